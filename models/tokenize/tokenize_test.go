@@ -1,0 +1,152 @@
+package tokenize
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"pgregory.net/rapid"
+
+	"github.com/sluiceml/sluice/models/bundle"
+)
+
+func texts(tokens []Token) (all []string) {
+	for _, token := range tokens {
+		all = append(all, string(token.Text))
+	}
+	return all
+}
+
+func TestSplit(t *testing.T) {
+	for text, want := range map[string]string{
+		"Don't pay $12.50, OK?":                "don ' t pay $ 12 . 50 , ok ?",
+		"Hi <PERSON_3fa2c1>, <IP_ADDRESS> <b>": "hi <person> , <ip_address> < b >",
+		"Cafe\u0301 CAFÉ ﬁn co\u00adop":        "café café fin coop",
+		"我的iPhone１２坏了，":                        "我 的 iphone12 坏 了 ,",
+		"ｶﾞスが":                                 "ガ ス が",
+		"ที่นี่":                               "ที่ นี่",
+		"नमस्ते दुनिया 한국어":                    "नमस्ते दुनिया 한국어",
+		"ΟΔΟΣ οδος":                            "οδοσ οδοσ",
+		"ok👍🏽👍🇮🇩❤️":                            "ok 👍🏽 👍 🇮🇩 ❤",
+		"a\xffb\u00a0c":                        "a b c",
+	} {
+		s := Splitter{Punctuation: true}
+		if got := strings.Join(texts(s.Split(text, 0)), " "); got != want {
+			t.Errorf("%q gives %q; want %q", text, got, want)
+		}
+	}
+}
+
+func TestKindsAndLimit(t *testing.T) {
+	s := Splitter{Punctuation: true}
+	var kinds []Kind
+	for _, token := range s.Split("a1 12 ３ 字 ! <EMAIL> dropped", 6) {
+		kinds = append(kinds, token.Kind)
+	}
+	if want := []Kind{Word, Number, Number, Han, Punctuation, Placeholder}; !slices.Equal(kinds, want) {
+		t.Errorf("kinds are %v; want %v", kinds, want)
+	}
+}
+
+func TestNormalize(t *testing.T) {
+	if got := Normalize("  Where’s MY\ncard, <PERSON_ab12>?! "); got != "where s my card <person>" {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASCIIWordsMatchRegexp(t *testing.T) {
+	words := regexp.MustCompile(`\w+`)
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringMatching(`[\x00-;=-\x7f]*`).Draw(t, "text")
+		if got, want := texts(new(Splitter).Split(text, 0)), words.FindAllString(strings.ToLower(text), -1); !slices.Equal(got, want) {
+			t.Fatalf("got %q; want %q", got, want)
+		}
+	})
+}
+
+func wellFormed(text string) error {
+	s, end := Splitter{Punctuation: true}, 0
+	for _, token := range s.Split(text, 0) {
+		if token.Start < end || token.End <= token.Start || token.End > len(text) ||
+			len(token.Text) == 0 || !utf8.Valid(token.Text) || bytes.ContainsAny(token.Text, " \t\n") {
+			return fmt.Errorf("%q gives the malformed token %+v", text, token)
+		}
+		end = token.End
+	}
+	return nil
+}
+
+func TestTokensAreWellFormed(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		if err := wellFormed(rapid.String().Draw(t, "text")); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+func FuzzSplit(f *testing.F) {
+	f.Add("<A_1> é字ﷺ´\xff👍🏽")
+	f.Fuzz(func(t *testing.T, text string) {
+		if err := wellFormed(text); err != nil {
+			t.Fatal(err)
+		}
+	})
+}
+
+const ticket = "Hello, my card was charged twice on 12 March and I would like <PERSON> to refund the second payment. "
+
+func TestWarmSplitterDoesNotAllocate(t *testing.T) {
+	s, text := Splitter{Punctuation: true}, ticket+"我的卡，坏了 café 👍🏽"
+	if allocations := testing.AllocsPerRun(5, func() { s.Split(text, 0) }); allocations > 0 {
+		t.Errorf("%v allocations", allocations)
+	}
+}
+
+func TestVocabularyAgreesWithMapAfterSaving(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var v Vocabulary
+		want := map[string]int{}
+		for _, word := range rapid.SliceOfN(rapid.StringMatching(`[a-d]{0,3}`), 0, 200).Draw(t, "words") {
+			if _, known := want[word]; !known {
+				want[word] = len(want)
+			}
+			v.Add([]byte(word))
+		}
+		b := bundle.New()
+		v.Save(b)
+		loaded, err := LoadVocabulary(b)
+		if err != nil || loaded.Len() != len(want) || loaded.Index([]byte("z")) != -1 {
+			t.Fatalf("loaded %v, %v", loaded, err)
+		}
+		for word, index := range want {
+			if loaded.Index([]byte(word)) != index || string(loaded.Word(index)) != word {
+				t.Fatalf("%q is not at %d", word, index)
+			}
+		}
+	})
+}
+
+func TestCappedCounterKeepsCommonWords(t *testing.T) {
+	c := Counter{Cap: 16}
+	for i := range 1000 {
+		c.Add([]byte("the"), 2)
+		c.Add([]byte("card"), 1)
+		c.Add(fmt.Append(nil, i), 1)
+	}
+	v, counts := c.Vocabulary(2, 0)
+	if len(c.counts) > 16 || !slices.Equal(counts, []int64{2000, 1000}) || string(v.Word(1)) != "card" {
+		t.Errorf("holds %d words, and returns the counts %v", len(c.counts), counts)
+	}
+}
+
+func BenchmarkSplit(b *testing.B) {
+	s, text := Splitter{Punctuation: true}, strings.Repeat(ticket, 10)
+	b.SetBytes(int64(len(text)))
+	for b.Loop() {
+		s.Split(text, 0)
+	}
+}

@@ -1,0 +1,159 @@
+package tokenize
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"hash/maphash"
+	"math/bits"
+	"slices"
+
+	"github.com/sluiceml/sluice/models/bundle"
+)
+
+// Vocabulary numbers distinct words from 0, in the order of their adding. Its zero value is empty and ready.
+// Goroutines may share it once nothing more is added. It holds no pointer per word, so it costs the collector nothing.
+type Vocabulary struct {
+	text  []byte   // the words, end to end
+	ends  []uint32 // where each word ends in text
+	slots []slot   // open addressing; a power of two, at most half full
+}
+
+type slot struct {
+	hash uint32
+	id   int32 // the index plus one; 0 if the slot is free
+}
+
+// The seed places words in slots, and has no bearing on their indices.
+var slotSeed = maphash.MakeSeed()
+
+// Len returns the number of words.
+func (v *Vocabulary) Len() int { return len(v.ends) }
+
+// Word returns the word with the given index. The caller must not change it.
+func (v *Vocabulary) Word(index int) []byte {
+	start, end := uint32(0), v.ends[index]
+	if index > 0 {
+		start = v.ends[index-1]
+	}
+	return v.text[start:end:end]
+}
+
+// Index returns the index of word, or -1 if it is unknown.
+func (v *Vocabulary) Index(word []byte) int {
+	if len(v.slots) == 0 {
+		return -1
+	}
+	found, _ := v.find(word)
+	return int(found.id) - 1
+}
+
+// Add returns the index of word, which it copies in if it is new.
+func (v *Vocabulary) Add(word []byte) int {
+	if 2*len(v.ends) >= len(v.slots) {
+		v.rehash()
+	}
+	found, hash := v.find(word)
+	if found.id == 0 {
+		v.text = append(v.text, word...)
+		v.ends = append(v.ends, uint32(len(v.text)))
+		*found = slot{hash, int32(len(v.ends))}
+	}
+	return int(found.id) - 1
+}
+
+// Reset forgets every word, and keeps the memory.
+func (v *Vocabulary) Reset() {
+	v.text, v.ends = v.text[:0], v.ends[:0]
+	clear(v.slots)
+}
+
+// find returns the slot that holds word, or the free one where it belongs.
+func (v *Vocabulary) find(word []byte) (*slot, uint32) {
+	hash, mask := uint32(maphash.Bytes(slotSeed, word)), uint32(len(v.slots)-1)
+	for at := hash & mask; ; at = (at + 1) & mask {
+		if s := &v.slots[at]; s.id == 0 || s.hash == hash && bytes.Equal(v.Word(int(s.id)-1), word) {
+			return s, hash
+		}
+	}
+}
+
+func (v *Vocabulary) rehash() {
+	v.slots = make([]slot, 1<<bits.Len(uint(2*len(v.ends)+8)))
+	for i := range v.ends {
+		found, hash := v.find(v.Word(i))
+		*found = slot{hash, int32(i + 1)}
+	}
+}
+
+// Save stores the vocabulary in b, which is usually a Sub of a model's bundle.
+func (v *Vocabulary) Save(b *bundle.Bundle) {
+	bundle.PutTensor(b, "text", v.text)
+	bundle.PutTensor(b, "ends", v.ends)
+}
+
+// LoadVocabulary reads what Save stored.
+func LoadVocabulary(b *bundle.Bundle) (*Vocabulary, error) {
+	text, err := bundle.Tensor[uint8](b, "text")
+	if err != nil {
+		return nil, err
+	}
+	ends, err := bundle.Tensor[uint32](b, "ends")
+	if err != nil {
+		return nil, err
+	}
+	if !slices.IsSorted(ends) || len(ends) > 0 && int(ends[len(ends)-1]) != len(text) {
+		return nil, fmt.Errorf("%w: a vocabulary's words do not match their offsets", bundle.ErrCorrupt)
+	}
+	v := &Vocabulary{text: text, ends: ends}
+	v.rehash()
+	return v, nil
+}
+
+// Counter counts words in bounded memory. Its zero value is ready, and has no cap.
+type Counter struct {
+	// Cap is the most distinct words held. On reaching it the rarer half is forgotten, so the counts
+	// become lower bounds; the same words in the same order always give the same result.
+	Cap int
+
+	words  Vocabulary
+	counts []int64
+}
+
+// Add counts n more occurrences of word.
+func (c *Counter) Add(word []byte, n int64) {
+	if index := c.words.Add(word); index < len(c.counts) {
+		c.counts[index] += n
+		return
+	}
+	c.counts = append(c.counts, n)
+	if c.Cap > 0 && len(c.counts) > c.Cap {
+		kept, counts := c.Vocabulary(1, (c.Cap+1)/2)
+		c.words, c.counts = *kept, counts
+	}
+}
+
+// Vocabulary returns the words counted at least minCount times, and their counts: the commonest first,
+// ties in byte order, and at most limit of them unless that is 0.
+func (c *Counter) Vocabulary(minCount int64, limit int) (*Vocabulary, []int64) {
+	var order []int
+	for index, count := range c.counts {
+		if count >= minCount {
+			order = append(order, index)
+		}
+	}
+	slices.SortFunc(order, func(a, b int) int {
+		if c.counts[a] != c.counts[b] {
+			return cmp.Compare(c.counts[b], c.counts[a])
+		}
+		return bytes.Compare(c.words.Word(a), c.words.Word(b))
+	})
+	if limit > 0 && len(order) > limit {
+		order = order[:limit]
+	}
+	kept, counts := new(Vocabulary), make([]int64, len(order))
+	for _, index := range order {
+		counts[kept.Add(c.words.Word(index))] = c.counts[index]
+	}
+	return kept, counts
+}
