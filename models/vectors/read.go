@@ -1,0 +1,177 @@
+package vectors
+
+import (
+	"bufio"
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"slices"
+	"strconv"
+	"unicode/utf8"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+const (
+	// MaxDim is the most values that a vector may have.
+	MaxDim = 4096
+
+	maxLineBytes = 1 << 20
+	maxWordBytes = 4096
+)
+
+// Read reads word2vec's text or binary format, GloVe's or fastText's .vec, whichever source holds. It keeps the
+// first maxWords words, or all if that is 0, and the first vector of a word that has two. Memory follows what has
+// been read, not what a header claims. A fault in the content is a usererr, to which the caller adds the file's name.
+func Read(source io.Reader, maxWords int) (*Table, error) {
+	r := reader{in: bufio.NewReaderSize(source, maxLineBytes), limit: math.MaxInt, seen: map[string]struct{}{}}
+	if maxWords > 0 {
+		r.limit = maxWords
+	}
+	next, err := r.start()
+	for err == nil && len(r.table.Words) < r.limit && (r.declared == 0 || r.records < r.declared) {
+		err = next()
+	}
+	switch {
+	case err != nil && !errors.Is(err, io.EOF):
+		return nil, err
+	case err != nil && r.records < r.declared:
+		return nil, refuse("the file ends after %d of the %d vectors that its header declares", r.records, r.declared)
+	case r.records == 0:
+		return nil, refuse("the file holds no vectors")
+	}
+	return &r.table, nil
+}
+
+type reader struct {
+	in       *bufio.Reader
+	table    Table
+	row      []float32
+	seen     map[string]struct{}
+	limit    int
+	declared int // 0 with no header
+	records  int
+}
+
+func refuse(format string, args ...any) error {
+	return usererr.New(format, args...).Then("give a whole file of word vectors: word2vec text or binary, GloVe, or fastText .vec")
+}
+
+// start settles the format and the dimension, and returns the function that reads one record.
+func (r *reader) start() (func() error, error) {
+	first, err := r.peekLine()
+	if err != nil {
+		return nil, err
+	}
+	fields := bytes.Fields(first)
+	dim := len(fields) - 1
+	if len(fields) == 2 {
+		words, wordsErr := strconv.Atoi(string(bytes.TrimPrefix(fields[0], []byte("\uFEFF"))))
+		size, sizeErr := strconv.Atoi(string(fields[1]))
+		if wordsErr == nil && sizeErr == nil {
+			if words <= 0 {
+				return nil, refuse("the header declares %d vectors", words)
+			}
+			r.declared, dim = words, size
+			if _, err := r.in.Discard(len(first)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	if dim < 1 || dim > MaxDim {
+		return nil, refuse("the first line does not give vectors of 1 to %d values", MaxDim)
+	}
+	r.table.Dim, r.row = dim, make([]float32, dim)
+	if first, err = r.peekLine(); err != nil {
+		return nil, err
+	}
+	if r.declared > 0 && !r.isText(first) {
+		return r.binaryRecord, nil
+	}
+	return r.textRecord, nil
+}
+
+// isText tells the formats apart by the first record. A line that is printable for as long as a binary vector
+// would be is text even if it does not parse, so that its fault is reported.
+func (r *reader) isText(line []byte) bool {
+	if _, parsed := parseLine(line, r.row); parsed {
+		return true
+	}
+	_, values, _ := bytes.Cut(bytes.TrimSpace(line), []byte(" "))
+	return len(values) >= 8 && !bytes.ContainsFunc(values, func(c rune) bool { return c < ' ' || c == utf8.RuneError })
+}
+
+func (r *reader) peekLine() ([]byte, error) {
+	ahead, err := r.in.Peek(maxLineBytes)
+	if err != nil && (len(ahead) == 0 || !errors.Is(err, io.EOF)) {
+		return nil, err
+	}
+	if end := bytes.IndexByte(ahead, '\n'); end >= 0 {
+		return ahead[:end+1], nil
+	}
+	return ahead, nil
+}
+
+func (r *reader) textRecord() error {
+	line, err := r.in.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		return refuse("vector %d is on a line of more than %d bytes", r.records+1, maxLineBytes)
+	}
+	blank := len(bytes.TrimSpace(line)) == 0
+	if err != nil && !errors.Is(err, io.EOF) || blank {
+		return err
+	}
+	word, parsed := parseLine(line, r.row)
+	if !parsed {
+		return refuse("vector %d is not a word and %d finite numbers", r.records+1, r.table.Dim)
+	}
+	r.add(string(word))
+	return nil
+}
+
+func (r *reader) binaryRecord() error {
+	field, err := r.in.ReadSlice(' ')
+	if len(field) > maxWordBytes {
+		return refuse("vector %d does not start with a word", r.records+1)
+	}
+	if err != nil {
+		return err
+	}
+	word := string(bytes.TrimLeft(field[:len(field)-1], "\n"))
+	values, err := r.in.Peek(4 * len(r.row))
+	if err != nil {
+		return err
+	}
+	for i := range r.row {
+		r.row[i] = math.Float32frombits(binary.LittleEndian.Uint32(values[4*i:]))
+		if !finite(r.row[i]) {
+			return refuse("vector %d has a value that is not finite", r.records+1)
+		}
+	}
+	r.add(word)
+	if _, err := r.in.Discard(len(values)); err != nil {
+		return fmt.Errorf("reading vectors: %w", err)
+	}
+	return nil
+}
+
+func (r *reader) add(word string) {
+	r.records++
+	if _, repeated := r.seen[word]; repeated {
+		return
+	}
+	r.seen[word] = struct{}{}
+	t := &r.table
+	if len(t.Values)+t.Dim > cap(t.Values) {
+		// Doubling copies a third as much as append's own growth.
+		rows := min(len(t.Words)+1, r.limit-len(t.Words))
+		if r.declared > 0 {
+			rows = min(rows, r.declared-r.records+1)
+		}
+		t.Values = slices.Grow(t.Values, rows*t.Dim)
+	}
+	t.Words, t.Values = append(t.Words, word), append(t.Values, r.row...)
+}
