@@ -1,0 +1,113 @@
+package calibrate
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Stage is an upper stage of a cascade. The answer there is the ancestor of the most probable class, so answers lie
+// on the hierarchy, and a cascade is as accurate at its leaves as the flat model that it sums.
+type Stage struct {
+	Nodes []int32 `json:"nodes"` // per class, a number that the classes with the same path down to here share
+	Cut   float64 `json:"cut"`
+}
+
+func upperStages(task Task) []Stage {
+	var stages []Stage
+	for depth := 1; depth < len(task.Stages); depth++ {
+		stage := Stage{Nodes: make([]int32, len(task.Paths)), Cut: never}
+		numbers := map[string]int32{}
+		for class, path := range task.Paths {
+			key := fmt.Sprintf("%q", path[:min(depth, len(path))])
+			if _, seen := numbers[key]; !seen {
+				numbers[key] = int32(len(numbers))
+			}
+			stage.Nodes[class] = numbers[key]
+		}
+		stages = append(stages, stage)
+	}
+	return stages
+}
+
+// depth returns how many stages of the row's path are sure.
+func (p *Policy) depth(row assessed, auto bool) int {
+	length := len(p.Task.Paths[row.labels[0]])
+	if auto {
+		return length
+	}
+	for stage := length - 2; stage >= 0; stage-- {
+		if confidence, ok := p.stageConfidence(row, stage); ok && logit(confidence) >= p.Stages[stage].Cut {
+			return stage + 1
+		}
+	}
+	return 0
+}
+
+// stageConfidence keeps the part of the row's doubt that lies outside its node at the stage.
+// It is not ok if the row's branch does not go on below the stage, or if a guard holds the row back from that node.
+func (p *Policy) stageConfidence(row assessed, stage int) (confidence float64, ok bool) {
+	nodes, answer := p.Stages[stage].Nodes, row.labels[0]
+	if stage >= len(p.Task.Paths[answer])-1 {
+		return 0, false
+	}
+	inNode := func(class int32) bool { return nodes[class] == nodes[answer] }
+	for i := range p.Guards {
+		if guard := &p.Guards[i]; !slices.ContainsFunc(guard.Classes, inNode) && guard.holds(row.Probabilities) {
+			return 0, false
+		}
+	}
+	var others, outside float64
+	for class, probability := range row.Probabilities {
+		if int32(class) != answer {
+			others += float64(probability)
+		}
+		if !inNode(int32(class)) {
+			outside += float64(probability)
+		}
+	}
+	// Strange text is no likelier to belong in the node than in the class, so that doubt stays whole.
+	familiar := p.Confidence.Familiar.of(row.Signals)
+	return familiar - (familiar-row.confidence)*outside/max(others, tiny), true
+}
+
+// certifyStages sets the cuts from the finest upper stage to the coarsest. Each promise covers all the rows that are
+// routed through the stage. A row that stops there must itself be as sure as the target, so that it does not ride on
+// the rows that go further.
+func (p *Policy) certifyStages(rows []verdict) []StagePromise {
+	target := p.Targets.Precision
+	promises := make([]StagePromise, len(p.Stages))
+	for stage := len(p.Stages) - 1; stage >= 0; stage-- {
+		candidates := p.stageCandidates(rows, stage)
+		cut := loosestCut(slices.Clone(candidates), target, logit(target), p.Slip)
+		p.Stages[stage].Cut = cut
+		var routed trials
+		for _, row := range candidates {
+			if row.score >= cut {
+				routed.add(row.unit, row.wrong)
+			}
+		}
+		promises[stage] = StagePromise{
+			Stage:      p.Task.Stages[stage],
+			Coverage:   float64(routed.all.rows) / float64(max(len(rows), 1)),
+			LowerBound: routed.lowerBound(),
+		}
+	}
+	return promises
+}
+
+func (p *Policy) stageCandidates(rows []verdict, stage int) []candidate {
+	nodes := p.Stages[stage].Nodes
+	var candidates []candidate
+	for _, row := range rows {
+		confidence, ok := p.stageConfidence(row.assessed, stage)
+		score := logit(confidence)
+		if auto := p.isAuto(row.assessed); auto || p.depth(row.assessed, auto) > stage {
+			score, confidence = never, max(confidence, row.confidence) // already routed, whatever this cut is
+		} else if !ok {
+			continue
+		}
+		right := len(row.truth) == 1 && row.truth[0] >= 0 && nodes[row.truth[0]] == nodes[row.labels[0]]
+		candidates = append(candidates, candidate{score, confidence, row.unit, !right})
+	}
+	return candidates
+}

@@ -1,0 +1,58 @@
+package calibrate
+
+import (
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+)
+
+// Familiarity is the probability that a row is of a kind that training knew. Tuning rows hold almost no other kind,
+// so no regression on them could learn it. It is a soft edge instead, where the signals of right answers thin out.
+// Its zero value finds every row familiar.
+type Familiarity struct {
+	Scales []Scale `json:"scales,omitempty"` // per signal
+	Edge   float64 `json:"edge"`             // the mean standardized signal at which the probability is a half
+}
+
+const (
+	edgeQuantile  = 0.01
+	edgeSteepness = 4
+	edgeLeastRows = 20
+)
+
+func fitFamiliarity(lessons []lesson) Familiarity {
+	right := slices.DeleteFunc(slices.Clone(lessons), func(l lesson) bool { return !l.right })
+	if len(right) < edgeLeastRows || len(right[0].signals) == 0 {
+		return Familiarity{}
+	}
+	var f Familiarity
+	values := make([]float64, len(right))
+	for signal := range right[0].signals {
+		for i, l := range right {
+			values[i] = float64(l.signals[signal])
+		}
+		f.Scales = append(f.Scales, scaleOf(values))
+	}
+	for i, l := range right {
+		values[i] = f.level(l.signals)
+	}
+	slices.Sort(values)
+	// Signals that hardly vary would put the edge among the ordinary rows.
+	f.Edge = min(stat.Quantile(edgeQuantile, stat.Empirical, values, nil), -1.5)
+	return f
+}
+
+func (f *Familiarity) level(signals []float32) float64 {
+	sum := 0.0
+	for i, scale := range f.Scales {
+		sum += (float64(signals[i]) - scale.Mean) / scale.Spread
+	}
+	return sum / float64(len(f.Scales))
+}
+
+func (f *Familiarity) of(signals []float32) float64 {
+	if len(f.Scales) == 0 {
+		return 1
+	}
+	return sigmoid(edgeSteepness * (f.level(signals) - f.Edge))
+}

@@ -1,0 +1,94 @@
+package calibrate
+
+import (
+	"math"
+	"slices"
+
+	"github.com/sluiceml/sluice/models/metrics"
+	"gonum.org/v1/gonum/floats"
+)
+
+// Cuts are tried on a grid of log-odds.
+const (
+	gridLowest = -7.0
+	gridStep   = 0.1
+	gridSize   = 100
+)
+
+// TagCuts chooses, for macro-F1, the probability from which each tag is on.
+//
+// A rare tag has next to no positive tuning row, and its own best cut would be noise. So each tag's curve of F1
+// against the cut is smoothed, and blended with the mean curve of all tags as if that were worth a few positives.
+func TagCuts(task Task, tuning []Judged) []float32 {
+	const sharedWorth = 20
+	curves, positives := f1Curves(task, tuning)
+	shared := make([]float64, gridSize)
+	occurring := 0.0
+	for tag, curve := range curves {
+		if positives[tag] > 0 {
+			floats.Add(shared, curve)
+			occurring++
+		}
+	}
+	cuts := make([]float32, len(curves))
+	for tag, curve := range curves {
+		floats.Scale(float64(positives[tag]), curve)
+		floats.AddScaled(curve, sharedWorth/max(occurring, 1), shared)
+		// Where the rows cannot tell cuts apart, lean to one half.
+		for i := range curve {
+			curve[i] -= 0.01 * math.Abs(gridLowest+gridStep*float64(i))
+		}
+		cuts[tag] = float32(sigmoid(gridLowest + gridStep*float64(floats.MaxIdx(curve))))
+	}
+	return cuts
+}
+
+// f1Curves returns each tag's smoothed F1 at each cut of the grid, and its number of positive rows.
+func f1Curves(task Task, rows []Judged) (curves [][]float64, positives []int) {
+	tags := len(task.Classes)
+	positives = make([]int, tags)
+	// These count the rows by the highest cut at which the tag is still on.
+	on, right := make([][gridSize]int, tags), make([][gridSize]int, tags)
+	for _, row := range rows {
+		forced := task.forcedTag(row.Probabilities)
+		for tag, probability := range row.Probabilities {
+			positive := int(indicator(slices.Contains(row.Truth, int32(tag))))
+			positives[tag] += positive
+			highest := min(int(math.Floor((logit(float64(probability))-gridLowest)/gridStep)), gridSize-1)
+			if int32(tag) == forced {
+				highest = gridSize - 1
+			}
+			if highest >= 0 {
+				on[tag][highest]++
+				right[tag][highest] += positive
+			}
+		}
+	}
+	curves = make([][]float64, tags)
+	for tag := range curves {
+		curve := make([]float64, gridSize)
+		predicted, hits := 0, 0
+		for i := gridSize - 1; i >= 0; i-- {
+			predicted, hits = predicted+on[tag][i], hits+right[tag][i]
+			curve[i] = metrics.F1(hits, predicted, positives[tag])
+		}
+		curves[tag] = smooth(curve)
+	}
+	return curves, positives
+}
+
+// smooth averages neighbours under a triangular window.
+func smooth(curve []float64) []float64 {
+	const reach = 7
+	smoothed := make([]float64, len(curve))
+	for i := range curve {
+		total := 0.0
+		for j := max(i-reach, 0); j <= min(i+reach, len(curve)-1); j++ {
+			weight := float64(reach + 1 - max(i-j, j-i))
+			smoothed[i] += weight * curve[j]
+			total += weight
+		}
+		smoothed[i] /= total
+	}
+	return smoothed
+}

@@ -1,0 +1,98 @@
+package calibrate
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/sluiceml/sluice/models/metrics"
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// Tune learns a policy from rows that the classifier was not fitted on; there may be none.
+// The policy answers at once, and sends every row to review until it is certified.
+func Tune(task Task, targets Targets, tuning []Judged) (*Policy, error) {
+	if err := targets.Check(task); err != nil {
+		return nil, err
+	}
+	p := &Policy{Task: task, Targets: targets, Stages: upperStages(task)}
+	if task.MultiLabel {
+		p.TagCuts = TagCuts(task, tuning)
+	}
+	p.learn(tuning)
+	return p, nil
+}
+
+// learn fits all that says how far an answer can be trusted. It replaces the policy's slices, never writes to them.
+func (p *Policy) learn(tuning []Judged) {
+	lessons := make([]lesson, len(tuning))
+	for i, row := range tuning {
+		labels := p.answer(row.Probabilities, nil)
+		lessons[i] = lesson{p.strength(row.Probabilities, labels), row.Signals, metrics.SameLabels(labels, row.Truth), row.Unit}
+	}
+	p.Confidence = fitConfidence(lessons)
+	p.Offsets = make([]float64, len(p.Task.Classes))
+	p.Offsets = classOffsets(p.judge(tuning), len(p.Task.Classes))
+
+	rows := p.judge(tuning)
+	slices.SortStableFunc(rows, func(a, b verdict) int { return cmp.Compare(b.score, a.score) })
+	p.Slip = slip(rows[:len(rows)/2])
+	p.ReviewOnly = unreliableClasses(rows, len(p.Task.Classes), p.Targets.Precision)
+}
+
+// classOffsets moves each class's threshold by how much more often it is right than confidence says: one Newton
+// step under a normal prior, so that a class with few rows keeps the shared threshold.
+func classOffsets(rows []verdict, classes int) []float64 {
+	const priorPrecision = 6
+	offsets, information := make([]float64, classes), make([]float64, classes)
+	seen := map[uint64]bool{}
+	for _, row := range rows {
+		if len(row.labels) == 0 || seen[row.unit] {
+			continue
+		}
+		seen[row.unit] = true
+		offsets[row.labels[0]] += indicator(!row.wrong) - row.confidence
+		information[row.labels[0]] += row.confidence * (1 - row.confidence)
+	}
+	for class := range offsets {
+		offsets[class] /= information[class] + priorPrecision
+	}
+	return offsets
+}
+
+func slip(surest []verdict) float64 {
+	excess := 0.0
+	for _, row := range surest {
+		excess += row.confidence - indicator(!row.wrong)
+	}
+	return max(excess, 0) / float64(max(len(surest), 1))
+}
+
+// unreliableClasses finds the classes that would hide in the pool: even their rows with a confidence of target or
+// more are, beyond doubt, wrong several times as often as the target allows.
+func unreliableClasses(rows []verdict, classes int, target float64) []bool {
+	const (
+		tolerated    = 3
+		significance = 0.005
+	)
+	sure := make([]trials, classes)
+	for _, row := range rows {
+		if len(row.labels) > 0 && row.confidence >= target {
+			sure[row.labels[0]].add(row.unit, row.wrong)
+		}
+	}
+	unreliable := make([]bool, classes)
+	for class, own := range sure {
+		if rate := tolerated * (1 - target); rate < 1 && own.failedUnits >= 1 {
+			errors := distuv.Binomial{N: float64(len(own.units)), P: rate}
+			unreliable[class] = errors.Survival(own.failedUnits-1) < significance
+		}
+	}
+	return unreliable
+}
+
+func indicator(yes bool) float64 {
+	if yes {
+		return 1
+	}
+	return 0
+}
