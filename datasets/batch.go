@@ -1,0 +1,178 @@
+package datasets
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// Batch is a run of rows. It never changes, and is safe to keep and to share between goroutines.
+type Batch struct {
+	table    *table
+	name     string // of the file that the rows came from
+	fields   []arrow.Field
+	columns  []arrow.Array
+	length   int
+	rows     []int // the rows' numbers, or nil if they count up from firstRow
+	firstRow int
+}
+
+// Span marks part of a text, in code points, End exclusive.
+type Span struct {
+	Start      int     `json:"start"`
+	End        int     `json:"end"`
+	Label      string  `json:"label"`
+	Confidence float64 `json:"confidence,omitempty"`
+}
+
+// Len returns the number of rows.
+func (b *Batch) Len() int { return b.length }
+
+// Row returns the number under which a user finds row i: as a spreadsheet shows it for CSV, TSV and xlsx,
+// where the header is row 1, and otherwise counted from 1. Each part of a folder counts afresh.
+func (b *Batch) Row(i int) int {
+	if b.rows == nil {
+		return b.firstRow + i
+	}
+	return b.rows[i]
+}
+
+// Where names a cell for a message: `tickets.csv, row 7, column "label"`.
+func (b *Batch) Where(i int, column Column) string {
+	return fmt.Sprintf("%s, row %d, column %q", b.name, b.Row(i), b.fields[column].Name)
+}
+
+// Strings returns a column of any type as text, with "" for null. Text stays as typed; lists and objects become JSON.
+// The slice is the caller's. The strings share the batch's memory: clone the few that should outlive many batches.
+func (b *Batch) Strings(column Column) []string { return texts(b.fields[column], b.columns[column]) }
+
+// Lists returns each row's items, trimmed and with no empty ones. It reads a list column, a JSON or Python list,
+// or text whose items are joined by separator ("" means "|").
+func (b *Batch) Lists(column Column, separator string) [][]string {
+	if separator == "" {
+		separator = "|"
+	}
+	lists := make([][]string, b.length)
+	for i, text := range b.Strings(column) {
+		items, isList := parseList(strings.TrimSpace(text))
+		if !isList {
+			items = strings.Split(text, separator)
+		}
+		kept := items[:0]
+		for _, item := range items {
+			if item = strings.TrimSpace(item); item != "" {
+				kept = append(kept, item)
+			}
+		}
+		if len(kept) > 0 {
+			lists[i] = kept
+		}
+	}
+	return lists
+}
+
+// parseList reads ["a", "b"], and the ['a', 'b'] that pandas and ClickHouse write into CSV.
+func parseList(text string) (items []string, ok bool) {
+	if !strings.HasPrefix(text, "[") || !strings.HasSuffix(text, "]") {
+		return nil, false
+	}
+	var values []json.RawMessage
+	if json.Unmarshal([]byte(text), &values) == nil {
+		for _, value := range values {
+			items = append(items, jsonText(string(value)))
+		}
+		return items, true
+	}
+	for rest := text[1 : len(text)-1]; ; {
+		if rest = strings.TrimLeft(rest, ", \n"); rest == "" {
+			return items, true
+		}
+		quote := rest[0]
+		if quote != '\'' && quote != '"' {
+			return nil, false
+		}
+		var item []byte
+		for rest = rest[1:]; rest != "" && rest[0] != quote; rest = rest[1:] {
+			if rest[0] == '\\' && len(rest) > 1 {
+				rest = rest[1:]
+			}
+			item = append(item, rest[0])
+		}
+		if rest == "" {
+			return nil, false
+		}
+		items, rest = append(items, string(item)), rest[1:]
+	}
+}
+
+// Spans reads a column of [{"start": 0, "end": 4, "label": "PERSON"}] or [[0, 4, "PERSON"]], as JSON or as Arrow
+// lists. A blank cell has no spans. Whether they lie inside their text is for the caller to check.
+func (b *Batch) Spans(column Column) ([][]Span, error) {
+	spans := make([][]Span, b.length)
+	for i, text := range b.Strings(column) {
+		var ok bool
+		if spans[i], ok = parseSpans(text); !ok {
+			return nil, usererr.New("%s is not a list of spans with 0 <= start < end and a label", b.Where(i, column)).
+				Then(`write spans as [{"start": 0, "end": 4, "label": "PERSON"}], counting characters from 0`)
+		}
+	}
+	return spans, nil
+}
+
+func parseSpans(text string) (spans []Span, ok bool) {
+	if strings.TrimSpace(text) == "" {
+		return nil, true
+	}
+	if !strings.Contains(text, `"`) { // pandas writes Python's spelling into CSV.
+		text = strings.ReplaceAll(text, "'", `"`)
+	}
+	var items []json.RawMessage
+	if json.Unmarshal([]byte(text), &items) != nil {
+		return nil, false
+	}
+	for _, item := range items {
+		span := Span{Start: -1}
+		var target any = &span
+		if item[0] == '[' {
+			target = &[]any{&span.Start, &span.End, &span.Label}
+		}
+		if json.Unmarshal(item, target) != nil || span.Start < 0 || span.End <= span.Start || span.Label == "" {
+			return nil, false
+		}
+		spans = append(spans, span)
+	}
+	return spans, true
+}
+
+func (b *Batch) checkCellSizes() error {
+	for column, values := range b.columns {
+		if values.Data().SizeInBytes() <= MaxCellBytes {
+			continue
+		}
+		if text, ok := values.(array.StringLike); ok {
+			for i := range b.length {
+				if len(text.Value(i)) > MaxCellBytes {
+					return usererr.New("%s is larger than the limit of %d MiB", b.Where(i, Column(column)), MaxCellBytes>>20).
+						Then("shorten the cell, or leave the row out")
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// badValue describes a cell that is not what its column should hold. It quotes only a short value made of digits and
+// their punctuation, which cannot be free text.
+func (b *Batch) badValue(i int, column Column, value, problem string) *usererr.Error {
+	const longest = 24
+	if utf8.RuneCountInString(value) <= longest && strings.Trim(value, "0123456789.,:/- ") == "" && strings.ContainsAny(value, ".,/") {
+		return usererr.New("%s: %q %s", b.Where(i, column), value, problem)
+	}
+	return usererr.New("%s %s", b.Where(i, column), problem)
+}

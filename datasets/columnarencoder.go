@@ -1,0 +1,117 @@
+package datasets
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/compress"
+	"github.com/apache/arrow/go/v17/parquet/pqarrow"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// rowGroupBytes bounds what a Parquet writer holds in memory.
+const rowGroupBytes = 32 << 20
+
+// columnarEncoder writes Parquet and Arrow files.
+type columnarEncoder struct {
+	out    io.Writer
+	kind   format
+	schema *arrow.Schema
+	put    func(arrow.Record) error
+	end    func() error
+}
+
+func (e *columnarEncoder) write(columns []outputColumn) (err error) {
+	defer recoverError(&err)
+	record := recordOf(columns)
+	if e.schema == nil {
+		if err := e.start(record.Schema()); err != nil {
+			return err
+		}
+	}
+	for i, field := range record.Schema().Fields() {
+		if first := e.schema.Field(i).Type; !arrow.TypeEqual(field.Type, first) {
+			return usererr.New("the column %q is %s in one part of the input and %s in another", field.Name, first, field.Type).
+				Then("export the parts with one type, or write CSV or JSON Lines")
+		}
+	}
+	if record.NumRows() == 0 {
+		return nil
+	}
+	return e.put(record)
+}
+
+func (e *columnarEncoder) start(schema *arrow.Schema) error {
+	e.schema = schema
+	out := &positionWriter{out: e.out}
+	if e.kind == formatArrow {
+		writer, err := ipc.NewFileWriter(out, ipc.WithSchema(schema), ipc.WithAllocator(heap))
+		e.put, e.end = writer.Write, writer.Close
+		return err
+	}
+	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithAllocator(heap))
+	writer, err := pqarrow.NewFileWriter(schema, out, properties, pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
+	if err != nil {
+		return err
+	}
+	e.put = func(record arrow.Record) error {
+		if writer.RowGroupTotalBytesWritten()+writer.RowGroupTotalCompressedBytes() > rowGroupBytes {
+			writer.NewBufferedRowGroup()
+		}
+		return errors.Join(writer.WriteBuffered(record), out.err)
+	}
+	e.end = func() error { return errors.Join(writer.Close(), out.err) }
+	return nil
+}
+
+func (e *columnarEncoder) finish() (err error) {
+	defer recoverError(&err)
+	return e.end()
+}
+
+// recoverError, when deferred, catches the panic with which the Parquet writer meets a failed write.
+func recoverError(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%v", cause)
+	}
+}
+
+func recordOf(columns []outputColumn) arrow.Record {
+	fields, arrays := make([]arrow.Field, len(columns)), make([]arrow.Array, len(columns))
+	for i, column := range columns {
+		if arrays[i] = column.values; isRawJSON(column.field) {
+			arrays[i] = textArray(texts(column.field, column.values))
+		}
+		fields[i] = arrow.Field{Name: column.field.Name, Type: arrays[i].DataType(), Nullable: true}
+	}
+	return array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(arrays[0].Len()))
+}
+
+// positionWriter answers the Arrow file writer's only Seek, which asks for the position. It also keeps the first
+// error, some of which the Parquet writer drops, and hides Close from it.
+type positionWriter struct {
+	out      io.Writer
+	position int64
+	err      error
+}
+
+func (w *positionWriter) Write(p []byte) (n int, err error) {
+	if w.err == nil {
+		n, w.err = w.out.Write(p)
+		w.position += int64(n)
+	}
+	return n, w.err
+}
+
+func (w *positionWriter) Seek(offset int64, whence int) (int64, error) {
+	if offset != 0 || whence != io.SeekCurrent {
+		return 0, errors.ErrUnsupported
+	}
+	return w.position, nil
+}

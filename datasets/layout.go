@@ -1,0 +1,110 @@
+package datasets
+
+import (
+	"bytes"
+	"slices"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// A table's layout is judged by this much of its start.
+const (
+	layoutRows  = 100
+	layoutBytes = 1 << 18
+)
+
+// rowShape is all that the layout needs to know of a row.
+type rowShape struct {
+	cells  int
+	extent int // cells up to the last one that is filled; 0 for an empty row
+}
+
+func shapeOf(cells [][]byte) rowShape {
+	extent := len(cells)
+	for extent > 0 && len(bytes.TrimSpace(cells[extent-1])) == 0 {
+		extent--
+	}
+	return rowShape{cells: len(cells), extent: extent}
+}
+
+// commonest returns the most frequent measure among the rows that are not empty, the larger one in a tie.
+func commonest(shapes []rowShape, measure func(rowShape) int) (value, count int) {
+	counts := map[int]int{}
+	for _, shape := range shapes {
+		if shape.extent == 0 {
+			continue
+		}
+		m := measure(shape)
+		if counts[m]++; counts[m] > count || counts[m] == count && m > value {
+			value, count = m, counts[m]
+		}
+	}
+	return value, count
+}
+
+// findHeader returns the index of the header: the first row that is neither empty nor a title. A title is much
+// narrower than the table, or narrower and set off by an empty row.
+func findHeader(shapes []rowShape) int {
+	usual, count := commonest(shapes, func(shape rowShape) int { return shape.extent })
+	for i, shape := range shapes {
+		setOff := i+1 < len(shapes) && shapes[i+1].extent == 0
+		title := count > 1 && shape.extent < usual && (2*shape.extent <= usual || setOff)
+		if shape.extent > 0 && !title {
+			return i
+		}
+	}
+	return len(shapes)
+}
+
+// sampleShapes splits the first rows of head, which is the whole text if it is shorter than layoutBytes.
+func sampleShapes(head []byte, rows splitter) []rowShape {
+	var shapes []rowShape
+	for whole := len(head) < layoutBytes; len(shapes) < layoutRows; {
+		advance, _, err := rows.split(head, whole)
+		if advance == 0 || err != nil { // The reader proper reports the error, with its row.
+			break
+		}
+		shapes, head = append(shapes, shapeOf(rows.cells)), head[advance:]
+	}
+	return shapes
+}
+
+// findDelimiter returns the delimiter under which the most rows have the header's number of cells.
+func findDelimiter(head []byte, newline, usual byte) byte {
+	best, bestRows, bestCells := usual, 0, 0
+	for _, delimiter := range []byte{usual, '\t', ';', ',', '|'} {
+		shapes := sampleShapes(head, splitter{delimiter: delimiter, newline: newline})
+		header := findHeader(shapes)
+		if header == len(shapes) || shapes[header].cells < 2 || delimiter == '|' && header > 0 { // "|" also joins tags.
+			continue
+		}
+		cells := shapes[header].cells
+		rows := len(slices.DeleteFunc(shapes[header:], func(shape rowShape) bool { return shape.cells != cells }))
+		if rows > bestRows || rows == bestRows && cells > bestCells {
+			best, bestRows, bestCells = delimiter, rows, cells
+		}
+	}
+	return best
+}
+
+// findNewline returns '\r' for the text of old Macs, and otherwise '\n'.
+func findNewline(head []byte) byte {
+	at := bytes.IndexAny(head, "\r\n")
+	if at < 0 || bytes.HasPrefix(bytes.TrimLeft(head[at:], "\r"), []byte("\n")) {
+		return '\n'
+	}
+	return '\r'
+}
+
+// parseDelimiter returns 0 for "".
+func parseDelimiter(name string) (byte, error) {
+	switch {
+	case name == "":
+		return 0, nil
+	case name == "tab" || name == `\t`:
+		return '\t', nil
+	case len(name) == 1 && name != `"` && name != "\n" && name != "\r":
+		return name[0], nil
+	}
+	return 0, usererr.New("%q cannot separate cells", name).Then(`set --delimiter to one character, such as ";", or to tab`)
+}

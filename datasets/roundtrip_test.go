@@ -1,0 +1,133 @@
+package datasets
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+type failer interface {
+	Helper()
+	Fatalf(format string, args ...any)
+}
+
+func must(t failer, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("%v", err)
+	}
+}
+
+func equal[T any](t failer, got, want T) {
+	t.Helper()
+	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateNaNs()); diff != "" {
+		t.Fatalf("-want +got:\n%s", diff)
+	}
+}
+
+// refused checks that err is for the user and says each of the phrases.
+func refused(t testing.TB, err error, phrases ...string) {
+	t.Helper()
+	if !usererr.Is(err) {
+		t.Fatalf("got %v, want a user error with %q", err, phrases)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(err.Error(), phrase) {
+			t.Errorf("%q lacks %q", err, phrase)
+		}
+	}
+}
+
+func fileWith(t testing.TB, name, content string) Source {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	must(t, os.WriteFile(path, []byte(content), 0o600))
+	return Source{Path: path}
+}
+
+// readAll returns the header and then every row.
+func readAll(t testing.TB, source Source) (rows [][]string, notes []string, err error) {
+	reader, err := Open(t.Context(), source)
+	if err != nil {
+		return nil, nil, err
+	}
+	defer func() { must(t, reader.Close()) }()
+	rows = [][]string{reader.Columns()}
+	err = reader.Each(func(batch *Batch) error {
+		start := len(rows)
+		rows = append(rows, make([][]string, batch.Len())...)
+		for column := range reader.Columns() {
+			for i, cell := range batch.Strings(Column(column)) {
+				rows[start+i] = append(rows[start+i], cell)
+			}
+		}
+		return nil
+	})
+	return rows, reader.Notes(), err
+}
+
+func mustRead(t testing.TB, source Source) [][]string {
+	t.Helper()
+	rows, _, err := readAll(t, source)
+	must(t, err)
+	return rows
+}
+
+func firstBatch(t testing.TB, source Source) *Batch {
+	t.Helper()
+	reader, err := OpenMaybeEmpty(t.Context(), source)
+	must(t, err)
+	batch, err := reader.Next()
+	must(t, err)
+	must(t, reader.Close())
+	return batch
+}
+
+func writeTable(t testing.TB, destination Destination, values ...Values) error {
+	writer, err := Create(t.Context(), destination)
+	if err != nil {
+		return err
+	}
+	defer writer.Abort()
+	if err := writer.Write(values...); err != nil {
+		return err
+	}
+	return writer.Commit()
+}
+
+var tableNames = []string{"t.csv", "t.tsv", "t.csv.gz", "t.jsonl", "t.parquet", "t.arrow"}
+
+func TestEveryFormatRoundTripsEveryType(t *testing.T) {
+	text := []string{"007", "=1+1, \"NA\"\n\t界"}
+	numbers := []float64{-0.125, math.NaN()}
+	times := []time.Time{time.Date(2026, 1, 31, 14, 30, 0, 0, time.UTC), {}}
+	spans := [][]Span{{{Start: 0, End: 2, Label: "A"}, {Start: 2, End: 3, Label: "B", Confidence: 0.5}}, nil}
+	for _, name := range tableNames {
+		t.Run(name, func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), name)
+			must(t, writeTable(t, Destination{Path: path}, Text("text", text), Number("number", numbers), Time("time", times),
+				SpanList("spans", spans), Integer("count", []int{-3, 1 << 60}), Bool("flag", []bool{true, false})))
+			batch := firstBatch(t, Source{Path: path})
+			equal(t, batch.Strings(0), text)
+			gotNumbers, err := batch.Floats(1)
+			must(t, err)
+			equal(t, gotNumbers, numbers)
+			gotTimes, err := batch.Times(2)
+			must(t, err)
+			equal(t, gotTimes, times)
+			gotSpans, err := batch.Spans(3)
+			must(t, err)
+			equal(t, gotSpans, spans)
+			equal(t, batch.Strings(4), []string{"-3", "1152921504606846976"})
+			equal(t, batch.Strings(5), []string{"true", "false"})
+		})
+	}
+}
