@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/mathext"
 )
 
 // unitsNeeded estimates how many units of calibration rows, of which there are now have, would certify the pool
@@ -38,7 +36,7 @@ func growthNeeded(t *trials, target float64) float64 {
 	right, _ := t.beta()
 	rate := right / have
 	for n := float64(RowsNeeded(target)); rate > target && n < mostUnits; n *= 1.05 {
-		if mathext.RegIncBeta(n*rate, n*(1-rate)+1, target) <= 1-Level {
+		if passes(n*rate, n*(1-rate), target) {
 			return n / have
 		}
 	}

@@ -1,9 +1,7 @@
 package calibrate
 
 import (
-	"cmp"
 	"math"
-	"slices"
 
 	"gonum.org/v1/gonum/mathext"
 )
@@ -66,7 +64,11 @@ func (t *trials) beta() (a, b float64) {
 // certifies is the exact binomial test that the rate of success is at least target.
 func (t *trials) certifies(target float64) bool {
 	a, b := t.beta()
-	return a > tiny && mathext.RegIncBeta(a, b, target) <= 1-Level
+	return passes(a, b-1, target)
+}
+
+func passes(right, wrong, target float64) bool {
+	return right > tiny && mathext.RegIncBeta(right, wrong+1, target) <= 1-Level
 }
 
 func (t *trials) lowerBound() float64 {
@@ -75,71 +77,4 @@ func (t *trials) lowerBound() float64 {
 		return 0
 	}
 	return mathext.InvRegIncBeta(a, b, 1-Level)
-}
-
-// candidate is a row that a cut may accept.
-type candidate struct {
-	score      float64
-	confidence float64
-	unit       uint64
-	wrong      bool
-}
-
-// floorFor is the loosest cut: however good the pool, a row that is this unlikely to be right goes to review.
-func floorFor(target float64) float64 { return logit(target / 2) }
-
-// loosestCut lowers a cut from its start towards floor until the test fails, and returns the last that passed.
-// It reorders rows.
-func loosestCut(rows []candidate, target, floor, slip float64) float64 {
-	rows = slices.DeleteFunc(rows, func(row candidate) bool { return row.score < floor })
-	slices.SortStableFunc(rows, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	start := startingRow(rows, target, slip)
-	cut := float64(never)
-	var accepted trials
-	for i, row := range rows {
-		accepted.add(row.unit, row.wrong)
-		last := i == len(rows)-1
-		if i < start || !last && rows[i+1].score == row.score {
-			continue
-		}
-		if !accepted.certifies(target) {
-			break
-		}
-		if last {
-			return floor
-		}
-		cut = row.score
-	}
-	return cut
-}
-
-// startingRow returns the row, of those sorted by falling score, at which the test is most likely to pass.
-// It reads confidences and never outcomes: that is what keeps the order of the tests fixed.
-func startingRow(rows []candidate, target, slip float64) int {
-	const (
-		criticalZ = 1.645 // the normal quantile of Level
-		safeZ     = 8     // a start this safe is kept, so that even badly drifted rows certify something
-	)
-	allowed := 1 - target
-	slip = min(max(slip, allowed/4), allowed*3/4)
-	needed := RowsNeeded(target)
-	units := map[uint64]bool{}
-	start, best, doubt := len(rows), math.Inf(-1), 0.0
-	for i, row := range rows {
-		units[row.unit] = true
-		doubt += slip + 1 - row.confidence
-		if len(units) < needed {
-			continue
-		}
-		n := float64(len(units))
-		expected := doubt * n / float64(i+1)
-		z := (n*allowed - criticalZ*math.Sqrt(n*allowed*target) - expected) / math.Sqrt(expected)
-		if z > best {
-			start, best = i, z
-		}
-		if z >= safeZ {
-			break
-		}
-	}
-	return start
 }

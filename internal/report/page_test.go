@@ -1,0 +1,118 @@
+package report
+
+import (
+	"io"
+	"math"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+	"github.com/sluiceml/sluice/internal/browsertest"
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/metrics"
+	"pgregory.net/rapid"
+)
+
+const markup = `</text></svg><b id="injected">x</b>`
+
+// generatedTraining is the report of a made-up classifier whose labels and texts are awkward.
+func generatedTraining(t *testing.T, rows int) Training {
+	t.Helper()
+	classes := []string{"refund", "退款申请与账单问题", markup}
+	random := rand.New(rand.NewPCG(1, 2))
+	judged := make([]calibrate.Judged, rows)
+	for i := range judged {
+		doubt, answer := float32(0.6*math.Pow(random.Float64(), 6)), random.Int32N(3)
+		judged[i] = calibrate.Judged{Truth: []int32{answer}, Unit: uint64(i)}
+		judged[i].Probabilities = []float32{doubt / 2, doubt / 2, doubt / 2}
+		judged[i].Probabilities[answer] = 1 - doubt
+		if random.Float32() < doubt {
+			judged[i].Truth[0] = (answer + 1) % 3
+		}
+	}
+	targets := calibrate.Targets{Precision: 0.96, Recall: map[string]float64{"refund": 0.95}}
+	policy, err := calibrate.Tune(calibrate.Task{Classes: classes}, targets, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	promise, tally := policy.Certify(judged), metrics.NewTally(classes)
+	var d calibrate.Decision
+	for _, row := range judged {
+		policy.Decide(row.Evidence, 2, &d)
+		tally.Add(metrics.Row{
+			Truth: row.Truth, Predicted: d.Labels, Suggestions: d.Suggestions, Confidence: d.Confidence, Auto: d.Auto,
+			Text: "Hello <PERSON>, " + markup,
+		})
+	}
+	return Training{
+		Model: "tickets@1", Top: 2, Promise: promise, Result: tally.Result(), Metric: "accuracy", VoteGain: 0.012,
+		RestsOn: "The promise holds for rows like a random sample of this table.", Notes: []string{markup}, Job: markup,
+		Baselines: []Baseline{{"most common label", metrics.Summary{Rows: rows, Accuracy: 0.33}}},
+		Members:   []Member{{classes[1], "cnn", 0.6, 0.91}, {"linear-1", "linear", 0.4, 0.9}},
+		Trials: []Trial{
+			{Name: classes[1], Score: 0.99, Losses: []float64{2, 1.1, 0.8, 0.7}}, {Name: "linear-1", Score: 0.9},
+			{Name: markup, Score: 0.7, Losses: []float64{2.4, 1.6}}, {Name: "cnn-3", Outcome: "diverged"},
+		},
+	}
+}
+
+func TestTheTrainingReportInABrowser(t *testing.T) {
+	page := generatedTraining(t, 1500).Page()
+	page.Sections = append(page.Sections, Section{"Effects", []Block{Figures{{Wide: true, Chart: Intervals{
+		Intervals: []Interval{{Name: "退款申请与账单问题", Value: 1, Low: 0.5, High: 2}, {Name: markup, Value: -1, Low: -3, High: 1, Muted: true}},
+	}}}}})
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if err := page.Render(w); err != nil {
+			t.Error(err)
+		}
+	}))
+	defer server.Close()
+	ctx := browsertest.New(t)
+	if err := chromedp.Do(ctx, chromedp.EmulateViewport(400, 800), chromedp.Navigate(server.URL)); err != nil {
+		t.Fatal(err)
+	}
+	for claim, script := range map[string]string{
+		"the answer comes first":  `document.querySelector('header').innerText.includes('need no person, and at least 9')`,
+		"users' text stays text":  `!document.querySelector('#injected') && document.body.innerText.includes('Hello <PERSON>, </text>')`,
+		"every chart is drawn":    `document.querySelectorAll('figure svg').length === 5`,
+		"nothing else is fetched": `performance.getEntriesByType('resource').length === 0`,
+		"it fits a phone":         `document.documentElement.scrollWidth <= 400`,
+		"no label is cut off": `[...document.querySelectorAll('svg text')].every(text => {
+			const inner = text.getBoundingClientRect(), outer = text.ownerSVGElement.getBoundingClientRect()
+			return inner.left >= outer.left - 1 && inner.right <= outer.right + 1 })`,
+	} {
+		if holds, err := chromedp.Run(ctx, chromedp.Evaluate[bool](script)); err != nil || !holds {
+			t.Errorf("not so: %s (%v)", claim, err)
+		}
+	}
+}
+
+func TestWithTooFewRowsTheReportPromisesNothing(t *testing.T) {
+	for rows, want := range map[int]string{0: "No row was held out", 1: "Nothing can be promised yet", 40: "calibration rows of it"} {
+		var html strings.Builder
+		if err := generatedTraining(t, rows).Page().Render(&html); err != nil {
+			t.Fatal(err)
+		}
+		if !strings.Contains(html.String(), want) || strings.Contains(html.String(), "NaN") {
+			t.Errorf("%d rows: want %q and no NaN", rows, want)
+		}
+	}
+}
+
+func TestChartsDrawAnyFiniteValues(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := rapid.SliceOfN(rapid.Float64Range(-1e9, 1e9), 0, 3).Draw(t, "values")
+		bars, intervals := Bars{}, Intervals{}
+		for _, value := range values {
+			bars.Bars = append(bars.Bars, Bar{Name: "a", Value: value})
+			intervals.Intervals = append(intervals.Intervals, Interval{Name: "a", Value: value, Low: value, High: value})
+		}
+		xy := XY{X: Axis{Names: []string{"January"}}, Series: []Series{{X: values, Y: values, Low: values, High: values}}}
+		if err := (Page{Lead: []Block{Figures{{Chart: bars}, {Chart: intervals}, {Chart: xy}}}}).Render(io.Discard); err != nil {
+			t.Fatal(err)
+		}
+	})
+}

@@ -1,0 +1,54 @@
+package report
+
+import (
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/metrics"
+)
+
+// Training is all that the report of a training run shows. Parts that are empty are left out.
+type Training struct {
+	Model      string // name@version
+	MultiLabel bool
+	Top        int // how many suggestions a row for review carries
+
+	Promise calibrate.Promise
+	RestsOn string          // a sentence: for which rows the promise holds
+	Result  metrics.Result  // on the calibration rows, with anonymized examples
+	Test    *metrics.Result // on the extra test set
+	Notes   []string        // what the reader should act on, beside the promise's shortfalls
+
+	Baselines []Baseline
+	Members   []Member
+	Metric    string  // what the scores of members and trials measure, such as "accuracy"
+	VoteGain  float64 // of the vote over its best member, in Metric on the tuning rows
+	Trials    []Trial
+
+	FitRows, TuningRows, CalibrationRows int
+	Facts                                Facts          // the source, its columns, the seed and so on
+	Anonymized                           map[string]int // findings replaced, by kind
+	Job                                  string         // the job file's text
+}
+
+// Baseline is a simple model's figures on the calibration rows.
+type Baseline struct {
+	Name    string
+	Metrics metrics.Summary
+}
+
+// Member is one voter of the ensemble.
+type Member struct {
+	Name   string // its trial's
+	Family string
+	Weight float64
+	Score  float64
+}
+
+// Trial is one fit of the sweep.
+type Trial struct {
+	Name     string
+	Family   string
+	Settings string
+	Outcome  string    // such as "chosen", "dropped after 2 epochs" or "diverged"
+	Score    float64   // on the tuning rows; 0 if it has none
+	Losses   []float64 // training loss per epoch; finite
+}

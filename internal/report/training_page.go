@@ -1,0 +1,235 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/metrics"
+)
+
+// Page lays the report out: first the answer, then the evidence for it, then how it was reached.
+func (t Training) Page() Page {
+	return Page{
+		Kind: "Training report", Title: t.Model, Answer: Answer(t.Promise, t.Result.Summary), Lead: t.lead(),
+		Sections: []Section{
+			{"Precision and coverage", t.promiseBlocks()},
+			{"Classes", t.classBlocks()},
+			{"Most confused", t.confusionBlocks()},
+			{"Against baselines", t.baselineBlocks()},
+			{"Members and trials", t.sweepBlocks()},
+			{"Data and settings", t.dataBlocks()},
+		},
+	}
+}
+
+// Answer says in plain words what a classifier promises.
+func Answer(promise calibrate.Promise, summary metrics.Summary) string {
+	switch {
+	case summary.Rows == 0:
+		return "No row was held out, so nothing is measured or promised: every row goes to a person, with suggestions."
+	case promise.AutoRows == 0:
+		return fmt.Sprintf("Nothing can be promised yet, so every row goes to a person, with suggestions. "+
+			"The model's first answer is right for %s of rows.", Percent(summary.Accuracy))
+	}
+	return fmt.Sprintf("%s of rows need no person, and at least %s of those are right, with %.0f%% confidence.",
+		Percent(summary.Coverage), bound(promise.LowerBound), 100*promise.Confidence)
+}
+
+// bound rounds down, so that it never says more than was certified.
+func bound(share float64) string { return Percent(math.Floor(share*1000+1e-6) / 1000) }
+
+// shareOf is a dash where there are no rows to take a share of.
+func shareOf(rows int, share float64) string {
+	if rows == 0 {
+		return "–"
+	}
+	return Percent(share)
+}
+
+func (t Training) lead() []Block {
+	summary := t.Result.Summary
+	auto := int(math.Round(summary.Coverage * float64(summary.Rows)))
+	accuracy := "of all rows"
+	if t.MultiLabel {
+		accuracy = "the whole tag set is right"
+	}
+	blocks := []Block{KeyFigures{
+		{"Automatic", shareOf(summary.Rows, summary.Coverage), fmt.Sprintf("%s of %s held-out rows", Count(auto), Count(summary.Rows))},
+		{"Automatic and right", shareOf(auto, summary.AutoPrecision), "the target is " + Percent(t.Promise.Target)},
+		{"Suggestions help", shareOf(summary.Rows-auto, summary.SuggestionHitRate), fmt.Sprintf("of review rows have the answer in the top %d", t.Top)},
+		{"Accuracy", shareOf(summary.Rows, summary.Accuracy), accuracy},
+		{"Macro-F1", shareOf(summary.Rows, summary.MacroF1), "every label counts the same"},
+	}}
+	for _, warning := range slices.Concat(t.Promise.Shortfalls, t.Notes) {
+		blocks = append(blocks, Warning(warning))
+	}
+	if t.RestsOn != "" {
+		blocks = append(blocks, Note(t.RestsOn))
+	}
+	return blocks
+}
+
+func (t Training) promiseBlocks() []Block {
+	if t.Result.Summary.Rows == 0 {
+		return nil
+	}
+	recall := Table{Columns: slices.Concat(Texts("Recall target for"), Numbers("Target", "Kept at least", "Calibration rows"))}
+	for _, r := range t.Promise.Recall {
+		recall.Rows = append(recall.Rows, []string{r.Label, Percent(r.Target), bound(r.LowerBound), Count(r.Rows)})
+	}
+	stages := Table{Columns: slices.Concat(Texts("Upper stage"), Numbers("Rows decided that far or further", "Right at least"))}
+	for _, s := range t.Promise.Stages {
+		certified := "–"
+		if s.Coverage > 0 {
+			certified = bound(s.LowerBound)
+		}
+		stages.Rows = append(stages.Rows, []string{s.Stage, Percent(s.Coverage), certified})
+	}
+	return []Block{Figures{t.coverageFigure(), t.reliabilityFigure()}, recall, stages}
+}
+
+func (t Training) coverageFigure() Figure {
+	const leastRows = 30 // fewer make the curve's start jump about
+	summary, target := t.Result.Summary, t.Promise.Target
+	curve, lowest := Series{Name: "held-out rows"}, target
+	for _, point := range t.Result.Curve {
+		if point.Coverage*float64(summary.Rows) >= min(leastRows, float64(summary.Rows)/4) {
+			curve.X, curve.Y = append(curve.X, point.Coverage), append(curve.Y, point.Precision)
+			lowest = min(lowest, point.Precision)
+		}
+	}
+	series := []Series{curve, {Name: "target", X: []float64{0, 1}, Y: []float64{target, target}, Style: Dashed}}
+	if summary.Coverage > 0 {
+		series = append(series, Series{Name: "this model's cut", X: []float64{summary.Coverage}, Y: []float64{summary.AutoPrecision}, Style: Points})
+	}
+	return Figure{
+		Title:   "Precision against coverage",
+		Caption: "Rows are accepted from the surest down. The cut stops above the target, by the margin that this many rows call for.",
+		Chart: XY{
+			X:      Axis{Label: "rows accepted", Max: 1, Percent: true},
+			Y:      Axis{Label: "of which right", Min: max(lowest-0.01, 0), Max: 1, Percent: true},
+			Series: series,
+		},
+	}
+}
+
+func (t Training) reliabilityFigure() Figure {
+	bins := Series{Name: "held-out rows, ± one standard error", Style: LinePoints}
+	for _, bin := range t.Result.Reliability {
+		spread := math.Sqrt(bin.Confidence * (1 - bin.Confidence) / float64(bin.Rows))
+		bins.X, bins.Y = append(bins.X, bin.Confidence), append(bins.Y, bin.Accuracy)
+		bins.Low, bins.High = append(bins.Low, max(bin.Accuracy-spread, 0)), append(bins.High, min(bin.Accuracy+spread, 1))
+	}
+	return Figure{
+		Title:   "Reliability",
+		Caption: "On the dashed line, a confidence of 80% is right 80% of the time. The promise does not depend on this.",
+		Chart: XY{
+			X: Axis{Label: "confidence", Max: 1, Percent: true}, Y: Axis{Label: "right", Max: 1, Percent: true},
+			Series: []Series{{Name: "honest", X: []float64{0, 1}, Y: []float64{0, 1}, Style: Dashed}, bins},
+		},
+	}
+}
+
+func (t Training) classBlocks() []Block {
+	if t.Result.Summary.Rows == 0 {
+		return nil
+	}
+	promises, standings := map[string]calibrate.ClassPromise{}, map[calibrate.Standing]int{}
+	for _, promise := range t.Promise.Classes {
+		promises[promise.Label] = promise
+		standings[promise.Standing]++
+	}
+	weakestFirst := slices.SortedStableFunc(slices.Values(t.Result.Classes), func(a, b metrics.Class) int {
+		return cmp.Or(cmp.Compare(min(b.Rows, 1), min(a.Rows, 1)), cmp.Compare(a.F1, b.F1), cmp.Compare(b.Rows, a.Rows))
+	})
+	table := Table{Columns: slices.Concat(
+		Texts("Label"), Numbers("Rows", "Precision", "Recall", "F1", "Automatic", "Of which right", "Threshold"), Texts("Promise"))}
+	for _, class := range weakestFirst {
+		threshold, standing := describeStanding(promises[class.Label])
+		table.Rows = append(table.Rows, []string{
+			class.Label, Count(class.Rows), shareOf(class.Predicted, class.Precision), shareOf(class.Rows, class.Recall),
+			shareOf(class.Rows, class.F1), shareOf(class.Predicted, class.Coverage), shareOf(class.Auto, class.AutoPrecision),
+			threshold, standing,
+		})
+	}
+	return []Block{Paragraph(fmt.Sprintf("The weakest come first. The promise covers the automatic rows as a pool; "+
+		"a label needs %s or more of them to be certified on its own. Certified on their own: %s. In the pool only: %s. Always reviewed: %s.",
+		Count(calibrate.RowsNeeded(t.Promise.Target)), Count(standings[calibrate.Certified]),
+		Count(standings[calibrate.Pooled]), Count(standings[calibrate.Review]))), table}
+}
+
+func describeStanding(promise calibrate.ClassPromise) (threshold, standing string) {
+	switch promise.Standing {
+	case calibrate.Certified:
+		return Decimal(promise.Threshold, 3), "on its own, ≥\u00a0" + bound(promise.LowerBound)
+	case calibrate.Pooled:
+		return Decimal(promise.Threshold, 3), "in the pool"
+	case calibrate.Review:
+		return "–", "always reviewed"
+	default:
+		return "–", "not in the model"
+	}
+}
+
+func (t Training) confusionBlocks() []Block {
+	if len(t.Result.Confusions) == 0 {
+		return nil
+	}
+	table := Table{Columns: slices.Concat(Texts("Labelled", "Predicted"), Numbers("Rows"), Texts("Examples"))}
+	for _, pair := range t.Result.Confusions {
+		var examples []string
+		for _, example := range pair.Examples {
+			examples = append(examples, "“"+strings.Join(strings.Fields(example), " ")+"”")
+		}
+		table.Rows = append(table.Rows, []string{pair.Truth, pair.Predicted, Count(pair.Rows), strings.Join(examples, "\n")})
+	}
+	return []Block{Paragraph("Examples appear as the model saw them, after any anonymization. " +
+		"Where a person could not tell a pair apart either, merge its labels with label_map."), table}
+}
+
+func (t Training) baselineBlocks() []Block {
+	if t.Result.Summary.Rows == 0 && t.Test == nil {
+		return nil
+	}
+	table := Table{Columns: slices.Concat(Texts("Model"), Numbers("Rows", "Accuracy", "Macro-F1", "Micro-F1", "Automatic", "Of which right"))}
+	add := func(name string, s metrics.Summary) {
+		coverage, precision := "–", "–"
+		if s.Coverage > 0 {
+			coverage, precision = Percent(s.Coverage), Percent(s.AutoPrecision)
+		}
+		table.Rows = append(table.Rows, []string{
+			name, Count(s.Rows), Percent(s.Accuracy), Percent(s.MacroF1), Percent(s.MicroF1), coverage, precision,
+		})
+	}
+	add(t.Model, t.Result.Summary)
+	for _, baseline := range t.Baselines {
+		add(baseline.Name, baseline.Metrics)
+	}
+	if t.Test != nil {
+		add(t.Model+" on the test set", t.Test.Summary)
+	}
+	return []Block{table}
+}
+
+func (t Training) dataBlocks() []Block {
+	facts := append(slices.Clone(t.Facts),
+		Fact{"Fit rows", Count(t.FitRows) + ", which train"},
+		Fact{"Tuning rows", Count(t.TuningRows) + ", which choose"},
+		Fact{"Calibration rows", Count(t.CalibrationRows) + ", which no model has seen: they set the cut and give the figures here"})
+	var replaced []string
+	for _, kind := range slices.Sorted(maps.Keys(t.Anonymized)) {
+		replaced = append(replaced, Count(t.Anonymized[kind])+" × "+kind)
+	}
+	if len(replaced) > 0 {
+		facts = append(facts, Fact{"Anonymized", strings.Join(replaced, ", ")})
+	}
+	if t.Job == "" {
+		return []Block{facts}
+	}
+	return []Block{facts, Details{"The job file", []Block{Code(t.Job)}}}
+}

@@ -1,0 +1,76 @@
+package calibrate
+
+import (
+	"cmp"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+)
+
+// candidate is a row that a cut may accept.
+type candidate struct {
+	score      float64
+	confidence float64
+	unit       uint64
+	wrong      bool
+}
+
+// floorFor is the loosest cut: however good the pool, a row that is this unlikely to be right goes to review.
+func floorFor(target float64) float64 { return logit(target / 2) }
+
+// loosestCut lowers a cut towards floor until a test fails, and returns the last that passed. It reorders rows.
+func loosestCut(rows []candidate, target, floor, slip float64) float64 {
+	rows = slices.DeleteFunc(rows, func(row candidate) bool { return row.score < floor })
+	slices.SortStableFunc(rows, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
+	cut := float64(never)
+	var accepted trials
+	for _, size := range plannedTests(rows, target, slip) {
+		for _, row := range rows[accepted.all.rows:size] {
+			accepted.add(row.unit, row.wrong)
+		}
+		if !accepted.certifies(target) {
+			break
+		}
+		if size == len(rows) {
+			return floor
+		}
+		cut = rows[size-1].score
+	}
+	return cut
+}
+
+// plannedTests returns how many of the rows, which are sorted by falling score, each test accepts.
+// It reads confidences and never outcomes: that is what keeps the order of the tests fixed.
+//
+// One failure ends the order, so no test is spent where it could fail by bad luck and gain little. The order starts
+// where passing is likeliest. From there it tests only the sizes that have just come to allow one more error.
+func plannedTests(rows []candidate, target, slip float64) []int {
+	const safe = 1e-12 // a start this safe is kept, so that even badly drifted rows certify something
+	slip = min(max(slip, (1-target)/8), (1-target)/2)
+	var sizes []int
+	units := map[uint64]bool{}
+	doubt, allowed, leastRisk := 0.0, -1.0, 2.0
+	for i, row := range rows {
+		units[row.unit] = true
+		doubt += slip + 1 - row.confidence
+		last := i == len(rows)-1
+		if !last && rows[i+1].score == row.score {
+			continue
+		}
+		n, before := float64(len(units)), allowed
+		for passes(n-allowed-1, allowed+1, target) {
+			allowed++
+		}
+		if allowed < 0 {
+			continue
+		}
+		risk := distuv.Poisson{Lambda: doubt * n / float64(i+1)}.Survival(allowed)
+		switch {
+		case risk < leastRisk && leastRisk > safe:
+			sizes, leastRisk = append(sizes[:0], i+1), risk
+		case allowed > before || last:
+			sizes = append(sizes, i+1)
+		}
+	}
+	return sizes
+}
