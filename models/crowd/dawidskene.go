@@ -25,7 +25,8 @@ const (
 // It departs from the paper in three ways. A worker's matrix has a Dirichlet prior, worth one answer a cell, centred on
 // the crowd's matrix adjusted to that worker's accuracy, so that few answers or many labels do not overfit. With more
 // than ten labels, only those that somebody gave are candidates for a task, so that cost follows the answers. And
-// since answers to one task are not independent, the confidence divides their evidence by Kish's design effect.
+// the confidence is not the posterior, which is too sure: it judges a task's workers by their other tasks alone, and
+// since answers to one task are not independent, divides their evidence by Kish's design effect.
 func (c *Crowd) DawidSkene(cut float64) []Verdict {
 	m := newConfusion(c)
 	for range maxIterations {
@@ -128,20 +129,14 @@ func (m *confusion) maximize() {
 	}
 	right, given := make([]float64, len(m.workers)), make([]float64, len(m.workers))
 	for i, t := range m.tasks {
-		ballots := m.ballots[i]
+		m.count(i, 1)
 		for k, truth := range t.candidates {
 			m.prior[truth] += t.posterior[k]
-			for j, b := range ballots {
-				at, n := t.cells[k*len(ballots)+j], t.posterior[k]*b.weight
-				m.workerSaid.values[at.workerSaid] += n
-				m.workerSaw.values[at.workerSaw] += n
-				m.crowdSaid.values[at.crowdSaid] += n
-				m.crowdSaw[truth] += n
-				given[b.worker] += n
-				if b.label == truth {
-					m.crowdRight[truth] += n
-					right[b.worker] += n
-				}
+		}
+		for _, b := range m.ballots[i] {
+			given[b.worker] += b.weight
+			if k := slices.Index(t.candidates, b.label); k >= 0 {
+				right[b.worker] += b.weight * t.posterior[k]
 			}
 		}
 	}
@@ -151,6 +146,23 @@ func (m *confusion) maximize() {
 	for worker := range m.skill {
 		accuracy := (right[worker] + skillPrior*m.accuracy) / (given[worker] + skillPrior)
 		m.skill[worker] = odds(accuracy) / odds(m.accuracy)
+	}
+}
+
+// count adds task i's answers to the confusion counts, or with a sign of -1 takes them out.
+func (m *confusion) count(i int, sign float64) {
+	t, ballots := m.tasks[i], m.ballots[i]
+	for k, truth := range t.candidates {
+		for j, b := range ballots {
+			at, n := t.cells[k*len(ballots)+j], sign*t.posterior[k]*b.weight
+			m.workerSaid.values[at.workerSaid] += n
+			m.workerSaw.values[at.workerSaw] += n
+			m.crowdSaid.values[at.crowdSaid] += n
+			m.crowdSaw[truth] += n
+			if b.label == truth {
+				m.crowdRight[truth] += n
+			}
+		}
 	}
 }
 
@@ -206,6 +218,8 @@ func (m *confusion) decide(i int) (label int32, confidence float64) {
 		votes += b.weight
 	}
 	weight := 1 / (1 + (votes-1)*sharedError)
+	m.count(i, -1)
+	defer m.count(i, 1)
 	joint := m.logJoint(nil, i, weight)
 	if len(t.candidates) < len(m.labels) {
 		joint = append(joint, m.logAllWrong(i, weight))
