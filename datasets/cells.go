@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"encoding/hex"
+	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -50,7 +51,7 @@ func cellText(values arrow.Array, i int) string {
 	case array.ExtensionArray:
 		return cellText(typed.Storage(), i)
 	case *array.Timestamp:
-		return typed.Value(i).ToTime(typed.DataType().(*arrow.TimestampType).Unit).Format(time.RFC3339Nano)
+		return timeAt(typed, i).Format(time.RFC3339Nano)
 	case *array.Decimal128:
 		return typed.Value(i).ToString(typed.DataType().(*arrow.Decimal128Type).Scale)
 	case *array.Null:
@@ -62,6 +63,25 @@ func cellText(values arrow.Array, i int) string {
 	default:
 		return values.ValueStr(i)
 	}
+}
+
+// retype converts a column by way of its spelling, which serves any pair of types that spell their values alike.
+func retype(values arrow.Array, to arrow.DataType) (arrow.Array, error) {
+	if arrow.TypeEqual(values.DataType(), to) {
+		return values, nil
+	}
+	builder := array.NewBuilder(heap, to)
+	for i := range values.Len() {
+		text := cellText(values, i)
+		if words, ok := builder.(interface{ Append(string) }); ok && values.IsValid(i) {
+			words.Append(text) // AppendValueFromString would take "(null)" for a null.
+		} else if text == "" {
+			builder.AppendNull()
+		} else if builder.AppendValueFromString(text) != nil { // Its error quotes the value.
+			return nil, fmt.Errorf("cannot convert %s to %s", values.DataType(), to)
+		}
+	}
+	return builder.NewArray(), nil
 }
 
 func floatText(value float64, bits int) string {

@@ -22,21 +22,22 @@ type recordSlicer struct {
 	at     int // in record
 	step   int // rows of record that make a batch
 	row    int // rows handed out
+	ended  bool
 }
 
 func (s *recordSlicer) fields() []arrow.Field { return s.schema.Fields() }
 
 func (s *recordSlicer) next() (*Batch, error) {
 	for s.record == nil || s.at == int(s.record.NumRows()) {
+		if s.ended {
+			return nil, io.EOF
+		}
 		record, err := s.read()
-		if err != nil {
+		if s.ended = err == io.EOF; err != nil {
 			return nil, err
 		}
 		record.Retain() // Its reader releases it at the next read.
-		size := uint64(1)
-		for _, column := range record.Columns() {
-			size += column.Data().SizeInBytes()
-		}
+		size := max(1, recordBytes(record))
 		s.record, s.at, s.step = record, 0, int(max(1, min(batchRows, uint64(record.NumRows())*batchBytes/size)))
 	}
 	end := min(s.at+s.step, int(s.record.NumRows()))
@@ -46,6 +47,25 @@ func (s *recordSlicer) next() (*Batch, error) {
 	}
 	s.at, s.row = end, s.row+batch.length
 	return batch, nil
+}
+
+func recordBytes(record arrow.Record) (size uint64) {
+	for _, column := range record.Columns() {
+		size += column.Data().SizeInBytes()
+	}
+	return size
+}
+
+// unendedReader feeds an Arrow stream, which ends in a marker. Arrow's reader would also take io.EOF for the end,
+// and so a cut stream for a short table.
+type unendedReader struct{ io.Reader }
+
+func (r unendedReader) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if err == io.EOF {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 // columnarDecoder reads a Parquet or Arrow file.
@@ -103,7 +123,7 @@ func openArrow(in *input) (_ decoder, err error) {
 	d := &columnarDecoder{name: in.name, kind: "Arrow"}
 	defer recoverDamaged(d.name, d.kind, &err)
 	if string(in.head(len(arrowFileMagic))) != arrowFileMagic {
-		records, err := ipc.NewReader(in, ipc.WithAllocator(heap))
+		records, err := ipc.NewReader(unendedReader{in}, ipc.WithAllocator(heap))
 		if err != nil {
 			return nil, damaged(d.name, d.kind, err)
 		}

@@ -6,7 +6,9 @@ import "github.com/sluiceml/sluice/internal/usererr"
 const (
 	MaxCellBytes = 16 << 20
 	MaxRowBytes  = 32 << 20
-	MaxColumns   = 16384
+	// MaxWorkbookBytes is the size of an xlsx file once unpacked, which is done in memory.
+	MaxWorkbookBytes = 1 << 30
+	MaxColumns       = 16384
 )
 
 // A batch ends at whichever of these it reaches first.

@@ -14,6 +14,7 @@ const exampleRows = 5
 type notes struct {
 	mutex sync.Mutex
 	kinds []note
+	said  []string
 }
 
 type note struct {
@@ -36,10 +37,17 @@ func (n *notes) add(table, what string, row int) {
 	}
 }
 
+// say records something that is not about rows.
+func (n *notes) say(format string, args ...any) {
+	n.mutex.Lock()
+	defer n.mutex.Unlock()
+	n.said = append(n.said, fmt.Sprintf(format, args...))
+}
+
 func (n *notes) lines() []string {
 	n.mutex.Lock()
 	defer n.mutex.Unlock()
-	var lines []string
+	lines := slices.Clone(n.said)
 	for _, kind := range n.kinds {
 		rows, examples := "rows", strings.Join(kind.examples, ", ")
 		if kind.count == 1 {

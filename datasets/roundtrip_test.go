@@ -103,7 +103,7 @@ func writeTable(t testing.TB, destination Destination, values ...Values) error {
 	return writer.Commit()
 }
 
-var tableNames = []string{"t.csv", "t.tsv", "t.csv.gz", "t.jsonl", "t.parquet", "t.arrow"}
+var tableNames = []string{"t.csv", "t.tsv", "t.csv.gz", "t.jsonl", "t.parquet", "t.arrow", "t.xlsx"}
 
 func TestEveryFormatRoundTripsEveryType(t *testing.T) {
 	text := []string{"007", "=1+1, \"NA\"\n\t界"}
@@ -127,7 +127,7 @@ func TestEveryFormatRoundTripsEveryType(t *testing.T) {
 			must(t, err)
 			equal(t, gotSpans, spans)
 			equal(t, batch.Strings(4), []string{"-3", "1152921504606846976"})
-			equal(t, batch.Strings(5), []string{"true", "false"})
+			equal(t, strings.ToLower(strings.Join(batch.Strings(5), " ")), "true false")
 		})
 	}
 }

@@ -23,10 +23,9 @@ const (
 func (b *Batch) Times(column Column) ([]time.Time, error) {
 	times := make([]time.Time, b.length)
 	if typed, ok := b.columns[column].(*array.Timestamp); ok {
-		unit := typed.DataType().(*arrow.TimestampType).Unit
 		for i := range times {
 			if typed.IsValid(i) {
-				times[i] = typed.Value(i).ToTime(unit)
+				times[i] = timeAt(typed, i)
 			}
 		}
 		return times, nil
@@ -51,6 +50,10 @@ func (b *Batch) Times(column Column) ([]time.Time, error) {
 		}
 	}
 	return times, nil
+}
+
+func timeAt(values *array.Timestamp, i int) time.Time {
+	return values.Value(i).ToTime(values.DataType().(*arrow.TimestampType).Unit)
 }
 
 var numericDate = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^(\d\d?)[/.-] ?(\d\d?)[/.-] ?(\d\d.*)$`) })

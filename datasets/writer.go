@@ -50,6 +50,7 @@ type sink interface {
 type Writer struct {
 	ctx   context.Context
 	sink  sink
+	log   bool
 	given []string // the names at the first Write
 	names []string // the names as written
 	err   error
@@ -65,16 +66,20 @@ func Create(ctx context.Context, destination Destination) (*Writer, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{ctx: ctx, sink: sink}, nil
+	return &Writer{ctx: ctx, sink: sink, log: destination.Append}, nil
 }
 
 // Write adds rows. Every call has the same columns, all of one length; a length of 0 still gives the header.
 // A kept column whose name is taken by a new one becomes input_NAME.
 func (w *Writer) Write(values ...Values) error {
-	if w.err == nil {
-		w.err = w.write(values)
+	if w.err != nil {
+		return w.err
 	}
-	return w.err
+	err := w.write(values)
+	if !w.log { // A log outlives a failed write.
+		w.err = err
+	}
+	return err
 }
 
 func (w *Writer) write(values []Values) error {
@@ -128,7 +133,7 @@ func (w *Writer) Commit() error {
 	if w.err != nil {
 		return w.err
 	}
-	if w.names == nil {
+	if w.names == nil && !w.log {
 		return errors.New("datasets: nothing was written, not even a header")
 	}
 	if err := w.ctx.Err(); err != nil {

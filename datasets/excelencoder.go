@@ -1,0 +1,96 @@
+package datasets
+
+import (
+	"io"
+	"math"
+	"strconv"
+	"unicode/utf16"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/xuri/excelize/v2"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// excelEncoder writes a workbook of one sheet. Text goes into text cells, which are never evaluated.
+type excelEncoder struct {
+	out   io.Writer
+	book  *excelize.File
+	sheet *excelize.StreamWriter
+	row   int
+}
+
+func (e *excelEncoder) write(columns []outputColumn) (err error) {
+	row := make([]any, len(columns))
+	cells := make([][]string, len(columns))
+	for i, column := range columns {
+		row[i], cells[i] = column.field.Name, texts(column.field, column.values)
+	}
+	if e.book == nil {
+		e.book = excelize.NewFile()
+		if e.sheet, err = e.book.NewStreamWriter(e.book.GetSheetName(0)); err != nil {
+			return err
+		}
+		if err := e.writeRow(row); err != nil {
+			return err
+		}
+	}
+	for r := range cells[0] {
+		for i, column := range columns {
+			text := cells[i][r]
+			if len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars { // excelize would cut it
+				return tooMuchForExcel("row %d, column %q has more than the %d characters that an xlsx cell holds", e.row+1, column.field.Name, excelize.TotalCellChars)
+			}
+			row[i] = excelValue(column, text)
+		}
+		if err := e.writeRow(row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *excelEncoder) writeRow(cells []any) error {
+	if e.row++; e.row > excelize.TotalRows {
+		return tooMuchForExcel("the output has more than the %d rows that an xlsx sheet holds", excelize.TotalRows)
+	}
+	return e.sheet.SetRow("A"+strconv.Itoa(e.row), cells)
+}
+
+func tooMuchForExcel(format string, args ...any) error {
+	return usererr.New(format, args...).Then("give --out a name that ends in .csv or .parquet")
+}
+
+// excelValue makes a number cell of whatever a spreadsheet shows back as it is spelled: 42 and 0.5, but not 007, 1.0,
+// or an id of twelve digits, which it would show as 1.2E+11.
+func excelValue(column outputColumn, text string) any {
+	const mostDigits = 11
+	kind := column.field.Type.ID()
+	switch {
+	case text == "":
+		return nil
+	case kind == arrow.BOOL:
+		return text == "true"
+	case !arrow.IsFloating(kind) && (len(text) > mostDigits || !column.kept && !isNumeric(kind)):
+		return text
+	}
+	number, err := strconv.ParseFloat(text, 64)
+	if err != nil || math.IsInf(number, 0) || text == "-0" || floatText(number, 64) != text {
+		return text
+	}
+	return number
+}
+
+func (e *excelEncoder) finish() error {
+	if err := e.sheet.Flush(); err != nil {
+		return err
+	}
+	return e.book.Write(e.out)
+}
+
+func (e *excelEncoder) Close() error {
+	if e.book == nil {
+		return nil
+	}
+	return e.book.Close()
+}
