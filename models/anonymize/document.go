@@ -1,8 +1,10 @@
 package anonymize
 
-import "hash"
+import (
+	"hash"
 
-type cue uint64
+	"github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
+)
 
 // finding is a piece of personal data, in bytes of document.text.
 type finding struct {
@@ -17,9 +19,55 @@ type document struct {
 	folded   bool // text differs from the original
 	tokens   []token
 	findings []finding
+	style    style
+	names    map[uint64]bool // hashes of the words found to be names
 
 	buffer []byte
 	mac    hash.Hash
+}
+
+// style is how a text is written, which decides what a capital letter is worth.
+type style struct {
+	shapes [caseless + 1]int // words of each shape
+	german int               // German words of grammar
+	han    bool
+}
+
+func (s *style) uncased() bool  { return s.shapes[title] <= 1 && s.shapes[lower] > 0 }
+func (s *style) shouting() bool { return s.shapes[upper] > s.shapes[lower]+s.shapes[title] }
+
+// detect runs the detectors, the surest first: each leaves alone what an earlier one took.
+func (d *document) detect() {
+	d.annotate()
+	d.findContacts()
+	d.findNumbers()
+	d.findAddresses()
+	if d.style.han {
+		d.findChinese()
+	}
+	d.findNames()
+}
+
+func (d *document) annotate() {
+	cues := cueTable()
+	d.style = style{}
+	if len(d.names) > 0 {
+		d.names = nil
+	}
+	for i := range d.tokens {
+		switch t := &d.tokens[i]; t.kind {
+		case word:
+			t.cues, t.class = cues[t.hash], lexicon.Lookup(t.hash)
+			d.style.shapes[t.shape] += count(t.size() > 1)
+			d.style.german += count(t.is(german))
+		case han:
+			// A cue of two characters is noted on the second.
+			t.cues, d.style.han = cues[t.hash], true
+			if previous := d.at(i - 1); previous.kind == han {
+				t.cues |= cues[lexicon.Mix(previous.hash, t.char)] &^ (hanSurname | hanGrammar)
+			}
+		}
+	}
 }
 
 // outside stands for every token before the first and after the last. Nothing writes to it.
@@ -35,18 +83,62 @@ func (d *document) at(i int) *token {
 // source returns the text of tokens first to last.
 func (d *document) source(first, last int) string { return d.text[d.at(first).start:d.at(last).end] }
 
+// spells reports whether token i is one of the given lower-case words.
+func (d *document) spells(i int, words ...string) bool {
+	t := d.at(i)
+	for _, w := range words {
+		if len(w) == t.size() && lexicon.Hash(w) == t.hash {
+			return true
+		}
+	}
+	return false
+}
+
 // joined reports whether token i is the given mark, with no space on either side.
 func (d *document) joined(i int, char rune) bool {
 	t := d.at(i)
 	return t.char == char && t.gap == glued && d.at(i+1).gap == glued
 }
 
-func (t *token) size() int          { return t.end - t.start }
-func (t *token) alphanumeric() bool { return t.kind >= word && t.kind <= code }
+// withDot returns i, or the next token if that is a full stop that abbreviates it.
+func (d *document) withDot(i int) int {
+	next := d.at(i + 1)
+	return i + count(next.char == '.' && next.gap == glued && d.at(i).size() <= 4)
+}
+
+// startsSentence reports whether token i would have a capital whatever it is.
+func (d *document) startsSentence(i int) bool {
+	previous := d.at(i - 1)
+	return d.at(i).gap >= line || previous.kind == mark && !previous.isMark(",&(/@")
+}
+
+// isLabel reports whether token i ends the label of a field.
+func (d *document) isLabel(i int) bool { return d.at(i + 1).isMark(":=") }
+
+func (t *token) size() int                   { return t.end - t.start }
+func (t *token) alphanumeric() bool          { return t.kind >= word && t.kind <= code }
+func (t *token) hasDigit() bool              { return t.kind == number || t.kind == code }
+func (t *token) is(cues cue) bool            { return t.cues&cues != 0 }
+func (t *token) in(lists lexicon.Class) bool { return t.class&lists != 0 }
+func (t *token) capitalized() bool           { return t.kind == word && t.shape != lower && t.shape != caseless }
+
+// ordinary reports whether t is an everyday word of some language.
+func (t *token) ordinary() bool {
+	return t.in(lexicon.Basic|lexicon.Common|lexicon.Foreign) || t.is(function|everyday)
+}
+
+func (t *token) isMark(marks string) bool {
+	for i := range len(marks) {
+		if t.char == rune(marks[i]) {
+			return true
+		}
+	}
+	return false
+}
 
 func (d *document) allow(first, last int) {
 	for i := first; i <= last; i++ {
-		d.tokens[i].taken, d.tokens[i].allowed = true, true
+		d.tokens[i].allowed = true
 	}
 }
 
@@ -59,23 +151,5 @@ func (d *document) report(first, last int, label string) {
 	}
 	if !allowed {
 		d.findings = append(d.findings, finding{start: d.tokens[first].start, end: d.tokens[last].end, label: label})
-	}
-}
-
-func (d *document) detect() {
-	for i := range d.tokens {
-		t := &d.tokens[i]
-		if d.joined(i, '@') && d.at(i-1).alphanumeric() && d.at(i+1).alphanumeric() {
-			first, last := i-1, i+1
-			for d.joined(first-1, '.') && d.at(first-2).alphanumeric() {
-				first -= 2
-			}
-			for d.joined(last+1, '.') && d.at(last+2).alphanumeric() {
-				last += 2
-			}
-			d.report(first, last, Email)
-		} else if t.kind == number && t.size() >= 9 {
-			d.report(i, i, ID)
-		}
 	}
 }

@@ -50,8 +50,8 @@ type token struct {
 	kind       kind
 	shape      shape
 	gap        gap
-	taken      bool // by a finding or the allow list
-	allowed    bool
+	taken      bool // by a finding
+	allowed    bool // by the allow list
 }
 
 // scan cuts text into tokens, and forgets the previous text.

@@ -1,0 +1,120 @@
+package anonymize
+
+import "strings"
+
+// nationalIDs are layouts that need no label; A is a letter and 9 a digit.
+var nationalIDs = map[string]bool{
+	"99999999999999999A": true, // China
+	"AA999999A":          true, // United Kingdom
+	"A9999999A":          true, // Singapore, and foreigners in Spain
+	"99999999A":          true, // Spain
+	"AAAAA9999A":         true, // India
+	"AAAAAA99A99A999A":   true, // Italy
+	"AAAA999999AAAAAA99": true, // Mexico
+	"999999-999A":        true, // Finland
+	"A99999999":          true, // many passports
+	"A999-9999-9999":     true, // some driving licences
+}
+
+// isCode reports whether the run from first to last has letters as well as digits.
+func (d *document) isCode(first, last int) bool {
+	for i := first; i <= last; i++ {
+		// A label or unit may be hyphenated to a plain number, as in "tel-0211234567".
+		if t := d.at(i); t.kind == code && !d.isDigits(i) || t.kind == word && !t.is(phoneLabel) {
+			return true
+		}
+	}
+	return false
+}
+
+// classifyCode reports a code if it is personal, and returns its last token.
+func (d *document) classifyCode(first, last int) int {
+	text := d.source(first, last)
+	var buffer [24]byte
+	layout, digits := buffer[:0], 0
+	for i := range min(len(text), len(buffer)) {
+		c := text[i]
+		if isDigit(c) {
+			c, digits = '9', digits+1
+		} else if isASCIILetter(c) {
+			c = 'A'
+		}
+		layout = append(layout, c)
+	}
+	if end := d.spacedInsuranceEnd(first); end > 0 {
+		d.report(first, end, ID)
+		return end
+	}
+	label, distance := d.labelBefore(first)
+	switch prefix := d.at(first); {
+	case label&postcodeLabel != 0 && distance <= 1 && len(text) <= 8:
+		last += count(d.at(last+1).kind == code && d.at(last+1).gap == space && d.at(last+1).size() <= 4)
+		d.report(first, last, Postcode)
+	case prefix.is(thingLabel) || label == thingLabel && distance <= 1:
+	case nationalIDs[string(layout)],
+		prefix.is(idLabel) && digits >= 4,
+		label&(idLabel|cardLabel) != 0 && (distance == 0 && digits >= 3 && len(text) >= 5 || distance <= 2 && digits >= 6):
+		for d.at(last+1).gap == space && d.at(last+1).hasDigit() && d.at(last+1).size() >= 3 && last < first+maxRun {
+			last++
+		}
+		d.report(first, last, ID)
+	case len(text) <= 20 && digits >= 10 && label != thingLabel && d.hasGluedPhone(text):
+		d.report(first, last, Phone)
+	}
+	return last
+}
+
+// hasGluedPhone recognizes a label with no space after it, as in "hp081234567890".
+func (d *document) hasGluedPhone(text string) bool {
+	label := strings.ToLower(strings.TrimRight(text, "0123456789-"))
+	return label == "tel" || label == "hp" || label == "wa" || label == "ph" || label == "phone"
+}
+
+// spacedInsuranceEnd returns the last token of a British insurance number such as "QQ12 34 56 C", or 0.
+func (d *document) spacedInsuranceEnd(first int) int {
+	if d.at(first).size() == 4 && d.at(first+1).kind == number && d.at(first+2).kind == number && d.at(first+3).shape == title && d.at(first+3).size() == 1 {
+		return first + 3
+	}
+	return 0
+}
+
+// ibanEnd recognizes an IBAN, whole or in groups of four. A valid checksum settles where it ends; without one it
+// must be mostly digits.
+func (d *document) ibanEnd(first int) (last int, found bool) {
+	head := d.source(first, first)
+	if len(head) < 4 || !isASCIILetter(head[0]) || !isASCIILetter(head[1]) || !isDigit(head[2]) || !isDigit(head[3]) {
+		return 0, false
+	}
+	length, digits, remainder := 4, 2, 0
+	for i, group := first, head[4:]; ; group = d.source(i, i) {
+		remainder, length = mod97(remainder, group), length+len(group)
+		for j := range len(group) {
+			digits += count(isDigit(group[j]))
+		}
+		if length > 34 {
+			break
+		}
+		if length >= 15 && mod97(remainder, head[:4]) == 1 && (d.at(i+1).kind != number || d.at(i+1).gap != space) {
+			return i, true
+		}
+		if length >= 15 && digits >= length-6 && d.at(i).hasDigit() && !isHex(head[:2]) || length >= 15 && digits == length-2 {
+			last, found = i, true
+		}
+		i += 1 + count(d.joined(i+1, '-'))
+		if next := d.at(i); len(head) > 4 || !next.alphanumeric() || next.gap > space || next.size() > 4 && next.kind != number {
+			break
+		}
+	}
+	return last, found
+}
+
+func mod97(remainder int, text string) int {
+	for i := range len(text) {
+		if c := text[i]; isDigit(c) {
+			remainder = (remainder*10 + int(c-'0')) % 97
+		} else {
+			remainder = (remainder*100 + int(c|0x20-'a') + 10) % 97
+		}
+	}
+	return remainder
+}

@@ -1,0 +1,217 @@
+package anonymize
+
+import (
+	"net/netip"
+	"strings"
+)
+
+// maxRun is the most tokens in a mailbox name, a host name or a code.
+const maxRun = 40
+
+// findContacts finds email addresses, URLs, network addresses, handles and passwords.
+func (d *document) findContacts() {
+	for i := range d.tokens {
+		if t := &d.tokens[i]; t.char == '@' {
+			d.atSign(i)
+		} else if t.size() == 2 && t.is(locative) && d.spells(i, "at") {
+			d.spelledEmail(i)
+		}
+	}
+	for i := 0; i < len(d.tokens); i++ {
+		t, next := &d.tokens[i], d.at(i+1)
+		if t.taken || !t.alphanumeric() {
+			continue
+		}
+		if next.gap == glued && next.isMark(".:-/") && !d.joined(i-1, '.') {
+			if last, label := d.networkName(i); label != "" {
+				d.report(i, last, label)
+				i = last
+				continue
+			}
+		}
+		if t.is(userLabel | secretLabel) {
+			d.credential(i)
+		}
+	}
+}
+
+// runEnd returns the last letter or digit token of the unbroken run that starts at first and has only these marks.
+func (d *document) runEnd(first int, marks string) int {
+	last := first
+	for i := first + 1; i < first+maxRun && d.at(i).gap == glued; i++ {
+		if t := d.at(i); t.alphanumeric() {
+			last = i
+		} else if !t.isMark(marks) {
+			break
+		}
+	}
+	return last
+}
+
+// runStart is runEnd backwards.
+func (d *document) runStart(last int, marks string) int {
+	first := last
+	for i := last - 1; i > last-maxRun && d.at(i+1).gap == glued; i-- {
+		if t := d.at(i); t.alphanumeric() {
+			first = i
+		} else if !t.isMark(marks) {
+			break
+		}
+	}
+	return first
+}
+
+func (d *document) atSign(at int) {
+	before, after := d.at(at-1), d.at(at+1)
+	if !after.alphanumeric() && after.char != '_' {
+		return
+	}
+	touches := d.at(at).gap == glued && (before.alphanumeric() || before.char == '_')
+	host := d.runEnd(at+1, ".-")
+	dotted := strings.Contains(d.source(at+1, host), ".") && d.at(host).kind == word
+	switch {
+	case touches && after.gap == glued && (dotted || after.kind == word && !after.ordinary()),
+		before.alphanumeric() && after.gap == space && dotted && d.at(host).is(topDomain):
+		d.reportEmail(d.runStart(at-1, "._-+%'"), at, host)
+	case !touches && after.gap == glued && after.kind != number && after.size() > 1 && !isDigit(d.text[after.start]) &&
+		!d.spells(at+1, "override", "param", "return", "import", "media", "test", "deprecated", "here", "channel", "all", "home"):
+		if last := d.runEnd(at+1, "._-"); !d.joined(last+1, '/') {
+			d.report(at, last, Handle)
+		}
+	}
+}
+
+func (d *document) reportEmail(first, at, last int) {
+	d.report(first, last, Email)
+	for i := first; i < at; i++ {
+		if t := d.at(i); t.kind == word && t.size() > 3 && !t.ordinary() && !t.is(brand) {
+			d.rememberName(t)
+		}
+	}
+}
+
+// spelledEmail finds "ann at example dot com" and "ann [at] example.com".
+func (d *document) spelledEmail(at int) {
+	brackets := count(d.at(at-1).isMark("[(") && d.at(at+1).isMark("])"))
+	mailbox, last, spelled := at-1-brackets, at+1+brackets, brackets > 0
+	if !d.at(mailbox).alphanumeric() || !d.at(last).alphanumeric() {
+		return
+	}
+	host := last
+	for range 4 {
+		last = d.runEnd(last, ".-")
+		brackets = count(d.at(last + 1).isMark("[("))
+		if !d.spells(last+1+brackets, "dot") || !d.at(last+2+2*brackets).alphanumeric() {
+			break
+		}
+		last, spelled = last+2+2*brackets, true
+	}
+	if last > host && d.at(last).is(topDomain) && (spelled || d.spells(host, "gmail", "hotmail", "yahoo", "outlook")) {
+		first := d.runStart(mailbox, "._-")
+		if d.spells(first-1, "dot") && d.at(first-2).alphanumeric() {
+			first -= 2
+		}
+		d.reportEmail(first, at, last)
+	}
+}
+
+// networkName recognizes a URL, an IP or hardware address, or a Reddit name that starts at token i.
+func (d *document) networkName(i int) (last int, label string) {
+	t := d.at(i)
+	switch {
+	case strings.HasPrefix(d.text[t.end:], "://"), d.spells(i, "www") && d.joined(i+1, '.'):
+		return d.urlEnd(i), URL
+	case d.spells(i, "u") && d.joined(i+1, '/') && d.at(i+2).alphanumeric() && d.at(i+2).size() > 2:
+		return d.runEnd(i+2, "_-"), Handle
+	case t.size() <= 4:
+		if last, found := d.ipEnd(i); found {
+			return last, IP
+		}
+	}
+	if d.joined(i-1, '-') {
+		return 0, ""
+	}
+	last = d.runEnd(i, ".-")
+	ending := d.at(last)
+	if last == i || ending.kind != word || d.at(last-1).char != '.' || ending.shape == title {
+		return 0, ""
+	}
+	hasPath := d.joined(last+1, '/') && d.at(last+2).alphanumeric()
+	switch {
+	case hasPath && (ending.is(topDomain) || ending.size() == 2 && !d.joined(i-1, '/')):
+		return d.urlEnd(i), URL
+	case ending.is(topDomain) && !t.is(brand) && t.size() > 1 && ending.shape == lower, d.at(last-2).is(topDomain) && ending.size() == 2 && last > i+2:
+		return last, URL
+	}
+	return 0, ""
+}
+
+// urlEnd runs to the next space, and gives back the punctuation of the sentence.
+func (d *document) urlEnd(first int) int {
+	last := first
+	for i := first + 1; d.at(i).gap == glued; i++ {
+		t := d.at(i)
+		if t.kind == han || t.kind == placeholder || t.char > '~' || t.isMark(`<>"`) {
+			break
+		}
+		if t.alphanumeric() || t.isMark("/=_") {
+			last = i
+		}
+	}
+	return last
+}
+
+func (d *document) ipEnd(first int) (last int, found bool) {
+	if d.at(first).kind == number && d.joined(first+1, '.') {
+		last = d.runEnd(first, ".")
+		if last != first+6 || d.spells(first-1, "version", "v", "build", "firmware", "release", "section") {
+			return 0, false
+		}
+		address, err := netip.ParseAddr(d.source(first, last))
+		return last, err == nil && !address.IsLoopback() && !address.IsUnspecified()
+	}
+	if !isHex(d.source(first, first)) {
+		return 0, false
+	}
+	last = d.runEnd(first, ":-")
+	text := d.source(first, last)
+	if len(text) == 17 && last == first+10 && isHex(text[15:]) && strings.Count(text, text[2:3]) == 5 {
+		return last, true // a hardware address
+	}
+	if strings.Count(text, ":") != 7 && !strings.Contains(text, "::") || !strings.ContainsAny(text, "0123456789") {
+		return 0, false
+	}
+	_, err := netip.ParseAddr(text)
+	return last, err == nil
+}
+
+func isHex(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }
+
+// credential finds the value after a label such as "username:" or "my password is".
+func (d *document) credential(label int) {
+	first, assigned := label+1, false
+	for ; first < label+5; first++ {
+		if t := d.at(first); t.isMark(":=") || d.spells(first, "is") {
+			assigned = true
+		} else if !t.isMark(`"'`) && !t.is(numberWord) && !d.spells(first, "name", "id", "handle") {
+			break
+		}
+	}
+	value := d.at(first)
+	if !value.alphanumeric() || value.taken || value.gap >= line && !assigned || value.gap == glued && !assigned {
+		return
+	}
+	if d.at(label).is(secretLabel) {
+		last := d.runEnd(first, "!@#$%^&*_-+.?/")
+		if text := d.source(first, last); len(text) >= 3 && strings.ContainsAny(text, "0123456789@#$%*") && !d.at(last+1).is(measure) {
+			d.report(first, last+count(d.at(last+1).gap == glued && d.at(last+1).isMark("!#$*")), ID)
+		}
+		return
+	}
+	last := d.runEnd(first, "._-")
+	madeUp := value.kind == code || last > first && d.at(first+1).char != '-'
+	unknown := value.shape == lower && value.size() > 3 && !value.ordinary() && !value.is(brand)
+	if value.kind != number && !d.isLabel(last) && (madeUp || unknown && (assigned || d.spells(label, "user", "username"))) {
+		d.report(first, last, Handle)
+	}
+}

@@ -1,0 +1,128 @@
+package anonymize
+
+import "github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
+
+// strongCue is the evidence of a title or of "my name is", after which even a dictionary word is a name.
+const strongCue = 5
+
+// evidenceBefore is what the words before token i say for a name starting there. The previous name ended at lastName.
+func (d *document) evidenceBefore(i, lastName int) int {
+	j, marks := i-1, ""
+	for ; j > i-5 && d.at(j).kind == mark; j-- {
+		if d.at(j).isMark(":=,.!?-") {
+			marks = d.source(j, j)
+		}
+	}
+	t, newLine := d.at(j), d.at(i).gap >= line || d.at(j+1).gap >= line
+	direct := marks == "" && !newLine
+	switch {
+	case t.kind == han:
+		return 3 * count(t.is(hanBeforeName))
+	case t.is(honorific) && !newLine && (marks == "" || marks == ".") && d.at(j-1).kind != number && !t.taken:
+		return 6 - 2*count(d.at(i).shape == lower && t.size() <= 3 && !d.spells(j, "mr", "mrs", "dr", "pak", "ibu", "bu")) - 3*count(t.shape == upper && !d.style.shouting())
+	case marks == ":" || marks == "=":
+		return d.labelEvidence(j)
+	case t.is(signOff) && (newLine || marks == "," || marks == "-"), newLine && d.spells(j, "you") && d.spells(j-1, "thank"), newLine && d.spells(j, "saya", "kami"):
+		return 4 - 2*count(d.at(i).ordinary() && !d.at(i).in(listedName))
+	case newLine:
+		return 2 * count(marks == "-" && d.at(i-1).char == '-' && d.at(i+2).gap >= line)
+	case t.is(greeting|signOff) && marks != "." && marks != "?" && marks != "!", d.spells(j, "you") && d.spells(j-1, "thank") && marks != ".":
+		return 3 + count(d.spells(j, "dear")) - 2*count(d.spells(j, "best", "love", "yours", "truly"))
+	case lastName == j && (marks == "," || direct), direct && d.spells(j, "and", "or", "dan") && lastName >= j-2:
+		return 2
+	case t.is(role) && (direct || marks == ","):
+		return 3 - count(!direct)
+	case !direct:
+		return 0
+	}
+	return d.phraseEvidence(j, i)
+}
+
+// labelEvidence is what the label that ends at token j says of its value.
+func (d *document) labelEvidence(j int) int {
+	t := d.at(j)
+	switch {
+	case d.labelsName(j):
+		return 6
+	case t.is(fieldLabel | role | greeting | signOff):
+		return 3
+	case t.is(thingLabel | addressLabel | institution | nameLabel):
+		return -2
+	}
+	return 0
+}
+
+// labelsName tells "last name" and "firstName" from "file name".
+func (d *document) labelsName(j int) bool {
+	t, owner := d.at(j), d.at(j-1-count(d.at(j-1).isMark("_-")))
+	if !t.is(nameLabel) {
+		return d.at(j-1).is(nameLabel) && d.spells(j, "saya", "lengkap", "completo") || d.spells(j, "customername", "givenname", "familyname", "displayname")
+	}
+	return t.gap >= line || !owner.is(thingLabel|institution|addressLabel) || owner.is(role)
+}
+
+// phraseEvidence is what word j says of word i, which follows it in the same phrase.
+func (d *document) phraseEvidence(j, i int) int {
+	t := d.at(j)
+	copula := d.spells(j, "is", "was", "s", "ist", "es", "est", "é", "adalah")
+	subject := j - 1 - count(d.spells(j, "s"))
+	switch {
+	case copula && d.labelsName(subject), d.labelsName(j) && !t.in(lexicon.Basic), d.spells(j, "me") && d.spells(j-1, "call", "calls") && !d.at(i).ordinary():
+		return 6 - 2*count(d.at(i).shape != title && d.at(i).in(lexicon.Basic) && d.at(i+1).kind == word)
+	case d.labelsName(j), d.spells(j, "i'm", "im", "soy", "suis", "sono", "saya"), d.spells(j, "am") && d.spells(j-1, "i"), copula && d.at(subject).is(role),
+		t.is(politeWord) && (t.shape == title || d.at(i).shape == title || !t.in(lexicon.Basic)), d.spells(j, "of", "to", "as") && d.labelsName(j-1):
+		return 3
+	case copula && d.spells(subject, "this", "it"), t.is(contactVerb), t.is(linking) && d.at(j-1).is(contactVerb), d.spells(j, "by", "said", "says"):
+		return 2
+	case t.is(determiner):
+		return -3 + count(d.at(i+1).char == '\'' || d.spells(j, "her", "this"))*2
+	case t.is(locative), d.spells(j, "san", "santa", "saint", "new", "los", "las", "fort", "port", "lake", "mount", "north", "south", "east", "west"):
+		return -2
+	case t.is(linking):
+		return count(!d.spells(j, "from", "of"))
+	case t.shape == title && !d.startsSentence(j) && !t.taken && !t.is(function):
+		return -2 // the middle of some longer title
+	}
+	return 0
+}
+
+// evidenceAfter is what follows a run says for its being a name.
+func (d *document) evidenceAfter(run nameRun) int {
+	i := run.last + 1
+	t, last := d.at(i), d.at(run.last)
+	startsLine := d.at(run.first).gap >= line
+	switch {
+	case t.gap >= line:
+		return count(startsLine && run.words > 1)
+	case t.isMark("<(,-") && d.startsEmail(i+1), d.startsEmail(i):
+		return 3 * count(!last.ordinary() || run.words > 1)
+	case t.gap == glued && t.isMark("_/\\=(") && d.at(i+1).gap == glued && run.words == 1, d.joined(i, '.') && d.at(i+1).shape == lower && run.words == 1:
+		return -2 // part of an identifier or a path
+	case t.char == '\'' && d.spells(i+1, "s"):
+		return 1 + count(d.at(i+2).is(role|phoneLabel|addressLabel|idLabel|cardLabel))
+	case t.char == ':':
+		return count(startsLine && !last.ordinary()) + count(d.at(i+1).char == '"')
+	case t.char == ',':
+		return count(d.startsSentence(run.first) && !last.ordinary()) + count(d.at(i+1).is(personVerb) || d.at(i+1).is(determiner) && d.at(i+2).is(role))
+	case t.kind == number:
+		return -3*count(last.is(calendar)) - count(run.words == 1)
+	case t.kind != word:
+		return 0
+	case t.is(institution) && (t.capitalized() || !t.ordinary()) && !d.isLabel(i):
+		return -5
+	case t.is(personVerb):
+		return 2
+	case t.is(auxiliary):
+		return 1
+	case t.shape == title && !t.is(function|role|labels) && !d.isLabel(i):
+		return -2 * count(run.words == 1)
+	case run.words == 1 && last.ordinary() && last.shape != title:
+		return -2
+	}
+	return 0
+}
+
+// startsEmail reports whether an email address starts at token i.
+func (d *document) startsEmail(i int) bool {
+	return d.at(i).taken && d.at(i).alphanumeric() && d.at(d.runEnd(i, "._-+")+1).char == '@'
+}

@@ -1,0 +1,227 @@
+package anonymize
+
+import "github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
+
+// A run of words is a name if its evidence adds up to nameThreshold: that of its best word (by lists, spelling and
+// capitals), of the words fitting together, and of what stands before and after it.
+const (
+	nameThreshold = 5
+	maxNameWords  = 5
+	notAName      = -3
+	listedName    = lexicon.Given | lexicon.Surname
+)
+
+func (d *document) findNames() {
+	lastName := -10
+	for i := 0; i < len(d.tokens); i++ {
+		t := &d.tokens[i]
+		// Most tokens leave here.
+		if t.kind != word || t.taken || t.shape == lower && t.in(lexicon.Basic|lexicon.Common) && !t.in(listedName) {
+			continue
+		}
+		before := d.evidenceBefore(i, lastName)
+		if !d.startsName(i, before) {
+			continue
+		}
+		run := d.readName(i, before)
+		if run.evidence+before+d.evidenceAfter(run) >= nameThreshold {
+			d.reportName(run)
+			i, lastName = run.last, run.last
+		}
+	}
+	if len(d.names) > 0 {
+		d.findRepeatedNames()
+	}
+}
+
+// nameRun is a candidate for a name.
+type nameRun struct {
+	first, last int
+	words       int // not counting initials and particles
+	evidence    int
+}
+
+func (d *document) reportName(run nameRun) {
+	d.report(run.first, run.last, Person)
+	for i := run.first; i <= run.last; i++ {
+		if t := d.at(i); t.kind == word && t.size() > 2 && !t.is(particle|function) {
+			d.rememberName(t)
+		}
+	}
+}
+
+func (d *document) rememberName(t *token) {
+	if d.names == nil {
+		d.names = map[uint64]bool{}
+	}
+	d.names[t.hash] = true
+}
+
+// findRepeatedNames finds the other mentions of a name that one good context gave away.
+func (d *document) findRepeatedNames() {
+	for i := range d.tokens {
+		t := &d.tokens[i]
+		if t.kind == word && !t.taken && !t.allowed && (!t.ordinary() || t.shape == title && !d.startsSentence(i) && !d.at(i-1).is(determiner)) && d.names[t.hash] {
+			run := d.readName(i, 0)
+			d.report(run.first, run.last, Person)
+		}
+	}
+}
+
+// listEvidence is what a word says by itself, whatever its case.
+func (d *document) listEvidence(i int) int {
+	t := d.at(i)
+	commonGiven := t.in(lexicon.CommonGiven)
+	switch {
+	case t.is(function):
+		return notAName
+	case t.is(brand | calendar | people):
+		return 2*count(commonGiven) - 1
+	case t.is(everyday) || t.in(lexicon.Basic):
+		if commonGiven && !d.spells(i, "will") {
+			return 2
+		}
+		return notAName * count(!t.in(listedName))
+	case t.in(lexicon.Common) || t.in(lexicon.Foreign) && !commonGiven:
+		if !t.in(listedName) {
+			return notAName * count(t.in(lexicon.Common))
+		}
+		return 1 + 2*count(commonGiven) + count(!t.in(lexicon.Common) && t.in(lexicon.Given))
+	case commonGiven:
+		return 5 - 2*count(t.in(lexicon.Place)) - count(t.size() <= 2)
+	case t.in(lexicon.Place):
+		return count(t.in(lexicon.CommonSurname)) + count(t.in(listedName)) + count(t.in(lexicon.Given))
+	case t.in(listedName):
+		return 3 + count(t.in(lexicon.Given)) - count(t.in(lexicon.Rare)) - count(t.size() <= 3) - count(t.size() <= 2)
+	case t.in(lexicon.Rare):
+		return -1
+	case t.in(lexicon.Proper) || t.shape == caseless || t.size() <= 3:
+		return 1
+	}
+	odds := lexicon.NameOdds(d.source(i, i))
+	return count(odds > -1.5) + count(odds > 0.5) + count(odds > 2.5)
+}
+
+// caseEvidence is what the capitals of a word say, in this place and in this text.
+func (d *document) caseEvidence(i int) int {
+	switch t := d.at(i); {
+	case t.shape == lower:
+		return -count(!t.in(lexicon.CommonGiven) && (!d.style.uncased() || !t.in(listedName)))
+	case t.shape == upper && !d.style.shouting():
+		return -count(!t.in(lexicon.CommonGiven)) * (1 + 2*count(t.size() <= 4))
+	case t.shape == camel && !d.isCamelName(i):
+		return notAName
+	case t.shape == upper || t.shape == caseless:
+		return 0
+	case d.startsSentence(i) || d.style.german >= 2:
+		return count(!t.ordinary() && (d.style.german < 2 || t.in(listedName)))
+	}
+	return 2
+}
+
+// isCamelName tells McKay and O'Neil from PayPal.
+func (d *document) isCamelName(i int) bool {
+	name := d.source(i, i)
+	return d.at(i).in(listedName) || len(name) > 3 && (name[:2] == "Mc" || name[1] == '\'')
+}
+
+func (d *document) isInitial(i int) bool {
+	t := d.at(i)
+	return t.kind == word && !t.taken && (t.size() == 1 || t.size() == 2 && d.text[t.start] >= 0xC0) && !d.joined(i-1, '\'')
+}
+
+func (d *document) startsName(i, before int) bool {
+	t := d.at(i)
+	switch {
+	case t.allowed || t.is(honorific|greeting) && !(t.in(listedName) && before >= strongCue) || t.is(politeWord|role|signOff|nameLabel) && before < strongCue:
+		return false
+	case d.isInitial(i):
+		return t.shape == title && (d.at(i+1).char == '.' && !d.joined(i-1, '.') || before >= strongCue && !t.is(function))
+	case t.is(function): // Do, So and He are also surnames
+		return before >= strongCue && t.shape == title && t.in(listedName) && t.size() <= 3
+	}
+	return !d.joined(i-1, '_') && !d.joined(i-1, '\'') || before > 0
+}
+
+// readName reads the longest run from token first whose words could be one name.
+func (d *document) readName(first, before int) nameRun {
+	run := nameRun{first: first, last: first, evidence: notAName}
+	best, fit, initials := notAName, 0, 0
+	for i, previous := first, -1; i >= 0 && run.words < maxNameWords && i < first+4*maxNameWords; i = d.nextNameWord(i, first) {
+		if d.isInitial(i) {
+			initials++
+			if run.words > 0 && d.at(i).shape == title && (!d.at(i).is(function) || d.at(i+1).char == '.' && d.spells(i, "a")) {
+				run.last = i
+			}
+			continue
+		}
+		if d.at(i).is(particle) && d.nextNameWord(i, first) >= 0 && (previous >= 0 || !d.at(i).in(lexicon.Given)) {
+			continue
+		}
+		lists := d.listEvidence(i)
+		if previous >= 0 {
+			together := d.fit(previous, i, lists, before)
+			if together < 0 {
+				break
+			}
+			fit = max(fit, together)
+		} else if before >= strongCue && d.at(i).shape == title && !d.at(i).is(brand) {
+			lists = max(lists, -1)
+		}
+		best = max(best, lists+d.caseEvidence(i))
+		run.last, run.words, previous = i, run.words+1, i
+	}
+	if run.words > 0 {
+		run.evidence = best + fit + 2*count(initials > 0 && (run.words > 1 || d.at(first).size() == 1 || d.at(run.last).size() == 1) && !d.at(run.last).in(lexicon.Basic) || initials > 0 && run.words > 1)
+	}
+	return run
+}
+
+// nextNameWord returns the word after token i that could continue the name that starts at first, or -1.
+func (d *document) nextNameWord(i, first int) int {
+	next := i + 1
+	if d.joined(next, '-') || d.isInitial(i) && d.at(next).char == '.' {
+		next++
+	}
+	t, head := d.at(next), d.at(first)
+	switch {
+	case t.kind != word || t.taken || t.allowed || t.gap > space && (t.gap != wide || !t.in(listedName)):
+		return -1
+	case d.isInitial(next) || t.is(particle):
+		return next
+	case t.is(function|honorific) && !(t.shape == title && t.in(listedName) && t.size() <= 3 && d.at(next+1).shape != lower),
+		d.isLabel(next) && t.ordinary(),
+		head.capitalized() && t.shape == lower && t.gap != glued && (t.ordinary() || !t.in(listedName)),
+		head.shape == lower && !head.is(particle) && t.shape != lower:
+		return -1
+	}
+	return next
+}
+
+// fit is the evidence that word i gives by following word previous, or -1 if it is no part of the same name.
+func (d *document) fit(previous, i, lists, before int) int {
+	p, t := d.at(previous), d.at(i)
+	cased := t.capitalized() && !d.style.shouting()
+	given := p.in(lexicon.Given) && (!p.ordinary() || p.in(lexicon.CommonGiven)) && !p.is(calendar|people)
+	switch {
+	case t.is(institution|role|labels|nameLabel|calendar|signOff) && !t.in(lexicon.CommonSurname), t.shape == camel && !d.isCamelName(i):
+		return -1
+	case t.ordinary() && !cased:
+		if t.in(lexicon.CommonSurname|lexicon.CommonGiven) && (given || before >= strongCue) && !t.is(personVerb|auxiliary|contactVerb) {
+			return 2 - count(p.in(lexicon.Basic) && t.in(lexicon.Basic))
+		}
+		return count(!t.in(lexicon.Basic|lexicon.Common) && t.in(listedName))*2 - 1
+	case lists == notAName:
+		// A dictionary word is taken for a surname only straight after a sure given name, and at the end.
+		return count((given && !p.ordinary() || before >= strongCue) && d.at(i+1).shape != title && d.at(previous-1).shape != title || t.gap == glued) - 1
+	case t.in(lexicon.Rare) && !t.in(listedName) && !cased, t.shape == upper && p.shape != upper && t.size() <= 3 && !t.in(listedName):
+		return -1
+	case t.ordinary():
+		return count(!p.ordinary()) + 2*count(given) + count(t.in(lexicon.CommonSurname) && given)
+	case p.ordinary() && !given:
+		return count(cased && p.in(listedName))*2 - count(!cased && before < strongCue)
+	case t.is(brand|people) || p.is(brand|people):
+		return 2 * count(given)
+	}
+	return 1 + count(cased || lists >= 2) + count(given)
+}
