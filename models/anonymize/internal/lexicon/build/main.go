@@ -39,7 +39,7 @@ func main() {
 	if err := lines.Err(); err != nil {
 		log.Fatal(err)
 	}
-	if len(words) > lexicon.Slots*4/5 {
+	if len(words) > lexicon.Slots*7/8 {
 		log.Fatalf("%d words are too many for %d slots", len(words), lexicon.Slots)
 	}
 	out := bufio.NewWriter(os.Stdout)
