@@ -122,3 +122,13 @@ func readEntry(file *zip.File) ([]byte, error) {
 	_, err = io.Copy(io.Discard, r) // The checksum is verified at the end of the entry.
 	return data, err
 }
+
+// Size is a close upper bound on the bytes that Write produces.
+func (b *Bundle) Size() int {
+	const perArchive, perEntry = 1024, 512
+	size := perArchive
+	for name, e := range b.entries {
+		size += perEntry + 3*len(name) + len(e.data)
+	}
+	return size
+}

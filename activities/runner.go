@@ -1,0 +1,121 @@
+package activities
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/sluiceml/sluice/internal/home"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/fitting"
+)
+
+// Runner holds what the activities of one process share.
+type Runner struct {
+	Store   *store.Store
+	Home    home.Folder
+	Threads int     // cores, shared evenly between the compute steps that are running
+	Watcher Watcher // may be nil
+	running atomic.Int32
+	busy    atomic.Int32
+}
+
+// Beat is an activity's heartbeat: what the UI shows of a running step.
+type Beat struct {
+	Step string `json:"step"`
+	fitting.Status
+	// Failures counts the attempts that failed by themselves, as opposed to those whose process was stopped.
+	Failures int `json:"failures,omitempty"`
+}
+
+// Watcher follows running steps. Its methods are called from several goroutines.
+type Watcher interface {
+	Update(id string, beat Beat)
+	Finish(id string)
+}
+
+// beatInterval paces the watcher; the SDK sends heartbeats to the server less often.
+const beatInterval = 200 * time.Millisecond
+
+// Idle reports whether no step is running.
+func (r *Runner) Idle() bool { return r.running.Load() == 0 }
+
+// attempt runs one attempt of a step.
+func (r *Runner) attempt(ctx context.Context, summary string, place Place, step func(context.Context, steps.Env) error) error {
+	r.running.Add(1)
+	defer r.running.Add(-1)
+	if place != Anywhere {
+		r.busy.Add(1)
+		defer r.busy.Add(-1)
+	}
+	info := activity.GetInfo(ctx)
+	run := info.WorkflowExecution.ID + "/" + info.WorkflowExecution.RunID
+	id := run + "/" + info.ActivityID
+	var earlier Beat
+	if activity.HasHeartbeatDetails(ctx) {
+		_ = activity.GetHeartbeatDetails(ctx, &earlier) // Without it, only the count of failures starts again.
+	}
+	host := newHost(ctx, r, r.Store.Checkpoint(id), Beat{Step: summary, Failures: earlier.Failures})
+
+	stopBeating := r.keepBeating(ctx, id, host)
+	err := host.restore(info.Attempt)
+	if err == nil {
+		err = withoutPanic(ctx, func() error {
+			return step(ctx, steps.Env{Store: r.Store, Home: r.Home, Host: host, Run: run})
+		})
+	}
+	host.finish(err == nil)
+	stopBeating()
+	return forTemporal(ctx, err, host.beat())
+}
+
+// keepBeating heartbeats from a goroutine of its own, so that a step that is busy or waiting is not taken for dead.
+func (r *Runner) keepBeating(ctx context.Context, id string, host *host) (stop func()) {
+	stopping, stopped := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(stopped)
+		ticker := time.NewTicker(beatInterval)
+		defer ticker.Stop()
+		for {
+			r.watch(id, host.beat())
+			select {
+			case <-ticker.C:
+				activity.RecordHeartbeat(ctx, host.beat())
+			case <-stopping:
+				return
+			}
+		}
+	}()
+	return func() {
+		close(stopping)
+		<-stopped
+		if r.watch(id, host.beat()); r.Watcher != nil {
+			r.Watcher.Finish(id)
+		}
+	}
+}
+
+func (r *Runner) watch(id string, beat Beat) {
+	if r.Watcher != nil {
+		r.Watcher.Update(id, beat)
+	}
+}
+
+var errBug = errors.New("this is a fault in Sluice")
+
+// withoutPanic turns a panic into an error that is not retried; the stack goes to the log.
+func withoutPanic(ctx context.Context, step func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			activity.GetLogger(ctx).Error("step panicked", "cause", cause, "stack", string(debug.Stack()))
+			err = fmt.Errorf("%v (%w; the log has the details)", cause, errBug)
+		}
+	}()
+	return step()
+}

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+)
+
+// bench runs commands and prints the table.
+type bench struct {
+	binary, python, peers, peerCommand, dataFolder, vectors string
+	scratch, home                                           string
+}
+
+// measured is what a finished command took and printed.
+type measured struct {
+	wall, cpu float64 // seconds
+	peakMiB   float64 // 0 where the system does not tell
+	stdout    []byte
+}
+
+func (b *bench) must(err error) {
+	if err != nil {
+		_ = os.RemoveAll(b.scratch) // The error at hand matters more.
+		log.Fatal(err)
+	}
+}
+
+// data returns the path of a data set, such as "text/banking77/train.csv".
+func (b *bench) data(name string) string {
+	return filepath.Join(b.dataFolder, filepath.FromSlash(name))
+}
+
+// temp returns the path of a file that is deleted afterwards.
+func (b *bench) temp(name string) string { return filepath.Join(b.scratch, name) }
+
+// freshHome makes later commands start from nothing, so that no step is reused.
+func (b *bench) freshHome() {
+	b.home = b.temp("home")
+	b.must(os.RemoveAll(b.home))
+}
+
+// sluice runs the binary with --json.
+func (b *bench) sluice(args ...string) measured {
+	return b.measure(exec.Command(b.binary, append([]string{"--home", b.home, "--json"}, args...)...))
+}
+
+// peer runs one of the peers' scripts.
+func (b *bench) peer(script string, args ...string) measured {
+	command := []string{b.python, filepath.Join(b.peers, script)}
+	switch {
+	case b.peerCommand != "":
+		command = strings.Fields(b.peerCommand)
+	case filepath.Ext(script) == ".R":
+		command[0] = "Rscript"
+	}
+	return b.measure(exec.Command(command[0], append(command[1:], args...)...))
+}
+
+func (b *bench) measure(command *exec.Cmd) measured {
+	var stdout, stderr bytes.Buffer
+	command.Stdout, command.Stderr = &stdout, &stderr
+	start := time.Now()
+	if err := command.Run(); err != nil {
+		b.must(fmt.Errorf("%s: %w\n%s", command, err, stderr.String()))
+	}
+	state := command.ProcessState
+	return measured{
+		wall:    time.Since(start).Seconds(),
+		cpu:     (state.UserTime() + state.SystemTime()).Seconds(),
+		peakMiB: peakMiB(state),
+		stdout:  stdout.Bytes(),
+	}
+}
+
+// fastest returns the quickest of several tries, for commands so short that noise matters.
+func fastest(tries int, run func() measured) measured {
+	best := run()
+	for range tries - 1 {
+		if next := run(); next.wall < best.wall {
+			best = next
+		}
+	}
+	return best
+}
+
+// decode reads the JSON that a command printed.
+func decode[R any](b *bench, m measured) R {
+	var result R
+	b.must(json.Unmarshal(m.stdout, &result))
+	return result
+}
+
+// rate prints two rates, of which the higher is the faster.
+func (b *bench) rate(what string, ours, theirs float64) {
+	b.row(what, humanize.Comma(int64(ours)), humanize.Comma(int64(theirs)), fmt.Sprintf("%.1fx", ours/theirs))
+}
+
+// seconds prints two durations.
+func (b *bench) seconds(what string, ours, theirs float64) {
+	b.row(what, fmt.Sprintf("%.2f s", ours), fmt.Sprintf("%.2f s", theirs), fmt.Sprintf("%.1fx", theirs/ours))
+}
+
+// quality prints two scores.
+func (b *bench) quality(what string, ours, theirs float64) {
+	b.row(what, fmt.Sprintf("%.3f", ours), fmt.Sprintf("%.3f", theirs), "")
+}
+
+// alone prints a figure that has no peer.
+func (b *bench) alone(what, format string, args ...any) {
+	b.row(what, fmt.Sprintf(format, args...), "", "")
+}
+
+func (*bench) row(cells ...string) { fmt.Printf("| %s |\n", strings.Join(cells, " | ")) }

@@ -1,0 +1,68 @@
+// Bench prints Sluice's figures beside its peers', measured one after the other in the same run.
+//
+//	go run ./bench -python PYTHON -peers FOLDER -data FOLDER [CASE...]
+//
+// With no case it runs them all; a case is chosen by any prefix of its name. Run it on a quiet machine.
+package main
+
+import (
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// benchCase measures one feature. It stops at its first error, through bench.must.
+type benchCase struct {
+	name string
+	run  func(b *bench)
+}
+
+func cases() []benchCase {
+	return []benchCase{
+		// One a line.
+	}
+}
+
+func main() {
+	log.SetFlags(0)
+	b := &bench{}
+	flag.StringVar(&b.binary, "sluice", "", "the binary to measure (default: build this checkout)")
+	flag.StringVar(&b.python, "python", "python3", "the Python that has the peers' libraries")
+	flag.StringVar(&b.peers, "peers", "", "the folder of the peers' scripts")
+	flag.StringVar(&b.peerCommand, "peer", "", "a whole command, such as 'python3 torch_nets.py', to run as the chosen case's peer instead")
+	flag.StringVar(&b.dataFolder, "data", "", "the folder of data sets, with text/, geo/, mixed/ and so on")
+	flag.StringVar(&b.vectors, "vectors", "", "a file of English word vectors, for the cases that use one")
+	flag.Parse()
+
+	var chosen []benchCase
+	var names []string
+	for _, c := range cases() {
+		names = append(names, c.name)
+		if flag.NArg() == 0 || slices.ContainsFunc(flag.Args(), func(prefix string) bool { return strings.HasPrefix(c.name, prefix) }) {
+			chosen = append(chosen, c)
+		}
+	}
+	if len(chosen) == 0 || b.dataFolder == "" {
+		flag.Usage()
+		log.Fatalf("name the data with -data, and choose from these cases: %s", strings.Join(names, " "))
+	}
+
+	var err error
+	b.scratch, err = os.MkdirTemp("", "sluice-bench")
+	b.must(err)
+	defer os.RemoveAll(b.scratch)
+	if b.binary == "" {
+		b.binary = filepath.Join(b.scratch, "sluice")
+		b.measure(exec.Command("go", "build", "-o", b.binary, "github.com/sluiceml/sluice"))
+	}
+	fmt.Println("| Measure | Sluice | Peer | Ratio |\n| --- | --- | --- | --- |")
+	for _, c := range chosen {
+		b.freshHome()
+		c.run(b)
+	}
+}

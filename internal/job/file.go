@@ -1,0 +1,118 @@
+package job
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// fileFormat is the version of job files that this build writes, and the newest that it reads.
+const fileFormat = 1
+
+// File is a parsed job file whose settings have not been given a type yet.
+type File struct {
+	Kind     string
+	name     string
+	settings *yaml.Node
+}
+
+// Parse reads the text of a job file. Messages call it name.
+func Parse(name string, text []byte) (*File, error) {
+	var document yaml.Node
+	if err := yaml.Unmarshal(text, &document); err != nil {
+		return nil, usererr.New("%s is not valid YAML: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+	}
+	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
+		return nil, usererr.New("%s is not a job file: it has no keys", name).Then("add --print-job to a job's command to see one")
+	}
+	file := &File{name: name, settings: document.Content[0]}
+	file.Kind = take(file.settings, "kind")
+	if format := take(file.settings, "format"); format != "" && format != fmt.Sprint(fileFormat) {
+		return nil, usererr.New("%s has format %s; this version of Sluice reads format %d", name, format, fileFormat).Then("upgrade Sluice")
+	}
+	return file, nil
+}
+
+// Decode applies the file's keys to spec.
+func (f *File) Decode(spec Spec) error {
+	return decode(f.settings, spec, func(line int) string { return fmt.Sprintf("%s, line %d", f.name, line) })
+}
+
+// take removes a key from a mapping and returns its value.
+func take(mapping *yaml.Node, key string) string {
+	for i := 0; i+1 < len(mapping.Content); i += 2 {
+		if strings.EqualFold(mapping.Content[i].Value, key) {
+			value := mapping.Content[i+1].Value
+			mapping.Content = slices.Delete(mapping.Content, i, i+2)
+			return value
+		}
+	}
+	return ""
+}
+
+// Set applies one KEY=VALUE to spec. Dots in the key reach nested settings, and the value is YAML.
+func Set(spec Spec, assignment string) error {
+	key, value, found := strings.Cut(assignment, "=")
+	if !found {
+		return usererr.New("--set %s has no value", assignment).Then("write it as --set KEY=VALUE")
+	}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Value: value}
+	if strings.HasPrefix(value, "[") || strings.HasPrefix(value, "{") {
+		var document yaml.Node
+		if err := yaml.Unmarshal([]byte(value), &document); err != nil {
+			return usererr.New("--set %s: %s", key, strings.TrimPrefix(err.Error(), "yaml: "))
+		}
+		node = document.Content[0]
+	}
+	for _, part := range slices.Backward(strings.Split(key, ".")) {
+		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: part}, node}}
+	}
+	return decode(node, spec, func(int) string { return "--set" })
+}
+
+// Format returns the job file that describes spec.
+func Format(spec Spec) (string, error) {
+	encoded, err := json.Marshal(spec)
+	if err != nil {
+		return "", err
+	}
+	var document yaml.Node // JSON is YAML, and going through a node keeps the order of the fields.
+	if err := yaml.Unmarshal(encoded, &document); err != nil {
+		return "", err
+	}
+	dropJSONStyle(&document)
+	out := bytes.NewBufferString(fmt.Sprintf("kind: %s\nformat: %d\n", spec.Kind(), fileFormat))
+	encoder := yaml.NewEncoder(out)
+	encoder.SetIndent(2)
+	if err := encoder.Encode(&document); err != nil {
+		return "", err
+	}
+	return out.String(), nil
+}
+
+func dropJSONStyle(node *yaml.Node) {
+	isFlatList := node.Kind == yaml.SequenceNode && !slices.ContainsFunc(node.Content, func(item *yaml.Node) bool {
+		return item.Kind != yaml.ScalarNode
+	})
+	if !isFlatList && !strings.ContainsAny(node.Value, "\n\r\t") {
+		node.Style = 0
+	}
+	for _, child := range node.Content {
+		dropJSONStyle(child)
+	}
+}
+
+// FormatJSON returns the job file that describes spec as one JSON object, which is YAML too.
+func FormatJSON(spec Spec) (string, error) {
+	encoded, err := json.Marshal(spec)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("{\"kind\":%q,\"format\":%d,%s\n", spec.Kind(), fileFormat, encoded[1:]), nil
+}

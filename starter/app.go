@@ -1,0 +1,57 @@
+package starter
+
+import (
+	"context"
+	"crypto/rand"
+	"io"
+	"path/filepath"
+
+	"github.com/sluiceml/sluice/activities"
+	"github.com/sluiceml/sluice/internal/home"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/fitting"
+)
+
+// app is what every command shares: its streams, the global flags, and what they open.
+type app struct {
+	stdout, stderr io.Writer
+	abort          context.CancelCauseFunc // ends the command with an error, from any goroutine
+
+	homePath, storeURL, temporalAddress string
+	json                                bool
+	threads                             int
+
+	home       home.Folder
+	store      *store.Store
+	connection *connection // nil until a command needs Temporal
+}
+
+// prepare applies the global flags.
+func (a *app) prepare() (err error) {
+	if a.threads < 1 {
+		return usererr.New("--threads is %d; it must be 1 or more", a.threads)
+	}
+	if a.home, err = home.Find(a.homePath); err != nil {
+		return err
+	}
+	folder := a.home.Path("store")
+	if a.storeURL != "" {
+		if folder, err = filepath.Abs(a.storeURL); err != nil {
+			return err
+		}
+	}
+	a.store = store.InFolder(folder)
+	return nil
+}
+
+// env is the world of a step that runs in this process, outside any workflow, with nobody watching.
+func (a *app) env() steps.Env {
+	return steps.Env{Store: a.store, Home: a.home, Host: fitting.Cores(a.threads), Run: "direct/" + rand.Text()}
+}
+
+// runner runs this process's activities.
+func (a *app) runner(watcher activities.Watcher) *activities.Runner {
+	return &activities.Runner{Store: a.store, Home: a.home, Threads: a.threads, Watcher: watcher}
+}

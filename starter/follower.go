@@ -1,0 +1,49 @@
+package starter
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/sluiceml/sluice/worker"
+)
+
+// follower shows the steps that other processes run, by asking the server.
+type follower struct {
+	temporal *connection
+	id       string
+	display  *display
+	shown    []string
+}
+
+// look updates the display and pauses. It returns false once ctx has ended.
+func (f *follower) look(ctx context.Context) bool {
+	start := time.Now()
+	// A failed look is skipped: the server may be changing hands, and waiting for the result reports real faults.
+	if pending, err := worker.PendingSteps(ctx, f.temporal, f.id); err == nil {
+		var running []string
+		for _, step := range pending {
+			if id := strings.Join([]string{step.Workflow, step.Run, step.Activity}, "/"); step.Started {
+				f.display.Update(id, step.Beat)
+				running = append(running, id)
+			}
+		}
+		f.shown = slices.DeleteFunc(f.shown, func(id string) bool { return slices.Contains(running, id) })
+		f.forget()
+		f.shown = running
+	}
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(max(500*time.Millisecond, min(20*time.Since(start), 5*time.Second))):
+		return true
+	}
+}
+
+func (f *follower) forget() {
+	for _, id := range f.shown {
+		f.display.Finish(id)
+	}
+	f.shown = nil
+}

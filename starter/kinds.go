@@ -1,0 +1,8 @@
+package starter
+
+// kinds is the one table of job kinds. `run`, `check`, `schedule` and --print-job all follow from it.
+func kinds() []jobKind {
+	return []jobKind{
+		// One a line, in alphabetical order.
+	}
+}

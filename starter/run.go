@@ -1,0 +1,94 @@
+package starter
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/job"
+)
+
+func (a *app) runCommand() *cobra.Command {
+	var overrides overrides
+	command := &cobra.Command{
+		Use:   "run JOB.yaml",
+		Short: "Run any job from a file, as a workflow",
+		Long:  "Run any job from a file, as a workflow. Relative paths in the file start at the file's folder.",
+		Example: `  sluice train tickets.csv --text body --label queue --name routing --print-job > routing.yaml
+  sluice run routing.yaml --set effort=thorough`,
+		Args: takes("JOB.yaml"),
+		RunE: func(command *cobra.Command, args []string) error {
+			k, spec, err := readJob(args[0], overrides)
+			if err != nil {
+				return err
+			}
+			if overrides.printJob {
+				return a.printJob(spec)
+			}
+			return k.run(command.Context(), a, spec)
+		},
+	}
+	overrides.addFlags(command.Flags())
+	return command
+}
+
+type checked struct {
+	OK    bool     `json:"ok"`
+	Kind  string   `json:"kind"`
+	Notes []string `json:"notes"`
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "check JOB.yaml",
+		Short:   "Check a job file and its data, without running it",
+		Example: "  sluice check routing.yaml",
+		Args:    takes("JOB.yaml"),
+		RunE: func(command *cobra.Command, args []string) error {
+			k, spec, err := readJob(args[0], overrides{})
+			if err != nil {
+				return err
+			}
+			notes, err := k.examine(command.Context(), a, spec)
+			if err != nil {
+				return err
+			}
+			return show(a, checked{OK: true, Kind: spec.Kind(), Notes: append([]string{}, notes...)}, func(w io.Writer, result checked) {
+				fmt.Fprintf(w, "%s is a valid %s job, and its data can be read.\n", args[0], result.Kind)
+				printNotes(w, result.Notes)
+			})
+		},
+	}
+}
+
+// readJob returns the valid job that a file describes.
+func readJob(path string, overrides overrides) (jobKind, job.Spec, error) {
+	text, err := datasets.ReadText(path, "")
+	if err != nil {
+		return nil, nil, err
+	}
+	file, err := job.Parse(path, text)
+	if err != nil {
+		return nil, nil, err
+	}
+	k, err := findKind(file.Kind, path)
+	if err != nil {
+		return nil, nil, err
+	}
+	spec := k.newSpec()
+	if err := file.Decode(spec); err != nil {
+		return nil, nil, err
+	}
+	folder, err := filepath.Abs(filepath.Dir(path))
+	if err != nil {
+		return nil, nil, err
+	}
+	job.Anchor(spec, folder) // Before --set, whose paths start at the working directory.
+	if err := overrides.apply(spec); err != nil {
+		return nil, nil, err
+	}
+	return k, spec, ready(spec)
+}

@@ -1,0 +1,100 @@
+package starter
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"go.temporal.io/sdk/client"
+	sdklog "go.temporal.io/sdk/log"
+
+	"github.com/sluiceml/sluice/internal/atomicfile"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/worker/embedded"
+)
+
+// connection is a client of the Temporal server that the command uses.
+type connection struct {
+	client.Client
+	namespace string
+	member    *embedded.Member // nil on a cluster
+}
+
+// connect returns the command's connection to Temporal, which lasts until the process ends.
+func (a *app) connect(ctx context.Context) (*connection, error) {
+	return a.connectHosting(ctx, embedded.Options{})
+}
+
+// connectHosting is connect for a command that has wishes about how it hosts the embedded server.
+func (a *app) connectHosting(ctx context.Context, hosting embedded.Options) (*connection, error) {
+	if a.connection != nil {
+		return a.connection, nil
+	}
+	log, err := a.openLog()
+	if err != nil {
+		return nil, err
+	}
+	if a.temporalAddress == "" {
+		hosting.Log = log
+		a.connection, err = a.joinEmbedded(ctx, hosting)
+	} else {
+		a.connection, err = a.dialCluster(ctx, log)
+	}
+	return a.connection, err
+}
+
+func (a *app) joinEmbedded(ctx context.Context, hosting embedded.Options) (*connection, error) {
+	var err error
+	if hosting.Folder, err = a.home.Make("temporal"); err != nil {
+		return nil, err
+	}
+	announce := hosting.TookOver
+	hosting.TookOver = func(addresses embedded.Addresses, err error) {
+		if err != nil {
+			a.abort(err)
+		} else if announce != nil {
+			announce(addresses, nil)
+		}
+	}
+	member, err := embedded.Join(ctx, hosting)
+	if err != nil {
+		return nil, err
+	}
+	temporal, err := client.NewLazyClient(client.Options{
+		HostPort:          "passthrough:///127.0.0.1:0", // The dialer finds the real address.
+		Namespace:         embedded.Namespace,
+		Identity:          fmt.Sprintf("sluice-%d", os.Getpid()),
+		Logger:            sdklog.NewStructuredLogger(hosting.Log),
+		ConnectionOptions: client.ConnectionOptions{DialOptions: member.DialOptions()},
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &connection{Client: temporal, namespace: embedded.Namespace, member: member}, nil
+}
+
+func (a *app) dialCluster(ctx context.Context, log *slog.Logger) (*connection, error) {
+	temporal, err := client.DialContext(ctx, client.Options{HostPort: a.temporalAddress, Logger: sdklog.NewStructuredLogger(log)})
+	if err != nil {
+		return nil, usererr.New("Temporal at %s cannot be reached: %v", a.temporalAddress, err).Then("check --temporal")
+	}
+	return &connection{Client: temporal, namespace: client.DefaultNamespace}, nil
+}
+
+// openLog returns the log of warnings and errors from Temporal and the workers. One older file is kept.
+func (a *app) openLog() (*slog.Logger, error) {
+	const largestLog = 8 << 20
+	if _, err := a.home.Make(); err != nil {
+		return nil, err
+	}
+	path := a.home.Path("sluice.log")
+	if info, err := os.Stat(path); err == nil && info.Size() > largestLog {
+		_ = os.Rename(path, path+".1") // Windows refuses while another command has it open; a later one will do it.
+	}
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, atomicfile.Private)
+	if err != nil {
+		return nil, err
+	}
+	return slog.New(slog.NewTextHandler(file, &slog.HandlerOptions{Level: slog.LevelWarn})), nil
+}

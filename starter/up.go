@@ -1,0 +1,54 @@
+package starter
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluiceml/sluice/worker"
+	"github.com/sluiceml/sluice/worker/embedded"
+)
+
+func (a *app) upCommand() *cobra.Command {
+	var hosting embedded.Options
+	command := &cobra.Command{
+		Use:   "up",
+		Short: "Keep Temporal and its web UI running, and work on schedules",
+		Long: `Keep the embedded Temporal server and its web UI running until Ctrl-C, on
+loopback only. Its worker runs schedules and labelling loops. Other commands
+with the same home use this server.`,
+		Example: "  sluice up\n  sluice up --ui-port 8080",
+		Args:    takes(),
+		RunE: func(command *cobra.Command, _ []string) error {
+			if a.temporalAddress != "" {
+				return misuse(command, "sluice up hosts the embedded server; on a cluster, run sluice worker")
+			}
+			hosting.TookOver = func(addresses embedded.Addresses, _ error) { printAddresses(a.stderr, addresses) }
+			temporal, err := a.connectHosting(command.Context(), hosting)
+			if err != nil {
+				return err
+			}
+			shared, err := worker.Start(temporal.Client, a.runner(nil), worker.AllDuties(worker.SharedQueue))
+			if err != nil {
+				return err
+			}
+			defer shared.Stop()
+			addresses, err := temporal.member.Addresses()
+			if err != nil {
+				return err
+			}
+			if err := show(a, addresses, printAddresses); err != nil {
+				return err
+			}
+			return untilStopped(command.Context())
+		},
+	}
+	command.Flags().IntVar(&hosting.Port, "port", 7233, "`port` for Temporal's clients, if it is free")
+	command.Flags().IntVar(&hosting.UIPort, "ui-port", 8233, "`port` for the web UI, if it is free")
+	return command
+}
+
+func printAddresses(w io.Writer, addresses embedded.Addresses) {
+	fmt.Fprintf(w, "Temporal UI: %s\nTemporal:    %s\nPress Ctrl-C to stop.\n", addresses.UI, addresses.Temporal)
+}

@@ -1,0 +1,110 @@
+package embedded
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"go.temporal.io/server/common/config"
+	"go.temporal.io/server/common/headers"
+	sqliteplugin "go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
+	sqliteschema "go.temporal.io/server/schema/sqlite"
+	"google.golang.org/protobuf/types/known/durationpb"
+
+	"github.com/sluiceml/sluice/internal/atomicfile"
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// retention is how long the history of a finished run is kept.
+const retention = 10 * 365 * 24 * time.Hour
+
+// schema is recorded beside the database, because the server does not check a SQLite database's version.
+type schema struct {
+	Execution  string `json:"execution"`
+	Visibility string `json:"visibility"`
+	Server     string `json:"server"`
+}
+
+// openDatabase returns the settings for the database in folder, which it creates if need be.
+func openDatabase(folder string) (*config.SQL, error) {
+	path := filepath.Join(folder, "history.db")
+	record := filepath.Join(folder, "schema.json")
+	_, err := os.Stat(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		err = createDatabase(path, record)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("creating the run history %s: %w", path, err)
+	}
+	if err := checkSchema(record); err != nil {
+		return nil, err
+	}
+	// In WAL mode "normal" cannot corrupt the file. A power cut may forget the last steps, which then run again.
+	return sqlConfig(path, map[string]string{"mode": "rw", "journal_mode": "wal", "synchronous": "normal"}), nil
+}
+
+// createDatabase builds the database under a temporary name: one whose schema was cut short would never open.
+// The result is copied rather than renamed, as the server's SQLite plugin never closes a file.
+func createDatabase(path, record string) error {
+	draft := path + ".draft" + atomicfile.TempSuffix
+	if err := os.WriteFile(draft, nil, atomicfile.Private); err != nil {
+		return err
+	}
+	defer os.Remove(draft)
+	settings := sqlConfig(draft, map[string]string{"mode": "rw", "journal_mode": "off", "synchronous": "off"})
+	namespace, err := sqliteschema.NewNamespaceConfig(clusterName, Namespace, false, nil)
+	if err != nil {
+		return err
+	}
+	namespace.Detail.Config.Retention = durationpb.New(retention)
+	if err := sqliteschema.SetupSchema(settings); err != nil {
+		return err
+	}
+	if err := sqliteschema.CreateNamespaces(settings, namespace); err != nil {
+		return err
+	}
+	contents, err := os.ReadFile(draft)
+	if err != nil {
+		return err
+	}
+	err = atomicfile.Write(record, atomicfile.Private, func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(schema{sqliteschema.Version, sqliteschema.VisibilityVersion, headers.ServerVersion})
+	})
+	if err != nil {
+		return err
+	}
+	return atomicfile.Write(path, atomicfile.Private, func(w io.Writer) error {
+		_, err := w.Write(contents)
+		return err
+	})
+}
+
+func checkSchema(record string) error {
+	var stored schema
+	text, err := os.ReadFile(record)
+	if err == nil {
+		err = json.Unmarshal(text, &stored)
+	}
+	folder := filepath.Dir(record)
+	switch {
+	case err != nil:
+		return usererr.New("the run history in %s has no readable schema.json: %v", folder, err).
+			Then("restore it from a backup, or move that folder away; models are not in it")
+	case stored.Execution != sqliteschema.Version || stored.Visibility != sqliteschema.VisibilityVersion:
+		return usererr.New("the run history in %s was written by Temporal %s, whose schema this Sluice (Temporal %s) does not read",
+			folder, stored.Server, headers.ServerVersion).Then("upgrade Sluice, or use another --home")
+	}
+	return nil
+}
+
+func sqlConfig(path string, attributes map[string]string) *config.SQL {
+	// The plugin puts the name into a file: URI as it is.
+	name := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
+	return &config.SQL{PluginName: sqliteplugin.PluginName, DatabaseName: name, ConnectAttributes: attributes}
+}

@@ -1,0 +1,138 @@
+package embedded
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"io/fs"
+	"log/slog"
+	"net"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/backoff"
+
+	"github.com/sluiceml/sluice/internal/atomicfile"
+)
+
+// Options says where the server keeps its data, and how to host it.
+type Options struct {
+	Folder string
+	// Port and UIPort are used if they are free; otherwise, or if 0, any free ports are.
+	Port, UIPort int
+	Log          *slog.Logger
+	// TookOver, if set, is called when this process has begun to host the server after another stopped, or failed to.
+	TookOver func(Addresses, error)
+}
+
+// Addresses says where a running server can be reached.
+type Addresses struct {
+	Temporal string `json:"temporal"`
+	UI       string `json:"ui"`
+}
+
+// Member is this process's share in the server of one folder. Whichever member holds the folder's lock hosts the
+// server; the others wait for the lock, so that one of them takes over when the host exits.
+type Member struct {
+	options Options
+	lock    *flock.Flock
+}
+
+const retryInterval = 20 * time.Millisecond
+
+// Join hosts the folder's server, or finds it, and returns once it can be reached. A process joins once, for life.
+func Join(ctx context.Context, options Options) (*Member, error) {
+	m := &Member{options: options, lock: flock.New(filepath.Join(options.Folder, "host.lock"))}
+	hosted := make(chan error, 1)
+	go func() { hosted <- m.hostWhenFree() }()
+
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	reached := make(chan error, 1)
+	go func() { reached <- m.reach(ctx) }()
+
+	select {
+	case err := <-hosted:
+		return m, err
+	case err := <-reached:
+		go m.announceTakeOver(hosted)
+		return m, err
+	}
+}
+
+func (m *Member) announceTakeOver(hosted <-chan error) {
+	err := <-hosted
+	if m.options.TookOver != nil {
+		addresses, readErr := m.Addresses()
+		m.options.TookOver(addresses, errors.Join(err, readErr))
+	}
+}
+
+func (m *Member) hostWhenFree() error {
+	// A second server on the same database would silently take its shard from the first.
+	if err := m.lock.Lock(); err != nil {
+		return err
+	}
+	if err := os.Remove(m.addressFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	address, err := startServer(m.options.Folder, m.options.Port, m.options.Log)
+	if err != nil {
+		return err
+	}
+	addresses := Addresses{Temporal: address, UI: startUI(address, m.options.UIPort, m.options.Log)}
+	return atomicfile.Write(m.addressFile(), atomicfile.Private, func(w io.Writer) error {
+		return json.NewEncoder(w).Encode(addresses)
+	})
+}
+
+func (m *Member) reach(ctx context.Context) error {
+	connection, err := m.dial(ctx, "")
+	if err != nil {
+		return err
+	}
+	return connection.Close()
+}
+
+// Addresses returns where the server is now.
+func (m *Member) Addresses() (Addresses, error) {
+	var addresses Addresses
+	text, err := os.ReadFile(m.addressFile())
+	if err != nil {
+		return addresses, err
+	}
+	return addresses, json.Unmarshal(text, &addresses)
+}
+
+// DialOptions make a gRPC client follow the server from host to host, whatever address the client was given.
+func (m *Member) DialOptions() []grpc.DialOption {
+	quickly := backoff.Config{BaseDelay: retryInterval, Multiplier: 1.5, MaxDelay: time.Second}
+	return []grpc.DialOption{
+		grpc.WithContextDialer(m.dial),
+		grpc.WithConnectParams(grpc.ConnectParams{Backoff: quickly, MinConnectTimeout: time.Minute}),
+	}
+}
+
+// dial waits until the folder's server answers.
+func (m *Member) dial(ctx context.Context, _ string) (net.Conn, error) {
+	for {
+		// The pause comes first: it lets hostWhenFree remove an address that a dead host left, whose port may
+		// now be another server's.
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(retryInterval):
+		}
+		if addresses, err := m.Addresses(); err == nil {
+			if connection, err := new(net.Dialer).DialContext(ctx, "tcp", addresses.Temporal); err == nil {
+				return connection, nil
+			}
+		}
+	}
+}
+
+func (m *Member) addressFile() string { return filepath.Join(m.options.Folder, "address.json") }

@@ -1,0 +1,40 @@
+package embedded
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"go.temporal.io/server/common/log/tag"
+)
+
+// serverLog sends the server's warnings and errors to Sluice's log, and drops its chatter.
+type serverLog struct{ log *slog.Logger }
+
+func (serverLog) Debug(string, ...tag.Tag) {}
+func (serverLog) Info(string, ...tag.Tag)  {}
+
+func (l serverLog) Warn(message string, tags ...tag.Tag)   { l.write(slog.LevelWarn, message, tags) }
+func (l serverLog) Error(message string, tags ...tag.Tag)  { l.write(slog.LevelError, message, tags) }
+func (l serverLog) DPanic(message string, tags ...tag.Tag) { l.write(slog.LevelError, message, tags) }
+
+func (l serverLog) Panic(message string, tags ...tag.Tag) {
+	l.write(slog.LevelError, message, tags)
+	panic(message)
+}
+
+// Fatal must not return: the server goes on as though it had not.
+func (l serverLog) Fatal(message string, tags ...tag.Tag) {
+	l.write(slog.LevelError, message, tags)
+	fmt.Fprintf(os.Stderr, "sluice: the embedded Temporal server stopped: %s\nNext: run the same command again; it resumes\n", message)
+	os.Exit(1)
+}
+
+func (l serverLog) write(level slog.Level, message string, tags []tag.Tag) {
+	attributes := make([]slog.Attr, len(tags))
+	for i, t := range tags {
+		attributes[i] = slog.Any(t.Key(), t.Value())
+	}
+	l.log.LogAttrs(context.Background(), level, message, attributes...)
+}

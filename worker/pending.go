@@ -1,0 +1,76 @@
+package worker
+
+import (
+	"context"
+	"errors"
+
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
+
+	"github.com/sluiceml/sluice/activities"
+)
+
+// PendingStep is an activity of an open run that has not finished.
+type PendingStep struct {
+	Workflow string          `json:"workflow"`
+	Run      string          `json:"-"`
+	Activity string          `json:"-"`
+	Started  bool            `json:"started"`
+	Attempt  int32           `json:"attempt"`
+	Failure  string          `json:"last_failure,omitempty"`
+	Beat     activities.Beat `json:"progress"`
+}
+
+// PendingSteps returns the unfinished activities of a workflow and of its children.
+func PendingSteps(ctx context.Context, temporal client.Client, workflowID string) ([]PendingStep, error) {
+	described, err := temporal.DescribeWorkflowExecution(ctx, workflowID, "")
+	if err != nil || described.GetWorkflowExecutionInfo().GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
+		return nil, ignoreNotFound(err)
+	}
+	var pending []PendingStep
+	for _, activity := range described.GetPendingActivities() {
+		step := PendingStep{
+			Workflow: workflowID,
+			Run:      described.GetWorkflowExecutionInfo().GetExecution().GetRunId(),
+			Activity: activity.GetActivityId(),
+			Started:  activity.GetState() == enums.PENDING_ACTIVITY_STATE_STARTED,
+			Attempt:  activity.GetAttempt(),
+			Failure:  activity.GetLastFailure().GetMessage(),
+			Beat:     activities.Beat{Step: activity.GetActivityType().GetName()},
+		}
+		if err := converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &step.Beat); err != nil {
+			return nil, err
+		}
+		pending = append(pending, step)
+	}
+	for _, child := range described.GetPendingChildren() {
+		ofChild, err := PendingSteps(ctx, temporal, child.GetWorkflowId())
+		if err != nil {
+			return nil, err
+		}
+		pending = append(pending, ofChild...)
+	}
+	return pending, nil
+}
+
+// Revive ends the attempts that a run's dead worker left behind, so that they are retried now and not when their
+// heartbeats time out. The caller must know that no worker is running them.
+func Revive(ctx context.Context, temporal client.Client, namespace, workflowID string) error {
+	pending, err := PendingSteps(ctx, temporal, workflowID)
+	for _, step := range pending {
+		if step.Started {
+			failed := temporal.CompleteActivityByID(ctx, namespace, step.Workflow, step.Run, step.Activity, nil, activities.Interruption())
+			err = errors.Join(err, ignoreNotFound(failed))
+		}
+	}
+	return err
+}
+
+func ignoreNotFound(err error) error {
+	if _, notFound := errors.AsType[*serviceerror.NotFound](err); notFound {
+		return nil
+	}
+	return err
+}

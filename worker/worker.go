@@ -1,0 +1,81 @@
+// Package worker runs Sluice's workflows and activities on a Temporal server's task queues.
+package worker
+
+import (
+	"context"
+	"time"
+
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/worker"
+
+	"github.com/sluiceml/sluice/activities"
+	"github.com/sluiceml/sluice/workflows"
+)
+
+// SharedQueue is where `sluice up` and `sluice worker` take their work from.
+const SharedQueue = "sluice"
+
+// Duties says which queues a worker polls. An empty name means none.
+type Duties struct {
+	Workflows string // workflows and light steps
+	Compute   string // heavy steps, as many at a time as the runner has threads
+}
+
+// AllDuties returns the duties of a worker that runs whole jobs from a queue.
+func AllDuties(queue string) Duties {
+	return Duties{Workflows: queue, Compute: workflows.ComputeQueue(queue)}
+}
+
+// Worker polls until it is stopped.
+type Worker struct {
+	pollers   []worker.Worker
+	runner    *activities.Runner
+	interrupt context.CancelFunc
+}
+
+// Start begins to poll. With a nil runner it runs workflows only, and no step.
+func Start(temporal client.Client, runner *activities.Runner, duties Duties) (*Worker, error) {
+	steps, interrupt := context.WithCancel(context.Background())
+	w := &Worker{runner: runner, interrupt: interrupt}
+	options := worker.Options{
+		BackgroundActivityContext:    steps,
+		MaxHeartbeatThrottleInterval: 3 * time.Second,
+		StickyScheduleToStartTimeout: time.Second,      // A resumed run soon gives up on the process that it was in.
+		DeadlockDetectionTimeout:     30 * time.Second, // Training keeps every core busy; that is no deadlock.
+		DisableEagerActivities:       true,             // An eager task is lost, until it times out, with the reply that holds it.
+		LocalActivityWorkerOnly:      runner == nil,
+	}
+	if duties.Workflows != "" {
+		poller := worker.New(temporal, duties.Workflows, options)
+		workflows.Register(poller)
+		w.pollers = append(w.pollers, poller)
+	}
+	if duties.Compute != "" {
+		options.DisableWorkflowWorker = true
+		options.MaxConcurrentActivityExecutionSize = runner.Threads
+		w.pollers = append(w.pollers, worker.New(temporal, duties.Compute, options))
+	}
+	for _, poller := range w.pollers {
+		if runner != nil {
+			runner.Register(poller)
+		}
+		if err := poller.Start(); err != nil {
+			w.Stop()
+			return nil, err
+		}
+	}
+	return w, nil
+}
+
+// Stop interrupts the running steps, which later resume from their checkpoints, and gives them a moment to tidy up.
+// It does not wait for the server, which may be gone.
+func (w *Worker) Stop() {
+	const grace = 2 * time.Second
+	w.interrupt()
+	for _, poller := range w.pollers {
+		go poller.Stop()
+	}
+	for deadline := time.Now().Add(grace); w.runner != nil && !w.runner.Idle() && time.Now().Before(deadline); {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
