@@ -64,6 +64,7 @@ func (k kind[S, P, R]) run(ctx context.Context, a *app, spec job.Spec) error {
 
 // launch runs a valid job as a workflow, or carries on with the open run of the same job on the same data.
 func (k kind[S, P, R]) launch(ctx context.Context, a *app, spec P) (result R, err error) {
+	job.Seal(spec)
 	id, err := a.workflowID(ctx, spec)
 	if err != nil {
 		return result, err

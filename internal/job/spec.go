@@ -86,3 +86,16 @@ const ModelExtension = ".sluice"
 func IsModelFile(model string) bool {
 	return filepath.Ext(model) == ModelExtension || model != "" && filepath.Base(model) != model
 }
+
+// Sealer is a Spec with settings that must not be readable in a workflow's history or a model.
+type Sealer interface {
+	// Seal replaces those settings by a form that acts alike. It is called before the job leaves the command.
+	Seal()
+}
+
+// Seal seals a spec, if it has anything to seal.
+func Seal(spec Spec) {
+	if sealer, ok := spec.(Sealer); ok {
+		sealer.Seal()
+	}
+}
