@@ -2,7 +2,6 @@ package datasets
 
 import (
 	"encoding/hex"
-	"fmt"
 	"math"
 	"strconv"
 	"time"
@@ -63,25 +62,6 @@ func cellText(values arrow.Array, i int) string {
 	default:
 		return values.ValueStr(i)
 	}
-}
-
-// retype converts a column by way of its spelling, which serves any pair of types that spell their values alike.
-func retype(values arrow.Array, to arrow.DataType) (arrow.Array, error) {
-	if arrow.TypeEqual(values.DataType(), to) {
-		return values, nil
-	}
-	builder := array.NewBuilder(heap, to)
-	for i := range values.Len() {
-		text := cellText(values, i)
-		if words, ok := builder.(interface{ Append(string) }); ok && values.IsValid(i) {
-			words.Append(text) // AppendValueFromString would take "(null)" for a null.
-		} else if text == "" {
-			builder.AppendNull()
-		} else if builder.AppendValueFromString(text) != nil { // Its error quotes the value.
-			return nil, fmt.Errorf("cannot convert %s to %s", values.DataType(), to)
-		}
-	}
-	return builder.NewArray(), nil
 }
 
 func floatText(value float64, bits int) string {

@@ -5,6 +5,10 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
@@ -237,4 +241,33 @@ func TestReadOnlyAccountReadsAndCannotWrite(t *testing.T) {
 	t.Setenv(ClickHouseVariable, strings.Replace(server.DSN, "default:", "reader:", 1))
 	equal(t, len(mustRead(t, source)), 4)
 	refused(t, score(t, source, "clickhouse:scored", "a"), "rights")
+}
+
+// A query that fails after status 200 ends its response in good order, with or without the server's reason.
+func TestFailureAfterTheFirstRows(t *testing.T) {
+	server := clickhousetest.HTTP(t)
+	source := createTickets(t, server, 10)
+	address, err := url.Parse(server.DSN)
+	must(t, err)
+	for _, ending := range []string{"", "\r\n__exception__\r\nCode: 241. DB::Exception: Memory limit exceeded. (MEMORY_LIMIT_EXCEEDED)\n"} {
+		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address.Host})
+		proxy.ModifyResponse = func(response *http.Response) error {
+			if response.Request.URL.Query().Get("default_format") != "ArrowStream" {
+				return nil
+			}
+			const endMarker = 8
+			body, err := io.ReadAll(response.Body)
+			err = errors.Join(err, response.Body.Close())
+			response.Body = io.NopCloser(strings.NewReader(string(body[:len(body)-endMarker]) + ending))
+			response.Header.Del("Content-Length")
+			return err
+		}
+		front := httptest.NewServer(proxy)
+		t.Setenv(ClickHouseVariable, strings.Replace(server.DSN, address.Host, front.Listener.Addr().String(), 1))
+		rows, _, err := readAll(t, source)
+		front.Close()
+		if len(rows) != 11 || err == nil || usererr.Is(err) {
+			t.Errorf("ending %q: got %d rows and %v, want them all and then an error to retry", ending, len(rows)-1, err)
+		}
+	}
 }

@@ -34,7 +34,7 @@ type clickHouseSink struct {
 	rows        uint64
 
 	pending      []arrow.Record
-	pendingBytes uint64
+	pendingBytes int64
 	sending      errgroup.Group // at most one insert, which runs while the next is gathered
 }
 

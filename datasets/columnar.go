@@ -8,8 +8,11 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/parquet"
+	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/file"
 	"github.com/apache/arrow/go/v17/parquet/pqarrow"
+
+	"github.com/sluiceml/sluice/internal/usererr"
 )
 
 const arrowFileMagic = "ARROW1"
@@ -37,23 +40,36 @@ func (s *recordSlicer) next() (*Batch, error) {
 			return nil, err
 		}
 		record.Retain() // Its reader releases it at the next read.
-		size := max(1, recordBytes(record))
-		s.record, s.at, s.step = record, 0, int(max(1, min(batchRows, uint64(record.NumRows())*batchBytes/size)))
+		s.record, s.at, s.step = record, 0, int(rowsPerBatch(record.NumRows(), recordBytes(record)))
 	}
 	end := min(s.at+s.step, int(s.record.NumRows()))
 	batch := &Batch{length: end - s.at, firstRow: s.row + 1}
 	for _, column := range s.record.Columns() {
-		batch.columns = append(batch.columns, array.NewSlice(column, int64(s.at), int64(end)))
+		slice := array.NewSlice(column, int64(s.at), int64(end))
+		slice.NullN() // It counts on first use and stores the count, which must not happen on two goroutines.
+		batch.columns = append(batch.columns, slice)
 	}
 	s.at, s.row = end, s.row+batch.length
 	return batch, nil
 }
 
-func recordBytes(record arrow.Record) (size uint64) {
+func recordBytes(record arrow.Record) (size int64) {
 	for _, column := range record.Columns() {
-		size += column.Data().SizeInBytes()
+		switch typed := column.(type) { // SizeInBytes counts the whole of a buffer that a slice shares.
+		case *array.String:
+			size += int64(len(typed.ValueBytes()) + arrow.Int32SizeBytes*typed.Len())
+		case *array.Int64, *array.Uint64, *array.Float64, *array.Timestamp:
+			size += int64(arrow.Int64SizeBytes * typed.Len())
+		default:
+			size += int64(column.Data().SizeInBytes())
+		}
 	}
 	return size
+}
+
+// rowsPerBatch is how many rows fit a batch, if so many rows take so many bytes.
+func rowsPerBatch(rows, bytes int64) int64 {
+	return max(1, min(batchRows, rows*batchBytes/max(1, bytes)))
 }
 
 // unendedReader feeds an Arrow stream, which ends in a marker. Arrow's reader would also take io.EOF for the end,
@@ -80,10 +96,28 @@ func (d *columnarDecoder) share() float64 { return d.done() }
 func (d *columnarDecoder) next() (batch *Batch, err error) {
 	defer recoverDamaged(d.name, d.kind, &err)
 	batch, err = d.recordSlicer.next()
-	if err != nil && err != io.EOF {
-		err = damaged(d.name, d.kind, err)
+	if err == io.EOF {
+		return nil, err
 	}
-	return batch, err
+	if err != nil {
+		return nil, damaged(d.name, d.kind, err)
+	}
+	for _, column := range batch.columns {
+		touch(column)
+	}
+	return batch, nil
+}
+
+// touch visits every cell that is found by an offset or index. Arrow checks none of them on reading, and a corrupt
+// one should panic here, where that becomes an error, and not in a job.
+func touch(values arrow.Array) {
+	first := 0
+	if arrow.IsPrimitive(values.DataType().ID()) { // If its last cell is there, all are.
+		first = values.Len() - 1
+	}
+	for i := first; i < values.Len(); i++ {
+		cellText(values, i)
+	}
 }
 
 func openParquet(ctx context.Context, in *input) (_ decoder, err error) {
@@ -99,7 +133,14 @@ func openParquet(ctx context.Context, in *input) (_ decoder, err error) {
 	if err != nil {
 		return nil, damaged(d.name, d.kind, err)
 	}
-	columns, err := pqarrow.NewFileReader(pages, pqarrow.ArrowReadProperties{BatchSize: batchRows}, heap)
+	if err := checkDecodable(d.name, pages); err != nil {
+		return nil, err
+	}
+	var size int64
+	for _, group := range pages.MetaData().RowGroups {
+		size += group.TotalByteSize
+	}
+	columns, err := pqarrow.NewFileReader(pages, pqarrow.ArrowReadProperties{BatchSize: rowsPerBatch(pages.NumRows(), size)}, heap)
 	if err != nil {
 		return nil, damaged(d.name, d.kind, err)
 	}
@@ -117,6 +158,28 @@ func openParquet(ctx context.Context, in *input) (_ decoder, err error) {
 		return record, err
 	}
 	return d, nil
+}
+
+// checkDecodable names the options of Parquet that Arrow v17 lacks, which would otherwise look like damage.
+func checkDecodable(name string, pages *file.Reader) error {
+	for _, group := range pages.MetaData().RowGroups {
+		for _, column := range group.Columns {
+			lacking := ""
+			if _, err := compress.GetCodec(compress.Compression(column.MetaData.Codec)); err != nil {
+				lacking = column.MetaData.Codec.String() + " compression"
+			}
+			for _, encoding := range column.MetaData.Encodings {
+				if encoding.String() == "BYTE_STREAM_SPLIT" {
+					lacking = "the BYTE_STREAM_SPLIT encoding"
+				}
+			}
+			if lacking != "" {
+				return usererr.New("%s uses %s, which Sluice cannot read", name, lacking).
+					Then("write it again with the writer's default encodings, and snappy, zstd, gzip or brotli")
+			}
+		}
+	}
+	return nil
 }
 
 func openArrow(in *input) (_ decoder, err error) {

@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -20,7 +21,7 @@ const rowGroupBytes = 32 << 20
 
 // columnarEncoder writes Parquet and Arrow files.
 type columnarEncoder struct {
-	out    io.Writer
+	out    positionWriter
 	kind   format
 	schema *arrow.Schema
 	put    func(arrow.Record) error
@@ -28,7 +29,12 @@ type columnarEncoder struct {
 }
 
 func (e *columnarEncoder) write(columns []outputColumn) (err error) {
-	defer recoverError(&err)
+	defer e.recoverError(&err)
+	for i, column := range columns {
+		if columns[i].values, err = portable(column); err != nil {
+			return err
+		}
+	}
 	record := recordOf(columns)
 	if e.schema == nil {
 		if err := e.start(record.Schema()); err != nil {
@@ -49,7 +55,7 @@ func (e *columnarEncoder) write(columns []outputColumn) (err error) {
 
 func (e *columnarEncoder) start(schema *arrow.Schema) error {
 	e.schema = schema
-	out := &positionWriter{out: e.out}
+	out := &e.out
 	if e.kind == formatArrow {
 		writer, err := ipc.NewFileWriter(out, ipc.WithSchema(schema), ipc.WithAllocator(heap))
 		e.put, e.end = writer.Write, writer.Close
@@ -64,37 +70,36 @@ func (e *columnarEncoder) start(schema *arrow.Schema) error {
 		if writer.RowGroupTotalBytesWritten()+writer.RowGroupTotalCompressedBytes() > rowGroupBytes {
 			writer.NewBufferedRowGroup()
 		}
-		return errors.Join(writer.WriteBuffered(record), out.err)
+		return writer.WriteBuffered(record)
 	}
-	e.end = func() error { return errors.Join(writer.Close(), out.err) }
+	e.end = writer.Close
 	return nil
 }
 
 func (e *columnarEncoder) finish() (err error) {
-	defer recoverError(&err)
+	defer e.recoverError(&err)
 	return e.end()
 }
 
-// recoverError, when deferred, catches the panic with which the Parquet writer meets a failed write.
-func recoverError(err *error) {
+// recoverError, when deferred, reports a failed write, which the Parquet writer may drop or meet with a panic.
+func (e *columnarEncoder) recoverError(err *error) {
 	if cause := recover(); cause != nil {
 		*err = fmt.Errorf("%v", cause)
 	}
+	*err = cmp.Or(e.out.err, *err)
 }
 
 func recordOf(columns []outputColumn) arrow.Record {
 	fields, arrays := make([]arrow.Field, len(columns)), make([]arrow.Array, len(columns))
 	for i, column := range columns {
-		if arrays[i] = column.values; isRawJSON(column.field) {
-			arrays[i] = textArray(texts(column.field, column.values))
-		}
+		arrays[i] = column.values
 		fields[i] = arrow.Field{Name: column.field.Name, Type: arrays[i].DataType(), Nullable: true}
 	}
 	return array.NewRecord(arrow.NewSchema(fields, nil), arrays, int64(arrays[0].Len()))
 }
 
 // positionWriter answers the Arrow file writer's only Seek, which asks for the position. It also keeps the first
-// error, some of which the Parquet writer drops, and hides Close from it.
+// error, and hides Close from the Parquet writer.
 type positionWriter struct {
 	out      io.Writer
 	position int64

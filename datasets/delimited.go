@@ -104,7 +104,9 @@ func openDelimited(name string, text io.Reader, kind format, delimiterName strin
 	if delimiter == 0 {
 		d.splitter.delimiter = findDelimiter(head, d.splitter.newline, kind.delimiter())
 	}
-	above := findHeader(sampleShapes(head, d.splitter))
+	shapes := sampleShapes(head, d.splitter)
+	above := findHeader(shapes)
+	d.splitter.spaced = above < len(shapes) && shapes[above].spaced
 	d.rows = newRowScanner(name, buffered, d.splitter.split)
 	fields, err := readHeader(name, d.nextRow, above, notes)
 	if err != nil {
@@ -150,6 +152,7 @@ func (d *delimitedDecoder) readRow() error {
 	for i, cell := range cells {
 		cells[i] = unguard(cell)
 	}
+	noteTotal(d.notes, name, row, cells)
 	d.add(row, cells)
 	return nil
 }

@@ -2,6 +2,7 @@ package datasets
 
 import (
 	"errors"
+	"fmt"
 	"io"
 	"regexp"
 	"slices"
@@ -26,6 +27,9 @@ type excelDecoder struct {
 
 func openExcel(in *input, sheet string, notes *notes) (_ decoder, err error) {
 	defer recoverDamaged(in.name, "xlsx", &err)
+	if len(in.head(1)) == 0 {
+		return nil, noRows(in.name)
+	}
 	// With both limits equal, no sheet is unpacked into the temporary folder, where raw text must not lie.
 	book, err := excelize.OpenReader(in, excelize.Options{UnzipSizeLimit: MaxWorkbookBytes, UnzipXMLSizeLimit: MaxWorkbookBytes})
 	if err != nil {
@@ -54,7 +58,7 @@ func (d *excelDecoder) start(sheet string) error {
 		}
 		if above := findHeader(shapes); above < len(shapes) {
 			if len(sheets) > 1 {
-				d.notes.say("%s: read the sheet %q; --sheet chooses among %s", d.name, sheet, strings.Join(sheets, ", "))
+				d.notes.sheet = fmt.Sprintf("the sheet %q was read; --sheet chooses among %s", sheet, strings.Join(sheets, ", "))
 			}
 			fields, err := readHeader(d.name, d.nextRow, above, d.notes)
 			for widest := slices.MaxFunc(shapes[above:], func(a, b rowShape) int { return a.extent - b.extent }); len(fields) < widest.extent; {
@@ -141,6 +145,7 @@ func (d *excelDecoder) next() (_ *Batch, err error) {
 		case extent > len(d.schema):
 			return tooManyCells(d.name, row, extent, len(d.schema)).Then("give every column a heading")
 		default:
+			noteTotal(d.notes, d.name, row, cells)
 			d.add(row, cells)
 		}
 		return nil

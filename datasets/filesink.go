@@ -109,7 +109,7 @@ func newEncoder(kind format, out io.Writer, id string) encoder {
 	case formatJSONL:
 		return &jsonEncoder{out: out}
 	case formatParquet, formatArrow:
-		return &columnarEncoder{out: out, kind: kind}
+		return &columnarEncoder{out: positionWriter{out: out}, kind: kind}
 	case formatExcel:
 		return &excelEncoder{out: out}
 	case formatLines:

@@ -1,7 +1,9 @@
 package datasets
 
 import (
+	"bytes"
 	"io"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
 
@@ -34,6 +36,15 @@ func readHeader(name string, nextRow gridRows, above int, notes *notes) ([]arrow
 			fields[i] = textField(string(cell))
 		}
 		return fields, nil
+	}
+}
+
+// noteTotal points out a spreadsheet's row of totals. It might be data, so it is not skipped.
+func noteTotal(notes *notes, name string, row int, cells [][]byte) {
+	first := cells[0]
+	if (bytes.EqualFold(first, []byte("total")) || bytes.EqualFold(first, []byte("grand total"))) &&
+		slices.ContainsFunc(cells, func(cell []byte) bool { return len(cell) == 0 }) {
+		notes.add(name, `starting with "Total" read as data; delete any that is a summary`, row)
 	}
 }
 

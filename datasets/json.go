@@ -35,6 +35,31 @@ func jsonText(raw string) string {
 	return string(text)
 }
 
+// nanBlanker rewrites the bare NaN that Python's json module writes for a missing value, which is not JSON, as "".
+type nanBlanker struct {
+	io.Reader
+	inString, escaped bool
+	matched           int // bytes of NaN
+}
+
+func (r *nanBlanker) Read(p []byte) (int, error) {
+	const nan, blank = "NaN", `"" `
+	n, err := r.Reader.Read(p)
+	for i, b := range p[:n] {
+		switch {
+		case r.inString:
+			r.inString, r.escaped = b != '"' || r.escaped, b == '\\' && !r.escaped
+		case b == nan[r.matched]:
+			p[i], r.matched = blank[r.matched], (r.matched+1)%len(nan)
+		case r.matched > 0:
+			p[i] = 0 // Some other word, which must stay invalid.
+		default:
+			r.inString = b == '"'
+		}
+	}
+	return n, err
+}
+
 // jsonObjects reads the objects of JSON Lines, or of one JSON array.
 type jsonObjects struct {
 	name    string
@@ -45,7 +70,7 @@ type jsonObjects struct {
 }
 
 func newJSONObjects(name string, text io.Reader) *jsonObjects {
-	limit := &io.LimitedReader{R: text}
+	limit := &io.LimitedReader{R: &nanBlanker{Reader: text}}
 	return &jsonObjects{name: name, limit: limit, decoder: jsontext.NewDecoder(limit, jsontext.AllowInvalidUTF8(true))}
 }
 
@@ -59,7 +84,7 @@ func (o *jsonObjects) read(visit func(key, value []byte)) error {
 	}
 	if _, bad := errors.AsType[*jsontext.SyntacticError](err); bad {
 		return usererr.New("%s, row %d is not valid JSON, or repeats a key", o.name, o.row).
-			Then("write one object a line, with null for a missing number; if the file was cut short, export it again")
+			Then("write one object a line; if the file was cut short, export it again")
 	}
 	return err
 }

@@ -16,7 +16,8 @@ const (
 // rowShape is all that the layout needs to know of a row.
 type rowShape struct {
 	cells  int
-	extent int // cells up to the last one that is filled; 0 for an empty row
+	extent int  // cells up to the last one that is filled; 0 for an empty row
+	spaced bool // every delimiter is followed by a space
 }
 
 func shapeOf(cells [][]byte) rowShape {
@@ -64,7 +65,9 @@ func sampleShapes(head []byte, rows splitter) []rowShape {
 		if advance == 0 || err != nil { // The reader proper reports the error, with its row.
 			break
 		}
-		shapes, head = append(shapes, shapeOf(rows.cells)), head[advance:]
+		shape := shapeOf(rows.cells)
+		shape.spaced = shape.cells > 1 && !slices.ContainsFunc(rows.cells[1:], func(cell []byte) bool { return !bytes.HasPrefix(cell, []byte(" ")) })
+		shapes, head = append(shapes, shape), head[advance:]
 	}
 	return shapes
 }

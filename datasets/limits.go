@@ -1,6 +1,12 @@
 package datasets
 
-import "github.com/sluiceml/sluice/internal/usererr"
+import (
+	"math"
+
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
 
 // Limits on a table. Past them it is refused.
 const (
@@ -11,6 +17,9 @@ const (
 	MaxColumns       = 16384
 )
 
+// maxBufferBytes bounds one page of a Parquet file, or one record of an Arrow file.
+const maxBufferBytes = math.MaxInt32
+
 // A batch ends at whichever of these it reaches first.
 const (
 	batchRows  = 4096
@@ -20,4 +29,20 @@ const (
 func rowTooLong(name string, row int) error {
 	return usererr.New("%s, row %d is longer than the limit of %d MiB", name, row, MaxRowBytes>>20).
 		Then("look for a quote that is never closed, or shorten the row")
+}
+
+// boundedAllocator keeps a corrupt length in a file from exhausting memory, which no recover would catch.
+type boundedAllocator struct{ memory.Allocator }
+
+func (a boundedAllocator) Allocate(size int) []byte { return a.Allocator.Allocate(bounded(size)) }
+
+func (a boundedAllocator) Reallocate(size int, old []byte) []byte {
+	return a.Allocator.Reallocate(bounded(size), old)
+}
+
+func bounded(size int) int {
+	if size > maxBufferBytes {
+		panic("it has a single block of more than 2 GiB") // Arrow's readers, or ours, turn it into an error.
+	}
+	return size
 }

@@ -5,16 +5,14 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 const exampleRows = 5
 
 // notes counts the rows that a reader passed over or mended, by kind.
 type notes struct {
-	mutex sync.Mutex
 	kinds []note
-	said  []string
+	sheet string // which one was read, if there was a choice
 }
 
 type note struct {
@@ -25,8 +23,6 @@ type note struct {
 
 // add records one row. what completes "3 rows ...".
 func (n *notes) add(table, what string, row int) {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
 	at := slices.IndexFunc(n.kinds, func(kind note) bool { return kind.table == table && kind.what == what })
 	if at < 0 {
 		at, n.kinds = len(n.kinds), append(n.kinds, note{table: table, what: what})
@@ -37,17 +33,11 @@ func (n *notes) add(table, what string, row int) {
 	}
 }
 
-// say records something that is not about rows.
-func (n *notes) say(format string, args ...any) {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	n.said = append(n.said, fmt.Sprintf(format, args...))
-}
-
 func (n *notes) lines() []string {
-	n.mutex.Lock()
-	defer n.mutex.Unlock()
-	lines := slices.Clone(n.said)
+	var lines []string
+	if n.sheet != "" {
+		lines = append(lines, n.sheet)
+	}
 	for _, kind := range n.kinds {
 		rows, examples := "rows", strings.Join(kind.examples, ", ")
 		if kind.count == 1 {

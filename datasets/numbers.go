@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/apache/arrow/go/v17/arrow/array"
+	"golang.org/x/text/width"
 )
 
 // Floats returns a column as numbers, with NaN where one is missing. The decimal mark is Source.Decimal, or else the
@@ -95,7 +96,7 @@ func parseNumber(cell, mark string) (number float64, ok bool) {
 	if isMissing(cell) {
 		return math.NaN(), true
 	}
-	whole, fraction, marked := strings.Cut(cell, mark)
+	whole, fraction, marked := strings.Cut(width.Fold.String(cell), mark)
 	if whole = separators().Replace(whole); strings.Contains(whole, " ") {
 		if !groupedDigits().MatchString(whole) {
 			return 0, false

@@ -3,6 +3,7 @@ package datasets
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -15,7 +16,7 @@ import (
 )
 
 // heap backs every array. Nothing that reaches a Batch is ever released, so the garbage collector owns it.
-var heap = memory.NewGoAllocator()
+var heap = boundedAllocator{memory.NewGoAllocator()}
 
 // stream is a table in one format.
 type stream interface {
@@ -124,10 +125,14 @@ func (r *Reader) Find(name, flag string) (Column, error) {
 		return 0, usererr.New("%s has %d columns named %q", r.table.source, len(matches), name).Then("rename all but one of them")
 	}
 	err := usererr.New("%s has no column %q (its columns: %s)", r.table.source, name, listNames(r.Columns()))
+	next := "name one of them with --" + strings.TrimPrefix(flag, "--")
 	if flag == "" {
-		return 0, err.Then("add a column %q, or rename the one that holds it", name)
+		next = fmt.Sprintf("add a column %q, or rename the one that holds it", name)
 	}
-	return 0, err.Then("name one of them with --%s", strings.TrimPrefix(flag, "--"))
+	if sheet := r.notes.sheet; sheet != "" {
+		next += " (" + sheet + ")"
+	}
+	return 0, err.Then("%s", next)
 }
 
 // matches returns the columns spelled exactly so, or else those that differ only in case and outer spaces.

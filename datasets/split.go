@@ -12,6 +12,7 @@ var errOpenQuote = errors.New("a quote is never closed")
 // one swallow the rest of the file.
 type splitter struct {
 	delimiter, newline byte
+	spaced             bool // a space follows each delimiter
 
 	cells    [][]byte // of the last row; they point into its bytes or into unquoted
 	unquoted []byte
@@ -28,7 +29,10 @@ func (s *splitter) split(data []byte, atEOF bool) (advance int, row []byte, err 
 	lineEnd := -1
 	for at := 0; ; {
 		var cell []byte
-		end := -1
+		end := notQuoted
+		if s.spaced && at > 0 && at < len(data) && data[at] == ' ' {
+			at++
+		}
 		if at < len(data) && data[at] == '"' {
 			if cell, end, err = s.quotedCell(data, at, atEOF); end == needMore || err != nil {
 				return 0, nil, err

@@ -1,0 +1,228 @@
+package datasets
+
+import (
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/xuri/excelize/v2"
+	"pgregory.net/rapid"
+)
+
+func written(t testing.TB, format string, values ...Values) string {
+	var out strings.Builder
+	must(t, writeTable(t, Destination{Path: "-", Format: format, Stdout: &out}, values...))
+	return out.String()
+}
+
+func TestKeptColumnsKeepTheirSpelling(t *testing.T) {
+	const row = `{"id":12345678901234567890,"n":1.50,"text":"a","predicted":{"x": [null]},"input_predicted":true`
+	batch := firstBatch(t, fileWith(t, "t.jsonl", row+"}\n"))
+	equal(t, written(t, "jsonl", KeepAll(batch).Replace(2, []string{"<PERSON>"}), Values{}, Text("predicted", []string{"b"})),
+		strings.NewReplacer(`"a"`, `"<PERSON>"`, `"predicted"`, `"input_input_predicted"`).Replace(row)+`,"predicted":"b"}`+"\n")
+}
+
+func TestFormulasStayText(t *testing.T) {
+	for cell, want := range map[string][2]string{ // as an id, and as free text
+		"=1+1": {"'=1+1", "'=1+1"}, "@SUM(A1)": {"'@SUM(A1)", "'@SUM(A1)"}, "- a point": {"'- a point", "'- a point"}, "-Nx_3": {"-Nx_3", "'-Nx_3"},
+		"-1.5e3": {"-1.5e3", "-1.5e3"}, "+6281234": {"+6281234", "+6281234"}, "007": {"007", "007"}, "a;=1": {`"a;=1"`, `"a;=1"`},
+	} {
+		text := written(t, "csv", Text("ticket_id", []string{cell}), Text("text", []string{cell}))
+		equal(t, text, "ticket_id,text\n"+want[0]+","+want[1]+"\n")
+		equal(t, mustRead(t, fileWith(t, "t.csv", text))[1], []string{cell, cell})
+	}
+}
+
+func TestTextRoundTrips(t *testing.T) {
+	t.Cleanup(func() { replays.content = nil })
+	rapid.Check(t, func(r *rapid.T) {
+		cells := rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("a1,;|\t\"\n\r =-@\\界")), 0, 8, -1), 1, 6).Draw(r, "cells")
+		format := rapid.SampledFrom([]string{"csv", "tsv", "jsonl"}).Draw(r, "format")
+		replays.content = map[string][]byte{"-": []byte(written(t, format, Integer("id", make([]int, len(cells))), Text("text", cells)))}
+		equal(r, firstBatch(t, Source{Path: "-", Format: format}).Strings(1), cells)
+	})
+}
+
+func TestManyBatchesAndNone(t *testing.T) {
+	for _, name := range tableNames {
+		for _, rows := range []int{0, batchRows + 5} {
+			t.Run(name+strconv.Itoa(rows), func(t *testing.T) {
+				want := make([]string, rows)
+				for i := range want {
+					want[i] = "row " + strconv.Itoa(i)
+				}
+				path := filepath.Join(t.TempDir(), name)
+				must(t, writeTable(t, Destination{Path: path}, Text("text", want)))
+				if rows == 0 && name == "t.jsonl" { // It has no header.
+					return
+				}
+				reader, err := OpenMaybeEmpty(t.Context(), Source{Path: path})
+				must(t, err)
+				var batches []*Batch
+				must(t, reader.Each(func(batch *Batch) error { batches = append(batches, batch); return nil }))
+				must(t, reader.Close())
+				var got []string
+				for _, batch := range batches {
+					got = append(got, batch.Strings(0)...)
+				}
+				equal(t, reader.Columns(), []string{"text"})
+				equal(t, got, want)
+			})
+		}
+	}
+}
+
+func TestOutputIsWholeOrAbsent(t *testing.T) {
+	old := fileWith(t, "out.csv", "old")
+	writer, err := Create(t.Context(), Destination{Path: old.Path})
+	must(t, err)
+	must(t, writer.Write(Text("a", []string{"x"})))
+	equal(t, writer.Write(Text("b", []string{"x"})) != nil && writer.Commit() != nil, true)
+	content, err := os.ReadFile(old.Path)
+	must(t, err)
+	equal(t, string(content), "old")
+	entries, err := os.ReadDir(filepath.Dir(old.Path))
+	must(t, err)
+	equal(t, len(entries), 1)
+}
+
+// fullDisk takes so many bytes.
+type fullDisk struct{ left int }
+
+func (d *fullDisk) Write(p []byte) (int, error) {
+	if d.left -= len(p); d.left < 0 {
+		return 0, syscall.ENOSPC
+	}
+	return len(p), nil
+}
+
+func TestFullDiskIsReportedInEveryFormat(t *testing.T) {
+	values := Text("text", []string{"a row"})
+	for _, format := range []string{"csv", "jsonl", "txt", "parquet", "arrow", "xlsx"} {
+		size := len(written(t, format, values))
+		for _, left := range []int{0, size / 4, size / 2, size - 1} {
+			err := writeTable(t, Destination{Path: "-", Format: format, Stdout: &fullDisk{left}}, values)
+			if err == nil || !strings.Contains(err.Error(), syscall.ENOSPC.Error()) {
+				t.Errorf("%s, full after %d of %d bytes: got %v", format, left, size, err)
+			}
+		}
+	}
+}
+
+func TestBadDestinations(t *testing.T) {
+	input := fileWith(t, "in.csv", cleanCSV)
+	folder := filepath.Dir(input.Path)
+	link := filepath.Join(t.TempDir(), "link.csv")
+	must(t, os.Symlink(input.Path, link))
+	for phrase, destination := range map[string]Destination{
+		"in.csv would change the input":   {Path: input.Path, Input: Source{Path: link}},
+		"part.csv would change the input": {Path: filepath.Join(folder, "part.csv"), Input: Source{Path: folder}},
+		"does not exist":                  {Path: filepath.Join(folder, "absent", "out.csv")},
+		"is a folder":                     {Path: folder},
+		"does not tell a format":          {Path: "out.doc"},
+		"--id":                            {Path: "clickhouse:scored"},
+	} {
+		refused(t, destination.Check(), phrase)
+	}
+}
+
+func TestDamagedColumnarFilesAreRefused(t *testing.T) {
+	for _, format := range []string{"parquet", "arrow"} {
+		whole := written(t, format, Text("text", []string{"a", "b"}))
+		for _, size := range []int{0, 9, len(whole) / 2, len(whole) - 1} {
+			_, _, err := readAll(t, fileWith(t, "t."+format, whole[:size]))
+			refused(t, err, "cut short")
+		}
+	}
+	stream := strings.TrimLeft(strings.TrimPrefix(written(t, "arrow", Text("text", []string{"a"})), arrowFileMagic), "\x00")
+	stream = stream[:strings.LastIndex(stream, "a\x00\x00\x00\x00\x00\x00\x00")+8] // up to the end of the record
+	equal(t, len(mustRead(t, fileWith(t, "t.arrows", stream+"\xff\xff\xff\xff\x00\x00\x00\x00"))), 2)
+	_, _, err := readAll(t, fileWith(t, "t.arrows", stream))
+	refused(t, err, "cut short")
+}
+
+// Arrow v17 cannot be guarded against a corrupt schema, by which it sizes slices, or a corrupt Parquet struct column,
+// which it decodes on goroutines of its own.
+func TestCorruptCellsAreRefusedAndDoNotPanic(t *testing.T) {
+	t.Cleanup(func() { replays.content = nil })
+	for _, format := range []string{"parquet", "arrow"} {
+		whole := written(t, format, Text("text", []string{"a", "bc", "needle"}))
+		refusals, cells := 0, strings.Index(whole, "needle")
+		for at := max(0, cells-24); at < cells+24; at++ {
+			content := []byte(whole)
+			content[at] ^= 0x21
+			replays.content = map[string][]byte{"-": content}
+			if _, _, err := readAll(t, Source{Path: "-", Format: format}); err != nil {
+				refused(t, err)
+				refusals++
+			}
+		}
+		equal(t, refusals > 0, true)
+	}
+}
+
+func TestArrowTypesReachBothColumnarFormats(t *testing.T) {
+	view := arrow.BinaryTypes.StringView
+	for _, test := range []struct {
+		kind arrow.DataType
+		json string
+		want []string
+	}{
+		{view, `["more than twelve bytes", null]`, []string{"more than twelve bytes", ""}},
+		{arrow.BinaryTypes.LargeString, `["a", null]`, []string{"a", ""}},
+		{&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}, `["a", null, "a"]`, []string{"a", "", "a"}},
+		{arrow.LargeListOf(view), `[["a", "b"], [], null]`, []string{`["a","b"]`, "[]", ""}},
+		{arrow.PrimitiveTypes.Float32, `[0.1]`, []string{"0.1"}},
+	} {
+		values, _, err := array.FromJSON(heap, test.kind, strings.NewReader(test.json))
+		must(t, err)
+		equal(t, texts(arrow.Field{}, values), test.want)
+		for _, format := range []string{"parquet", "arrow"} {
+			equal(t, firstBatch(t, fileWith(t, "t", written(t, format, newValues("a", values)))).Strings(0), test.want)
+		}
+	}
+}
+
+func TestWorkbookValuesAreExact(t *testing.T) {
+	book := excelize.NewFile()
+	_, err := book.NewSheet("Data")
+	must(t, err)
+	must(t, book.SetCellValue("Sheet1", "A1", "notes"))
+	must(t, book.SetCellValue("Sheet1", "A2", "read me"))
+	must(t, book.SetCellValue("Data", "A1", "A title"))
+	must(t, book.SetSheetRow("Data", "A3", &[]any{"id", "lat", "day", "at"}))
+	at := time.Date(2026, 2, 1, 14, 30, 15, 0, time.UTC)
+	must(t, book.SetSheetRow("Data", "A4", &[]any{7, -6.175392, at, at}))
+	for cell, style := range map[string]excelize.Style{"A4": {CustomNumFmt: new("000")}, "B4": {NumFmt: 2}, "C4": {NumFmt: 14}, "D4": {CustomNumFmt: new("d/m/yy h:mm")}} {
+		id, err := book.NewStyle(&style)
+		must(t, err)
+		must(t, book.SetCellStyle("Data", cell, cell, id))
+	}
+	source := Source{Path: filepath.Join(t.TempDir(), "t.xlsx"), Sheet: "data"}
+	must(t, book.SaveAs(source.Path))
+	equal(t, mustRead(t, source), [][]string{{"id", "lat", "day", "at"}, {"007", "-6.175392", "2026-02-01", "2026-02-01 14:30:15"}})
+
+	_, notes, err := readAll(t, Source{Path: source.Path})
+	must(t, err)
+	equal(t, notes, []string{`the sheet "Sheet1" was read; --sheet chooses among Sheet1, Data`})
+	_, _, err = readAll(t, Source{Path: source.Path, Sheet: "other"})
+	refused(t, err, "Sheet1, Data", "--sheet")
+}
+
+func TestWorkbookOutput(t *testing.T) {
+	batch := firstBatch(t, fileWith(t, "t.csv", "a,b,c,d\n007,1234567890123456789,=1+1,2.5\n"))
+	book, err := excelize.OpenReader(strings.NewReader(written(t, "xlsx", KeepAll(batch))))
+	must(t, err)
+	for cell, want := range map[string]excelize.CellType{"A2": excelize.CellTypeInlineString, "B2": excelize.CellTypeInlineString, "C2": excelize.CellTypeInlineString, "D2": excelize.CellTypeUnset} {
+		got, err := book.GetCellType("Sheet1", cell)
+		must(t, err)
+		equal(t, got, want)
+	}
+	refused(t, writeTable(t, Destination{Path: filepath.Join(t.TempDir(), "t.xlsx")}, Text("text", []string{strings.Repeat("a", 40000)})), "row 2", "32767")
+}
