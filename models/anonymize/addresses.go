@@ -44,6 +44,8 @@ func (d *document) addressCore(i int) (first, last int, found bool) {
 		}
 	}
 	switch {
+	case t.is(addressLabel) && d.isLabel(i) && d.introducesAddress(i+2):
+		return d.labelledAddress(i + 2)
 	case t.is(streetPrefix):
 		return d.streetAfter(i)
 	case t.is(unit):
@@ -55,6 +57,37 @@ func (d *document) addressCore(i int) (first, last int, found bool) {
 		return i, i + 1, true
 	}
 	return 0, 0, false
+}
+
+// labelledAddress takes the line after "Address:", in whatever order it is, if it has a number and no prose.
+func (d *document) labelledAddress(first int) (_, last int, found bool) {
+	for i := first; i < first+maxLocalityTokens && (i == first || d.at(i).gap <= space); i++ {
+		t := d.at(i)
+		if t.taken && t.kind != number || d.isLabel(i+1) && t.kind == word && d.at(i+1).kind == word || d.isLabel(i) || t.kind == mark && !t.isMark(",-/#'.\"") || t.is(function) && t.shape != title {
+			break
+		}
+		if t.hasDigit() && !t.taken {
+			last, found = i, true
+		}
+		if t.char == '.' && d.at(i-1).size() > 4 || t.char == '"' && i > first {
+			break
+		}
+	}
+	first += count(d.at(first).char == '"')
+	return first, last, found && (last > first || d.at(last+1).kind == word) && d.isUnclaimedByStreet(first, last)
+}
+
+// isUnclaimedByStreet reports whether the other rules would miss the start of the address from first to last.
+func (d *document) isUnclaimedByStreet(first, last int) bool {
+	for i := first; i <= last+maxStreetWords; i++ {
+		if d.at(i).is(addressLabel) && d.isLabel(i) {
+			break
+		}
+		if start, _, found := d.addressCore(i); found {
+			return d.addressStart(start) > first
+		}
+	}
+	return last > first
 }
 
 // isHouseNumber reports whether token i is like 7, 221B or 12a, and is no price, time or measure.
@@ -78,7 +111,7 @@ func (d *document) inStreetName(i int) bool {
 	if t.kind == code { // 5th
 		return t.size() <= 5 && isDigit(d.text[t.start]) && !isDigit(d.text[t.end-2])
 	}
-	return t.kind == word && !t.taken && (!t.is(function|measure) || t.is(particle) || t.shape == title && t.is(measure))
+	return t.kind == word && !t.taken && (!t.is(function|measure) || t.is(particle) || t.shape == title && (t.is(measure) || d.spells(i, "the") && d.at(i-1).hasDigit()))
 }
 
 // nameBefore returns the first of the words of a street name that end just before token i, and how many there are.
@@ -110,7 +143,7 @@ func (d *document) nameAfter(i int, proper bool) (last, words int) {
 		for k := 0; k < 2 && (d.at(j).is(particle) || d.spells(j, "des", "do", "los", "las", "dei", "degli")) && d.inStreetName(j+1); k++ {
 			j++
 		}
-		if d.at(j).gap > space || !d.inStreetName(j) || proper && !d.isProper(j) || d.isLabel(j) {
+		if d.at(j).gap > space || !d.inStreetName(j) || proper && !d.isProper(j) || d.isLabel(j) || d.at(j).is(unit) && d.at(d.withDot(j)+1).hasDigit() {
 			break
 		}
 		last = j
@@ -134,14 +167,17 @@ func (d *document) streetBefore(i int) (first int, found bool) {
 	proper, properWords := d.nameBefore(i, true)
 	number := first - 1 - count(d.at(first-1).char == ',')
 	if (words > 0 || d.spells(i, "broadway")) && d.isHouseNumber(number) && d.at(first).gap <= wide {
-		sure := t.is(streetType) && words <= 3 && (words == 1 || !d.spells(i, "drive", "lane", "dr", "ct")) && !d.spells(first, "hard", "usb", "flash", "test", "way")
+		sure := t.is(streetType) && words <= 3 && (words == 1 || !d.spells(i, "drive", "lane", "dr", "ct")) && !d.spells(first, "hard", "usb", "flash", "test", "way", "lane")
 		introduced := d.introducesAddress(number) || d.at(number-1).is(locative|linking) && words <= 2
-		if properWords == words && (t.is(streetType) || t.capitalized() || d.style.uncased()) && (!d.isYear(number) || t.is(streetType)) || sure || introduced && words <= 2 {
+		if properWords == words && (t.is(streetType) || t.capitalized() || d.style.uncased()) && (!d.isYear(number) || t.is(streetType)) || sure || introduced && words <= 2 && !d.at(number-1).is(determiner) && (t.is(streetType) || !d.isYear(number)) {
 			return number, true
 		}
 	}
 	if properWords == 0 || !t.is(streetType) || t.size() <= 2 && !d.spells(i, "st", "rd") || d.spells(proper, "wall", "sesame", "google", "hard") {
 		return 0, false
+	}
+	if d.spells(i, "lane") && d.at(proper).in(lexicon.CommonGiven) {
+		return 0, false // more often a surname
 	}
 	if properWords > 1 && d.startsSentence(proper) && d.at(proper).in(lexicon.Basic) && d.at(proper+1).kind == word {
 		proper++
@@ -158,8 +194,8 @@ func (d *document) streetAfter(i int) (first, last int, found bool) {
 		return 0, 0, false
 	}
 	number := last + 1 + count(d.at(last+1).char == ',')
-	if d.spells(last, "no", "nomor") && d.at(number).char == '.' || d.spells(number, "no") {
-		number = d.withDot(number) + 1
+	if end, found := d.unitEnd(number); found {
+		number = end
 	}
 	english := d.spells(i, "via", "gang", "avenue", "boulevard", "plaza", "largo", "av", "bd", "ul", "gg")
 	if d.isHouseNumber(number) && d.at(number).gap <= space && (!english || t.shape == title || !d.spells(i, "via") || !d.at(last).is(brand|everyday) && d.at(last).shape != upper) {
@@ -236,8 +272,14 @@ func (d *document) boxOrUnit(i int) (first, last int, found bool) {
 	switch {
 	case !found:
 		return 0, 0, false
+	case d.spells(i, "apt", "apartment", "suite", "flat", "blk"):
+		first = i
+		if number := i - 1 - count(d.at(i-1).char == ','); d.isHouseNumber(number) {
+			first, _ = d.nameBefore(number, true)
+		}
+		return first, last, d.at(last).hasDigit() && (!d.isYear(last) || !d.spells(i, "flat"))
 	case !d.spells(i, "box"):
-		return i, last, d.spells(i, "apt", "apartment", "suite", "flat") && d.at(last).hasDigit() || d.spells(i, "blk", "rt")
+		return i, last, d.spells(i, "postbox", "postfach", "postbus") || d.spells(i, "rt") && d.spells(last+1, "rw")
 	case d.spells(i-1, "po", "gpo"):
 		return i - 1, last, true
 	case d.spells(i-2, "o") && d.spells(i-4, "p"):

@@ -24,11 +24,11 @@ import (
 
 const (
 	// Version changes whenever the same text and settings may give another result.
-	Version = 1
+	Version = 2
 	// KeyVariable names the environment variable from which callers read the key for pseudonyms.
 	KeyVariable = "SLUICE_PSEUDONYM_KEY"
 
-	pseudonymBytes  = 3
+	pseudonymBytes  = 5 // a million people then share tokens about once
 	maxLabelLength  = 24
 	maxPooledTokens = 1 << 16
 )

@@ -18,6 +18,8 @@ func (d *document) findChinese() {
 	}
 	for i := range d.tokens {
 		switch t := &d.tokens[i]; {
+		case t.kind == word && t.is(nameLabel) && d.isLabel(i) && d.at(i+2).kind == han:
+			d.labelledHanName(i + 2)
 		case t.kind != han:
 		case t.is(hanAfterName) && d.nameBeforeTitle(i-2):
 		case t.is(hanBeforeName):
@@ -84,6 +86,9 @@ func (d *document) surnameSize(i int) int {
 func (d *document) nameBeforeTitle(last int) bool {
 	longest := 2
 	if !strings.ContainsRune("先女小", d.at(last+1).char) { // other titles are also ordinary nouns
+		if d.isPlainHan(last-1) && !d.at(last-1).is(hanBeforeName) && !strings.ContainsRune("找跟问给谢", d.at(last-1).char) {
+			return false
+		}
 		longest = 0
 	}
 	found := -1
@@ -96,6 +101,15 @@ func (d *document) nameBeforeTitle(last int) bool {
 		d.report(found, last, Person)
 	}
 	return found >= 0
+}
+
+// labelledHanName takes the characters after a label in another language, such as "Name:".
+func (d *document) labelledHanName(first int) {
+	last := first
+	for last < first+5 && d.at(last+1).kind == han && d.at(last+1).gap <= space {
+		last++
+	}
+	d.report(first, last, Person)
 }
 
 // nameAfterCue finds the name after 我叫 or 联系人:. After a weaker cue, such as 司机, it must also end clearly.
@@ -111,7 +125,7 @@ func (d *document) nameAfterCue(cueEnd int) {
 	for last < first+surname+1 && d.at(cueEnd).char != '姓' && d.isPlainHan(last+1) && d.at(last+1).gap == glued {
 		last++
 	}
-	if sure || last > first && (!d.isPlainHan(last+1) || d.at(last+1).gap != glued) {
+	if sure && d.isPlainHan(first) || last > first && d.isPlainHan(first) && (!d.isPlainHan(last+1) || d.at(last+1).gap != glued) {
 		d.report(first, last, Person)
 	}
 }

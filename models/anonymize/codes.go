@@ -41,10 +41,6 @@ func (d *document) classifyCode(first, last int) int {
 		}
 		layout = append(layout, c)
 	}
-	if end := d.spacedInsuranceEnd(first); end > 0 {
-		d.report(first, end, ID)
-		return end
-	}
 	label, distance := d.labelBefore(first)
 	switch prefix := d.at(first); {
 	case label&postcodeLabel != 0 && distance <= 1 && len(text) <= 8:
@@ -70,12 +66,10 @@ func (d *document) hasGluedPhone(text string) bool {
 	return label == "tel" || label == "hp" || label == "wa" || label == "ph" || label == "phone"
 }
 
-// spacedInsuranceEnd returns the last token of a British insurance number such as "QQ12 34 56 C", or 0.
-func (d *document) spacedInsuranceEnd(first int) int {
-	if d.at(first).size() == 4 && d.at(first+1).kind == number && d.at(first+2).kind == number && d.at(first+3).shape == title && d.at(first+3).size() == 1 {
-		return first + 3
-	}
-	return 0
+// isInsuranceNumber recognizes a British one, such as "QQ 12 34 56 C", by its digits.
+func (d *document) isInsuranceNumber(n *digitGroups) bool {
+	prefix, suffix := d.at(n.first-1), d.at(n.last+1)
+	return n.length == 6 && prefix.shape == upper && prefix.size() == 2 && !prefix.is(state) && d.spells(n.last+1, "a", "b", "c", "d") && suffix.shape == title
 }
 
 // ibanEnd recognizes an IBAN, whole or in groups of four. A valid checksum settles where it ends; without one it

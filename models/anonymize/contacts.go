@@ -29,10 +29,19 @@ func (d *document) findContacts() {
 				continue
 			}
 		}
-		if t.is(userLabel | secretLabel) {
+		if d.isHomeFolder(i) {
+			d.report(i+2, d.runEnd(i+2, "._-"), Handle)
+		} else if t.is(userLabel | secretLabel) {
 			d.credential(i)
 		}
 	}
+}
+
+// isHomeFolder recognizes the folder that holds each user's own, as in /home/ann and C:\Users\ann.
+func (d *document) isHomeFolder(i int) bool {
+	owner := d.at(i + 2)
+	return d.at(i+1).isMark(`/\`) && d.at(i-1).char == d.at(i+1).char && d.spells(i, "home", "users") &&
+		owner.gap == glued && (owner.kind == word || owner.kind == code) && !owner.ordinary() && !owner.is(brand)
 }
 
 // runEnd returns the last letter or digit token of the unbroken run that starts at first and has only these marks.
@@ -70,10 +79,10 @@ func (d *document) atSign(at int) {
 	host := d.runEnd(at+1, ".-")
 	dotted := strings.Contains(d.source(at+1, host), ".") && d.at(host).kind == word
 	switch {
-	case touches && after.gap == glued && (dotted || after.kind == word && !after.ordinary()),
+	case touches && after.gap == glued && (dotted || after.kind == word && !after.ordinary() && before.size() > 1),
 		before.alphanumeric() && after.gap == space && dotted && d.at(host).is(topDomain):
 		d.reportEmail(d.runStart(at-1, "._-+%'"), at, host)
-	case !touches && after.gap == glued && after.kind != number && after.size() > 1 && !isDigit(d.text[after.start]) &&
+	case !touches && after.gap == glued && (after.size() > 1 || d.runEnd(at+1, "._-") > at+1) && !isDigit(d.text[after.start]) &&
 		!d.spells(at+1, "override", "param", "return", "import", "media", "test", "deprecated", "here", "channel", "all", "home"):
 		if last := d.runEnd(at+1, "._-"); !d.joined(last+1, '/') {
 			d.report(at, last, Handle)

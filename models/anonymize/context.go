@@ -1,6 +1,10 @@
 package anonymize
 
-import "github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
+import (
+	"strings"
+
+	"github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
+)
 
 // strongCue is the evidence of a title or of "my name is", after which even a dictionary word is a name.
 const strongCue = 5
@@ -19,21 +23,24 @@ func (d *document) evidenceBefore(i, lastName int) int {
 	case t.kind == han:
 		return 3 * count(t.is(hanBeforeName))
 	case t.is(honorific) && !newLine && (marks == "" || marks == ".") && d.at(j-1).kind != number && !t.taken:
-		return 6 - 2*count(d.at(i).shape == lower && t.size() <= 3 && !d.spells(j, "mr", "mrs", "dr", "pak", "ibu", "bu")) - 3*count(t.shape == upper && !d.style.shouting())
+		return 6 - 2*count(d.at(i).shape == lower && t.size() <= 3 && !d.spells(j, "mr", "mrs", "dr", "pak", "ibu", "bu")) - 3*count(t.shape == upper && d.at(i).shape != upper)
+	case marks == "?" && t.is(nameLabel):
+		return 3 * count(d.labelsName(j))
 	case marks == ":" || marks == "=":
 		return d.labelEvidence(j)
 	case t.is(signOff) && (newLine || marks == "," || marks == "-"), newLine && d.spells(j, "you") && d.spells(j-1, "thank"), newLine && d.spells(j, "saya", "kami"):
 		return 4 - 2*count(d.at(i).ordinary() && !d.at(i).in(listedName))
 	case newLine:
-		return 2 * count(marks == "-" && d.at(i-1).char == '-' && d.at(i+2).gap >= line)
+		return 3 * count(d.at(i-1).char == '-' && d.at(i+1).gap >= line)
 	case t.is(greeting|signOff) && marks != "." && marks != "?" && marks != "!", d.spells(j, "you") && d.spells(j-1, "thank") && marks != ".":
 		return 3 + count(d.spells(j, "dear")) - 2*count(d.spells(j, "best", "love", "yours", "truly"))
 	case lastName == j && (marks == "," || direct), direct && d.spells(j, "and", "or", "dan") && lastName >= j-2:
 		return 2
 	case t.is(role) && (direct || marks == ","):
-		return 3 - count(!direct)
+		return 3 - count(!direct) - 2*count(d.at(i).ordinary() && !d.at(i).in(lexicon.CommonGiven))
 	case !direct:
-		return 0
+		// Someone is addressed at the end of a sentence, or signs after a dash.
+		return count(marks == "," && d.at(i+1).isMark(".!?")) + 2*count(d.at(i-1).char == '-' && d.at(i-1).gap != glued && d.at(i+1).gap >= line)
 	}
 	return d.phraseEvidence(j, i)
 }
@@ -70,13 +77,16 @@ func (d *document) phraseEvidence(j, i int) int {
 	case copula && d.labelsName(subject), d.labelsName(j) && !t.in(lexicon.Basic), d.spells(j, "me") && d.spells(j-1, "call", "calls") && !d.at(i).ordinary():
 		return 6 - 2*count(d.at(i).shape != title && d.at(i).in(lexicon.Basic) && d.at(i+1).kind == word)
 	case d.labelsName(j), d.spells(j, "i'm", "im", "soy", "suis", "sono", "saya"), d.spells(j, "am") && d.spells(j-1, "i"), copula && d.at(subject).is(role),
-		t.is(politeWord) && (t.shape == title || d.at(i).shape == title || !t.in(lexicon.Basic)), d.spells(j, "of", "to", "as") && d.labelsName(j-1):
+		t.is(politeWord) && (t.shape == title || d.at(i).shape == title || !t.in(lexicon.Basic)), d.spells(j, "of", "to", "as") && d.labelsName(j-1),
+		d.spells(j, "him", "her", "me") && d.spells(j-1, "named", "call", "called") && d.at(i).shape == title:
 		return 3
-	case copula && d.spells(subject, "this", "it"), t.is(contactVerb), t.is(linking) && d.at(j-1).is(contactVerb), d.spells(j, "by", "said", "says"):
+	case copula && d.spells(subject, "this", "it"), d.spells(j, "its"), d.spells(j, "in") && d.spells(j-1, "loop", "looping", "looped"), t.is(contactVerb), t.is(linking) && d.at(j-1).is(contactVerb), d.spells(j, "by", "said", "says"):
 		return 2
 	case t.is(determiner):
 		return -3 + count(d.at(i+1).char == '\'' || d.spells(j, "her", "this"))*2
-	case t.is(locative), d.spells(j, "san", "santa", "saint", "new", "los", "las", "fort", "port", "lake", "mount", "north", "south", "east", "west"):
+	case t.is(locative):
+		return -2 + count(d.spells(j, "at", "on"))*(1+count(d.at(i).in(lexicon.CommonGiven)))
+	case d.spells(j, "san", "santa", "saint", "new", "los", "las", "fort", "port", "lake", "mount", "north", "south", "east", "west"):
 		return -2
 	case t.is(linking):
 		return count(!d.spells(j, "from", "of"))
@@ -101,18 +111,20 @@ func (d *document) evidenceAfter(run nameRun) int {
 	case t.char == '\'' && d.spells(i+1, "s"):
 		return 1 + count(d.at(i+2).is(role|phoneLabel|addressLabel|idLabel|cardLabel))
 	case t.char == ':':
-		return count(startsLine && !last.ordinary()) + count(d.at(i+1).char == '"')
+		speaks := startsLine || d.at(run.first-1).isMark("])")
+		return 2*count(speaks && (!last.ordinary() || last.in(lexicon.CommonGiven))) + count(d.at(i+1).char == '"')
 	case t.char == ',':
-		return count(d.startsSentence(run.first) && !last.ordinary()) + count(d.at(i+1).is(personVerb) || d.at(i+1).is(determiner) && d.at(i+2).is(role))
+		addressed := d.startsSentence(run.first) && (!last.ordinary() || last.in(lexicon.CommonGiven))
+		return count(addressed)*(1+count(d.at(i+1).is(auxiliary) || d.spells(i+1, "please", "i", "thanks"))) + count(d.isGivenName(i+1)) + count(d.at(i+1).is(personVerb) || d.at(i+1).is(determiner) && d.at(i+2).is(role))
 	case t.kind == number:
 		return -3*count(last.is(calendar)) - count(run.words == 1)
 	case t.kind != word:
 		return 0
 	case t.is(institution) && (t.capitalized() || !t.ordinary()) && !d.isLabel(i):
 		return -5
-	case t.is(personVerb):
+	case t.is(personVerb), d.spells(i, "and") && d.isGivenName(i+1):
 		return 2
-	case t.is(auxiliary):
+	case t.is(auxiliary), last.shape == title && t.shape == lower && t.size() > 4 && strings.HasSuffix(d.source(i, i), "ed"):
 		return 1
 	case t.shape == title && !t.is(function|role|labels) && !d.isLabel(i):
 		return -2 * count(run.words == 1)
@@ -120,6 +132,11 @@ func (d *document) evidenceAfter(run nameRun) int {
 		return -2
 	}
 	return 0
+}
+
+func (d *document) isGivenName(i int) bool {
+	t := d.at(i)
+	return t.in(lexicon.Given) && !t.ordinary() && !t.in(lexicon.Place) && !t.is(brand|calendar|people)
 }
 
 // startsEmail reports whether an email address starts at token i.

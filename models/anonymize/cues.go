@@ -11,8 +11,9 @@ import (
 type cue uint64
 
 const (
-	function cue = 1 << iota // a word of grammar: in no name or address
-	everyday                 // an ordinary word that the lexicon lacks
+	function   cue = 1 << iota // a word of grammar: in no name or address
+	everyday                   // an ordinary word that the lexicon lacks
+	mostlyName                 // in the dictionary, but far more often a name
 	brand
 	calendar
 	people // a nationality or language
@@ -85,11 +86,11 @@ var nameCues = []cueList{
 	{politeWord, `miss sir dame lord lady doctor professor nurse judge officer detective captain sergeant senator president governor
 		father sister brother uncle aunt auntie grandma grandpa coach pastor rabbi imam sheikh mas bang om tante`},
 	{greeting, `hi hello hey dear hiya morning afternoon evening greetings welcome congratulations congrats bye goodbye hallo halo hai
-		hola bonjour salut ciao olá liebe lieber cher chère estimado estimada prezado prezada yth kepada attn attention cc`},
+		hola bonjour salut ciao olá здравствуйте привет liebe lieber cher chère estimado estimada prezado prezada yth kepada attn attention cc`},
 	{signOff, `regards thanks thx sincerely cheers best wishes faithfully truly yours warmly respectfully cordially love rgds br signed
 		salam kasih saludos atentamente cordialement grüße grüßen gruß saluti groeten atenciosamente`},
 	{nameLabel, `name names surname firstname lastname fullname forename nickname nama namaku namanya bernama nombre llamo nom prénom
-		m'appelle nome chiamo naam vorname nachname heiße heisse`},
+		m'appelle nome chiamo naam vorname nachname heiße heisse зовут имя фамилия`},
 	{fieldLabel | role, `customer client patient passenger driver rider guest agent employee manager supervisor applicant candidate author
 		owner sender recipient beneficiary cardholder holder tenant landlord student teacher physician technician engineer courier
 		witness spouse guardian parent buyer seller caller member representative rep assignee reporter reviewer payee insured claimant
@@ -104,7 +105,8 @@ var nameCues = []cueList{
 		forward forwarded escalated sent send give gave given pay paid owe owes married behalf belongs starring sorry`},
 	{personVerb, `said says wrote writes told tells asked asks replied answered added explained mentioned confirmed called phoned emailed
 		reported requested complained shouted whispered yelled smiled laughed lives lived works worked moved born died thinks thought
-		wants wanted likes loves knows knew promised agreed suggested helped spoke met gave took went came left joined signed here who`},
+		wants wanted likes loves knows knew promised agreed suggested helped spoke met gave took went came left joined signed here who began
+		became sat ran needs sent paid got saw felt kept`},
 	{auxiliary, `is was has had will would can could does did isn't wasn't hasn't didn't doesn't and`},
 	{linking, `with by to for from and or of per`},
 	{determiner, `the a an my your our their its his her this these those any some no every each another`},
@@ -125,19 +127,19 @@ var addressCues = []cueList{
 		green hill hills heights ridge view rise gate quay wharf parade esplanade promenade crossing junction bypass causeway broadway
 		estate estates manor meadow meadows point cove creek harbor harbour landing run vale valley village station spring springs
 		fields ferry forest fork glen haven island islands lake lakes mill mills mount orchard port ranch shore shores summit trace
-		vista wall well wells yard circus nagar colony`},
+		vista wall well wells yard circus nagar colony courts greens`},
 	{streetPrefix, `rue avenue av avda avenida boulevard bd chemin impasse allée quai via viale vicolo piazza piazzale corso largo strada
 		calle carrera carretera paseo plaza camino rua travessa praça alameda estrada rodovia jalan jl jln gang gg lorong ul ulica aleja
 		ulitsa prospekt ул улица проспект đường soi οδός λεωφόρος`},
 	{streetPostfix, `straße strasse str weg platz allee gasse ring damm ufer straat laan gata gate vei vej väg utca u út útja tér körút
 		rkp tee tänav iela sokak sok sk caddesi cad cd mahallesi mah bulvarı ulica cesta`},
-	{unit, `apt apartment suite ste unit flat floor fl room rm building bldg block blk tower level lot plot house door no nr box sector
+	{unit, `apt apartment suite ste unit flat floor fl room rm building bldg block blk tower level lot plot house door no nr box postbox postfach postbus sector
 		phase rt rw blok lantai lt kav piso apto depto casa sala andar bloco appartement bât étage wohnung кв д`},
 	{compass, `n s e w ne nw se sw north south east west`},
 	{addressLabel, `address addresses addr street located live lives living lived reside resides residing residence moved moving ship
 		shipped shipping deliver delivered delivery alamat adresse anschrift dirección direccion endereço indirizzo adres`},
 	{state, `al ak az ar ca co ct de dc fl ga hi id il in ia ks ky la me md ma mi mn ms mo mt ne nv nh nj nm ny nc nd oh ok or pa ri sc
-		sd tn tx ut vt va wa wv wi wy pr ae ap aa nsw vic qld tas`},
+		sd tn tx ut vt va wa wv wi wy pr ae ap aa nsw vic qld tas on bc qc ab`},
 	{measure, `second seconds sec secs ms minute minutes min mins hour hours hr hrs day days week weeks month months year years times
 		mile miles km kms kilometers kilometres meter meters metres feet ft kg lbs tonnes tons bytes kb mb gb tb percent pct mln billion
 		million dlrs units items shares people users rows records points stars am pm wheel menit jam hari kali`},
@@ -174,5 +176,5 @@ var chineseCues = []cueList{
 	{hanBeforeName, `我是 本人 司机 乘客 客户 用户 客服 师傅 骑手 患者 同事 朋友 儿子 女儿 妻子 丈夫 老公 老婆 经理 爱的 敬的 递员 联系`},
 	{hanAfterName, `先生 女士 小姐 师傅 经理 老师 医生 同学 太太 阿姨 律师 主任 師傅 經理 老師`},
 	{hanGrammar, `的 了 是 在 和 与 及 或 我 你 您 他 她 它 们 这 那 请 把 被 给 到 从 说 要 想 会 能 就 都 也 很 不 没 有 吗 呢 吧 啊 叫 为 住 址 往 至 寄 送 去 已 再 太
-		电话 手机 身份 地址 邮箱 今天 昨天 刚才 态度 服务 订单 联系 反映 投诉 表示 来电 先生 女士 小姐 师傅 经理 老师 医生 同学 位于`},
+		电话 手机 身份 地址 邮箱 今天 昨天 刚才 态度 服务 订单 联系 反映 投诉 表示 来电 先生 女士 小姐 师傅 经理 老师 医生 同学 位于 方式 关键 任何 安全 高兴 马上`},
 }

@@ -2,6 +2,7 @@ package anonymize
 
 import (
 	"hash"
+	"unicode"
 
 	"github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
 )
@@ -28,12 +29,14 @@ type document struct {
 
 // style is how a text is written, which decides what a capital letter is worth.
 type style struct {
-	shapes [caseless + 1]int // words of each shape
-	german int               // German words of grammar
-	han    bool
+	shapes  [caseless + 1]int // words of each shape
+	german  int               // German words of grammar
+	strange int               // words in lower case that are neither English nor names
+	han     bool
 }
 
 func (s *style) uncased() bool  { return s.shapes[title] <= 1 && s.shapes[lower] > 0 }
+func (s *style) foreign() bool  { return s.strange >= 3 && 5*s.strange > 2*s.shapes[lower] }
 func (s *style) shouting() bool { return s.shapes[upper] > s.shapes[lower]+s.shapes[title] }
 
 // detect runs the detectors, the surest first: each leaves alone what an earlier one took.
@@ -59,6 +62,10 @@ func (d *document) annotate() {
 		case word:
 			t.cues, t.class = cues[t.hash], lexicon.Lookup(t.hash)
 			d.style.shapes[t.shape] += count(t.size() > 1)
+			d.style.strange += count(t.shape == lower && t.size() > 2 && t.class&^(lexicon.Foreign|lexicon.Rare) == 0)
+			if t.is(mostlyName) {
+				t.class = t.class&^(lexicon.Basic|lexicon.Common|lexicon.Rare|lexicon.Foreign|lexicon.Place) | lexicon.CommonGiven
+			}
 			d.style.german += count(t.is(german))
 		case han:
 			// A cue of two characters is noted on the second.
@@ -114,6 +121,18 @@ func (d *document) startsSentence(i int) bool {
 
 // isLabel reports whether token i ends the label of a field.
 func (d *document) isLabel(i int) bool { return d.at(i + 1).isMark(":=") }
+
+// isPlacePair reports whether tokens i and i+1 name a place, as Hong Kong does.
+func (d *document) isPlacePair(i int) bool {
+	if d.at(i).kind != word || d.at(i+1).kind != word || d.at(i+1).gap != space {
+		return false
+	}
+	hash := lexicon.Mix(d.at(i).hash, ' ')
+	for _, r := range d.source(i+1, i+1) {
+		hash = lexicon.Mix(hash, unicode.ToLower(r))
+	}
+	return lexicon.Lookup(hash)&lexicon.Place != 0
+}
 
 func (t *token) size() int                   { return t.end - t.start }
 func (t *token) alphanumeric() bool          { return t.kind >= word && t.kind <= code }

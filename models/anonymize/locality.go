@@ -48,7 +48,7 @@ func (d *document) postcodeEnd(i int) (last int, found bool) {
 
 func (d *document) isTown(i int) bool {
 	t := d.at(i)
-	return t.in(lexicon.Place) && t.shape == title && !t.ordinary()
+	return t.shape == title && (t.in(lexicon.Place) && !t.ordinary() || d.isPlacePair(i-1))
 }
 
 // continuesAddress reports whether a flat, or a town with a postcode, follows token i.
@@ -129,15 +129,17 @@ func (d *document) addressEnd(last int) int {
 				last, doubts = end, 0
 			}
 		case t.kind == word && d.joinsStreets(i):
-			last, _ = d.nameAfter(i, false)
-			i, last = max(i, last), max(last, i-1)
+			i += count(d.isHouseNumber(i + 1))
+			if end, words := d.nameAfter(i, true); words > 0 {
+				i, last = end, end
+			}
 		case t.kind == word:
 			if t.is(function|signOff|labels) && !d.isRegion(i) {
 				return last
 			}
 			if doubts == 0 && d.isLocality(i) {
 				last = i
-			} else {
+			} else if doubts == 0 || t.ordinary() {
 				doubts++
 			}
 		case !d.insideAddress(i):
@@ -157,7 +159,8 @@ func (d *document) joinsStreets(i int) bool {
 			return true
 		}
 	}
-	return false
+	end, words := d.nameAfter(i+count(d.isHouseNumber(i+1)), true)
+	return words > 0 && d.at(end).is(streetType|looseStreetType)
 }
 
 // localityNumberEnd returns the last token of the number at i, or 0 if it is no part of an address.
@@ -185,7 +188,7 @@ func (d *document) endsPart(i int) bool {
 // isRegion tells the abbreviation of a state from the word that it spells, as in "Portland, OR 97201".
 func (d *document) isRegion(i int) bool {
 	t := d.at(i)
-	return t.size() <= 3 && (t.is(particle) && d.at(i+1).shape == title || t.is(state) && t.shape == upper && !d.style.shouting() ||
+	return t.size() <= 3 && (t.is(particle) && d.at(i+1).shape == title || t.is(state) && t.shape == upper && (!d.style.shouting() || d.at(i-1).char == ',') ||
 		(d.at(i-1).char == ',' || t.is(state) && t.size() == 2) && d.at(i+1).kind == number && d.at(i+1).size() >= 4 && !d.isYear(i+1))
 }
 
@@ -195,7 +198,7 @@ func (d *document) isLocality(i int) bool {
 	switch {
 	case t.is(calendar|honorific) && !t.is(streetType|state):
 		return false
-	case t.is(compass|streetType|looseStreetType) && t.gap <= space && (t.capitalized() || d.endsPart(i)), t.in(lexicon.Place) && !t.ordinary():
+	case d.isPlacePair(i), d.isPlacePair(i - 1), t.is(compass|streetType|looseStreetType) && t.gap <= space && (t.capitalized() || d.endsPart(i)), t.in(lexicon.Place) && !t.ordinary():
 		return true
 	case d.startsSentence(i) && d.at(i-1).char != '-':
 		end, _ := d.nameAfter(i, true)
@@ -208,9 +211,9 @@ func (d *document) isLocality(i int) bool {
 func (d *document) insideAddress(i int) bool {
 	t, before := d.at(i), d.at(i-1)
 	if t.char != '.' {
-		return t.isMark(",-/'()>") && (t.char != '-' || t.gap == glued || d.at(i+1).kind == number)
+		return t.isMark(",-/'()>") && (t.char != '-' || t.gap == glued || !d.at(i+1).ordinary())
 	}
 	abbreviated := before.kind == word && before.size() <= 4 && (before.is(streetType|streetPostfix|compass) && !before.in(lexicon.Basic) || before.size() == 1 || d.spells(i-1, "kec", "kel", "kab", "col", "mt", "ft"))
 	next := d.at(i + 1)
-	return abbreviated && (!next.ordinary() || next.is(unit|compass)) || before.kind == number && next.gap == line && next.is(unit)
+	return abbreviated && (!next.ordinary() || next.is(unit|compass)) || before.kind == number && (next.is(unit) || next.char == ',' || d.at(i-2).char == '.' || d.at(i-2).is(streetPostfix))
 }

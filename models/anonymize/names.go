@@ -24,6 +24,12 @@ func (d *document) findNames() {
 			continue
 		}
 		run := d.readName(i, before)
+		if before < 0 && run.words > 1 {
+			before /= 2
+		}
+		if before < 3 && run.words <= 2 && (d.isPlacePair(i) && !t.in(lexicon.CommonGiven) || run.words == 1 && d.isPlacePair(i-1)) {
+			continue
+		}
 		if run.evidence+before+d.evidenceAfter(run) >= nameThreshold {
 			d.reportName(run)
 			i, lastName = run.last, run.last
@@ -42,7 +48,8 @@ type nameRun struct {
 }
 
 func (d *document) reportName(run nameRun) {
-	d.report(run.first, run.last, Person)
+	suffix := count(d.spells(run.last+1, "jr", "sr", "ii", "iii", "md", "phd", "dds") && d.at(run.last+1).gap == space)
+	d.report(run.first, run.last+suffix, Person)
 	for i := run.first; i <= run.last; i++ {
 		if t := d.at(i); t.kind == word && t.size() > 2 && !t.is(particle|function) {
 			d.rememberName(t)
@@ -73,7 +80,7 @@ func (d *document) listEvidence(i int) int {
 	t := d.at(i)
 	commonGiven := t.in(lexicon.CommonGiven)
 	switch {
-	case t.is(function):
+	case t.is(function), t.is(institution|streetType) && !t.in(lexicon.CommonSurname|lexicon.CommonGiven):
 		return notAName
 	case t.is(brand | calendar | people):
 		return 2*count(commonGiven) - 1
@@ -81,7 +88,7 @@ func (d *document) listEvidence(i int) int {
 		if commonGiven && !d.spells(i, "will") {
 			return 2
 		}
-		return notAName * count(!t.in(listedName))
+		return notAName*count(!t.in(listedName)) - count(t.in(listedName) && !t.in(lexicon.Given|lexicon.CommonSurname))
 	case t.in(lexicon.Common) || t.in(lexicon.Foreign) && !commonGiven:
 		if !t.in(listedName) {
 			return notAName * count(t.in(lexicon.Common))
@@ -99,12 +106,14 @@ func (d *document) listEvidence(i int) int {
 		return 1
 	}
 	odds := lexicon.NameOdds(d.source(i, i))
-	return count(odds > -1.5) + count(odds > 0.5) + count(odds > 2.5)
+	return count(odds > -2.5) + count(odds > -0.5) + count(odds > 1.5)
 }
 
 // caseEvidence is what the capitals of a word say, in this place and in this text.
 func (d *document) caseEvidence(i int) int {
 	switch t := d.at(i); {
+	case t.shape == lower && d.style.foreign():
+		return -2 + count(t.in(lexicon.Given))
 	case t.shape == lower:
 		return -count(!t.in(lexicon.CommonGiven) && (!d.style.uncased() || !t.in(listedName)))
 	case t.shape == upper && !d.style.shouting():
@@ -114,7 +123,7 @@ func (d *document) caseEvidence(i int) int {
 	case t.shape == upper || t.shape == caseless:
 		return 0
 	case d.startsSentence(i) || d.style.german >= 2:
-		return count(!t.ordinary() && (d.style.german < 2 || t.in(listedName)))
+		return count((!t.ordinary() || t.in(lexicon.CommonGiven)) && (d.style.german < 2 || t.in(listedName)))
 	}
 	return 2
 }
@@ -136,9 +145,12 @@ func (d *document) startsName(i, before int) bool {
 	case t.allowed || t.is(honorific|greeting) && !(t.in(listedName) && before >= strongCue) || t.is(politeWord|role|signOff|nameLabel) && before < strongCue:
 		return false
 	case d.isInitial(i):
-		return t.shape == title && (d.at(i+1).char == '.' && !d.joined(i-1, '.') || before >= strongCue && !t.is(function))
+		return t.shape == title && (d.at(i+1).char == '.' && !d.joined(i-1, '.') || before >= strongCue && (!t.is(function) || d.at(i+1).capitalized()))
 	case t.is(function): // Do, So and He are also surnames
 		return before >= strongCue && t.shape == title && t.in(listedName) && t.size() <= 3
+	}
+	if before < strongCue && !t.is(particle) && d.listEvidence(i) < 0 && t.in(lexicon.Basic|lexicon.Common|lexicon.Rare) {
+		return false
 	}
 	return !d.joined(i-1, '_') && !d.joined(i-1, '\'') || before > 0
 }
@@ -149,7 +161,7 @@ func (d *document) readName(first, before int) nameRun {
 	best, fit, initials := notAName, 0, 0
 	for i, previous := first, -1; i >= 0 && run.words < maxNameWords && i < first+4*maxNameWords; i = d.nextNameWord(i, first) {
 		if d.isInitial(i) {
-			initials++
+			initials += count(d.at(i).shape == title || best >= 3 && !d.at(i).is(function))
 			if run.words > 0 && d.at(i).shape == title && (!d.at(i).is(function) || d.at(i+1).char == '.' && d.spells(i, "a")) {
 				run.last = i
 			}
@@ -172,7 +184,7 @@ func (d *document) readName(first, before int) nameRun {
 		run.last, run.words, previous = i, run.words+1, i
 	}
 	if run.words > 0 {
-		run.evidence = best + fit + 2*count(initials > 0 && (run.words > 1 || d.at(first).size() == 1 || d.at(run.last).size() == 1) && !d.at(run.last).in(lexicon.Basic) || initials > 0 && run.words > 1)
+		run.evidence = best + fit + 2*count(initials > 0 && (run.words > 1 || !d.at(run.last).in(lexicon.Basic)))
 	}
 	return run
 }
@@ -204,6 +216,10 @@ func (d *document) fit(previous, i, lists, before int) int {
 	cased := t.capitalized() && !d.style.shouting()
 	given := p.in(lexicon.Given) && (!p.ordinary() || p.in(lexicon.CommonGiven)) && !p.is(calendar|people)
 	switch {
+	case t.gap == glued && cased == p.capitalized() && !t.ordinary(), t.gap == glued && p.shape == title && t.size() <= 4 && !t.in(lexicon.Basic):
+		return count(cased) // Lloyd-Webber, Min-jun
+	case t.shape == lower && !t.in(listedName) && (d.style.foreign() || !given && before < 3 && !p.in(listedName)):
+		return -1
 	case t.is(institution|role|labels|nameLabel|calendar|signOff) && !t.in(lexicon.CommonSurname), t.shape == camel && !d.isCamelName(i):
 		return -1
 	case t.ordinary() && !cased:
@@ -223,5 +239,5 @@ func (d *document) fit(previous, i, lists, before int) int {
 	case t.is(brand|people) || p.is(brand|people):
 		return 2 * count(given)
 	}
-	return 1 + count(cased || lists >= 2) + count(given)
+	return 1 + count(cased || lists >= 2) + count(given) + count(cased && d.startsSentence(previous))
 }

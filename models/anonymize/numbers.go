@@ -168,10 +168,17 @@ func (d *document) classifyNumber(n *digitGroups) string {
 		d.addExtension(n)
 		return Phone
 	}
-	if n.length < 4 || n.isDate() || d.isQuantity(n) {
+	if n.length < 3 || n.isDate() || d.isQuantity(n) {
 		return ""
 	}
+	if d.isInsuranceNumber(n) {
+		n.first, n.last = n.first-1, n.last+1
+		return ID
+	}
 	label, distance := d.labelBefore(n.first)
+	if d.at(n.first-2).char == ',' && d.at(n.first-3).shape == title && d.source(n.first-1, n.first-1) == "ID" && n.sizes[0] == 5 {
+		return "" // Idaho
+	}
 	if after := d.at(n.last + 1 + count(d.at(n.last+1).isMark("(-"))); label == 0 && after.is(phoneLabel) && after.gap <= space {
 		label = phoneLabel
 	}
@@ -181,6 +188,9 @@ func (d *document) classifyNumber(n *digitGroups) string {
 		if before := d.at(n.first - 1); before.char == '#' && verdict != Card && label == 0 {
 			return ""
 		}
+	}
+	if verdict == Phone && n.shaped(3, 4) && d.isTown(n.first-1) {
+		return "" // a Japanese postcode
 	}
 	if verdict == Phone {
 		d.addExtension(n)
@@ -194,6 +204,7 @@ func (d *document) classifyByLabel(n *digitGroups, label cue, distance int) stri
 	switch {
 	case decimal:
 	case label&postcodeLabel != 0 && distance <= 1 && n.length <= 9:
+		n.last += count(d.at(n.last+1).shape == upper && d.at(n.last+1).size() == 2 && n.length == 4) // Dutch
 		return Postcode
 	case label&cardLabel != 0 && n.length >= 12 && n.length <= 23:
 		return Card
@@ -220,8 +231,7 @@ func (d *document) endsAccount(i int) bool {
 	if !d.spells(verb, "ending", "ends") {
 		return false
 	}
-	label, _ := d.labelBefore(verb)
-	return label&(cardLabel|idLabel) != 0
+	return !d.isYear(i)
 }
 
 func (n *digitGroups) classifyByShape() string {

@@ -15,7 +15,8 @@ var ordinaryWords = []cueList{
 		und oder aber ich wir sie ist sind nicht ein eine einen mein meine mit für auf bei zu vom zum zur bitte danke habe wurde dass
 		et ou mais je j'ai nous vous est sont pas une les des mon mes avec pour dans sur que qui merci c'est suis
 		yo es está estoy una los las mi con para por pero gracias muy como soy não meu minha uma com em obrigado obrigada sou
-		il sono non che mio mia grazie ik het een mijn niet voor`},
+		il sono non che mio mia grazie ik het een mijn niet voor attn
+		я и в на не что это меня мой моя`},
 	{german, `und ich nicht ist eine einen meine mein für bitte habe wurde dass wir sie auf zum zur`},
 	{everyday, `app apps wifi online offline login logout signup signin username email emails url api sdk cli ui ux json xml html css sql
 		http https ssl tls dns vpn ssh tcp cpu gpu ram ssd usb pdf csv sms otp atm atms faq eta asap fyi btw lol lmao omg idk imo tbh
@@ -29,7 +30,10 @@ var ordinaryWords = []cueList{
 		samping pintu lobi jemput antar tunggu pesan pesanan bayar uang saldo harga tarif biaya akun aplikasi barang makanan mobil motor
 		rumah kantor jalan kota bandara stasiun pasar toko sampai datang pergi pulang masuk keluar kirim hilang rusak batal gagal bantu
 		minta kasih tahu tau cari pakai buat dapat beli makan minum nasi ayam kopi air satu dua tiga lima semua banyak kali kembali
-		segera sekarang kemarin besok nanti mas bang om kak gan atas bawah dalam luar utara selatan timur barat pusat raya besar kecil`},
+		merry segera sekarang kemarin besok nanti mas bang om kak gan atas bawah dalam luar utara selatan timur barat pusat raya besar kecil`},
+	{mostlyName, `john peter frank jack tom bob mike jim joe sam ben dan ted tim ken lee harry sally jenny molly billy bobby johnny jimmy
+		tommy nick rick josh matt carol martin victor donna maria laura anna heather jane joey tony brad carl eric henry jerry kelly
+		timothy troy murphy smith patsy charlie hank ralph marc lisa paul`},
 	{brand, `google gmail apple iphone ipad ios android microsoft windows outlook excel azure amazon alexa siri cortana kindle facebook meta
 		instagram whatsapp twitter tiktok youtube linkedin snapchat reddit telegram wechat skype zoom slack discord spotify netflix hulu
 		disney pandora uber lyft grab gojek gopay ovo shopee tokopedia lazada alibaba alipay ebay etsy walmart costco ikea tesco aldi lidl

@@ -20,7 +20,7 @@ const (
 	CommonGiven                     // a frequent one in the United States
 	Surname                         // a family name somewhere
 	CommonSurname                   // a frequent one in the United States
-	Place                           // a country, region or city
+	Place                           // a country, region or city; two words are joined by a space
 	Proper                          // capitalized in an English dictionary: a brand, a people, a place, someone famous
 )
 

@@ -21,12 +21,13 @@ import (
 var classes = map[string]lexicon.Class{
 	"basic": lexicon.Basic, "common": lexicon.Common, "rare": lexicon.Rare, "foreign": lexicon.Foreign,
 	"given": lexicon.Given, "common-given": lexicon.CommonGiven, "surname": lexicon.Surname,
-	"common-surname": lexicon.CommonSurname, "place": lexicon.Place, "proper": lexicon.Proper,
+	"common-surname": lexicon.CommonSurname, "place": lexicon.Place, "country": lexicon.Place | country, "proper": lexicon.Proper,
 }
 
 const (
 	names   = lexicon.Given | lexicon.Surname
 	english = lexicon.Basic | lexicon.Common | lexicon.Rare
+	country = lexicon.Class(1 << 15) // not stored
 )
 
 func main() {
@@ -38,6 +39,13 @@ func main() {
 	}
 	if err := lines.Err(); err != nil {
 		log.Fatal(err)
+	}
+	for word, class := range words {
+		// Someone is called China or Texas, but hardly anyone.
+		if class&country != 0 && class&lexicon.CommonGiven == 0 {
+			class &^= names
+		}
+		words[word] = class &^ country
 	}
 	if len(words) > lexicon.Slots*7/8 {
 		log.Fatalf("%d words are too many for %d slots", len(words), lexicon.Slots)
@@ -54,10 +62,13 @@ func main() {
 	log.Printf("%d words", len(words))
 }
 
-// add records the parts of a name, but only those words and places that are one token. Each also counts without its
-// accents or apostrophe, as people type it.
+// add records the parts of a name, a word, or a place of one or two words. Each also counts without its accents or
+// apostrophe, as people type it.
 func add(words map[string]lexicon.Class, entry string, class lexicon.Class) {
 	parts := strings.FieldsFunc(strings.ToLower(norm.NFC.String(entry)), func(r rune) bool { return unicode.IsSpace(r) || r == '-' })
+	if len(parts) == 2 && class&lexicon.Place != 0 {
+		parts = []string{parts[0] + " " + parts[1]}
+	}
 	if len(parts) > 1 && class&names == 0 || strings.HasSuffix(entry, "'s") {
 		return
 	}

@@ -28,6 +28,7 @@ faker() {
   faker '[l.person?.first_name, l.person?.middle_name]' | as given
   faker 'l.person?.last_name' | as surname
   faker '[l.location?.city_name, l.location?.state, l.location?.country]' | as place
+  faker 'code == "en" ? [l.location.country, l.location.state] : null' | as country
   cat "$census"/data/{female,male}_names.txt | as given
   head -qn 500 "$census"/data/{female,male}_names.txt | as common-given
   head -n 25000 "$census/data/surnames.txt" | as surname
