@@ -28,6 +28,10 @@ func (d *document) findAddresses() {
 			i = max(i, last)
 		} else if last, found := d.postcodeEnd(i); found && !t.taken {
 			d.report(i, last, Postcode)
+			if first, found := d.streetBeforePostcode(i); found {
+				last = d.addressEnd(last)
+				d.report(d.addressStart(first), last, Address)
+			}
 			i = last
 		}
 	}
@@ -109,7 +113,7 @@ func (d *document) isYear(i int) bool {
 func (d *document) inStreetName(i int) bool {
 	t := d.at(i)
 	if t.kind == code { // 5th
-		return t.size() <= 5 && isDigit(d.text[t.start]) && !isDigit(d.text[t.end-2])
+		return t.size() <= 5 && (isDigit(d.text[t.start]) && !isDigit(d.text[t.end-2]) || d.at(i-1).is(streetPrefix))
 	}
 	return t.kind == word && !t.taken && (!t.is(function|measure) || t.is(particle) || t.shape == title && (t.is(measure) || d.spells(i, "the") && d.at(i-1).hasDigit()))
 }
@@ -182,7 +186,7 @@ func (d *document) streetBefore(i int) (first int, found bool) {
 	if properWords > 1 && d.startsSentence(proper) && d.at(proper).in(lexicon.Basic) && d.at(proper+1).kind == word {
 		proper++
 	}
-	named := d.at(proper).in(lexicon.Given|lexicon.Surname|lexicon.Place) || d.at(proper).kind == code
+	named := d.at(proper).in(listedName|lexicon.Place) || d.at(proper).kind == code
 	return proper, t.shape == title && !d.at(proper).is(brand) || d.spells(i, "street", "st", "road", "rd", "avenue", "ave") && named && !d.at(proper).ordinary()
 }
 
@@ -208,7 +212,7 @@ func (d *document) streetAfter(i int) (first, last int, found bool) {
 		return before, last, true
 	}
 	last, words = d.nameAfter(i, true)
-	return i, last, words > 0 && !english && (d.at(last).capitalized() || d.spells(i, "jl", "jln", "rue") || d.at(last).in(lexicon.Given|lexicon.Surname))
+	return i, last, words > 0 && !english && (d.at(last).capitalized() || d.spells(i, "jl", "jln", "rue") || d.at(last).in(listedName) || d.at(last).shape == upper)
 }
 
 // numberedStreet finds, from a house number, the streets that have no word of their own for "street".
@@ -286,7 +290,7 @@ func (d *document) boxOrUnit(i int) (first, last int, found bool) {
 		return i - 4, last, true
 	}
 	first = i - 2 - count(d.at(i-1).char == ',')
-	return first, last, d.spells(first, "psc", "unit", "cmr")
+	return first, last, d.spells(first, "psc", "unit", "cmr", "rr", "hc")
 }
 
 // introducesAddress reports whether what comes just before token i is like "address:" or "lives at".

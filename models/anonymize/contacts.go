@@ -19,10 +19,10 @@ func (d *document) findContacts() {
 	}
 	for i := 0; i < len(d.tokens); i++ {
 		t, next := &d.tokens[i], d.at(i+1)
-		if t.taken || !t.alphanumeric() {
+		if t.taken || t.kind == mark {
 			continue
 		}
-		if next.gap == glued && next.isMark(".:-/") && !d.joined(i-1, '.') {
+		if t.kind != han && next.gap == glued && next.isMark(".:-/") && !d.joined(i-1, '.') {
 			if last, label := d.networkName(i); label != "" {
 				d.report(i, last, label)
 				i = last
@@ -31,6 +31,8 @@ func (d *document) findContacts() {
 		}
 		if d.isHomeFolder(i) {
 			d.report(i+2, d.runEnd(i+2, "._-"), Handle)
+		} else if d.spells(i, "publickey", "password") && d.spells(i+1, "for") && d.spells(i+3, "from") && !d.at(i+2).ordinary() {
+			d.report(i+2, i+2, Handle) // as sshd logs it
 		} else if t.is(userLabel | secretLabel) {
 			d.credential(i)
 		}
@@ -207,7 +209,7 @@ func (d *document) credential(label int) {
 		}
 	}
 	value := d.at(first)
-	if !value.alphanumeric() || value.taken || value.gap >= line && !assigned || value.gap == glued && !assigned {
+	if !value.alphanumeric() || value.taken || value.gap >= line && !assigned || value.gap == glued && !assigned && d.at(label).kind != han {
 		return
 	}
 	if d.at(label).is(secretLabel) {
@@ -220,7 +222,7 @@ func (d *document) credential(label int) {
 	last := d.runEnd(first, "._-")
 	madeUp := value.kind == code || last > first && d.at(first+1).char != '-'
 	unknown := value.shape == lower && value.size() > 3 && !value.ordinary() && !value.is(brand)
-	if value.kind != number && !d.isLabel(last) && (madeUp || unknown && (assigned || d.spells(label, "user", "username"))) {
+	if value.kind != number && !d.isLabel(last) && (madeUp || unknown && (assigned || d.spells(label, "user", "username", "login") && value.class&^listedName == 0)) {
 		d.report(first, last, Handle)
 	}
 }

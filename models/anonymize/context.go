@@ -11,29 +11,30 @@ const strongCue = 5
 
 // evidenceBefore is what the words before token i say for a name starting there. The previous name ended at lastName.
 func (d *document) evidenceBefore(i, lastName int) int {
-	j, marks := i-1, ""
+	j, marks, newLine := i-1, "", d.at(i).gap >= line
 	for ; j > i-5 && d.at(j).kind == mark; j-- {
+		newLine = newLine || d.at(j).gap >= line
 		if d.at(j).isMark(":=,.!?-") {
 			marks = d.source(j, j)
 		}
 	}
-	t, newLine := d.at(j), d.at(i).gap >= line || d.at(j+1).gap >= line
+	t := d.at(j)
 	direct := marks == "" && !newLine
 	switch {
 	case t.kind == han:
 		return 3 * count(t.is(hanBeforeName))
-	case t.is(honorific) && !newLine && (marks == "" || marks == ".") && d.at(j-1).kind != number && !t.taken:
-		return 6 - 2*count(d.at(i).shape == lower && t.size() <= 3 && !d.spells(j, "mr", "mrs", "dr", "pak", "ibu", "bu")) - 3*count(t.shape == upper && d.at(i).shape != upper)
+	case t.is(honorific) && !newLine && (marks == "" || marks == ".") && (d.at(j-1).kind != number || t.shape == title) && !t.taken:
+		return 6 - 2*count(d.at(i).shape == lower && t.size() <= 3 && !d.spells(j, "mr", "mrs", "dr", "pak", "ibu", "bu")) - 3*count(t.shape == upper && d.at(i).shape != upper && d.at(i).size() > 1)
 	case marks == "?" && t.is(nameLabel):
 		return 3 * count(d.labelsName(j))
 	case marks == ":" || marks == "=":
 		return d.labelEvidence(j)
 	case t.is(signOff) && (newLine || marks == "," || marks == "-"), newLine && d.spells(j, "you") && d.spells(j-1, "thank"), newLine && d.spells(j, "saya", "kami"):
-		return 4 - 2*count(d.at(i).ordinary() && !d.at(i).in(listedName))
+		return 4 + count(d.standsAlone(i)) - 2*count(d.at(i).in(lexicon.Basic) && !d.at(i).in(listedName))
 	case newLine:
-		return 3 * count(d.at(i-1).char == '-' && d.at(i+1).gap >= line)
+		return (3 + count(d.at(i-2).char == '-')) * count(d.at(i-1).char == '-' && d.at(i+1).gap >= line)
 	case t.is(greeting|signOff) && marks != "." && marks != "?" && marks != "!", d.spells(j, "you") && d.spells(j-1, "thank") && marks != ".":
-		return 3 + count(d.spells(j, "dear")) - 2*count(d.spells(j, "best", "love", "yours", "truly"))
+		return 3 + max(count(d.spells(j, "dear")), 2*count(d.standsAlone(i))) - 2*count(d.spells(j, "best", "love", "yours", "truly"))
 	case lastName == j && (marks == "," || direct), direct && d.spells(j, "and", "or", "dan") && lastName >= j-2:
 		return 2
 	case t.is(role) && (direct || marks == ","):
@@ -43,6 +44,12 @@ func (d *document) evidenceBefore(i, lastName int) int {
 		return count(marks == "," && d.at(i+1).isMark(".!?")) + 2*count(d.at(i-1).char == '-' && d.at(i-1).gap != glued && d.at(i+1).gap >= line)
 	}
 	return d.phraseEvidence(j, i)
+}
+
+// standsAlone reports whether token i is an uncommon word with a capital, at the end of a phrase.
+func (d *document) standsAlone(i int) bool {
+	t, next := d.at(i), d.at(i+1)
+	return t.shape == title && !t.in(lexicon.Basic) && !t.is(everyday|brand|calendar|people) && (next.gap >= line || next.isMark(",!"))
 }
 
 // labelEvidence is what the label that ends at token j says of its value.
@@ -128,8 +135,8 @@ func (d *document) evidenceAfter(run nameRun) int {
 		return 1
 	case t.shape == title && !t.is(function|role|labels) && !d.isLabel(i):
 		return -2 * count(run.words == 1)
-	case run.words == 1 && last.ordinary() && last.shape != title:
-		return -2
+	case run.words == 1 && last.english() && last.shape != title:
+		return -1 - count(last.in(lexicon.Basic))
 	}
 	return 0
 }

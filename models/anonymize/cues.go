@@ -11,9 +11,10 @@ import (
 type cue uint64
 
 const (
-	function   cue = 1 << iota // a word of grammar: in no name or address
-	everyday                   // an ordinary word that the lexicon lacks
-	mostlyName                 // in the dictionary, but far more often a name
+	function        cue = 1 << iota // a word of grammar: in no name or address
+	foreignFunction                 // the same in another language, where it may be a name in ours: Dan, Ada, Mia
+	everyday                        // an ordinary word that the lexicon lacks
+	mostlyName                      // in the dictionary, but far more often a name
 	brand
 	calendar
 	people // a nationality or language
@@ -23,6 +24,7 @@ const (
 	politeWord // an honorific that is also an ordinary word
 	greeting
 	signOff
+	addressee // is greeted or signs, and is no person
 	nameLabel
 	fieldLabel // introduces a person before a colon
 	role
@@ -40,6 +42,7 @@ const (
 	streetPrefix
 	streetPostfix // stands between the name and the number
 	unit
+	building
 	compass
 	addressLabel
 	state
@@ -89,6 +92,7 @@ var nameCues = []cueList{
 		hola bonjour salut ciao olá здравствуйте привет liebe lieber cher chère estimado estimada prezado prezada yth kepada attn attention cc`},
 	{signOff, `regards thanks thx sincerely cheers best wishes faithfully truly yours warmly respectfully cordially love rgds br signed
 		salam kasih saludos atentamente cordialement grüße grüßen gruß saluti groeten atenciosamente`},
+	{addressee, `support sales service services staff admin helpdesk help billing madam sirs friends colleagues customers members world`},
 	{nameLabel, `name names surname firstname lastname fullname forename nickname nama namaku namanya bernama nombre llamo nom prénom
 		m'appelle nome chiamo naam vorname nachname heiße heisse зовут имя фамилия`},
 	{fieldLabel | role, `customer client patient passenger driver rider guest agent employee manager supervisor applicant candidate author
@@ -129,12 +133,14 @@ var addressCues = []cueList{
 		fields ferry forest fork glen haven island islands lake lakes mill mills mount orchard port ranch shore shores summit trace
 		vista wall well wells yard circus nagar colony courts greens`},
 	{streetPrefix, `rue avenue av avda avenida boulevard bd chemin impasse allée quai via viale vicolo piazza piazzale corso largo strada
-		calle carrera carretera paseo plaza camino rua travessa praça alameda estrada rodovia jalan jl jln gang gg lorong ul ulica aleja
+		calle carrera carretera paseo plaza camino rua travessa praça alameda estrada rodovia jalan jl jln gang gg lorong perumahan perum komplek kompleks apartemen taman ul ulica aleja
 		ulitsa prospekt ул улица проспект đường soi οδός λεωφόρος`},
 	{streetPostfix, `straße strasse str weg platz allee gasse ring damm ufer straat laan gata gate vei vej väg utca u út útja tér körút
 		rkp tee tänav iela sokak sok sk caddesi cad cd mahallesi mah bulvarı ulica cesta`},
 	{unit, `apt apartment suite ste unit flat floor fl room rm building bldg block blk tower level lot plot house door no nr box postbox postfach postbus sector
 		phase rt rw blok lantai lt kav piso apto depto casa sala andar bloco appartement bât étage wohnung кв д`},
+	{building, `house apartments building buildings tower towers court mansions residence residences residency plaza centre center
+		cottage farm lodge villa villas hall estate complex heights society enclave`},
 	{compass, `n s e w ne nw se sw north south east west`},
 	{addressLabel, `address addresses addr street located live lives living lived reside resides residing residence moved moving ship
 		shipped shipping deliver delivered delivery alamat adresse anschrift dirección direccion endereço indirizzo adres`},

@@ -32,6 +32,7 @@ type style struct {
 	shapes  [caseless + 1]int // words of each shape
 	german  int               // German words of grammar
 	strange int               // words in lower case that are neither English nor names
+	grammar int               // words of other languages' grammar
 	han     bool
 }
 
@@ -66,6 +67,7 @@ func (d *document) annotate() {
 			if t.is(mostlyName) {
 				t.class = t.class&^(lexicon.Basic|lexicon.Common|lexicon.Rare|lexicon.Foreign|lexicon.Place) | lexicon.CommonGiven
 			}
+			d.style.grammar += count(t.is(foreignFunction))
 			d.style.german += count(t.is(german))
 		case han:
 			// A cue of two characters is noted on the second.
@@ -73,6 +75,19 @@ func (d *document) annotate() {
 			if previous := d.at(i - 1); previous.kind == han {
 				t.cues |= cues[lexicon.Mix(previous.hash, t.char)] &^ (hanSurname | hanGrammar)
 			}
+		}
+	}
+	if d.style.grammar > 0 {
+		d.settleForeignFunctionWords()
+	}
+}
+
+func (d *document) settleForeignFunctionWords() {
+	for i := range d.tokens {
+		t := &d.tokens[i]
+		name := t.shape == title && !d.startsSentence(i) || t.in(lexicon.CommonGiven) && d.style.grammar == 1
+		if t.is(foreignFunction) && !name {
+			t.cues |= function
 		}
 	}
 }
@@ -145,6 +160,8 @@ func (t *token) capitalized() bool           { return t.kind == word && t.shape 
 func (t *token) ordinary() bool {
 	return t.in(lexicon.Basic|lexicon.Common|lexicon.Foreign) || t.is(function|everyday)
 }
+
+func (t *token) english() bool { return t.in(lexicon.Basic|lexicon.Common) || t.is(function) }
 
 func (t *token) isMark(marks string) bool {
 	for i := range len(marks) {

@@ -42,8 +42,9 @@ func (d *document) postcodeEnd(i int) (last int, found bool) {
 	case t.size() < 4 || t.size() > 6 || d.isYear(i) || !d.isHouseNumber(i):
 		return 0, false
 	}
-	afterState := before.is(state) && before.shape == upper && (d.at(i-2).char == ',' || d.at(i-2).shape == title && !d.spells(i-1, "id"))
-	return i, t.gap == space && (afterState || t.size() > 4 && d.isTown(i-1)) || t.size() == 5 && next.gap == space && d.isTown(i+1)
+	afterState := before.is(state) && before.shape == upper && (d.at(i-2).char == ',' || d.at(i-2).capitalized() && !d.spells(i-1, "id", "in", "or", "on", "ok", "me", "hi"))
+	afterComma := before.char == ',' && next.shape == title && !next.ordinary()
+	return i, t.gap == space && (afterState || t.size() > 4 && d.isTown(i-1)) || t.size() == 5 && next.gap == space && (d.isTown(i+1) || afterComma)
 }
 
 func (d *document) isTown(i int) bool {
@@ -77,16 +78,47 @@ func (d *document) continuesAddress(i int) bool {
 	return false
 }
 
+// streetBeforePostcode works back from the postcode at i, over names and commas, to a house number. It finds the
+// addresses whose street no rule knows.
+func (d *document) streetBeforePostcode(i int) (first int, found bool) {
+	words := 0
+	for j := i - 1; j > i-maxLocalityTokens/2 && d.at(j+1).gap <= line; j-- {
+		switch t := d.at(j); {
+		case t.taken || d.isLabel(j):
+			return first, found
+		case d.isHouseNumber(j) && !d.isYear(j):
+			first, found = j, words > 0 || d.at(j-1).kind == word && d.isProper(j-1) && !d.at(j-1).english()
+			if d.at(j+1).kind != word || d.at(j+1).is(unit) {
+				first, _ = d.nameBefore(j, true)
+			}
+		case t.kind == word && (t.is(state|particle) || d.isProper(j) && !t.is(function|labels|calendar)):
+			words++
+		case !t.isMark(",-/"):
+			return first, found
+		}
+	}
+	return first, found
+}
+
 // addressStart takes in the numbers, flat and corner that stand before an address.
 func (d *document) addressStart(first int) int {
+	label := first - 1 - count(d.at(first-1).char == '.')
+	if last, found := d.unitEnd(label); found && last >= first && !d.at(label).taken {
+		first = label
+	}
 	for range 4 {
 		j := first - 1 - count(d.at(first-1).char == ',' || d.joined(first-1, '/') || d.joined(first-1, '-'))
 		if d.at(first).gap > line || !d.at(j).alphanumeric() {
 			break
 		}
 		label := j - 1 - count(d.at(j-1).char == '.')
+		name, words := d.nameBefore(j, true)
 		if last, found := d.unitEnd(label); found && last == j && !d.at(label).taken {
 			first = label
+		} else if d.at(j).is(unit) && d.at(j-1).kind == code && d.inStreetName(j-1) { // 3rd Floor
+			first = j - 1
+		} else if d.at(j).is(building) && words > 0 && (d.at(j+1).char == ',' || d.at(first).gap == line) {
+			first = name
 		} else if d.isHouseNumber(j) && d.at(first).gap <= space && (d.at(j+1).char != ',' || !d.at(first).hasDigit() && !d.isYear(j)) {
 			first = j
 		} else {
@@ -139,7 +171,7 @@ func (d *document) addressEnd(last int) int {
 			}
 			if doubts == 0 && d.isLocality(i) {
 				last = i
-			} else if doubts == 0 || t.ordinary() {
+			} else if doubts == 0 || t.english() {
 				doubts++
 			}
 		case !d.insideAddress(i):
@@ -202,7 +234,7 @@ func (d *document) isLocality(i int) bool {
 		return true
 	case d.startsSentence(i) && d.at(i-1).char != '-':
 		end, _ := d.nameAfter(i, true)
-		return d.isProper(i) && (d.at(end+1).gap >= line || d.at(end+1).char == ',' || d.at(end+1).hasDigit()) && (!t.ordinary() || end > i)
+		return d.isProper(i) && (d.at(end+1).gap >= line || d.at(end+1).char == ',' || d.at(end+1).hasDigit()) && (!t.english() || end > i)
 	}
 	return d.isProper(i) && (t.capitalized() || d.endsPart(i))
 }
@@ -215,5 +247,5 @@ func (d *document) insideAddress(i int) bool {
 	}
 	abbreviated := before.kind == word && before.size() <= 4 && (before.is(streetType|streetPostfix|compass) && !before.in(lexicon.Basic) || before.size() == 1 || d.spells(i-1, "kec", "kel", "kab", "col", "mt", "ft"))
 	next := d.at(i + 1)
-	return abbreviated && (!next.ordinary() || next.is(unit|compass)) || before.kind == number && (next.is(unit) || next.char == ',' || d.at(i-2).char == '.' || d.at(i-2).is(streetPostfix))
+	return abbreviated && (!next.english() || next.is(unit|compass)) || before.kind == number && (next.is(unit) || next.char == ',' || d.at(i-2).char == '.' || d.at(i-2).is(streetPostfix))
 }

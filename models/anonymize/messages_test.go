@@ -61,8 +61,8 @@ func score(t *testing.T, messages []message) (recall, precision float64) {
 		}
 		for _, span := range spans {
 			found, right = found+1, right+float64(count(overlaps(m.spans, span)))
-			if !slices.Contains(m.spans, span) {
-				t.Logf("found %s %q (marked: %v)", span.Label, string(text[span.Start:span.End]), overlaps(m.spans, span))
+			if !overlaps(m.spans, span) {
+				t.Logf("wrongly found %s %q", span.Label, string(text[span.Start:span.End]))
 			}
 		}
 	}
@@ -75,7 +75,7 @@ func overlaps(spans []Span, with Span) bool {
 }
 
 func TestMessagesOfManyStyles(t *testing.T) {
-	if recall, precision := score(t, readMessages(t, "testdata/messages.txt")); recall < 0.97 || precision < 0.97 {
+	if recall, precision := score(t, readMessages(t, "testdata/messages.txt")); recall < 0.97 || precision < 0.98 {
 		t.Errorf("recall %.3f, precision %.3f", recall, precision)
 	}
 }

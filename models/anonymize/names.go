@@ -82,7 +82,7 @@ func (d *document) listEvidence(i int) int {
 	switch {
 	case t.is(function), t.is(institution|streetType) && !t.in(lexicon.CommonSurname|lexicon.CommonGiven):
 		return notAName
-	case t.is(brand | calendar | people):
+	case t.is(brand | calendar | people), t.is(everyday) && d.at(i+1).is(calendar|brand):
 		return 2*count(commonGiven) - 1
 	case t.is(everyday) || t.in(lexicon.Basic):
 		if commonGiven && !d.spells(i, "will") {
@@ -142,7 +142,7 @@ func (d *document) isInitial(i int) bool {
 func (d *document) startsName(i, before int) bool {
 	t := d.at(i)
 	switch {
-	case t.allowed || t.is(honorific|greeting) && !(t.in(listedName) && before >= strongCue) || t.is(politeWord|role|signOff|nameLabel) && before < strongCue:
+	case t.allowed || t.is(addressee) || t.is(honorific|greeting) && !(t.in(listedName) && before >= strongCue) || t.is(politeWord|role|signOff|nameLabel) && before < strongCue:
 		return false
 	case d.isInitial(i):
 		return t.shape == title && (d.at(i+1).char == '.' && !d.joined(i-1, '.') || before >= strongCue && (!t.is(function) || d.at(i+1).capitalized()))
@@ -181,6 +181,9 @@ func (d *document) readName(first, before int) nameRun {
 			lists = max(lists, -1)
 		}
 		best = max(best, lists+d.caseEvidence(i))
+		if before >= strongCue && !d.at(i).ordinary() && !d.at(i).is(brand) {
+			best = max(best, -1)
+		}
 		run.last, run.words, previous = i, run.words+1, i
 	}
 	if run.words > 0 {
@@ -198,6 +201,8 @@ func (d *document) nextNameWord(i, first int) int {
 	t, head := d.at(next), d.at(first)
 	switch {
 	case t.kind != word || t.taken || t.allowed || t.gap > space && (t.gap != wide || !t.in(listedName)):
+		return -1
+	case t.is(particle) && t.is(locative) && t.shape == lower && d.style.foreign(): // "di" is Indonesian for "at"
 		return -1
 	case d.isInitial(next) || t.is(particle):
 		return next
@@ -232,6 +237,8 @@ func (d *document) fit(previous, i, lists, before int) int {
 		return count((given && !p.ordinary() || before >= strongCue) && d.at(i+1).shape != title && d.at(previous-1).shape != title || t.gap == glued) - 1
 	case t.in(lexicon.Rare) && !t.in(listedName) && !cased, t.shape == upper && p.shape != upper && t.size() <= 3 && !t.in(listedName):
 		return -1
+	case t.ordinary() && !given && p.in(lexicon.Given) && t.in(lexicon.CommonSurname):
+		return 3
 	case t.ordinary():
 		return count(!p.ordinary()) + 2*count(given) + count(t.in(lexicon.CommonSurname) && given)
 	case p.ordinary() && !given:

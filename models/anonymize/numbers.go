@@ -103,7 +103,7 @@ func (d *document) nextGroup(i int) (next int, separator byte) {
 		separator == '.' && t.gap != glued,
 		separator == '(' && d.at(next+1).char != ')',
 		separator == ')' && d.at(i-1).char != '(' && d.at(i-1).char != '+',
-		separator == ' ' && (d.joined(next+1, ':') || d.joined(next+1, ',') && d.at(next+2).size() == 3 || d.at(next+1).is(measure) && t.size() <= 2):
+		separator == ' ' && (d.joined(next+1, ':') || d.joined(next+1, ',') && d.at(next+2).kind == number && d.at(next+2).size() == 3 || d.at(next+1).is(measure) && t.size() <= 2):
 		return 0, 0
 	}
 	return next, separator
@@ -213,7 +213,7 @@ func (d *document) classifyByLabel(n *digitGroups, label cue, distance int) stri
 	case label&phoneLabel != 0 && n.length >= 7 && n.length <= 15:
 		return Phone
 	case label&idLabel != 0 && !year && (distance == 0 && n.length >= 5 || distance <= 3 && n.length >= 7 || n.length >= 9):
-		if shape := n.classifyByShape(); distance > 0 && shape != "" {
+		if shape := n.classifyByShape(); distance > count(n.groups == 1) && shape != "" {
 			return shape
 		}
 		return ID

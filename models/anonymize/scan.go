@@ -1,6 +1,7 @@
 package anonymize
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -58,6 +59,7 @@ type token struct {
 func (d *document) scan(text string) {
 	text, d.folded = foldForms(text, &d.buffer)
 	d.text, d.tokens, d.findings = text, d.tokens[:0], d.findings[:0]
+	d.tokens = slices.Grow(d.tokens, len(text)/4)
 	before := paragraph
 	for i := 0; i < len(text); {
 		r, size := rune(text[i]), 1

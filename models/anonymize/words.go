@@ -8,14 +8,14 @@ var ordinaryWords = []cueList{
 		should would must not no yes don't doesn't didn't can't cannot won't isn't wasn't aren't haven't hasn't couldn't dont cant wont
 		of in on at to for from by with without about into onto over under after before between through during since until near via per
 		up down out off again also just only very too still now today tomorrow yesterday tonight all any some each every both other
-		please pls plz thanks thank thx sorry hi hello hey dear regards sincerely cheers ok okay everyone everybody team guys folks
-		yang dan atau tapi tetapi karena kalau jika untuk dengan dari ke pada ini itu saya aku kami kita anda kamu dia mereka nya tidak
+		please pls plz thanks thank thx sorry hi hello hey dear regards sincerely cheers ok okay everyone everybody team guys folks attn`},
+	{foreignFunction, `yang dan atau tapi tetapi karena kalau jika untuk dengan dari ke pada ini itu saya aku kami kita anda kamu dia mereka nya tidak
 		tak gak nggak ga bukan belum sudah udah akan sedang masih bisa mau ingin harus ada adalah juga saja aja lagi sangat banget apa
 		kenapa bagaimana kapan mana tolong mohon terima ya yg dgn tdk sdh blm tadi sini sana dong sih kok deh nih sama oleh
 		und oder aber ich wir sie ist sind nicht ein eine einen mein meine mit für auf bei zu vom zum zur bitte danke habe wurde dass
 		et ou mais je j'ai nous vous est sont pas une les des mon mes avec pour dans sur que qui merci c'est suis
 		yo es está estoy una los las mi con para por pero gracias muy como soy não meu minha uma com em obrigado obrigada sou
-		il sono non che mio mia grazie ik het een mijn niet voor attn
+		il sono non che mio mia grazie ik het een mijn niet voor
 		я и в на не что это меня мой моя`},
 	{german, `und ich nicht ist eine einen meine mein für bitte habe wurde dass wir sie auf zum zur`},
 	{everyday, `app apps wifi online offline login logout signup signin username email emails url api sdk cli ui ux json xml html css sql
