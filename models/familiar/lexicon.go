@@ -1,0 +1,140 @@
+// Package familiar says how much a text resembles those that a model was trained on, and whether it says anything.
+//
+// Words and pairs of words are remembered in a filter with one hash function (Bloom, "Space/time trade-offs in hash
+// coding with allowable errors", 1970), so a lexicon holds no text. Spelling is judged by a chain of letter pairs
+// (Shannon, "A mathematical theory of communication", 1948) that is learned from the same rows, in whatever language.
+package familiar
+
+import (
+	"fmt"
+	"math/bits"
+
+	"github.com/cespare/xxhash/v2"
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/tokenize"
+)
+
+const (
+	tokensPerRow  = 128       // the start of a long text says enough
+	tokensLearned = 3_000_000 // examples are shuffled, so the first are a fair sample
+	filterWords   = 1 << 20   // 8 MiB while learning; folded to fit afterwards
+	filterLoad    = 0.02      // the share of unknown keys that may pass for known
+)
+
+// Lexicon is what the training texts were like. It is read-only, and shared between goroutines.
+type Lexicon struct {
+	filter   filter
+	spelling spelling
+}
+
+// Learn reads the examples once. Its time and memory are bounded, however many there are.
+func Learn(examples family.Examples) (*Lexicon, error) {
+	known := make(filter, filterWords)
+	var pairs letterPairs
+	var splitter tokenize.Splitter
+	learned := 0
+	for i := 0; i < examples.Blocks() && learned < tokensLearned; i++ {
+		block, err := examples.Block(i)
+		if err != nil {
+			return nil, err
+		}
+		for _, example := range block {
+			tokens := splitter.Split(example.Text, tokensPerRow)
+			known.learn(tokens)
+			pairs.count(tokens)
+			if learned += len(tokens); learned >= tokensLearned {
+				break
+			}
+		}
+	}
+	return &Lexicon{known.folded(), pairs.spelling()}, nil
+}
+
+func (f filter) learn(tokens []tokenize.Token) {
+	var previous key
+	for _, token := range tokens {
+		word := wordKey(token)
+		if f.has(word) {
+			f.add(word.repeated())
+		}
+		f.add(word)
+		f.add(previous.then(word))
+		previous = word
+	}
+}
+
+// Save stores the lexicon in b, which is usually a Sub of a model's bundle.
+func (l *Lexicon) Save(b *bundle.Bundle) error {
+	bundle.PutTensor(b, "filter", []uint64(l.filter))
+	bundle.PutTensor(b, "surprise", l.spelling.surprise, letters, letters)
+	return bundle.PutJSON(b, "manifest", manifest{format, l.spelling.limit})
+}
+
+const format = 1
+
+type manifest struct {
+	Format        int     `json:"format"`
+	SurpriseLimit float32 `json:"surprise_limit"`
+}
+
+// Load reads what Save stored.
+func Load(b *bundle.Bundle) (*Lexicon, error) {
+	stored, err := bundle.JSON[manifest](b, "manifest")
+	if err != nil {
+		return nil, err
+	}
+	if err := bundle.CheckFormat(stored.Format, format); err != nil {
+		return nil, err
+	}
+	known, err := bundle.Tensor[uint64](b, "filter")
+	if err != nil {
+		return nil, err
+	}
+	if bits.OnesCount(uint(len(known))) != 1 {
+		return nil, fmt.Errorf("the lexicon is damaged: its filter has %d words", len(known))
+	}
+	surprise, err := bundle.Tensor[float32](b, "surprise", letters, letters)
+	if err != nil {
+		return nil, err
+	}
+	return &Lexicon{known, spelling{surprise, stored.SurpriseLimit}}, nil
+}
+
+// key is the hash of something that the filter may hold.
+type key uint64
+
+func wordKey(token tokenize.Token) key { return key(xxhash.Sum64(token.Text)) }
+
+// then is the key of a pair.
+func (k key) then(next key) key {
+	high, low := bits.Mul64(uint64(k)^0x9E3779B97F4A7C15, uint64(next)^0xC2B2AE3D27D4EB4F)
+	return key(high ^ low)
+}
+
+// repeated is the key that says that a word was seen more than once.
+func (k key) repeated() key { return k.then(1) }
+
+// filter is a set of bits whose length is a power of two.
+type filter []uint64
+
+func (f filter) add(k key) { f[int(k>>8)&(len(f)-1)] |= 1 << (k & 63) }
+
+func (f filter) has(k key) bool { return f[int(k>>8)&(len(f)-1)]>>(k&63)&1 == 1 }
+
+// folded returns the smallest filter that holds the same keys within filterLoad.
+func (f filter) folded() filter {
+	set := 0
+	for _, word := range f {
+		set += bits.OnesCount64(word)
+	}
+	size := len(f)
+	for size > 1024 && float64(set) <= filterLoad*64*float64(size/2) {
+		size /= 2
+	}
+	small := make(filter, size)
+	for i, word := range f {
+		small[i%size] |= word
+	}
+	return small
+}

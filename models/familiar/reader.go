@@ -1,0 +1,93 @@
+package familiar
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"github.com/sluiceml/sluice/models/tokenize"
+)
+
+// The signals of a reading: shares of 1, each higher for a more familiar text.
+const (
+	KnownWords = iota // of its words, those seen in training
+	KnownPairs        // of its pairs of neighbouring words
+	Signals           // their number
+)
+
+// Reading is what a lexicon makes of one text.
+type Reading struct {
+	// Unintelligible is set for a text that is blank, only punctuation, or keyboard mash.
+	Unintelligible bool
+	Signals        [Signals]float32
+}
+
+// Reader holds one goroutine's scratch space.
+type Reader struct {
+	lexicon  *Lexicon
+	splitter tokenize.Splitter
+}
+
+// NewReader returns a reader for one goroutine.
+func (l *Lexicon) NewReader() *Reader { return &Reader{lexicon: l} }
+
+// Read judges one text.
+func (r *Reader) Read(text string) Reading {
+	tokens := r.splitter.Split(text, tokensPerRow)
+	if len(tokens) == 0 {
+		return Reading{Unintelligible: true}
+	}
+	reading := Reading{Unintelligible: !r.lexicon.intelligible(tokens)}
+	var previous key
+	for _, token := range tokens {
+		word := wordKey(token)
+		if r.lexicon.filter.has(word) {
+			reading.Signals[KnownWords]++
+			if r.lexicon.filter.has(previous.then(word)) {
+				reading.Signals[KnownPairs]++
+			}
+		}
+		previous = word
+	}
+	for i := range reading.Signals {
+		reading.Signals[i] /= float32(len(tokens))
+	}
+	return reading
+}
+
+// intelligible reports whether the text has a well-known word of some length, or is at least half made of words.
+func (l *Lexicon) intelligible(tokens []tokenize.Token) bool {
+	const tellingLength = 4
+	var sense, nonsense int
+	for i, token := range tokens {
+		length, word := utf8.RuneCount(token.Text), wordKey(token)
+		known := l.filter.has(word)
+		common := known && l.filter.has(word.repeated())
+		switch {
+		case token.Kind == tokenize.Placeholder:
+		case token.Kind == tokenize.Han:
+			if known && !stutters(tokens, i) {
+				sense++
+			} else {
+				nonsense++
+			}
+		case isMash(token.Text):
+			nonsense += length
+		case common && length >= tellingLength:
+			return true
+		case common:
+			sense += length
+		case hasDigit(token.Text): // an order number is neither
+		case l.spelling.plausible(token.Text):
+			sense += length
+		default:
+			nonsense += length
+		}
+	}
+	return sense > 0 && sense >= nonsense
+}
+
+// stutters reports whether token i is one of three or more equal ones in a row.
+func stutters(tokens []tokenize.Token, i int) bool {
+	same := func(j int) bool { return j >= 0 && j < len(tokens) && bytes.Equal(tokens[j].Text, tokens[i].Text) }
+	return same(i-1) && (same(i-2) || same(i+1)) || same(i+1) && same(i+2)
+}
