@@ -41,8 +41,7 @@ func Learn(examples family.Examples) (*Lexicon, error) {
 		}
 		for _, example := range block {
 			tokens := splitter.Split(example.Text, tokensPerRow)
-			known.learn(tokens)
-			pairs.count(tokens)
+			known.learn(tokens, &pairs)
 			if learned += len(tokens); learned >= tokensLearned {
 				break
 			}
@@ -51,12 +50,14 @@ func Learn(examples family.Examples) (*Lexicon, error) {
 	return &Lexicon{known.folded(), pairs.spelling()}, nil
 }
 
-func (f filter) learn(tokens []tokenize.Token) {
+// learn counts the letters of repeated words alone, so that mash among the training rows teaches no spelling.
+func (f filter) learn(tokens []tokenize.Token, pairs *letterPairs) {
 	var previous key
 	for _, token := range tokens {
 		word := wordKey(token)
 		if f.has(word) {
 			f.add(word.repeated())
+			pairs.count(token)
 		}
 		f.add(word)
 		f.add(previous.then(word))

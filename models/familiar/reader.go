@@ -56,7 +56,10 @@ func (r *Reader) Read(text string) Reading {
 
 // intelligible reports whether the text has a well-known word of some length, or is at least half made of words.
 func (l *Lexicon) intelligible(tokens []tokenize.Token) bool {
-	const tellingLength = 4
+	const (
+		tellingLength = 4
+		hanLength     = 4 // a character says about as much as this many letters
+	)
 	var sense, nonsense int
 	for i, token := range tokens {
 		length, word := utf8.RuneCount(token.Text), wordKey(token)
@@ -66,9 +69,9 @@ func (l *Lexicon) intelligible(tokens []tokenize.Token) bool {
 		case token.Kind == tokenize.Placeholder:
 		case token.Kind == tokenize.Han:
 			if known && !stutters(tokens, i) {
-				sense++
+				sense += hanLength
 			} else {
-				nonsense++
+				nonsense += hanLength
 			}
 		case isMash(token.Text):
 			nonsense += length

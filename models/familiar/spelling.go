@@ -33,11 +33,9 @@ func eachPair(word []byte, visit func(pair int)) {
 
 type letterPairs [letters * letters]float64
 
-func (p *letterPairs) count(tokens []tokenize.Token) {
-	for _, token := range tokens {
-		if token.Kind == tokenize.Word {
-			eachPair(token.Text, func(pair int) { p[pair]++ })
-		}
+func (p *letterPairs) count(token tokenize.Token) {
+	if token.Kind == tokenize.Word {
+		eachPair(token.Text, func(pair int) { p[pair]++ })
 	}
 }
 
