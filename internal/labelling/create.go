@@ -1,0 +1,116 @@
+package labelling
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/sha256"
+	_ "embed" // for the schema
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/sluiceml/sluice/internal/atomicfile"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/family"
+)
+
+//go:embed schema.sql
+var schema string
+
+// Use is what a project does with a row.
+type Use int
+
+// The uses of a row.
+const (
+	Pooled Use = iota // may be asked about
+	Gold              // checks labellers
+	Known             // already has a label, so that a copy of it in the pool is never asked about
+)
+
+// Entry is an anonymized row for a new project.
+type Entry struct {
+	family.Row
+	Use    Use
+	Source string // its id or number in the user's table
+	Label  string // of a gold row
+}
+
+// Create makes a project at path, whole or not at all, unless there is one. Of rows that differ only in case and
+// spacing it keeps the first, so gold must come first and the pool last. Blank rows are left out.
+func Create(ctx context.Context, path string, setup Setup, entries iter.Seq2[Entry, error]) error {
+	if len(setup.spellings()) <= len(setup.Labels) {
+		return usererr.New(`two labels differ only in case, or one is named "None of the above"`).Then("rename that label")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	draft := path + "." + rand.Text() + atomicfile.TempSuffix
+	defer func() { _ = Remove(draft) }() // a leftover draft is never read
+	if err := os.WriteFile(draft, nil, atomicfile.Private); err != nil {
+		return err
+	}
+	p, err := connect(draft)
+	if err != nil {
+		return err
+	}
+	p.Setup = setup
+	if err = p.write(ctx, func(t *txn) { t.fill(entries) }); err == nil {
+		_, err = p.db.ExecContext(ctx, `PRAGMA journal_mode = wal`)
+	}
+	if err := errors.Join(err, p.Close()); err != nil {
+		return err
+	}
+	if err := os.Link(draft, path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func (t *txn) fill(entries iter.Seq2[Entry, error]) {
+	t.exec(fmt.Sprintf("PRAGMA user_version = %d; PRAGMA cache_size = -65536; %s", formatVersion, schema))
+	t.exec(`INSERT INTO project (setup) VALUES (?)`, asJSON(&t.Setup))
+	insert, err := t.tx.PrepareContext(t.ctx, `INSERT OR IGNORE INTO rows (fingerprint, source, text, options, pooled) VALUES (?, ?, ?, ?, ?)`)
+	if t.fail(err); t.err != nil {
+		return
+	}
+	for entry, err := range entries {
+		if t.fail(err); t.err != nil {
+			return
+		}
+		if strings.TrimSpace(entry.Text) == "" {
+			continue
+		}
+		fingerprint := fingerprintOf(entry.Row)
+		if entry.Use == Known {
+			entry = Entry{Use: Known} // only its fingerprint is needed
+		}
+		_, err := insert.ExecContext(t.ctx, fingerprint, entry.Source, entry.Text, asJSON(&entry.Options), entry.Use == Pooled)
+		if t.fail(err); entry.Use == Gold {
+			t.exec(`INSERT OR IGNORE INTO tasks (id, key, round, state, label) SELECT id, ?, 0, 'gold', ? FROM rows WHERE fingerprint = ?`,
+				t.taskKey(entry.Row), entry.Label, fingerprint)
+		}
+	}
+	if gold := t.number(`SELECT count(*) FROM tasks`); gold < t.Quality.Gateway {
+		t.fail(usererr.New("the gateway asks %d gold questions, and there are only %d", t.Quality.Gateway, gold).
+			Then("give more labelled rows, or lower quality.gateway"))
+	}
+	if t.number(`SELECT EXISTS (SELECT 1 FROM rows WHERE pooled)`) == 0 {
+		t.fail(usererr.New("the pool has no row to ask about: each is blank or repeats a labelled row"))
+	}
+}
+
+func fingerprintOf(row family.Row) int64 {
+	text := strings.Join(strings.Fields(strings.ToLower(row.Text)), " ")
+	sum := sha256.Sum256([]byte(text + "\x00" + strings.Join(row.Options, "\x00")))
+	return int64(binary.LittleEndian.Uint64(sum[:]))
+}
+
+// taskKey starts with a letter, so that a spreadsheet does not read it as a number.
+func (p *Project) taskKey(row family.Row) string {
+	return fmt.Sprintf("t%016x", p.random("key", fingerprintOf(row)).Uint64())
+}

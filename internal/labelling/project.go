@@ -1,0 +1,206 @@
+package labelling
+
+import (
+	"context"
+	"crypto/hmac"
+	"crypto/sha256"
+	"database/sql"
+	"database/sql/driver"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	_ "modernc.org/sqlite" // registers the driver
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+const formatVersion = 1
+
+// Project is an open labelling project. It is safe for concurrent use, and every change is on disk when its call returns.
+type Project struct {
+	Setup
+	db        *sql.DB
+	path      string
+	spellings map[string]string
+	now       func() time.Time
+}
+
+// Open opens the project at path. If there is none, the error matches fs.ErrNotExist.
+func Open(ctx context.Context, path string) (*Project, error) {
+	if _, err := os.Stat(path); err != nil {
+		return nil, err
+	}
+	p, err := connect(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := p.load(ctx); err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func connect(path string) (*Project, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	// Taking the write lock at the start of a transaction makes a second process wait for it rather than fail.
+	address := url.URL{
+		Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(absolute), "/"),
+		RawQuery: "mode=rw&_txlock=immediate&_pragma=busy_timeout(60000)&_pragma=synchronous(full)&_pragma=fullfsync(on)",
+	}
+	db, err := sql.Open("sqlite", address.String())
+	if err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1) // goroutines queue here, which is fairer and faster than SQLite's polling
+	return &Project{db: db, path: path, now: time.Now}, nil
+}
+
+func (p *Project) load(ctx context.Context) error {
+	var version int
+	err := p.db.QueryRowContext(ctx, `PRAGMA user_version`).Scan(&version)
+	if err == nil && version > formatVersion {
+		return usererr.New("%s is a labelling store of format %d, and this Sluice reads up to %d", p.path, version, formatVersion).
+			Then("upgrade Sluice")
+	}
+	if err == nil {
+		err = p.db.QueryRowContext(ctx, `SELECT setup FROM project`).Scan(asJSON(&p.Setup))
+	}
+	if err != nil && ctx.Err() == nil {
+		return usererr.New("%s cannot be read as a labelling store: %v", p.path, err).
+			Then("check that its disk has room; if the file is damaged, restore it from a backup")
+	}
+	p.spellings = p.Setup.spellings()
+	return err
+}
+
+// Close releases the project's file.
+func (p *Project) Close() error { return p.db.Close() }
+
+// Remove deletes the project at path.
+func Remove(path string) error {
+	for _, suffix := range []string{"-wal", "-shm", "-journal", ""} {
+		if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
+}
+
+// random returns a source that depends on the project's secret and on about, and on nothing else.
+func (p *Project) random(about ...any) *rand.Rand {
+	mac := hmac.New(sha256.New, []byte(p.Secret))
+	mac.Write(fmt.Appendln(nil, about...))
+	return rand.New(rand.NewChaCha8([sha256.Size]byte(mac.Sum(nil))))
+}
+
+// txn is a transaction that remembers its first error and does nothing after it, so that its users read as the rules
+// they apply. They must stay safe on the zero values that a failed query leaves.
+type txn struct {
+	*Project
+	ctx context.Context
+	tx  *sql.Tx
+	err error
+}
+
+func (p *Project) write(ctx context.Context, do func(*txn)) error { return p.transact(ctx, false, do) }
+func (p *Project) read(ctx context.Context, do func(*txn)) error  { return p.transact(ctx, true, do) }
+
+func (p *Project) transact(ctx context.Context, readOnly bool, do func(*txn)) error {
+	tx, err := p.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: readOnly})
+	if err == nil {
+		defer func() { _ = tx.Rollback() }() // does nothing after a commit
+		t := &txn{Project: p, ctx: ctx, tx: tx}
+		if do(t); t.err == nil {
+			t.err = tx.Commit()
+		}
+		err = t.err
+	}
+	if err == nil || usererr.Is(err) {
+		return err
+	}
+	return fmt.Errorf("labelling store %s: %w", p.path, err)
+}
+
+func (t *txn) fail(err error) {
+	if t.err == nil {
+		t.err = err
+	}
+}
+
+// exec runs a statement and returns the number of rows that it changed.
+func (t *txn) exec(query string, args ...any) int {
+	if t.err != nil {
+		return 0
+	}
+	var result sql.Result
+	var changed int64
+	if result, t.err = t.tx.ExecContext(t.ctx, query, args...); t.err == nil {
+		changed, t.err = result.RowsAffected()
+	}
+	return int(changed)
+}
+
+// all returns a query's rows. fields gives the destinations of one row's columns.
+func all[T any](t *txn, fields func(*T) []any, query string, args ...any) []T {
+	if t.err != nil {
+		return nil
+	}
+	rows, err := t.tx.QueryContext(t.ctx, query, args...)
+	if err != nil {
+		t.fail(err)
+		return nil
+	}
+	var values []T
+	for t.err == nil && rows.Next() {
+		var value T
+		t.fail(rows.Scan(fields(&value)...))
+		values = append(values, value)
+	}
+	t.fail(errors.Join(rows.Err(), rows.Close()))
+	return values
+}
+
+// first returns a query's first row, if it has one.
+func first[T any](t *txn, fields func(*T) []any, query string, args ...any) (value T, found bool) {
+	if values := all(t, fields, query, args...); len(values) > 0 {
+		return values[0], true
+	}
+	return value, false
+}
+
+// only is the fields of a query with one column.
+func only[T any](value *T) []any { return []any{value} }
+
+// number returns the integer that a query selects, or 0 if it has no row.
+func (t *txn) number(query string, args ...any) int {
+	n, _ := first(t, only[int], query, args...)
+	return n
+}
+
+// jsonColumn reads and writes a value as JSON text.
+type jsonColumn[T any] struct{ value *T }
+
+func asJSON[T any](value *T) jsonColumn[T] { return jsonColumn[T]{value} }
+
+// Value implements driver.Valuer.
+func (c jsonColumn[T]) Value() (driver.Value, error) {
+	text, err := json.Marshal(c.value)
+	return string(text), err
+}
+
+// Scan implements sql.Scanner.
+func (c jsonColumn[T]) Scan(column any) error {
+	text, _ := column.(string)
+	return json.Unmarshal([]byte(text), c.value)
+}

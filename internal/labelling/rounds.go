@@ -1,0 +1,219 @@
+package labelling
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/sluiceml/sluice/models/crowd"
+	"github.com/sluiceml/sluice/models/family"
+)
+
+// Choices is how many of the model's labels a question offers.
+const Choices = 10
+
+// Guess is a model's view of one row.
+type Guess struct {
+	Confidence float32
+	Labels     []string // the likeliest first; at most Choices
+}
+
+// Guesser returns a guess for each row.
+type Guesser func(ctx context.Context, rows []family.Row) ([]Guess, error)
+
+// Batch says which rows a round asks about.
+type Batch struct {
+	Round  int // from 1
+	Size   int
+	Random bool // choose at random rather than by confidence
+}
+
+// Result is the model that a round ended with, measured on the test set. Round 0 is the starting model.
+type Result struct {
+	Round    int     `json:"round"`
+	Model    string  `json:"model"`
+	Labels   int     `json:"labels"` // from people, in all rounds so far
+	Accuracy float64 `json:"accuracy"`
+	MacroF1  float64 `json:"macro_f1"`
+}
+
+// Item is a row of a project, with its task if it has one.
+type Item struct {
+	family.Row
+	id      int
+	Source  string
+	Key     string
+	Round   int
+	State   State
+	Label   string
+	Choices []string
+}
+
+const (
+	selectRow  = `SELECT id, text, options FROM rows `
+	selectTask = `SELECT id, text, options, source, key, round, state, label, choices FROM tasks JOIN rows USING (id) `
+	pageRows   = 4096
+)
+
+func (i *Item) rowFields() []any { return []any{&i.id, &i.Text, asJSON(&i.Options)} }
+
+func (i *Item) taskFields() []any {
+	return append(i.rowFields(), &i.Source, &i.Key, &i.Round, &i.State, &i.Label, asJSON(&i.Choices))
+}
+
+func (p *Project) items(ctx context.Context, fields func(*Item) []any, query string, args ...any) (items []Item, err error) {
+	err = p.read(ctx, func(t *txn) { items = all(t, fields, query, args...) })
+	return items, err
+}
+
+func (g Guesser) items(ctx context.Context, items []Item) ([]Guess, error) {
+	rows := make([]family.Row, len(items))
+	for i, item := range items {
+		rows[i] = item.Row
+	}
+	return g(ctx, rows)
+}
+
+// OpenRound asks about the least confident rows of the pool that are not near-duplicates of one another or of a row
+// asked before. It returns how many: fewer than the batch's size if the pool runs out. It opens a round only once.
+func (p *Project) OpenRound(ctx context.Context, batch Batch, guess Guesser) (asked int, err error) {
+	countAsked := func(t *txn) { asked = t.number(`SELECT count(*) FROM tasks WHERE round = ?`, batch.Round) }
+	if err := p.read(ctx, countAsked); err != nil || asked > 0 {
+		return asked, err
+	}
+	order, err := p.rankPool(ctx, batch, guess)
+	if err != nil {
+		return 0, err
+	}
+	chosen, err := p.choose(ctx, order, batch.Size)
+	if err != nil || len(chosen) == 0 {
+		return 0, err
+	}
+	// Gold gets its choices from the same model as the work, so that it looks alike.
+	gold, err := p.items(ctx, (*Item).taskFields, selectTask+`WHERE state = 'gold'`)
+	if err != nil {
+		return 0, err
+	}
+	chosen = append(chosen, gold...)
+	guesses, err := guess.items(ctx, chosen)
+	if err != nil {
+		return 0, err
+	}
+	err = p.write(ctx, func(t *txn) {
+		if t.exec(`INSERT OR IGNORE INTO rounds (number) VALUES (?)`, batch.Round) > 0 {
+			for i, item := range chosen {
+				t.putTask(item, batch.Round, slices.Clone(guesses[i].Labels))
+			}
+		}
+		countAsked(t)
+	})
+	return asked, err
+}
+
+func (t *txn) putTask(item Item, round int, choices []string) {
+	if item.State == IsGold && !slices.Contains(choices, item.Label) {
+		choices = append(choices[:min(len(choices), Choices-1)], item.Label)
+	}
+	t.shuffle(choices, 0, item.id)
+	t.exec(`INSERT INTO tasks (id, key, round, state, choices) VALUES (?, ?, ?, 'open', ?)
+		ON CONFLICT DO UPDATE SET choices = excluded.choices`, item.id, t.taskKey(item.Row), round, asJSON(&choices))
+}
+
+type ranked struct {
+	id         uint32
+	confidence float32
+}
+
+// rankPool orders the rows not yet asked about. It holds no lock while the model works.
+func (p *Project) rankPool(ctx context.Context, batch Batch, guess Guesser) ([]ranked, error) {
+	var order []ranked
+	random := p.random("batch", batch.Round)
+	for after := 0; ; {
+		page, err := p.items(ctx, (*Item).rowFields,
+			selectRow+`WHERE id > ? AND pooled AND id NOT IN (SELECT id FROM tasks) ORDER BY id LIMIT ?`, after, pageRows)
+		if err != nil {
+			return nil, err
+		}
+		if len(page) == 0 {
+			break
+		}
+		var guesses []Guess
+		if !batch.Random {
+			if guesses, err = guess.items(ctx, page); err != nil {
+				return nil, err
+			}
+		}
+		for i, item := range page {
+			row := ranked{uint32(item.id), random.Float32()}
+			if !batch.Random {
+				row.confidence = guesses[i].Confidence
+			}
+			order, after = append(order, row), item.id
+		}
+	}
+	slices.SortFunc(order, func(a, b ranked) int { return cmp.Or(cmp.Compare(a.confidence, b.confidence), cmp.Compare(a.id, b.id)) })
+	return order, nil
+}
+
+func (p *Project) choose(ctx context.Context, order []ranked, size int) (chosen []Item, err error) {
+	var distinct crowd.Distinct
+	err = p.read(ctx, func(t *txn) {
+		for _, before := range all(t, (*Item).taskFields, selectTask+`WHERE state != 'gold' ORDER BY id`) {
+			distinct.Add(before.Text)
+		}
+		for _, row := range order {
+			if len(chosen) == size || t.err != nil {
+				break
+			}
+			if item, _ := first(t, (*Item).rowFields, selectRow+`WHERE id = ?`, row.id); distinct.Add(item.Text) {
+				chosen = append(chosen, item)
+			}
+		}
+	})
+	return chosen, err
+}
+
+// round is the number of the latest round that asked anything.
+func (t *txn) round() int { return t.number(`SELECT coalesce(max(number), 0) FROM rounds`) }
+
+func (t *txn) stopped() string {
+	reason, _ := first(t, only[string], `SELECT stopped FROM project`)
+	return reason
+}
+
+// Pending counts the rows that the latest round waits for: none once it has been advanced. Rows in review are waited
+// for only while some expert has a link.
+func (p *Project) Pending(ctx context.Context) (rows int, err error) {
+	err = p.read(ctx, func(t *txn) { rows = t.pending() })
+	return rows, err
+}
+
+func (t *txn) pending() int {
+	if t.number(`SELECT advanced FROM rounds WHERE number = ?`, t.round()) == 1 {
+		return 0
+	}
+	return t.count(Unsettled) + t.count(InReview)*t.number(`SELECT count(*) > 0 FROM people WHERE role = 'expert' AND link IS NOT NULL`)
+}
+
+// Advance lets the latest round retrain without its missing answers. Their rows stay open for later rounds.
+func (p *Project) Advance(ctx context.Context) error {
+	return p.write(ctx, func(t *txn) { t.exec(`UPDATE rounds SET advanced = 1 WHERE number = ?`, t.round()) })
+}
+
+// Record keeps a round's result.
+func (p *Project) Record(ctx context.Context, result Result) error {
+	return p.write(ctx, func(t *txn) {
+		t.exec(`INSERT INTO rounds (number, result) VALUES (?, ?) ON CONFLICT DO UPDATE SET result = excluded.result`,
+			result.Round, asJSON(&result))
+	})
+}
+
+// SetStopped says why the loop has ended, after which no more questions are asked. An empty reason takes it up again.
+func (p *Project) SetStopped(ctx context.Context, reason string) error {
+	return p.write(ctx, func(t *txn) { t.exec(`UPDATE project SET stopped = ?`, reason) })
+}
+
+// Labelled returns the rows that have a label from a vote or from an expert, in the pool's order.
+func (p *Project) Labelled(ctx context.Context) ([]Item, error) {
+	return p.items(ctx, (*Item).taskFields, selectTask+`WHERE state IN ('reliable', 'ruled') ORDER BY id`)
+}
