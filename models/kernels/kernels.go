@@ -1,0 +1,64 @@
+// Package kernels is the float32 arithmetic in which the models spend their time.
+//
+// Each kernel has a plain Go twin, which is both the oracle of its tests and the fallback. The fastest version that the
+// processor runs is chosen at start; SLUICE_KERNELS=avx512, avx2 or go caps the choice. Versions round differently,
+// but within one version a value never depends on which other values are computed in the same call.
+//
+// The matrix product follows Goto and van de Geijn, "Anatomy of High-Performance Matrix Multiplication" (2008), but
+// packs only its right operand: our left operands are small enough to be read where they lie.
+package kernels
+
+//go:generate go run -C asm . -out ../kernels_amd64.s -stubs ../kernels_amd64.go -pkg kernels
+
+import (
+	"os"
+	"slices"
+)
+
+// version is one implementation of every kernel. The exported function of the same name states each contract.
+type version struct {
+	name string
+
+	dot    func(x, y []float32) float32
+	axpy   func(a float32, x, y []float32)
+	affine func(x []float32, a, b float32)
+	mulAdd func(dst, x, y, z []float32)
+	exp    func(x []float32)
+
+	gather    func(x, table []float32, stride int, rows []int32, weights []float32)
+	scatter   func(x, table []float32, stride int, rows []int32, weights []float32)
+	windowMax func(best []float32, where []int32, table []float32, stride int, rows []int32, width int)
+
+	addWherePositive func(dst, x, gate []float32)
+	addDropped       func(dst, x []float32, seed uint32, threshold, scale float32)
+	adam             func(weights, gradient, mean, square []float32, scale, beta1, beta2, rate, epsilon float32)
+	cell             func(gates, input, before, memory, state []float32)
+	cellBack         func(gates, before, memory, dState, dMemory []float32)
+
+	panel      int            // columns in a packed panel
+	tiles      [tileRows]tile // by number of rows, from 1
+	pairTiles  [tileRows]tile // the same on bfloat16 pairs; nil if the processor has no such product
+	pair       func(dst, low, high []float32)
+	transpose8 func(dst []float32, dstStride int, src []float32, srcStride, blocks int)
+}
+
+var plain = version{
+	name: "go",
+	dot:  dotGo, axpy: axpyGo, affine: affineGo, mulAdd: mulAddGo, exp: expGo,
+	gather: gatherGo, scatter: scatterGo, windowMax: windowMaxGo,
+	addWherePositive: addWherePositiveGo, addDropped: addDroppedGo, adam: adamGo, cell: cellGo, cellBack: cellBackGo,
+	panel: plainPanel, tiles: plainTiles(), pair: pairGo, transpose8: transpose8Go,
+}
+
+var active = choose(supported(), os.Getenv("SLUICE_KERNELS"))
+
+// choose returns the named one of the versions, or else the last, which is the fastest.
+func choose(versions []version, name string) version {
+	if i := slices.IndexFunc(versions, func(v version) bool { return v.name == name }); i >= 0 {
+		return versions[i]
+	}
+	return versions[len(versions)-1]
+}
+
+// Name is the version in use: "avx512bf16", "avx512", "avx2", "neon" or "go".
+func Name() string { return active.name }

@@ -1,0 +1,187 @@
+package kernels
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func random(r *rand.Rand, n int) []float32 {
+	x := make([]float32, n)
+	for i := range x {
+		x[i] = float32(r.NormFloat64())
+	}
+	return x
+}
+
+// using runs f on the given version of the kernels.
+func using(v version, f func()) {
+	defer func(before version) { active = before }(active)
+	active = v
+	f()
+}
+
+func requireClose(t *rapid.T, got, want []float32, tolerance float64) {
+	for i := range want {
+		if gap := math.Abs(float64(got[i] - want[i])); !(gap <= tolerance*(1+math.Abs(float64(want[i])))) {
+			t.Fatalf("value %d is %g, want %g", i, got[i], want[i])
+		}
+	}
+}
+
+// calls run each kernel on n values of the rows of m, which are much longer. A write out of range shows in m too.
+var calls = map[string]func(m Matrix, n int){
+	"dot":              func(m Matrix, n int) { m.Data[0] = Dot(m.Row(1)[:n], m.Row(2)) },
+	"axpy":             func(m Matrix, n int) { Axpy(0.3, m.Row(0)[:n], m.Row(1)) },
+	"affine":           func(m Matrix, n int) { Affine(m.Row(0)[:n], 0.3, -2) },
+	"mulAdd":           func(m Matrix, n int) { MulAdd(m.Row(0)[:n], m.Row(1), m.Row(2), m.Row(0)) },
+	"exp":              func(m Matrix, n int) { affineGo(m.Row(0), 30, 0); Exp(m.Row(0)[:n]) },
+	"addWherePositive": func(m Matrix, n int) { AddWherePositive(m.Row(0)[:n], m.Row(1), m.Row(2)) },
+	"addDropped":       func(m Matrix, n int) { AddDropped(m.Row(0)[:n], m.Row(1), math.MaxUint32-9, 0.3) },
+	"cell":             func(m Matrix, n int) { Cell(m.Row(0), m.Row(1), m.Row(2), m.Row(2), m.Row(3)[:n]) },
+	"cellBack":         func(m Matrix, n int) { CellBack(m.Row(0), m.Row(1), m.Row(2), m.Row(3)[:n], m.Row(4)) },
+	"adam": func(m Matrix, n int) {
+		for i, v := range m.Row(3) {
+			m.Row(3)[i] = v * v
+		}
+		AdamStep{0.5, 0.9, 0.99, 0.1, 1e-8}.Apply(m.Row(0)[:n], m.Row(1), m.Row(2), m.Row(3))
+	},
+	"gather":  func(m Matrix, n int) { Gather(m.Row(0), m.ColRange(3, 3+n), []int32{4, 2, 4}, m.Row(1)) },
+	"scatter": func(m Matrix, n int) { Scatter(m.Row(0), m.ColRange(3, 3+n), []int32{4, 2, 4}, m.Row(1)) },
+	"windowMax": func(m Matrix, n int) {
+		where := make([]int32, n+20)
+		WindowMax(m.Row(0)[:n], where, m.ColRange(1, 1+n*(1+n%3)), []int32{4, 2, 4, 1, 3, 4, 2, 4})
+		for f, t := range where {
+			m.Row(1)[f] = float32(t)
+		}
+	},
+}
+
+func TestKernelsMatchTheirTwins(t *testing.T) {
+	for _, v := range supported()[1:] {
+		for name, call := range calls {
+			t.Run(v.name+"/"+name, rapid.MakeCheck(func(t *rapid.T) {
+				n := rapid.IntRange(1, 220).Draw(t, "n")
+				got := random(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), 5*(4*n+20))
+				want := slices.Clone(got)
+				using(v, func() { call(Dense(got, 5, 4*n+20), n) })
+				using(plain, func() { call(Dense(want, 5, 4*n+20), n) })
+				requireClose(t, got, want, 5e-5)
+			}))
+		}
+	}
+}
+
+// drawOperand returns a factor within a wider matrix, and a function that reads it. Its values are exact in bfloat16.
+func drawOperand(t *rapid.T, r *rand.Rand, rows, cols int) (Operand, func(i, j int) float32) {
+	transposed := rapid.Bool().Draw(t, "transposed")
+	if transposed {
+		rows, cols = cols, rows
+	}
+	m := Dense(random(r, rows*(cols+3)), rows, cols+3).ColRange(1, cols+1)
+	for i, v := range m.Data {
+		m.Data[i] = FromBfloat16(ToBfloat16(v))
+	}
+	if transposed {
+		return m.T(), func(i, j int) float32 { return m.Row(j)[i] }
+	}
+	return m.N(), func(i, j int) float32 { return m.Row(i)[j] }
+}
+
+func TestProductMatchesTheDefinitionInAnyPart(t *testing.T) {
+	for _, v := range supported() {
+		t.Run(v.name, rapid.MakeCheck(func(t *rapid.T) {
+			r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
+			rows, depth, cols := rapid.IntRange(1, 110).Draw(t, "rows"), rapid.IntRange(1, 300).Draw(t, "depth"), rapid.IntRange(1, 140).Draw(t, "cols")
+			precision, add := Precision(rapid.Bool().Draw(t, "fast")), rapid.Bool().Draw(t, "add")
+			a, aAt := drawOperand(t, r, rows, depth)
+			b, bAt := drawOperand(t, r, depth, cols)
+			got := random(r, rows*(cols+1))
+			want, corner := slices.Clone(got), slices.Clone(got)
+			for i := range rows {
+				for j := range cols {
+					if !add {
+						want[i*(cols+1)+j] = 0
+					}
+					for k := range depth {
+						want[i*(cols+1)+j] += aAt(i, k) * bAt(k, j)
+					}
+				}
+			}
+			whole, part := Dense(got, rows, cols+1).ColRange(0, cols), Dense(corner, rows, cols+1).view(rows-1, rows, cols/2, cols)
+			using(v, func() {
+				var m Multiplier
+				m.Product(whole, a, b, precision, add)
+				m.Product(part, a.RowRange(rows-1, rows), b.ColRange(cols/2, cols), precision, add)
+			})
+			requireClose(t, got, want, 1e-4)
+			requireClose(t, part.Row(0), whole.Row(rows - 1)[cols/2:], 0)
+		}))
+	}
+}
+
+func TestPairRoundsLikeItsTwin(t *testing.T) {
+	x := random(rand.New(rand.NewPCG(1, 0)), 74)
+	for _, v := range supported() {
+		if v.pairTiles[0] == nil {
+			continue
+		}
+		got, want := make([]float32, 37), make([]float32, 37)
+		v.pair(got, x, x[37:])
+		plain.pair(want, x, x[37:])
+		if !slices.Equal(got, want) {
+			t.Errorf("%s: got %v, want %v", v.name, got, want)
+		}
+	}
+}
+
+func TestIdleMomentsNeverBecomeDenormal(t *testing.T) {
+	for _, v := range supported() {
+		weights, gradient, mean, square := []float32{1}, []float32{1}, []float32{0}, []float32{0}
+		for step := range 3000 {
+			using(v, func() { AdamStep{1, 0.9, 0.9, 0.1, 1e-8}.Apply(weights, gradient, mean, square) })
+			if mean[0] != 0 && mean[0] < 1e-37 || square[0] < 1e-37 {
+				t.Fatalf("%s: the moments are %g and %g at step %d", v.name, mean[0], square[0], step)
+			}
+		}
+	}
+}
+
+func TestTanhIsClose(t *testing.T) {
+	for x := -12.0; x < 12; x += 0.01 {
+		if got := float64(tanh(float32(x))); math.Abs(got-math.Tanh(x)) > 1e-4 || math.Abs(got) > 1 {
+			t.Fatalf("tanh(%g) = %g", x, got)
+		}
+	}
+}
+
+func TestChoiceCanBeCapped(t *testing.T) {
+	versions := []version{{name: "go"}, {name: "avx2"}}
+	for name, want := range map[string]string{"": "avx2", "go": "go", "avx512": "avx2"} {
+		if got := choose(versions, name).name; got != want {
+			t.Errorf("a cap of %q chose %s, want %s", name, got, want)
+		}
+	}
+}
+
+func BenchmarkMul(b *testing.B) {
+	const rows, depth, cols = 64, 128, 512
+	r := rand.New(rand.NewPCG(1, 0))
+	x, w, c := Dense(random(r, rows*depth), rows, depth), Dense(random(r, depth*cols), depth, cols), NewMatrix(rows, cols)
+	for _, v := range supported() {
+		b.Run(v.name, func(b *testing.B) {
+			using(v, func() {
+				var m Multiplier
+				var packed Packed
+				packed.Pack(w.N(), Fast)
+				for b.Loop() {
+					m.Mul(c, x.N(), &packed, false)
+				}
+			})
+			b.ReportMetric(2*rows*depth*cols*float64(b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
+		})
+	}
+}

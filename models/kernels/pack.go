@@ -1,0 +1,101 @@
+package kernels
+
+import "math"
+
+// Precision says how exact the factors of a product must stay. Sums are always float32.
+type Precision bool
+
+const (
+	// Full multiplies float32 values.
+	Full Precision = false
+	// Fast rounds the factors to bfloat16 (8 significant bits) on processors that multiply those natively.
+	Fast Precision = true
+)
+
+// Packed is the right factor of a product, cut into panels of columns that are each contiguous.
+// The zero value is ready for Pack. Goroutines may share one that is no longer being packed.
+type Packed struct {
+	rows, cols int
+	depth      int // rows of a panel: half of rows if paired
+	paired     bool
+	panels     Matrix // (panels*depth, active.panel)
+	pairs      Matrix // scratch
+}
+
+// Pack copies b, which has at least one row, into p.
+func (p *Packed) Pack(b Operand, precision Precision) {
+	p.rows, p.cols = b.Shape()
+	p.depth, p.paired = p.rows, precision == Fast && active.pairTiles[0] != nil
+	if p.paired {
+		p.depth = (p.rows + 1) / 2
+	}
+	width := active.panel
+	p.panels.Resize((p.cols+width-1)/width*p.depth, width)
+	for left := 0; left < p.cols; left += width {
+		panel, part := p.panel(left), b.ColRange(left, min(left+width, p.cols))
+		if left+width > p.cols {
+			clear(panel.Data)
+		}
+		switch {
+		case p.paired && part.transposed:
+			transpose(panel, pairColumns(&p.pairs, part.stored))
+		case p.paired:
+			pairRows(panel, part.stored)
+		case part.transposed:
+			transpose(panel, part.stored)
+		default:
+			copyMatrix(panel, part.stored)
+		}
+	}
+}
+
+// panel returns the panel that starts at column left.
+func (p *Packed) panel(left int) Matrix {
+	return Dense(p.panels.Data[left*p.depth:], p.depth, active.panel)
+}
+
+// A bfloat16 product takes two terms of each sum in one 32-bit word. Any two will do, as long as both factors agree:
+// pairing term k with term k+half lets one contiguous kernel serve rows and columns alike.
+
+// pairRows writes the top half of src, paired with its bottom half, to the left of dst.
+func pairRows(dst, src Matrix) {
+	half := (src.Rows + 1) / 2
+	for k := range src.Rows / 2 {
+		active.pair(dst.Row(k)[:src.Cols], src.Row(k), src.Row(k+half))
+	}
+	if src.Rows%2 == 1 {
+		last := dst.Row(half - 1)[:src.Cols]
+		clear(last)
+		active.pair(last, src.Row(half-1), last)
+	}
+}
+
+// pairColumns returns, in scratch, the left half of src paired with its right half.
+func pairColumns(scratch *Matrix, src Matrix) Matrix {
+	half := (src.Cols + 1) / 2
+	scratch.Resize(src.Rows, half)
+	for i := range src.Rows {
+		dst, row := scratch.Row(i), src.Row(i)
+		active.pair(dst[:src.Cols/2], row, row[half:])
+		if src.Cols%2 == 1 {
+			dst[half-1] = pairOf(row[half-1], 0)
+		}
+	}
+	return *scratch
+}
+
+func pairGo(dst, low, high []float32) {
+	for i := range dst {
+		dst[i] = pairOf(low[i], high[i])
+	}
+}
+
+func pairOf(low, high float32) float32 {
+	return math.Float32frombits(uint32(ToBfloat16(low)) | uint32(ToBfloat16(high))<<16)
+}
+
+// ToBfloat16 returns the upper half of the bits of x, rounded.
+func ToBfloat16(x float32) uint16 { return uint16((math.Float32bits(x) + 0x8000) >> 16) }
+
+// FromBfloat16 undoes ToBfloat16.
+func FromBfloat16(bits uint16) float32 { return math.Float32frombits(uint32(bits) << 16) }
