@@ -28,6 +28,8 @@ type version struct {
 	gather    func(x, table []float32, stride int, rows []int32, weights []float32)
 	scatter   func(x, table []float32, stride int, rows []int32, weights []float32)
 	windowMax func(best []float32, where []int32, table []float32, stride int, rows []int32, width int)
+	contrast  func(step, x, table []float32, stride int, rows *[ContrastRows]int32, labels, rates *[8]float32)
+	prefetch  func(table []float32, stride int, rows []int32) // may be nil
 
 	addWherePositive func(dst, x, gate []float32)
 	addDropped       func(dst, x []float32, seed uint32, threshold, scale float32)
@@ -45,7 +47,7 @@ type version struct {
 var plain = version{
 	name: "go",
 	dot:  dotGo, axpy: axpyGo, affine: affineGo, mulAdd: mulAddGo, exp: expGo,
-	gather: gatherGo, scatter: scatterGo, windowMax: windowMaxGo,
+	gather: gatherGo, scatter: scatterGo, windowMax: windowMaxGo, contrast: contrastGo,
 	addWherePositive: addWherePositiveGo, addDropped: addDroppedGo, adam: adamGo, cell: cellGo, cellBack: cellBackGo,
 	panel: plainPanel, tiles: plainTiles(), pair: pairGo, transpose8: transpose8Go,
 }

@@ -139,3 +139,12 @@ func cellAVX512(gates []float32, input []float32, before []float32, memory []flo
 
 //go:noescape
 func cellBackAVX512(gates []float32, before []float32, memory []float32, dState []float32, dMemory []float32)
+
+//go:noescape
+func contrastAVX2(step []float32, x []float32, table []float32, stride int, rows *[6]int32, labels *[8]float32, rates *[8]float32)
+
+//go:noescape
+func prefetchAVX2(table []float32, stride int, rows []int32)
+
+//go:noescape
+func contrastAVX512(step []float32, x []float32, table []float32, stride int, rows *[6]int32, labels *[8]float32, rates *[8]float32)

@@ -51,6 +51,11 @@ var calls = map[string]func(m Matrix, n int){
 	},
 	"gather":  func(m Matrix, n int) { Gather(m.Row(0), m.ColRange(3, 3+n), []int32{4, 2, 4}, m.Row(1)) },
 	"scatter": func(m Matrix, n int) { Scatter(m.Row(0), m.ColRange(3, 3+n), []int32{4, 2, 4}, m.Row(1)) },
+	"contrast": func(m Matrix, n int) {
+		table, lesson := m.ColRange(3, 3+n), Lesson{[8]float32{1, 0, 0, 1}, [8]float32{0.1, 0.2, 0.3, 0.1, 0, 0.05}}
+		Prefetch(&table, []int32{4, 2})
+		Contrast(m.Row(n%2), m.Row(0), &table, &[ContrastRows]int32{4, 2, 4, 3, 2, 3}, &lesson)
+	},
 	"windowMax": func(m Matrix, n int) {
 		where := make([]int32, n+20)
 		WindowMax(m.Row(0)[:n], where, m.ColRange(1, 1+n*(1+n%3)), []int32{4, 2, 4, 1, 3, 4, 2, 4})
