@@ -4,5 +4,6 @@ package starter
 func kinds() []jobKind {
 	return []jobKind{
 		// One a line, in alphabetical order.
+		aggregateKind,
 	}
 }

@@ -47,6 +47,7 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 	addSection(root, "Other jobs:")// Other jobs' commands, one a line.
 
 	addSection(root, "Operate:",
+		a.labelCommand(),
 		a.runCommand(),
 		a.checkCommand(),
 		a.runsCommand(),

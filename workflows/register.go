@@ -11,6 +11,7 @@ type Registry interface {
 func Register(registry Registry) {
 	for _, definition := range []any{
 		// One a line, in alphabetical order.
+		Aggregate,
 	} {
 		registry.RegisterWorkflowWithOptions(definition, workflow.RegisterOptions{})
 	}

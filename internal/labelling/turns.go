@@ -186,7 +186,10 @@ func (t *txn) pick(person Person) int {
 	if person.Standing == Active && random.Float64() >= t.Quality.GoldShare {
 		return work
 	}
-	if gold := all(t, only[int], unseen+`ORDER BY key`, IsGold, person.id); len(gold) > 0 {
+	// Gold rows fill up with answers as work does, so that the voting rule can be checked on them.
+	gold := all(t, only[int], unseen+`ORDER BY (SELECT count(*) FROM turns WHERE task = tasks.id) % ?3 DESC,
+		(SELECT count(*) FROM turns WHERE task = tasks.id), key LIMIT 8`, IsGold, person.id, wanted)
+	if len(gold) > 0 {
 		return gold[random.IntN(len(gold))]
 	}
 	return work

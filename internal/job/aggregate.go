@@ -1,0 +1,73 @@
+package job
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/crowd"
+)
+
+// The methods of an Aggregate job.
+const (
+	MethodAuto       = "auto" // Dawid-Skene where there are enough answers
+	MethodMajority   = "majority"
+	MethodDawidSkene = "dawid-skene"
+)
+
+// AnswerColumns names the columns of a table of answers.
+type AnswerColumns struct {
+	Task   string `json:"task"`
+	Worker string `json:"worker"`
+	Label  string `json:"label"`
+}
+
+// DefaultAnswerColumns returns the names that Sluice writes.
+func DefaultAnswerColumns() AnswerColumns { return AnswerColumns{"task", "worker", "label"} }
+
+// Aggregate turns a crowd's answers into one label a task.
+type Aggregate struct {
+	Data datasets.Source `json:"data"`
+	Out  string          `json:"out"`
+	AnswerColumns
+	Method        string          `json:"method"`
+	Gold          datasets.Source `json:"gold,omitzero"`    // the true labels of some tasks
+	MinConfidence float64         `json:"min_confidence"`   // from which a label of Dawid-Skene is reliable
+	Strict        bool            `json:"strict,omitempty"` // the vote refuses 2-1-1
+}
+
+// Kind implements Spec.
+func (*Aggregate) Kind() string { return "aggregate" }
+
+// Title implements Spec.
+func (a *Aggregate) Title() string {
+	title, _, _ := strings.Cut(filepath.Base(a.Out), ".")
+	return title
+}
+
+// SetDefaults implements Spec.
+func (a *Aggregate) SetDefaults() {
+	a.AnswerColumns, a.Method, a.MinConfidence = DefaultAnswerColumns(), MethodAuto, crowd.DefaultCut
+}
+
+// Validate implements Spec.
+func (a *Aggregate) Validate() error {
+	switch {
+	case a.Data.Path == "":
+		return usererr.New("the job names no table of answers").Then("give it as data")
+	case a.Out == "":
+		return usererr.New("the labels have nowhere to go").Then("name a file with --out")
+	case !slices.Contains([]string{MethodAuto, MethodMajority, MethodDawidSkene}, a.Method):
+		return usererr.New("--method is %q; it must be %s or %s", a.Method, MethodMajority, MethodDawidSkene)
+	case !(a.MinConfidence > 0.5 && a.MinConfidence <= 1):
+		return usererr.New("--min-confidence is %v; it must be above 0.5, and at most 1", a.MinConfidence)
+	}
+	return nil
+}
+
+// Paths implements Spec.
+func (a *Aggregate) Paths() Paths {
+	return Paths{Tables: []*datasets.Source{&a.Data, &a.Gold}, Outputs: []*string{&a.Out}}
+}
