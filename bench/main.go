@@ -25,6 +25,8 @@ type benchCase struct {
 func cases() []benchCase {
 	return []benchCase{
 		// One a line.
+		{"anonymize", benchAnonymize},
+		{"embed", benchEmbed},
 	}
 }
 

@@ -21,6 +21,8 @@ type demoPart struct {
 func demoParts() []demoPart {
 	return []demoPart{
 		// One a line, in the order shown.
+		{"anonymize", "Replace personal data", demoAnonymize},
+		{"embed", "Learn word vectors", demoEmbed},
 	}
 }
 

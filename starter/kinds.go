@@ -5,5 +5,7 @@ func kinds() []jobKind {
 	return []jobKind{
 		// One a line, in alphabetical order.
 		aggregateKind,
+		anonymizeKind,
+		embedKind,
 	}
 }

@@ -42,9 +42,13 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 	addSection(root, "Start here:",
 		a.demoCommand(),
 	)
-	addSection(root, "Classify text:")// Text commands, one a line.
+	addSection(root, "Classify text:",
+		a.anonymizeCommand(),
+		a.embedCommand(),
+		a.neighboursCommand(),
+	)
 
-	addSection(root, "Other jobs:")// Other jobs' commands, one a line.
+	addSection(root, "Other jobs:") // Other jobs' commands, one a line.
 
 	addSection(root, "Operate:",
 		a.labelCommand(),

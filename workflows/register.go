@@ -12,6 +12,8 @@ func Register(registry Registry) {
 	for _, definition := range []any{
 		// One a line, in alphabetical order.
 		Aggregate,
+		Anonymize,
+		Embed,
 	} {
 		registry.RegisterWorkflowWithOptions(definition, workflow.RegisterOptions{})
 	}

@@ -1,0 +1,50 @@
+package job
+
+import (
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/anonymize"
+)
+
+// Anonymize copies a table, with the personal data in its text columns replaced.
+type Anonymize struct {
+	Data      datasets.Source    `json:"data"`
+	Text      []string           `json:"text"`
+	Out       string             `json:"out"`
+	ID        string             `json:"id,omitempty"` // the column that identifies a row; a ClickHouse output needs one
+	Spans     bool               `json:"spans,omitempty"`
+	Anonymize anonymize.Settings `json:"anonymize,omitzero"`
+}
+
+// Kind implements Spec.
+func (*Anonymize) Kind() string { return "anonymize" }
+
+// Title implements Spec.
+func (j *Anonymize) Title() string { return outputTitle(j.Out) }
+
+// SetDefaults implements Spec.
+func (*Anonymize) SetDefaults() {}
+
+// Seal implements Sealer.
+func (j *Anonymize) Seal() { j.Anonymize = j.Anonymize.Sealed() }
+
+// Paths implements Spec.
+func (j *Anonymize) Paths() Paths {
+	return Paths{Tables: []*datasets.Source{&j.Data}, Outputs: []*string{&j.Out}}
+}
+
+// Validate implements Spec.
+func (j *Anonymize) Validate() error {
+	switch {
+	case j.Data.Path == "":
+		return usererr.New("no table was named").Then("set data to a file or a ClickHouse table")
+	case len(j.Text) == 0:
+		return usererr.New("no text column was named").Then("name each column to anonymize with --text")
+	case j.Out == "":
+		return usererr.New("no output was named").Then("give --out a file, or - for standard output")
+	case j.Anonymize.Disabled:
+		return usererr.New("with anonymize set to false, this job would copy personal data unchanged").
+			Then("to keep one type, name it in anonymize.off")
+	}
+	return j.Anonymize.Check()
+}

@@ -1,0 +1,48 @@
+package job
+
+import (
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/word2vec"
+)
+
+// Embed learns word vectors from text.
+type Embed struct {
+	Data datasets.Source `json:"data"`
+	Text []string        `json:"text,omitempty"` // by default the table's only column, or the one called "text"
+	Out  string          `json:"out"`
+	word2vec.Config
+	Anonymize anonymize.Settings `json:"anonymize,omitzero"`
+}
+
+// Kind implements Spec.
+func (*Embed) Kind() string { return "embed" }
+
+// Title implements Spec.
+func (j *Embed) Title() string { return outputTitle(j.Out) }
+
+// SetDefaults implements Spec.
+func (j *Embed) SetDefaults() { j.Config = word2vec.Default() }
+
+// Seal implements Sealer.
+func (j *Embed) Seal() { j.Anonymize = j.Anonymize.Sealed() }
+
+// Paths implements Spec.
+func (j *Embed) Paths() Paths {
+	return Paths{Tables: []*datasets.Source{&j.Data}, Outputs: []*string{&j.Out}}
+}
+
+// Validate implements Spec.
+func (j *Embed) Validate() error {
+	if j.Data.Path == "" {
+		return usererr.New("no text was named").Then("set data to a file or a ClickHouse table")
+	}
+	if j.Out == "" || (datasets.Destination{Path: j.Out}).IsClickHouse() {
+		return usererr.New("the vectors need a file").Then("give --out a name such as vectors.txt or vectors.bin")
+	}
+	if err := j.Check(); err != nil {
+		return err
+	}
+	return j.Anonymize.Check()
+}

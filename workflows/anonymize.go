@@ -1,0 +1,19 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sluiceml/sluice/activities"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/anonymize"
+)
+
+// Anonymize copies a table without its personal data. It is one step, since the table's other columns are raw and
+// so cannot wait in the store for a second one.
+func Anonymize(ctx workflow.Context, request job.Request[job.Anonymize]) (anonymize.Result, error) {
+	ctx, err := begin(ctx, &request)
+	if err != nil {
+		return anonymize.Result{}, err
+	}
+	return do(ctx, activities.AnonymizeTable, "replace personal data", request.Job)
+}
