@@ -54,7 +54,7 @@ func (r *Reader) Read(text string) Reading {
 	return reading
 }
 
-// intelligible reports whether the text has a well-known word of some length, or is at least half made of words.
+// intelligible reports whether the text has a well-known word of some length, or else more sense than nonsense.
 func (l *Lexicon) intelligible(tokens []tokenize.Token) bool {
 	const (
 		tellingLength = 4
@@ -78,7 +78,7 @@ func (l *Lexicon) intelligible(tokens []tokenize.Token) bool {
 		case common && length >= tellingLength:
 			return true
 		case common:
-			sense += length
+			sense += 2 * length
 		case hasDigit(token.Text): // an order number is neither
 		case l.spelling.plausible(token.Text):
 			sense += length
