@@ -6,10 +6,6 @@
 package familiar
 
 import (
-	"fmt"
-	"math/bits"
-
-	"github.com/cespare/xxhash/v2"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/tokenize"
@@ -18,8 +14,6 @@ import (
 const (
 	tokensPerRow  = 128       // the start of a long text says enough
 	tokensLearned = 3_000_000 // examples are shuffled, so the first are a fair sample
-	filterWords   = 1 << 20   // 8 MiB while learning; folded to fit afterwards
-	filterLoad    = 0.02      // the share of unknown keys that may pass for known
 )
 
 // Lexicon is what the training texts were like. It is read-only, and shared between goroutines.
@@ -67,75 +61,19 @@ func (f filter) learn(tokens []tokenize.Token, pairs *letterPairs) {
 
 // Save stores the lexicon in b, which is usually a Sub of a model's bundle.
 func (l *Lexicon) Save(b *bundle.Bundle) error {
-	bundle.PutTensor(b, "filter", []uint64(l.filter))
 	bundle.PutTensor(b, "surprise", l.spelling.surprise, letters, letters)
-	return bundle.PutJSON(b, "manifest", manifest{format, l.spelling.limit})
-}
-
-const format = 1
-
-type manifest struct {
-	Format        int     `json:"format"`
-	SurpriseLimit float32 `json:"surprise_limit"`
+	return l.filter.save(b, manifest{SurpriseLimit: l.spelling.limit})
 }
 
 // Load reads what Save stored.
 func Load(b *bundle.Bundle) (*Lexicon, error) {
-	stored, err := bundle.JSON[manifest](b, "manifest")
+	known, stored, err := loadFilter(b)
 	if err != nil {
 		return nil, err
-	}
-	if err := bundle.CheckFormat(stored.Format, format); err != nil {
-		return nil, err
-	}
-	known, err := bundle.Tensor[uint64](b, "filter")
-	if err != nil {
-		return nil, err
-	}
-	if bits.OnesCount(uint(len(known))) != 1 {
-		return nil, fmt.Errorf("the lexicon is damaged: its filter has %d words", len(known))
 	}
 	surprise, err := bundle.Tensor[float32](b, "surprise", letters, letters)
 	if err != nil {
 		return nil, err
 	}
 	return &Lexicon{known, spelling{surprise, stored.SurpriseLimit}}, nil
-}
-
-// key is the hash of something that the filter may hold.
-type key uint64
-
-func wordKey(token tokenize.Token) key { return key(xxhash.Sum64(token.Text)) }
-
-// then is the key of a pair.
-func (k key) then(next key) key {
-	high, low := bits.Mul64(uint64(k)^0x9E3779B97F4A7C15, uint64(next)^0xC2B2AE3D27D4EB4F)
-	return key(high ^ low)
-}
-
-// repeated is the key that says that a word was seen more than once.
-func (k key) repeated() key { return k.then(1) }
-
-// filter is a set of bits whose length is a power of two.
-type filter []uint64
-
-func (f filter) add(k key) { f[int(k>>8)&(len(f)-1)] |= 1 << (k & 63) }
-
-func (f filter) has(k key) bool { return f[int(k>>8)&(len(f)-1)]>>(k&63)&1 == 1 }
-
-// folded returns the smallest filter that holds the same keys within filterLoad.
-func (f filter) folded() filter {
-	set := 0
-	for _, word := range f {
-		set += bits.OnesCount64(word)
-	}
-	size := len(f)
-	for size > 1024 && float64(set) <= filterLoad*64*float64(size/2) {
-		size /= 2
-	}
-	small := make(filter, size)
-	for i, word := range f {
-		small[i%size] |= word
-	}
-	return small
 }
