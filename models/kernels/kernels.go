@@ -42,6 +42,9 @@ type version struct {
 	pairTiles  [tileRows]tile // the same on bfloat16 pairs; nil if the processor has no such product
 	pair       func(dst, low, high []float32)
 	transpose8 func(dst []float32, dstStride int, src []float32, srcStride, blocks int)
+
+	double        doubleTile // nil if there is only the plain version
+	doubleColumns int
 }
 
 var plain = version{

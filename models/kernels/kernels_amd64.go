@@ -141,6 +141,12 @@ func cellAVX512(gates []float32, input []float32, before []float32, memory []flo
 func cellBackAVX512(gates []float32, before []float32, memory []float32, dState []float32, dMemory []float32)
 
 //go:noescape
+func doubleAVX2(c []float64, cRow int, a []float64, aRow int, b []float64, bRow int, depth int)
+
+//go:noescape
+func doubleAVX512(c []float64, cRow int, a []float64, aRow int, b []float64, bRow int, depth int)
+
+//go:noescape
 func contrastAVX2(step []float32, x []float32, table []float32, stride int, rows *[6]int32, labels *[8]float32, rates *[8]float32)
 
 //go:noescape

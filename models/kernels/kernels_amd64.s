@@ -4835,6 +4835,178 @@ l208:
 	VZEROUPPER
 	RET
 
+// func doubleAVX2(c []float64, cRow int, a []float64, aRow int, b []float64, bRow int, depth int)
+// Requires: AVX, FMA3
+TEXT ·doubleAVX2(SB), NOSPLIT, $0-104
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), CX
+	SHLQ   $0x03, CX
+	MOVQ   b_base+64(FP), DX
+	MOVQ   bRow+88(FP), BX
+	SHLQ   $0x03, BX
+	MOVQ   depth+96(FP), SI
+	XORQ   DI, DI
+
+l209:
+	VMOVUPD      (DX), Y12
+	VMOVUPD      32(DX), Y13
+	VBROADCASTSD (AX), Y14
+	VFMADD231PD  Y14, Y12, Y0
+	VFMADD231PD  Y14, Y13, Y1
+	VBROADCASTSD 8(AX), Y14
+	VFMADD231PD  Y14, Y12, Y2
+	VFMADD231PD  Y14, Y13, Y3
+	VBROADCASTSD 16(AX), Y14
+	VFMADD231PD  Y14, Y12, Y4
+	VFMADD231PD  Y14, Y13, Y5
+	VBROADCASTSD 24(AX), Y14
+	VFMADD231PD  Y14, Y12, Y6
+	VFMADD231PD  Y14, Y13, Y7
+	VBROADCASTSD 32(AX), Y14
+	VFMADD231PD  Y14, Y12, Y8
+	VFMADD231PD  Y14, Y13, Y9
+	VBROADCASTSD 40(AX), Y14
+	VFMADD231PD  Y14, Y12, Y10
+	VFMADD231PD  Y14, Y13, Y11
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	INCQ         DI
+	CMPQ         DI, SI
+	JL           l209
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x03, CX
+	VADDPD       (AX), Y0, Y0
+	VMOVUPD      Y0, (AX)
+	VADDPD       32(AX), Y1, Y1
+	VMOVUPD      Y1, 32(AX)
+	ADDQ         CX, AX
+	VADDPD       (AX), Y2, Y2
+	VMOVUPD      Y2, (AX)
+	VADDPD       32(AX), Y3, Y3
+	VMOVUPD      Y3, 32(AX)
+	ADDQ         CX, AX
+	VADDPD       (AX), Y4, Y4
+	VMOVUPD      Y4, (AX)
+	VADDPD       32(AX), Y5, Y5
+	VMOVUPD      Y5, 32(AX)
+	ADDQ         CX, AX
+	VADDPD       (AX), Y6, Y6
+	VMOVUPD      Y6, (AX)
+	VADDPD       32(AX), Y7, Y7
+	VMOVUPD      Y7, 32(AX)
+	ADDQ         CX, AX
+	VADDPD       (AX), Y8, Y8
+	VMOVUPD      Y8, (AX)
+	VADDPD       32(AX), Y9, Y9
+	VMOVUPD      Y9, 32(AX)
+	ADDQ         CX, AX
+	VADDPD       (AX), Y10, Y10
+	VMOVUPD      Y10, (AX)
+	VADDPD       32(AX), Y11, Y11
+	VMOVUPD      Y11, 32(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func doubleAVX512(c []float64, cRow int, a []float64, aRow int, b []float64, bRow int, depth int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·doubleAVX512(SB), NOSPLIT, $0-104
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), CX
+	SHLQ   $0x03, CX
+	MOVQ   b_base+64(FP), DX
+	MOVQ   bRow+88(FP), BX
+	SHLQ   $0x03, BX
+	MOVQ   depth+96(FP), SI
+	XORQ   DI, DI
+
+l210:
+	VMOVUPD      (DX), Z12
+	VMOVUPD      64(DX), Z13
+	VBROADCASTSD (AX), Z14
+	VFMADD231PD  Z14, Z12, Z0
+	VFMADD231PD  Z14, Z13, Z1
+	VBROADCASTSD 8(AX), Z14
+	VFMADD231PD  Z14, Z12, Z2
+	VFMADD231PD  Z14, Z13, Z3
+	VBROADCASTSD 16(AX), Z14
+	VFMADD231PD  Z14, Z12, Z4
+	VFMADD231PD  Z14, Z13, Z5
+	VBROADCASTSD 24(AX), Z14
+	VFMADD231PD  Z14, Z12, Z6
+	VFMADD231PD  Z14, Z13, Z7
+	VBROADCASTSD 32(AX), Z14
+	VFMADD231PD  Z14, Z12, Z8
+	VFMADD231PD  Z14, Z13, Z9
+	VBROADCASTSD 40(AX), Z14
+	VFMADD231PD  Z14, Z12, Z10
+	VFMADD231PD  Z14, Z13, Z11
+	ADDQ         CX, AX
+	ADDQ         BX, DX
+	INCQ         DI
+	CMPQ         DI, SI
+	JL           l210
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x03, CX
+	VADDPD       (AX), Z0, Z0
+	VMOVUPD      Z0, (AX)
+	VADDPD       64(AX), Z1, Z1
+	VMOVUPD      Z1, 64(AX)
+	ADDQ         CX, AX
+	VADDPD       (AX), Z2, Z2
+	VMOVUPD      Z2, (AX)
+	VADDPD       64(AX), Z3, Z3
+	VMOVUPD      Z3, 64(AX)
+	ADDQ         CX, AX
+	VADDPD       (AX), Z4, Z4
+	VMOVUPD      Z4, (AX)
+	VADDPD       64(AX), Z5, Z5
+	VMOVUPD      Z5, 64(AX)
+	ADDQ         CX, AX
+	VADDPD       (AX), Z6, Z6
+	VMOVUPD      Z6, (AX)
+	VADDPD       64(AX), Z7, Z7
+	VMOVUPD      Z7, 64(AX)
+	ADDQ         CX, AX
+	VADDPD       (AX), Z8, Z8
+	VMOVUPD      Z8, (AX)
+	VADDPD       64(AX), Z9, Z9
+	VMOVUPD      Z9, 64(AX)
+	ADDQ         CX, AX
+	VADDPD       (AX), Z10, Z10
+	VMOVUPD      Z10, (AX)
+	VADDPD       64(AX), Z11, Z11
+	VMOVUPD      Z11, 64(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
 // func contrastAVX2(step []float32, x []float32, table []float32, stride int, rows *[6]int32, labels *[8]float32, rates *[8]float32)
 // Requires: AVX, AVX2, FMA3
 TEXT ·contrastAVX2(SB), NOSPLIT, $32-104
@@ -4870,9 +5042,9 @@ TEXT ·contrastAVX2(SB), NOSPLIT, $32-104
 	MOVQ    x_len+32(FP), CX
 	XORQ    R10, R10
 
-l209:
+l211:
 	CMPQ        CX, $0x00000008
-	JL          l210
+	JL          l212
 	VMOVUPS     (AX)(R10*4), Y6
 	VMOVUPS     (BX)(R10*4), Y7
 	VFMADD231PS Y7, Y6, Y0
@@ -4888,11 +5060,11 @@ l209:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        $0x00000008, R10
 	SUBQ        $0x00000008, CX
-	JMP         l209
+	JMP         l211
 
-l210:
+l212:
 	TESTQ        CX, CX
-	JZ           l211
+	JZ           l213
 	VMOVQ        CX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     lanes<>+0(SB), Y6, Y6
@@ -4910,7 +5082,7 @@ l210:
 	VMASKMOVPS   (DX)(R10*4), Y6, Y6
 	VFMADD231PS  Y6, Y7, Y5
 
-l211:
+l213:
 	MOVQ         labels+88(FP), CX
 	VMOVUPS      (CX), Y6
 	VHADDPS      Y1, Y0, Y0
@@ -4959,9 +5131,9 @@ l211:
 	MOVQ         x_len+32(FP), R10
 	XORQ         R11, R11
 
-l212:
+l214:
 	CMPQ        R10, $0x00000008
-	JL          l213
+	JL          l215
 	VMOVUPS     (AX)(R11*4), Y6
 	VMOVUPS     (CX)(R11*4), Y7
 	VMOVUPS     (BX)(R11*4), Y8
@@ -4991,11 +5163,11 @@ l212:
 	VMOVUPS     Y7, (CX)(R11*4)
 	ADDQ        $0x00000008, R11
 	SUBQ        $0x00000008, R10
-	JMP         l212
+	JMP         l214
 
-l213:
+l215:
 	TESTQ        R10, R10
-	JZ           l214
+	JZ           l216
 	VMOVQ        R10, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     lanes<>+0(SB), Y6, Y6
@@ -5027,7 +5199,7 @@ l213:
 	VMASKMOVPS   Y0, Y6, (DX)(R11*4)
 	VMASKMOVPS   Y8, Y6, (CX)(R11*4)
 
-l214:
+l216:
 	VZEROUPPER
 	RET
 
@@ -5041,20 +5213,20 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-56
 	MOVQ rows_len+40(FP), BX
 	XORQ SI, SI
 
-l215:
+l217:
 	MOVLQSX (DX)(SI*4), DI
 	IMULQ   CX, DI
 	ADDQ    AX, DI
 	XORQ    R8, R8
 
-l216:
+l218:
 	PREFETCHT0 (DI)(R8*1)
 	ADDQ       $0x40, R8
 	CMPQ       R8, CX
-	JL         l216
+	JL         l218
 	INCQ       SI
 	CMPQ       SI, BX
-	JL         l215
+	JL         l217
 	VZEROUPPER
 	RET
 
@@ -5093,9 +5265,9 @@ TEXT ·contrastAVX512(SB), NOSPLIT, $32-104
 	MOVQ    x_len+32(FP), CX
 	XORQ    R10, R10
 
-l217:
+l219:
 	CMPQ        CX, $0x00000010
-	JL          l218
+	JL          l220
 	VMOVUPS     (AX)(R10*4), Z6
 	VMOVUPS     (BX)(R10*4), Z7
 	VFMADD231PS Z7, Z6, Z0
@@ -5111,11 +5283,11 @@ l217:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        $0x00000010, R10
 	SUBQ        $0x00000010, CX
-	JMP         l217
+	JMP         l219
 
-l218:
+l220:
 	TESTQ        CX, CX
-	JZ           l219
+	JZ           l221
 	VPBROADCASTD CX, Z6
 	VPCMPGTD     lanes<>+0(SB), Z6, K1
 	VMOVUPS.Z    (AX)(R10*4), K1, Z6
@@ -5132,7 +5304,7 @@ l218:
 	VMOVUPS.Z    (DX)(R10*4), K1, Z7
 	VFMADD231PS  Z7, Z6, Z5
 
-l219:
+l221:
 	MOVQ          labels+88(FP), CX
 	VMOVUPS       (CX), Y6
 	VEXTRACTF64X4 $0x01, Z0, Y7
@@ -5193,9 +5365,9 @@ l219:
 	MOVQ          x_len+32(FP), R10
 	XORQ          R11, R11
 
-l220:
+l222:
 	CMPQ        R10, $0x00000010
-	JL          l221
+	JL          l223
 	VMOVUPS     (AX)(R11*4), Z6
 	VMOVUPS     (CX)(R11*4), Z7
 	VMOVUPS     (BX)(R11*4), Z8
@@ -5225,11 +5397,11 @@ l220:
 	VMOVUPS     Z7, (CX)(R11*4)
 	ADDQ        $0x00000010, R11
 	SUBQ        $0x00000010, R10
-	JMP         l220
+	JMP         l222
 
-l221:
+l223:
 	TESTQ        R10, R10
-	JZ           l222
+	JZ           l224
 	VPBROADCASTD R10, Z6
 	VPCMPGTD     lanes<>+0(SB), Z6, K1
 	VMOVUPS.Z    (AX)(R11*4), K1, Z6
@@ -5260,6 +5432,6 @@ l221:
 	VMOVUPS      Z0, K1, (DX)(R11*4)
 	VMOVUPS      Z7, K1, (CX)(R11*4)
 
-l222:
+l224:
 	VZEROUPPER
 	RET

@@ -16,7 +16,8 @@ func supported() []version {
 		addWherePositive: addWherePositiveAVX2, addDropped: addDroppedAVX2, adam: adamAVX2,
 		cell: cellAVX2, cellBack: cellBackAVX2,
 		panel: 16, transpose8: transpose8AVX2,
-		tiles: [tileRows]tile{tile1AVX2, tile2AVX2, tile3AVX2, tile4AVX2, tile5AVX2, tile6AVX2},
+		tiles:  [tileRows]tile{tile1AVX2, tile2AVX2, tile3AVX2, tile4AVX2, tile5AVX2, tile6AVX2},
+		double: doubleAVX2, doubleColumns: 8,
 	})
 	if !cpu.X86.HasAVX512F || !cpu.X86.HasAVX512DQ || !cpu.X86.HasAVX512VL {
 		return versions
@@ -29,7 +30,8 @@ func supported() []version {
 		addWherePositive: addWherePositiveAVX512, addDropped: addDroppedAVX512, adam: adamAVX512,
 		cell: cellAVX512, cellBack: cellBackAVX512,
 		panel: 64, transpose8: transpose8AVX2,
-		tiles: [tileRows]tile{tile1AVX512, tile2AVX512, tile3AVX512, tile4AVX512, tile5AVX512, tile6AVX512},
+		tiles:  [tileRows]tile{tile1AVX512, tile2AVX512, tile3AVX512, tile4AVX512, tile5AVX512, tile6AVX512},
+		double: doubleAVX512, doubleColumns: 16,
 	}
 	versions = append(versions, wide)
 	if !cpu.X86.HasAVX512BF16 {
