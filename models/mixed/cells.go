@@ -1,0 +1,159 @@
+package mixed
+
+import (
+	"context"
+	"errors"
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+)
+
+const (
+	draws     = 500 // gives an interval's width to about 3%
+	noDivisor = -1
+)
+
+// breakdown reduces the rows to one cell for each of its levels. A cell keeps its expected total time in both worlds,
+// and how each total moves with every effect. The log of their ratio is nearly linear in the effects, so a draw costs
+// one sparse product for a cell instead of an exp for each row.
+type breakdown struct {
+	*part                 // its two columns are the worlds
+	divisor   int         // the column by which times are divided, or noDivisor
+	slopes    []*products // by part of the design
+	totals    [][2]float64
+	savings   []Saving // Usage is a sum until the end
+	rowLevels []int32  // of the latest chunk
+}
+
+func (m *Model) newBreakdown(g *grouping, divisor int) *breakdown {
+	b := &breakdown{
+		part: &part{grouping: g, names: []string{"observed", "withheld"}}, divisor: divisor,
+		totals: make([][2]float64, len(g.levels)), savings: make([]Saving, len(g.levels)),
+	}
+	for _, p := range m.parts() {
+		b.slopes = append(b.slopes, newProducts(b.part, p))
+	}
+	return b
+}
+
+func (b *breakdown) add(chunk Chunk, worlds [2]world, l link) error {
+	b.rowLevels = b.assign(chunk, b.rowLevels)
+	for i, p := range b.slopes {
+		if err := p.locate(b.rowLevels, worlds[0].rows[i].levels); err != nil {
+			return err
+		}
+	}
+	weights := make([]float64, len(b.rowLevels))
+	for w, world := range worlds {
+		for i, time := range world.times {
+			share := 1.0
+			if b.divisor != noDivisor {
+				if share = 1 / chunk.Values[b.divisor][i]; share < 0 || !isFinite(share) {
+					share = 0
+				}
+			}
+			b.totals[b.rowLevels[i]][w] += share * time
+			weights[i] = share * l.slope(time)
+		}
+		left := weighted(b.rowLevels, int32(w), weights)
+		for i, p := range b.slopes {
+			p.add(left, world.rows[i])
+		}
+	}
+	return nil
+}
+
+// cell is the gradient of one level's log ratio in the system's unknowns, and the sum of its squared draws.
+type cell struct {
+	at       []int32
+	gradient []float64
+	squares  float64
+}
+
+func (m *Model) cells(b *breakdown) []cell {
+	cells, lambdas := make([]cell, len(b.levels)), m.objective.lambdas(m.shapes)
+	for g, p := range b.slopes {
+		k := p.right.width()
+		slope := make([]float64, k)
+		for i, pair := range p.pairs {
+			c, totals, sums := &cells[pair[0]], b.totals[pair[0]], p.matrix(i)
+			floats.ScaleTo(slope, 1/totals[0], sums[:k])
+			floats.AddScaled(slope, -1/totals[1], sums[k:])
+			for j, value := range slope {
+				if g < len(lambdas) {
+					value = 0
+					for row, x := range slope {
+						value += x * lambdas[g][row*k+j]
+					}
+				}
+				if value != 0 {
+					c.at, c.gradient = append(c.at, m.objective.place[g][pair[1]]+int32(j)), append(c.gradient, value)
+				}
+			}
+		}
+	}
+	return cells
+}
+
+// drawShares completes the savings of each breakdown.
+func (m *Model) drawShares(ctx context.Context, breakdowns []*breakdown, seed uint64) ([][]Saving, error) {
+	cells := make([][]cell, len(breakdowns))
+	for i, b := range breakdowns {
+		cells[i], b.slopes = m.cells(b), nil
+	}
+	err := m.draw(ctx, seed, func(departure []float64) {
+		for _, some := range cells {
+			for i := range some {
+				change := dotGathered(some[i].gradient, departure, some[i].at)
+				some[i].squares += change * change
+			}
+		}
+	})
+	results := make([][]Saving, len(breakdowns))
+	for i, b := range breakdowns {
+		for level, saving := range b.savings {
+			totals := b.totals[level]
+			ratio, margin := totals[0]/totals[1], math.Exp(z95*math.Sqrt(cells[i][level].squares/draws))
+			saving.Level, saving.Usage = b.levels[level], saving.Usage/float64(saving.Rows)
+			saving.Share = Range{1 - ratio, 1 - ratio*margin, 1 - ratio/margin}
+			if totals[0] > 0 && totals[1] > 0 && isFinite(saving.Share.Low) && saving.Share.High < 1 {
+				results[i] = append(results[i], saving)
+			}
+		}
+	}
+	return results, err
+}
+
+// draw visits draws of the unknowns' departure from their estimates. Fixed and random effects are drawn jointly,
+// since each is uncertain mostly in a way that the other makes up for.
+func (m *Model) draw(ctx context.Context, seed uint64, visit func(departure []float64)) error {
+	s := m.objective.system
+	var cholesky mat.Cholesky
+	if s.dense > 1 && !cholesky.Factorize(s.covariance(0)) {
+		return errors.New("mixed: the posterior covariance is not positive definite")
+	}
+	random, x := rand.New(rand.NewPCG(seed, 0)), make([]float64, s.unknowns())
+	dense := x[s.sparse : len(x)-1]
+	for range draws {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		for i := range len(x) - 1 {
+			x[i] = m.ResidualSD * random.NormFloat64()
+		}
+		for i, normal := range slices.Backward(dense) { // times the transposed factor, in place
+			row := cholesky.RawU().(*mat.TriDense).RawTriangular().Data[i*len(dense):][i:len(dense)]
+			dense[i] = 0
+			floats.AddScaled(dense[i:], normal, row)
+		}
+		for _, a := range m.dropped {
+			dense[s.firstFixed()+a.column] = 0
+		}
+		s.substituteBack(x)
+		visit(x)
+	}
+	return nil
+}

@@ -1,0 +1,203 @@
+package mixed
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/mixed/formula"
+)
+
+// nearZero is the share of the mean usage up to which a row shows what happens without the treatment.
+const nearZero = 0.25
+
+// Question asks what would have happened had nobody used some treatments.
+type Question struct {
+	Treatments  []string        // they must pass CheckTreatments
+	Breakdowns  []formula.Group // groups for whose levels the answer is also wanted
+	Concurrency string          // a column in the role Number, or ""
+	Seed        uint64
+}
+
+// Range is an estimate with its 95% interval.
+type Range struct {
+	Estimate float64 `json:"estimate"`
+	Low      float64 `json:"low"`
+	High     float64 `json:"high"`
+}
+
+// Saving is what the treatments saved on some rows.
+type Saving struct {
+	Level    string
+	Rows     int64
+	NearZero int64   // rows with little or no usage
+	Usage    float64 // the mean of the treatments' sum
+	Time     float64 // the total that was recorded, in the column's unit
+	// Share is 1 - expected total time as observed / expected total time with no treatment.
+	Share Range
+}
+
+// Impact is the share saved for each unit of usage, so that savings = usage × impact. It is 0 with no usage.
+func (s Saving) Impact() float64 {
+	if s.Usage == 0 {
+		return 0
+	}
+	return s.Share.Estimate / s.Usage
+}
+
+// TimeSaved scales the recorded time, rather than the model's: the mean of exp is not exp of the mean, but the
+// factor between them cancels in Share.
+func (s Saving) TimeSaved() Range {
+	saved := func(share float64) float64 { return s.Time * share / (1 - share) }
+	return Range{saved(s.Share.Estimate), saved(s.Share.Low), saved(s.Share.High)}
+}
+
+// Savings answers a Question.
+type Savings struct {
+	Overall Saving
+	// By has the levels of each breakdown, but for any to which a model with no log gives a total of zero or less.
+	By    [][]Saving
+	Naive *Range // the share by a plain regression on usage
+	// Throughput is the relative change in conversations for each hour of agents' time, where a conversation
+	// takes up its time divided by its concurrency. Rows with no positive concurrency do not count.
+	Throughput *Range
+}
+
+// link undoes the response's logarithm. It is the logarithm of the base, or 0 for a response that is the time itself.
+type link float64
+
+func (l link) time(response float64) float64 {
+	if l == 0 {
+		return response
+	}
+	return math.Exp(float64(l) * response)
+}
+
+// slope is the derivative of time with respect to the response.
+func (l link) slope(time float64) float64 {
+	if l == 0 {
+		return 1
+	}
+	return float64(l) * time
+}
+
+// world is a chunk's rows as observed, or with the treatments withheld.
+type world struct {
+	rows  designRows
+	times []float64 // expected, up to one factor for all rows
+}
+
+// counterfactual is the state of the pass that reduces the rows to cells.
+type counterfactual struct {
+	*Model
+	exposure   exposure
+	link       link
+	pooled     *pooled
+	worlds     [2]world
+	breakdowns []*breakdown // all rows, then the question's, then any for throughput
+}
+
+// Savings reads the sample twice, and draws intervals from the posterior of all effects, given the variances.
+func (m *Model) Savings(ctx context.Context, q Question) (*Savings, error) {
+	c, err := m.newCounterfactual(q)
+	if err != nil {
+		return nil, err
+	}
+	if err := m.sample.Scan(c.add); err != nil {
+		return nil, err
+	}
+	levels, err := m.drawShares(ctx, c.breakdowns, q.Seed)
+	if err != nil {
+		return nil, err
+	}
+	if len(levels[0]) == 0 {
+		return nil, usererr.New("the model expects a total %s that is not a positive number", m.formula.Response).
+			Then("model the log() of the time, and check for extreme values")
+	}
+	savings := &Savings{Overall: levels[0][0], By: levels[1:][:len(q.Breakdowns)], Naive: c.pooled.savings()}
+	if last := levels[len(levels)-1]; q.Concurrency != "" && len(last) > 0 {
+		last[0].Time = 1
+		savings.Throughput = new(last[0].TimeSaved())
+	}
+	return savings, nil
+}
+
+func (m *Model) newCounterfactual(q Question) (*counterfactual, error) {
+	scale, _ := logScale(m.formula.Response)
+	c := &counterfactual{Model: m, link: link(scale), worlds: [2]world{{rows: m.newRows()}, {rows: m.newRows()}}}
+	var err error
+	if c.exposure, err = newExposure(m.sample, q.Treatments); err != nil {
+		return nil, err
+	}
+	if c.pooled, err = m.fitPooled(c.exposure); err != nil {
+		return nil, err
+	}
+	c.breakdowns = []*breakdown{m.newBreakdown(everything(), noDivisor)}
+	for _, group := range q.Breakdowns {
+		g, err := newGrouping(group, m.sample)
+		if err != nil {
+			return nil, err
+		}
+		c.breakdowns = append(c.breakdowns, m.newBreakdown(g, noDivisor))
+	}
+	if q.Concurrency != "" {
+		divisor := columnIndex(m.sample.columns, formula.Input{Column: q.Concurrency, Role: formula.Number})
+		c.breakdowns = append(c.breakdowns, m.newBreakdown(everything(), divisor))
+	}
+	return c, nil
+}
+
+func (c *counterfactual) add(chunk Chunk) error {
+	for w, version := range []Chunk{chunk, c.exposure.withheld(chunk)} {
+		world := &c.worlds[w]
+		c.fill(world.rows, version)
+		world.times = c.predict(world.rows, world.times)
+		for i, fitted := range world.times {
+			if !isFinite(fitted) {
+				return usererr.New("the formula is undefined where %s is 0", strings.Join(c.exposure.names, " or ")).
+					Then("use log1p() or sqrt() of a treatment instead of its log()")
+			}
+			world.times[i] = c.link.time(fitted)
+		}
+	}
+	if err := c.checkEstimable(); err != nil {
+		return err
+	}
+	usage := c.exposure.usage(chunk)
+	c.pooled.add(usage, c.link)
+	recorded := chunk.Values[columnIndex(c.sample.columns, formula.Input{Column: c.formula.Response.Columns()[0], Role: formula.Number})]
+	for _, b := range c.breakdowns {
+		if err := b.add(chunk, c.worlds, c.link); err != nil {
+			return err
+		}
+		for i, level := range b.rowLevels {
+			saving := &b.savings[level]
+			saving.Rows++
+			saving.Usage += usage[i]
+			saving.Time += recorded[i]
+			if math.Abs(usage[i]) <= nearZero*c.pooled.meanSize {
+				saving.NearZero++
+			}
+		}
+	}
+	return nil
+}
+
+// checkEstimable refuses an answer that would depend on which of some collinear columns was dropped.
+func (c *counterfactual) checkEstimable() error {
+	for _, a := range c.dropped {
+		var sums [2][]float64
+		for w, world := range c.worlds {
+			sums[w] = make([]float64, len(world.times))
+			world.rows[len(c.groups)].addProducts(sums[w], a.null, 0)
+		}
+		if !slices.EqualFunc(sums[0], sums[1], func(x, y float64) bool { return math.Abs(x-y) < 1e-6 }) {
+			return usererr.New("the effect of %s cannot be told from the other terms: %s %s",
+				strings.Join(c.exposure.names, " and "), c.fixed.names[a.column], a.reason).
+				Then("use rows that are alike in those terms but differ in usage, or a model with fewer terms")
+		}
+	}
+	return nil
+}
