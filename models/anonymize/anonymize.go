@@ -24,7 +24,7 @@ import (
 
 const (
 	// Version changes whenever the same text and settings may give another result.
-	Version = 2
+	Version = 3
 	// KeyVariable names the environment variable from which callers read the key for pseudonyms.
 	KeyVariable = "SLUICE_PSEUDONYM_KEY"
 

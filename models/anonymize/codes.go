@@ -16,6 +16,16 @@ var nationalIDs = map[string]bool{
 	"A999-9999-9999":     true, // some driving licences
 }
 
+// codeAround returns the run of letters, digits and hyphens that holds token i. Slashes count after capitals, as in
+// LP/0048213/B, but not in a path.
+func (d *document) codeAround(i int) (first, last int) {
+	first = d.runStart(i, "-_")
+	if prefix := d.at(first - 2); d.joined(first-1, '/') && prefix.shape == upper && prefix.size() <= 4 && !prefix.is(labels) && !prefix.taken {
+		return first - 2, d.runEnd(i, "-_/")
+	}
+	return first, d.runEnd(i, "-_")
+}
+
 // isCode reports whether the run from first to last has letters as well as digits.
 func (d *document) isCode(first, last int) bool {
 	for i := first; i <= last; i++ {

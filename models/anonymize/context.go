@@ -84,7 +84,7 @@ func (d *document) phraseEvidence(j, i int) int {
 	case copula && d.labelsName(subject), d.labelsName(j) && !t.in(lexicon.Basic), d.spells(j, "me") && d.spells(j-1, "call", "calls") && !d.at(i).ordinary():
 		return 6 - 2*count(d.at(i).shape != title && d.at(i).in(lexicon.Basic) && d.at(i+1).kind == word)
 	case d.labelsName(j), d.spells(j, "i'm", "im", "soy", "suis", "sono", "saya"), d.spells(j, "am") && d.spells(j-1, "i"), copula && d.at(subject).is(role),
-		t.is(politeWord) && (t.shape == title || d.at(i).shape == title || !t.in(lexicon.Basic)), d.spells(j, "of", "to", "as") && d.labelsName(j-1),
+		t.is(politeWord) && (t.shape == title || d.at(i).shape == title || !t.in(lexicon.Basic) || d.at(i).in(listedName)), d.spells(j, "of", "to", "as") && d.labelsName(j-1),
 		d.spells(j, "him", "her", "me") && d.spells(j-1, "named", "call", "called") && d.at(i).shape == title:
 		return 3
 	case copula && d.spells(subject, "this", "it"), d.spells(j, "its"), d.spells(j, "in") && d.spells(j-1, "loop", "looping", "looped"), t.is(contactVerb), t.is(linking) && d.at(j-1).is(contactVerb), d.spells(j, "by", "said", "says"):
@@ -97,7 +97,7 @@ func (d *document) phraseEvidence(j, i int) int {
 		return -2
 	case t.is(linking):
 		return count(!d.spells(j, "from", "of"))
-	case t.shape == title && !d.startsSentence(j) && !t.taken && !t.is(function):
+	case t.shape == title && (!d.startsSentence(j) || t.is(brand)) && !t.taken && !t.is(function):
 		return -2 // the middle of some longer title
 	}
 	return 0
@@ -131,7 +131,8 @@ func (d *document) evidenceAfter(run nameRun) int {
 		return -5
 	case t.is(personVerb), d.spells(i, "and") && d.isGivenName(i+1):
 		return 2
-	case t.is(auxiliary), last.shape == title && t.shape == lower && t.size() > 4 && strings.HasSuffix(d.source(i, i), "ed"):
+	case t.is(auxiliary), last.shape == title && t.shape == lower && strings.HasSuffix(d.source(i, d.runEnd(i, "-")), "ed"),
+		d.spells(i, "also", "just", "never", "already", "still", "then", "from"):
 		return 1
 	case t.shape == title && !t.is(function|role|labels) && !d.isLabel(i):
 		return -2 * count(run.words == 1)

@@ -15,6 +15,7 @@ const (
 	foreignFunction                 // the same in another language, where it may be a name in ours: Dan, Ada, Mia
 	everyday                        // an ordinary word that the lexicon lacks
 	mostlyName                      // in the dictionary, but far more often a name
+	city                            // that the lexicon lacks in English
 	brand
 	calendar
 	people // a nationality or language
@@ -131,13 +132,18 @@ var addressCues = []cueList{
 		green hill hills heights ridge view rise gate quay wharf parade esplanade promenade crossing junction bypass causeway broadway
 		estate estates manor meadow meadows point cove creek harbor harbour landing run vale valley village station spring springs
 		fields ferry forest fork glen haven island islands lake lakes mill mills mount orchard port ranch shore shores summit trace
-		vista wall well wells yard circus nagar colony courts greens`},
+		vista wall well wells yard circus nagar colony courts greens bend bluff branch bridge brook camp canyon cape
+		center cliff cliffs club common commons corner corners course crest crossroad curve dale dam falls field flats ford forge forks
+		fort gateway groves hollow inlet isle key keys knoll knolls light lights lock locks lodge mall mews mission motorway mountain
+		neck oval overpass pine pines plain plains points ports prairie ramp rapids rest ridges river roads route shoal shoals skyway
+		spur squares stream streets throughway track tunnel union viaduct views villages ville walks ways`},
 	{streetPrefix, `rue avenue av avda avenida boulevard bd chemin impasse allée quai via viale vicolo piazza piazzale corso largo strada
-		calle carrera carretera paseo plaza camino rua travessa praça alameda estrada rodovia jalan jl jln gang gg lorong perumahan perum komplek kompleks apartemen taman ul ulica aleja
+		calle carrera carretera paseo plaza camino rua travessa praça alameda estrada rodovia jalan jl jln gang gg lorong perumahan perum komplek kompleks apartemen taman ul ulica aleja aleje plac náměstí trg ulice bulevar
+		bulevardul calea rambla passeig carrer rúa
 		ulitsa prospekt ул улица проспект đường soi οδός λεωφόρος`},
 	{streetPostfix, `straße strasse str weg platz allee gasse ring damm ufer straat laan gata gate vei vej väg utca u út útja tér körút
 		rkp tee tänav iela sokak sok sk caddesi cad cd mahallesi mah bulvarı ulica cesta`},
-	{unit, `apt apartment suite ste unit flat floor fl room rm building bldg block blk tower level lot plot house door no nr box postbox postfach postbus sector
+	{unit, `apt apartment suite ste unit flat floor fl room rm villa building bldg block blk tower level lot plot house door no nr box postbox postfach postbus sector
 		phase rt rw blok lantai lt kav piso apto depto casa sala andar bloco appartement bât étage wohnung кв д`},
 	{building, `house apartments building buildings tower towers court mansions residence residences residency plaza centre center
 		cottage farm lodge villa villas hall estate complex heights society enclave`},
@@ -158,7 +164,7 @@ var numberCues = []cueList{
 	{cardLabel, `card cards cc visa mastercard amex maestro debit kartu tarjeta carte karte cartão 卡号 行卡 用卡`},
 	{idLabel, `id ids ssn sin social passport license licence dl account acct acc iban routing sort aba bsb tax tin ein itin vat nino
 		insurance national identity identification identifier member membership policy patient mrn medicare medicaid nhs record employee
-		student customer badge aadhaar aadhar pan nric nik ktp npwp sim rekening rek norek paspor dni nie nif cpf rg curp rfc bsn pesel
+		student customer badge aadhaar aadhar pan nric nik ktp npwp sim beneficiary certificate permit voter citizen resident rekening rek norek paspor dni nie nif cpf rg curp rfc bsn pesel
 		tfn personnummer fiscale konto kontonummer cuenta compte plate plat vin imei 份证 证号 护照 账号 帐号 账户 工号`},
 	{secretLabel, `password passwd pwd passcode passphrase pin otp cvv cvc cvv2 secret token apikey sandi 密码`},
 	{userLabel, `username user userid login handle instagram ig twitter telegram skype discord snapchat tiktok wechat gamertag 微信 信号 qq`},

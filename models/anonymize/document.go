@@ -16,12 +16,13 @@ type finding struct {
 
 // document is one text under examination, with scratch space that serves the next one too.
 type document struct {
-	text     string
-	folded   bool // text differs from the original
-	tokens   []token
-	findings []finding
-	style    style
-	names    map[uint64]bool // hashes of the words found to be names
+	text          string
+	folded        bool // text differs from the original
+	tokens        []token
+	findings      []finding
+	style         style
+	names         map[uint64]bool // hashes of the words found to be names
+	addressEndsAt int             // the byte at which the latest address ends
 
 	buffer []byte
 	mac    hash.Hash
@@ -64,6 +65,9 @@ func (d *document) annotate() {
 			t.cues, t.class = cues[t.hash], lexicon.Lookup(t.hash)
 			d.style.shapes[t.shape] += count(t.size() > 1)
 			d.style.strange += count(t.shape == lower && t.size() > 2 && t.class&^(lexicon.Foreign|lexicon.Rare) == 0)
+			if t.is(city) {
+				t.class = t.class&^lexicon.Surname | lexicon.Place
+			}
 			if t.is(mostlyName) {
 				t.class = t.class&^(lexicon.Basic|lexicon.Common|lexicon.Rare|lexicon.Foreign|lexicon.Place) | lexicon.CommonGiven
 			}

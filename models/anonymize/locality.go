@@ -19,39 +19,6 @@ func (d *document) unitEnd(i int) (last int, found bool) {
 	return d.runEnd(i, "-/"), isValue && value.gap <= space
 }
 
-// postcodeEnd recognizes the postcodes whose layout or neighbour gives them away: British, Canadian, Irish, Dutch,
-// and American after a state.
-func (d *document) postcodeEnd(i int) (last int, found bool) {
-	t, next := d.at(i), d.at(i+1)
-	text := d.source(i, i)
-	if t.kind == code && next.kind == code && next.gap == space && t.size() <= 4 && next.size() == 3 {
-		inward := d.source(i+1, i+1)
-		ordinal := d.spells(i+1, "1st", "2nd", "3rd") || inward[1]|0x20 == 't' && inward[2]|0x20 == 'h' && next.shape == lower || inward[2] == 'm' && t.size() == 2
-		return i + 1, isASCIILetter(text[0]) && isDigit(inward[0]) && isASCIILetter(inward[1]) && !ordinal && t.shape != camel && (t.shape != lower || next.shape == lower)
-	}
-	if t.kind != number {
-		return 0, false
-	}
-	before := d.at(i - 1)
-	switch {
-	case t.size() == 5 && d.joined(i+1, '-') && d.at(i+2).kind == number && d.at(i+2).size() == 4 && !d.joined(i-1, '-') && !d.joined(i+3, '-'):
-		label, _ := d.labelBefore(i)
-		return i + 2, label != thingLabel
-	case t.size() == 4 && next.shape == upper && next.size() == 2 && d.at(i+2).in(lexicon.Place) && d.at(i+2).capitalized():
-		return i + 1, true
-	case t.size() < 4 || t.size() > 6 || d.isYear(i) || !d.isHouseNumber(i):
-		return 0, false
-	}
-	afterState := before.is(state) && before.shape == upper && (d.at(i-2).char == ',' || d.at(i-2).capitalized() && !d.spells(i-1, "id", "in", "or", "on", "ok", "me", "hi"))
-	afterComma := before.char == ',' && next.shape == title && !next.ordinary()
-	return i, t.gap == space && (afterState || t.size() > 4 && d.isTown(i-1)) || t.size() == 5 && next.gap == space && (d.isTown(i+1) || afterComma)
-}
-
-func (d *document) isTown(i int) bool {
-	t := d.at(i)
-	return t.shape == title && (t.in(lexicon.Place) && !t.ordinary() || d.isPlacePair(i-1))
-}
-
 // continuesAddress reports whether a flat, or a town with a postcode, follows token i.
 func (d *document) continuesAddress(i int) bool {
 	next := i + 1 + count(d.at(i+1).char == ',')
@@ -76,28 +43,6 @@ func (d *document) continuesAddress(i int) bool {
 		}
 	}
 	return false
-}
-
-// streetBeforePostcode works back from the postcode at i, over names and commas, to a house number. It finds the
-// addresses whose street no rule knows.
-func (d *document) streetBeforePostcode(i int) (first int, found bool) {
-	words := 0
-	for j := i - 1; j > i-maxLocalityTokens/2 && d.at(j+1).gap <= line; j-- {
-		switch t := d.at(j); {
-		case t.taken || d.isLabel(j):
-			return first, found
-		case d.isHouseNumber(j) && !d.isYear(j):
-			first, found = j, words > 0 || d.at(j-1).kind == word && d.isProper(j-1) && !d.at(j-1).english()
-			if d.at(j+1).kind != word || d.at(j+1).is(unit) {
-				first, _ = d.nameBefore(j, true)
-			}
-		case t.kind == word && (t.is(state|particle) || d.isProper(j) && !t.is(function|labels|calendar)):
-			words++
-		case !t.isMark(",-/"):
-			return first, found
-		}
-	}
-	return first, found
 }
 
 // addressStart takes in the numbers, flat and corner that stand before an address.

@@ -102,10 +102,13 @@ func (d *document) listEvidence(i int) int {
 		return 3 + count(t.in(lexicon.Given)) - count(t.in(lexicon.Rare)) - count(t.size() <= 3) - count(t.size() <= 2)
 	case t.in(lexicon.Rare):
 		return -1
-	case t.in(lexicon.Proper) || t.shape == caseless || t.size() <= 3:
+	case t.shape == caseless || t.size() <= 3:
 		return 1
 	}
 	odds := lexicon.NameOdds(d.source(i, i))
+	if t.shape == title { // what is not a misspelling is likelier to be a name
+		odds += 1.25
+	}
 	return count(odds > -2.5) + count(odds > -0.5) + count(odds > 1.5)
 }
 
@@ -149,7 +152,8 @@ func (d *document) startsName(i, before int) bool {
 	case t.is(function): // Do, So and He are also surnames
 		return before >= strongCue && t.shape == title && t.in(listedName) && t.size() <= 3
 	}
-	if before < strongCue && !t.is(particle) && d.listEvidence(i) < 0 && t.in(lexicon.Basic|lexicon.Common|lexicon.Rare) {
+	least := count(before < 3 && t.in(lexicon.Basic) && !t.in(lexicon.Given))
+	if before < strongCue && !t.is(particle) && d.listEvidence(i) < least && (t.in(lexicon.Basic|lexicon.Common|lexicon.Rare) || t.is(brand)) {
 		return false
 	}
 	return !d.joined(i-1, '_') && !d.joined(i-1, '\'') || before > 0

@@ -20,7 +20,7 @@ func (d *document) findNumbers() {
 			i = last
 			continue
 		}
-		if first, last := d.runStart(i, "-_"), d.runEnd(i, "-_"); d.isCode(first, last) {
+		if first, last := d.codeAround(i); d.isCode(first, last) {
 			i = d.classifyCode(first, last)
 			continue
 		}
@@ -34,6 +34,7 @@ func (d *document) findNumbers() {
 
 // labelBefore returns what the nearest label in the sentence says that token i is, and how far back it stands.
 func (d *document) labelBefore(i int) (label cue, distance int) {
+	numbered := false
 	for j := i - 1; j >= max(0, i-labelReach); j-- {
 		t, after := d.at(j), d.at(j+1)
 		endsSentence := t.isMark(".!?") && after.gap != glued && d.at(j-1).size() > 4 && j < i-1
@@ -47,7 +48,11 @@ func (d *document) labelBefore(i int) (label cue, distance int) {
 			}
 			return label, distance
 		}
+		numbered = numbered || distance == 0 && d.spells(j, "number", "nomor", "número", "numéro", "nummer")
 		distance += count(t.kind == han || t.kind == word && !t.is(numberWord|auxiliary))
+	}
+	if numbered { // a number of some kind that we do not know
+		return idLabel, 2
 	}
 	return 0, 0
 }

@@ -76,7 +76,8 @@ func (n *digitGroups) isPhone() bool {
 		return n.length >= 9 && n.separators[1] != '.' && string(n.digits[n.length-3:n.length]) != "000"
 	case n.groups == 2:
 		round := n.digits[n.sizes[0]-1] == '0' && string(n.digits[n.length-2:n.length]) == "00" // a range
-		return !round && !n.yearAt(0) && (n.shaped(3, 4) || n.shaped(4, 4) || n.length >= 9 && n.sizes[0] > 1 && n.sizes[1] > 4)
+		years := n.shaped(4, 4) && n.digits[0] == '1' && n.digits[4] <= '2' && n.separators[1] == '-'
+		return !round && !years && !n.yearAt(0) && (n.shaped(3, 4) || n.shaped(4, 4) || n.length >= 9 && n.sizes[0] > 1 && n.sizes[1] > 4)
 	}
 	return n.length >= 8 && (n.sizes[0] != 4 || !n.yearAt(0))
 }

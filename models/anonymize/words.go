@@ -44,7 +44,21 @@ var ordinaryWords = []cueList{
 		airbnb expedia fedex dhl ups usps verizon vodafone comcast nike adidas zara gucci prada chanel starbucks mcdonald mcdonalds pepsi
 		cola nestle heinz zendesk salesforce shopify jira confluence trello asana figma github gitlab jenkins docker kubernetes linux
 		ubuntu debian java python ruby perl django redis postgres mysql mongo kafka cassandra apache nginx grafana kibana okta chrome
-		firefox safari mozilla bluetooth ethernet internet reuters bloomberg wikipedia christmas easter halloween ramadan god`},
+		firefox safari mozilla bluetooth ethernet internet reuters bloomberg wikipedia christmas easter halloween ramadan god
+		kotlin scala golang haskell elixir erlang javascript typescript nodejs angular vue svelte laravel symfony webpack vite eslint
+		gradle maven ansible terraform istio helm prometheus splunk datadog sentry kibana logstash elasticsearch mongodb postgresql
+		sqlite mariadb hadoop databricks tableau jupyter numpy pytorch tensorflow keras vercel heroku netlify cloudflare akamai twilio
+		hubspot marketo mailchimp intercom freshdesk quickbooks xero dropbox onedrive sharepoint powerpoint photoshop canva miro webex
+		citrix vmware fortinet juniper aruba netgear linksys logitech dyson epson nikon panasonic toshiba hitachi motorola garmin fitbit
+		roku sonos macbook macos imac airpods thinkpad chromebook centos fedora mozilla xcode chrysler renault peugeot fiat skoda lexus
+		volkswagen mitsubishi prius camry corolla qantas emirates easyjet telstra optus singtel telkomsel airtel natwest lloyds payoneer
+		paytm coinbase binance deliveroo doordash instacart flipkart zalando sainsbury asda argos nespresso`},
+	{city, `london manchester birmingham leeds glasgow edinburgh liverpool bristol dublin belfast cardiff paris lyon berlin munich hamburg
+		frankfurt cologne vienna zurich geneva brussels amsterdam rotterdam copenhagen stockholm oslo helsinki warsaw prague budapest
+		lisbon madrid barcelona rome milan naples athens istanbul ankara moscow kyiv cairo lagos nairobi accra johannesburg dubai doha
+		riyadh tehran karachi lahore dhaka colombo mumbai delhi bengaluru bangalore chennai kolkata bangkok hanoi manila jakarta beijing
+		shanghai shenzhen guangzhou taipei seoul busan tokyo osaka kyoto sydney melbourne brisbane perth auckland wellington toronto
+		vancouver montreal ottawa bogotá bogota lima brooklyn`},
 	{calendar, `january february march april may june july august september october november december jan feb mar apr jun jul aug sep sept
 		oct nov dec monday tuesday wednesday thursday friday saturday sunday mon tue tues wed thu thur thurs fri sat sun
 		januari februari maret mei juni juli agustus oktober desember senin selasa rabu kamis jumat sabtu minggu utc gmt est pst cet`},
