@@ -23,6 +23,7 @@ func demoParts() []demoPart {
 		// One a line, in the order shown.
 		{"anonymize", "Replace personal data", demoAnonymize},
 		{"embed", "Learn word vectors", demoEmbed},
+		{"impact", "Measure the time that a feature saved", demoImpact},
 	}
 }
 

@@ -23,7 +23,9 @@ type kind[S any, P job.SpecOf[S], R any] struct {
 	workflow func(workflow.Context, job.Request[S]) (R, error)
 	// direct, if set, does the whole job in this process. The job's own command uses it when its data are local files.
 	direct steps.Func[S, R]
-	print  func(io.Writer, R)
+	// complete, if set, adds to the workflow's result what was too large for a history.
+	complete steps.Func[R, R]
+	print    func(io.Writer, R)
 }
 
 // jobKind is a kind with its types hidden, for the commands that take any job.
@@ -56,6 +58,9 @@ func (k kind[S, P, R]) examine(ctx context.Context, a *app, spec job.Spec) ([]st
 
 func (k kind[S, P, R]) run(ctx context.Context, a *app, spec job.Spec) error {
 	result, err := k.launch(ctx, a, spec.(P))
+	if err == nil && k.complete != nil {
+		result, err = k.complete(ctx, a.env(), result)
+	}
 	if err != nil {
 		return err
 	}

@@ -7,5 +7,6 @@ func kinds() []jobKind {
 		aggregateKind,
 		anonymizeKind,
 		embedKind,
+		impactKind,
 	}
 }

@@ -48,8 +48,9 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 		a.neighboursCommand(),
 	)
 
-	addSection(root, "Other jobs:") // Other jobs' commands, one a line.
-
+	addSection(root, "Other jobs:",
+		a.impactCommand(),
+	)
 	addSection(root, "Operate:",
 		a.labelCommand(),
 		a.runCommand(),

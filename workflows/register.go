@@ -14,6 +14,7 @@ func Register(registry Registry) {
 		Aggregate,
 		Anonymize,
 		Embed,
+		Impact,
 	} {
 		registry.RegisterWorkflowWithOptions(definition, workflow.RegisterOptions{})
 	}

@@ -24,7 +24,7 @@ type breakdown struct {
 	divisor   int         // the column by which times are divided, or noDivisor
 	slopes    []*products // by part of the design
 	totals    [][2]float64
-	savings   []Saving // Usage is a sum until the end
+	savings   []Saving // the usages are sums until the end
 	rowLevels []int32  // of the latest chunk
 }
 
@@ -117,7 +117,7 @@ func (m *Model) drawShares(ctx context.Context, breakdowns []*breakdown, seed ui
 		for level, saving := range b.savings {
 			totals := b.totals[level]
 			ratio, margin := totals[0]/totals[1], math.Exp(z95*math.Sqrt(cells[i][level].squares/draws))
-			saving.Level, saving.Usage = b.levels[level], saving.Usage/float64(saving.Rows)
+			saving.Level, saving.MeanUsage, saving.Usage = b.levels[level], saving.MeanUsage/float64(saving.Rows), saving.Usage/totals[1]
 			saving.Share = Range{1 - ratio, 1 - ratio*margin, 1 - ratio/margin}
 			if totals[0] > 0 && totals[1] > 0 && isFinite(saving.Share.Low) && saving.Share.High < 1 {
 				results[i] = append(results[i], saving)

@@ -44,7 +44,7 @@ func (m memory) Scan(visit func(Chunk) error) error {
 			chunk.Values = append(chunk.Values, values[first:min(first+size, len(values))])
 		}
 		for i := range chunk.Values[0] {
-			chunk.Rows = append(chunk.Rows, int64(first+i+1))
+			chunk.Rows = append(chunk.Rows, int32(first+i+1))
 		}
 		if err := visit(chunk); err != nil {
 			return err

@@ -12,10 +12,12 @@ import (
 const (
 	maxFixedColumns = 2000
 	maxGroupColumns = 40        // random effects for each level of one group
-	maxLevels       = 2_000_000 // of one group
 	maxCrossed      = 8000      // effects in the dense part of the system, which takes 8·n² bytes
 	maxProducts     = 100 << 20 // numbers in the cross-products
 )
+
+// MaxLevels is the most levels that a category or a group may have.
+const MaxLevels = 2_000_000
 
 const interceptName = "(Intercept)"
 

@@ -263,7 +263,7 @@ func TestUnusableRowsAreCountedAndTheirLevelsForgotten(t *testing.T) {
 	f["y"][3], f["y"][150], f["x"][150], f["x"][7], f["A"][7] = 0, -1, math.NaN(), math.NaN(), 99
 	m := f.mustFit(t, "log(y) ~ x + (1 | A)", REML)
 	if m.Rows != 197 || m.Groups[0].Levels != 8 || len(m.Excluded) != 2 ||
-		m.Excluded[0].Reason != "x is missing" || !slices.Equal(m.Excluded[0].Examples, []int64{8, 151}) ||
+		m.Excluded[0].Reason != "x is missing" || !slices.Equal(m.Excluded[0].Examples, []int32{8, 151}) ||
 		m.Excluded[1].Reason != "y is zero or negative under log()" || m.Excluded[1].Rows != 1 {
 		t.Errorf("got %d rows, %v and %v", m.Rows, m.Groups, m.Excluded)
 	}

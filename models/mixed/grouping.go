@@ -35,8 +35,8 @@ func newGrouping(group formula.Group, sample *Sample) (*grouping, error) {
 }
 
 func (g *grouping) checkLevels(count int) error {
-	if count > maxLevels {
-		return usererr.New("the group %s has more than %d levels", g.name, maxLevels).Then("group by a column that many rows share")
+	if count > MaxLevels {
+		return usererr.New("the group %s has more than %d levels", g.name, MaxLevels).Then("group by a column that many rows share")
 	}
 	return nil
 }

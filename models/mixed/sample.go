@@ -16,7 +16,7 @@ const exampleRows = 5
 type Exclusion struct {
 	Reason   string  `json:"reason"`
 	Rows     int64   `json:"rows"`
-	Examples []int64 `json:"examples"` // the first few row numbers
+	Examples []int32 `json:"examples"` // the first few row numbers
 }
 
 // Sample is the Table of the rows that a formula can use. Its levels are those that occur, in order.
@@ -128,7 +128,7 @@ func (s *selection) usable(chunk Chunk, reasons []Exclusion) Chunk {
 
 func isFinite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }
 
-func without[T int64 | float64](values []T, drop []bool) []T {
+func without[T int32 | float64](values []T, drop []bool) []T {
 	kept := make([]T, 0, len(values))
 	for i, value := range values {
 		if !drop[i] {

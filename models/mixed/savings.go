@@ -30,11 +30,13 @@ type Range struct {
 
 // Saving is what the treatments saved on some rows.
 type Saving struct {
-	Level    string
-	Rows     int64
-	NearZero int64   // rows with little or no usage
-	Usage    float64 // the mean of the treatments' sum
-	Time     float64 // the total that was recorded, in the column's unit
+	Level     string
+	Rows      int64
+	NearZero  int64   // rows with little or no usage
+	MeanUsage float64 // of the treatments' sum
+	// Usage weights each row by its expected time with no treatment, as the savings do.
+	Usage float64
+	Time  float64 // the total that was recorded, in the column's unit
 	// Share is 1 - expected total time as observed / expected total time with no treatment.
 	Share Range
 }
@@ -175,7 +177,8 @@ func (c *counterfactual) add(chunk Chunk) error {
 		for i, level := range b.rowLevels {
 			saving := &b.savings[level]
 			saving.Rows++
-			saving.Usage += usage[i]
+			saving.MeanUsage += usage[i]
+			saving.Usage += usage[i] * c.worlds[1].times[i]
 			saving.Time += recorded[i]
 			if math.Abs(usage[i]) <= nearZero*c.pooled.meanSize {
 				saving.NearZero++

@@ -127,7 +127,7 @@ func TestCellsGiveTheIntervalOfDrawsOnEveryRow(t *testing.T) {
 func TestWithNoLogSavingsAreTheSlopeTimesUsage(t *testing.T) {
 	f := conversations(generate.Centre{Rows: 2000, Agents: 25, Issues: 8, Months: 2, Effect: -0.5, Seed: 3})
 	m, s := f.mustSave(t, "y ~ use + (1 | Agent) + (1 | Issue)")
-	requireNear(t, "time saved", s.Overall.TimeSaved().Estimate, -m.Fixed[1].Estimate*s.Overall.Usage*2000, 1e-3)
+	requireNear(t, "time saved", s.Overall.TimeSaved().Estimate, -m.Fixed[1].Estimate*s.Overall.MeanUsage*2000, 1e-3)
 }
 
 func TestALaunchForEveryoneAtOnceCannotBeToldFromTheMonth(t *testing.T) {

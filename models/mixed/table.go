@@ -23,7 +23,7 @@ type Column struct {
 
 // Chunk is some rows of a Table.
 type Chunk struct {
-	Rows   []int64     // the rows' numbers, for messages
+	Rows   []int32     // the rows' numbers, for messages
 	Values [][]float64 // by column: a number, or an index into Levels; NaN where missing
 }
 

@@ -1,0 +1,147 @@
+package impact
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/mixed"
+	"github.com/sluiceml/sluice/models/mixed/formula"
+)
+
+const (
+	maxLevelBytes = 256 // longer cells are free text, which is never stored
+	missingCode   = -1
+
+	rowsEntry    = "rows"
+	numbersEntry = "numbers"
+	codesEntry   = "codes"
+)
+
+func columnEntries(b *bundle.Bundle, column int) *bundle.Bundle { return b.Sub(strconv.Itoa(column)) }
+
+// encoder turns one column's cells into numbers or level codes.
+type encoder struct {
+	mixed.Column
+	flag   string
+	source datasets.Column
+	role   formula.Role // Either until the cells settle it
+	codes  map[string]int32
+}
+
+func newEncoder(input formula.Input, flag string) *encoder {
+	return &encoder{Column: mixed.Column{Input: input}, flag: flag, role: input.Role, codes: map[string]int32{}}
+}
+
+func (e *encoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
+	switch e.role {
+	case formula.Month:
+		return e.encodeMonths(batch, into)
+	case formula.Category:
+		return e.encodeLevels(batch, into)
+	}
+	numbers, err := batch.Floats(e.source)
+	if e.role == formula.Either {
+		switch {
+		case err != nil && !mostlyNumbers(batch.Strings(e.source)):
+			e.role = formula.Category
+			return e.encodeLevels(batch, into)
+		case err == nil && !slices.ContainsFunc(numbers, func(x float64) bool { return !math.IsNaN(x) }):
+			// "none" may yet prove to be a level. If numbers follow instead, these codes are read as missing.
+			return e.encodeLevels(batch, into)
+		}
+		e.role, e.Levels = formula.Number, nil
+	}
+	if bad := (*usererr.Error)(nil); e.Role == formula.Either && errors.As(err, &bad) {
+		return bad.Then("%s; if the column is a category, write factor(%s) in a --formula", bad.Next, formula.Quote(e.Column.Column))
+	}
+	bundle.PutTensor(into, numbersEntry, numbers)
+	return err
+}
+
+// mostlyNumbers tells a column of numbers with a slip in it, which R would silently make a category, from a category.
+func mostlyNumbers(cells []string) bool {
+	balance := 0
+	for _, cell := range cells {
+		switch cell = strings.TrimSpace(cell); {
+		case cell == "":
+		case strings.Trim(strings.TrimLeft(cell, "+-"), "0123456789., ") == "":
+			balance++
+		default:
+			balance--
+		}
+	}
+	return balance > 0
+}
+
+func (e *encoder) encodeLevels(batch *datasets.Batch, into *bundle.Bundle) error {
+	codes := make([]int32, batch.Len())
+	for i, cell := range batch.Strings(e.source) {
+		cell = strings.TrimSpace(cell)
+		if len(cell) > maxLevelBytes {
+			return usererr.New("%s has more than %d bytes, too many for a category", batch.Where(i, e.source), maxLevelBytes).
+				Then("name a column of ids or labels with %s", e.flag)
+		}
+		codes[i] = e.code(cell)
+	}
+	if len(e.Levels) > mixed.MaxLevels {
+		return usererr.New("the column %q has more than %d different values", e.Column.Column, mixed.MaxLevels).
+			Then("name a column that many rows share with %s", e.flag)
+	}
+	bundle.PutTensor(into, codesEntry, codes)
+	return nil
+}
+
+func (e *encoder) code(level string) int32 {
+	if level == "" {
+		return missingCode
+	}
+	code, known := e.codes[level]
+	if !known {
+		code, level = int32(len(e.Levels)), strings.Clone(level)
+		e.codes[level], e.Levels = code, append(e.Levels, level)
+	}
+	return code
+}
+
+func (e *encoder) encodeMonths(batch *datasets.Batch, into *bundle.Bundle) error {
+	times, err := batch.Times(e.source)
+	codes, known := make([]int32, len(times)), map[int]int32{}
+	for i, t := range times {
+		if t.IsZero() {
+			codes[i] = missingCode
+			continue
+		}
+		year, month, _ := t.Date()
+		code, found := known[12*year+int(month)]
+		if !found {
+			code = e.code(t.Format("2006-01"))
+			known[12*year+int(month)] = code
+		}
+		codes[i] = code
+	}
+	bundle.PutTensor(into, codesEntry, codes)
+	return err
+}
+
+// notes points out levels that may not be what the user meant. Ids stay as typed.
+func (e *encoder) notes() []string {
+	var notes []string
+	if _, found := e.codes["NA"]; found && len(e.Levels) > 0 {
+		notes = append(notes, fmt.Sprintf("NA in %s is read as a value; leave the cell blank if it means missing.", e.Column.Column))
+	}
+	folded := make(map[string]string, len(e.Levels))
+	for _, level := range e.Levels {
+		if other, found := folded[strings.ToLower(level)]; found {
+			return append(notes, fmt.Sprintf("%s has values that differ only in case, such as %q and %q; they are kept apart.", e.Column.Column, other, level))
+		}
+		folded[strings.ToLower(level)] = level
+	}
+	return notes
+}

@@ -1,0 +1,148 @@
+package impact
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/models/mixed"
+)
+
+// Limits that keep the report small and legible.
+const (
+	namedLevels    = 12
+	plottedPoints  = 1000
+	plottedEffects = 8
+)
+
+// thin returns at most n evenly spaced values, the first and last among them.
+func thin[T any](values []T, n int) []T {
+	if len(values) <= n {
+		return values
+	}
+	kept := make([]T, n)
+	for i := range kept {
+		kept[i] = values[i*(len(values)-1)/(n-1)]
+	}
+	return kept
+}
+
+func counting(n int) []float64 {
+	values := make([]float64, n)
+	for i := range values {
+		values[i] = float64(i)
+	}
+	return values
+}
+
+// guide is a dashed line y = slope·x across the range of x.
+func guide(x []float64, slope float64) report.Series {
+	low, high := slices.Min(x), slices.Max(x)
+	return report.Series{X: []float64{low, high}, Y: []float64{slope * low, slope * high}, Style: report.Dashed}
+}
+
+func monthFigures(months []Saving) report.Figures {
+	x, axis := counting(len(months)), report.Axis{Names: each(months, func(s Saving) string { return s.Level })}
+	savings := report.Series{
+		X: x, Style: report.LinePoints, Y: each(months, func(s Saving) float64 { return s.Share.Estimate }),
+		Low: each(months, func(s Saving) float64 { return s.Share.Low }), High: each(months, func(s Saving) float64 { return s.Share.High }),
+	}
+	usage := report.Series{Name: "Usage", X: x, Style: report.LinePoints, Y: each(months, func(s Saving) float64 { return s.Usage })}
+	impact := report.Series{Name: "Impact", X: x, Style: report.LinePoints, Y: each(months, func(s Saving) float64 { return s.Impact })}
+	return report.Figures{
+		{
+			Title: "Savings by month", Caption: "The band is the 95% interval.",
+			Chart: report.XY{X: axis, Y: report.Axis{Label: "Time saved", Percent: true}, Series: []report.Series{guide(x, 0), savings}},
+		},
+		{
+			Title: "Usage and impact by month", Caption: "Savings grow when it is used more, or when each use saves more.",
+			Chart: report.XY{X: axis, Series: []report.Series{guide(x, 0), usage, impact}},
+		},
+	}
+}
+
+func (s *Savings) naiveFigure() report.Figures {
+	intervals := []report.Interval{{Name: "Adjusted", Value: s.Overall, Low: s.Low, High: s.High}}
+	if s.Naive != nil {
+		intervals = append(intervals, report.Interval{Name: "Naive", Value: s.Naive.Estimate, Low: s.Naive.Low, High: s.Naive.High, Muted: true})
+	}
+	return report.Figures{{
+		Title: "The naive estimate beside the adjusted one", Wide: true,
+		Caption: "A plain regression on usage blames the feature for the slow agents and long issues that use it most. The model compares like with like.",
+		Chart:   report.Intervals{Axis: report.Axis{Label: "Time saved", Percent: true}, Intervals: intervals},
+	}}
+}
+
+func levelFigure(group string, levels []Saving, overall float64) report.Figures {
+	busiest := slices.Clone(levels)
+	slices.SortStableFunc(busiest, func(a, b Saving) int { return cmp.Compare(b.Rows, a.Rows) })
+	intervals := each(busiest[:min(len(busiest), namedLevels)], func(s Saving) report.Interval {
+		return report.Interval{Name: s.Level, Value: s.Share.Estimate, Low: s.Share.Low, High: s.Share.High}
+	})
+	return report.Figures{{
+		Title: "Savings by " + group, Wide: true,
+		Caption: fmt.Sprintf("The %d with the most conversations. The dashed line is the overall figure.", len(intervals)),
+		Chart:   report.Intervals{Axis: report.Axis{Label: "Time saved", Percent: true}, Intervals: intervals, Reference: overall},
+	}}
+}
+
+// groupFigures shows each random effect twice: its levels in order, and how far they were shrunk.
+func (s *study) groupFigures() report.Figures {
+	var figures report.Figures
+	for _, effect := range s.diagnostics.Shrinkage[:min(len(s.diagnostics.Shrinkage), plottedEffects)] {
+		name := effect.Term + " by " + effect.Group
+		modes := slices.DeleteFunc(slices.Clone(s.Modes), func(m mixed.Mode) bool { return m.Group != effect.Group || m.Term != effect.Term })
+		slices.SortStableFunc(modes, func(a, b mixed.Mode) int { return cmp.Compare(b.Estimate, a.Estimate) })
+		shown := thin(modes, namedLevels)
+		caption := "Each level's departure from the average, with its 95% interval."
+		if len(shown) < len(modes) {
+			caption += fmt.Sprintf(" %d of %s levels, evenly spaced by rank.", len(shown), report.Count(len(modes)))
+		}
+		figures = append(figures, report.Figure{Title: "Caterpillar: " + name, Caption: caption, Chart: report.Intervals{
+			Intervals: each(shown, func(m mixed.Mode) report.Interval {
+				low, high := m.Interval()
+				return report.Interval{Name: m.Level, Value: m.Estimate, Low: low, High: high}
+			}),
+		}})
+		if len(effect.Rows) > 0 {
+			figures = append(figures, shrinkageFigure(name, effect))
+		}
+	}
+	return figures
+}
+
+func shrinkageFigure(name string, effect mixed.Shrinkage) report.Figure {
+	alone, shrunken := thin(effect.Alone, plottedPoints/2), thin(effect.Shrunken, plottedPoints/2)
+	return report.Figure{
+		Title:   "Shrinkage: " + name,
+		Caption: "A level with many rows keeps its own estimate, on the dashed line. One with few is drawn towards zero.",
+		Chart: report.XY{
+			X: report.Axis{Label: "From its own rows alone"}, Y: report.Axis{Label: "In the model"},
+			Series: []report.Series{guide(shrunken, 1), {X: alone, Y: shrunken, Style: report.Points}},
+		},
+	}
+}
+
+func residualFigures(d *mixed.Diagnostics) report.Figures {
+	fitted, sorted := thin(d.Fitted, plottedPoints), slices.Sorted(slices.Values(d.Scaled))
+	ranks := thin(counting(len(sorted)), plottedPoints/2)
+	normal := each(ranks, func(rank float64) float64 { return distuv.UnitNormal.Quantile((rank + 0.5) / float64(len(sorted))) })
+	scaled := report.Axis{Label: "Scaled residual"}
+	return report.Figures{
+		{
+			Title: "Residuals against fitted values", Caption: "An even band around zero is good. A funnel or a curve calls for a log, or another term.",
+			Chart: report.XY{X: report.Axis{Label: "Fitted"}, Y: scaled, Series: []report.Series{
+				{X: fitted, Y: thin(d.Scaled, plottedPoints), Style: report.Points}, guide(fitted, 0),
+			}},
+		},
+		{
+			Title: "Residuals against the normal distribution", Caption: "Points off the line at either end are more extreme than the model expects.",
+			Chart: report.XY{X: report.Axis{Label: "Normal quantile"}, Y: scaled, Series: []report.Series{
+				{X: normal, Y: thin(sorted, plottedPoints/2), Style: report.Points}, guide(normal, 1),
+			}},
+		},
+	}
+}

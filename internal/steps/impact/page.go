@@ -1,0 +1,87 @@
+package impact
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/sluiceml/sluice/internal/report"
+)
+
+// listedLevels bounds a table of the report; the exported tables have every level.
+const listedLevels = 200
+
+func (s *study) page(title string) report.Page {
+	page := report.Page{Kind: "Impact report", Title: title, Answer: s.answer()}
+	if s.Savings != nil {
+		page.Lead = []report.Block{s.Savings.Facts()}
+		page.Sections = []report.Section{s.Savings.section(), s.Savings.causeSection(), s.Savings.groupSection()}
+	}
+	for _, warning := range s.Warnings {
+		page.Lead = append(page.Lead, report.Warning(warning))
+	}
+	if len(s.Notes) > 0 {
+		page.Lead = append(page.Lead, report.List(s.Notes))
+	}
+	page.Sections = append(page.Sections,
+		s.modelSection(),
+		report.Section{Title: "How the groups differ", Blocks: []report.Block{s.groupFigures()}},
+		report.Section{Title: "Residuals", Blocks: []report.Block{residualFigures(s.diagnostics)}})
+	return page
+}
+
+func (s *Savings) section() report.Section {
+	section := report.Section{Title: "Savings", Blocks: []report.Block{report.Paragraph(fmt.Sprintf(
+		"Savings compare the total handle time with what the same conversations would have taken had nobody used %s. "+
+			"They are usage, how much it was used, with long conversations counting for more, times impact, what each unit of use saved. Handle time is read as %s.", s.subject(), s.Unit))}}
+	if len(s.Months) > 1 {
+		section.Blocks = append(section.Blocks, monthFigures(s.Months))
+	}
+	section.Blocks = append(section.Blocks, SavingsTable("Month", s.Months))
+	if len(s.ByTreatment) > 0 {
+		section.Blocks = append(section.Blocks,
+			report.Paragraph("Each treatment alone, with the others as they were. These need not add up to the total."),
+			SavingsTable("Treatment", s.ByTreatment))
+	}
+	return section
+}
+
+func (s *Savings) causeSection() report.Section {
+	return report.Section{Title: "Is it cause and effect?", Blocks: []report.Block{
+		s.naiveFigure(),
+		report.Note(fmt.Sprintf("The savings are causal only if, among conversations that are alike in all that the model knows, "+
+			"the use of %s has nothing to do with how long they would have taken anyway. If agents reach for it in the easy conversations "+
+			"of an issue type, the savings are overstated; if in the hard ones, understated. Only a randomized trial can rule that out.", s.subject())),
+		report.Paragraph(fmt.Sprintf("%s of the %s conversations had little or no usage. They show what happens without it.",
+			report.Count(s.Total.NearZero), report.Count(s.Total.Rows))),
+	}}
+}
+
+func (s *Savings) groupSection() report.Section {
+	section := report.Section{Title: "Where the time was saved"}
+	for _, group := range s.Groups {
+		levels := slices.Clone(group.Levels)
+		slices.SortStableFunc(levels, func(a, b Saving) int { return cmp.Compare(b.Hours.Estimate, a.Hours.Estimate) })
+		summary := fmt.Sprintf("By %s: all %d", group.Group, len(levels))
+		if len(levels) > listedLevels {
+			summary = fmt.Sprintf("By %s: the %d of %s that saved the most hours (--out writes them all)", group.Group, listedLevels, report.Count(len(levels)))
+			levels = levels[:listedLevels]
+		}
+		section.Blocks = append(section.Blocks, levelFigure(group.Group, group.Levels, s.Overall),
+			report.Details{Summary: summary, Blocks: []report.Block{SavingsTable(group.Group, levels)}})
+	}
+	return section
+}
+
+func (s *study) modelSection() report.Section {
+	section := report.Section{Title: "The model", Blocks: []report.Block{s.FitFacts(), FixedTable(s.Fixed), s.RandomTable()}}
+	if s.Savings != nil && s.Savings.Formula != s.Formula {
+		section.Blocks = append(section.Blocks, report.Details{Summary: "The savings also adjust for habits of use", Blocks: []report.Block{
+			report.Paragraph("A mixed model shrinks each group towards the average, so part of a slow agent's slowness can still be " +
+				"charged to a feature that slow agents favour. The savings therefore come from the same model with each group's mean usage added."),
+			report.Facts{{Name: "Formula", Value: s.Savings.Formula}},
+			FixedTable(s.Savings.Fixed),
+		}})
+	}
+	return section
+}

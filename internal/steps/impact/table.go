@@ -1,0 +1,91 @@
+package impact
+
+import (
+	"context"
+	"io"
+	"math"
+	"os"
+
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/mixed"
+)
+
+// snapshot is a stored table as a mixed.Table. It holds one batch in memory at a time.
+type snapshot struct {
+	contents contents
+	file     *os.File
+	advance  func(rows int) error // reports progress, and stops a cancelled step
+}
+
+func openSnapshot(ctx context.Context, env steps.Env, ref store.Ref) (*snapshot, error) {
+	file, err := env.Store.Open(ctx, ref.With(".rows"))
+	if err != nil {
+		return nil, err
+	}
+	read := int64(0)
+	s := &snapshot{file: file, advance: func(rows int) error {
+		read += int64(rows)
+		env.Host.Report(fitting.Status{Done: read, Unit: "rows read"})
+		return ctx.Err()
+	}}
+	if s.contents, err = store.JSON[contents](ctx, env.Store, ref.With(".json")); err != nil {
+		_ = file.Close() // It was only read.
+		return nil, err
+	}
+	return s, nil
+}
+
+func (s *snapshot) Columns() []mixed.Column { return s.contents.Columns }
+
+func (s *snapshot) Scan(visit func(mixed.Chunk) error) error {
+	chunk, offset := mixed.Chunk{Values: make([][]float64, len(s.contents.Columns))}, int64(0)
+	for _, size := range s.contents.Sizes {
+		b, err := bundle.Read(io.NewSectionReader(s.file, offset, size), size)
+		if err == nil {
+			err = s.decode(b, &chunk)
+		}
+		if err != nil {
+			return store.Refuse(s.file.Name(), err)
+		}
+		if err := visit(chunk); err != nil {
+			return err
+		}
+		if err := s.advance(len(chunk.Rows)); err != nil {
+			return err
+		}
+		offset += size
+	}
+	return nil
+}
+
+func (s *snapshot) decode(b *bundle.Bundle, chunk *mixed.Chunk) (err error) {
+	if chunk.Rows, err = bundle.Tensor[int32](b, rowsEntry); err != nil {
+		return err
+	}
+	for c, column := range s.contents.Columns {
+		entries := columnEntries(b, c)
+		if entries.Has(numbersEntry) && len(column.Levels) == 0 {
+			if chunk.Values[c], err = bundle.Tensor[float64](entries, numbersEntry, len(chunk.Rows)); err != nil {
+				return err
+			}
+			continue
+		}
+		codes, err := bundle.Tensor[int32](entries, codesEntry, len(chunk.Rows))
+		if err != nil {
+			return err
+		}
+		values := chunk.Values[c][:0]
+		for _, code := range codes {
+			if code < 0 || int(code) >= len(column.Levels) {
+				values = append(values, math.NaN())
+			} else {
+				values = append(values, float64(code))
+			}
+		}
+		chunk.Values[c] = values
+	}
+	return nil
+}

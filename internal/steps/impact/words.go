@@ -1,0 +1,121 @@
+package impact
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/models/mixed"
+)
+
+// This file words an analysis, the same way for the terminal and the report.
+
+func (s *Savings) subject() string { return strings.Join(s.Treatments, " and ") }
+
+func (a Analysis) answer() string {
+	s := a.Savings
+	if s == nil {
+		groups := each(a.Groups, func(g mixed.Group) string { return report.Count(g.Levels) + " levels of " + g.Name })
+		return fmt.Sprintf("Fitted by %s to %s rows, with %s.", strings.ToUpper(string(a.Method)), report.Count(a.Rows), strings.Join(groups, " and "))
+	}
+	var answer string
+	switch {
+	case s.Low > 0:
+		answer = fmt.Sprintf("Using %s saved %s of handle time (95%% interval %s), or %s hours over %s conversations.",
+			s.subject(), report.Percent(s.Overall), span(s.Total.Share), hours(s.Total.Hours.Estimate), report.Count(a.Rows))
+	case s.High < 0:
+		answer = fmt.Sprintf("Using %s added %s to handle time (95%% interval %s), or %s hours over %s conversations.",
+			s.subject(), report.Percent(-s.Overall), span(mixed.Range{Low: -s.High, High: -s.Low}), hours(-s.Total.Hours.Estimate), report.Count(a.Rows))
+	default:
+		answer = fmt.Sprintf("Using %s made no clear difference to handle time: the savings lie between %s and %s (95%% interval).",
+			s.subject(), report.Percent(s.Low), report.Percent(s.High))
+	}
+	if !s.Supported {
+		answer += " This is an extrapolation: few conversations went without it."
+	}
+	return answer
+}
+
+func span(r mixed.Range) string { return report.Percent(r.Low) + " to " + report.Percent(r.High) }
+
+func hours(value float64) string {
+	if math.Abs(value) < 100 {
+		return report.Decimal(value, 1)
+	}
+	return report.Count(int64(math.Round(value)))
+}
+
+// significant keeps about as many digits as lme4 prints.
+func significant(value float64) string { return strconv.FormatFloat(value, 'g', 5, 64) }
+
+// Facts lists the headline figures of the savings.
+func (s *Savings) Facts() report.KeyFigures {
+	facts := report.KeyFigures{
+		{Label: "Time saved", Value: report.Percent(s.Overall), Detail: span(s.Total.Share)},
+		{Label: "Hours saved", Value: hours(s.Total.Hours.Estimate), Detail: hours(s.Total.Hours.Low) + " to " + hours(s.Total.Hours.High)},
+		{Label: "Usage × impact", Value: report.Decimal(s.Total.Usage, 2) + " × " + report.Percent(s.Total.Impact), Detail: "usage weighted by time, and savings per unit"},
+	}
+	if s.Throughput != nil {
+		facts = append(facts, report.KeyFigure{Label: "Throughput gained", Value: report.Percent(s.Throughput.Estimate), Detail: span(*s.Throughput)})
+	}
+	if s.Naive != nil {
+		facts = append(facts, report.KeyFigure{Label: "Naive estimate", Value: report.Percent(s.Naive.Estimate), Detail: "ignoring who used it, and for what"})
+	}
+	return facts
+}
+
+// SavingsTable lists savings under a heading for their levels.
+func SavingsTable(heading string, savings []Saving) report.Table {
+	return report.Table{
+		Columns: slices.Concat(report.Texts(heading), report.Numbers("Rows", "Usage", "Impact", "Savings", "95% interval", "Hours")),
+		Rows: each(savings, func(s Saving) []string {
+			return []string{
+				s.Level, report.Count(s.Rows), report.Decimal(s.Usage, 2), report.Percent(s.Impact),
+				report.Percent(s.Share.Estimate), span(s.Share), hours(s.Hours.Estimate),
+			}
+		}),
+	}
+}
+
+// FixedTable lists fixed effects.
+func FixedTable(fixed []mixed.Coefficient) report.Table {
+	return report.Table{
+		Columns: slices.Concat(report.Texts("Term"), report.Numbers("Estimate", "Std. Error", "t value", "2.5%", "97.5%")),
+		Rows: each(fixed, func(c mixed.Coefficient) []string {
+			return []string{c.Term, significant(c.Estimate), significant(c.SE), report.Decimal(c.Estimate/c.SE, 2), significant(c.Low), significant(c.High)}
+		}),
+	}
+}
+
+// RandomTable lists the variance components, each with its correlations to those above it.
+func (a Analysis) RandomTable() report.Table {
+	table := report.Table{Columns: slices.Concat(report.Texts("Groups", "Name"), report.Numbers("Variance", "Std.Dev.", "Corr"))}
+	for _, c := range append(slices.Clone(a.Components), mixed.Component{Group: "Residual", SD: a.ResidualSD}) {
+		var correlations []string
+		for _, r := range a.Correlations {
+			if r.Group == c.Group && r.Terms[1] == c.Term {
+				correlations = append(correlations, report.Decimal(*cmp.Or(r.Value, new(math.NaN())), 2))
+			}
+		}
+		table.Rows = append(table.Rows, []string{c.Group, c.Term, significant(c.SD * c.SD), significant(c.SD), strings.Join(correlations, " ")})
+	}
+	return table
+}
+
+// FitFacts lists what lme4 prints above its tables.
+func (a Analysis) FitFacts() report.Facts {
+	facts := report.Facts{{Name: "Formula", Value: a.Formula}}
+	if l := a.Likelihood; l != nil {
+		facts = append(facts, report.Fact{Name: "Deviance", Value: fmt.Sprintf("%.1f (AIC %.1f, BIC %.1f)", l.Deviance, l.AIC, l.BIC)})
+	} else {
+		facts = append(facts, report.Fact{Name: "REML criterion", Value: report.Decimal(*a.REMLCriterion, 1)})
+	}
+	r, groups := a.Residuals, each(a.Groups, func(g mixed.Group) string { return g.Name + ", " + strconv.Itoa(g.Levels) })
+	return append(facts,
+		report.Fact{Name: "Number of obs", Value: fmt.Sprintf("%d, groups: %s", a.Rows, strings.Join(groups, "; "))},
+		report.Fact{Name: "Scaled residuals", Value: fmt.Sprintf("min %.2f, 1Q %.2f, median %.2f, 3Q %.2f, max %.2f", r[0], r[1], r[2], r[3], r[4])})
+}

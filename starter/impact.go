@@ -1,0 +1,104 @@
+package starter
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluiceml/sluice/internal/atomicfile"
+	"github.com/sluiceml/sluice/internal/generate"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/steps/impact"
+	"github.com/sluiceml/sluice/workflows"
+)
+
+var impactKind = kind[job.Impact, *job.Impact, impact.Result]{
+	check: impact.Check, workflow: workflows.Impact, complete: impact.Load, print: printImpact,
+}
+
+func (a *app) impactCommand() *cobra.Command {
+	spec := impactKind.defaults()
+	command := &cobra.Command{
+		Use:   "impact DATA",
+		Short: "Measure the time that a feature saved, with a mixed model",
+		Long: `Measure how much handle time a feature saved, allowing for who used it and for what.
+Name the columns and Sluice builds the model, or give any linear mixed model as an
+lme4 formula.`,
+		Example: `  sluice impact chats.csv --handle-time seconds --treatment suggested \
+      --agent agent_id --issue issue_type --time started_at
+  sluice impact sleep.csv --formula 'Reaction ~ Days + (Days | Subject)'`,
+		Args: takes("DATA"),
+	}
+	flags := command.Flags()
+	flags.StringVar(&spec.Formula, "formula", "", "the model, as an lme4 `formula`")
+	flags.StringVar(&spec.HandleTime, "handle-time", "", "`column` with each conversation's duration, if there is no formula")
+	flags.StringArrayVar(&spec.Treatments, "treatment", nil, "`column` with how much the feature was used; 0 is not at all (repeats)")
+	flags.StringVar(&spec.Agent, "agent", "", "`column` with the agent")
+	flags.StringVar(&spec.Issue, "issue", "", "`column` with the issue type")
+	flags.StringVar(&spec.Time, "time", "", "`column` with the date, for savings by month")
+	flags.StringVar(&spec.Concurrency, "concurrency", "", "`column` with the conversations handled at once, for throughput")
+	flags.StringVar(&spec.Unit, "unit", "", "`unit` of the handle time: milliseconds, seconds, minutes or hours (default by its name, or seconds)")
+	flags.StringVar((*string)(&spec.Method), "method", string(spec.Method), "fit by `reml` or ml")
+	flags.BoolVar(&spec.SteadyEffect, "steady-effect", false, "give the built model one effect for all months")
+	flags.BoolVar(&spec.Habits, "habits", spec.Habits, "adjust the savings for each group's mean usage")
+	flags.Uint64Var(&spec.Seed, "seed", spec.Seed, "seed of the posterior draws")
+	flags.StringVar(&spec.Out, "out", "", "`file` or ClickHouse table for the savings; the model's tables go beside it")
+	return impactKind.command(a, command, spec, func(args []string) { spec.Data.Path = args[0] })
+}
+
+func printImpact(w io.Writer, result impact.Result) {
+	fmt.Fprintln(w, "Linear mixed model fit by", strings.ToUpper(string(result.Method)))
+	for _, fact := range result.FitFacts() {
+		fmt.Fprintf(w, "%s: %s\n", fact.Name, printable(fact.Value))
+	}
+	printReportTable(w, "Random effects:", result.RandomTable())
+	printReportTable(w, "Fixed effects:", impact.FixedTable(result.Fixed))
+	if savings := result.Savings; savings != nil {
+		printReportTable(w, "Savings by month:", impact.SavingsTable("Month", savings.Months))
+		printReportTable(w, "Savings by treatment:", impact.SavingsTable("Treatment", savings.ByTreatment))
+		fmt.Fprintf(w, "\n%s\n", printable(result.Answer))
+		for _, fact := range savings.Facts()[1:] {
+			fmt.Fprintf(w, "  %s: %s (%s)\n", fact.Label, fact.Value, fact.Detail)
+		}
+		if savings.Formula != result.Formula {
+			fmt.Fprintln(w, "  The savings also adjust for each group's mean usage; the report has that model.")
+		}
+	}
+	fmt.Fprintln(w)
+	for _, warning := range result.Warnings {
+		fmt.Fprintln(w, "Warning:", printable(warning))
+	}
+	printNotes(w, result.Notes)
+	for _, table := range result.Tables {
+		fmt.Fprintln(w, "Table:", table)
+	}
+	fmt.Fprintln(w, "Report:", result.Report)
+}
+
+func printReportTable(w io.Writer, title string, table report.Table) {
+	if len(table.Rows) == 0 {
+		return
+	}
+	var header []string
+	for _, column := range table.Columns {
+		header = append(header, printable(column.Name))
+	}
+	fmt.Fprintf(w, "\n%s\n", title)
+	printTable(w, header, table.Rows)
+}
+
+func demoImpact(ctx context.Context, d *demo) error {
+	centre := generate.Centre{Rows: 40_000, Agents: 120, Issues: 25, Months: 6, Effect: -0.35, Improvement: -0.03, Trend: -0.01, Seed: 1}
+	path := d.path("conversations.csv")
+	if err := atomicfile.Write(path, 0o600, centre.WriteCSV); err != nil {
+		return err
+	}
+	truth, _ := centre.Savings()
+	d.say("In these generated conversations, suggested replies truly saved %s of the time.\nSlow agents and long issues use them most, which misleads a plain regression.", percent(truth))
+	return d.run(ctx, "impact", path, "--handle-time", "handle_seconds", "--treatment", "suggested",
+		"--agent", "agent", "--issue", "issue", "--time", "started_at", "--concurrency", "concurrency")
+}
