@@ -99,7 +99,7 @@ var nameCues = []cueList{
 	{fieldLabel | role, `customer client patient passenger driver rider guest agent employee manager supervisor applicant candidate author
 		owner sender recipient beneficiary cardholder holder tenant landlord student teacher physician technician engineer courier
 		witness spouse guardian parent buyer seller caller member representative rep assignee reporter reviewer payee insured claimant
-		user pelanggan penumpang pengemudi sopir supir kurir penerima pengirim pemilik`},
+		receiver borrower guarantor subscriber traveller traveler visitor nominee executor dependent approver user pelanggan penumpang pengemudi sopir supir kurir penerima pengirim pemilik`},
 	{fieldLabel, `from to cc bcc attn contact signature signed by requester submitter attendees participants kin dari kepada`},
 	{role, `wife husband son daughter kid child mother mom mum father dad brother sister cousin uncle aunt niece nephew grandson
 		granddaughter grandmother grandfather partner friend colleague coworker boss neighbour neighbor roommate boyfriend girlfriend

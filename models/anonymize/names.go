@@ -152,7 +152,7 @@ func (d *document) startsName(i, before int) bool {
 	case t.is(function): // Do, So and He are also surnames
 		return before >= strongCue && t.shape == title && t.in(listedName) && t.size() <= 3
 	}
-	least := count(before < 3 && t.in(lexicon.Basic) && !t.in(lexicon.Given))
+	least := count(before < 3 && t.in(lexicon.Basic) && !t.in(lexicon.Given) && d.at(i+1).ordinary()) // Good Faith, but Park Ji-woo
 	if before < strongCue && !t.is(particle) && d.listEvidence(i) < least && (t.in(lexicon.Basic|lexicon.Common|lexicon.Rare) || t.is(brand)) {
 		return false
 	}
