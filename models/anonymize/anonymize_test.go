@@ -176,3 +176,10 @@ func FuzzRewrite(f *testing.F) {
 	a := mustNew(f, Settings{})
 	f.Fuzz(func(t *testing.T, text string) { checkSpans(t, a, text) })
 }
+
+// Stored models hold sealed entries, so the digest of a phrase must never change.
+func TestSealedEntriesOfStoredModelsStillMatch(t *testing.T) {
+	if got, _ := mustNew(t, Settings{Deny: []string{"sealed:2:e4c5350db9ea8ccb"}}).Rewrite("the blue heron plan"); got != "the <REDACTED> plan" {
+		t.Error(got)
+	}
+}

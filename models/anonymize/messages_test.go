@@ -75,7 +75,7 @@ func overlaps(spans []Span, with Span) bool {
 }
 
 func TestMessagesOfManyStyles(t *testing.T) {
-	if recall, precision := score(t, readMessages(t, "testdata/messages.txt")); recall < 0.97 || precision < 0.98 {
+	if recall, precision := score(t, readMessages(t, "testdata/messages.txt")); recall < 0.975 || precision < 0.98 {
 		t.Errorf("recall %.3f, precision %.3f", recall, precision)
 	}
 }
