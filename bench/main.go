@@ -27,6 +27,9 @@ func cases() []benchCase {
 		// One a line.
 		{"anonymize", benchAnonymize},
 		{"embed", benchEmbed},
+		{"gates-city", gatesCity},
+		{"gates-million", gatesMillion},
+		{"gates-quality", gatesQuality},
 	}
 }
 

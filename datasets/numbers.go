@@ -14,7 +14,12 @@ import (
 
 // Floats returns a column as numbers, with NaN where one is missing. The decimal mark is Source.Decimal, or else the
 // one that the column's own values show; a value such as 1,234 with nothing to settle it is an error.
-func (b *Batch) Floats(column Column) ([]float64, error) {
+func (b *Batch) Floats(column Column) ([]float64, error) { return b.floats(column, false) }
+
+// FloatsOrMissing is Floats for jobs that count and skip bad values: what is not a number is missing too.
+func (b *Batch) FloatsOrMissing(column Column) ([]float64, error) { return b.floats(column, true) }
+
+func (b *Batch) floats(column Column, lenient bool) ([]float64, error) {
 	numbers := make([]float64, b.length)
 	if typed, ok := b.columns[column].(*array.Float64); ok && typed.NullN() == 0 {
 		copy(numbers, typed.Float64Values())
@@ -25,7 +30,10 @@ func (b *Batch) Floats(column Column) ([]float64, error) {
 	for i, cell := range cells {
 		cell = strings.TrimSpace(cell)
 		var ok bool
-		if numbers[i], ok = parseNumber(cell, cmp.Or(mark, ".")); !ok {
+		if numbers[i], ok = parseNumber(cell, cmp.Or(mark, ".")); !ok && lenient {
+			numbers[i] = math.NaN()
+			continue
+		} else if !ok {
 			return nil, b.badValue(i, column, cell, "is not a number").
 				Then(`correct it or leave it blank; if the decimal mark was misjudged, set --decimal "," or --decimal "."`)
 		}

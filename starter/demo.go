@@ -24,6 +24,7 @@ func demoParts() []demoPart {
 		{"anonymize", "Replace personal data", demoAnonymize},
 		{"embed", "Learn word vectors", demoEmbed},
 		{"impact", "Measure the time that a feature saved", demoImpact},
+		{"gates", "Find and name pickup gates", demoGates},
 	}
 }
 

@@ -8,5 +8,6 @@ func kinds() []jobKind {
 		anonymizeKind,
 		embedKind,
 		impactKind,
+		gatesKind,
 	}
 }

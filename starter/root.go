@@ -51,6 +51,13 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 	addSection(root, "Other jobs:",
 		a.impactCommand(),
 	)
+	addSection(root, "Other jobs:") // Other jobs' commands, one a line.
+	addSection(root, "Classify text:") // Text commands, one a line.
+
+	addSection(root, "Other jobs:",
+		a.gatesCommand(),
+	)
+
 	addSection(root, "Operate:",
 		a.labelCommand(),
 		a.runCommand(),

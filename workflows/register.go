@@ -15,6 +15,7 @@ func Register(registry Registry) {
 		Anonymize,
 		Embed,
 		Impact,
+		Gates,
 	} {
 		registry.RegisterWorkflowWithOptions(definition, workflow.RegisterOptions{})
 	}

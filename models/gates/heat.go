@@ -1,0 +1,104 @@
+package gates
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+const (
+	finestBin   = 1000 // steps: a ten-thousandth of a degree, so that rounded coordinates leave no stripes
+	binsAcross  = 300
+	mapMargin   = 90.0 // metres
+	leastPerBin = 3    // voters, so that a bin is never one person's
+)
+
+// Heat is a place's bookings in bins, for a map.
+type Heat struct {
+	Corner        Pin   // the centre of the south-western bin
+	Side          int32 // of a bin, in a Pin's steps
+	Columns, Rows int32
+	Bins          []Bin // those with enough voters, from south to north
+}
+
+// Bin counts the voters in one square.
+type Bin struct{ Column, Row, Voters int32 }
+
+// NewHeat bins the bookings around a place's gates, given each service's clustering. Default and saved pins are left out.
+func NewHeat(place Place, clusterings []Clustering) Heat {
+	heat := frame(landmarks(place, clusterings))
+	type vote struct {
+		cell
+		voter Voter
+	}
+	voted, voters := map[vote]bool{}, map[cell]int32{}
+	for s, service := range place.Services {
+		for i, booking := range service.Bookings {
+			at, inside := heat.locate(booking.Pin)
+			gate, repeat := clusterings[s].GateOf[i], i > 0 && booking.Pin == service.Bookings[i-1].Pin
+			switch {
+			case !inside || gate == SetAside:
+			case booking.Voter != Unknown && !voted[vote{at, booking.Voter}]:
+				voted[vote{at, booking.Voter}] = true
+				voters[at]++
+			case booking.Voter == Unknown && (gate != NoGate || !repeat):
+				voters[at]++
+			}
+		}
+	}
+	for at, count := range voters {
+		if count >= leastPerBin {
+			heat.Bins = append(heat.Bins, Bin{at.column, at.row, count})
+		}
+	}
+	slices.SortFunc(heat.Bins, func(a, b Bin) int { return cmp.Or(cmp.Compare(a.Row, b.Row), cmp.Compare(a.Column, b.Column)) })
+	return heat
+}
+
+// landmarks returns what a map must show: the gates, or else the middle booking.
+func landmarks(place Place, clusterings []Clustering) (pins []Pin) {
+	for _, clustering := range clusterings {
+		for _, gate := range clustering.Gates {
+			pins = append(pins, gate.Centre)
+		}
+	}
+	if bookings := place.Services[0].Bookings; pins == nil {
+		return []Pin{bookings[len(bookings)/2].Pin}
+	}
+	return pins
+}
+
+func frame(pins []Pin) Heat {
+	south, north, west, east := math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
+	for _, pin := range pins {
+		south, north = min(south, float64(pin.Lat)), max(north, float64(pin.Lat))
+		west, east = min(west, float64(pin.Lon)), max(east, float64(pin.Lon))
+	}
+	const margin = mapMargin / metresPerDegree * stepsPerDegree
+	wider := margin / max(math.Cos(south/stepsPerDegree*math.Pi/180), 0.1)
+	south, north, west, east = south-margin, north+margin, west-wider, east+wider
+	side := finestBin * math.Ceil(max(north-south, east-west)/(finestBin*binsAcross))
+	if side > finestBin {
+		side *= 2 // a wide map gets coarser bins, since its bookings lie thinner
+	}
+	corner := Pin{int32(math.Floor(south/finestBin) * finestBin), int32(math.Floor(west/finestBin) * finestBin)}
+	return Heat{Corner: corner, Side: int32(side), Columns: int32((east-west)/side) + 2, Rows: int32((north-south)/side) + 2}
+}
+
+// Position returns where a pin lies, in bins from the south-western corner of the map.
+func (h Heat) Position(pin Pin) (column, row float64) {
+	side := float64(h.Side)
+	return (float64(pin.Lon) - float64(h.Corner.Lon) + finestBin/2) / side, (float64(pin.Lat) - float64(h.Corner.Lat) + finestBin/2) / side
+}
+
+// BinMetres returns the size of a bin in the middle of the map.
+func (h Heat) BinMetres() (east, north float64) {
+	degrees := float64(h.Side) / stepsPerDegree
+	south, _ := h.Corner.Degrees()
+	return degrees * max(metresPerDegreeEast(south+degrees*float64(h.Rows)/2), 1), degrees * metresPerDegree
+}
+
+func (h Heat) locate(pin Pin) (at cell, inside bool) {
+	column, row := h.Position(pin)
+	return point{column, row}.cell(1), column >= 0 && row >= 0 && column < float64(h.Columns) && row < float64(h.Rows)
+}
