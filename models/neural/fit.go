@@ -1,0 +1,77 @@
+package neural
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/neural/lexicon"
+	"github.com/sluiceml/sluice/models/neural/nn"
+)
+
+// Fit implements family.Recipe.
+func (c Config) Fit(ctx context.Context, training family.Training) (family.Model, error) {
+	earlier, _ := training.From.(*Model)
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	if err := checkTask(training.Task); err != nil {
+		return nil, err
+	}
+	c, err := c.shapedFor(training.Vectors, earlier)
+	if err != nil {
+		return nil, err
+	}
+	data, err := survey(ctx, c, training)
+	if err != nil {
+		return nil, err
+	}
+	if data.rows == 0 {
+		return nil, usererr.New("there are no rows to train a network on")
+	}
+
+	m := &Model{header: header{format, c, training.Task, float64(data.tokens) / float64(data.rows)}, weights: nn.NewWeights(training.Seed)}
+	m.options, _ = data.options.Vocabulary(1, maxOptionValues)
+	words, _ := data.words.Vocabulary(1, maxWords)
+	origin := lexicon.Origin{Vectors: training.Vectors}
+	if earlier != nil {
+		origin = lexicon.Origin{Earlier: earlier.lexicon, EarlierTable: earlier.weights.Named()[tokenTable]}
+	}
+	first := start{outputBias: data.outputBias}
+	m.lexicon, first.tokens = lexicon.New(words, c.Subwords, origin)
+	network, logits := m.build(first)
+	if earlier != nil {
+		m.inherit(earlier)
+	}
+	if training.Task.MultiLabel {
+		network.SigmoidLoss(logits, c.LabelSmoothing)
+	} else {
+		network.SoftmaxLoss(logits, c.LabelSmoothing)
+	}
+	schedule := nn.Schedule{
+		Seed: training.Seed, Epochs: c.Epochs, Optimizer: c.Optimizer, LearningRate: c.LearningRate, Clip: c.Clip, Adversarial: c.Adversarial,
+	}
+	if err := nn.Train(ctx, network, &batches{corpus: data, model: m, seed: training.Seed}, schedule, training.Host); err != nil {
+		return nil, err
+	}
+	return m, nil
+}
+
+func checkTask(task family.Task) error {
+	if len(task.Classes) == 0 {
+		return usererr.New("there are no classes to train a network on")
+	}
+	return within("the number of option columns", task.Options, 0, maxOptionColumns)
+}
+
+// outputBias starts each tag at its rate. Otherwise the first epochs go on learning that most tags are absent.
+func (s *corpus) outputBias(bias nn.Matrix, _ *rand.Rand) {
+	if !s.task.MultiLabel {
+		return
+	}
+	for class, count := range s.classCounts {
+		bias.Data[class] = float32(math.Log((float64(count) + 0.5) / (float64(max(s.rows-count, 0)) + 0.5)))
+	}
+}

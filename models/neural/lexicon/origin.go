@@ -1,0 +1,153 @@
+package lexicon
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/neural/nn"
+	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/vectors"
+)
+
+const (
+	// Scale is the standard deviation of a random embedding. Word vectors are brought to it too.
+	Scale = 0.1
+	// MaxBorrowed is the most words, beyond those of the training texts, that are kept from an Origin: its commonest.
+	MaxBorrowed = 30_000
+)
+
+// Origin is where the rows of a table start from: word vectors, an earlier table, or if it is empty, chance.
+type Origin struct {
+	Vectors      *vectors.Table // of at most as many dimensions as the table
+	Earlier      *Lexicon
+	EarlierTable nn.Matrix // as wide as the table
+}
+
+// New returns a lexicon of the training texts' words and pairs, and the first values of its table.
+// It keeps words, and adds those that it borrows from the origin.
+func New(words *tokenize.Vocabulary, subwords bool, origin Origin) (*Lexicon, nn.Init) {
+	l, own := &Lexicon{words: words}, words.Len()
+	var vectorOf []int
+	if origin.Earlier != nil {
+		for i := 0; i < origin.Earlier.words.Len() && words.Len() < own+MaxBorrowed; i++ {
+			words.Add(origin.Earlier.words.Word(i))
+		}
+	} else if origin.Vectors != nil {
+		vectorOf = l.borrow(origin.Vectors)
+	}
+	l.rows = words.Len()
+	if subwords {
+		l.placeBuckets(own, origin.Earlier)
+	}
+	return l, func(table nn.Matrix, r *rand.Rand) {
+		switch {
+		case origin.Earlier != nil:
+			l.randomize(table.RowRange(0, own), r)
+			l.copyShared(table, origin.Earlier, origin.EarlierTable)
+		case origin.Vectors != nil:
+			l.randomize(table.RowRange(0, own), r)
+			copyVectors(table, origin.Vectors, vectorOf)
+		default:
+			l.randomize(table, r)
+		}
+	}
+}
+
+// borrow adds the commonest words of a table, and returns for each word of the lexicon its vector's index, or absent.
+// Of the spellings that fold to one token, the commonest counts.
+func (l *Lexicon) borrow(table *vectors.Table) []int {
+	vectorOf, limit := make([]int, l.words.Len()), l.words.Len()+MaxBorrowed
+	for row := range vectorOf {
+		vectorOf[row] = absent
+	}
+	splitter := tokenize.Splitter{Punctuation: true}
+	for i, word := range table.Words {
+		tokens := splitter.Split(word, 2)
+		if len(tokens) != 1 {
+			continue
+		}
+		if row := l.words.Index(tokens[0].Text); row >= 0 && vectorOf[row] == absent {
+			vectorOf[row] = i
+		} else if row < 0 && l.words.Len() < limit {
+			l.words.Add(tokens[0].Text)
+			vectorOf = append(vectorOf, i)
+		}
+	}
+	return vectorOf
+}
+
+// placeBuckets gives rows to the n-grams of the first own words, and to those that earlier has, if it is not nil.
+func (l *Lexicon) placeBuckets(own int, earlier *Lexicon) {
+	used := make([]bool, 1<<bucketBits)
+	var scratch [maxGrams]uint16
+	for i := range own {
+		for _, bucket := range appendGrams(scratch[:0], l.words.Word(i)) {
+			used[bucket] = true
+		}
+	}
+	l.buckets = make([]int32, len(used))
+	for bucket := range l.buckets {
+		l.buckets[bucket] = absent
+		if used[bucket] || earlier != nil && earlier.bucketRow(bucket) != absent {
+			l.buckets[bucket] = int32(l.rows)
+			l.rows++
+		}
+	}
+}
+
+func (l *Lexicon) bucketRow(bucket int) int32 {
+	if len(l.buckets) == 0 {
+		return absent
+	}
+	return l.buckets[bucket]
+}
+
+// randomize fills the first rows of the table. Pairs start at zero: they only correct their first character.
+func (l *Lexicon) randomize(table nn.Matrix, r *rand.Rand) {
+	nn.Uniform(Scale)(table, r)
+	for row := range min(table.Rows, l.words.Len()) {
+		if _, isPair := CutPair(l.words.Word(row)); isPair {
+			clear(table.Row(row))
+		}
+	}
+}
+
+func (l *Lexicon) copyShared(table nn.Matrix, earlier *Lexicon, earlierTable nn.Matrix) {
+	for row := range l.words.Len() {
+		if theirs := earlier.words.Index(l.words.Word(row)); theirs >= 0 {
+			copy(table.Row(row), earlierTable.Row(theirs))
+		}
+	}
+	for bucket, row := range l.buckets {
+		if theirs := earlier.bucketRow(bucket); theirs != absent {
+			copy(table.Row(int(row)), earlierTable.Row(int(theirs)))
+		}
+	}
+}
+
+// copyVectors centres the vectors, and scales them all by one factor to the mean square of a random row.
+func copyVectors(table nn.Matrix, source *vectors.Table, vectorOf []int) {
+	var rows [][]float32
+	mean := make([]float32, source.Dim)
+	for row, i := range vectorOf {
+		if i != absent {
+			clear(table.Row(row))
+			copy(table.Row(row), source.Row(i))
+			kernels.Axpy(1, source.Row(i), mean)
+			rows = append(rows, table.Row(row))
+		}
+	}
+	var squares float64
+	for _, row := range rows {
+		kernels.Axpy(-1/float32(len(rows)), mean, row)
+		squares += float64(kernels.Dot(row, row))
+	}
+	if squares == 0 {
+		return
+	}
+	factor := float32(Scale / math.Sqrt(squares/float64(len(rows)*table.Cols)))
+	for _, row := range rows {
+		kernels.Affine(row, factor, 0)
+	}
+}

@@ -1,0 +1,98 @@
+// Package nn builds and trains networks over ragged batches of text.
+//
+// A Network is a short Gorgonia graph of fused ops: Gorgonia differentiates it and its tape machine runs it, while
+// the arithmetic is in package kernels. Each distinct token of a batch is embedded and multiplied once.
+//
+// No result depends on the number of threads: work is cut only where the parts do not interact, and each sum runs in a
+// fixed order. Random numbers are a function of the seed and the step, so they need no state.
+//
+// Shapes use B for the texts of a batch, T for their tokens, U for their distinct tokens and E for an embedding.
+package nn
+
+import (
+	"fmt"
+
+	"github.com/sluiceml/sluice/models/kernels"
+)
+
+// Matrix is the value of every node.
+type Matrix = kernels.Matrix
+
+// op is a fused operation.
+type op interface {
+	forward(p *pass, in []Matrix, out *Matrix)
+	// backward adds to each dIn. It follows a forward with the same inputs.
+	backward(p *pass, in []Matrix, out, dOut Matrix, dIn []Matrix)
+}
+
+// pass is one run of a network over a batch.
+type pass struct {
+	*Batch
+	team      *team
+	precision kernels.Precision
+	training  bool
+	perturbed bool   // this is the second, adversarial pass of a step
+	step      int    // of training, from 0
+	seed      uint64 // of this pass
+}
+
+// Node is a value in a network. It may be the input of only one other node.
+type Node struct {
+	cols        int
+	value, grad Matrix
+	op          op // nil in a leaf
+	inputs      []*Node
+	in, dIn     []Matrix // scratch
+	used        bool
+}
+
+// Network is a graph whose last node is its result. It holds one goroutine's scratch space; its weights may be shared.
+type Network struct {
+	weights    *Weights
+	nodes      []*Node // those with an op, inputs first
+	params     []*Node
+	embeddings []*embedding
+	inference  pass
+}
+
+// New returns an empty network that takes its weights from the given set.
+func New(weights *Weights) *Network {
+	return &Network{weights: weights, inference: pass{team: new(team), precision: kernels.Fast}}
+}
+
+func (n *Network) param(name string, rows, cols int, init Init) *Node {
+	node := &Node{cols: cols, value: n.weights.get(name, rows, cols, init)}
+	n.params = append(n.params, node)
+	return node
+}
+
+func (n *Network) apply(op op, cols int, inputs ...*Node) *Node {
+	for _, input := range inputs {
+		if input.used {
+			panic(fmt.Sprintf("nn: an input of %T already feeds another node", op))
+		}
+		input.used = true
+	}
+	node := &Node{cols: cols, op: op, inputs: inputs, in: make([]Matrix, len(inputs)), dIn: make([]Matrix, len(inputs))}
+	n.nodes = append(n.nodes, node)
+	return node
+}
+
+func (n *Network) result() *Node { return n.nodes[len(n.nodes)-1] }
+
+// Infer returns the network's result for a batch, valid until the next call. The weights must no longer change.
+// With no gradient to take it calls the ops directly, since the tape machine changes threads on every run.
+func (n *Network) Infer(batch *Batch) Matrix {
+	p := &n.inference
+	p.Batch = batch
+	for i, e := range n.embeddings {
+		e.lookUp(p, &batch.Lookups[i])
+	}
+	for _, node := range n.nodes {
+		for i, input := range node.inputs {
+			node.in[i] = input.value
+		}
+		node.op.forward(p, node.in, &node.value)
+	}
+	return n.result().value
+}

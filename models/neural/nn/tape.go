@@ -1,0 +1,169 @@
+package nn
+
+import (
+	"fmt"
+	"hash"
+	"slices"
+	"sync"
+	"unsafe"
+
+	"github.com/chewxy/hm"
+	"gorgonia.org/gorgonia"
+	"gorgonia.org/tensor"
+)
+
+// Every value has the same type and nominal shape for Gorgonia: ragged batches change the real shapes at every step.
+var (
+	matrixType   = gorgonia.TensorType{Dims: 2, Of: tensor.Float32}
+	nominalShape = tensor.Shape{2, 2}
+)
+
+// building serializes the construction of graphs, in which Gorgonia shares unguarded state.
+var building sync.Mutex
+
+// tape runs a network forward and backward, and adds to the gradients of its leaves.
+type tape struct {
+	machine gorgonia.VM
+	pass    *pass
+	ops     uint32
+}
+
+// compile differentiates a network whose result is a loss.
+func compile(n *Network, p *pass) (*tape, error) {
+	building.Lock()
+	defer building.Unlock()
+	t, graph := &tape{pass: p}, gorgonia.NewGraph()
+	var leaves gorgonia.Nodes
+	leaf := func(m *Matrix) *gorgonia.Node {
+		// Gorgonia merges inputs of one shape and name.
+		name := gorgonia.WithName(fmt.Sprint("leaf", len(leaves)))
+		leaves = append(leaves, gorgonia.NewMatrix(graph, tensor.Float32, name, gorgonia.WithValue(value{m})))
+		return leaves[len(leaves)-1]
+	}
+	symbols := map[*Node]*gorgonia.Node{}
+	for _, node := range n.nodes {
+		var inputs gorgonia.Nodes
+		for _, input := range node.inputs {
+			if input.op == nil {
+				symbols[input] = leaf(&input.value)
+			}
+			inputs = append(inputs, symbols[input])
+		}
+		var err error
+		if symbols[node], err = gorgonia.ApplyOp(t.forwardOp(node), inputs...); err != nil {
+			return nil, err
+		}
+	}
+	one := leaf(&Matrix{Data: []float32{1}, Rows: 1, Cols: 1, Stride: 1})
+	if _, err := gorgonia.Backpropagate(gorgonia.Nodes{symbols[n.result()]}, gorgonia.Nodes{one}, leaves[:len(leaves)-1]); err != nil {
+		return nil, err
+	}
+	t.machine = gorgonia.NewTapeMachine(graph)
+	return t, nil
+}
+
+func (t *tape) run() error {
+	t.machine.Reset()
+	return t.machine.RunAll()
+}
+
+// forwardOp is the Gorgonia op of a node.
+func (t *tape) forwardOp(node *Node) gorgonia.Op {
+	forward := t.newOp(len(node.inputs), func(values []gorgonia.Value) *Matrix {
+		node.op.forward(t.pass, matrices(node.in, values), &node.value)
+		return &node.value
+	})
+	return differentiable{forward, func(inputs gorgonia.Nodes, output, grad *gorgonia.Node) (gorgonia.Nodes, error) {
+		first, err := gorgonia.ApplyOp(t.backwardOp(node), append(gorgonia.Nodes{output, grad}, inputs...)...)
+		grads := gorgonia.Nodes{first}
+		for _, input := range node.inputs[1:] {
+			if err != nil {
+				break
+			}
+			var other *gorgonia.Node
+			other, err = gorgonia.ApplyOp(t.newOp(1, func([]gorgonia.Value) *Matrix { return &input.grad }), first)
+			grads = append(grads, other)
+		}
+		return grads, err
+	}}
+}
+
+// backwardOp computes the gradients of all the inputs of a node at once, and returns the first.
+func (t *tape) backwardOp(node *Node) gorgonia.Op {
+	return t.newOp(2+len(node.inputs), func(values []gorgonia.Value) *Matrix {
+		for i, input := range node.inputs {
+			if input.op != nil {
+				t.pass.zero(&input.grad, input.value.Rows, input.value.Cols)
+			}
+			node.dIn[i] = input.grad
+		}
+		node.op.backward(t.pass, matrices(node.in, values[2:]), *values[0].(value).matrix, *values[1].(value).matrix, node.dIn)
+		return &node.inputs[0].grad
+	})
+}
+
+func matrices(dst []Matrix, values []gorgonia.Value) []Matrix {
+	for i, v := range values {
+		dst[i] = *v.(value).matrix
+	}
+	return dst
+}
+
+// tapeOp is a function as a gorgonia.Op.
+type tapeOp struct {
+	id    uint32 // keeps Gorgonia from merging ops that look alike
+	arity int
+	do    func([]gorgonia.Value) *Matrix
+}
+
+func (t *tape) newOp(arity int, do func([]gorgonia.Value) *Matrix) *tapeOp {
+	t.ops++
+	return &tapeOp{t.ops, arity, do}
+}
+
+func (o *tapeOp) Do(values ...gorgonia.Value) (gorgonia.Value, error) {
+	return value{o.do(values)}, nil
+}
+
+func (o *tapeOp) InferShape(...gorgonia.DimSizer) (tensor.Shape, error) {
+	return nominalShape.Clone(), nil
+}
+
+func (o *tapeOp) Type() hm.Type {
+	return hm.NewFnType(slices.Repeat([]hm.Type{matrixType}, o.arity+1)...)
+}
+
+func (o *tapeOp) Arity() int            { return o.arity }
+func (o *tapeOp) ReturnsPtr() bool      { return false }
+func (o *tapeOp) CallsExtern() bool     { return false }
+func (o *tapeOp) OverwritesInput() int  { return -1 }
+func (o *tapeOp) Hashcode() uint32      { return o.id }
+func (o *tapeOp) String() string        { return fmt.Sprint("fused", o.id) }
+func (o *tapeOp) WriteHash(h hash.Hash) { _, _ = fmt.Fprint(h, o) } // A hash never fails.
+
+// differentiable is a tapeOp as a gorgonia.SDOp.
+type differentiable struct {
+	*tapeOp
+	diff func(inputs gorgonia.Nodes, output, grad *gorgonia.Node) (gorgonia.Nodes, error)
+}
+
+func (d differentiable) DiffWRT(inputs int) []bool { return slices.Repeat([]bool{true}, inputs) }
+
+func (d differentiable) SymDiff(inputs gorgonia.Nodes, output, grad *gorgonia.Node) (gorgonia.Nodes, error) {
+	return d.diff(inputs, output, grad)
+}
+
+// value is a matrix as a gorgonia.Value. Unlike a tensor.Dense, it may be resized between runs, and keeps its memory alive.
+type value struct{ matrix *Matrix }
+
+func (v value) Type() hm.Type       { return matrixType }
+func (v value) Shape() tensor.Shape { return nominalShape.Clone() }
+func (v value) Size() int           { return len(v.matrix.Data) }
+func (v value) Data() any           { return v.matrix.Data }
+func (v value) Dtype() tensor.Dtype { return tensor.Float32 }
+func (v value) Uintptr() uintptr    { return uintptr(unsafe.Pointer(unsafe.SliceData(v.matrix.Data))) }
+func (v value) MemSize() uintptr    { return uintptr(4 * v.Size()) }
+
+func (v value) Format(state fmt.State, _ rune) {
+	_, _ = fmt.Fprintf(state, "(%d, %d)", v.matrix.Rows, v.matrix.Cols) // fmt.Formatter cannot report an error.
+}

@@ -1,0 +1,148 @@
+package nn
+
+import (
+	"runtime"
+	"sync/atomic"
+	"time"
+
+	"github.com/sluiceml/sluice/models/kernels"
+)
+
+// patience is how long a thread polls before it sleeps. Waking one takes as long as a whole op, so it is worth polling
+// across the gaps within a step, but not for a thread that has lost its core.
+const patience = 200 * time.Microsecond
+
+// worker is one thread's scratch space.
+type worker struct {
+	kernels.Multiplier
+	scratch Matrix
+}
+
+// team spreads tasks over the calling goroutine and some helpers. Nobody waits for a helper that has not begun a task,
+// so a team on busy cores is no slower than one thread.
+type team struct {
+	own     worker
+	helpers []*helper
+	current atomic.Pointer[job]
+}
+
+type helper struct {
+	worker
+	dismissed atomic.Bool
+	bell      chan struct{}
+}
+
+type job struct {
+	run     func(w *worker, task int)
+	threads int
+	claimed []atomic.Bool
+	pending atomic.Int32
+	bell    chan struct{}
+}
+
+func (t *team) threads() int { return len(t.helpers) + 1 }
+
+// resize hires or dismisses helpers. Resize a team to 1 before dropping it.
+func (t *team) resize(threads int) {
+	for t.threads() < threads {
+		h := &helper{bell: make(chan struct{}, 1)}
+		t.helpers = append(t.helpers, h)
+		go t.serve(h, len(t.helpers))
+	}
+	for t.threads() > max(threads, 1) {
+		h := t.helpers[len(t.helpers)-1]
+		t.helpers = t.helpers[:len(t.helpers)-1]
+		h.dismissed.Store(true)
+		ring(h.bell)
+	}
+}
+
+func (t *team) serve(h *helper, rank int) {
+	var last *job
+	for !h.dismissed.Load() {
+		await(h.bell, func() bool { return t.current.Load() != last || h.dismissed.Load() })
+		if last = t.current.Load(); last != nil {
+			last.work(&h.worker, rank)
+		}
+	}
+}
+
+// do runs tasks 0 to n-1, and returns when all have ended.
+func (t *team) do(n int, run func(w *worker, task int)) {
+	if n <= 1 || len(t.helpers) == 0 {
+		for task := range n {
+			run(&t.own, task)
+		}
+		return
+	}
+	j := &job{run: run, threads: t.threads(), claimed: make([]atomic.Bool, n), bell: make(chan struct{}, 1)}
+	j.pending.Store(int32(n))
+	t.current.Store(j)
+	for _, h := range t.helpers[:min(len(t.helpers), n-1)] {
+		ring(h.bell)
+	}
+	j.work(&t.own, 0)
+	await(j.bell, func() bool { return j.pending.Load() == 0 })
+}
+
+// work takes the thread's own share of the tasks, whose data its cache is likely to hold, and then any that are left.
+func (j *job) work(w *worker, rank int) {
+	n := len(j.claimed)
+	for task := rank * n / j.threads; task < n && j.try(w, task); task++ {
+	}
+	for task := n - 1; task >= 0; task-- {
+		j.try(w, task)
+	}
+}
+
+func (j *job) try(w *worker, task int) bool {
+	if j.claimed[task].Load() || j.claimed[task].Swap(true) {
+		return false
+	}
+	j.run(w, task)
+	if j.pending.Add(-1) == 0 {
+		ring(j.bell)
+	}
+	return true
+}
+
+// await returns once ready does. Whoever makes it so rings the bell afterwards.
+func await(bell chan struct{}, ready func() bool) {
+	for start := time.Now(); ; {
+		for range 2000 {
+			if ready() {
+				return
+			}
+		}
+		if waited := time.Since(start); waited > patience {
+			<-bell
+		} else if waited > patience/4 {
+			runtime.Gosched()
+		}
+	}
+}
+
+func ring(bell chan struct{}) {
+	select {
+	case bell <- struct{}{}:
+	default:
+	}
+}
+
+// split runs a range for each thread. Ranges cover 0 to n-1 and start at multiples of grain.
+// Where they are cut depends on the number of threads, so it must not affect the result.
+func (t *team) split(n, grain int, run func(w *worker, from, to int)) {
+	parts := t.parts(n, grain)
+	t.do(parts, func(w *worker, part int) {
+		from, to := cut(n, grain, part, parts)
+		run(w, from, to)
+	})
+}
+
+func (t *team) parts(n, grain int) int { return min(t.threads(), (n+grain-1)/grain) }
+
+// cut returns one of the near-equal parts of the range 0 to n-1.
+func cut(n, grain, part, parts int) (from, to int) {
+	grains := (n + grain - 1) / grain
+	return part * grains / parts * grain, min((part+1)*grains/parts*grain, n)
+}
