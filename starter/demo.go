@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -21,6 +22,7 @@ type demoPart struct {
 func demoParts() []demoPart {
 	return []demoPart{
 		// One a line, in the order shown.
+		{"train", "Train a classifier on support tickets", demoTrain},
 		{"anonymize", "Replace personal data", demoAnonymize},
 		{"embed", "Learn word vectors", demoEmbed},
 		{"impact", "Measure the time that a feature saved", demoImpact},
@@ -89,6 +91,11 @@ func (a *app) runDemo(ctx context.Context, only []string) (demoResult, error) {
 
 // path returns where the demo keeps one of its files.
 func (d *demo) path(name string) string { return filepath.Join(d.folder, name) }
+
+// generate writes one of the demo's files, and returns its path.
+func (d *demo) generate(name string, write func(io.Writer) error) (string, error) {
+	return d.path(name), atomicfile.Write(d.path(name), atomicfile.Shared, write)
+}
 
 // say prints a line of commentary.
 func (d *demo) say(format string, args ...any) { fmt.Fprintf(d.app.stdout, format+"\n", args...) }

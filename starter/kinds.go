@@ -6,8 +6,12 @@ func kinds() []jobKind {
 		// One a line, in alphabetical order.
 		aggregateKind,
 		anonymizeKind,
+		calibrateKind,
 		embedKind,
-		impactKind,
+		evaluateKind,
 		gatesKind,
+		impactKind,
+		predictKind,
+		trainKind,
 	}
 }

@@ -37,29 +37,31 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error { return misuse(command, "%v", err) })
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if args := command.Flags().Args(); command.HasSubCommands() && len(args) > 0 {
+			return command.Args(command, args) // It is the command that is unknown, and so its flags are.
+		}
+		return misuse(command, "%v", err)
+	})
 
 	addSection(root, "Start here:",
 		a.demoCommand(),
 	)
 	addSection(root, "Classify text:",
+		a.trainCommand(),
+		a.predictCommand(),
+		a.evaluateCommand(),
+		a.calibrateCommand(),
 		a.anonymizeCommand(),
 		a.embedCommand(),
 		a.neighboursCommand(),
 	)
-
-	addSection(root, "Other jobs:",
-		a.impactCommand(),
-	)
-	addSection(root, "Other jobs:") // Other jobs' commands, one a line.
-	addSection(root, "Classify text:") // Text commands, one a line.
-
 	addSection(root, "Other jobs:",
 		a.gatesCommand(),
-	)
-
-	addSection(root, "Operate:",
+		a.impactCommand(),
 		a.labelCommand(),
+	)
+	addSection(root, "Operate:",
 		a.runCommand(),
 		a.checkCommand(),
 		a.runsCommand(),

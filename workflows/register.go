@@ -13,9 +13,14 @@ func Register(registry Registry) {
 		// One a line, in alphabetical order.
 		Aggregate,
 		Anonymize,
+		Calibrate,
 		Embed,
-		Impact,
+		Evaluate,
 		Gates,
+		Impact,
+		Predict,
+		Train,
+		Trial,
 	} {
 		registry.RegisterWorkflowWithOptions(definition, workflow.RegisterOptions{})
 	}

@@ -1,6 +1,7 @@
 package usererr
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -16,4 +17,18 @@ func Nearest(typed string, candidates []string) string {
 		}
 	}
 	return nearest
+}
+
+// OneOf refuses the first of a setting's values that is not among the allowed ones.
+func OneOf[T ~string](setting string, allowed []T, values ...T) error {
+	for _, value := range values {
+		if !slices.Contains(allowed, value) {
+			names := make([]string, len(allowed))
+			for i, name := range allowed {
+				names[i] = string(name)
+			}
+			return New("%s is %q; it must be one of: %s", setting, value, strings.Join(names, ", "))
+		}
+	}
+	return nil
 }

@@ -3,6 +3,7 @@
 package usererr
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 )
@@ -36,3 +37,6 @@ func Is(err error) bool {
 	var target *Error
 	return errors.As(err, &target)
 }
+
+// First returns the first error that is not nil: a user is told of one problem at a time.
+func First(errs ...error) error { return cmp.Or(errs...) }

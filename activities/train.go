@@ -1,0 +1,26 @@
+package activities
+
+import (
+	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/train"
+)
+
+// The steps of training and calibrating a classifier.
+var (
+	SnapshotAndAnonymize = define("SnapshotAndAnonymize", AtFiles, train.TakeSnapshot)
+	ReadCodebook         = define("ReadCodebook", AtFiles, train.ReadCodebook)
+	FindParent           = define("FindParent", AtFiles, train.FindParent)
+	ImportVectors        = define("ImportVectors", AtFiles, train.ImportVectors)
+	SplitRows            = define("SplitRows", Compute, train.SplitRows)
+	PlanSweep            = define("PlanSweep", Anywhere, train.PlanSweep)
+	PretrainWord2Vec     = define("PretrainWord2Vec", Compute, train.PretrainWord2Vec)
+	FitModel             = define("FitModel", Compute, train.FitModel)
+	FitBaselines         = define("FitBaselines", Compute, train.FitBaselines)
+	ChooseVote           = define("ChooseVote", Compute, train.ChooseVote)
+	CalibrateModel       = define("CalibrateModel", Compute, train.CalibrateModel)
+	EvaluateModel        = define("EvaluateModel", Compute, train.EvaluateModel)
+	RegisterVersion      = define("RegisterVersion", Anywhere, train.Publish)
+	Recalibrate          = define("Recalibrate", Compute, train.Recalibrate)
+	RegisterRecalibrated = define("RegisterRecalibrated", Anywhere, train.Republish)
+	Promote              = define("Promote", Anywhere, registry.Promote)
+)

@@ -1,0 +1,195 @@
+package datasets
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
+	"github.com/apache/arrow/go/v17/arrow/ipc"
+	"github.com/apache/arrow/go/v17/arrow/memory"
+
+	"github.com/sluiceml/sluice/models/bundle"
+)
+
+// Example is one row of a training snapshot. Its text is anonymized.
+type Example struct {
+	Text    string
+	Options []string
+	Labels  []string // a label, a cascade's path, or tags
+	Unit    uint64   // a hash that duplicates, or the rows of one group, share; 0 if the row is alone
+	Time    int64    // Unix microseconds; 0 if there is none
+	FitOnly bool     // the row is never held out
+}
+
+// Bytes is about the memory that the example takes.
+func (e *Example) Bytes() int {
+	const overhead = 96
+	return overhead + len(e.Text) + 32*(len(e.Options)+len(e.Labels))
+}
+
+const (
+	examplesFormat    = 1
+	examplesFormatKey = "sluice.examples.format"
+)
+
+func examplesSchema() *arrow.Schema {
+	text := arrow.BinaryTypes.String
+	metadata := arrow.NewMetadata([]string{examplesFormatKey}, []string{fmt.Sprint(examplesFormat)})
+	return arrow.NewSchema([]arrow.Field{
+		{Name: "text", Type: text},
+		{Name: "options", Type: arrow.ListOf(text)},
+		{Name: "labels", Type: arrow.ListOf(text)},
+		{Name: "unit", Type: arrow.PrimitiveTypes.Uint64},
+		{Name: "time", Type: arrow.PrimitiveTypes.Int64},
+		{Name: "fit_only", Type: arrow.FixedWidthTypes.Boolean},
+	}, &metadata)
+}
+
+// ExampleWriter writes examples as an Arrow file, in blocks that can be read in any order.
+type ExampleWriter struct {
+	file *ipc.FileWriter
+}
+
+// NewExampleWriter starts a file of examples.
+func NewExampleWriter(w io.Writer) (*ExampleWriter, error) {
+	file, err := ipc.NewFileWriter(&position{Writer: w}, ipc.WithSchema(examplesSchema()))
+	return &ExampleWriter{file: file}, err
+}
+
+// position is the io.WriteSeeker that Arrow's file writer asks for, though it only ever asks where it is.
+type position struct {
+	io.Writer
+	offset int64
+}
+
+func (p *position) Write(data []byte) (int, error) {
+	n, err := p.Writer.Write(data)
+	p.offset += int64(n)
+	return n, err
+}
+
+func (p *position) Seek(offset int64, whence int) (int64, error) {
+	if offset != 0 || whence != io.SeekCurrent {
+		return 0, errors.ErrUnsupported
+	}
+	return p.offset, nil
+}
+
+// Write adds one block, unless it is empty.
+func (w *ExampleWriter) Write(block []Example) error {
+	if len(block) == 0 {
+		return nil
+	}
+	builder := array.NewRecordBuilder(memory.DefaultAllocator, examplesSchema())
+	builder.Reserve(len(block))
+	for i := range block {
+		example := &block[i]
+		builder.Field(0).(*array.StringBuilder).Append(example.Text)
+		appendStrings(builder.Field(1).(*array.ListBuilder), example.Options)
+		appendStrings(builder.Field(2).(*array.ListBuilder), example.Labels)
+		builder.Field(3).(*array.Uint64Builder).Append(example.Unit)
+		builder.Field(4).(*array.Int64Builder).Append(example.Time)
+		builder.Field(5).(*array.BooleanBuilder).Append(example.FitOnly)
+	}
+	return w.file.Write(builder.NewRecord())
+}
+
+func appendStrings(list *array.ListBuilder, values []string) {
+	list.Append(true)
+	list.ValueBuilder().(*array.StringBuilder).AppendValues(values, nil)
+}
+
+// Close finishes the file. It does not close the writer underneath.
+func (w *ExampleWriter) Close() error { return w.file.Close() }
+
+// ExampleFile reads what an ExampleWriter wrote. A damaged or newer file gives bundle.ErrCorrupt or bundle.ErrNewer.
+type ExampleFile struct {
+	file   *os.File
+	reader *ipc.FileReader
+}
+
+// OpenExamples takes over an open file.
+func OpenExamples(file *os.File) (examples *ExampleFile, err error) {
+	defer func() {
+		if err != nil {
+			_ = file.Close() // It was only read.
+		}
+	}()
+	defer corruptOnPanic(&err)
+	reader, err := ipc.NewFileReader(file, ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator}))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", bundle.ErrCorrupt, err)
+	}
+	var format int
+	stored, _ := reader.Schema().Metadata().GetValue(examplesFormatKey)
+	_, _ = fmt.Sscan(stored, &format) // It stays 0, which is refused.
+	if err := bundle.CheckFormat(format, examplesFormat); err != nil {
+		return nil, err
+	}
+	return &ExampleFile{file: file, reader: reader}, nil
+}
+
+// corruptOnPanic reports as an error what Arrow reports by panicking.
+func corruptOnPanic(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%w: %v", bundle.ErrCorrupt, cause)
+	}
+}
+
+// Name returns the file's path.
+func (f *ExampleFile) Name() string { return f.file.Name() }
+
+// Blocks returns the number of blocks.
+func (f *ExampleFile) Blocks() int { return f.reader.NumRecords() }
+
+// Block returns one block's examples, whose strings share its memory. It is safe for concurrent use.
+func (f *ExampleFile) Block(i int) (block []Example, err error) {
+	defer corruptOnPanic(&err)
+	record, err := f.reader.RecordAt(i)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", bundle.ErrCorrupt, err)
+	}
+	texts := record.Column(0).(*array.String)
+	options, labels := stringLists(record.Column(1).(*array.List)), stringLists(record.Column(2).(*array.List))
+	units, times := record.Column(3).(*array.Uint64).Uint64Values(), record.Column(4).(*array.Int64).Int64Values()
+	fitOnly := record.Column(5).(*array.Boolean)
+	block = make([]Example, len(units))
+	for row := range block {
+		block[row] = Example{texts.Value(row), options(row), labels(row), units[row], times[row], fitOnly.Value(row)}
+	}
+	return block, nil
+}
+
+func stringLists(lists *array.List) func(row int) []string {
+	items := lists.ListValues().(*array.String)
+	values := make([]string, len(items.ValueOffsets())-1)
+	for i := range values {
+		values[i] = items.Value(i)
+	}
+	return func(row int) []string {
+		start, end := lists.ValueOffsets(row)
+		return values[start:end:end]
+	}
+}
+
+// Each visits every example in order, and stops at the first error.
+func (f *ExampleFile) Each(visit func(*Example) error) error {
+	for i := range f.Blocks() {
+		block, err := f.Block(i)
+		if err != nil {
+			return err
+		}
+		for row := range block {
+			if err := visit(&block[row]); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Close closes the file.
+func (f *ExampleFile) Close() error { return f.file.Close() }

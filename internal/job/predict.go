@@ -1,0 +1,74 @@
+package job
+
+import (
+	"path/filepath"
+	"strings"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// DefaultTop is how many suggestions a row carries unless the job says otherwise.
+const DefaultTop = 3
+
+// Applied is what every job that applies a model to a table has.
+type Applied struct {
+	Model string          `json:"model"`
+	Data  datasets.Source `json:"data"`
+}
+
+// Title implements Spec.
+func (a *Applied) Title() string {
+	name, _, _ := strings.Cut(strings.TrimSuffix(filepath.Base(a.Model), ModelExtension), "@")
+	return name
+}
+
+// Paths implements Spec.
+func (a *Applied) Paths() Paths {
+	return Paths{Tables: []*datasets.Source{&a.Data}, Models: []*string{&a.Model}}
+}
+
+// Validate implements Spec.
+func (a *Applied) Validate() error {
+	if a.Model == "" || a.Data.Path == "" {
+		return usererr.New("the job needs the keys \"model\" and \"data\"")
+	}
+	return nil
+}
+
+// Predict scores a table.
+type Predict struct {
+	Applied
+	Out    string `json:"out"`
+	ID     string `json:"id,omitempty"` // the only input column to keep
+	Top    int    `json:"top"`
+	Scores bool   `json:"scores,omitempty"` // add each class's probability
+}
+
+// Kind implements Spec.
+func (*Predict) Kind() string { return "predict" }
+
+// SetDefaults implements Spec.
+func (p *Predict) SetDefaults() { p.Top = DefaultTop }
+
+// Paths implements Spec.
+func (p *Predict) Paths() Paths {
+	paths := p.Applied.Paths()
+	paths.Outputs = []*string{&p.Out}
+	return paths
+}
+
+// Validate implements Spec.
+func (p *Predict) Validate() error {
+	if p.Out == "" {
+		return usererr.New("no output is named").Then("name a file with --out, or - for standard output")
+	}
+	return usererr.First(p.Applied.Validate(), checkTop(p.Top))
+}
+
+func checkTop(top int) error {
+	if top < 0 {
+		return usererr.New("top is %d; it must be 0 or more", top)
+	}
+	return nil
+}

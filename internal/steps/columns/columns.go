@@ -1,0 +1,127 @@
+// Package columns reads a classifier's inputs and answers from a table, the same way for training, prediction and evaluation.
+package columns
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/models/classifier"
+)
+
+// Inputs are the text and option columns of one table.
+type Inputs struct {
+	text, options []datasets.Column
+}
+
+// FindInputs looks up the input columns. With hints, a message about a missing one names its flag.
+func FindInputs(table *datasets.Reader, inputs classifier.Inputs, hints bool) (found Inputs, err error) {
+	if found.text, err = findAll(table, inputs.Text, flag(hints, "--text")); err != nil {
+		return found, err
+	}
+	found.options, err = findAll(table, inputs.Options, flag(hints, "--option"))
+	return found, err
+}
+
+// Read returns a batch's rows.
+func (in Inputs) Read(batch *datasets.Batch) []classifier.Input {
+	texts, options := byRow(batch, in.text), byRow(batch, in.options)
+	inputs := make([]classifier.Input, batch.Len())
+	for i := range inputs {
+		inputs[i] = classifier.Input{Text: texts(i), Options: options(i)}
+	}
+	return inputs
+}
+
+// Answers are the label columns of one table.
+type Answers struct {
+	labels  classifier.Labels
+	columns []datasets.Column
+	source  []datasets.Column // none, or the one that says who labelled the row
+	clean   func([]string) []string
+}
+
+// Answer is what a row is labelled with.
+type Answer struct {
+	Labels []string // a label, a cascade's path, or tags
+	// Unusable is empty, or says why the row does not count as labelled, in words that complete "3 rows ...".
+	Unusable string
+}
+
+// Reasons for which a row does not count as labelled.
+const (
+	NoLabel    = "left out for having no label"
+	NotByHuman = "left out as not labelled by a person"
+)
+
+// FindAnswers looks up the label columns. With hints, a message about a missing one names its flag.
+func FindAnswers(table *datasets.Reader, labels classifier.Labels, hints bool) (found Answers, err error) {
+	found = Answers{labels: labels, clean: labels.Cleaner()}
+	name := "--label"
+	if labels.MultiLabel {
+		name = "--labels"
+	}
+	if found.columns, err = findAll(table, labels.Columns, flag(hints, name)); err != nil {
+		return found, err
+	}
+	// Beside the training table, one that does not say who labelled its rows is taken to be people's work.
+	if labels.SourceColumn != "" && (hints || table.Has(labels.SourceColumn)) {
+		found.source, err = findAll(table, []string{labels.SourceColumn}, flag(hints, "label_source.column"))
+	}
+	return found, err
+}
+
+// Read returns a batch's answers.
+func (a Answers) Read(batch *datasets.Batch) []Answer {
+	cells, source := byRow(batch, a.columns), byRow(batch, a.source)
+	if a.labels.MultiLabel {
+		tags := batch.Lists(a.columns[0], a.labels.Separator)
+		cells = func(i int) []string { return tags[i] }
+	}
+	answers := make([]Answer, batch.Len())
+	for i := range answers {
+		answers[i].Labels = a.clean(cells(i))
+		switch {
+		case len(answers[i].Labels) == 0 && !a.labels.MultiLabel:
+			answers[i].Unusable = NoLabel
+		case len(a.source) > 0 && !a.isPerson(source(i)[0]):
+			answers[i].Unusable = NotByHuman
+		}
+	}
+	return answers
+}
+
+func (a Answers) isPerson(source string) bool {
+	source = strings.TrimSpace(source)
+	return slices.ContainsFunc(a.labels.People, func(person string) bool { return strings.EqualFold(person, source) })
+}
+
+func flag(hints bool, name string) string {
+	if hints {
+		return name
+	}
+	return ""
+}
+
+func findAll(table *datasets.Reader, names []string, flag string) ([]datasets.Column, error) {
+	columns := make([]datasets.Column, len(names))
+	for i, name := range names {
+		var err error
+		if columns[i], err = table.Find(name, flag); err != nil {
+			return nil, err
+		}
+	}
+	return columns, nil
+}
+
+// byRow returns the cells of some columns, row by row.
+func byRow(batch *datasets.Batch, columns []datasets.Column) func(row int) []string {
+	width := len(columns)
+	cells := make([]string, batch.Len()*width)
+	for position, column := range columns {
+		for row, cell := range batch.Strings(column) {
+			cells[row*width+position] = cell
+		}
+	}
+	return func(row int) []string { return cells[row*width : (row+1)*width : (row+1)*width] }
+}

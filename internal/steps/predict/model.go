@@ -1,0 +1,23 @@
+package predict
+
+import (
+	"context"
+
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/classifier"
+)
+
+// Model is a classifier with its identity.
+type Model = steps.Opened[*classifier.Classifier]
+
+// Open loads the classifier that a user named.
+func Open(ctx context.Context, env steps.Env, name string) (Model, error) {
+	return steps.OpenModel(ctx, env, name, func(b *bundle.Bundle) (*classifier.Classifier, error) {
+		if !classifier.In(b) {
+			return nil, usererr.New("%s is not a classifier", name).Then("see each model's kind with: sluice models list")
+		}
+		return classifier.Load(b)
+	})
+}

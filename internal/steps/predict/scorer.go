@@ -1,0 +1,115 @@
+package predict
+
+import (
+	"math"
+	"strings"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/models/classifier"
+)
+
+// The values of the decision column.
+const (
+	Auto   = "auto"
+	Review = "review"
+)
+
+// Options says what a prediction holds beside the answer.
+type Options struct {
+	Top    int
+	Scores bool
+}
+
+// Scorer turns inputs into the columns that users see. It holds one goroutine's scratch space.
+type Scorer struct {
+	model     Model
+	options   Options
+	predictor *classifier.Predictor
+}
+
+// NewScorer returns a scorer.
+func NewScorer(model Model, options Options) (*Scorer, error) {
+	predictor, err := model.Model.NewPredictor(steps.PseudonymKey())
+	return &Scorer{model: model, options: options, predictor: predictor}, err
+}
+
+// Scored is the predictions for some rows.
+type Scored struct {
+	Predictions []classifier.Prediction
+	Auto        int         // how many are automatic
+	Scores      [][]float64 // by class, then row; nil unless asked for
+	model       Model
+}
+
+// Score predicts a batch of rows. Confidences and scores are rounded, the same for every interface.
+func (s *Scorer) Score(inputs []classifier.Input) Scored {
+	scored := Scored{model: s.model}
+	if s.options.Scores {
+		for range s.model.Model.Task().Classes {
+			scored.Scores = append(scored.Scores, make([]float64, len(inputs)))
+		}
+	}
+	scored.Predictions = s.predictor.PredictWith(inputs, s.options.Top, func(i int, verdict classifier.Verdict) {
+		for class, scores := range scored.Scores {
+			scores[i] = rounded(float64(verdict.Probabilities[class]))
+		}
+	})
+	for i := range scored.Predictions {
+		prediction := &scored.Predictions[i]
+		if prediction.Confidence = rounded(prediction.Confidence); prediction.Auto {
+			scored.Auto++
+		}
+	}
+	return scored
+}
+
+func rounded(probability float64) float64 { return math.Round(probability*1e6) / 1e6 }
+
+// Decision returns the value of the decision column.
+func Decision(prediction *classifier.Prediction) string {
+	if prediction.Auto {
+		return Auto
+	}
+	return Review
+}
+
+// Values returns the output columns.
+func (s Scored) Values() []datasets.Values {
+	type row = *classifier.Prediction
+	task := s.model.Model.Task()
+	values := []datasets.Values{
+		datasets.Text("predicted", column(s, func(p row) string { return strings.Join(p.Labels, "|") })),
+		datasets.Number("confidence", column(s, func(p row) float64 { return p.Confidence })),
+		datasets.Text("decision", column(s, Decision)),
+		datasets.Text("suggestions", column(s, func(p row) string { return strings.Join(p.Suggestions, "|") })),
+		datasets.Bool("spot_check", column(s, func(p row) bool { return p.SpotCheck })),
+		datasets.Text("model", column(s, func(row) string { return s.model.ID })),
+	}
+	if task.Paths != nil {
+		for stage, name := range task.Stages[:len(task.Stages)-1] {
+			values = append(values, datasets.Text("predicted_"+name, column(s, func(p row) string { return AtStage(p, stage) })))
+		}
+		values = append(values, datasets.Text("decided_to", column(s, func(p row) string { return p.DecidedTo })))
+	}
+	for class, scores := range s.Scores {
+		values = append(values, datasets.Number("score_"+task.Classes[class], scores))
+	}
+	return values
+}
+
+// AtStage returns a cascade's answer at a stage, or "" if its branch ends above that.
+func AtStage(prediction *classifier.Prediction, stage int) string {
+	if stage < len(prediction.Path) {
+		return prediction.Path[stage]
+	}
+	return ""
+}
+
+func column[T any](s Scored, cell func(*classifier.Prediction) T) []T {
+	cells := make([]T, len(s.Predictions))
+	for i := range cells {
+		cells[i] = cell(&s.Predictions[i])
+	}
+	return cells
+}

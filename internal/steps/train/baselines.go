@@ -1,0 +1,93 @@
+package train
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/familiar"
+	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/linear"
+	"github.com/sluiceml/sluice/models/metrics"
+)
+
+const baselinesVersion = 1
+
+// Baseline is a simple model's figures on the calibration rows.
+type Baseline struct {
+	Name     string  `json:"name"`
+	Accuracy float64 `json:"accuracy"`
+	MacroF1  float64 `json:"macro_f1"`
+	MicroF1  float64 `json:"micro_f1"`
+}
+
+func newBaseline(name string, summary metrics.Summary) Baseline {
+	return Baseline{Name: name, Accuracy: summary.Accuracy, MacroF1: summary.MacroF1, MicroF1: summary.MicroF1}
+}
+
+// FitBaselines measures what the classifier has to beat: the most common label, and logistic regression on a bag of words.
+func FitBaselines(ctx context.Context, env steps.Env, split Split) ([]Baseline, error) {
+	return store.Once(ctx, env.Store, store.Name("baselines", baselinesVersion, split), func() ([]Baseline, error) {
+		about, err := split.loadAbout(ctx, env)
+		if err != nil {
+			return nil, err
+		}
+		const mostTokens = 3_000_000
+		portion := Portion{Rows: min(split.Rows.Fit, sampleRows, int(mostTokens/max(split.Profile.MeanTokens, 1)))}
+		examples, release, err := portion.load(ctx, env, split, about.Task)
+		if err != nil {
+			return nil, err
+		}
+		defer release()
+		common, err := mostCommon(ctx, env, split, about.Task, examples)
+		if err != nil {
+			return nil, err
+		}
+		words, err := bagOfWords(ctx, env, split, about.Task, examples)
+		return []Baseline{newBaseline("most common label", common), newBaseline("bag-of-words logistic regression", words)}, err
+	})
+}
+
+func mostCommon(ctx context.Context, env steps.Env, split Split, task calibrate.Task, examples family.Examples) (metrics.Summary, error) {
+	counts := make([]int, len(task.Classes))
+	for i := range examples.Blocks() {
+		block, err := examples.Block(i)
+		if err != nil {
+			return metrics.Summary{}, err
+		}
+		for _, example := range block {
+			for _, class := range example.Labels {
+				counts[class]++
+			}
+		}
+	}
+	calibration, err := loadHeldOut(ctx, env, split.calibration(), task)
+	tally, commonest := metrics.NewTally(task.Classes), []int32{int32(slices.Index(counts, slices.Max(counts)))}
+	for _, row := range calibration {
+		tally.Add(metrics.Row{Truth: row.Labels, Predicted: commonest})
+	}
+	return tally.Summary(), err
+}
+
+func bagOfWords(ctx context.Context, env steps.Env, split Split, task calibrate.Task, examples family.Examples) (metrics.Summary, error) {
+	tuning, err := loadHeldOut(ctx, env, split.tuning(), task)
+	if err != nil {
+		return metrics.Summary{}, err
+	}
+	model := &classifier.Classifier{}
+	if model.Text, err = fitAlone(ctx, env, "baseline", linear.BagOfWords(), split, task, examples, tuning); err != nil {
+		return metrics.Summary{}, err
+	}
+	if model.Lexicon, err = familiar.Learn(examples); err != nil {
+		return metrics.Summary{}, err
+	}
+	// Tuning sets each tag's cut; no promise is made, so the target is of no account.
+	if err := model.Tune(task, calibrate.Targets{Precision: 0.9}, tuning); err != nil {
+		return metrics.Summary{}, err
+	}
+	result, err := measure(ctx, env, model, split.calibration())
+	return result.Summary, err
+}

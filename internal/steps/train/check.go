@@ -1,0 +1,86 @@
+package train
+
+import (
+	"context"
+	"errors"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// Check finds a missing file, column, model or key, and labels that nothing can be learned from.
+// It reads only until it has seen two classes.
+func Check(ctx context.Context, env steps.Env, spec job.Train) error {
+	reading := ReadingOf(spec)
+	if _, err := reading.Inputs.NewPreparer(steps.PseudonymKey()); err != nil {
+		return err
+	}
+	if err := checkLabels(ctx, reading, spec); err != nil {
+		return err
+	}
+	errs := []error{reading.ForTest().checkColumns(ctx, spec.Test, false), reading.ForCorpus().checkColumns(ctx, spec.Corpus, false)}
+	for _, source := range spec.FitOnly {
+		errs = append(errs, reading.checkColumns(ctx, source, true))
+	}
+	if spec.Codebook.Path != "" {
+		_, err := readCodebook(ctx, CodebookInput{Codebook: spec.Codebook, Reading: reading})
+		errs = append(errs, err)
+	}
+	if spec.Vectors != "" {
+		_, err := steps.ReadVectors(spec.Vectors, 10)
+		errs = append(errs, err)
+	}
+	if spec.From != "" {
+		_, err := predict.Open(ctx, env, spec.From)
+		errs = append(errs, err)
+	}
+	return usererr.First(errs...)
+}
+
+func (r Reading) checkColumns(ctx context.Context, source datasets.Source, fitOnly bool) error {
+	if source.Path == "" {
+		return nil
+	}
+	t, err := r.open(ctx, source, fitOnly)
+	if err != nil {
+		return err
+	}
+	return t.Close()
+}
+
+func checkLabels(ctx context.Context, reading Reading, spec job.Train) error {
+	t, err := reading.open(ctx, spec.Data, false)
+	if err != nil {
+		return err
+	}
+	defer t.Close()
+	if spec.Codebook.Path != "" || len(spec.FitOnly) > 0 { // They may bring the other classes.
+		return nil
+	}
+	census := newCensus(reading.Labels)
+	err = t.Each(func(batch *datasets.Batch) error {
+		if _, err := t.times(batch); err != nil {
+			return err
+		}
+		for _, answer := range t.answers.Read(batch) {
+			if answer.Unusable == "" {
+				if err := census.add(answer.Labels); err != nil {
+					return err
+				}
+			}
+		}
+		if census.check() == nil {
+			return errEnough
+		}
+		return nil
+	})
+	if err == nil {
+		return census.check()
+	} else if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}

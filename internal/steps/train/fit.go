@@ -1,0 +1,182 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"math"
+	"slices"
+
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/ensemble"
+	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/sweep"
+	"github.com/sluiceml/sluice/models/vectors"
+)
+
+const fitVersion = 1
+
+// FitInput says what to fit, and on which rows.
+type FitInput struct {
+	Split   Split       `json:"split"`
+	Trial   sweep.Trial `json:"trial"`
+	Portion Portion     `json:"portion"`
+	Start   store.Ref   `json:"start,omitempty"` // word vectors or an earlier classifier, as the trial's start says
+}
+
+// Fitted is a trial that has run.
+type Fitted struct {
+	Trial    sweep.Trial      `json:"trial"`
+	Rows     int              `json:"rows"`
+	Name     store.Ref        `json:"name"`
+	Diverged bool             `json:"diverged,omitempty"`
+	Quality  ensemble.Quality `json:"quality"` // on the tuning rows, unless it was fitted on them
+	Cost     float64          `json:"cost"`
+	Losses   []float64        `json:"losses,omitempty"` // by epoch
+}
+
+func (f Fitted) model() store.Ref  { return f.Name.With(".model") }
+func (f Fitted) scores() store.Ref { return f.Name.With(".scores") }
+
+func (f Fitted) loadMember(ctx context.Context, env steps.Env) (classifier.Member, error) {
+	model, err := store.Load(ctx, env.Store, f.model(), func(b *bundle.Bundle) (family.Model, error) {
+		return families.Load(f.Trial.Recipe.Family, b)
+	})
+	return classifier.Member{Name: f.Trial.Name, Recipe: f.Trial.Recipe, Model: model}, err
+}
+
+// FitModel fits one trial, and judges it on the tuning rows. A trial that diverges is a result, not an error.
+func FitModel(ctx context.Context, env steps.Env, in FitInput) (Fitted, error) {
+	name := store.Name("fit", fitVersion, in)
+	return store.Once(ctx, env.Store, name, func() (Fitted, error) {
+		about, err := in.Split.loadAbout(ctx, env)
+		if err != nil {
+			return Fitted{}, err
+		}
+		examples, release, err := in.Portion.load(ctx, env, in.Split, about.Task)
+		if err != nil {
+			return Fitted{}, err
+		}
+		defer release()
+		curve := newCurve(env.Host)
+		training := family.Training{Task: familyTask(about.Task, in.Split), Examples: examples, Seed: in.Trial.Seed, Host: curve}
+		if err := in.loadStart(ctx, env, &training); err != nil {
+			return Fitted{}, err
+		}
+		fitted := Fitted{Trial: in.Trial, Rows: examples.Len(), Name: name}
+		model, err := in.Trial.Recipe.Fit(ctx, training)
+		if fitted.Diverged = errors.Is(err, family.ErrDiverged); fitted.Diverged {
+			return fitted, nil
+		} else if err != nil {
+			return Fitted{}, err
+		}
+		fitted.Cost, fitted.Losses = model.Cost(), curve.losses
+		if !in.Portion.WithTuning {
+			if err := fitted.judge(ctx, env, model, in.Split, about.Task); err != nil {
+				return Fitted{}, err
+			}
+		}
+		if in.Portion.Rows < in.Split.Rows.Fit { // Only the last rung's models can join the vote.
+			return fitted, nil
+		}
+		return fitted, env.Store.Save(ctx, fitted.model(), model.Save)
+	})
+}
+
+func familyTask(task calibrate.Task, split Split) family.Task {
+	return family.Task{Classes: task.Classes, MultiLabel: task.MultiLabel, Options: split.Options}
+}
+
+func (in FitInput) loadStart(ctx context.Context, env steps.Env, training *family.Training) (err error) {
+	switch in.Trial.Start {
+	case sweep.Word2Vec, sweep.Vectors:
+		training.Vectors, err = store.Load(ctx, env.Store, in.Start, vectors.Load)
+		if err == nil && len(training.Vectors.Words) == 0 {
+			training.Vectors = nil
+		}
+	case sweep.From:
+		parent, err := store.Load(ctx, env.Store, in.Start, classifier.Load)
+		if err != nil {
+			return err
+		}
+		members := byWeight(parent)
+		training.From = members[slices.IndexFunc(members, func(m classifier.Member) bool { return m.Recipe.Family == in.Trial.Recipe.Family })].Model
+	}
+	return err
+}
+
+// judge scores the tuning rows, and keeps the scores for choosing the vote.
+func (f *Fitted) judge(ctx context.Context, env steps.Env, model family.Model, split Split, task calibrate.Task) error {
+	rows, err := loadHeldOut(ctx, env, split.tuning(), task)
+	if err != nil {
+		return err
+	}
+	scores := scoreAll(model, rows, len(task.Classes))
+	if f.Diverged = slices.ContainsFunc(scores, func(score float32) bool { return !(math.Abs(float64(score)) < 1e30) }); f.Diverged {
+		return nil
+	}
+	f.Quality = tuningOf(task, rows).Judge(scores)
+	if f.Rows < split.Rows.Fit {
+		return nil
+	}
+	return env.Store.Save(ctx, f.scores(), func(b *bundle.Bundle) error {
+		bundle.PutTensor(b, "scores", scores)
+		return nil
+	})
+}
+
+func scoreAll(model family.Model, heldOut []classifier.HeldOut, classes int) []float32 {
+	rows := make([]family.Row, len(heldOut))
+	for i, row := range heldOut {
+		rows[i] = row.Row
+	}
+	scores := make([]float32, len(rows)*classes)
+	if len(rows) > 0 {
+		model.NewScorer().Score(rows, scores)
+	}
+	return scores
+}
+
+func tuningOf(task calibrate.Task, rows []classifier.HeldOut) ensemble.Tuning {
+	tuning := ensemble.Tuning{Shape: ensemble.Shape{Classes: len(task.Classes), MultiLabel: task.MultiLabel}}
+	for _, row := range rows {
+		tuning.Truth = append(tuning.Truth, row.Labels)
+	}
+	return tuning
+}
+
+// curve is a host that notes each epoch's last loss, and keeps those through checkpoints.
+type curve struct {
+	fitting.Host
+	losses []float64
+}
+
+const curveEntry = "learning-curve"
+
+func newCurve(host fitting.Host) *curve {
+	c := &curve{Host: host}
+	if state := host.Restore(); state != nil {
+		c.losses, _ = bundle.Tensor[float64](state, curveEntry) // Without it, the report only lacks the first epochs.
+	}
+	return c
+}
+
+func (c *curve) Report(status fitting.Status) {
+	if status.Epoch > 0 && status.Loss > 0 && !math.IsInf(status.Loss, 0) {
+		for len(c.losses) < status.Epoch {
+			c.losses = append(c.losses, status.Loss)
+		}
+		c.losses[status.Epoch-1] = status.Loss
+	}
+	c.Host.Report(status)
+}
+
+func (c *curve) Checkpoint(state *bundle.Bundle) error {
+	bundle.PutTensor(state, curveEntry, c.losses)
+	return c.Host.Checkpoint(state)
+}

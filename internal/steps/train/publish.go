@@ -1,0 +1,140 @@
+package train
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/metrics"
+	"github.com/sluiceml/sluice/models/sweep"
+)
+
+// Result is what a run that makes a version of a classifier ends with.
+type Result struct {
+	Model string `json:"model"` // name@version
+	registry.Promotion
+	Report string `json:"report"`
+	Answer string `json:"answer"` // the result in a sentence
+
+	Rows    Rows             `json:"rows"`
+	Metrics metrics.Summary  `json:"metrics"` // on the calibration rows
+	Test    *metrics.Summary `json:"test,omitempty"`
+
+	Promise    float64                   `json:"promise"` // the certified least precision of automatic rows; 0 if there are none
+	RestsOn    string                    `json:"rests_on"`
+	RowsNeeded int                       `json:"rows_needed,omitempty"` // calibration rows that a promise would take
+	Recall     []calibrate.RecallPromise `json:"recall,omitempty"`
+	Stages     []calibrate.StagePromise  `json:"stages,omitempty"`
+
+	Baselines []Baseline `json:"baselines,omitempty"`
+	Members   []Member   `json:"members,omitempty"`
+	VoteGain  float64    `json:"vote_gain"` // over the best member, on the tuning rows
+	Trials    int        `json:"trials"`
+
+	Anonymized anonymize.Counts `json:"anonymized"`
+	Notes      []string         `json:"notes,omitempty"`
+}
+
+// Member is one voter.
+type Member struct {
+	Name   string          `json:"name"`
+	Family families.Name   `json:"family"`
+	Start  sweep.Start     `json:"start,omitempty"`
+	Weight float32         `json:"weight"`
+	Score  float64         `json:"score"` // on the tuning rows: accuracy, or macro-F1 if a row can have several labels
+	Recipe families.Recipe `json:"recipe"`
+}
+
+// Made is a classifier that is ready to be registered.
+type Made struct {
+	Model      store.Ref `json:"model"`
+	Evaluation store.Ref `json:"evaluation"`
+	Snapshot   Snapshot  `json:"snapshot"`
+	Parent     string    `json:"parent,omitempty"`
+}
+
+// PublishInput is the record of a training run.
+type PublishInput struct {
+	Made
+	Job       job.Train  `json:"job"`
+	Split     Split      `json:"split"`
+	Trials    []Fitted   `json:"trials"` // each trial's last fit
+	Elected   Elected    `json:"elected"`
+	Baselines []Baseline `json:"baselines"`
+}
+
+// Publish registers a trained classifier as a new version, with its report.
+func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error) {
+	about, err := in.Split.loadAbout(ctx, env)
+	if err != nil {
+		return Result{}, err
+	}
+	result := Result{Rows: in.Split.Rows, Baselines: in.Baselines, VoteGain: in.Elected.Gain, Trials: len(in.Trials), Notes: about.Notes}
+	for seat, member := range in.Elected.Members {
+		trial := member.Trial
+		result.Members = append(result.Members, Member{
+			Name: trial.Name, Family: trial.Recipe.Family, Start: trial.Start, Recipe: trial.Recipe,
+			Weight: in.Elected.Vote.Seats[seat].Weight, Score: member.Quality.Score,
+		})
+	}
+	result.Notes = append(result.Notes, cutNote(about.Lengths, result.Members)...)
+	return in.publish(ctx, env, &in.Job, result, in.page(result))
+}
+
+// cutNote says what share of the texts is longer than the members read.
+func cutNote(lengths []int, members []Member) []string {
+	limit := 0
+	for _, member := range members {
+		if read := member.Recipe.MaxTokens(); limit == 0 || read > 0 && read < limit {
+			limit = read
+		}
+	}
+	cut := len(slices.DeleteFunc(slices.Clone(lengths), func(length int) bool { return length <= limit }))
+	if limit == 0 || cut == 0 {
+		return nil
+	}
+	share := report.Percent(float64(cut) / float64(len(lengths)))
+	return []string{fmt.Sprintf("%s of the texts are longer than %d tokens, and are cut there for some or all members; --set max_tokens=N reads more.", share, limit)}
+}
+
+// publish registers the version, and completes its result and report with the figures that were measured.
+func (m Made) publish(ctx context.Context, env steps.Env, spec job.Spec, result Result, page report.Training) (Result, error) {
+	e, err := store.JSON[evaluation](ctx, env.Store, m.Evaluation)
+	if err != nil {
+		return Result{}, err
+	}
+	summary := e.Calibration.Summary
+	version, err := registry.Register(ctx, env, store.Version{
+		Name: spec.Title(), Kind: store.Classifier, Model: m.Model,
+		Report:  store.Name("report", 1, env.Run).With(".html"),
+		Metrics: map[string]float64{"accuracy": summary.Accuracy, "macro_f1": summary.MacroF1, "coverage": summary.Coverage, "promise": e.Promised},
+		Lineage: store.Lineage{Data: path.Base(string(m.Snapshot.Examples)), Parent: m.Parent},
+	}, spec)
+	if err != nil {
+		return Result{}, err
+	}
+	notes := slices.Concat(m.Snapshot.Notes, result.Notes)
+	result.Model, result.Report, result.Answer = version.ID(), env.Store.Locate(version.Report), report.Answer(e.Promise, summary)
+	result.Metrics, result.Anonymized, result.Notes = summary, anonymize.Counts{}, slices.Concat(e.Promise.Shortfalls, notes)
+	result.Anonymized.Merge(m.Snapshot.Anonymized)
+	result.Promise, result.RestsOn, result.RowsNeeded = e.Promised, e.RestsOn, e.Promise.RowsNeeded
+	result.Recall, result.Stages = e.Promise.Recall, e.Promise.Stages
+	if e.Test != nil {
+		result.Test = &e.Test.Summary
+	}
+
+	page.Notes = notes
+	if err := completePage(&page, result, e, spec); err != nil {
+		return Result{}, err
+	}
+	return result, env.Store.Put(ctx, version.Report, page.Page().Render)
+}

@@ -1,0 +1,71 @@
+package train
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/models/metrics"
+	"github.com/sluiceml/sluice/models/sweep"
+)
+
+// page returns the part of the report that only a training run has.
+func (in PublishInput) page(result Result) report.Training {
+	page := report.Training{Metric: "accuracy", VoteGain: result.VoteGain}
+	if in.Split.Profile.MultiLabel {
+		page.Metric = "macro-F1"
+	}
+	for _, b := range result.Baselines {
+		page.Baselines = append(page.Baselines, report.Baseline{Name: b.Name, Metrics: metrics.Summary{Accuracy: b.Accuracy, MacroF1: b.MacroF1, MicroF1: b.MicroF1}})
+	}
+	for _, m := range result.Members {
+		page.Members = append(page.Members, report.Member{Name: m.Name, Family: string(m.Family), Weight: float64(m.Weight), Score: m.Score})
+	}
+	for _, fitted := range in.Trials {
+		settings := fitted.Trial.Recipe.String()
+		if start := fitted.Trial.Start; start != "" && start != sweep.Random {
+			settings += ", start: " + string(start)
+		}
+		page.Trials = append(page.Trials, report.Trial{
+			Name: fitted.Trial.Name, Family: string(fitted.Trial.Recipe.Family), Settings: settings,
+			Outcome: in.outcome(fitted, result.Members), Score: fitted.Quality.Score, Losses: fitted.Losses,
+		})
+	}
+	page.Facts = report.Facts{
+		{Name: "Data", Value: in.Job.Data.String()},
+		{Name: "Text", Value: strings.Join(in.Job.Text, ", ")},
+		{Name: "Labels", Value: fmt.Sprintf("%s (%d classes)", strings.Join(in.Job.Answers().Columns, ", "), in.Split.Profile.Classes)},
+	}
+	return page
+}
+
+func (in PublishInput) outcome(fitted Fitted, members []Member) string {
+	switch {
+	case fitted.Diverged:
+		return "diverged"
+	case fitted.Rows < in.Split.Rows.Fit:
+		return fmt.Sprintf("dropped after %s rows", report.Count(fitted.Rows))
+	case slices.ContainsFunc(members, func(m Member) bool { return m.Name == fitted.Trial.Name }):
+		return "chosen"
+	default:
+		return "not chosen"
+	}
+}
+
+// completePage adds what the report of every version has.
+func completePage(page *report.Training, result Result, e evaluation, spec job.Spec) (err error) {
+	for i, examples := range e.Examples {
+		e.Calibration.Confusions[i].Examples = examples
+	}
+	page.Model, page.MultiLabel, page.Top = result.Model, e.MultiLabel, job.DefaultTop
+	page.Promise, page.RestsOn, page.Result, page.Test = e.Promise, e.RestsOn, e.Calibration, e.Test
+	page.FitRows, page.TuningRows, page.CalibrationRows = result.Rows.Fit, result.Rows.Tuning, result.Rows.Calibration
+	page.Anonymized = map[string]int{}
+	for kind, count := range result.Anonymized {
+		page.Anonymized[kind] = int(count)
+	}
+	page.Job, err = job.Format(spec)
+	return err
+}

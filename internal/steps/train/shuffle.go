@@ -1,0 +1,114 @@
+package train
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"math/bits"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluiceml/sluice/datasets"
+)
+
+// blockBytes is about how much of a table is in memory at a time.
+const blockBytes = 16 << 20
+
+// shuffler sorts rows by their random order on disk: it deals them into piles that each fit in memory.
+// A row's order is kept in its Time, which has served its purpose once roles are assigned.
+type shuffler struct {
+	piles []*pile
+}
+
+type pile struct {
+	file     *os.File
+	buffered *bufio.Writer
+	writer   *datasets.ExampleWriter
+	waiting  []datasets.Example
+	bytes    int
+}
+
+// newShuffler makes piles in folder for rows that take about so many bytes.
+func newShuffler(folder string, bytes int64) (*shuffler, error) {
+	const mostPiles = 200 // Each is an open file; past this they grow instead.
+	s := &shuffler{}
+	for i := range min(int(bytes/blockBytes)+1, mostPiles) {
+		file, err := os.Create(filepath.Join(folder, strconv.Itoa(i)))
+		if err != nil {
+			return s, err
+		}
+		p := &pile{file: file, buffered: bufio.NewWriter(file)}
+		s.piles = append(s.piles, p)
+		if p.writer, err = datasets.NewExampleWriter(p.buffered); err != nil {
+			return s, err
+		}
+	}
+	return s, nil
+}
+
+func (s *shuffler) add(row placed) error {
+	position, _ := bits.Mul64(row.order, uint64(len(s.piles)))
+	p := s.piles[position]
+	example := detached(*row.Example)
+	example.Time = int64(row.order)
+	p.waiting, p.bytes = append(p.waiting, example), p.bytes+example.Bytes()
+	if p.bytes < blockBytes/len(s.piles) {
+		return nil
+	}
+	return p.flush()
+}
+
+// detached returns a copy of an example that does not keep its whole block in memory.
+func detached(example datasets.Example) datasets.Example {
+	example.Text, example.Options, example.Labels = strings.Clone(example.Text), cloneAll(example.Options), cloneAll(example.Labels)
+	return example
+}
+
+func cloneAll(values []string) []string {
+	clones := make([]string, len(values))
+	for i, value := range values {
+		clones[i] = strings.Clone(value)
+	}
+	return clones
+}
+
+func (p *pile) flush() error {
+	err := p.writer.Write(p.waiting)
+	p.waiting, p.bytes = nil, 0
+	return err
+}
+
+// each visits the rows in their random order, a pile at a time.
+func (s *shuffler) each(visit func([]datasets.Example) error) error {
+	for _, p := range s.piles {
+		if err := errors.Join(p.flush(), p.writer.Close(), p.buffered.Flush()); err != nil {
+			return err
+		}
+		file, err := datasets.OpenExamples(p.file)
+		if err != nil {
+			return err
+		}
+		var block []datasets.Example
+		err = file.Each(func(example *datasets.Example) error {
+			block = append(block, *example)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+		slices.SortFunc(block, func(a, b datasets.Example) int { return cmp.Compare(uint64(a.Time), uint64(b.Time)) })
+		if err := visit(block); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *shuffler) close() {
+	for _, p := range s.piles {
+		_ = p.file.Close() // The files are scratch.
+	}
+}

@@ -1,0 +1,203 @@
+// Package train holds the steps of the main job: from a labelled table to a calibrated, registered classifier.
+package train
+
+import (
+	"context"
+	"strings"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/tokenize"
+)
+
+// Limits on what a table's labels and options may be. Past them it is refused.
+const (
+	MostClasses  = 10_000
+	LongestLabel = 500 // bytes
+)
+
+// Reading says which columns become an example. With no label columns, the table is a corpus.
+type Reading struct {
+	Inputs classifier.Inputs `json:"inputs"`
+	Labels classifier.Labels `json:"labels"`
+	Time   string            `json:"time,omitempty"`
+	Group  string            `json:"group,omitempty"`
+}
+
+// ReadingOf returns how a job reads its training table.
+func ReadingOf(spec job.Train) Reading {
+	return Reading{Inputs: spec.Inputs(), Labels: spec.Answers(), Time: spec.Time, Group: spec.Group}
+}
+
+// ForTest returns how an extra test table is read: none of its rows is held out, so it needs no time or group.
+func (r Reading) ForTest() Reading { return Reading{Inputs: r.Inputs, Labels: r.Labels} }
+
+// ForCorpus returns how unlabelled text is read.
+func (r Reading) ForCorpus() Reading {
+	r.Inputs.Options = nil
+	return Reading{Inputs: r.Inputs}
+}
+
+// table is an open source with its columns found.
+type table struct {
+	*datasets.Reader
+	inputs      columns.Inputs
+	answers     *columns.Answers // nil in a corpus
+	time, group *datasets.Column
+	fitOnly     bool
+}
+
+// open finds the columns in a source. One whose rows only train needs no time, group or source of labels.
+func (r Reading) open(ctx context.Context, source datasets.Source, fitOnly bool) (*table, error) {
+	reader, err := datasets.Open(ctx, source)
+	if err != nil {
+		return nil, err
+	}
+	t := &table{Reader: reader, fitOnly: fitOnly}
+	if err := t.find(r); err != nil {
+		_ = reader.Close() // It was only read.
+		return nil, err
+	}
+	return t, nil
+}
+
+func (t *table) find(r Reading) (err error) {
+	if isCorpus := len(r.Labels.Columns) == 0; isCorpus {
+		if len(t.Columns()) == 1 {
+			r.Inputs.Text = t.Columns()
+		}
+		t.inputs, err = columns.FindInputs(t.Reader, r.Inputs, false)
+		return err
+	}
+	if t.inputs, err = columns.FindInputs(t.Reader, r.Inputs, !t.fitOnly); err != nil {
+		return err
+	}
+	answers, err := columns.FindAnswers(t.Reader, r.Labels, !t.fitOnly)
+	if t.answers = &answers; err != nil {
+		return err
+	}
+	if t.time, err = t.optional(r.Time, "--time"); err != nil {
+		return err
+	}
+	t.group, err = t.optional(r.Group, "--group")
+	return err
+}
+
+func (t *table) optional(name, flag string) (*datasets.Column, error) {
+	if name == "" || t.fitOnly && !t.Has(name) {
+		return nil, nil
+	}
+	column, err := t.Find(name, flag)
+	return &column, err
+}
+
+// readBatch is a batch as it goes into a snapshot.
+type readBatch struct {
+	examples []datasets.Example
+	remarks  []remark
+	found    anonymize.Counts
+}
+
+// remark is something that the user should know about a row.
+type remark struct {
+	row  int
+	what string // completes "3 rows ..."
+}
+
+// read anonymizes a batch, and keeps only its examples.
+func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (readBatch, error) {
+	answers := make([]columns.Answer, batch.Len())
+	if t.answers != nil {
+		answers = t.answers.Read(batch)
+	}
+	times, err := t.times(batch)
+	if err != nil {
+		return readBatch{}, err
+	}
+	groups := make([]string, batch.Len())
+	if t.group != nil {
+		groups = batch.Strings(*t.group)
+	}
+	read := readBatch{examples: make([]datasets.Example, 0, batch.Len()), found: anonymize.Counts{}}
+	for i, input := range t.inputs.Read(batch) {
+		if answers[i].Unusable != "" {
+			read.remarks = append(read.remarks, remark{batch.Row(i), answers[i].Unusable})
+			continue
+		}
+		for _, label := range answers[i].Labels {
+			if len(label) > LongestLabel {
+				return readBatch{}, usererr.New("row %d has a label of more than %d bytes", batch.Row(i), LongestLabel).
+					Then("check that --label names the labels, and not free text")
+			}
+		}
+		undated := t.time != nil && times[i] == 0
+		if undated {
+			read.remarks = append(read.remarks, remark{batch.Row(i), "used only for fitting, for having no time"})
+		}
+		row := preparer.Prepare(input, read.found)
+		read.examples = append(read.examples, datasets.Example{
+			Text: row.Text, Options: row.Options, Labels: answers[i].Labels,
+			Unit: unitOf(groups[i], row.Text, row.Options), Time: times[i], FitOnly: t.fitOnly || undated,
+		})
+	}
+	return read, nil
+}
+
+func (t *table) times(batch *datasets.Batch) ([]int64, error) {
+	micros := make([]int64, batch.Len())
+	if t.time == nil {
+		return micros, nil
+	}
+	times, err := batch.Times(*t.time)
+	for i, when := range times {
+		if !when.IsZero() {
+			micros[i] = when.UnixMicro()
+		}
+	}
+	return micros, err
+}
+
+// unitOf hashes a row's group, or else its normalized text and options; it is 0 for a blank text with no group.
+// Roles follow from it, so it must never change: rows that one version held out would train the next.
+func unitOf(group, text string, options []string) uint64 {
+	if group = strings.TrimSpace(group); group != "" {
+		return xxh3.HashString("group\x1f" + group)
+	}
+	normalized := tokenize.Normalize(text)
+	if normalized == "" {
+		return 0
+	}
+	return hashAll(xxh3.HashString(normalized), options)
+}
+
+func hashAll(hash uint64, values []string) uint64 {
+	for _, value := range values {
+		hash = xxh3.HashStringSeed(value, hash+1)
+	}
+	return hash
+}
+
+// contentHash covers all that an example holds.
+func contentHash(example *datasets.Example) uint64 {
+	seed := mix(example.Unit) ^ uint64(example.Time)
+	if example.FitOnly {
+		seed = mix(seed + 1)
+	}
+	return hashAll(hashAll(xxh3.HashStringSeed(example.Text, seed), example.Options), example.Labels)
+}
+
+// mix is SplitMix64's finalizer: it turns related numbers into unrelated ones.
+func mix(x uint64) uint64 {
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return x ^ x>>31
+}
+
+// TextHash is the hash by which classifier.Learned knows an example: of its text and options, whatever its group.
+func TextHash(example *datasets.Example) uint64 { return unitOf("", example.Text, example.Options) }

@@ -1,0 +1,140 @@
+// Package classifier is a trained text classifier as a whole: raw text goes in, and a decision comes out.
+// The predict, evaluate and serve commands all go through it, and so can any Go program: it does not import Temporal.
+//
+//	model, err := classifier.Read(file, size)   // a file from `sluice models export`
+//	predictor, err := model.NewPredictor(nil)   // one for each goroutine
+//	predictions := predictor.Predict(inputs, 3)
+package classifier
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/ensemble"
+	"github.com/sluiceml/sluice/models/familiar"
+	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/family"
+)
+
+// Format is the version of the stored classifier that this build writes, and the newest that it reads.
+const Format = 1
+
+const manifestName = "classifier"
+
+// Classifier is read-only once it is calibrated, and is then safe to share between goroutines.
+type Classifier struct {
+	Inputs       Inputs            `json:"inputs"`
+	Labels       Labels            `json:"labels"`
+	Descriptions map[string]string `json:"descriptions,omitempty"` // by label, from a codebook
+	RestsOn      string            `json:"rests_on"`               // a sentence: for which rows the promise holds
+
+	// Text decides the rows whose text can be read.
+	Text Panel `json:"text"`
+	// Blank decides the other rows, from their options alone. Without it they all go to review.
+	Blank *Panel `json:"blank,omitempty"`
+
+	Lexicon *familiar.Lexicon `json:"-"`
+	Learned Learned           `json:"-"`
+}
+
+// Panel is a set of members, their vote, and the policy that turns it into decisions.
+type Panel struct {
+	Members []Member          `json:"members"` // in the order of the vote's seats
+	Vote    ensemble.Vote     `json:"vote"`
+	Policy  *calibrate.Policy `json:"policy"`
+	Promise calibrate.Promise `json:"promise"`
+}
+
+// Member is one fitted model.
+type Member struct {
+	Name   string          `json:"name"`
+	Recipe families.Recipe `json:"recipe"`
+	Model  family.Model    `json:"-"`
+}
+
+type manifest struct {
+	Format int `json:"format"`
+	*Classifier
+}
+
+// Task returns the classes, and how they relate.
+func (c *Classifier) Task() calibrate.Task { return c.Text.Policy.Task }
+
+// panels returns the panels that exist, by the name under which each is stored.
+func (c *Classifier) panels() map[string]*Panel {
+	panels := map[string]*Panel{"text": &c.Text}
+	if c.Blank != nil {
+		panels["blank"] = c.Blank
+	}
+	return panels
+}
+
+// Save puts the classifier into b.
+func (c *Classifier) Save(b *bundle.Bundle) error {
+	for name, panel := range c.panels() {
+		for seat, member := range panel.Members {
+			if err := member.Model.Save(b.Sub(name).Sub(strconv.Itoa(seat))); err != nil {
+				return err
+			}
+		}
+	}
+	if err := c.Lexicon.Save(b.Sub("lexicon")); err != nil {
+		return err
+	}
+	bundle.PutTensor(b, "learned", c.Learned)
+	return bundle.PutJSON(b, manifestName, manifest{Format: Format, Classifier: c})
+}
+
+// Read loads an exported model file of size bytes.
+func Read(file io.ReaderAt, size int64) (*Classifier, error) {
+	b, err := bundle.Read(file, size)
+	if err != nil {
+		return nil, err
+	}
+	return Load(b)
+}
+
+// In reports whether b holds a classifier, rather than another kind of model.
+func In(b *bundle.Bundle) bool { return b.Has(manifestName) }
+
+// Load returns the classifier that Save put into b.
+func Load(b *bundle.Bundle) (*Classifier, error) {
+	// The format comes first, as the rest of a newer one may not decode.
+	stored, err := bundle.JSON[struct{ Format int }](b, manifestName)
+	if err != nil {
+		return nil, err
+	}
+	if err := bundle.CheckFormat(stored.Format, Format); err != nil {
+		return nil, err
+	}
+	c, err := bundle.JSON[*Classifier](b, manifestName)
+	if err != nil {
+		return nil, err
+	}
+	for name, panel := range c.panels() {
+		if err := panel.load(b.Sub(name)); err != nil {
+			return nil, err
+		}
+	}
+	if c.Lexicon, err = familiar.Load(b.Sub("lexicon")); err != nil {
+		return nil, err
+	}
+	c.Learned, err = bundle.Tensor[uint32](b, "learned")
+	return c, err
+}
+
+func (p *Panel) load(b *bundle.Bundle) (err error) {
+	if p.Policy == nil || len(p.Members) == 0 || len(p.Members) != len(p.Vote.Seats) || p.Vote.Classes != len(p.Policy.Task.Classes) {
+		return fmt.Errorf("%w: its members, vote and policy do not match", bundle.ErrCorrupt)
+	}
+	for seat := range p.Members {
+		member := &p.Members[seat]
+		if member.Model, err = families.Load(member.Recipe.Family, b.Sub(strconv.Itoa(seat))); err != nil {
+			return err
+		}
+	}
+	return nil
+}

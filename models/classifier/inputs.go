@@ -1,0 +1,86 @@
+package classifier
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/cleantext"
+	"github.com/sluiceml/sluice/models/family"
+)
+
+// LongestText is how many bytes of each text column are read, after markup and quoted replies are taken out.
+const LongestText = 64 << 10
+
+// Inputs says which columns a classifier reads, and how their text is made safe. Prediction follows it as training did.
+type Inputs struct {
+	Text      []string           `json:"text"`
+	Options   []string           `json:"options,omitempty"`
+	Strip     bool               `json:"strip"` // whether HTML markup and quoted replies are taken out
+	Anonymize anonymize.Settings `json:"anonymize"`
+}
+
+// Input is one row as the user has it.
+type Input struct {
+	Text    []string // one for each of Inputs.Text
+	Options []string // one for each of Inputs.Options
+}
+
+// Preparer turns inputs into what the members see. It is safe for concurrent use.
+type Preparer struct {
+	strip      bool
+	anonymizer *anonymize.Anonymizer
+}
+
+// NewPreparer returns the preparer for these inputs. The key is needed only for pseudonyms.
+func (in Inputs) NewPreparer(key []byte) (*Preparer, error) {
+	anonymizer, err := anonymize.New(in.Anonymize, key)
+	if err != nil {
+		return nil, err
+	}
+	return &Preparer{strip: in.Strip, anonymizer: anonymizer}, nil
+}
+
+// Fingerprint differs between preparers whose anonymizers may give different results.
+func (p *Preparer) Fingerprint() string { return p.anonymizer.Fingerprint() }
+
+// Prepare cleans, anonymizes and joins a row's texts, and folds its options. It adds what it replaced to found, unless that is nil.
+func (p *Preparer) Prepare(input Input, found anonymize.Counts) family.Row {
+	var row family.Row
+	for i, text := range input.Text {
+		if p.strip {
+			text = cleantext.Strip(text)
+		}
+		text, spans := p.anonymizer.Rewrite(beginning(text))
+		if found != nil {
+			found.Add(spans)
+		}
+		if i > 0 {
+			text = row.Text + "\n" + text
+		}
+		row.Text = text
+	}
+	for _, option := range input.Options {
+		row.Options = append(row.Options, Fold(option))
+	}
+	return row
+}
+
+// beginning cuts a text to LongestText, if it can at a space: half an address would not be recognised as one.
+func beginning(text string) string {
+	if len(text) <= LongestText {
+		return text
+	}
+	end := LongestText
+	if space := strings.LastIndexFunc(text[:end], unicode.IsSpace); space > end/2 {
+		return text[:space]
+	}
+	for end > 0 && !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return text[:end]
+}
+
+// Fold returns the form in which labels and options are compared: case and outer spaces make no difference.
+func Fold(value string) string { return strings.ToLower(strings.TrimSpace(value)) }

@@ -1,0 +1,89 @@
+package classifier
+
+import (
+	"github.com/zeebo/xxh3"
+
+	"github.com/sluiceml/sluice/models/family"
+)
+
+// SpotCheckOneIn is how many automatic rows there are to each one that is marked for a person to check.
+const SpotCheckOneIn = 50
+
+// Prediction is the decision on one row.
+type Prediction struct {
+	// Labels holds the label, or the tags with the likeliest first. In a cascade it is empty if the branch ends
+	// above the last stage.
+	Labels      []string
+	Confidence  float64  // the probability that the whole answer is right
+	Auto        bool     // whether the row needs no person, under the model's promise
+	Suggestions []string // the likeliest first
+	// SpotCheck marks a stable random share of the automatic rows, on which live precision can be measured without bias.
+	SpotCheck bool
+	Path      []string // in a cascade, the answer at each stage; it belongs to the classifier
+	DecidedTo string   // in a cascade, the finest label column that is sure, if any
+}
+
+// Predictor holds one goroutine's scratch space. A row's result depends on no other row, and on no earlier call.
+type Predictor struct {
+	*Decider
+	preparer *Preparer
+	rows     []family.Row
+}
+
+// NewPredictor returns a predictor. The key is needed only by a model that was trained on pseudonyms.
+func (c *Classifier) NewPredictor(key []byte) (*Predictor, error) {
+	preparer, err := c.Inputs.NewPreparer(key)
+	if err != nil {
+		return nil, err
+	}
+	return &Predictor{Decider: c.NewDecider(), preparer: preparer}, nil
+}
+
+// Predict returns one prediction for each input, with top suggestions.
+func (p *Predictor) Predict(inputs []Input, top int) []Prediction {
+	return p.PredictWith(inputs, top, func(int, Verdict) {})
+}
+
+// PredictWith is Predict for callers who also want to see each row's verdict.
+func (p *Predictor) PredictWith(inputs []Input, top int, visit func(i int, verdict Verdict)) []Prediction {
+	p.rows = p.rows[:0]
+	for _, input := range inputs {
+		p.rows = append(p.rows, p.preparer.Prepare(input, nil))
+	}
+	policy := p.classifier.Text.Policy
+	predictions := make([]Prediction, len(inputs))
+	names := make([]string, 0, len(inputs)*(1+min(top, len(policy.Task.Classes)))) // shared, to spare allocations
+	name := func(classes []int32) []string {
+		start := len(names)
+		for _, class := range classes {
+			names = append(names, policy.Task.Classes[class])
+		}
+		return names[start:len(names):len(names)]
+	}
+	p.Decide(p.rows, top, func(i int, verdict Verdict) {
+		predictions[i] = Prediction{
+			Labels:      name(verdict.Labels),
+			Confidence:  verdict.Confidence,
+			Auto:        verdict.Auto,
+			Suggestions: name(verdict.Suggestions),
+			SpotCheck:   verdict.Auto && isSpotCheck(inputs[i]),
+		}
+		if stages := len(policy.Task.Stages); policy.Task.Paths != nil {
+			predictions[i].Path, predictions[i].DecidedTo = verdict.Path, policy.DecidedTo(verdict.Decision)
+			predictions[i].Labels = verdict.Path[min(stages-1, len(verdict.Path)):]
+		}
+		visit(i, verdict)
+	})
+	return predictions
+}
+
+// isSpotCheck depends on the row alone, so that every interface and every version of a model marks the same rows.
+func isSpotCheck(input Input) bool {
+	var hash uint64
+	for _, cells := range [][]string{input.Text, input.Options} {
+		for _, cell := range cells {
+			hash = xxh3.HashStringSeed(cell, hash+1)
+		}
+	}
+	return hash%SpotCheckOneIn == 0
+}

@@ -1,0 +1,75 @@
+package classifier
+
+import (
+	"slices"
+
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/ensemble"
+	"github.com/sluiceml/sluice/models/familiar"
+	"github.com/sluiceml/sluice/models/family"
+)
+
+// witness gathers the evidence on prepared rows. Prediction and calibration share it, so that thresholds are set on
+// exactly the path that rows later take. It holds one goroutine's scratch space.
+type witness struct {
+	text, blank *ensemble.Voter
+	reader      *familiar.Reader
+	chunk       int
+
+	readings  []familiar.Reading
+	blankRows []family.Row
+	signals   []float32
+}
+
+// testimony is the evidence on one row. Its slices are valid only while it is being visited.
+type testimony struct {
+	calibrate.Evidence
+	unintelligible bool
+}
+
+func (c *Classifier) newWitness() *witness {
+	// A chunk's probabilities should stay in the cache, and its rows be enough to fill a matrix product.
+	const cellsPerChunk, fewestRows, mostRows = 1 << 16, 64, 512
+	w := &witness{text: c.Text.newVoter(), reader: c.Lexicon.NewReader(), chunk: min(max(cellsPerChunk/c.Text.Vote.Classes, fewestRows), mostRows)}
+	if c.Blank != nil {
+		w.blank = c.Blank.newVoter()
+	}
+	return w
+}
+
+func (p *Panel) newVoter() *ensemble.Voter {
+	models := make([]family.Model, len(p.Members))
+	for seat, member := range p.Members {
+		models[seat] = member.Model
+	}
+	return p.Vote.NewVoter(models)
+}
+
+// examine visits the rows in order.
+func (w *witness) examine(rows []family.Row, visit func(i int, t testimony)) {
+	done := 0
+	for chunk := range slices.Chunk(rows, w.chunk) {
+		w.readings, w.blankRows = w.readings[:0], w.blankRows[:0]
+		for _, row := range chunk {
+			reading := w.reader.Read(row.Text)
+			w.readings = append(w.readings, reading)
+			if reading.Unintelligible && w.blank != nil {
+				w.blankRows = append(w.blankRows, family.Row{Options: row.Options})
+			}
+		}
+		var blankOutcomes []ensemble.Outcome
+		if len(w.blankRows) > 0 {
+			blankOutcomes = w.blank.Vote(w.blankRows)
+		}
+		for i, outcome := range w.text.Vote(chunk) {
+			reading := &w.readings[i]
+			w.signals = append(append(w.signals[:0], outcome.Agreement, outcome.FirstScore), reading.Signals[:]...)
+			evidence := calibrate.Evidence{Probabilities: outcome.Probabilities, Signals: w.signals}
+			if reading.Unintelligible && w.blank != nil {
+				evidence, blankOutcomes = calibrate.Evidence{Probabilities: blankOutcomes[0].Probabilities}, blankOutcomes[1:]
+			}
+			visit(done+i, testimony{Evidence: evidence, unintelligible: reading.Unintelligible})
+		}
+		done += len(chunk)
+	}
+}

@@ -1,0 +1,162 @@
+package ensemble
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/sluiceml/sluice/models/kernels"
+)
+
+// Candidate is a model that may be given a seat.
+type Candidate struct {
+	Scores []float32 // raw, on the tuning rows
+	Cost   float64   // of scoring a row
+	// Anchor marks the candidates of which the best is always seated, and asked first.
+	Anchor bool
+}
+
+// Choice is a vote and how it came about.
+type Choice struct {
+	Vote    Vote    `json:"vote"`
+	Members []int   `json:"members"` // the candidate in each seat
+	Quality Quality `json:"quality"`
+	Gain    float64 `json:"gain"` // in Quality.Score, over the best member alone
+}
+
+// Choose seats up to size candidates. With no tuning rows to go by, it takes the first ones.
+func Choose(tuning Tuning, candidates []Candidate, size int, rule Rule) Choice {
+	s := selection{Tuning: tuning, sum: make([]float32, len(tuning.Truth)*tuning.Classes)}
+	s.trial = slices.Clone(s.sum)
+	var scalings []Scaling
+	for _, candidate := range candidates {
+		scalings = append(scalings, tuning.fitScaling(candidate.Scores))
+		s.opinions = append(s.opinions, tuning.probabilities(candidate.Scores, scalings[len(scalings)-1]))
+	}
+	members := s.seat(candidates, size)
+	weights := s.weigh(members, rule)
+
+	choice := Choice{Vote: Vote{Shape: tuning.Shape, Rule: rule}, Members: members}
+	bestAlone := 0.0
+	s.reset()
+	for seat, member := range members {
+		choice.Vote.Seats = append(choice.Vote.Seats, Seat{Scaling: scalings[member], Weight: weights[seat]})
+		bestAlone = max(bestAlone, tuning.quality(s.opinions[member]).Score)
+		if rule == Majority {
+			for opinion := range slices.Chunk(s.opinions[member], tuning.Classes) {
+				castBallot(tuning.Shape, opinion)
+			}
+		}
+		kernels.Axpy(weights[seat], s.opinions[member], s.sum)
+	}
+	choice.Quality = tuning.quality(s.sum)
+	choice.Gain = choice.Quality.Score - bestAlone
+	if rule == Probability {
+		s.setShortcuts(choice.Vote.Seats, members)
+	}
+	return choice
+}
+
+// selection is a vote being built up one opinion at a time.
+type selection struct {
+	Tuning
+	opinions   [][]float32 // per candidate: (rows, Classes)
+	sum, trial []float32
+	count      int
+}
+
+func (s *selection) reset() {
+	clear(s.sum)
+	s.count = 0
+}
+
+// addBest adds the eligible candidate that lowers the loss most, and returns it; or -1 if none is eligible.
+func (s *selection) addBest(eligible func(candidate int) bool) int {
+	chosen, least := -1, math.Inf(1)
+	for candidate, opinion := range s.opinions {
+		if !eligible(candidate) {
+			continue
+		}
+		copy(s.trial, s.sum)
+		kernels.Axpy(1, opinion, s.trial)
+		kernels.Affine(s.trial, 1/float32(s.count+1), 0)
+		if loss := s.totalLoss(s.trial); loss < least {
+			chosen, least = candidate, loss
+		}
+	}
+	if chosen >= 0 {
+		kernels.Axpy(1, s.opinions[chosen], s.sum)
+		s.count++
+	}
+	return chosen
+}
+
+// seat returns the members in the order of asking.
+func (s *selection) seat(candidates []Candidate, size int) []int {
+	var members []int
+	if size > 1 {
+		if anchor := s.addBest(func(c int) bool { return candidates[c].Anchor }); anchor >= 0 {
+			members = append(members, anchor)
+		}
+	}
+	anchors := len(members)
+	for len(members) < min(size, len(candidates)) {
+		members = append(members, s.addBest(func(c int) bool { return !slices.Contains(members, c) }))
+	}
+	slices.SortStableFunc(members[anchors:], func(a, b int) int { return cmp.Compare(candidates[a].Cost, candidates[b].Cost) })
+	return members
+}
+
+// weigh returns the members' weights, which sum to 1.
+func (s *selection) weigh(members []int, rule Rule) []float32 {
+	const (
+		rounds         = 20
+		equalWeightsAs = 200 // tuning rows: the fitted weights count for half when there are this many
+	)
+	trust := float32(len(s.Truth)) / float32(len(s.Truth)+equalWeightsAs)
+	if rule == Majority || len(members) == 1 {
+		trust = 0
+	}
+	weights := slices.Repeat([]float32{(1 - trust) / float32(len(members))}, len(members))
+	s.reset()
+	for round := 0; round < rounds && trust > 0; round++ {
+		chosen := s.addBest(func(c int) bool { return slices.Contains(members, c) })
+		weights[slices.Index(members, chosen)] += trust / rounds
+	}
+	return weights
+}
+
+// setShortcuts gives each seat the least sureness from which stopping there changes next to no tuning row's answer.
+// It expects s.sum to hold the whole vote.
+func (s *selection) setShortcuts(seats []Seat, members []int) {
+	const (
+		fewestRows    = 300
+		changedPerRow = 0.001
+	)
+	if len(s.Truth) < fewestRows {
+		return
+	}
+	clear(s.trial)
+	var weight float32
+	for turn := range len(seats) - 1 {
+		weight += seats[turn].Weight
+		kernels.Axpy(seats[turn].Weight, s.opinions[members[turn]], s.trial)
+		changed := []float32{0} // the sureness of each row whose answer would change
+		for i := range s.Truth {
+			if soFar := s.row(s.trial, i); best(soFar) != best(s.row(s.sum, i)) {
+				changed = append(changed, sureness(s.Shape, soFar, weight))
+			}
+		}
+		slices.Sort(changed)
+		allowed := int(changedPerRow * float64(len(s.Truth)))
+		seats[turn].Enough = max(math.Nextafter32(changed[max(len(changed)-1-allowed, 0)], 2), leastEnough(turn))
+	}
+}
+
+// leastEnough keeps the rows near a decision's threshold in front of every member, whose agreement ranks them.
+func leastEnough(turn int) float32 {
+	if turn == 0 {
+		return 0.99
+	}
+	return 0.9
+}

@@ -1,0 +1,74 @@
+package sweep
+
+import (
+	"cmp"
+	"math"
+
+	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/linear"
+	"github.com/sluiceml/sluice/models/neural"
+)
+
+// typicalRows is the size of table that the networks' default settings suit.
+const typicalRows = 8000
+
+// recipe returns a family's best known settings for a table, with the user's own on top.
+func (s Settings) recipe(name families.Name, profile Profile) families.Recipe {
+	if name == families.Linear {
+		config := linear.Default()
+		config.MaxTokens = cmp.Or(s.MaxTokens, config.MaxTokens)
+		return families.Recipe{Family: name, Linear: &config}
+	}
+	config := neural.Reference(string(name))
+	if s.Preset != Reference {
+		config = neural.Default(string(name))
+		suit(&config, profile)
+	}
+	return s.network(name, config)
+}
+
+func (s Settings) network(name families.Name, config neural.Config) families.Recipe {
+	config.Epochs = cmp.Or(s.Epochs, config.Epochs)
+	config.MaxTokens = cmp.Or(s.MaxTokens, config.MaxTokens)
+	config.Optimizer = cmp.Or(s.Optimizer, config.Optimizer)
+	return families.Recipe{Family: name, Neural: &config}
+}
+
+// suit gives a small table more passes in smaller batches, and a large one fewer.
+func suit(config *neural.Config, profile Profile) {
+	const mostEpochs, smallRows, hugeRows = 30, 3000, 200_000
+	epochs := float64(config.Epochs) * math.Sqrt(typicalRows/float64(max(profile.Rows, 1)))
+	config.Epochs = min(max(int(math.Round(epochs)), 1), mostEpochs)
+	switch {
+	case profile.Rows < smallRows:
+		config.BatchSize = 32
+	case profile.Rows > hugeRows:
+		config.Adversarial = 0 // It doubles the cost, and so many rows regularize by themselves.
+	}
+}
+
+// linearVariants are the changes to the linear recipe that are worth trying, the likeliest to help first.
+func linearVariants() []func(*linear.Config) {
+	return []func(*linear.Config){
+		func(c *linear.Config) { c.C *= 0.3 },
+		func(c *linear.Config) { c.Balance, c.Lead = 0.5, 1 },
+		func(c *linear.Config) { c.SkipGrams = 3 },
+		func(c *linear.Config) { c.C *= 3 },
+		func(c *linear.Config) { c.Loss, c.C = linear.Logistic, 20 },
+		func(c *linear.Config) { c.WordGrams = 1 },
+		func(c *linear.Config) { c.C, c.Balance = c.C*0.1, 0.5 },
+	}
+}
+
+// around returns the values near a network's recipe from which trials draw.
+func around(config *neural.Config) Space {
+	return Space{
+		LearningRate: []float64{config.LearningRate / 2, config.LearningRate * 2},
+		BatchSize:    []int{config.BatchSize / 2, config.BatchSize * 2},
+		Dropout:      []float64{0.3, 0.4, 0.6},
+		Embedding:    []int{96, 192},
+		Widths:       [][]int{{1, 2}, {1, 2, 3, 4}, {1, 3, 5}},
+		Filters:      []int{192, 256},
+		Hidden:       []int{96, 192},
+	}
+}

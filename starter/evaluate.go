@@ -1,0 +1,73 @@
+package starter
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/models/metrics"
+	"github.com/sluiceml/sluice/workflows"
+)
+
+var evaluateKind = kind[job.Evaluate, *job.Evaluate, predict.Evaluation]{
+	check: func(ctx context.Context, env steps.Env, spec job.Evaluate) error {
+		return predict.CheckLabelled(ctx, env, spec.Applied)
+	},
+	workflow: workflows.Evaluate,
+	direct:   predict.Evaluate,
+	print:    printEvaluation,
+}
+
+func (a *app) evaluateCommand() *cobra.Command {
+	spec := evaluateKind.defaults()
+	command := &cobra.Command{
+		Use:               "evaluate MODEL DATA",
+		Short:             "Measure a model on a labelled table",
+		Long:              "Measure a model on a table with the columns that it was trained on. --json gives the figures of every class.",
+		Example:           "  sluice evaluate routing test.csv",
+		Args:              takes("MODEL", "DATA"),
+		ValidArgsFunction: a.completeModel,
+	}
+	command.Flags().IntVar(&spec.Top, "top", spec.Top, "suggestions for each row")
+	return evaluateKind.command(a, command, spec, fillApplied(&spec.Applied))
+}
+
+func printEvaluation(w io.Writer, result predict.Evaluation) {
+	summary := result.Summary
+	fmt.Fprintf(w, "%s on %d rows: accuracy %s, macro-F1 %.3f, micro-F1 %.3f\n",
+		result.Model, summary.Rows, percent(summary.Accuracy), summary.MacroF1, summary.MicroF1)
+	if summary.Coverage > 0 {
+		fmt.Fprintf(w, "Automatic: %s of the rows, of which %s are right (promised: at least %s).\n",
+			percent(summary.Coverage), percent(summary.AutoPrecision), percent(result.Promise))
+	}
+	if summary.Coverage < 1 {
+		fmt.Fprintf(w, "For review: %s of the rows, of which %s have the right answer among the suggestions.\n",
+			percent(1-summary.Coverage), percent(summary.SuggestionHitRate))
+	}
+	fmt.Fprintln(w)
+	printWeakestClasses(w, result.Classes)
+	printNotes(w, result.Notes)
+}
+
+func printWeakestClasses(w io.Writer, classes []metrics.Class) {
+	const shown = 10
+	classes = slices.DeleteFunc(slices.Clone(classes), func(class metrics.Class) bool { return class.Rows == 0 })
+	slices.SortStableFunc(classes, func(a, b metrics.Class) int { return cmp.Compare(a.F1, b.F1) })
+	var rows [][]string
+	for _, class := range classes[:min(len(classes), shown)] {
+		rows = append(rows, []string{class.Label, strconv.Itoa(class.Rows), percent(class.Precision), percent(class.Recall), fmt.Sprintf("%.3f", class.F1)})
+	}
+	heading := "CLASS"
+	if len(classes) > shown {
+		heading = fmt.Sprintf("WEAKEST %d OF %d CLASSES", shown, len(classes))
+	}
+	printTable(w, []string{heading, "ROWS", "PRECISION", "RECALL", "F1"}, rows)
+}

@@ -1,0 +1,54 @@
+package starter
+
+import (
+	"fmt"
+	"io"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/workflows"
+)
+
+var predictKind = kind[job.Predict, *job.Predict, predict.Result]{
+	check: predict.Check, workflow: workflows.Predict, direct: predict.Predict, print: printPredicted,
+}
+
+func (a *app) predictCommand() *cobra.Command {
+	spec := predictKind.defaults()
+	command := &cobra.Command{
+		Use:   "predict MODEL DATA --out FILE",
+		Short: "Score a table: a label, a confidence and a decision for each row",
+		Long: `Score a table. The output has the input's rows in order, with the columns
+predicted, confidence, decision (auto or review), suggestions, spot_check and model.
+
+MODEL is name, name@version, name@alias or an exported file.`,
+		Example: `  sluice predict routing new.csv --out scored.csv
+  sluice predict routing@3 new.parquet --id ticket --top 5 --out -`,
+		Args:              takes("MODEL", "DATA"),
+		ValidArgsFunction: a.completeModel,
+	}
+	flags := command.Flags()
+	flags.StringVar(&spec.Out, "out", "", "`file` to write, - for standard output, or clickhouse:TABLE")
+	flags.StringVar(&spec.ID, "id", "", "keep only this `column` of the input")
+	flags.IntVar(&spec.Top, "top", spec.Top, "suggestions for each row")
+	flags.BoolVar(&spec.Scores, "scores", false, "add each label's probability, as score_LABEL")
+	return predictKind.command(a, command, spec, fillApplied(&spec.Applied))
+}
+
+// fillApplied takes the arguments MODEL and DATA.
+func fillApplied(spec *job.Applied) func(args []string) {
+	return func(args []string) { spec.Model, spec.Data.Path = args[0], args[1] }
+}
+
+func printPredicted(w io.Writer, result predict.Result) {
+	into := " into " + result.Out
+	if result.Out == "-" {
+		into = ""
+	}
+	fmt.Fprintf(w, "%s scored %s rows%s: %s automatic, %s for review.\n",
+		result.Model, humanize.Comma(result.Rows), into, humanize.Comma(result.Auto), humanize.Comma(result.Review))
+	printNotes(w, result.Notes)
+}

@@ -1,0 +1,125 @@
+package starter
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluiceml/sluice/internal/generate"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/train"
+	"github.com/sluiceml/sluice/workflows"
+)
+
+var trainKind = kind[job.Train, *job.Train, train.Result]{check: train.Check, workflow: workflows.Train, print: printTrained}
+
+func (a *app) trainCommand() *cobra.Command {
+	spec := trainKind.defaults()
+	command := &cobra.Command{
+		Use:   "train DATA --text COL (--label COL | --labels COL) --name NAME",
+		Short: "Train a classifier that knows which rows it can handle alone",
+		Long: `Train a classifier on a labelled table. Sluice anonymizes the text, tries linear
+models, CNNs and BiLSTMs, lets the best five vote, and sets thresholds so that the
+rows it handles alone are right at least as often as --precision says.
+
+DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...`,
+		Example: `  sluice train tickets.csv --text body --label queue --name routing
+  sluice train emails.parquet --text subject --text body --labels tags --recall urgent=0.99 --name tags
+  sluice train items.csv --text description --label sector --label code --time created --name codes`,
+		Args: takes("DATA"),
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&spec.Text, "text", nil, "`column` of text (repeats)")
+	flags.StringArrayVar(&spec.Label, "label", nil, "`column` of labels; repeat it from coarse to fine for a cascade")
+	flags.StringVar(&spec.Labels, "labels", "", "`column` of tags, when a row can have several")
+	flags.StringVar(&spec.Separator, "separator", "", "`text` between the tags of --labels (default |)")
+	flags.StringVar(&spec.Name, "name", "", "`name` of the model")
+	flags.StringArrayVar(&spec.Option, "option", nil, "`column` of categories to use beside the text (repeats)")
+	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`how` many models to try: quick, standard or thorough")
+	addTargetFlags(flags, &spec.Targets)
+	flags.Uint64Var(&spec.Seed, "seed", spec.Seed, "seed of the trials; it does not change which rows are held out")
+	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family`, with no sweep: cnn, bilstm, lstm or linear")
+	flags.IntVar(&spec.Epochs, "epochs", 0, "passes of each network over the fit rows (default: by the table's size)")
+	flags.StringVar(&spec.Time, "time", "", "`column` of times: the newest rows calibrate")
+	flags.StringVar(&spec.Group, "group", "", "`column`, such as a customer, whose rows stay on one side of the split")
+	flags.StringVar(&spec.Test.Path, "test", "", "an extra labelled `table` to report on")
+	flags.StringVar(&spec.Vectors, "vectors", "", "`file` of word vectors to start from: word2vec, GloVe or fastText")
+	flags.StringVar(&spec.Corpus.Path, "corpus", "", "unlabelled `text` to pretrain word2vec on")
+	flags.StringVar(&spec.From, "from", "", "an earlier `model` to fine-tune")
+	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of code, description and parent")
+	return trainKind.command(a, command, spec, func(args []string) { spec.Data.Path = args[0] })
+}
+
+func printTrained(w io.Writer, result train.Result) {
+	fmt.Fprintf(w, "\n%s: %s\n%s\n\n", result.Model, result.Answer, printable(result.RestsOn))
+	rows := [][]string{qualityRow("this model", result.Metrics.Accuracy, result.Metrics.MacroF1, result.Metrics.MicroF1)}
+	for _, baseline := range result.Baselines {
+		rows = append(rows, qualityRow(baseline.Name, baseline.Accuracy, baseline.MacroF1, baseline.MicroF1))
+	}
+	if test := result.Test; test != nil {
+		rows = append(rows, qualityRow(fmt.Sprintf("this model, on %d test rows", test.Rows), test.Accuracy, test.MacroF1, test.MicroF1))
+	}
+	printTable(w, []string{fmt.Sprintf("ON %d HELD-OUT ROWS", result.Rows.Calibration), "ACCURACY", "MACRO-F1", "MICRO-F1"}, rows)
+	fmt.Fprintln(w)
+	if len(result.Members) > 1 {
+		var members []string
+		for _, member := range result.Members {
+			members = append(members, fmt.Sprintf("%s (%.0f%%)", member.Name, 100*member.Weight))
+		}
+		fmt.Fprintf(w, "Of %d trials, these vote: %s. On the tuning rows that is %+.1f points on the best of them.\n",
+			result.Trials, strings.Join(members, ", "), 100*result.VoteGain)
+	}
+	for _, recall := range result.Recall {
+		fmt.Fprintf(w, "At least %s of the rows of %s are not automatically sent elsewhere.\n", percent(recall.LowerBound), printable(recall.Label))
+	}
+	printReplaced(w, result.Anonymized)
+	printNotes(w, result.Notes)
+	fmt.Fprintln(w, "Report:", result.Report)
+	printPromotion(w, result.Model, result.Promotion)
+}
+
+func qualityRow(name string, accuracy, macroF1, microF1 float64) []string {
+	return []string{name, percent(accuracy), fmt.Sprintf("%.3f", macroF1), fmt.Sprintf("%.3f", microF1)}
+}
+
+func printPromotion(w io.Writer, model string, promotion registry.Promotion) {
+	if promotion.Previous == "" {
+		fmt.Fprintf(w, "%s is now current.\n", model)
+	} else {
+		fmt.Fprintf(w, "%s is now current. To go back: sluice models promote %s\n", model, promotion.Previous)
+	}
+}
+
+func demoTrain(ctx context.Context, d *demo) error {
+	tickets, err := d.generate("tickets.csv", ticketsOf(generate.Desk{Rows: 3000, Seed: 1}))
+	if err != nil {
+		return err
+	}
+	fresh, err := d.generate("new-tickets.csv", func(w io.Writer) error {
+		_, err := io.WriteString(w, `text
+My parcel still has not come and it has been two weeks
+You chargd me twice!! Call me on +44 7700 900123
+I can't sign in and the vase arrived in pieces
+What is the capital of Peru?
+`)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	if err := d.run(ctx, "train", tickets, "--text", "text", "--label", "topic", "--effort", "quick", "--name", demoModel); err != nil {
+		return err
+	}
+	return d.run(ctx, "predict", demoModel, fresh, "--top", "2", "--out", "-")
+}
+
+const demoModel = "demo-tickets"
+
+func ticketsOf(desk generate.Desk) func(io.Writer) error {
+	return func(w io.Writer) error { return generate.WriteTickets(w, desk.Tickets()) }
+}

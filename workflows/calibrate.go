@@ -1,0 +1,42 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sluiceml/sluice/activities"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/train"
+)
+
+// Calibrate registers a new version of a classifier, with thresholds from fresh rows and no training.
+func Calibrate(ctx workflow.Context, request job.Request[job.Calibrate]) (result train.Result, err error) {
+	if ctx, err = begin(ctx, &request); err != nil {
+		return result, err
+	}
+	spec := request.Job
+	parent, err := do(ctx, activities.FindParent, "Find the model", spec.Model)
+	if err != nil {
+		return result, err
+	}
+	parent.Reading.Group = spec.Group
+	snapshot, err := do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table", train.SnapshotInput{Data: spec.Data, Reading: parent.Reading})
+	if err != nil {
+		return result, err
+	}
+	recalibrated, err := do(ctx, activities.Recalibrate, "Calibrate the thresholds",
+		train.RecalibrateInput{Model: parent.Model, Snapshot: snapshot.Examples, Targets: spec.Targets})
+	if err != nil {
+		return result, err
+	}
+	made := train.Made{Model: recalibrated.Model, Snapshot: snapshot, Parent: parent.ID}
+	if made.Evaluation, err = do(ctx, activities.EvaluateModel, "Evaluate", recalibrated.EvaluateInput); err != nil {
+		return result, err
+	}
+	result, err = do(ctx, activities.RegisterRecalibrated, "Register the version and write its report",
+		train.RepublishInput{Made: made, Job: spec, Recalibrated: recalibrated})
+	if err == nil {
+		result.Promotion, err = promote(ctx, registry.PromoteInput{Model: result.Model})
+	}
+	return result, err
+}

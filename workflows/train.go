@@ -1,0 +1,139 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sluiceml/sluice/activities"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/train"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/sweep"
+)
+
+// Train makes a classifier from a labelled table, and registers it as a new version.
+func Train(ctx workflow.Context, request job.Request[job.Train]) (train.Result, error) {
+	ctx, err := begin(ctx, &request)
+	if err != nil {
+		return train.Result{}, err
+	}
+	run := &training{job: request.Job, reading: train.ReadingOf(request.Job), starts: map[sweep.Start]store.Ref{}}
+	for _, stage := range []func(workflow.Context) error{
+		run.snapshot,
+		run.splitRows,
+		run.planSweep,
+		run.pretrain,
+		run.sweep,
+		run.vote,
+		run.calibrate,
+		run.evaluate,
+	} {
+		if err := stage(ctx); err != nil {
+			return train.Result{}, err
+		}
+	}
+	return run.publish(ctx)
+}
+
+// training is what one run has made so far.
+type training struct {
+	job     job.Train
+	reading train.Reading
+
+	made                   train.Made
+	test, corpus, codebook store.Ref
+	parent                 train.Parent
+	split                  train.Split
+	plan                   sweep.Plan
+	starts                 map[sweep.Start]store.Ref
+	trials                 []train.Fitted // each trial's last fit
+	finalists              []train.Fitted
+	elected                train.Elected
+	refits                 []train.Fitted
+	baselines              []train.Baseline
+}
+
+// snapshot reads every source once, so that later steps and retries all see the same rows.
+func (t *training) snapshot(ctx workflow.Context) (err error) {
+	t.made.Snapshot, err = do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table",
+		train.SnapshotInput{Data: t.job.Data, FitOnly: t.job.FitOnly, Reading: t.reading})
+	if err == nil && t.job.Test.Path != "" {
+		t.test, err = t.snapshotExtra(ctx, "the test set", train.SnapshotInput{Data: t.job.Test, Reading: t.reading.ForTest()})
+	}
+	if err == nil && t.job.Corpus.Path != "" {
+		t.corpus, err = t.snapshotExtra(ctx, "the corpus", train.SnapshotInput{Data: t.job.Corpus, Reading: t.reading.ForCorpus()})
+	}
+	if err == nil && t.job.Codebook.Path != "" {
+		t.codebook, err = do(ctx, activities.ReadCodebook, "Read the codebook", train.CodebookInput{Codebook: t.job.Codebook, Reading: t.reading})
+	}
+	if err == nil && t.job.From != "" {
+		t.parent, err = do(ctx, activities.FindParent, "Find the model to start from", t.job.From)
+		t.starts[sweep.From], t.made.Parent = t.parent.Model, t.parent.ID
+	}
+	return err
+}
+
+func (t *training) snapshotExtra(ctx workflow.Context, what string, in train.SnapshotInput) (store.Ref, error) {
+	snapshot, err := do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize "+what, in)
+	t.made.Snapshot.Notes = append(t.made.Snapshot.Notes, snapshot.Notes...)
+	return snapshot.Examples, err
+}
+
+func (t *training) splitRows(ctx workflow.Context) (err error) {
+	t.split, err = do(ctx, activities.SplitRows, "Split into fit, tuning and calibration rows", train.SplitInput{
+		Snapshot: t.made.Snapshot.Examples, Codebook: t.codebook,
+		Labels: t.reading.Labels, Options: len(t.job.Option), ByTime: t.job.Time != "",
+	})
+	return err
+}
+
+func (t *training) planSweep(ctx workflow.Context) (err error) {
+	t.plan, err = do(ctx, activities.PlanSweep, "Plan the trials", train.PlanInput{
+		Split: t.split, Settings: t.job.Settings, Targets: t.job.Targets,
+		Resources: sweep.Resources{Vectors: t.job.Vectors != "", Corpus: t.corpus != "", From: t.parent.Recipes},
+	})
+	return err
+}
+
+// pretrain readies the word vectors that trials start from.
+func (t *training) pretrain(ctx workflow.Context) (err error) {
+	if t.plan.Uses(sweep.Vectors) {
+		t.starts[sweep.Vectors], err = do(ctx, activities.ImportVectors, "Read the word vectors", train.VectorsInput{Path: t.job.Vectors, Split: t.split})
+	}
+	if err == nil && t.plan.Uses(sweep.Word2Vec) {
+		t.starts[sweep.Word2Vec], err = do(ctx, activities.PretrainWord2Vec, "Pretrain word2vec",
+			train.Word2VecInput{Split: t.split, Corpus: t.corpus, Seed: t.job.Seed})
+	}
+	return err
+}
+
+func (t *training) calibrate(ctx workflow.Context) (err error) {
+	baselines := start(ctx, activities.FitBaselines, "Fit the baselines", t.split)
+	t.made.Model, err = do(ctx, activities.CalibrateModel, "Calibrate the thresholds", train.CalibrateInput{
+		Split: t.split, Reading: t.reading, Elected: t.elected, Refits: t.refits, Parent: t.parent.Model,
+		Targets: t.job.Targets, Dates: t.made.Snapshot.Dates,
+	})
+	if err == nil {
+		t.baselines, err = baselines.wait(ctx)
+	}
+	return err
+}
+
+func (t *training) evaluate(ctx workflow.Context) (err error) {
+	t.made.Evaluation, err = do(ctx, activities.EvaluateModel, "Evaluate", train.NewEvaluateInput(t.made.Model, t.split, t.test))
+	return err
+}
+
+func (t *training) publish(ctx workflow.Context) (train.Result, error) {
+	result, err := do(ctx, activities.RegisterVersion, "Register the version and write its report", train.PublishInput{
+		Made: t.made, Job: t.job, Split: t.split, Trials: t.trials, Elected: t.elected, Baselines: t.baselines,
+	})
+	if err == nil {
+		result.Promotion, err = promote(ctx, registry.PromoteInput{Model: result.Model})
+	}
+	return result, err
+}
+
+func promote(ctx workflow.Context, in registry.PromoteInput) (registry.Promotion, error) {
+	return do(ctx, activities.Promote, "Decide whether "+in.Model+" becomes current", in)
+}
