@@ -1,0 +1,68 @@
+// Package linear is the linear family: one-against-rest classifiers on TF-IDF word and character n-grams.
+//
+// It is fitted by dual coordinate descent (Hsieh et al. 2008, "A Dual Coordinate Descent Method for Large-scale
+// Linear SVM"), with these departures:
+//
+//   - Sixteen classes are fitted at once, so that a feature's weights fill one cache line.
+//   - A row is a weighted sum of its words, each a fixed vector of character n-grams, and its norm leaves out the
+//     products of different words. A word's contribution to the scores can therefore be cached.
+//   - Data too large for memory is read once, a chunk at a time. Each chunk pulls the weights from where the last one
+//     left them, less hard as they go on.
+package linear
+
+import "github.com/sluiceml/sluice/internal/usererr"
+
+// Loss is what a fit minimizes.
+type Loss string
+
+// The losses.
+const (
+	SVM      Loss = "svm" // squared hinge
+	Logistic Loss = "logistic"
+)
+
+// Config is the recipe of a linear model. Start from Default: the zero value is not valid.
+type Config struct {
+	C         float64 `json:"c"` // above 0; smaller values regularize more
+	Loss      Loss    `json:"loss"`
+	WordGrams int     `json:"word_grams"` // 1 to 3 tokens; from 2 on, scripts without spaces get 3 characters
+	CharGrams int     `json:"char_grams"` // the longest n-gram of characters inside a word, 2 to 8; 0 for none
+	SkipGrams int     `json:"skip_grams"` // 0 to 8: words with up to this many between them also count as a pair
+	MaxTokens int     `json:"max_tokens"` // read from the start of a text; 0 for all
+	Lead      float64 `json:"lead"`       // 0 to 10: the extra weight of a text's first words
+	Balance   float64 `json:"balance"`    // 0 to 1: how far a rare class's rows are weighted up towards equal totals
+	Presence  bool    `json:"presence"`   // each feature is 0 or 1, in place of TF-IDF
+}
+
+// Default returns settings that suit most data.
+func Default() Config {
+	return Config{C: 1, Loss: SVM, WordGrams: 2, CharGrams: 5, MaxTokens: 2000}
+}
+
+// BagOfWords returns the baseline: logistic regression on which words a text has.
+func BagOfWords() Config {
+	return Config{C: 3, Loss: Logistic, WordGrams: 1, MaxTokens: 2000, Presence: true}
+}
+
+// Validate names the first setting that is out of range.
+func (c Config) Validate() error {
+	switch {
+	case !(c.C >= 1e-6 && c.C <= 1e6):
+		return usererr.New("the linear model's c is %v; it must be from 0.000001 to 1000000", c.C)
+	case c.Loss != SVM && c.Loss != Logistic:
+		return usererr.New("the linear model's loss is %q; it must be %s or %s", c.Loss, SVM, Logistic)
+	case c.WordGrams < 1 || c.WordGrams > 3:
+		return usererr.New("the linear model's word_grams is %d; it must be 1, 2 or 3", c.WordGrams)
+	case c.CharGrams != 0 && (c.CharGrams < shortestCharGram || c.CharGrams > 8):
+		return usererr.New("the linear model's char_grams is %d; it must be from 2 to 8, or 0 for none", c.CharGrams)
+	case c.SkipGrams < 0 || c.SkipGrams > 8:
+		return usererr.New("the linear model's skip_grams is %d; it must be from 0 to 8", c.SkipGrams)
+	case c.MaxTokens < 0:
+		return usererr.New("the linear model's max_tokens is %d; it must be positive, or 0 for all", c.MaxTokens)
+	case !(c.Lead >= 0 && c.Lead <= 10):
+		return usererr.New("the linear model's lead is %v; it must be from 0 to 10", c.Lead)
+	case !(c.Balance >= 0 && c.Balance <= 1):
+		return usererr.New("the linear model's balance is %v; it must be from 0 to 1", c.Balance)
+	}
+	return nil
+}

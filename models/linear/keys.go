@@ -1,0 +1,134 @@
+package linear
+
+import (
+	"unicode/utf8"
+
+	"github.com/sluiceml/sluice/models/tokenize"
+)
+
+// key names a feature by a 64-bit hash. Stored models hold keys, so a change here needs a new format.
+type key = uint64
+
+// Each kind of feature starts its hash differently.
+const (
+	wordSeed key = 0xcbf29ce484222325 + iota<<32
+	charSeed
+	skipSeed
+	optionSeed
+	edgeKey // stands before the first token and after the last
+)
+
+const (
+	shortestCharGram = 2
+	longestSpelling  = 40 // bytes of a word that give character n-grams
+)
+
+// extend is FNV-1a.
+func extend[T string | []byte](k key, text T) key {
+	for i := range len(text) {
+		k = (k ^ key(text[i])) * 0x100000001b3
+	}
+	return k
+}
+
+// join is the key of one feature followed by another.
+func join(first, second key) key {
+	first *= 0x9e3779b97f4a7c15
+	return (first ^ first>>29 ^ second) * 0xbf58476d1ce4e5b9
+}
+
+func optionKey(column int, value string) key { return extend(join(optionSeed, key(column)), value) }
+
+// charGrams appends the keys of the character n-grams of a word with a space on either side.
+func (c Config) charGrams(keys []key, word []byte) []key {
+	if first, size := utf8.DecodeRune(word); c.CharGrams == 0 || size == len(word) || first == '<' {
+		return keys
+	}
+	var buffer [longestSpelling + 2]byte
+	padded := append(append(append(buffer[:0], ' '), word[:min(len(word), longestSpelling)]...), ' ')
+	for start := range padded {
+		if !utf8.RuneStart(padded[start]) {
+			continue
+		}
+		k := charSeed
+		for n, at := 1, start; n <= c.CharGrams && at < len(padded); n++ {
+			_, size := utf8.DecodeRune(padded[at:])
+			k, at = extend(k, padded[at:at+size]), at+size
+			if n >= shortestCharGram {
+				keys = append(keys, k)
+			}
+		}
+	}
+	return keys
+}
+
+// phrase is a feature made of several tokens.
+type phrase struct {
+	key    key
+	weight float32
+}
+
+// reader cuts texts into tokens and phrases. It is one goroutine's scratch space.
+type reader struct {
+	config   Config
+	splitter tokenize.Splitter
+	tokens   []tokenize.Token
+	words    []key // one per token
+	phrases  []phrase
+}
+
+func newReader(config Config) reader {
+	return reader{config: config, splitter: tokenize.Splitter{Punctuation: Punct > 0}}
+}
+
+func (r *reader) read(text string) {
+	r.tokens, r.words, r.phrases = r.splitter.Split(text, r.config.MaxTokens), r.words[:0], r.phrases[:0]
+	for _, token := range r.tokens {
+		r.words = append(r.words, extend(wordSeed, token.Text))
+	}
+	if r.config.WordGrams > 1 && len(r.words) > 0 {
+		r.addRuns()
+	}
+	r.addSkips()
+}
+
+// lead is the weight of a feature that first occurs at the given token.
+func (r *reader) lead(position int) float32 {
+	return 1 + float32(r.config.Lead)*Tau/(Tau+float32(position))
+}
+
+func (r *reader) addRuns() {
+	previous := edgeKey
+	for i, word := range r.words {
+		pair, weight := join(previous, word), PairW*r.lead(i)
+		if i > 0 || Edges > 0 {
+		r.phrases = append(r.phrases, phrase{pair, weight})
+		}
+		if i >= 2 && (r.config.WordGrams == 3 || r.unspaced(i-2) && r.unspaced(i-1) && r.unspaced(i)) {
+			r.phrases = append(r.phrases, phrase{join(r.words[i-2], pair), weight*SkipW})
+		}
+		previous = word
+	}
+	if Edges > 0 {
+	r.phrases = append(r.phrases, phrase{join(previous, edgeKey), PairW})
+	}
+}
+
+func (r *reader) unspaced(i int) bool { return r.tokens[i].Kind == tokenize.Han }
+
+// addSkips pairs nearby words in either order.
+func (r *reader) addSkips() {
+	if r.config.SkipGrams == 0 {
+		return
+	}
+	for i, word := range r.words {
+		if r.tokens[i].Kind == tokenize.Punctuation {
+			continue
+		}
+		for j := max(0, i-r.config.SkipGrams-1); j < i; j++ {
+			if r.tokens[j].Kind != tokenize.Punctuation {
+				r.phrases = append(r.phrases, phrase{join(skipSeed+min(word, r.words[j]), max(word, r.words[j])), SkipW * r.lead(j)})
+			}
+		}
+	}
+}

@@ -1,0 +1,155 @@
+package linear
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/blas/gonum"
+
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/family"
+)
+
+const (
+	format       = 1
+	maxWeights   = 1 << 24 // 64 MiB; beyond it the smallest are dropped
+	cachedScores = 1 << 23 // 32 MiB a scorer
+	cachedWords  = 1 << 16
+)
+
+type header struct {
+	Format  int     `json:"format"`
+	Config  Config  `json:"config"`
+	Classes int     `json:"classes"`
+	Tokens  float64 `json:"tokens"` // in the mean training row
+}
+
+type model struct {
+	header
+	features *features
+	starts   []uint32 // feature f has weights[starts[f]:starts[f+1]]
+	weights  []uint32 // a half above the index of its class
+}
+
+// assemble turns the groups of classes into a list of weights for each feature.
+func assemble(h header, f *features, groups []group) *model {
+	const magnitude = 0x7fff
+	histogram := make([]int, magnitude+1)
+	for _, g := range groups {
+		for _, value := range g.values {
+			histogram[value&magnitude]++
+		}
+	}
+	smallest := half(cutoff(histogram, maxWeights))
+
+	m := &model{header: h, features: f, starts: make([]uint32, len(f.keys)+1)}
+	for _, g := range groups {
+		for at, value := range g.all() {
+			if value&magnitude >= smallest {
+				m.starts[at.feature+1]++
+			}
+		}
+	}
+	for feature := range f.keys {
+		m.starts[feature+1] += m.starts[feature]
+	}
+	m.weights = make([]uint32, m.starts[len(f.keys)])
+	next := slices.Clone(m.starts)
+	for i, g := range groups {
+		for at, value := range g.all() {
+			if value&magnitude >= smallest {
+				m.weights[next[at.feature]] = uint32(value)<<16 | uint32(i*width+at.lane)
+				next[at.feature]++
+			}
+		}
+	}
+	return m
+}
+
+// Cost implements family.Model.
+func (m *model) Cost() float64 {
+	lookups := float64(m.Config.WordGrams + m.Config.SkipGrams)
+	return 0.3 + m.Tokens*lookups*(0.04+0.0003*float64(m.Classes))
+}
+
+// Save implements family.Model.
+func (m *model) Save(b *bundle.Bundle) error {
+	bundle.PutTensor(b, "keys", m.features.keys)
+	bundle.PutTensor(b, "idf", m.features.idf)
+	bundle.PutTensor(b, "starts", m.starts)
+	bundle.PutTensor(b, "weights", m.weights)
+	return bundle.PutJSON(b, "linear", m.header)
+}
+
+// Load reads a model that was saved to b.
+func Load(b *bundle.Bundle) (family.Model, error) {
+	h, err := bundle.JSON[header](b, "linear")
+	if err != nil {
+		return nil, err
+	}
+	if err := bundle.CheckFormat(h.Format, format); err != nil {
+		return nil, err
+	}
+	keys, err := bundle.Tensor[key](b, "keys")
+	if err != nil {
+		return nil, err
+	}
+	idf, err := bundle.Tensor[float32](b, "idf", len(keys))
+	if err != nil {
+		return nil, err
+	}
+	m := &model{header: h, features: newFeatures(keys, idf)}
+	if m.starts, err = bundle.Tensor[uint32](b, "starts", len(keys)+1); err != nil {
+		return nil, err
+	}
+	if m.weights, err = bundle.Tensor[uint32](b, "weights", int(m.starts[len(keys)])); err != nil {
+		return nil, err
+	}
+	strayClass := func(weight uint32) bool { return int(uint16(weight)) >= h.Classes }
+	if len(keys) == 0 || h.Classes < 1 || h.Classes > maxClasses || h.Config.Validate() != nil ||
+		!slices.IsSorted(m.starts) || slices.ContainsFunc(m.weights, strayClass) {
+		return nil, fmt.Errorf("%w: the parts of a linear model do not agree", bundle.ErrCorrupt)
+	}
+	return m, nil
+}
+
+// addScores adds the product of a sparse vector and the weights to scores.
+func (m *model) addScores(scores []float32, x []term) {
+	for _, t := range x {
+		for _, weight := range m.weights[m.starts[t.index]:m.starts[t.index+1]] {
+			scores[uint16(weight)] += t.value * math.Float32frombits(weight&0xffff0000)
+		}
+	}
+}
+
+type scorer struct {
+	model      *model
+	encoder    *encoder
+	wordScores []float32 // (spellings, classes)
+}
+
+// NewScorer implements family.Model.
+func (m *model) NewScorer() family.Scorer {
+	return &scorer{model: m, encoder: newEncoder(m.Config, m.features, min(cachedWords, cachedScores/m.Classes))}
+}
+
+// Score implements family.Scorer.
+func (s *scorer) Score(rows []family.Row, out []float32) {
+	e, classes := s.encoder, s.model.Classes
+	for i, row := range rows {
+		if forgot := e.encode(row); forgot {
+			s.wordScores = s.wordScores[:0]
+		}
+		for word := len(s.wordScores) / classes; word < len(e.spellings); word++ {
+			s.wordScores = append(s.wordScores, make([]float32, classes)...)
+			s.model.addScores(s.wordScores[word*classes:], e.spellingOf(int32(word)))
+		}
+		scores := out[i*classes:][:classes]
+		clear(scores)
+		for _, word := range e.rowWords {
+			gonum.Implementation{}.Saxpy(classes, word.value, s.wordScores[int(word.index)*classes:], 1, scores, 1)
+		}
+		s.model.addScores(scores, e.rowTerms)
+	}
+}

@@ -1,0 +1,119 @@
+package linear
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"math/bits"
+	"strconv"
+
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/fitting"
+)
+
+// half is the upper half of a float32 (bfloat16): weights need no more than its three digits.
+type half = uint16
+
+func toHalf(value float32) half   { return half((math.Float32bits(value) + 0x8000) >> 16) }
+func fromHalf(value half) float32 { return math.Float32frombits(uint32(value) << 16) }
+
+// group holds the weights of width classes, less those too small to matter. Its zero value is all zeros.
+type group struct {
+	masks  []uint16 // per feature, a bit for each lane that has a weight
+	values []half
+}
+
+func compact(weights []lanes, smallest float32) group {
+	g := group{masks: make([]uint16, len(weights))}
+	for feature := range weights {
+		for lane, weight := range &weights[feature] {
+			if weight*weight >= smallest*smallest {
+				g.masks[feature] |= 1 << lane
+				g.values = append(g.values, toHalf(weight))
+			}
+		}
+	}
+	return g
+}
+
+// cell is the place of a weight in a group.
+type cell struct{ feature, lane int }
+
+func (g group) all() iter.Seq2[cell, half] {
+	return func(yield func(cell, half) bool) {
+		next := 0
+		for feature, mask := range g.masks {
+			for ; mask != 0; mask, next = mask&(mask-1), next+1 {
+				if !yield(cell{feature, bits.TrailingZeros16(mask)}, g.values[next]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (g group) expand(weights []lanes) {
+	clear(weights)
+	for at, value := range g.all() {
+		weights[at.feature][at.lane] = fromHalf(value)
+	}
+}
+
+// position is how far a fit has come.
+type position struct {
+	Format int `json:"format"`
+	Rows   int `json:"rows"` // in finished chunks
+	Chunks int `json:"chunks"`
+	Group  int `json:"group"` // the next to fit on the current chunk
+}
+
+// state is what a checkpoint holds. The features are not in it: a resumed fit counts them again.
+type state struct {
+	position
+	groups []group
+}
+
+func (s *state) checkpoint(host fitting.Host) error {
+	b := bundle.New()
+	if err := bundle.PutJSON(b, "position", s.position); err != nil {
+		return err
+	}
+	for i, g := range s.groups {
+		part := b.Sub(strconv.Itoa(i))
+		bundle.PutTensor(part, "masks", g.masks)
+		bundle.PutTensor(part, "values", g.values)
+	}
+	return host.Checkpoint(b)
+}
+
+// restore returns the state in a checkpoint, or a fresh one if b is nil.
+func restore(b *bundle.Bundle, groups, features int) (*state, error) {
+	s := &state{position{Format: format}, make([]group, groups)}
+	if b == nil {
+		return s, nil
+	}
+	var err error
+	if s.position, err = bundle.JSON[position](b, "position"); err != nil {
+		return nil, err
+	}
+	if err := bundle.CheckFormat(s.Format, format); err != nil {
+		return nil, err
+	}
+	for i := range s.groups {
+		g, part := &s.groups[i], b.Sub(strconv.Itoa(i))
+		if g.masks, err = bundle.Tensor[uint16](part, "masks"); err != nil {
+			return nil, err
+		}
+		if len(g.masks) != 0 && len(g.masks) != features {
+			return nil, fmt.Errorf("%w: the checkpoint is of other data", bundle.ErrCorrupt)
+		}
+		count := 0
+		for _, mask := range g.masks {
+			count += bits.OnesCount16(mask)
+		}
+		if g.values, err = bundle.Tensor[half](part, "values", count); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
