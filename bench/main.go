@@ -30,6 +30,7 @@ func cases() []benchCase {
 		{"gates-city", gatesCity},
 		{"gates-million", gatesMillion},
 		{"gates-quality", gatesQuality},
+		{"impact", benchImpact},
 	}
 }
 

@@ -75,6 +75,15 @@ type cell struct {
 
 func (m *Model) cells(b *breakdown) []cell {
 	cells, lambdas := make([]cell, len(b.levels)), m.objective.lambdas(m.shapes)
+	sizes := make([]int, len(cells))
+	for _, p := range b.slopes {
+		for _, pair := range p.pairs {
+			sizes[pair[0]] += p.right.width()
+		}
+	}
+	for i, size := range sizes {
+		cells[i] = cell{at: make([]int32, 0, size), gradient: make([]float64, 0, size)}
+	}
 	for g, p := range b.slopes {
 		k := p.right.width()
 		slope := make([]float64, k)

@@ -38,6 +38,11 @@ type Model struct {
 
 // Fit estimates the model on a sample that was selected for the same formula.
 func Fit(ctx context.Context, f *formula.Formula, sample *Sample, method Method) (*Model, error) {
+	return fit(ctx, f, sample, method, nil)
+}
+
+// fit starts from the shapes of a model with the same random effects, if there are any.
+func fit(ctx context.Context, f *formula.Formula, sample *Sample, method Method, start []shape) (*Model, error) {
 	d, err := newDesign(f, sample)
 	if err != nil {
 		return nil, err
@@ -45,6 +50,12 @@ func Fit(ctx context.Context, f *formula.Formula, sample *Sample, method Method)
 	m := &Model{design: d, formula: f}
 	if err := m.prepare(method); err != nil {
 		return nil, err
+	}
+	for i, s := range start {
+		m.shapes[i].axes = s.axes
+		for j, scale := range s.scales {
+			m.shapes[i].scales[j] = max(scale, 100*singularScale)
+		}
 	}
 	if m.shapes, m.Converged, err = m.objective.minimize(ctx, m.shapes); err != nil {
 		return nil, err

@@ -58,7 +58,7 @@ func (m *Model) WithHabits(ctx context.Context, treatments []string) (adjusted *
 	if err != nil {
 		return nil, nil, err
 	}
-	adjusted, err = Fit(ctx, f, table.widened(), m.Method)
+	adjusted, err = fit(ctx, f, table.widened(), m.Method, m.shapes)
 	return adjusted, unadjusted, err
 }
 

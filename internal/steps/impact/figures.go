@@ -3,8 +3,10 @@ package impact
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/sluiceml/sluice/internal/report"
@@ -65,14 +67,17 @@ func monthFigures(months []Saving) report.Figures {
 }
 
 func (s *Savings) naiveFigure() report.Figures {
-	intervals := []report.Interval{{Name: "Adjusted", Value: s.Overall, Low: s.Low, High: s.High}}
+	bar := func(name string, share mixed.Range, muted bool) report.Bar {
+		return report.Bar{Name: name, Value: share.Estimate, Text: report.Percent(share.Estimate) + " (" + span(share) + ")", Muted: muted}
+	}
+	bars := []report.Bar{bar("Adjusted", s.Total.Share, false)}
 	if s.Naive != nil {
-		intervals = append(intervals, report.Interval{Name: "Naive", Value: s.Naive.Estimate, Low: s.Naive.Low, High: s.Naive.High, Muted: true})
+		bars = append(bars, bar("Naive", *s.Naive, true))
 	}
 	return report.Figures{{
 		Title: "The naive estimate beside the adjusted one", Wide: true,
-		Caption: "A plain regression on usage blames the feature for the slow agents and long issues that use it most. The model compares like with like.",
-		Chart:   report.Intervals{Axis: report.Axis{Label: "Time saved", Percent: true}, Intervals: intervals},
+		Caption: "The naive estimate is a plain regression on usage. If slow agents and long issues use the feature most, it blames the feature for them.",
+		Chart:   report.Bars{Axis: report.Axis{Label: "Time saved", Percent: true}, Bars: bars},
 	}}
 }
 
@@ -115,15 +120,24 @@ func (s *study) groupFigures() report.Figures {
 }
 
 func shrinkageFigure(name string, effect mixed.Shrinkage) report.Figure {
-	alone, shrunken := thin(effect.Alone, plottedPoints/2), thin(effect.Shrunken, plottedPoints/2)
-	return report.Figure{
-		Title:   "Shrinkage: " + name,
-		Caption: "A level with many rows keeps its own estimate, on the dashed line. One with few is drawn towards zero.",
-		Chart: report.XY{
-			X: report.Axis{Label: "From its own rows alone"}, Y: report.Axis{Label: "In the model"},
-			Series: []report.Series{guide(shrunken, 1), {X: alone, Y: shrunken, Style: report.Points}},
-		},
+	const points = plottedPoints / 4
+	sizes, shrunken := each(thin(effect.Rows, points), math.Log10), thin(effect.Shrunken, points)
+	// A level with a few rows can say anything, and would flatten the rest of the plot.
+	reach := 4 * floats.Norm(shrunken, math.Inf(1))
+	alone := report.Series{Name: "From its own rows alone", Style: report.Points, Color: report.Grey}
+	for i, value := range thin(effect.Alone, points) {
+		if math.Abs(value) <= reach || reach == 0 {
+			alone.X, alone.Y = append(alone.X, sizes[i]), append(alone.Y, value)
+		}
 	}
+	caption := "A level with many rows keeps its own estimate; one with few is drawn towards zero."
+	if beyond := len(sizes) - len(alone.X); beyond > 0 {
+		caption += fmt.Sprintf(" Off the chart: %d.", beyond)
+	}
+	return report.Figure{Title: "Shrinkage: " + name, Caption: caption, Chart: report.XY{
+		X: report.Axis{Label: "Rows in the level (log10)"}, Y: report.Axis{Label: "Departure from the average"},
+		Series: []report.Series{guide(sizes, 0), alone, {Name: "In the model", X: sizes, Y: shrunken, Style: report.Points, Color: report.Color(0)}},
+	}}
 }
 
 func residualFigures(d *mixed.Diagnostics) report.Figures {

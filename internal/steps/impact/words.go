@@ -57,7 +57,7 @@ func (s *Savings) Facts() report.KeyFigures {
 	facts := report.KeyFigures{
 		{Label: "Time saved", Value: report.Percent(s.Overall), Detail: span(s.Total.Share)},
 		{Label: "Hours saved", Value: hours(s.Total.Hours.Estimate), Detail: hours(s.Total.Hours.Low) + " to " + hours(s.Total.Hours.High)},
-		{Label: "Usage × impact", Value: report.Decimal(s.Total.Usage, 2) + " × " + report.Percent(s.Total.Impact), Detail: "usage weighted by time, and savings per unit"},
+		{Label: "Impact", Value: report.Percent(s.Total.Impact), Detail: "per unit of usage, which was " + report.Decimal(s.Total.Usage, 2)},
 	}
 	if s.Throughput != nil {
 		facts = append(facts, report.KeyFigure{Label: "Throughput gained", Value: report.Percent(s.Throughput.Estimate), Detail: span(*s.Throughput)})
