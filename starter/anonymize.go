@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
@@ -73,6 +72,5 @@ func demoAnonymize(ctx context.Context, d *demo) error {
 }
 
 func (d *demo) feedback() (path string, err error) {
-	path = d.path("feedback.csv")
-	return path, atomicfile.Write(path, atomicfile.Shared, func(w io.Writer) error { return generate.Feedback(w, 10_000) })
+	return d.generate("feedback.csv", func(w io.Writer) error { return generate.Feedback(w, 10_000) })
 }
