@@ -1,0 +1,60 @@
+// Package webhook posts events as JSON. A webhook's URL is often its only secret, so no error quotes it.
+package webhook
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// Variable is the environment variable that holds the default URL.
+const Variable = "SLUICE_WEBHOOK"
+
+const patience = 15 * time.Second
+
+// Check refuses a URL that nothing could be posted to.
+func Check(address string) error {
+	if parsed, err := url.Parse(address); err != nil || parsed.Host == "" || parsed.Scheme != "http" && parsed.Scheme != "https" {
+		return usererr.New("the webhook is not an http or https URL")
+	}
+	return nil
+}
+
+// Post sends an event once. A refusal that trying again cannot mend is a usererr.Error.
+// Chat services show an event's "text" key.
+func Post[E any](ctx context.Context, address string, event E) error {
+	body, err := json.Marshal(event)
+	if err = usererr.First(err, Check(address)); err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header.Set("Content-Type", "application/json")
+	// Following a redirect would turn the POST into a GET, and lose the event unnoticed.
+	client := http.Client{Timeout: patience, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if failure, quotesURL := errors.AsType[*url.Error](err); quotesURL {
+		err = failure.Err
+	}
+	if err != nil {
+		return fmt.Errorf("posting to the webhook: %w", err)
+	}
+	defer response.Body.Close()
+	switch status := response.StatusCode; {
+	case status < http.StatusMultipleChoices:
+		return nil
+	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
+		return fmt.Errorf("the webhook answered with status %d", status)
+	default:
+		return usererr.New("the webhook answered with status %d", status).Then("check its URL")
+	}
+}
