@@ -86,7 +86,7 @@ func (in CalibrateInput) learned(ctx context.Context, env steps.Env) (classifier
 		learned = parent.Learned
 	}
 	for _, ref := range []store.Ref{in.Split.fit(), in.Split.tuning()} {
-		err := eachExample(ctx, env, ref, func(example *datasets.Example) error {
+		err := EachExample(ctx, env, ref, func(example *datasets.Example) error {
 			learned.Add(TextHash(example))
 			return nil
 		})

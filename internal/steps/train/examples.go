@@ -24,8 +24,8 @@ func openExamples(ctx context.Context, env steps.Env, ref store.Ref) (*datasets.
 // errEnough ends a visit early, and is no failure.
 var errEnough = errors.New("enough rows")
 
-// eachExample visits a stored file's examples in order, until visit returns an error or errEnough.
-func eachExample(ctx context.Context, env steps.Env, ref store.Ref, visit func(*datasets.Example) error) error {
+// EachExample visits a stored file's examples in order, until visit returns an error or errEnough.
+func EachExample(ctx context.Context, env steps.Env, ref store.Ref, visit func(*datasets.Example) error) error {
 	file, err := openExamples(ctx, env, ref)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func asExample(example *datasets.Example, index classifier.Index) family.Example
 func loadHeldOut(ctx context.Context, env steps.Env, ref store.Ref, task calibrate.Task) ([]classifier.HeldOut, error) {
 	var rows []classifier.HeldOut
 	index := classifier.NewIndex(task)
-	err := eachExample(ctx, env, ref, func(example *datasets.Example) error {
+	err := EachExample(ctx, env, ref, func(example *datasets.Example) error {
 		rows = append(rows, classifier.HeldOut{Example: asExample(example, index), Unit: example.Unit})
 		return nil
 	})
@@ -96,7 +96,7 @@ func (p Portion) load(ctx context.Context, env steps.Env, split Split, task cali
 		return storedExamples{file: file, index: index, rows: split.Rows.Fit}, func() { _ = file.Close() }, err
 	}
 	rows := make(family.InMemory, 0, p.Rows)
-	err = eachExample(ctx, env, split.fit(), func(example *datasets.Example) error {
+	err = EachExample(ctx, env, split.fit(), func(example *datasets.Example) error {
 		if len(rows) == p.Rows {
 			return errEnough
 		}
@@ -104,7 +104,7 @@ func (p Portion) load(ctx context.Context, env steps.Env, split Split, task cali
 		return nil
 	})
 	if err == nil && p.WithTuning {
-		err = eachExample(ctx, env, split.tuning(), func(example *datasets.Example) error {
+		err = EachExample(ctx, env, split.tuning(), func(example *datasets.Example) error {
 			rows = append(rows, asExample(example, index))
 			return nil
 		})

@@ -87,7 +87,7 @@ func EachVerdict(ctx context.Context, env steps.Env, model *classifier.Classifie
 		decider.Decide(rows, job.DefaultTop, func(i int, verdict classifier.Verdict) { visit(waiting[i], verdict) })
 		waiting = waiting[:0]
 	}
-	err := eachExample(ctx, env, examples, func(example *datasets.Example) error {
+	err := EachExample(ctx, env, examples, func(example *datasets.Example) error {
 		if waiting = append(waiting, example); len(waiting) == rowsAtATime {
 			decide()
 		}

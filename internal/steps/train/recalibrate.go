@@ -82,7 +82,7 @@ func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store
 		sample = sample[:min(len(sample), limit)]
 	}
 	places := placer{}
-	err := eachExample(ctx, env, snapshot, func(example *datasets.Example) error {
+	err := EachExample(ctx, env, snapshot, func(example *datasets.Example) error {
 		if model.Learned.Has(TextHash(example)) {
 			r.Trained++
 			return nil

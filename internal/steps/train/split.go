@@ -95,7 +95,7 @@ type splitter struct {
 
 // count finds the classes.
 func (s *splitter) count(ctx context.Context) error {
-	err := eachExample(ctx, s.env, s.in.Snapshot, func(example *datasets.Example) error {
+	err := EachExample(ctx, s.env, s.in.Snapshot, func(example *datasets.Example) error {
 		s.bytes += int64(example.Bytes())
 		return s.census.add(example.Labels)
 	})
@@ -126,7 +126,7 @@ func (s *splitter) scan(ctx context.Context, visit func(placed) error) error {
 			return err
 		}
 	}
-	return eachExample(ctx, s.env, s.in.Snapshot, func(example *datasets.Example) error { return visit(places.place(example)) })
+	return EachExample(ctx, s.env, s.in.Snapshot, func(example *datasets.Example) error { return visit(places.place(example)) })
 }
 
 func (s *splitter) write(ctx context.Context) error {

@@ -35,7 +35,7 @@ func PretrainWord2Vec(ctx context.Context, env steps.Env, in Word2VecInput) (sto
 		config.Dim, config.MinCount, config.Seed, config.Deterministic = 128, 2, in.Seed, true
 		corpus := func(yield func(string) error) error {
 			rows := int(fitTokens / max(in.Split.Profile.MeanTokens, 1))
-			err := eachExample(ctx, env, in.Split.fit(), func(example *datasets.Example) error {
+			err := EachExample(ctx, env, in.Split.fit(), func(example *datasets.Example) error {
 				if rows--; rows < 0 {
 					return errEnough
 				}
@@ -44,7 +44,7 @@ func PretrainWord2Vec(ctx context.Context, env steps.Env, in Word2VecInput) (sto
 			if err != nil || in.Corpus == "" {
 				return err
 			}
-			return eachExample(ctx, env, in.Corpus, func(example *datasets.Example) error { return yield(example.Text) })
+			return EachExample(ctx, env, in.Corpus, func(example *datasets.Example) error { return yield(example.Text) })
 		}
 		table, err := word2vec.Train(ctx, config, corpus, env.Host)
 		if err != nil {
@@ -81,7 +81,7 @@ func ImportVectors(ctx context.Context, env steps.Env, in VectorsInput) (store.R
 		}
 		var splitter tokenize.Splitter
 		counter := tokenize.Counter{Cap: vectorsRead}
-		err = eachExample(ctx, env, in.Split.fit(), func(example *datasets.Example) error {
+		err = EachExample(ctx, env, in.Split.fit(), func(example *datasets.Example) error {
 			for _, token := range splitter.Split(example.Text, 0) {
 				counter.Add(token.Text, 1)
 			}
