@@ -6,6 +6,7 @@ func kinds() []jobKind {
 		// One a line, in alphabetical order.
 		aggregateKind,
 		anonymizeKind,
+		auditKind,
 		calibrateKind,
 		embedKind,
 		evaluateKind,

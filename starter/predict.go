@@ -43,12 +43,16 @@ func fillApplied(spec *job.Applied) func(args []string) {
 	return func(args []string) { spec.Model, spec.Data.Path = args[0], args[1] }
 }
 
-func printPredicted(w io.Writer, result predict.Result) {
-	into := " into " + result.Out
-	if result.Out == "-" {
-		into = ""
+// into says where a table went, unless that was standard output.
+func into(out string) string {
+	if out == "-" {
+		return ""
 	}
+	return " into " + out
+}
+
+func printPredicted(w io.Writer, result predict.Result) {
 	fmt.Fprintf(w, "%s scored %s rows%s: %s automatic, %s for review.\n",
-		result.Model, humanize.Comma(result.Rows), into, humanize.Comma(result.Auto), humanize.Comma(result.Review))
+		result.Model, humanize.Comma(result.Rows), into(result.Out), humanize.Comma(result.Auto), humanize.Comma(result.Review))
 	printNotes(w, result.Notes)
 }

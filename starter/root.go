@@ -51,6 +51,7 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 		a.trainCommand(),
 		a.predictCommand(),
 		a.evaluateCommand(),
+		a.auditCommand(),
 		a.calibrateCommand(),
 		a.anonymizeCommand(),
 		a.embedCommand(),

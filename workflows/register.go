@@ -13,6 +13,7 @@ func Register(registry Registry) {
 		// One a line, in alphabetical order.
 		Aggregate,
 		Anonymize,
+		Audit,
 		Calibrate,
 		Embed,
 		Evaluate,

@@ -60,10 +60,14 @@ func (p *Predict) Paths() Paths {
 
 // Validate implements Spec.
 func (p *Predict) Validate() error {
-	if p.Out == "" {
+	return usererr.First(checkOut(p.Out), p.Applied.Validate(), checkTop(p.Top))
+}
+
+func checkOut(out string) error {
+	if out == "" {
 		return usererr.New("no output is named").Then("name a file with --out, or - for standard output")
 	}
-	return usererr.First(p.Applied.Validate(), checkTop(p.Top))
+	return nil
 }
 
 func checkTop(top int) error {

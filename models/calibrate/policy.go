@@ -40,6 +40,7 @@ type Decision struct {
 	Labels      []int32 // one class, or the tags that are on, the most probable first
 	Confidence  float64 // the probability that Labels is wholly right
 	Auto        bool
+	Strange     bool // whether the text is more likely than not of a kind that training never saw
 	Suggestions []int32 // the most probable first
 	// Path is, in a cascade, the answer at each stage down to where its branch ends. It belongs to the policy.
 	Path []string
@@ -51,7 +52,7 @@ type Decision struct {
 func (p *Policy) Decide(evidence Evidence, top int, out *Decision) {
 	row := p.assess(evidence, out.Labels)
 	out.Labels, out.Confidence = row.labels, row.confidence
-	out.Auto = p.isAuto(row)
+	out.Auto, out.Strange = p.isAuto(row), p.Confidence.Familiar.of(evidence.Signals) < 0.5
 	out.Suggestions = mostProbable(evidence.Probabilities, top, out.Suggestions)
 	out.Path, out.Depth = nil, 0
 	if len(p.Stages) > 0 {

@@ -31,7 +31,7 @@ func (d *Decider) Decide(rows []family.Row, top int, visit func(i int, verdict V
 		}
 		panel.Policy.Decide(t.Evidence, top, &d.decision)
 		if t.unintelligible && d.classifier.Blank == nil {
-			d.decision.Auto, d.decision.Depth = false, 0
+			d.decision.Auto, d.decision.Strange, d.decision.Depth = false, true, 0
 			d.decision.Confidence = min(d.decision.Confidence, 1/float64(len(t.Probabilities)))
 		}
 		visit(i, Verdict{Decision: &d.decision, Probabilities: t.Probabilities, Row: rows[i]})

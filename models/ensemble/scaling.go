@@ -15,8 +15,8 @@ type Scaling struct {
 	Shift float32 `json:"shift,omitempty"`
 }
 
-// apply turns scores, which are (rows, Classes), into probabilities in place.
-func (s Scaling) apply(shape Shape, scores []float32) {
+// Apply turns scores, which are (rows, Classes), into probabilities in place.
+func (s Scaling) Apply(shape Shape, scores []float32) {
 	if shape.MultiLabel {
 		kernels.Affine(scores, -s.Scale, -s.Shift)
 		kernels.Exp(scores)
@@ -52,7 +52,7 @@ func (t Tuning) fitScaling(scores []float32) Scaling {
 	}
 	problem := optimize.Problem{Func: func(x []float64) float64 {
 		copy(probabilities, scores)
-		scaling(x).apply(t.Shape, probabilities)
+		scaling(x).Apply(t.Shape, probabilities)
 		return t.totalLoss(probabilities) + (x[0]*x[0]+x[1]*x[1])/2
 	}}
 	settings := &optimize.Settings{FuncEvaluations: 120, Converger: &optimize.FunctionConverge{Absolute: 1e-2, Iterations: 8}}

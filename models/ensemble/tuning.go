@@ -33,7 +33,7 @@ func (t Tuning) Judge(scores []float32) Quality {
 
 func (t Tuning) probabilities(scores []float32, scaling Scaling) []float32 {
 	probabilities := slices.Clone(scores)
-	scaling.apply(t.Shape, probabilities)
+	scaling.Apply(t.Shape, probabilities)
 	return probabilities
 }
 

@@ -95,7 +95,7 @@ func (v *Voter) ask(turn int) {
 			v.outcomes[i].FirstScore = scores[best(scores)]
 		}
 	}
-	seat.apply(v.vote.Shape, v.opinion)
+	seat.Apply(v.vote.Shape, v.opinion)
 	for position, i := range v.open {
 		opinion, least := v.opinion[position*classes:(position+1)*classes], v.least[i*classes:(i+1)*classes]
 		if turn == 0 {

@@ -79,22 +79,3 @@ func TestAStoredLexiconReadsAlikeAndHoldsNoText(t *testing.T) {
 		}
 	})
 }
-
-func TestMemoryKnowsItsTextsHoweverTheyAreTyped(t *testing.T) {
-	memory, err := Remember(family.InMemory{{Row: family.Row{Text: "Where is my card?"}}}, family.InMemory{{Row: family.Row{Text: "退款"}}})
-	if err != nil {
-		t.Fatal(err)
-	}
-	stored := bundle.New()
-	if err := memory.Save(stored); err != nil {
-		t.Fatal(err)
-	}
-	if memory, err = LoadMemory(stored); err != nil {
-		t.Fatal(err)
-	}
-	for text, want := range map[string]bool{"where  is my CARD": true, "退款。": true, "where is my parcel": false} {
-		if memory.Has(text) != want {
-			t.Errorf("%q: want %v", text, want)
-		}
-	}
-}

@@ -1,11 +1,9 @@
 package familiar
 
 import (
-	"fmt"
 	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
-	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/tokenize"
 )
 
@@ -50,32 +48,4 @@ func (f filter) folded() filter {
 		small[i%size] |= word
 	}
 	return small
-}
-
-const format = 1
-
-type manifest struct {
-	Format        int     `json:"format"`
-	SurpriseLimit float32 `json:"surprise_limit,omitempty"`
-}
-
-func (f filter) save(b *bundle.Bundle, m manifest) error {
-	m.Format = format
-	bundle.PutTensor(b, "filter", []uint64(f))
-	return bundle.PutJSON(b, "manifest", m)
-}
-
-func loadFilter(b *bundle.Bundle) (filter, manifest, error) {
-	m, err := bundle.JSON[manifest](b, "manifest")
-	if err != nil {
-		return nil, m, err
-	}
-	if err := bundle.CheckFormat(m.Format, format); err != nil {
-		return nil, m, err
-	}
-	f, err := bundle.Tensor[uint64](b, "filter")
-	if err == nil && bits.OnesCount(uint(len(f))) != 1 {
-		err = fmt.Errorf("%w: a filter has %d words", bundle.ErrCorrupt, len(f))
-	}
-	return f, m, err
 }

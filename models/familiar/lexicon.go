@@ -6,6 +6,9 @@
 package familiar
 
 import (
+	"fmt"
+	"math/bits"
+
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/tokenize"
@@ -59,17 +62,35 @@ func (f filter) learn(tokens []tokenize.Token, pairs *letterPairs) {
 	}
 }
 
+const format = 1
+
+type manifest struct {
+	Format        int     `json:"format"`
+	SurpriseLimit float32 `json:"surprise_limit"`
+}
+
 // Save stores the lexicon in b, which is usually a Sub of a model's bundle.
 func (l *Lexicon) Save(b *bundle.Bundle) error {
+	bundle.PutTensor(b, "filter", []uint64(l.filter))
 	bundle.PutTensor(b, "surprise", l.spelling.surprise, letters, letters)
-	return l.filter.save(b, manifest{SurpriseLimit: l.spelling.limit})
+	return bundle.PutJSON(b, "manifest", manifest{format, l.spelling.limit})
 }
 
 // Load reads what Save stored.
 func Load(b *bundle.Bundle) (*Lexicon, error) {
-	known, stored, err := loadFilter(b)
+	stored, err := bundle.JSON[manifest](b, "manifest")
 	if err != nil {
 		return nil, err
+	}
+	if err := bundle.CheckFormat(stored.Format, format); err != nil {
+		return nil, err
+	}
+	known, err := bundle.Tensor[uint64](b, "filter")
+	if err != nil {
+		return nil, err
+	}
+	if bits.OnesCount(uint(len(known))) != 1 {
+		return nil, fmt.Errorf("%w: a lexicon's filter has %d words", bundle.ErrCorrupt, len(known))
 	}
 	surprise, err := bundle.Tensor[float32](b, "surprise", letters, letters)
 	if err != nil {

@@ -96,6 +96,15 @@ func (a Answers) isPerson(source string) bool {
 	return slices.ContainsFunc(a.labels.People, func(person string) bool { return strings.EqualFold(person, source) })
 }
 
+// Kept returns what an output keeps of each batch: the column id, or every column if that is "".
+func Kept(table *datasets.Reader, id string) (func(*datasets.Batch) datasets.Values, error) {
+	if id == "" {
+		return datasets.KeepAll, nil
+	}
+	column, err := table.Find(id, "--id")
+	return func(batch *datasets.Batch) datasets.Values { return datasets.Keep(batch, column) }, err
+}
+
 func flag(hints bool, name string) string {
 	if hints {
 		return name

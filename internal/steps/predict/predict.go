@@ -44,12 +44,10 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict) (*scoring
 	if err != nil {
 		return nil, err
 	}
-	s := &scoring{model: model, table: table, keep: datasets.KeepAll}
+	s := &scoring{model: model, table: table}
 	s.inputs, err = columns.FindInputs(table, model.Model.Inputs, false)
-	if err == nil && spec.ID != "" {
-		var id datasets.Column
-		id, err = table.Find(spec.ID, "--id")
-		s.keep = func(batch *datasets.Batch) datasets.Values { return datasets.Keep(batch, id) }
+	if err == nil {
+		s.keep, err = columns.Kept(table, spec.ID)
 	}
 	if err != nil {
 		_ = table.Close() // It was only read.

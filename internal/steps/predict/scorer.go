@@ -52,19 +52,20 @@ func (s *Scorer) Score(inputs []classifier.Input) Scored {
 	}
 	scored.Predictions = s.predictor.PredictWith(inputs, s.options.Top, func(i int, verdict classifier.Verdict) {
 		for class, scores := range scored.Scores {
-			scores[i] = rounded(float64(verdict.Probabilities[class]))
+			scores[i] = Rounded(float64(verdict.Probabilities[class]))
 		}
 	})
 	for i := range scored.Predictions {
 		prediction := &scored.Predictions[i]
-		if prediction.Confidence = rounded(prediction.Confidence); prediction.Auto {
+		if prediction.Confidence = Rounded(prediction.Confidence); prediction.Auto {
 			scored.Auto++
 		}
 	}
 	return scored
 }
 
-func rounded(probability float64) float64 { return math.Round(probability*1e6) / 1e6 }
+// Rounded returns a probability as every output shows it.
+func Rounded(probability float64) float64 { return math.Round(probability*1e6) / 1e6 }
 
 // Decision returns the value of the decision column.
 func Decision(prediction *classifier.Prediction) string {

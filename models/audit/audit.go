@@ -1,0 +1,133 @@
+// Package audit finds the labels of a table that look wrong, and the missing ones that can be filled in.
+//
+// Like Northcutt, Jiang and Chuang, "Confident Learning" (2021), it holds each label against probabilities from a
+// model that never saw its row. In place of their thresholds per class, it fits the share of labels that have nothing
+// to do with their text, and so gives each label a probability of being wrong. The classifier judges the rows that
+// are new to it. It has memorised the others, so linear models that are cross-fitted on the table judge those.
+package audit
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/metrics"
+)
+
+// FewestRows is how many distinct labelled rows a cross-fit takes.
+const FewestRows = 100
+
+// Row is a prepared row with the classes that it was given, if any.
+type Row struct {
+	family.Example
+	Hash uint64 // by which classifier.Learned knows it
+}
+
+// Opinion is what the audit makes of one row.
+type Opinion struct {
+	Labels     []int32
+	Confidence float64
+	Sure       bool // enough to fill a blank with Labels
+	Suspect    bool // the given labels look wrong
+	Memorised  bool // the classifier learned from this row
+}
+
+// Auditor is read-only, and shared between goroutines.
+type Auditor struct {
+	model *classifier.Classifier
+	judge *judge    // of the classifier's probabilities
+	cross *crossFit // nil if it is not needed, or cannot be had
+}
+
+// New learns from a table's sample how far its labels and the classifier can be trusted.
+// Blanks are filled where the answers are estimated to be right as often as precision asks.
+func New(ctx context.Context, model *classifier.Classifier, sample *Sample, precision float64, host fitting.Host) (*Auditor, error) {
+	a, task, rows := &Auditor{model: model}, model.Task(), sample.shuffled()
+	unseen := slices.DeleteFunc(slices.Clone(rows), a.memorised)
+	if len(unseen) < len(rows) && len(rows) >= FewestRows {
+		var err error
+		if a.cross, err = fitAcross(ctx, task, rows, precision, host); err != nil {
+			return nil, err
+		}
+	}
+	unseen = lessonRows(task, unseen)
+	inputs, lessons := make([]family.Row, len(unseen)), make([]scored, len(unseen))
+	for i, row := range unseen {
+		inputs[i] = row.Row
+	}
+	model.NewDecider().Decide(inputs, 0, func(i int, verdict classifier.Verdict) {
+		lessons[i] = scored{a.scoresOf(verdict, nil), unseen[i].Labels}
+	})
+	a.judge = fitJudge(task, lessons, precision)
+	return a, nil
+}
+
+// CrossFitted reports whether memorised rows are judged by other models than the classifier.
+func (a *Auditor) CrossFitted() bool { return a.cross != nil }
+
+func (a *Auditor) memorised(row Row) bool { return a.model.Learned.Has(row.Hash) }
+
+// scoresOf turns probabilities back into scores, which a judge can scale afresh.
+func (a *Auditor) scoresOf(verdict classifier.Verdict, scores []float32) []float32 {
+	const least = 1e-9
+	scores, multiLabel := scores[:0], a.model.Text.Vote.MultiLabel
+	for _, probability := range verdict.Probabilities {
+		odds := max(float64(probability), least)
+		if multiLabel {
+			odds /= max(1-float64(probability), least)
+		}
+		scores = append(scores, float32(math.Log(odds)))
+	}
+	return scores
+}
+
+// Examiner holds one goroutine's scratch space.
+type Examiner struct {
+	auditor *Auditor
+	decider *classifier.Decider
+	folds   *foldScorer
+	scores  []float32
+}
+
+// NewExaminer returns an examiner.
+func (a *Auditor) NewExaminer() *Examiner {
+	e := &Examiner{auditor: a, decider: a.model.NewDecider()}
+	if a.cross != nil {
+		e.folds = a.cross.newScorer(a.judge.task)
+	}
+	return e
+}
+
+// Examine returns one opinion for each row.
+func (e *Examiner) Examine(rows []Row) []Opinion {
+	a, opinions := e.auditor, make([]Opinion, len(rows))
+	var inputs []family.Row
+	var positions []int
+	for i, row := range rows {
+		if a.cross != nil && a.memorised(row) {
+			opinions[i] = a.cross.judge.opine(e.folds.score(row), row.Labels)
+		} else {
+			inputs, positions = append(inputs, row.Row), append(positions, i)
+		}
+	}
+	e.decider.Decide(inputs, 0, func(i int, verdict classifier.Verdict) {
+		e.scores = a.scoresOf(verdict, e.scores)
+		opinion := a.judge.opine(e.scores, rows[positions[i]].Labels)
+		// A table with few labels shows little, but the classifier's own promise still stands.
+		promised := verdict.Auto && a.judge.precision <= a.model.Promised() && metrics.SameLabels(verdict.Labels, opinion.Labels)
+		opinion.Sure = opinion.Sure && !verdict.Strange || promised
+		opinions[positions[i]] = opinion
+	})
+	for i, row := range rows {
+		opinions[i].Memorised = a.memorised(row)
+	}
+	return opinions
+}
+
+func (j *judge) opine(scores []float32, given []int32) Opinion {
+	o := j.consider(scores, given)
+	return Opinion{Labels: o.labels, Confidence: o.confidence, Sure: o.confidence >= j.fillCut, Suspect: len(given) > 0 && o.suspect()}
+}

@@ -1,0 +1,84 @@
+package audit
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/family"
+)
+
+// noisyRows returns scores that tell the truth fairly well, beside labels of which a share are drawn at random.
+func noisyRows(classes int, noise float64) (rows []scored, truth []int32) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 3000 {
+		right, scores := random.Int32N(int32(classes)), make([]float32, classes)
+		for class := range scores {
+			scores[class] = float32(random.NormFloat64()) - 2
+		}
+		scores[right] += 4
+		given := right
+		if random.Float64() < noise {
+			given = random.Int32N(int32(classes))
+		}
+		rows, truth = append(rows, scored{scores, []int32{given}}), append(truth, right)
+	}
+	return rows, truth
+}
+
+func TestAJudgeFindsTheNoiseThatThereIs(t *testing.T) {
+	for _, multiLabel := range []bool{false, true} {
+		for _, noise := range []float64{0, 0.2} {
+			rows, truth := noisyRows(12, noise)
+			judge := fitJudge(calibrate.Task{Classes: make([]string, 12), MultiLabel: multiLabel}, rows, 0.99)
+			var wrong, suspects, found, sure, sureRight float64
+			count := func(n *float64, yes bool) {
+				if yes {
+					*n++
+				}
+			}
+			for i, row := range rows {
+				opinion, isWrong := judge.opine(row.scores, row.given), row.given[0] != truth[i]
+				count(&wrong, isWrong)
+				count(&suspects, opinion.Suspect)
+				count(&found, opinion.Suspect && isWrong)
+				count(&sure, opinion.Sure)
+				count(&sureRight, opinion.Sure && slices.Equal(opinion.Labels, truth[i:i+1]))
+			}
+			if math.Abs(judge.noise-noise) > 0.03 || found < 0.85*wrong || suspects-found > 0.1*wrong+10 || sure < 1000 || sureRight < 0.985*sure {
+				t.Errorf("multi-label %v, noise %v taken for %.3f: found %v of %v in %v suspects; %v of %v sure answers right",
+					multiLabel, noise, judge.noise, found, wrong, suspects, sureRight, sure)
+			}
+		}
+	}
+}
+
+func TestAJudgeWithNoRowsIsSureOfNothing(t *testing.T) {
+	if opinion := fitJudge(calibrate.Task{Classes: []string{"a", "b"}}, nil, 0.96).opine([]float32{0, 50}, nil); opinion.Sure || opinion.Labels[0] != 1 {
+		t.Errorf("%+v", opinion)
+	}
+}
+
+func TestASampleIsBoundedAndIgnoresOrderAndRepeats(t *testing.T) {
+	random, text := rand.New(rand.NewPCG(1, 2)), strings.Repeat("x", 64<<10)
+	rows := make([]Row, 800)
+	for i := range rows {
+		rows[i] = Row{family.Example{Row: family.Row{Text: text}, Labels: []int32{int32(i % 3)}}, random.Uint64()}
+	}
+	var once, twice Sample
+	for i, row := range rows {
+		once.Add(row)
+		twice.Add(rows[len(rows)-1-i])
+		twice.Add(rows[len(rows)-1-i/2])
+	}
+	kept := once.shuffled()
+	if size := len(kept) * len(text); size > sampleBytes || size < sampleBytes*3/4 {
+		t.Errorf("%d bytes were kept", size)
+	}
+	if !slices.EqualFunc(kept, twice.shuffled(), func(a, b Row) bool { return a.Hash == b.Hash }) {
+		t.Error("the samples differ")
+	}
+}

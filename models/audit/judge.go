@@ -1,0 +1,180 @@
+package audit
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/optimize"
+
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/ensemble"
+	"github.com/sluiceml/sluice/models/metrics"
+)
+
+// judge weighs a given label against the scores of a model that was not fitted on its row.
+// It takes a label to be either the true one, or with probability noise one drawn without a look at the text.
+type judge struct {
+	task      calibrate.Task
+	precision float64   // that filled blanks should reach
+	shares    []float64 // per class, how often a label drawn that way is it, or has it
+	scaling   ensemble.Scaling
+	noise     float64
+	fillCut   float64 // the least confidence at which a blank is filled; above 1 if none is
+}
+
+// scored is a labelled row with a model's raw scores.
+type scored struct {
+	scores []float32
+	given  []int32
+}
+
+// assessment is what a judge makes of one row.
+type assessment struct {
+	labels     []int32
+	confidence float64 // that labels is the true answer, going by the text alone
+	agrees     bool    // with the given label
+	wrong      float64 // the probability that the given label is wrong
+	right      float64 // the probability that labels is right, going by the given label too
+}
+
+func fitJudge(task calibrate.Task, rows []scored, precision float64) *judge {
+	j := &judge{task: task, precision: precision, shares: labelShares(len(task.Classes), rows)}
+	j.fitNoise(rows)
+	j.fitFillCut(rows)
+	return j
+}
+
+// labelShares leans halfway to equal shares, since a slip may as well hit a rare label.
+func labelShares(classes int, rows []scored) []float64 {
+	shares := make([]float64, classes)
+	for class := range shares {
+		shares[class] = 0.5 / float64(classes)
+	}
+	for _, row := range rows {
+		for _, class := range row.given {
+			shares[class] += 0.5 / float64(len(rows))
+		}
+	}
+	return shares
+}
+
+// fitNoise finds the scaling and the noise under which the given labels are likeliest.
+func (j *judge) fitNoise(rows []scored) {
+	const (
+		usualNoise = 0.03 // what a few rows leave it at
+		mostNoise  = 0.5  // beyond it the model, not the labels, is at fault
+	)
+	set := func(x []float64) {
+		j.scaling = ensemble.Scaling{Scale: float32(math.Exp(x[0]))}
+		if j.task.MultiLabel {
+			j.scaling.Shift = float32(x[2])
+		}
+		j.noise = mostNoise / (1 + (mostNoise/usualNoise-1)*math.Exp(-x[1]))
+	}
+	unrelated := make([]float64, len(rows))
+	for i, row := range rows {
+		unrelated[i] = likelihood(j.task, j.shares, row.given)
+	}
+	probabilities := make([]float32, len(j.task.Classes))
+	problem := optimize.Problem{Func: func(x []float64) float64 {
+		set(x)
+		loss := (x[0]*x[0] + x[1]*x[1] + x[2]*x[2]) / 2
+		for i, row := range rows {
+			j.toProbabilities(row.scores, probabilities)
+			loss -= math.Log((1-j.noise)*likelihood(j.task, probabilities, row.given) + j.noise*unrelated[i] + tiny)
+		}
+		return loss
+	}}
+	best := make([]float64, 3)
+	settings := &optimize.Settings{FuncEvaluations: 200, Converger: &optimize.FunctionConverge{Absolute: 1e-2, Iterations: 15}}
+	if result, err := optimize.Minimize(problem, best, settings, &optimize.NelderMead{SimplexSize: 0.7}); err == nil {
+		best = result.X
+	}
+	set(best)
+}
+
+// fitFillCut finds the lowest confidence above which answers are estimated to be right as often as precision asks.
+// The given labels cannot certify that, being in doubt themselves.
+func (j *judge) fitFillCut(rows []scored) {
+	precision := j.precision
+	assessments := make([]assessment, len(rows))
+	for i, row := range rows {
+		assessments[i] = j.consider(slices.Clone(row.scores), row.given)
+	}
+	slices.SortStableFunc(assessments, func(a, b assessment) int { return cmp.Compare(b.confidence, a.confidence) })
+	j.fillCut = 2
+	right := 0.0
+	for i, o := range assessments {
+		right += o.right
+		n := float64(i + 1)
+		margin := 1.645 * math.Sqrt(precision*(1-precision)/n) // one-sided, at 95%
+		if right/n-margin >= precision && o.confidence >= precision/2 {
+			j.fillCut = o.confidence
+		}
+	}
+}
+
+// tiny keeps a likelihood above zero.
+const tiny = 1e-300
+
+// consider overwrites scores. With no given label, only the labels and confidence mean anything.
+func (j *judge) consider(scores []float32, given []int32) assessment {
+	probabilities := scores
+	j.toProbabilities(scores, probabilities)
+	o := assessment{labels: likeliest(j.task, probabilities)}
+	o.confidence = likelihood(j.task, probabilities, o.labels)
+	if len(given) == 0 && !j.task.MultiLabel {
+		return o
+	}
+	o.agrees = metrics.SameLabels(o.labels, given)
+	ofGiven := likelihood(j.task, probabilities, given)
+	drawn := j.noise * likelihood(j.task, j.shares, given)
+	drawn /= drawn + (1-j.noise)*ofGiven + tiny
+	o.wrong, o.right = drawn*(1-ofGiven), drawn*o.confidence
+	if o.agrees {
+		o.right += 1 - drawn
+	}
+	return o
+}
+
+// suspectFrom is a little under one half, where a list of suspects has its best F1.
+const suspectFrom = 0.4
+
+func (o assessment) suspect() bool { return !o.agrees && o.wrong >= suspectFrom }
+
+func (j *judge) toProbabilities(scores, probabilities []float32) {
+	copy(probabilities, scores)
+	j.scaling.Apply(ensemble.Shape{Classes: len(scores), MultiLabel: j.task.MultiLabel}, probabilities)
+}
+
+// likelihood is the probability of a whole answer.
+func likelihood[F float32 | float64](task calibrate.Task, probabilities []F, answer []int32) float64 {
+	if !task.MultiLabel {
+		return float64(probabilities[answer[0]])
+	}
+	product := 1.0
+	for tag, probability := range probabilities {
+		if slices.Contains(answer, int32(tag)) {
+			product *= float64(probability)
+		} else {
+			product *= 1 - float64(probability)
+		}
+	}
+	return product
+}
+
+// likeliest is the most probable whole answer.
+func likeliest(task calibrate.Task, probabilities []float32) []int32 {
+	var labels []int32
+	for tag, probability := range probabilities {
+		if task.MultiLabel && probability >= 0.5 {
+			labels = append(labels, int32(tag))
+		}
+	}
+	if len(labels) == 0 && !task.AllowEmpty {
+		return []int32{int32(slices.Index(probabilities, slices.Max(probabilities)))}
+	}
+	slices.SortStableFunc(labels, func(a, b int32) int { return cmp.Compare(probabilities[b], probabilities[a]) })
+	return labels
+}
