@@ -15,7 +15,9 @@ import (
 	"github.com/sluiceml/sluice/workflows"
 )
 
-var trainKind = kind[job.Train, *job.Train, train.Result]{check: train.Check, workflow: workflows.Train, print: printTrained}
+var trainKind = kind[job.Train, *job.Train, train.Result]{
+	check: train.Check, inspect: train.Inspect, workflow: workflows.Train, print: printTrained,
+}
 
 func (a *app) trainCommand() *cobra.Command {
 	spec := trainKind.defaults()

@@ -123,11 +123,15 @@ func (c *converter) scalar(node *yaml.Node, target reflect.Type, key string) (js
 	isScalar := node.Kind == yaml.ScalarNode
 	isNumber := isScalar && node.Decode(&number) == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
 	hasOwnForm := reflect.PointerTo(target).Implements(reflect.TypeFor[json.Unmarshaler]())
-	switch kind := target.Kind(); {
-	case isScalar && (kind == reflect.Bool || hasOwnForm) && node.Decode(&flag) == nil:
+	text, err := json.Marshal(node.Value)
+	takesText := err == nil && json.Unmarshal(text, reflect.New(target).Interface()) == nil
+	switch {
+	case isScalar && takesText:
+		return text, nil
+	case isScalar && (target.Kind() == reflect.Bool || hasOwnForm) && node.Decode(&flag) == nil:
 		return json.Marshal(flag)
-	case isScalar && (kind == reflect.String || hasOwnForm):
-		return json.Marshal(node.Value)
+	case isScalar && hasOwnForm:
+		return text, nil // The type's own message says what it takes.
 	case isNumber && reflect.Zero(target).CanFloat():
 		return json.Marshal(number)
 	case isNumber && number == math.Trunc(number) && (reflect.Zero(target).CanInt() || reflect.Zero(target).CanUint() && number >= 0):

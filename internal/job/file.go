@@ -1,8 +1,6 @@
 package job
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -74,45 +72,4 @@ func Set(spec Spec, assignment string) error {
 		node = &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{{Kind: yaml.ScalarNode, Value: part}, node}}
 	}
 	return decode(node, spec, func(int) string { return "--set" })
-}
-
-// Format returns the job file that describes spec.
-func Format(spec Spec) (string, error) {
-	encoded, err := json.Marshal(spec)
-	if err != nil {
-		return "", err
-	}
-	var document yaml.Node // JSON is YAML, and going through a node keeps the order of the fields.
-	if err := yaml.Unmarshal(encoded, &document); err != nil {
-		return "", err
-	}
-	dropJSONStyle(&document)
-	out := bytes.NewBufferString(fmt.Sprintf("kind: %s\nformat: %d\n", spec.Kind(), fileFormat))
-	encoder := yaml.NewEncoder(out)
-	encoder.SetIndent(2)
-	if err := encoder.Encode(&document); err != nil {
-		return "", err
-	}
-	return out.String(), nil
-}
-
-func dropJSONStyle(node *yaml.Node) {
-	isFlatList := node.Kind == yaml.SequenceNode && !slices.ContainsFunc(node.Content, func(item *yaml.Node) bool {
-		return item.Kind != yaml.ScalarNode
-	})
-	if !isFlatList && !strings.ContainsAny(node.Value, "\n\r\t") {
-		node.Style = 0
-	}
-	for _, child := range node.Content {
-		dropJSONStyle(child)
-	}
-}
-
-// FormatJSON returns the job file that describes spec as one JSON object, which is YAML too.
-func FormatJSON(spec Spec) (string, error) {
-	encoded, err := json.Marshal(spec)
-	if err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("{\"kind\":%q,\"format\":%d,%s\n", spec.Kind(), fileFormat, encoded[1:]), nil
 }

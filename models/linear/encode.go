@@ -102,7 +102,7 @@ func (e *encoder) weighPhrases() (square float32) {
 	for _, p := range e.phrases {
 		feature, known := e.features.index[p.key]
 		if !known {
-			square += Unk*p.weight*p.weight*100
+			square += Unk * p.weight * p.weight * 100
 			continue
 		}
 		if place := e.placeOf(feature); place >= 0 {

@@ -138,7 +138,7 @@ func (c *census) features(config Config) *features {
 	}
 	keys, idf := []key{0}, []float32{1}
 	for _, rows := range slices.Backward(slices.Sorted(maps.Keys(byRows))) {
-		weight := float32(math.Pow(1 + math.Log(float64(1+c.rows)/float64(1+rows)), IdfPow))
+		weight := float32(math.Pow(1+math.Log(float64(1+c.rows)/float64(1+rows)), IdfPow))
 		if config.Presence {
 			weight = 1
 		}

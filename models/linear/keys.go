@@ -102,15 +102,15 @@ func (r *reader) addRuns() {
 	for i, word := range r.words {
 		pair, weight := join(previous, word), PairW*r.lead(i)
 		if i > 0 || Edges > 0 {
-		r.phrases = append(r.phrases, phrase{pair, weight})
+			r.phrases = append(r.phrases, phrase{pair, weight})
 		}
 		if i >= 2 && (r.config.WordGrams == 3 || r.unspaced(i-2) && r.unspaced(i-1) && r.unspaced(i)) {
-			r.phrases = append(r.phrases, phrase{join(r.words[i-2], pair), weight*SkipW})
+			r.phrases = append(r.phrases, phrase{join(r.words[i-2], pair), weight * SkipW})
 		}
 		previous = word
 	}
 	if Edges > 0 {
-	r.phrases = append(r.phrases, phrase{join(previous, edgeKey), PairW})
+		r.phrases = append(r.phrases, phrase{join(previous, edgeKey), PairW})
 	}
 }
 

@@ -34,7 +34,7 @@ type problem struct {
 	*chunk
 	loss       Loss
 	firstClass int
-	classes    int // up to width
+	classes    int     // up to width
 	cost       float32 // of an error on a row that lacks the class
 	ownCost    lanes   // of an error on a row that has it
 	rounds     int

@@ -2,7 +2,6 @@ package train
 
 import (
 	"context"
-	"errors"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -79,8 +78,6 @@ func checkLabels(ctx context.Context, reading Reading, spec job.Train) error {
 	})
 	if err == nil {
 		return census.check()
-	} else if errors.Is(err, errEnough) {
-		return nil
 	}
-	return err
+	return ignoreEnough(err)
 }

@@ -24,6 +24,13 @@ func openExamples(ctx context.Context, env steps.Env, ref store.Ref) (*datasets.
 // errEnough ends a visit early, and is no failure.
 var errEnough = errors.New("enough rows")
 
+func ignoreEnough(err error) error {
+	if errors.Is(err, errEnough) {
+		return nil
+	}
+	return err
+}
+
 // EachExample visits a stored file's examples in order, until visit returns an error or errEnough.
 func EachExample(ctx context.Context, env steps.Env, ref store.Ref, visit func(*datasets.Example) error) error {
 	file, err := openExamples(ctx, env, ref)
@@ -38,10 +45,7 @@ func EachExample(ctx context.Context, env steps.Env, ref store.Ref, visit func(*
 		}
 		return visit(example)
 	})
-	if errors.Is(err, errEnough) {
-		return nil
-	}
-	return store.Refuse(file.Name(), err)
+	return store.Refuse(file.Name(), ignoreEnough(err))
 }
 
 func asRow(example *datasets.Example) family.Row {

@@ -51,6 +51,7 @@ type table struct {
 	answers     *columns.Answers // nil in a corpus
 	time, group *datasets.Column
 	fitOnly     bool
+	timeIsGuess bool // the job names no time column, so one that cannot be read is no fault
 }
 
 // open finds the columns in a source. One whose rows only train needs no time, group or source of labels.
@@ -100,6 +101,7 @@ func (t *table) optional(name, flag string) (*datasets.Column, error) {
 // readBatch is a batch as it goes into a snapshot.
 type readBatch struct {
 	examples []datasets.Example
+	numbers  []int // of the examples' rows
 	remarks  []remark
 	found    anonymize.Counts
 }
@@ -136,11 +138,12 @@ func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (read
 					Then("check that --label names the labels, and not free text")
 			}
 		}
-		undated := t.time != nil && times[i] == 0
+		undated := t.time != nil && !t.timeIsGuess && times[i] == 0
 		if undated {
 			read.remarks = append(read.remarks, remark{batch.Row(i), "used only for fitting, for having no time"})
 		}
 		row := preparer.Prepare(input, read.found)
+		read.numbers = append(read.numbers, batch.Row(i))
 		read.examples = append(read.examples, datasets.Example{
 			Text: row.Text, Options: row.Options, Labels: answers[i].Labels,
 			Unit: unitOf(groups[i], row.Text, row.Options), Time: times[i], FitOnly: t.fitOnly || undated,
@@ -155,6 +158,9 @@ func (t *table) times(batch *datasets.Batch) ([]int64, error) {
 		return micros, nil
 	}
 	times, err := batch.Times(*t.time)
+	if err != nil && t.timeIsGuess {
+		return micros, nil
+	}
 	for i, when := range times {
 		if !when.IsZero() {
 			micros[i] = when.UnixMicro()

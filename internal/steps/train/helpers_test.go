@@ -1,0 +1,105 @@
+package train
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/home"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/fitting"
+)
+
+func newEnv(t *testing.T) steps.Env {
+	return steps.Env{Store: store.InFolder(t.TempDir()), Home: home.Folder(t.TempDir()), Host: fitting.Cores(2), Run: "test"}
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func writeTable(t *testing.T, header string, rows []string) datasets.Source {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "table.csv")
+	if err := os.WriteFile(path, []byte(header+"\n"+strings.Join(rows, "\n")+"\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return datasets.Source{Path: path}
+}
+
+func newJob(data datasets.Source) job.Train {
+	var spec job.Train
+	spec.SetDefaults()
+	spec.Name, spec.Data, spec.Text, spec.Label = "test", data, []string{"text"}, []string{"label"}
+	return spec
+}
+
+// each returns the rows that format gives for 0 to count-1.
+func each(count int, format func(i int) string) []string {
+	rows := make([]string, count)
+	for i := range rows {
+		rows[i] = format(i)
+	}
+	return rows
+}
+
+func plainRows(count int) []string {
+	return each(count, func(i int) string { return fmt.Sprintf("item w%d,class%d", i, i%3) })
+}
+
+// dealt is a split with its rows.
+type dealt struct {
+	Split
+	about    about
+	snapshot Snapshot
+	rows     [roleCount][]datasets.Example
+}
+
+func deal(t *testing.T, spec job.Train) (d dealt, err error) {
+	t.Helper()
+	ctx, env, reading := t.Context(), newEnv(t), ReadingOf(spec)
+	if d.snapshot, err = TakeSnapshot(ctx, env, SnapshotInput{Data: spec.Data, FitOnly: spec.FitOnly, Reading: reading}); err != nil {
+		return d, err
+	}
+	in := SplitInput{Snapshot: d.snapshot.Examples, Labels: reading.Labels, ByTime: spec.Time != ""}
+	if spec.Codebook.Path != "" {
+		in.Codebook = must(ReadCodebook(ctx, env, CodebookInput{Codebook: spec.Codebook, Reading: reading}))
+	}
+	if d.Split, err = SplitRows(ctx, env, in); err != nil {
+		return d, err
+	}
+	d.about = must(d.loadAbout(ctx, env))
+	for role, ref := range []store.Ref{d.fit(), d.tuning(), d.calibration()} {
+		if err == nil {
+			err = EachExample(ctx, env, ref, func(example *datasets.Example) error {
+				d.rows[role] = append(d.rows[role], *example)
+				return nil
+			})
+		}
+	}
+	return d, err
+}
+
+// roles returns the roles that rows with each key have.
+func (d dealt) roles(key func(datasets.Example) string) map[string]map[Role]int {
+	roles := map[string]map[Role]int{}
+	for role, rows := range d.rows {
+		for _, row := range rows {
+			if roles[key(row)] == nil {
+				roles[key(row)] = map[Role]int{}
+			}
+			roles[key(row)][Role(role)]++
+		}
+	}
+	return roles
+}
+
+func byText(example datasets.Example) string { return example.Text }

@@ -1,0 +1,185 @@
+package train
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+func TestRowOrderChangesNothing(t *testing.T) {
+	rows := slices.Concat(plainRows(500), plainRows(40), each(30, func(i int) string { return fmt.Sprintf(",class%d", i%3) }))
+	first := must(deal(t, newJob(writeTable(t, "text,label", rows))))
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+	second := must(deal(t, newJob(writeTable(t, "text,label", rows))))
+	if first.snapshot.Examples != second.snapshot.Examples {
+		t.Errorf("the snapshots are %s and %s", first.snapshot.Examples, second.snapshot.Examples)
+	}
+	if diff := cmp.Diff(first.rows, second.rows); diff != "" {
+		t.Error(diff)
+	}
+	if total := first.Rows.Fit + first.Rows.Tuning + first.Rows.Calibration; total != len(rows) {
+		t.Errorf("%d of %d rows have a role", total, len(rows))
+	}
+}
+
+func TestRolesSurviveMoreRows(t *testing.T) {
+	before := must(deal(t, newJob(writeTable(t, "text,label", plainRows(1000)))))
+	after := must(deal(t, newJob(writeTable(t, "text,label", plainRows(3000))))).roles(byText)
+	for text, roles := range before.roles(byText) {
+		if diff := cmp.Diff(roles, after[text]); diff != "" {
+			t.Fatalf("%q changed its role: %s", text, diff)
+		}
+	}
+	if rows := before.Rows; rows.Tuning < 70 || rows.Tuning > 130 || rows.Calibration < 70 || rows.Calibration > 130 {
+		t.Errorf("a tenth each should be held out: %+v", rows)
+	}
+}
+
+// Released models were calibrated on the rows that this hash held out.
+func TestUnitHashIsFrozen(t *testing.T) {
+	got := []uint64{unitOf("", "Where is my card?", nil), unitOf("", "卡在哪里", []string{"app"}), mix(unitOf("c17", "", nil))}
+	if diff := cmp.Diff([]uint64{10938689643908216999, 6665652382114450877, 18156579765273127399}, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestDuplicatesAndGroupsStayTogetherAndBlanksDoNot(t *testing.T) {
+	rows := each(900, func(i int) string {
+		return fmt.Sprintf("%s w%d%s,class%d,g%d", []string{"item", "ITEM", " Item "}[i%3], i/3, []string{"", "!"}[i%2], i%2, i/9)
+	})
+	spec := newJob(writeTable(t, "text,label,customer", append(rows, each(200, func(int) string { return " ,class0," })...)))
+	number := func(example datasets.Example) (n int) {
+		if _, err := fmt.Sscanf(strings.ToLower(example.Text), " item w%d", &n); err != nil {
+			return -3
+		}
+		return n
+	}
+	for group, rowsPerUnit := range map[string]int{"": 1, "customer": 3} {
+		spec.Group = group
+		for unit, roles := range must(deal(t, spec)).roles(func(e datasets.Example) string { return fmt.Sprint(number(e) / rowsPerUnit) }) {
+			if isBlank := strings.HasPrefix(unit, "-"); isBlank && len(roles) != 3 || !isBlank && len(roles) != 1 {
+				t.Errorf("group %q: unit %s has the roles %v", group, unit, roles)
+			}
+		}
+	}
+}
+
+func TestEveryClassHasAFitRow(t *testing.T) {
+	d := must(deal(t, newJob(writeTable(t, "text,label", append(plainRows(300), each(100, func(i int) string { return fmt.Sprintf("rare r%d,rare%d", i, i) })...)))))
+	for class, roles := range d.roles(func(e datasets.Example) string { return e.Labels[0] }) {
+		if roles[Fit] == 0 {
+			t.Errorf("%s has only %v", class, roles)
+		}
+	}
+}
+
+func TestNewestRowsCalibrate(t *testing.T) {
+	day := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	spec := newJob(writeTable(t, "text,label,created", each(1000, func(i int) string {
+		return fmt.Sprintf("item w%04d,class%d,%s", i, i%3, day.AddDate(0, 0, i/10).Format(time.DateOnly))
+	})))
+	if dates := must(deal(t, spec)).snapshot.Dates; !slices.Equal(dates, []string{"created"}) {
+		t.Errorf("the date columns are %q", dates)
+	}
+	spec.Time = "created"
+	for text, roles := range must(deal(t, spec)).roles(byText) {
+		want := Fit
+		if text >= "item w0900" {
+			want = Calibration
+		} else if text >= "item w0800" {
+			want = Tuning
+		}
+		if roles[want] != 1 {
+			t.Fatalf("%q has %v, not role %d", text, roles, want)
+		}
+	}
+}
+
+func TestFitOnlyRowsAndTheirDuplicatesAreNeverHeldOut(t *testing.T) {
+	spec := newJob(writeTable(t, "text,label", plainRows(400)))
+	spec.FitOnly = []datasets.Source{writeTable(t, "text,label", plainRows(600)[200:])}
+	for text, roles := range must(deal(t, spec)).roles(byText) {
+		if len(text) > len("item w99") && text >= "item w200" && (len(roles) != 1 || roles[Fit] == 0) {
+			t.Errorf("%q has %v", text, roles)
+		}
+	}
+}
+
+func TestLabelsAsTheyReallyAre(t *testing.T) {
+	spec := newJob(writeTable(t, "text,label,by", []string{
+		"a,007,agent", "b,NA,agent", "c,Refund,agent", "d,Refund,Agent", "e, refund ,agent", "f,money back,agent",
+		"g,,agent", "h,spam,agent", "i,guess,model", "j,1.0,agent",
+	}))
+	spec.LabelMap = map[string]string{"Money Back": "Refund", "spam": ""}
+	spec.LabelSource = job.LabelSource{Column: "by", People: []string{"agent"}}
+	d := must(deal(t, spec))
+	if want := []string{"007", "1.0", "NA", "Refund"}; !slices.Equal(d.about.Task.Classes, want) {
+		t.Errorf("the classes are %q, want %q", d.about.Task.Classes, want)
+	}
+	notes := strings.Join(append(d.snapshot.Notes, d.about.Notes...), "\n")
+	for _, want := range []string{"2 rows left out for having no label (rows 8, 9)", "not labelled by a person (row 10)", "Refund = refund"} {
+		if !strings.Contains(notes, want) {
+			t.Errorf("no %q in:\n%s", want, notes)
+		}
+	}
+}
+
+func TestTagsJoinedOtherwiseAreRefused(t *testing.T) {
+	for _, separator := range []string{",", ";", " "} {
+		spec := newJob(writeTable(t, "text,tags", []string{`a,"x` + separator + `y"`, "b,x", "c,y"}))
+		spec.Label, spec.Labels = nil, "tags"
+		if _, err := deal(t, spec); !usererr.Is(err) || !strings.Contains(err.Error(), "--separator '"+separator+"'") {
+			t.Errorf("%q: %v", separator, err)
+		}
+		spec.Separator = separator
+		if classes := must(deal(t, spec)).about.Task.Classes; !slices.Equal(classes, []string{"x", "y"}) {
+			t.Errorf("%q: the tags are %q", separator, classes)
+		}
+	}
+}
+
+func TestCascadeAndCodebook(t *testing.T) {
+	spec := newJob(writeTable(t, "text,sector,label", []string{"a,farm,wheat", "b,farm,other", "c,mine,other", "d,mine,"}))
+	spec.Label = []string{"sector", "label"}
+	spec.Codebook = writeTable(t, "code,description,parent", []string{"farm,Farming,", "wheat,Growing wheat,farm", "rice,Growing rice,farm"})
+	d := must(deal(t, spec))
+	wantPaths := [][]string{{"farm", "other"}, {"farm", "rice"}, {"farm", "wheat"}, {"mine"}, {"mine", "other"}}
+	wantClasses := []string{"farm > other", "rice", "wheat", "mine", "mine > other"}
+	if diff := cmp.Diff(wantPaths, d.about.Task.Paths) + cmp.Diff(wantClasses, d.about.Task.Classes); diff != "" {
+		t.Error(diff)
+	}
+	if roles := d.roles(byText); roles["Growing rice"][Fit] != 1 || roles["Farming"] != nil || d.about.Descriptions["rice"] != "Growing rice" {
+		t.Errorf("the rows are %v and the descriptions %v", roles, d.about.Descriptions)
+	}
+}
+
+func TestInspectionPointsOutWhatMisleads(t *testing.T) {
+	day := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	rows := each(600, func(i int) string {
+		label := []string{"billing", "delivery", "login"}[i%3]
+		if label == "login" && i >= 300 {
+			label = "sign-in"
+		}
+		return fmt.Sprintf("item w%d,%s,queue-%s,c%d,%s", i, label, label, i%7, day.AddDate(0, 0, i/10).Format(time.DateOnly))
+	})
+	spec := newJob(writeTable(t, "text,label,queue,channel,created", append(rows, "Item W0,rare,queue-billing,c0,2026-02-01")))
+	spec.Option = []string{"queue", "channel"}
+	notes := strings.Join(must(Inspect(t.Context(), newEnv(t), spec)), "\n")
+	for _, want := range []string{"in rows 2 and 602", "rare (1)", "time: login stops on 2026-01-30, sign-in starts on 2026-01-31.", `column "queue" gives`} {
+		if !strings.Contains(notes, want) {
+			t.Errorf("no %q in:\n%s", want, notes)
+		}
+	}
+	if clean := must(Inspect(t.Context(), newEnv(t), newJob(writeTable(t, "text,label", plainRows(300))))); len(clean) != 1 {
+		t.Errorf("a clean table has the notes %q", clean)
+	}
+}

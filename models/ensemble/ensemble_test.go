@@ -1,0 +1,138 @@
+package ensemble
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/family"
+)
+
+// table is a model that looks a row's scores up by the number in its text.
+type table struct {
+	scores  []float32
+	classes int
+	asked   int
+}
+
+func (*table) Cost() float64              { return 1 }
+func (m *table) NewScorer() family.Scorer { return m }
+func (*table) Save(*bundle.Bundle) error  { return nil }
+
+func (m *table) Score(rows []family.Row, out []float32) {
+	for i, row := range rows {
+		number, _ := strconv.Atoi(row.Text)
+		copy(out[i*m.classes:], m.scores[number*m.classes:][:m.classes])
+		m.asked++
+	}
+}
+
+// simulate returns rows, and one candidate for each skill: its score for the truth is that much above the noise.
+func simulate(seed uint64, shape Shape, rows int, skills ...float32) (Tuning, []Candidate) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	tuning := Tuning{Shape: shape}
+	for range rows {
+		tuning.Truth = append(tuning.Truth, []int32{random.Int32N(int32(shape.Classes))})
+	}
+	candidates := make([]Candidate, len(skills))
+	for c, skill := range skills {
+		candidates[c].Cost = float64(len(skills) - c)
+		for _, truth := range tuning.Truth {
+			for class := range int32(shape.Classes) {
+				score := float32(random.NormFloat64())
+				if class == truth[0] {
+					score += skill
+				}
+				candidates[c].Scores = append(candidates[c].Scores, score)
+			}
+		}
+	}
+	return tuning, candidates
+}
+
+func seated(choice Choice, candidates []Candidate, count int) (*Voter, []family.Model, []family.Row) {
+	var members []family.Model
+	for _, member := range choice.Members {
+		members = append(members, &table{scores: candidates[member].Scores, classes: choice.Vote.Classes})
+	}
+	rows := make([]family.Row, count)
+	for i := range rows {
+		rows[i].Text = strconv.Itoa(i)
+	}
+	return choice.Vote.NewVoter(members), members, rows
+}
+
+// With unit noise, the true log-odds are the score times the skill.
+func TestScalingFindsTheTrueTemperature(t *testing.T) {
+	tuning, candidates := simulate(1, Shape{Classes: 5}, 5000, 2)
+	if scaling := tuning.fitScaling(candidates[0].Scores); math.Abs(float64(scaling.Scale)-2) > 0.15 {
+		t.Errorf("the scale is %v, want 2", scaling.Scale)
+	}
+	tuning.MultiLabel = true
+	want := -2 - math.Log(4)
+	if scaling := tuning.fitScaling(candidates[0].Scores); math.Abs(float64(scaling.Scale)-2) > 0.15 || math.Abs(float64(scaling.Shift)-want) > 0.25 {
+		t.Errorf("the scaling is %+v, want 2 and %.2f", scaling, want)
+	}
+}
+
+func TestChooseSeatsTheStrongAndTheAnchor(t *testing.T) {
+	for _, rule := range []Rule{Probability, Majority} {
+		tuning, candidates := simulate(2, Shape{Classes: 6}, 2000, 1.5, 0, 2, 2, 0.1, 2, 2)
+		candidates[0].Anchor, candidates[1].Anchor = true, true
+		choice := Choose(tuning, candidates, 5, rule)
+		if want := []int{0, 6, 5, 3, 2}; !slices.Equal(choice.Members, want) {
+			t.Errorf("%s: the members are %v, want the anchor and then the strong by cost: %v", rule, choice.Members, want)
+		}
+		if choice.Gain < 0.1 {
+			t.Errorf("%s: independent members gain only %v", rule, choice.Gain)
+		}
+		if seats := choice.Vote.Seats; (seats[0].Weight < seats[1].Weight) != (rule == Probability) {
+			t.Errorf("%s: the seats are %+v", rule, seats)
+		}
+	}
+}
+
+func TestSureRowsSkipCostlyMembers(t *testing.T) {
+	const count = 2000
+	tuning, candidates := simulate(3, Shape{Classes: 6}, count, 4, 4, 4)
+	choice := Choose(tuning, candidates, 3, Probability)
+	voter, members, rows := seated(choice, candidates, count)
+	right := 0.0
+	for i, outcome := range voter.Vote(rows) {
+		if int32(best(outcome.Probabilities)) == tuning.Truth[i][0] {
+			right++
+		}
+	}
+	if asked := members[2].(*table).asked; asked > count/2 || right/count < choice.Quality.Score-0.003 {
+		t.Errorf("the last member saw %d rows; accuracy is %v, and %v with all asked", asked, right/count, choice.Quality.Score)
+	}
+}
+
+func TestARowScoresTheSameAloneAndInABatch(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		shape := Shape{Classes: rapid.IntRange(2, 20).Draw(t, "classes"), MultiLabel: rapid.Bool().Draw(t, "multi")}
+		count := rapid.SampledFrom([]int{0, 1, 30, 320}).Draw(t, "rows")
+		tuning, candidates := simulate(rapid.Uint64().Draw(t, "seed"), shape, count, 4, 3, 5)
+		choice := Choose(tuning, candidates, rapid.IntRange(1, 4).Draw(t, "size"), rapid.SampledFrom([]Rule{Probability, Majority}).Draw(t, "rule"))
+		batch, _, rows := seated(choice, candidates, count)
+		alone, _, _ := seated(choice, candidates, count)
+		for i, outcome := range batch.Vote(rows) {
+			single := alone.Vote(rows[i : i+1])[0]
+			if !slices.Equal(single.Probabilities, outcome.Probabilities) || single.Agreement != outcome.Agreement {
+				t.Fatalf("row %d: %v alone, %v in the batch", i, single, outcome)
+			}
+			var sum float32
+			for _, p := range outcome.Probabilities {
+				sum += p
+			}
+			if !shape.MultiLabel && math.Abs(float64(sum)-1) > 1e-4 {
+				t.Fatalf("row %d sums to %v", i, sum)
+			}
+		}
+	})
+}

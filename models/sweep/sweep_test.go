@@ -1,0 +1,81 @@
+package sweep
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
+	"github.com/sluiceml/sluice/models/families"
+)
+
+func TestEveryPlanIsSound(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		settings := DefaultSettings()
+		settings.Seed = rapid.Uint64().Draw(t, "seed")
+		settings.Effort = rapid.SampledFrom([]Effort{Quick, Standard, Thorough}).Draw(t, "effort")
+		profile := Profile{
+			Rows: rapid.IntRange(1, 10_000_000).Draw(t, "rows"), Classes: rapid.IntRange(2, 5000).Draw(t, "classes"),
+			MeanTokens: rapid.Float64Range(0, 5000).Draw(t, "tokens"), MultiLabel: rapid.Bool().Draw(t, "multi"),
+		}
+		resources := Resources{Vectors: rapid.Bool().Draw(t, "vectors"), Corpus: rapid.Bool().Draw(t, "corpus")}
+		plan := settings.Plan(profile, resources)
+		if diff := cmp.Diff(plan, settings.Plan(profile, resources)); diff != "" {
+			t.Fatalf("the plan is not repeatable: %s", diff)
+		}
+		for _, trial := range plan.Trials {
+			if err := trial.Recipe.Validate(); err != nil || trial.Start == Vectors && !resources.Vectors {
+				t.Fatalf("%+v: %v", trial, err)
+			}
+		}
+		if !slices.IsSortedFunc(plan.Rungs, func(a, b Rung) int { return a.Rows - b.Rows }) || plan.Rungs[len(plan.Rungs)-1].Rows != profile.Rows {
+			t.Fatalf("the rungs do not rise to all %d rows: %+v", profile.Rows, plan.Rungs)
+		}
+		if settings.Effort == Thorough && len(plan.Trials) < 30 {
+			t.Fatalf("a thorough sweep has %d trials", len(plan.Trials))
+		}
+	})
+}
+
+func TestTheJobSetsTheSpace(t *testing.T) {
+	settings := DefaultSettings()
+	settings.Epochs = 3
+	settings.Search = Space{Families: []families.Name{families.LSTM}, Dropout: []float64{0.11, 0.22}, Start: []Start{Word2Vec}}
+	plan := settings.Plan(Profile{Rows: 5000, Classes: 3, MeanTokens: 10}, Resources{})
+	for i, trial := range plan.Trials {
+		network := trial.Recipe.Neural
+		if trial.Recipe.Family != families.LSTM || network.Epochs != 3 || trial.Start != Word2Vec || network.Dropout != 0.11 && (i == 0 || network.Dropout != 0.22) {
+			t.Errorf("trial %d is outside the space: %+v %+v", i, trial, network)
+		}
+	}
+	settings.Search.Dropout = []float64{0.1, 7}
+	if settings.Validate() == nil {
+		t.Error("a dropout of 7 is accepted")
+	}
+}
+
+func TestOneModelWithEpochsIsFittedOnce(t *testing.T) {
+	settings := DefaultSettings()
+	settings.Model, settings.Epochs = families.CNN, 4
+	if plan := settings.Plan(Profile{Rows: 5000, Classes: 3}, Resources{}); len(plan.Trials) != 1 || len(plan.Rungs) != 1 || plan.Refit {
+		t.Errorf("the plan is %+v", plan)
+	}
+}
+
+func TestHalvingIsWithinFamiliesAndSparesTheRecipe(t *testing.T) {
+	standing := func(name string, family families.Name, loss float64) Standing {
+		return Standing{Trial: Trial{Name: name, Recipe: families.Recipe{Family: family}, Keep: name == "recipe"}, Loss: loss, Diverged: name == "diverged"}
+	}
+	rung := Rung{Survivors: map[families.Name]int{families.CNN: 2, families.Linear: 1}}
+	var names []string
+	for _, trial := range rung.Halve([]Standing{
+		standing("recipe", families.CNN, 9), standing("second", families.CNN, 2), standing("diverged", families.CNN, 0),
+		standing("best", families.CNN, 1), standing("first of a tie", families.Linear, 5), standing("tie", families.Linear, 5),
+	}) {
+		names = append(names, trial.Name)
+	}
+	if want := []string{"recipe", "best", "first of a tie"}; !slices.Equal(names, want) {
+		t.Errorf("%q go on, want %q", names, want)
+	}
+}
