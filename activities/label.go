@@ -4,3 +4,14 @@ import "github.com/sluiceml/sluice/internal/steps/label"
 
 // AggregateAnswers is the one step of an aggregate job.
 var AggregateAnswers = define("AggregateAnswers", AtFiles, label.Aggregate)
+
+// The steps of the labelling loop. A project lives in the home of the machine that has the job's files.
+var (
+	ResumeLabelling = define("ResumeLabelling", AtFiles, label.Resume)
+	CreateLabelling = define("CreateLabelling", AtFiles, label.Create)
+	ChooseRows      = define("ChooseRows", AtFiles, label.Choose)
+	WaitForPeople   = define("WaitForPeople", AtFiles, label.Wait)
+	GatherLabels    = define("GatherLabels", AtFiles, label.Gather)
+	RecordRound     = define("RecordRound", AtFiles, label.Record)
+	FinishLabelling = define("FinishLabelling", AtFiles, label.Finish)
+)

@@ -30,6 +30,8 @@ func cases() []benchCase {
 		{"gates-city", gatesCity},
 		{"gates-million", gatesMillion},
 		{"gates-quality", gatesQuality},
+		{"label-aggregate", labelAggregate},
+		{"label-loop", labelLoop},
 		{"impact", benchImpact},
 	}
 }

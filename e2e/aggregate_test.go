@@ -17,7 +17,7 @@ func TestAggregateVotesOnFewAnswers(t *testing.T) {
 	if got, want := u.read("labels.csv"), "task,label,confidence,status\nt2,NA,0.5,review\nt10,007,0.5,reliable\n"; got != want {
 		t.Errorf("got\n%swant\n%s", got, want)
 	}
-	if !strings.Contains(printed, "only in case") || !strings.Contains(printed, "such as [10]") {
+	if !strings.Contains(printed, "only in case") || !strings.Contains(printed, "(row 10)") {
 		t.Errorf("the run must tell of the respelled label and the blank row:\n%s", printed)
 	}
 	u.refused("--worker", "label", "aggregate", "answers.csv", "--out", "x.csv", "--worker", "who")

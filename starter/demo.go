@@ -28,6 +28,7 @@ func demoParts() []demoPart {
 		{"embed", "Learn word vectors", demoEmbed},
 		{"impact", "Measure the time that a feature saved", demoImpact},
 		{"gates", "Find and name pickup gates", demoGates},
+		{"label", "Ask a simulated crowd about the hardest rows, and retrain", demoLabel},
 	}
 }
 

@@ -12,6 +12,7 @@ func kinds() []jobKind {
 		evaluateKind,
 		gatesKind,
 		impactKind,
+		labelKind,
 		predictKind,
 		trainKind,
 	}

@@ -17,6 +17,7 @@ import (
 
 func (a *app) labelCommand() *cobra.Command {
 	return group("label", "Ask people about the hardest rows, and retrain",
+		a.labelStartCommand(),
 		a.labelInviteCommand(),
 		a.labelServeCommand(),
 		a.labelStatusCommand(),
@@ -24,6 +25,7 @@ func (a *app) labelCommand() *cobra.Command {
 		a.labelRevokeCommand(),
 		a.labelExportCommand(),
 		a.labelImportCommand(),
+		a.labelDeleteCommand(),
 		a.labelAggregateCommand(),
 	)
 }

@@ -34,6 +34,7 @@ with the same home use this server.`,
 				return err
 			}
 			defer shared.Stop()
+			defer a.attendLabelLoops(command.Context(), temporal)()
 			addresses, err := temporal.member.Addresses()
 			if err != nil {
 				return err

@@ -19,6 +19,7 @@ func Register(registry Registry) {
 		Evaluate,
 		Gates,
 		Impact,
+		Label,
 		Predict,
 		Train,
 		Trial,

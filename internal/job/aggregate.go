@@ -1,9 +1,7 @@
 package job
 
 import (
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -42,10 +40,7 @@ type Aggregate struct {
 func (*Aggregate) Kind() string { return "aggregate" }
 
 // Title implements Spec.
-func (a *Aggregate) Title() string {
-	title, _, _ := strings.Cut(filepath.Base(a.Out), ".")
-	return title
-}
+func (a *Aggregate) Title() string { return outputTitle(a.Out) }
 
 // SetDefaults implements Spec.
 func (a *Aggregate) SetDefaults() {

@@ -9,13 +9,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/crowd"
 	"github.com/sluiceml/sluice/models/family"
 )
 
@@ -40,9 +40,12 @@ type Entry struct {
 	Label  string // of a gold row
 }
 
+// Entries passes each row of a new project to add, and stops at its first error.
+type Entries func(add func(Entry) error) error
+
 // Create makes a project at path, whole or not at all, unless there is one. Of rows that differ only in case and
 // spacing it keeps the first, so gold must come first and the pool last. Blank rows are left out.
-func Create(ctx context.Context, path string, setup Setup, entries iter.Seq2[Entry, error]) error {
+func Create(ctx context.Context, path string, setup Setup, quality crowd.Quality, entries Entries) error {
 	if len(setup.spellings()) <= len(setup.Labels) {
 		return usererr.New(`two labels differ only in case, or one is named "None of the above"`).Then("rename that label")
 	}
@@ -50,7 +53,7 @@ func Create(ctx context.Context, path string, setup Setup, entries iter.Seq2[Ent
 		return err
 	}
 	draft := path + "." + rand.Text() + atomicfile.TempSuffix
-	defer func() { _ = Remove(draft) }() // a leftover draft is never read
+	defer func() { _ = remove(draft) }() // a leftover draft is never read
 	if err := os.WriteFile(draft, nil, atomicfile.Private); err != nil {
 		return err
 	}
@@ -59,49 +62,59 @@ func Create(ctx context.Context, path string, setup Setup, entries iter.Seq2[Ent
 		return err
 	}
 	p.Setup = setup
-	if err = p.write(ctx, func(t *txn) { t.fill(entries) }); err == nil {
+	_, err = p.db.ExecContext(ctx, fmt.Sprintf("PRAGMA user_version = %d; PRAGMA cache_size = -65536; %s", formatVersion, schema))
+	if err == nil {
+		err = p.write(ctx, func(t *txn) { t.fill(quality, entries) })
+	}
+	if err == nil {
 		_, err = p.db.ExecContext(ctx, `PRAGMA journal_mode = wal`)
 	}
 	if err := errors.Join(err, p.Close()); err != nil {
 		return err
 	}
-	if err := os.Link(draft, path); !errors.Is(err, fs.ErrExist) {
+	if err := os.Link(draft, path); err != nil && !errors.Is(err, fs.ErrExist) {
 		return err
 	}
+	removeDrafts(filepath.Dir(path), filepath.Base(path))
 	return nil
 }
 
-func (t *txn) fill(entries iter.Seq2[Entry, error]) {
-	t.exec(fmt.Sprintf("PRAGMA user_version = %d; PRAGMA cache_size = -65536; %s", formatVersion, schema))
-	t.exec(`INSERT INTO project (setup) VALUES (?)`, asJSON(&t.Setup))
+// removeDrafts frees the space that killed attempts took. One that cannot be removed does no other harm.
+func removeDrafts(folder, name string) {
+	files, _ := os.ReadDir(folder)
+	for _, file := range files {
+		if strings.HasPrefix(file.Name(), name+".") && strings.Contains(file.Name(), atomicfile.TempSuffix) {
+			_ = os.Remove(filepath.Join(folder, file.Name()))
+		}
+	}
+}
+
+func (t *txn) fill(quality crowd.Quality, entries Entries) {
+	t.exec(`INSERT INTO project (setup, quality) VALUES (?, '{}')`, asJSON(&t.Setup))
 	insert, err := t.tx.PrepareContext(t.ctx, `INSERT OR IGNORE INTO rows (fingerprint, source, text, options, pooled) VALUES (?, ?, ?, ?, ?)`)
 	if t.fail(err); t.err != nil {
 		return
 	}
-	for entry, err := range entries {
-		if t.fail(err); t.err != nil {
-			return
-		}
+	t.fail(entries(func(entry Entry) error {
 		if strings.TrimSpace(entry.Text) == "" {
-			continue
+			return nil
 		}
 		fingerprint := fingerprintOf(entry.Row)
 		if entry.Use == Known {
 			entry = Entry{Use: Known} // only its fingerprint is needed
 		}
-		_, err := insert.ExecContext(t.ctx, fingerprint, entry.Source, entry.Text, asJSON(&entry.Options), entry.Use == Pooled)
+		// A context that can end would cost a goroutine a row; the transaction still ends with it.
+		_, err := insert.ExecContext(context.WithoutCancel(t.ctx), fingerprint, entry.Source, entry.Text, asJSON(&entry.Options), entry.Use == Pooled)
 		if t.fail(err); entry.Use == Gold {
 			t.exec(`INSERT OR IGNORE INTO tasks (id, key, round, state, label) SELECT id, ?, 0, 'gold', ? FROM rows WHERE fingerprint = ?`,
 				t.taskKey(entry.Row), entry.Label, fingerprint)
 		}
-	}
-	if gold := t.number(`SELECT count(*) FROM tasks`); gold < t.Quality.Gateway {
-		t.fail(usererr.New("the gateway asks %d gold questions, and there are only %d", t.Quality.Gateway, gold).
-			Then("give more labelled rows, or lower quality.gateway"))
-	}
+		return t.err
+	}))
 	if t.number(`SELECT EXISTS (SELECT 1 FROM rows WHERE pooled)`) == 0 {
 		t.fail(usererr.New("the pool has no row to ask about: each is blank or repeats a labelled row"))
 	}
+	t.setQuality(quality)
 }
 
 func fingerprintOf(row family.Row) int64 {

@@ -19,7 +19,7 @@ func (p *Project) Tasks(ctx context.Context) (tasks []Item, err error) {
 		if tasks = all(t, (*Item).taskFields, selectTask+`WHERE state = 'open'`); len(tasks) == 0 {
 			return
 		}
-		q := p.Quality
+		q := t.quality
 		gold := max(q.Gateway, int(math.Ceil(float64(len(tasks))*q.GoldShare/(1-q.GoldShare))))
 		// Gold that has been answered least goes first: a worker who met a row before would know it for gold.
 		tasks = append(tasks, all(t, (*Item).taskFields,

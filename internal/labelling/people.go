@@ -80,7 +80,7 @@ func (t *txn) enrol(name string, role Role) Person {
 		t.fail(usererr.New("a person's name must be one line of 1 to 200 bytes"))
 	}
 	standing := AtGateway
-	if role == Expert || t.Quality.Gateway == 0 {
+	if role == Expert || t.quality.Gateway == 0 {
 		standing = Active
 	}
 	t.exec(`INSERT OR IGNORE INTO people (name, role, standing) VALUES (?, ?, ?)`, name, role, standing)
@@ -124,8 +124,8 @@ func (t *txn) judge(person *Person) {
 	marks := all(t, only[int], `
 		SELECT turns.label = tasks.label FROM turns JOIN tasks ON tasks.id = task
 		WHERE person = ? AND state = 'gold' AND turns.label IS NOT NULL ORDER BY turns.id DESC LIMIT ?`,
-		person.id, t.Quality.GoldWindow)
-	if person.Role != Labeller || person.dismissed() || len(marks) < t.Quality.goldToJudge() {
+		person.id, t.quality.GoldWindow)
+	if person.Role != Labeller || person.dismissed() || len(marks) < t.quality.GoldToJudge() {
 		return
 	}
 	right := 0
@@ -133,7 +133,7 @@ func (t *txn) judge(person *Person) {
 		right += mark
 	}
 	switch {
-	case float64(right)/float64(len(marks)) >= t.Quality.PassMark:
+	case float64(right)/float64(len(marks)) >= t.quality.PassMark:
 		t.setStanding(person, Active)
 	case person.Standing == AtGateway:
 		t.setStanding(person, Failed)

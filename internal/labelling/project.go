@@ -20,6 +20,7 @@ import (
 	_ "modernc.org/sqlite" // registers the driver
 
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/crowd"
 )
 
 const formatVersion = 1
@@ -87,8 +88,8 @@ func (p *Project) load(ctx context.Context) error {
 // Close releases the project's file.
 func (p *Project) Close() error { return p.db.Close() }
 
-// Remove deletes the project at path.
-func Remove(path string) error {
+// remove deletes a store with the files that SQLite keeps beside it.
+func remove(path string) error {
 	for _, suffix := range []string{"-wal", "-shm", "-journal", ""} {
 		if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -97,9 +98,9 @@ func Remove(path string) error {
 	return nil
 }
 
-// random returns a source that depends on the project's secret and on about, and on nothing else.
+// random returns a source that depends on the project's origin and on about, and on nothing else.
 func (p *Project) random(about ...any) *rand.Rand {
-	mac := hmac.New(sha256.New, []byte(p.Secret))
+	mac := hmac.New(sha256.New, []byte(p.Origin))
 	mac.Write(fmt.Appendln(nil, about...))
 	return rand.New(rand.NewChaCha8([sha256.Size]byte(mac.Sum(nil))))
 }
@@ -108,9 +109,10 @@ func (p *Project) random(about ...any) *rand.Rand {
 // they apply. They must stay safe on the zero values that a failed query leaves.
 type txn struct {
 	*Project
-	ctx context.Context
-	tx  *sql.Tx
-	err error
+	quality crowd.Quality // read afresh, since another process may change it
+	ctx     context.Context
+	tx      *sql.Tx
+	err     error
 }
 
 func (p *Project) write(ctx context.Context, do func(*txn)) error { return p.transact(ctx, false, do) }
@@ -121,6 +123,7 @@ func (p *Project) transact(ctx context.Context, readOnly bool, do func(*txn)) er
 	if err == nil {
 		defer func() { _ = tx.Rollback() }() // does nothing after a commit
 		t := &txn{Project: p, ctx: ctx, tx: tx}
+		t.quality, _ = first(t, func(q *crowd.Quality) []any { return []any{asJSON(q)} }, `SELECT quality FROM project`)
 		if do(t); t.err == nil {
 			t.err = tx.Commit()
 		}

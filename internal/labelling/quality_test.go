@@ -51,14 +51,14 @@ func wrong(n int) func(string) string { return func(text string) string { return
 
 func none(string) string { return crowd.NoneOfTheAbove }
 
-func ungated(labellers int) labelling.Quality {
-	q := labelling.DefaultQuality().Solo()
+func ungated(labellers int) crowd.Quality {
+	q := crowd.DefaultQuality().Solo()
 	q.Labellers = labellers
 	return q
 }
 
 func TestTheGatewayTakesThreeOfFive(t *testing.T) {
-	p, _ := New(t, labelling.DefaultQuality(), 10)
+	p, _ := New(t, crowd.DefaultQuality(), 10)
 	for right, want := range map[int]labelling.Phase{2: labelling.Dismissed, 3: labelling.Asking} {
 		u := invite(t, p, labelling.Labeller, fmt.Sprint(right))
 		u.answer(5-right, wrong(0))
@@ -105,7 +105,7 @@ func TestVotesAndTheExpert(t *testing.T) {
 }
 
 func TestALabellerWhoTurnsCarelessIsRemovedAndTheirRowsAreAskedAgain(t *testing.T) {
-	q := labelling.DefaultQuality()
+	q := crowd.DefaultQuality()
 	q.Labellers, q.GoldShare = 1, 0.3
 	p, _ := New(t, q, 40)
 	careless := invite(t, p, labelling.Labeller, "careless")
@@ -165,6 +165,20 @@ func TestAnAbandonedQuestionGoesToSomebodyElse(t *testing.T) {
 	}
 }
 
+func TestALaterRunTakesOverWithItsOwnSettings(t *testing.T) {
+	p, _ := New(t, ungated(4), 3)
+	check(p.Drive(t.Context(), "first", ungated(4)))
+	invite(t, p, labelling.Labeller, "alone").answer(3, Truth)
+	before := must(p.Pending(t.Context()))
+	check(p.Drive(t.Context(), "second", ungated(1)))
+	if after := must(p.Pending(t.Context())); before != 3 || after != 0 {
+		t.Errorf("%d rows pending with four labellers a row, and %d with one", before, after)
+	}
+	if p.CheckDriver(t.Context(), "first") == nil || p.CheckDriver(t.Context(), "second") != nil {
+		t.Error("the wrong run is in charge")
+	}
+}
+
 func TestRevoking(t *testing.T) {
 	p, _ := New(t, ungated(1), 2)
 	old := invite(t, p, labelling.Labeller, "a")
@@ -184,7 +198,7 @@ func TestRevoking(t *testing.T) {
 }
 
 func TestASimulatedCrowd(t *testing.T) {
-	p, _ := New(t, labelling.DefaultQuality(), 60)
+	p, _ := New(t, crowd.DefaultQuality(), 60)
 	check(must(simulate.Invite(t.Context(), p, 10, Truth)).Work(t.Context()))
 	s := must(p.Status(t.Context()))
 	for _, person := range s.People {

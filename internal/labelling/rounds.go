@@ -23,18 +23,9 @@ type Guesser func(ctx context.Context, rows []family.Row) ([]Guess, error)
 
 // Batch says which rows a round asks about.
 type Batch struct {
-	Round  int // from 1
-	Size   int
-	Random bool // choose at random rather than by confidence
-}
-
-// Result is the model that a round ended with, measured on the test set. Round 0 is the starting model.
-type Result struct {
-	Round    int     `json:"round"`
-	Model    string  `json:"model"`
-	Labels   int     `json:"labels"` // from people, in all rounds so far
-	Accuracy float64 `json:"accuracy"`
-	MacroF1  float64 `json:"macro_f1"`
+	Round  int  `json:"round"` // from 1
+	Size   int  `json:"size"`
+	Random bool `json:"random,omitempty"` // choose at random rather than by confidence
 }
 
 // Item is a row of a project, with its task if it has one.
@@ -171,46 +162,6 @@ func (p *Project) choose(ctx context.Context, order []ranked, size int) (chosen 
 		}
 	})
 	return chosen, err
-}
-
-// round is the number of the latest round that asked anything.
-func (t *txn) round() int { return t.number(`SELECT coalesce(max(number), 0) FROM rounds`) }
-
-func (t *txn) stopped() string {
-	reason, _ := first(t, only[string], `SELECT stopped FROM project`)
-	return reason
-}
-
-// Pending counts the rows that the latest round waits for: none once it has been advanced. Rows in review are waited
-// for only while some expert has a link.
-func (p *Project) Pending(ctx context.Context) (rows int, err error) {
-	err = p.read(ctx, func(t *txn) { rows = t.pending() })
-	return rows, err
-}
-
-func (t *txn) pending() int {
-	if t.number(`SELECT advanced FROM rounds WHERE number = ?`, t.round()) == 1 {
-		return 0
-	}
-	return t.count(Unsettled) + t.count(InReview)*t.number(`SELECT count(*) > 0 FROM people WHERE role = 'expert' AND link IS NOT NULL`)
-}
-
-// Advance lets the latest round retrain without its missing answers. Their rows stay open for later rounds.
-func (p *Project) Advance(ctx context.Context) error {
-	return p.write(ctx, func(t *txn) { t.exec(`UPDATE rounds SET advanced = 1 WHERE number = ?`, t.round()) })
-}
-
-// Record keeps a round's result.
-func (p *Project) Record(ctx context.Context, result Result) error {
-	return p.write(ctx, func(t *txn) {
-		t.exec(`INSERT INTO rounds (number, result) VALUES (?, ?) ON CONFLICT DO UPDATE SET result = excluded.result`,
-			result.Round, asJSON(&result))
-	})
-}
-
-// SetStopped says why the loop has ended, after which no more questions are asked. An empty reason takes it up again.
-func (p *Project) SetStopped(ctx context.Context, reason string) error {
-	return p.write(ctx, func(t *txn) { t.exec(`UPDATE project SET stopped = ?`, reason) })
 }
 
 // Labelled returns the rows that have a label from a vote or from an expert, in the pool's order.

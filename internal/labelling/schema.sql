@@ -1,6 +1,8 @@
 -- Format 1. A change here needs a new formatVersion and a migration in Open.
 CREATE TABLE project (
     setup   TEXT NOT NULL,           -- Setup, as JSON
+    quality TEXT NOT NULL,           -- crowd.Quality, as JSON
+    driver  TEXT NOT NULL DEFAULT '', -- the run that drives the loop
     stopped TEXT NOT NULL DEFAULT '' -- why the loop ended
 ) STRICT;
 

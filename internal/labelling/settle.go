@@ -32,9 +32,9 @@ func (t *txn) settle(task int) {
 		state = Discarded
 	case ruled:
 		state, label = Ruled, ruling.Label
-	case len(votes) >= t.Quality.Labellers:
+	case len(votes) >= t.quality.Labellers:
 		state = InReview
-		if verdict := crowd.New(votes).Vote(crowd.Rule{Strict: t.Quality.Strict})[0]; verdict.Reliable {
+		if verdict := crowd.New(votes).Vote(crowd.Rule{Strict: t.quality.Strict})[0]; verdict.Reliable {
 			state, label = Reliable, verdict.Label
 		}
 	}

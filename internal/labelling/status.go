@@ -52,8 +52,7 @@ func (p *Project) Status(ctx context.Context) (s Status, err error) {
 			Open: t.count(Unsettled), Reliable: t.count(Reliable), Review: t.count(InReview),
 			Ruled: t.count(Ruled), Discarded: t.count(Discarded),
 			Gold: t.checkGold(), People: t.records(),
-			Rounds: append([]Result{}, all(t, func(r *Result) []any { return []any{asJSON(r)} },
-				`SELECT result FROM rounds WHERE result IS NOT NULL ORDER BY number`)...),
+			Rounds: t.results(),
 		}
 		s.Asked = s.Open + s.Reliable + s.Review + s.Ruled + s.Discarded
 		s.ShareReliable = share(s.Reliable, s.Asked-s.Open)
@@ -85,9 +84,9 @@ func (t *txn) doing(s Status) string {
 		return "Ready to train: the loop does so as soon as it is running."
 	case s.Open == 0:
 		return fmt.Sprintf("Round %d waits for an expert. Rows in review: %d.", s.Round, s.Review)
-	case labellers < t.Quality.Labellers:
+	case labellers < t.quality.Labellers:
 		return fmt.Sprintf("Round %d needs more labellers: %d can answer, and a row takes %d. Invite people, or import answers.",
-			s.Round, labellers, t.Quality.Labellers)
+			s.Round, labellers, t.quality.Labellers)
 	}
 	return fmt.Sprintf("Round %d waits for labellers. Rows open: %d.", s.Round, s.Open)
 }
@@ -96,7 +95,7 @@ func (t *txn) checkGold() crowd.GoldCheck {
 	byTask := map[string][]crowd.Answer{}
 	var counted []crowd.Answer
 	for _, a := range all(t, answerFields, selectCounted+`AND role = 'labeller' AND state = 'gold' ORDER BY turns.id`) {
-		if byTask[a.Task] = append(byTask[a.Task], a); len(byTask[a.Task]) == t.Quality.Labellers {
+		if byTask[a.Task] = append(byTask[a.Task], a); len(byTask[a.Task]) == t.quality.Labellers {
 			counted = append(counted, byTask[a.Task]...)
 		}
 	}
@@ -104,7 +103,7 @@ func (t *txn) checkGold() crowd.GoldCheck {
 	for _, gold := range all(t, (*Item).taskFields, selectTask+`WHERE state = 'gold'`) {
 		truth[gold.Key] = gold.Label
 	}
-	return crowd.CheckGold(crowd.New(counted).Vote(crowd.Rule{Strict: t.Quality.Strict}), truth)
+	return crowd.CheckGold(crowd.New(counted).Vote(crowd.Rule{Strict: t.quality.Strict}), truth)
 }
 
 func (t *txn) records() []Record {

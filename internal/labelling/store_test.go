@@ -26,11 +26,12 @@ func TestRoundsAskTheLeastConfidentDistinctRows(t *testing.T) {
 	pool := []string{
 		"a known row", "fresh whole milk in a glass bottle", "Fresh whole milk, in a glass bottle 2", "", "rye bread", "RYE  bread", "tea", "salt",
 	}
-	entries := func(yield func(labelling.Entry, error) bool) {
-		yield(labelling.Entry{Row: family.Row{Text: "A known row"}, Use: labelling.Known}, nil)
+	entries := func(add func(labelling.Entry) error) error {
+		check(add(labelling.Entry{Row: family.Row{Text: "A known row"}, Use: labelling.Known}))
 		for _, text := range pool {
-			yield(labelling.Entry{Row: family.Row{Text: text}}, nil)
+			check(add(labelling.Entry{Row: family.Row{Text: text}}))
 		}
+		return nil
 	}
 	guess := func(_ context.Context, rows []family.Row) (guesses []labelling.Guess, _ error) {
 		for _, row := range rows {
@@ -39,7 +40,7 @@ func TestRoundsAskTheLeastConfidentDistinctRows(t *testing.T) {
 		return guesses, nil
 	}
 	path := filepath.Join(t.TempDir(), "p.db")
-	check(labelling.Create(t.Context(), path, labelling.Setup{Quality: ungated(1)}, entries))
+	check(labelling.Create(t.Context(), path, labelling.Setup{}, ungated(1), entries))
 	p := must(labelling.Open(t.Context(), path))
 	defer func() { check(p.Close()) }()
 	for i, want := range [][]string{{pool[1], "rye bread"}, {pool[1], "rye bread", "salt", "tea"}} {
@@ -65,7 +66,7 @@ func TestRoundsAskTheLeastConfidentDistinctRows(t *testing.T) {
 }
 
 func TestImportJudgesWorkersAndIsIdempotent(t *testing.T) {
-	q := labelling.DefaultQuality()
+	q := crowd.DefaultQuality()
 	q.Labellers = 2
 	p, _ := labellingtest.New(t, q, 8)
 	var answers []labelling.Incoming
@@ -141,7 +142,7 @@ func copyOf(t *testing.T, store []byte) string {
 // Every store in testdata was written by a release, and must stay usable. Add one for each new format, with -fixture.
 func TestStoresOfEveryFormatOpen(t *testing.T) {
 	if *writeFixture != "" {
-		p, path := labellingtest.New(t, labelling.DefaultQuality(), 4)
+		p, path := labellingtest.New(t, crowd.DefaultQuality(), 4)
 		check(must(simulate.Invite(t.Context(), p, 6, labellingtest.Truth)).Work(t.Context()))
 		check(p.Record(t.Context(), labelling.Result{Round: 1, Model: "groceries@2", Labels: 4, Accuracy: 0.6, MacroF1: 0.5}))
 		must(p.OpenRound(t.Context(), labelling.Batch{Round: 2, Size: 2}, labellingtest.Guess))

@@ -117,11 +117,11 @@ func (t *txn) percent(person Person) int {
 		return 100 * min(1, t.round())
 	}
 	done := t.number(`SELECT count(*) FROM turns WHERE round = ? AND label IS NOT NULL`, t.round())
-	wanted := t.Quality.Labellers * t.number(`SELECT count(*) FROM tasks WHERE round = ?`, t.round())
+	wanted := t.quality.Labellers * t.number(`SELECT count(*) FROM tasks WHERE round = ?`, t.round())
 	if t.round() == 1 {
-		wanted += t.Quality.Gateway * t.number(`SELECT count(*) FROM people WHERE role = 'labeller'`)
+		wanted += t.quality.Gateway * t.number(`SELECT count(*) FROM people WHERE role = 'labeller'`)
 	}
-	return min(99, int(100*(1-t.Quality.GoldShare)*float64(done)/float64(max(1, wanted))))
+	return min(99, int(100*(1-t.quality.GoldShare)*float64(done)/float64(max(1, wanted))))
 }
 
 func (t *txn) count(state State) int {
@@ -170,7 +170,7 @@ func (t *txn) showVotes(q *Question, task int) {
 
 // pick returns the task to put to a person next, or 0. Gold is asked only while there is work for them.
 func (t *txn) pick(person Person) int {
-	state, wanted := Unsettled, t.Quality.Labellers
+	state, wanted := Unsettled, t.quality.Labellers
 	if person.Role == Expert {
 		state, wanted = InReview, 1
 	}
@@ -183,7 +183,7 @@ func (t *txn) pick(person Person) int {
 		return work
 	}
 	random := t.random("gold", person.id, t.number(`SELECT count(*) FROM turns WHERE person = ?`, person.id))
-	if person.Standing == Active && random.Float64() >= t.Quality.GoldShare {
+	if person.Standing == Active && random.Float64() >= t.quality.GoldShare {
 		return work
 	}
 	// Gold rows fill up with answers as work does, so that the voting rule can be checked on them.

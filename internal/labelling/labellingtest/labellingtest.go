@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/sluiceml/sluice/internal/labelling"
+	"github.com/sluiceml/sluice/models/crowd"
 	"github.com/sluiceml/sluice/models/family"
 )
 
@@ -49,25 +50,26 @@ func Guess(_ context.Context, rows []family.Row) ([]labelling.Guess, error) {
 }
 
 // New returns a project and its path. It has 60 gold rows and a pool of twice asked rows, and is in its first round.
-func New(t testing.TB, quality labelling.Quality, asked int) (*labelling.Project, string) {
+func New(t testing.TB, quality crowd.Quality, asked int) (*labelling.Project, string) {
 	t.Helper()
-	setup := labelling.Setup{Name: "groceries", Options: []string{"shop"}, Quality: quality, Secret: "test"}
+	setup := labelling.Setup{Name: "groceries", Options: []string{"shop"}, Origin: "test"}
 	for _, name := range Labels {
 		setup.Labels = append(setup.Labels, labelling.Label{Name: name, Description: "All kinds of " + name + " " + Markup})
 	}
-	entries := func(yield func(labelling.Entry, error) bool) {
+	entries := func(add func(labelling.Entry) error) error {
 		for i := range 60 + 2*asked {
 			entry := labelling.Entry{Row: family.Row{Text: Text(i), Options: []string{"market"}}, Source: fmt.Sprint(i)}
 			if i < 60 {
 				entry.Use, entry.Label, entry.Text = labelling.Gold, Truth(entry.Text), entry.Text+"!"
 			}
-			if !yield(entry, nil) {
-				return
+			if err := add(entry); err != nil {
+				return err
 			}
 		}
+		return nil
 	}
 	path := filepath.Join(t.TempDir(), "odd name #%.db")
-	if err := labelling.Create(t.Context(), path, setup, entries); err != nil {
+	if err := labelling.Create(t.Context(), path, setup, quality, entries); err != nil {
 		t.Fatal(err)
 	}
 	project, err := labelling.Open(t.Context(), path)

@@ -3,12 +3,17 @@ package simulate
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"hash/crc32"
+	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"slices"
+	"time"
 
 	"github.com/sluiceml/sluice/internal/labelling"
+	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
@@ -44,6 +49,47 @@ func Invite(ctx context.Context, project *labelling.Project, labellers int, trut
 		c.people = append(c.people, person{tokens[0], accuracy})
 	}
 	return c, nil
+}
+
+// Attend waits for the project at path to exist, invites a crowd, and works on it until its loop stops.
+func Attend(ctx context.Context, path string, labellers int, truth func(text string) string) (err error) {
+	var project *labelling.Project
+	for project == nil {
+		if project, err = labelling.Open(ctx, path); errors.Is(err, fs.ErrNotExist) {
+			err = pause(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	defer func() { err = errors.Join(err, project.Close()) }()
+	c, err := Invite(ctx, project, labellers, truth)
+	for err == nil {
+		var view labelling.View
+		if view, err = project.Next(ctx, c.people[labellers].token); view.Phase == labelling.Finished {
+			break
+		}
+		err = errors.Join(err, c.Work(ctx), pause(ctx))
+	}
+	return err
+}
+
+func pause(ctx context.Context) error {
+	time.Sleep(50 * time.Millisecond)
+	return ctx.Err()
+}
+
+// Truth returns the labels of raw texts by the form in which a job with the default settings shows them.
+func Truth(labels map[string]string) (func(text string) string, error) {
+	preparer, err := classifier.Inputs{Strip: true}.NewPreparer(nil)
+	if err != nil {
+		return nil, err
+	}
+	shown := map[string]string{}
+	for _, text := range slices.Sorted(maps.Keys(labels)) {
+		shown[preparer.Prepare(classifier.Input{Text: []string{text}}, nil).Text] = labels[text]
+	}
+	return func(text string) string { return shown[text] }, nil
 }
 
 // Work has everybody answer in turn, until nobody is asked anything.

@@ -19,6 +19,7 @@ import (
 	"github.com/sluiceml/sluice/internal/browsertest"
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/labelling/labellingtest"
+	"github.com/sluiceml/sluice/models/crowd"
 )
 
 var screenshots = flag.String("screenshots", "", "save pictures of the pages in this folder")
@@ -54,7 +55,7 @@ func fetch(t *testing.T, method, url, body string) (int, string) {
 }
 
 func TestARequestWithoutAValidLinkGetsNothing(t *testing.T) {
-	project, _ := labellingtest.New(t, labelling.DefaultQuality(), 2)
+	project, _ := labellingtest.New(t, crowd.DefaultQuality(), 2)
 	link := serve(t, project)
 	revoked, labeller := link(labelling.Expert, "former"), link(labelling.Labeller, "a")
 	if err := project.Revoke(t.Context(), false, "former"); err != nil {
@@ -143,7 +144,7 @@ func (b tab) look(name string) {
 }
 
 func TestInABrowserPeoplePassTheGatewayLabelAndResolveATie(t *testing.T) {
-	quality := labelling.DefaultQuality()
+	quality := crowd.DefaultQuality()
 	quality.GoldShare = 0
 	project, _ := labellingtest.New(t, quality, 1)
 	link, b := serve(t, project), tab{t, browsertest.New(t)}

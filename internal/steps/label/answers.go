@@ -49,8 +49,8 @@ func readAnswers(ctx context.Context, source datasets.Source, names job.AnswerCo
 		return nil, err
 	}
 	defer table.Close()
-	var rows int
-	var blank []int
+	var rows, read int
+	var blank datasets.RowNotes
 	err = table.Each(func(batch *datasets.Batch) error {
 		if rows += batch.Len(); rows > maxAnswers {
 			return usererr.New("%s has more than %d answers", source, maxAnswers).Then("split it by task")
@@ -68,20 +68,17 @@ func readAnswers(ctx context.Context, source datasets.Source, names job.AnswerCo
 			}
 			if whole {
 				visit(crowd.Answer{Task: values[0], Label: values[1], Worker: values[2]}, batch.Row(i))
+				read++
 			} else {
-				blank = append(blank, batch.Row(i))
+				blank.Add(source.String(), "left out for a blank task, worker or label", batch.Row(i))
 			}
 		}
 		return nil
 	})
-	if err == nil && len(blank) == rows {
+	if err == nil && read == 0 {
 		err = usererr.New("%s has no answer: every row has a blank task, worker or label", source)
 	}
-	notes := table.Notes()
-	if len(blank) > 0 {
-		notes = append(notes, fmt.Sprintf("%s: rows left out for a blank task, worker or label: %d, such as %v", source, len(blank), blank[:min(len(blank), 5)]))
-	}
-	return notes, err
+	return append(table.Notes(), blank.Lines()...), err
 }
 
 // spellings gives labels that differ only in case their most frequent spelling.

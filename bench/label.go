@@ -1,0 +1,101 @@
+package main
+
+import (
+	"context"
+	"encoding/csv"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/sluiceml/sluice/internal/home"
+	"github.com/sluiceml/sluice/internal/labelling"
+	"github.com/sluiceml/sluice/internal/labelling/simulate"
+	"github.com/sluiceml/sluice/internal/steps/label"
+)
+
+// labelAggregate scores both methods on real crowds. Neither sees the truth.
+func labelAggregate(b *bench) {
+	for _, name := range []string{"duck", "product", "dog", "face"} {
+		truth := map[string]string{}
+		for _, row := range b.csvRows(b.data("crowd/" + name + "/truth.csv"))[1:] {
+			truth[row[0]] = row[1]
+		}
+		score := func(method string) (accuracy, reliable, right float64) {
+			b.sluice("label", "aggregate", b.data("crowd/"+name+"/answers.csv"), "--method", method, "--out", b.temp("labels.csv"))
+			rows := b.csvRows(b.temp("labels.csv"))[1:]
+			isRight := func(row []string) bool { return row[1] == truth[row[0]] }
+			accuracy, reliable = shareOf(rows, isRight), shareOf(rows, func(row []string) bool { return row[3] == "reliable" })
+			return accuracy, reliable, shareOf(rows, func(row []string) bool { return row[3] == "reliable" && isRight(row) }) / reliable
+		}
+		vote, _, _ := score("majority")
+		accuracy, reliable, right := score("dawid-skene")
+		b.quality("label aggregate, "+name+": accuracy, against the majority", accuracy, vote)
+		b.alone("label aggregate, "+name+": reliable, and right among those", "%.1f%%, %.1f%%", 100*reliable, 100*right)
+	}
+}
+
+// labelLoop starts from 1,000 labels and spends 3,000 more, with twenty simulated labellers of whom four answer at random.
+func labelLoop(b *bench) {
+	for _, name := range []string{"banking77", "naics"} {
+		rows := b.csvRows(b.data("text/" + name + "/train.csv"))
+		header, rows := rows[:1], rows[1:]
+		rand.New(rand.NewPCG(1, 1)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+		b.writeRows(b.temp("labelled.csv"), slices.Concat(header, rows[:1000]))
+		b.writeRows(b.temp("pool.csv"), slices.Concat(header, rows[1000:]))
+		labels := map[string]string{}
+		for _, row := range rows {
+			labels[row[slices.Index(header[0], "text")]] = row[slices.Index(header[0], "label")]
+		}
+		truth, err := simulate.Truth(labels)
+		b.must(err)
+
+		chosen, random := b.simulatedLoop(name, "confidence", truth), b.simulatedLoop(name, "random", truth)
+		for i, round := range chosen.Rounds {
+			b.quality(fmt.Sprintf("label loop, %s: accuracy after asking %d rows, against a random choice", name, round.Asked), round.Accuracy, random.Rounds[i].Accuracy)
+		}
+		b.sluice("label", "export", "confidence", "--what", "labels", "--out", b.temp("labels.csv"))
+		reliable := slices.DeleteFunc(b.csvRows(b.temp("labels.csv")), func(row []string) bool { return row[3] != string(labelling.Reliable) })
+		b.alone("label loop, "+name+": reliable, and right among those", "%.1f%%, %.1f%%",
+			100**chosen.ShareReliable, 100*shareOf(reliable, func(row []string) bool { return row[2] == truth(row[1]) }))
+		for _, kind := range []string{"random", "careful"} {
+			people := slices.DeleteFunc(slices.Clone(chosen.People), func(r labelling.Record) bool { return !strings.Contains(r.Name, kind) })
+			b.alone("label loop, "+name+": "+kind+" labellers dismissed", "%.0f%% of %d",
+				100*shareOf(people, func(r labelling.Record) bool { return r.Standing != labelling.Active }), len(people))
+		}
+		b.freshHome()
+	}
+}
+
+func (b *bench) simulatedLoop(set, choose string, truth func(string) string) label.Result {
+	attended := make(chan struct{})
+	go func() {
+		defer close(attended)
+		b.must(simulate.Attend(context.Background(), label.StorePath(home.Folder(b.home), choose), 20, truth))
+	}()
+	run := b.sluice("label", "start", b.temp("labelled.csv"), "--pool", b.temp("pool.csv"), "--test", b.data("text/"+set+"/test.csv"),
+		"--text", "text", "--label", "label", "--model", "linear", "--budget", "3000", "--name", choose,
+		"--set", "choose="+choose, "--set", "plateau.rounds=0")
+	<-attended
+	return decode[label.Result](b, run)
+}
+
+func shareOf[T any](items []T, counts func(T) bool) float64 {
+	return 1 - float64(len(slices.DeleteFunc(slices.Clone(items), counts)))/float64(len(items))
+}
+
+// csvRows returns a file's rows, the header first.
+func (b *bench) csvRows(path string) [][]string {
+	text, err := os.ReadFile(path)
+	b.must(err)
+	rows, err := csv.NewReader(strings.NewReader(string(text))).ReadAll()
+	b.must(err)
+	return rows
+}
+
+func (b *bench) writeRows(path string, rows [][]string) {
+	var text strings.Builder
+	b.must(csv.NewWriter(&text).WriteAll(rows))
+	b.must(os.WriteFile(path, []byte(text.String()), 0o600))
+}

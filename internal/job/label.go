@@ -1,0 +1,92 @@
+package job
+
+import (
+	"slices"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/crowd"
+)
+
+// The ways in which a Label job chooses rows.
+const (
+	ChooseConfidence = "confidence"
+	ChooseRandom     = "random"
+)
+
+const largestBatch, mostRounds = 100_000, 1000
+
+// Label is the labelling loop: a training job, and a pool of rows that people can label for it.
+type Label struct {
+	Train
+	Pool datasets.Source `json:"pool"`
+	ID   string          `json:"id,omitempty"`  // the pool's column of ids; without it, rows go by number
+	Gold datasets.Source `json:"gold,omitzero"` // by default, a sample of Data
+
+	Batch   int     `json:"batch"`
+	Choose  string  `json:"choose"`
+	Rounds  int     `json:"rounds"`
+	Budget  int     `json:"budget"` // rows to ask about in all; 0 for no limit
+	Plateau Plateau `json:"plateau"`
+
+	Solo    bool          `json:"solo,omitempty"`
+	Quality crowd.Quality `json:"quality"`
+}
+
+// Plateau stops a loop whose last Rounds rounds did not beat the best accuracy before them by Gain. 0 rounds never do.
+type Plateau struct {
+	Rounds int     `json:"rounds"`
+	Gain   float64 `json:"gain"`
+}
+
+// Reached reports whether accuracies, one a round from the starting model on, have levelled off.
+func (p Plateau) Reached(accuracies []float64) bool {
+	before := len(accuracies) - p.Rounds
+	return p.Rounds > 0 && before > 0 && slices.Max(accuracies[before:]) < slices.Max(accuracies[:before])+p.Gain
+}
+
+// Kind implements Spec.
+func (*Label) Kind() string { return "label" }
+
+// SetDefaults implements Spec.
+func (l *Label) SetDefaults() {
+	l.Train.SetDefaults()
+	l.Batch, l.Choose, l.Rounds = 1000, ChooseConfidence, 10
+	l.Plateau, l.Quality = Plateau{Rounds: 2, Gain: 0.002}, crowd.DefaultQuality()
+}
+
+// Paths implements Spec.
+func (l *Label) Paths() Paths {
+	paths := l.Train.Paths()
+	paths.Tables = append(paths.Tables, &l.Pool, &l.Gold)
+	return paths
+}
+
+// Control returns the quality settings in force.
+func (l *Label) Control() crowd.Quality {
+	if l.Solo {
+		return l.Quality.Solo()
+	}
+	return l.Quality
+}
+
+// Validate implements Spec.
+func (l *Label) Validate() error {
+	switch {
+	case l.Labels != "" || len(l.Label) > 1:
+		return usererr.New("labellers choose one label a row, so the loop takes neither tags nor a cascade").Then("name the finest label column alone")
+	case l.Pool.Path == "":
+		return usererr.New("there is no pool of rows to label").Then("name a table with --pool")
+	case slices.ContainsFunc(l.Paths().Tables, (*datasets.Source).IsStdin):
+		return usererr.New("a loop outlives the command, so it cannot read standard input").Then("save the table as a file")
+	case l.Batch < 1 || l.Batch > largestBatch:
+		return usererr.New("--batch is %d; it must be from 1 to %d", l.Batch, largestBatch)
+	case l.Rounds < 1 || l.Rounds > mostRounds:
+		return usererr.New("--rounds is %d; it must be from 1 to %d", l.Rounds, mostRounds)
+	case l.Budget < 0:
+		return usererr.New("--budget is %d; it must be a number of rows, or 0 for no limit", l.Budget)
+	case l.Plateau.Rounds < 0 || !(l.Plateau.Gain >= 0 && l.Plateau.Gain < 1):
+		return usererr.New("plateau needs rounds of 0 or more, and a gain from 0 to 1")
+	}
+	return usererr.First(l.Train.Validate(), usererr.OneOf("choose", []string{ChooseConfidence, ChooseRandom}, l.Choose), l.Quality.Check())
+}

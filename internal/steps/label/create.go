@@ -1,0 +1,247 @@
+package label
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/labelling"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/train"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/family"
+)
+
+// mostGold bounds the gold rows, which every round scores. A labeller meets each only once.
+const mostGold = 2000
+
+// Check finds a missing file or column, and a project of the same name that was made from something else.
+func Check(ctx context.Context, env steps.Env, spec job.Label) error {
+	if err := train.Check(ctx, env, spec.Train); err != nil {
+		return err
+	}
+	if spec.Gold.Path != "" {
+		withGold := spec.Train
+		withGold.FitOnly = []datasets.Source{spec.Gold} // It has the columns of such a table.
+		if err := train.Check(ctx, env, withGold); err != nil {
+			return err
+		}
+	}
+	pool, err := openPool(ctx, spec)
+	if err != nil {
+		return err
+	}
+	if err := pool.Close(); err != nil || !exists(env.Home, spec.Name) {
+		return err
+	}
+	_, err = With(ctx, env.Home, spec.Name, func(project *labelling.Project) (struct{}, error) {
+		return struct{}{}, checkOrigin(ctx, project, spec)
+	})
+	return err
+}
+
+// origin identifies all that a project's rows and labels come from. A query goes by its text.
+func origin(ctx context.Context, spec job.Label) (string, error) {
+	parts := []string{store.Digest(train.ReadingOf(spec.Train)), spec.ID}
+	for _, source := range []datasets.Source{spec.Data, spec.Test, spec.Pool, spec.Gold, spec.Codebook} {
+		content, err := contentOf(ctx, source)
+		if err != nil {
+			return "", err
+		}
+		parts = append(parts, content)
+	}
+	return store.Digest(parts), nil
+}
+
+func contentOf(ctx context.Context, source datasets.Source) (string, error) {
+	if !job.IsFile(source.Path) {
+		return store.Digest(source.Path), nil
+	}
+	return datasets.Fingerprint(ctx, source)
+}
+
+func checkOrigin(ctx context.Context, project *labelling.Project, spec job.Label) error {
+	now, err := origin(ctx, spec)
+	if err == nil && now != project.Origin {
+		return usererr.New("the labelling project %s was begun with other tables, columns or anonymizer settings", spec.Name).
+			Then("put them back to carry on; or export its labels, and begin another under a new --name")
+	}
+	return err
+}
+
+// CreateInput is a job with its starting model, whose classes are the project's labels.
+type CreateInput struct {
+	Job      job.Label        `json:"job"`
+	Baseline labelling.Result `json:"baseline"`
+}
+
+// Create anonymizes the pool into a new project. It returns notes on the rows that it passed over.
+func Create(ctx context.Context, env steps.Env, in CreateInput) (notes []string, err error) {
+	spec := in.Job
+	opened, err := predict.Open(ctx, env, in.Baseline.Model)
+	if err != nil {
+		return nil, err
+	}
+	setup := labelling.Setup{Name: spec.Name, Options: spec.Option}
+	if setup.Origin, err = origin(ctx, spec); err != nil {
+		return nil, err
+	}
+	for _, class := range opened.Model.Task().Classes {
+		setup.Labels = append(setup.Labels, labelling.Label{Name: class, Description: opened.Model.Descriptions[class]})
+	}
+	if !exists(env.Home, spec.Name) {
+		err = labelling.Create(ctx, StorePath(env.Home, spec.Name), setup, spec.Control(), func(add func(labelling.Entry) error) (err error) {
+			if err = addGold(ctx, env, spec, opened.Model, add); err == nil {
+				err = addKnown(ctx, env, spec, add)
+			}
+			if err == nil {
+				notes, err = addPool(ctx, env, spec, add)
+			}
+			return err
+		})
+	}
+	if err != nil {
+		return nil, err
+	}
+	return With(ctx, env.Home, spec.Name, func(project *labelling.Project) ([]string, error) {
+		if err := checkOrigin(ctx, project, spec); err != nil {
+			return nil, err
+		}
+		return notes, project.Record(ctx, in.Baseline)
+	})
+}
+
+// eachLabelled visits the anonymized rows of a labelled table, if it is named.
+func eachLabelled(ctx context.Context, env steps.Env, spec job.Label, source datasets.Source, visit func(*datasets.Example) error) error {
+	if source.Path == "" {
+		return nil
+	}
+	in := train.SnapshotInput{Data: source, Reading: train.ReadingOf(spec.Train)}
+	if source != spec.Data {
+		in.Reading = in.Reading.ForTest()
+		in.Reading.Labels.SourceColumn, in.Reading.Labels.People = "", nil
+	}
+	snapshot, err := train.TakeSnapshot(ctx, env, in)
+	if err != nil {
+		return err
+	}
+	return train.EachExample(ctx, env, snapshot.Examples, visit)
+}
+
+func rowOf(example *datasets.Example) family.Row {
+	return family.Row{Text: example.Text, Options: example.Options}
+}
+
+// addGold samples the gold table, or else the labelled one, by a hash of the rows' texts.
+func addGold(ctx context.Context, env steps.Env, spec job.Label, model *classifier.Classifier, add func(labelling.Entry) error) error {
+	type sampled struct {
+		labelling.Entry
+		hash uint64
+	}
+	var sample []sampled
+	trim := func() {
+		slices.SortStableFunc(sample, func(a, b sampled) int { return cmp.Compare(a.hash, b.hash) })
+		sample = sample[:min(len(sample), mostGold)]
+	}
+	source, index := cmp.Or(spec.Gold, spec.Data), classifier.NewIndex(model.Task())
+	err := eachLabelled(ctx, env, spec, source, func(example *datasets.Example) error {
+		class := index.Classes(example.Labels)[0]
+		if class < 0 {
+			return usererr.New("%s has the label %q, which the labelled table and the codebook lack", source, example.Labels[0])
+		}
+		row := rowOf(example)
+		row.Text, row.Options = strings.Clone(row.Text), pluck(row.Options, strings.Clone) // They share their block's memory.
+		sample = append(sample, sampled{labelling.Entry{Row: row, Use: labelling.Gold, Label: model.Task().Classes[class]}, train.TextHash(example)})
+		if len(sample) == 4*mostGold {
+			trim()
+		}
+		return nil
+	})
+	trim()
+	for i := 0; err == nil && i < len(sample); i++ {
+		err = add(sample[i].Entry)
+	}
+	return err
+}
+
+// addKnown keeps copies of labelled rows from being asked about, and so test and calibration rows from being trained on.
+func addKnown(ctx context.Context, env steps.Env, spec job.Label, add func(labelling.Entry) error) error {
+	for _, source := range append([]datasets.Source{spec.Data, spec.Test}, spec.FitOnly...) {
+		err := eachLabelled(ctx, env, spec, source, func(example *datasets.Example) error {
+			return add(labelling.Entry{Row: rowOf(example), Use: labelling.Known})
+		})
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// pool is the open table of unlabelled rows.
+type pool struct {
+	*datasets.Reader
+	inputs columns.Inputs
+	id     *datasets.Column
+}
+
+func openPool(ctx context.Context, spec job.Label) (p pool, err error) {
+	if p.Reader, err = datasets.Open(ctx, spec.Pool); err != nil {
+		return p, err
+	}
+	if p.inputs, err = columns.FindInputs(p.Reader, spec.Inputs(), true); err == nil && spec.ID != "" {
+		p.id = new(datasets.Column)
+		*p.id, err = p.Find(spec.ID, "--id")
+	}
+	if err != nil {
+		_ = p.Close() // It was only read.
+	}
+	return p, err
+}
+
+func addPool(ctx context.Context, env steps.Env, spec job.Label, add func(labelling.Entry) error) ([]string, error) {
+	preparer, err := spec.Inputs().NewPreparer(steps.PseudonymKey())
+	if err != nil {
+		return nil, err
+	}
+	table, err := openPool(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	defer table.Close()
+	type prepared struct {
+		*datasets.Batch
+		entries []labelling.Entry
+	}
+	prepare := func(batch *datasets.Batch) (prepared, error) {
+		entries := make([]labelling.Entry, batch.Len())
+		for i, input := range table.inputs.Read(batch) {
+			entries[i] = labelling.Entry{Row: preparer.Prepare(input, nil), Source: strconv.Itoa(batch.Row(i))}
+		}
+		if table.id != nil {
+			for i, id := range batch.Strings(*table.id) {
+				entries[i].Source = id
+			}
+		}
+		return prepared{batch, entries}, nil
+	}
+	var blank datasets.RowNotes
+	err = steps.MapBatches(ctx, env.Host, table.Reader, func() steps.Worker[prepared] { return prepare }, func(batch prepared) error {
+		for i, entry := range batch.entries {
+			if strings.TrimSpace(entry.Text) == "" {
+				blank.Add(spec.Pool.String(), "left out for having no text", batch.Row(i))
+			} else if err := add(entry); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return append(table.Notes(), blank.Lines()...), err
+}

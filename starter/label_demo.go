@@ -1,0 +1,44 @@
+package starter
+
+import (
+	"context"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sluiceml/sluice/internal/generate"
+	"github.com/sluiceml/sluice/internal/labelling/simulate"
+	"github.com/sluiceml/sluice/internal/steps/label"
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+func demoLabel(ctx context.Context, d *demo) error {
+	const name, labelled, pool, test = "demo-labelling", "few-tickets.csv", "ticket-pool.csv", "test-tickets.csv"
+	topics := map[string]string{}
+	for seed, table := range []struct {
+		name string
+		rows int
+	}{{labelled, 60}, {pool, 2000}, {test, 500}} {
+		desk := generate.Desk{Rows: table.rows, Seed: uint64(seed)}
+		if _, err := d.generate(table.name, ticketsOf(desk)); err != nil {
+			return err
+		}
+		for _, ticket := range desk.Tickets() {
+			topics[ticket.Text] = ticket.Topic
+		}
+	}
+	truth, err := simulate.Truth(topics)
+	if err != nil {
+		return err
+	}
+	if err := label.Delete(d.app.home, name); err != nil && !usererr.Is(err) { // There is none in the first demo.
+		return err
+	}
+	d.say("The labellers are simulated, and a fifth of them answer at random. People would use `sluice label serve`.")
+	group, ctx := errgroup.WithContext(ctx)
+	group.Go(func() error { return simulate.Attend(ctx, label.StorePath(d.app.home, name), 10, truth) })
+	group.Go(func() error {
+		return d.run(ctx, "label", "start", d.path(labelled), "--pool", d.path(pool), "--test", d.path(test),
+			"--text", "text", "--label", "topic", "--model", "linear", "--batch", "40", "--rounds", "2", "--name", name)
+	})
+	return group.Wait()
+}

@@ -1,0 +1,131 @@
+package starter
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/spf13/cobra"
+	"go.temporal.io/api/workflowservice/v1"
+
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/label"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/worker"
+	"github.com/sluiceml/sluice/workflows"
+)
+
+var labelKind = kind[job.Label, *job.Label, label.Result]{check: label.Check, workflow: workflows.Label, print: printLabelled}
+
+func (a *app) labelStartCommand() *cobra.Command {
+	spec := labelKind.defaults()
+	command := &cobra.Command{
+		Use:   "start DATA --pool POOL --text COL --label COL --name NAME",
+		Short: "Run the loop: choose the hardest rows, wait for people, retrain",
+		Long: `Train on the labelled table DATA. Then, round after round, choose the rows of POOL
+that the model is least sure of, wait for people to label them, and retrain.
+
+While it waits, give people links with "sluice label invite", and serve their page
+with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries on.
+--set reaches every key of a training job.`,
+		Example: "  sluice label start coded.csv --pool products.parquet --text description --label code \\\n    --test test.csv --budget 5000 --name products",
+		Args:    takes("DATA"),
+	}
+	flags := command.Flags()
+	flags.SortFlags = false
+	flags.StringVar(&spec.Pool.Path, "pool", "", "`table` of unlabelled rows")
+	flags.StringArrayVar(&spec.Text, "text", nil, "`column` of text, in both tables (repeats)")
+	flags.StringArrayVar(&spec.Label, "label", nil, "`column` of labels in DATA")
+	flags.StringArrayVar(&spec.Option, "option", nil, "`column` of categories to show and use beside the text (repeats)")
+	flags.StringVar(&spec.Name, "name", "", "`name` of the project and of its models")
+	flags.StringVar(&spec.ID, "id", "", "`column` of the pool's ids, for exported labels (default: row numbers)")
+	flags.StringVar(&spec.Test.Path, "test", "", "labelled `table` on which each round is measured (default: a tenth of DATA)")
+	flags.StringVar(&spec.Gold.Path, "gold", "", "labelled `table` of questions that check labellers (default: from DATA)")
+	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of code and description, which labellers see")
+	flags.IntVar(&spec.Batch, "batch", spec.Batch, "rows a round")
+	flags.IntVar(&spec.Rounds, "rounds", spec.Rounds, "the most rounds")
+	flags.IntVar(&spec.Budget, "budget", 0, "the most rows to ask about in all (default: no limit)")
+	flags.IntVar(&spec.Quality.Labellers, "labellers", spec.Quality.Labellers, "answers a row")
+	flags.BoolVar(&spec.Solo, "solo", false, "one trusted person labels alone: one answer a row, and no gold")
+	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`how` many models each round tries: quick, standard or thorough")
+	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family` each round: cnn, bilstm, lstm or linear")
+	return labelKind.command(a, command, spec, func(args []string) { spec.Data.Path = args[0] })
+}
+
+func printLabelled(w io.Writer, result label.Result) {
+	fmt.Fprintf(w, "\n%s has gained %+.1f points of accuracy.\n", result.Model, 100*result.Gain)
+	printLabelStatus(w, result.Status)
+	fmt.Fprintln(w)
+	printNotes(w, result.Notes)
+	fmt.Fprintln(w, "Report:", result.Report)
+}
+
+type labelDeleted struct {
+	Deleted string `json:"deleted"`
+}
+
+func (a *app) labelDeleteCommand() *cobra.Command {
+	var sure bool
+	command := &cobra.Command{
+		Use:     "delete NAME --yes",
+		Short:   "Delete a project with all its answers; its models stay",
+		Example: "  sluice label delete products --yes",
+		Args:    takes("NAME"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			if !sure {
+				return usererr.New("this would delete every answer of %s for good", args[0]).Then("export what you need, then add --yes")
+			}
+			if err := label.Delete(a.home, args[0]); err != nil {
+				return err
+			}
+			return show(a, labelDeleted{args[0]}, func(w io.Writer, d labelDeleted) { fmt.Fprintln(w, "Deleted", d.Deleted) })
+		},
+	}
+	command.Flags().BoolVar(&sure, "yes", false, "confirm the deletion")
+	return command
+}
+
+// attendLabelLoops works, until stop is called, on every open labelling loop whose own command has gone.
+func (a *app) attendLabelLoops(ctx context.Context, temporal *connection) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var group sync.WaitGroup
+	var attended sync.Map // of workflow ids
+	group.Go(func() {
+		for pause := time.Duration(0); ; pause = 3 * time.Second {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(pause):
+			}
+			// A failed look is skipped: the server may be changing hands.
+			open, _ := temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowType = 'Label' AND ExecutionStatus = 'Running'"})
+			for _, info := range open.GetExecutions() {
+				id := info.GetExecution().GetWorkflowId()
+				if _, already := attended.LoadOrStore(id, true); !already {
+					group.Go(func() {
+						defer attended.Delete(id)
+						a.attendToEnd(ctx, temporal, id)
+					})
+				}
+			}
+		}
+	})
+	return func() {
+		cancel()
+		group.Wait()
+	}
+}
+
+func (a *app) attendToEnd(ctx context.Context, temporal *connection, id string) {
+	attending, leave := context.WithCancel(ctx)
+	defer leave()
+	go func() {
+		_ = temporal.GetWorkflow(attending, id, "").Get(attending, nil) // `sluice runs show` tells how it ended.
+		leave()
+	}()
+	if err := a.attend(attending, temporal, id, worker.AllDuties(ownQueuePrefix+id), newDisplay(io.Discard)); err != nil && attending.Err() == nil {
+		fmt.Fprintf(a.stderr, "Cannot work on %s: %v\n", id, err)
+	}
+}
