@@ -1,4 +1,4 @@
-// Package kernels is the float32 arithmetic in which the models spend their time.
+// Package kernels is the arithmetic, nearly all float32, in which the models spend their time.
 //
 // Each kernel has a plain Go twin, which is both the oracle of its tests and the fallback. The fastest version that the
 // processor runs is chosen at start; SLUICE_KERNELS=avx512, avx2 or go caps the choice. Versions round differently,

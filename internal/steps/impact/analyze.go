@@ -15,7 +15,10 @@ import (
 	"github.com/sluiceml/sluice/models/mixed/formula"
 )
 
-const analysisVersion = 1
+const (
+	analysisVersion = 1
+	extremeResidual = 10 // standard deviations
+)
 
 // Analysis is all that a run found.
 type Analysis struct {
@@ -150,6 +153,9 @@ func (s *study) describeFit() {
 	if s.Singular {
 		s.note("The fit is singular: for %s, a variance is 0 or a correlation is ±1. The estimates stand, but fewer random effects would fit as well.",
 			strings.Join(s.SingularGroups, " and "))
+	}
+	if worst := max(-s.Residuals[0], s.Residuals[4]); worst > extremeResidual {
+		s.warn("Some row lies %.0f standard deviations from its fitted value, and may sway the result. Check for slips, such as a conversation left open.", worst)
 	}
 	if !s.Converged {
 		s.warn("The fit did not converge, so its figures may be off. Try fewer random effects.")

@@ -118,6 +118,7 @@ func (e *encoder) encodeMonths(batch *datasets.Batch, into *bundle.Bundle) error
 			codes[i] = missingCode
 			continue
 		}
+		t = t.UTC() // An instant has one month, however its zone is written.
 		year, month, _ := t.Date()
 		code, found := known[12*year+int(month)]
 		if !found {

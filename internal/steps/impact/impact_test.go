@@ -139,12 +139,15 @@ func TestUnusableRowsAreReportedByTheirSpreadsheetNumbers(t *testing.T) {
 			cells[suggested] = "NA"
 		case 30:
 			cells[agent] = ""
+		case 40:
+			cells[seconds] = "604800"
 		}
 		return cells
 	})))
 	requireRemark(t, result.Notes, "2 rows are left out: handle_seconds is zero or negative under log() (rows 5, 10)")
 	requireRemark(t, result.Notes, "Row 21 is left out: suggested is missing")
 	requireRemark(t, result.Notes, "Row 31 is left out: agent is missing")
+	requireRemark(t, result.Warnings, "standard deviations from its fitted value")
 	if result.Rows != 2996 {
 		t.Errorf("%d rows are used", result.Rows)
 	}

@@ -46,6 +46,9 @@ func hours(value float64) string {
 	if math.Abs(value) < 100 {
 		return report.Decimal(value, 1)
 	}
+	if math.Abs(value) > 1e15 {
+		return significant(value)
+	}
 	return report.Count(int64(math.Round(value)))
 }
 
