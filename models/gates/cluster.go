@@ -52,7 +52,7 @@ func Cluster(service Service, rules Rules) Clustering {
 	for _, whole := range mergeByNotes(groupSpots(spots, land.peaks(sigmas))) {
 		for _, part := range splitByNotes(whole, 0) {
 			part = shedScatter(part, land.density)
-			if gate, ok := describe(part, on, rules); ok && (rules.Notes || land.aboveScatter(on.project(gate.Centre), gate.Radius)) {
+			if gate, ok := describe(part, on, rules); ok && (rules.Notes || land.aboveScatter(on.project(gate.Centre), gate.Radius, gate.Width)) {
 				all = append(all, found{gate, part})
 			}
 		}
@@ -61,16 +61,16 @@ func Cluster(service Service, rules Rules) Clustering {
 	if !rules.Riders {
 		all = dropRegulars(all)
 	}
-	for i := range spots {
-		if spots[i].setAside {
-			result.SetAside += len(spots[i].bookings)
-			result.mark(&spots[i], SetAside)
-		}
-	}
 	for i, f := range all {
 		result.Gates = append(result.Gates, f.Gate)
 		for _, s := range f.spots {
 			result.mark(s, int32(i))
+		}
+	}
+	for i := range spots {
+		if s := &spots[i]; s.setAside || result.GateOf[s.first] == NoGate && s.isSaved() {
+			result.SetAside += len(s.bookings)
+			result.mark(s, SetAside)
 		}
 	}
 	return result

@@ -9,7 +9,7 @@ import (
 const (
 	finestBin   = 1000 // steps: a ten-thousandth of a degree, so that rounded coordinates leave no stripes
 	binsAcross  = 300
-	mapMargin   = 90.0 // metres
+	mapMargin   = 70.0 // metres
 	leastPerBin = 3    // voters, so that a bin is never one person's
 )
 
@@ -35,14 +35,11 @@ func NewHeat(place Place, clusterings []Clustering) Heat {
 	for s, service := range place.Services {
 		for i, booking := range service.Bookings {
 			at, inside := heat.locate(booking.Pin)
-			gate, repeat := clusterings[s].GateOf[i], i > 0 && booking.Pin == service.Bookings[i-1].Pin
-			switch {
-			case !inside || gate == SetAside:
-			case booking.Voter != Unknown && !voted[vote{at, booking.Voter}]:
+			if !inside || clusterings[s].GateOf[i] == SetAside || voted[vote{at, booking.Voter}] {
+				continue
+			}
+			if voters[at]++; booking.Voter != Unknown {
 				voted[vote{at, booking.Voter}] = true
-				voters[at]++
-			case booking.Voter == Unknown && (gate != NoGate || !repeat):
-				voters[at]++
 			}
 		}
 	}
@@ -55,17 +52,26 @@ func NewHeat(place Place, clusterings []Clustering) Heat {
 	return heat
 }
 
-// landmarks returns what a map must show: the gates, or else the middle booking.
+// landmarks returns what a map must show: the gates that may be published, or else any, or else the middle booking.
 func landmarks(place Place, clusterings []Clustering) (pins []Pin) {
+	var others []Pin
 	for _, clustering := range clusterings {
 		for _, gate := range clustering.Gates {
-			pins = append(pins, gate.Centre)
+			if gate.Published() {
+				pins = append(pins, gate.Centre)
+			} else {
+				others = append(others, gate.Centre)
+			}
 		}
 	}
-	if bookings := place.Services[0].Bookings; pins == nil {
+	switch bookings := place.Services[0].Bookings; {
+	case pins != nil:
+		return pins
+	case others != nil:
+		return others
+	default:
 		return []Pin{bookings[len(bookings)/2].Pin}
 	}
-	return pins
 }
 
 func frame(pins []Pin) Heat {

@@ -11,7 +11,7 @@ const (
 	narrowest     = 14.0 // metres of kernel radius: gates 25 m apart stay apart
 	crowdWeight   = 80   // votes, on so many sites, that make a narrower kernel safe
 	crowdSites    = 20
-	peakSigmas    = 2.8  // standard errors by which a peak must rise above its saddle
+	peakSigmas    = 2.2  // standard errors by which a peak must rise above its saddle
 	notedSigmas   = 1.7  // the same where notes will merge the false peaks
 	peakRatio     = 1.5  // and the least ratio of the two, however many the bookings
 	fringeShare   = 0.02 // of the peak's density, below which a site is scatter

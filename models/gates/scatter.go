@@ -9,8 +9,10 @@ const (
 	leastBelonging = 0.15 // the probability of being the gate's, below which a spot is scatter
 	highestFloor   = 0.12 // of the peak: an even kerb is not scatter
 	sectors        = 8
-	busySectors    = 2 // that may hold a kerb or another gate
-	aboveRatio     = 2 // how much denser than its surroundings a gate is
+	busySectors    = 2   // that may hold a kerb or another gate
+	busyGate       = 200 // votes
+	broadGate      = 20  // metres of width
+	aboveRatio     = 2   // how much denser than its surroundings a gate is
 	aboveSigmas    = 4.5
 	shedRounds     = 6
 )
@@ -43,7 +45,7 @@ func shedScatter(cluster []*spot, density []float64) []*spot {
 
 // aboveScatter reports whether a disc is clearly denser than most of the ring around it. Chance makes small peaks in
 // any scatter; where there are notes, a name tells those from gates.
-func (t *terrain) aboveScatter(centre point, radius float64) bool {
+func (t *terrain) aboveScatter(centre point, radius, width float64) bool {
 	const inner, outer = 1.3, 2.3 // the ring's edges, in radii
 	radius = min(max(radius, siteSide), 2*widest)
 	var inside float64
@@ -58,8 +60,11 @@ func (t *terrain) aboveScatter(centre point, radius float64) bool {
 	}
 	slices.Sort(ring[:])
 	usual := ring[sectors-1-busySectors]
-	if radius > widest { // most of so wide a ring may lie outside the place
+	switch {
+	case width > broadGate: // most of its ring may lie outside the place
 		usual = ring[sectors-busySectors]
+	case inside >= busyGate: // it may stand at a crossing of busy streets
+		usual = ring[sectors/2]
 	}
 	expected := usual * sectors / (outer*outer - inner*inner)
 	return inside >= aboveRatio*expected && inside-expected >= aboveSigmas*math.Sqrt(expected)

@@ -27,6 +27,9 @@ type spot struct {
 func (s *spot) pin() Pin   { return s.bookings[0].Pin }
 func (s *spot) crowd() int { return s.voters + s.unknown }
 
+// isSaved reports whether most of the spot's bookings are repeats that do not count.
+func (s *spot) isSaved() bool { return float64(len(s.bookings)) >= leastPerBin*max(s.weight, 1) }
+
 // site is the spots of one small square, at their centre of weight.
 type site struct {
 	point

@@ -132,6 +132,9 @@ func (m *placeMap) drawBins() {
 
 func (m *placeMap) drawGate(gate marker) {
 	centre := m.at(m.heat.Position(gate.Centre))
+	if !m.canvas.Contains(centre) {
+		return
+	}
 	circle := func(radius vg.Length) (path vg.Path) {
 		path.Move(vg.Point{X: centre.X + radius, Y: centre.Y})
 		path.Arc(centre, radius, 0, 2*math.Pi)
@@ -153,6 +156,12 @@ func (m *placeMap) drawGate(gate marker) {
 func (m *placeMap) drawLabels() {
 	style := report.TextStyle()
 	var taken []vg.Rectangle
+	for _, gate := range m.markers[:min(len(m.markers), mostLabels)] {
+		centre, half := m.at(m.heat.Position(gate.Centre)), vg.Point{X: 3, Y: 3}
+		if gate.Published() {
+			taken = append(taken, vg.Rectangle{Min: centre.Sub(half), Max: centre.Add(half)})
+		}
+	}
 	var labelled []marker
 	for _, gate := range m.markers {
 		twin := func(other marker) bool { // the same gate in another service

@@ -85,7 +85,7 @@ func mapBlocks(findings []finding, most int) []report.Block {
 		lat, lon := f.busiestGate().Centre.Degrees()
 		figures[i] = report.Figure{
 			Title: f.title(), Chart: newMap(f, wide, colours), Wide: wide,
-			Caption: fmt.Sprintf("%s; %s of %s published. The busiest is at %.5f, %.5f.", plural(bookings, "booking"), report.Count(published), plural(found, "gate"), lat, lon),
+			Caption: fmt.Sprintf("%s; %s of %s published; the busiest at %.4f, %.4f.", plural(bookings, "booking"), report.Count(published), plural(found, "gate"), lat, lon),
 		}
 	}
 	return append(blocks, figures)
