@@ -52,7 +52,7 @@ func Cluster(service Service, rules Rules) Clustering {
 	for _, whole := range mergeByNotes(groupSpots(spots, land.peaks(sigmas))) {
 		for _, part := range splitByNotes(whole, 0) {
 			part = shedScatter(part, land.density)
-			if gate, ok := describe(part, on, rules); ok && (rules.Notes || land.aboveScatter(on.project(gate.Centre), gate.Radius, gate.Width)) {
+			if gate, ok := describe(part, on, rules); ok && (rules.Notes || land.vouches(on.project(gate.Centre), gate)) {
 				all = append(all, found{gate, part})
 			}
 		}

@@ -12,6 +12,7 @@ const (
 	busySectors    = 2   // that may hold a kerb or another gate
 	busyGate       = 200 // votes
 	broadGate      = 20  // metres of width
+	kerbWidths     = 3.5 // the radius, in widths, from which a gate is a long kerb
 	aboveRatio     = 2   // how much denser than its surroundings a gate is
 	aboveSigmas    = 4.5
 	shedRounds     = 6
@@ -43,8 +44,14 @@ func shedScatter(cluster []*spot, density []float64) []*spot {
 	return slices.DeleteFunc(cluster, func(s *spot) bool { return belonging(s.point) < leastBelonging })
 }
 
-// aboveScatter reports whether a disc is clearly denser than most of the ring around it. Chance makes small peaks in
-// any scatter; where there are notes, a name tells those from gates.
+// vouches reports whether a gate stands out from its surroundings: as a whole or, if it is a long kerb, at its middle.
+// Chance makes small peaks in any scatter; where there are notes, a name tells those from gates.
+func (t *terrain) vouches(centre point, gate Gate) bool {
+	middle := kerbWidths * gate.Width
+	return t.aboveScatter(centre, gate.Radius, gate.Width) || middle < gate.Radius && t.aboveScatter(centre, middle, gate.Width)
+}
+
+// aboveScatter reports whether a disc is clearly denser than most of the ring around it.
 func (t *terrain) aboveScatter(centre point, radius, width float64) bool {
 	const inner, outer = 1.3, 2.3 // the ring's edges, in radii
 	radius = min(max(radius, siteSide), 2*widest)
