@@ -24,6 +24,7 @@ type candidate struct {
 	keys     []Word  // its words that locate
 	contrast float64 // near 1 if it is written only at this gate, 0.5 if as often at the others
 	score    float64
+	sure     bool // it is unlikely to be chatter that chance made common here
 }
 
 // within reports whether c says nothing that other does not.
@@ -76,6 +77,8 @@ func (h *neighbourhood) rank() [][]candidate {
 			c := &candidates[i][j]
 			here := float64(c.voters) / float64(gate.voters)
 			elsewhere := float64(totals[c.phrase]-c.voters) / float64(h.voters-gate.voters+1)
+			c.sure = !slices.ContainsFunc(c.keys, func(word Word) bool { return !h.usage.isProven(word) }) || here >= 1.5*ownShare ||
+				sigmasAbove(float64(c.voters), float64(gate.voters), float64(totals[c.phrase]-c.voters), float64(h.voters-gate.voters)) >= alikeSigmas
 			c.contrast = here / (here + elsewhere)
 			c.score = here * math.Pow(c.contrast, contrastPower) * (1 + wordBonus*max(gate.length(c.keys)-1, 0))
 		}
@@ -173,7 +176,7 @@ func (h *neighbourhood) runnersUp(candidates []candidate, chosen candidate) (nam
 	better := []candidate{chosen}
 	for _, c := range candidates {
 		overlaps := func(other candidate) bool { return c.within(other) || len(other.keys) > 1 && other.within(c) }
-		if len(names) < mostRunnersUp && c.contrast >= runnerUpContrast && !slices.ContainsFunc(better, overlaps) {
+		if len(names) < mostRunnersUp && c.sure && c.contrast >= runnerUpContrast && !slices.ContainsFunc(better, overlaps) {
 			better, names = append(better, c), append(names, h.lexicon.display(c.words()))
 		}
 	}

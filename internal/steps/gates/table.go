@@ -8,6 +8,8 @@ import (
 	"math"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
@@ -88,9 +90,9 @@ func (r rows) record(i int) (gates.Record, flaw) {
 	return record, usable
 }
 
-// fold makes one of the names that differ only in case or outer spaces.
+// fold makes one of the names that differ only in case, outer spaces or Unicode form.
 func fold(name string) string {
-	return strings.ToValidUTF8(strings.ToLower(strings.TrimSpace(name)), "\ufffd")
+	return strings.ToValidUTF8(strings.ToLower(norm.NFKC.String(strings.TrimSpace(name))), "\ufffd")
 }
 
 // swapTally counts the rows that make sense only with their coordinates exchanged.
