@@ -17,7 +17,7 @@ type Record struct {
 	Rider, Note    string
 }
 
-// Collector turns records into places whose bookings identify nobody. It holds about 50 bytes for each.
+// Collector turns records into places whose bookings identify nobody. It holds them all in memory.
 type Collector struct {
 	rules  Rules
 	reader *noteReader
