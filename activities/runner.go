@@ -55,8 +55,7 @@ func (r *Runner) attempt(ctx context.Context, summary string, place Place, step 
 		defer r.busy.Add(-1)
 	}
 	info := activity.GetInfo(ctx)
-	run := info.WorkflowExecution.ID + "/" + info.WorkflowExecution.RunID
-	id := run + "/" + info.ActivityID
+	run, id := identify(info.WorkflowExecution.ID, info.WorkflowExecution.RunID, info.ActivityID)
 	var earlier Beat
 	if activity.HasHeartbeatDetails(ctx) {
 		_ = activity.GetHeartbeatDetails(ctx, &earlier) // Without it, only the count of failures starts again.
@@ -73,6 +72,12 @@ func (r *Runner) attempt(ctx context.Context, summary string, place Place, step 
 	host.finish(err == nil)
 	stopBeating()
 	return forTemporal(ctx, err, host.beat())
+}
+
+// identify returns the names of a run and of one of its steps, which all attempts share.
+func identify(workflowID, runID, activityID string) (run, step string) {
+	run = workflowID + "/" + runID
+	return run, run + "/" + activityID
 }
 
 // keepBeating heartbeats from a goroutine of its own, so that a step that is busy or waiting is not taken for dead.

@@ -1,7 +1,6 @@
 package activities
 
 import (
-	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
 )
 
@@ -22,5 +21,4 @@ var (
 	RegisterVersion      = define("RegisterVersion", Anywhere, train.Publish)
 	Recalibrate          = define("Recalibrate", Compute, train.Recalibrate)
 	RegisterRecalibrated = define("RegisterRecalibrated", Anywhere, train.Republish)
-	Promote              = define("Promote", Anywhere, registry.Promote)
 )

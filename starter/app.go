@@ -1,10 +1,10 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"io"
-	"path/filepath"
 
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/internal/home"
@@ -36,14 +36,8 @@ func (a *app) prepare() (err error) {
 	if a.home, err = home.Find(a.homePath); err != nil {
 		return err
 	}
-	folder := a.home.Path("store")
-	if a.storeURL != "" {
-		if folder, err = filepath.Abs(a.storeURL); err != nil {
-			return err
-		}
-	}
-	a.store = store.InFolder(folder)
-	return nil
+	a.store, err = store.At(cmp.Or(a.storeURL, a.home.Path("store")), a.home.Path("scratch"))
+	return err
 }
 
 // env is the world of a step that runs in this process, outside any workflow, with nobody watching.

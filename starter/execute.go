@@ -25,7 +25,7 @@ type launched struct {
 }
 
 // ownQueuePrefix starts the name of each queue that only one command polls.
-const ownQueuePrefix = "run-"
+const ownQueuePrefix = activities.OwnQueuePrefix
 
 // execute runs a workflow to its end, showing its progress. On the embedded server this process is its worker.
 func execute[In, Out any](ctx context.Context, a *app, run launched, definition func(workflow.Context, In) (Out, error), in In) (out Out, err error) {

@@ -18,6 +18,11 @@ func (a *app) modelsCommand() *cobra.Command {
 	return group("models", "List, inspect and manage model versions",
 		a.modelsListCommand(),
 		a.modelsShowCommand(),
+		a.modelsPromoteCommand(),
+		a.modelsReleaseCommand(),
+		a.modelsUnaliasCommand(),
+		a.modelsExportCommand(),
+		a.modelsDeleteCommand(),
 	)
 }
 
@@ -28,6 +33,7 @@ type listedVersion struct {
 	Version int                `json:"version"`
 	Kind    store.ModelKind    `json:"kind"`
 	Aliases []string           `json:"aliases"`
+	Pinned  bool               `json:"pinned"` // current, and no run may replace it
 	Created time.Time          `json:"created"`
 	Metrics map[string]float64 `json:"metrics"`
 	File    string             `json:"file"`
@@ -96,11 +102,16 @@ func (a *app) modelsShowCommand() *cobra.Command {
 
 func (a *app) describeVersions(ctx context.Context, name string, versions []store.Version) ([]listedVersion, error) {
 	aliases, err := a.store.Aliases(ctx, name)
+	if err != nil {
+		return nil, err
+	}
+	current, err := a.store.Alias(ctx, name, store.Current)
 	listed := make([]listedVersion, len(versions))
 	for i, v := range versions {
 		listed[i] = listedVersion{
 			Model: v.ID(), Name: v.Name, Version: v.Number, Kind: v.Kind, Aliases: []string{},
 			Created: v.Created, Metrics: v.Metrics, File: a.store.Locate(v.Model), Lineage: v.Lineage,
+			Pinned: current.Pinned && current.Version == v.Number,
 		}
 		if v.Report != "" {
 			listed[i].Report = a.store.Locate(v.Report)
@@ -121,18 +132,25 @@ func printModels(w io.Writer, list modelList) {
 	}
 	var rows [][]string
 	for _, v := range list.Models {
-		rows = append(rows, []string{v.Model, strings.Join(v.Aliases, ","), string(v.Kind), localTime(v.Created), describeMetrics(v.Metrics)})
+		rows = append(rows, []string{v.Model, v.describeAliases(), string(v.Kind), localTime(v.Created), describeMetrics(v.Metrics)})
 	}
 	printTable(w, []string{"MODEL", "ALIASES", "KIND", "CREATED", "METRICS"}, rows)
 }
 
 func printVersion(w io.Writer, v listedVersion) {
 	rows := [][]string{
-		{"Kind", string(v.Kind)}, {"Aliases", strings.Join(v.Aliases, ", ")}, {"Created", localTime(v.Created)},
+		{"Kind", string(v.Kind)}, {"Aliases", v.describeAliases()}, {"Created", localTime(v.Created)},
 		{"Metrics", describeMetrics(v.Metrics)}, {"Report", v.Report}, {"File", v.File}, {"Data", v.Lineage.Data},
 		{"Parent", v.Lineage.Parent}, {"Code", v.Lineage.Code}, {"Run", v.Lineage.Run}, {"Job", string(v.Lineage.Job)},
 	}
 	printTable(w, []string{"Model", v.Model}, slices.DeleteFunc(rows, func(row []string) bool { return row[1] == "" }))
+}
+
+func (v listedVersion) describeAliases() string {
+	if v.Pinned {
+		return strings.Join(v.Aliases, ",") + " (pinned)"
+	}
+	return strings.Join(v.Aliases, ",")
 }
 
 func describeMetrics(metrics map[string]float64) string {

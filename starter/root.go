@@ -67,6 +67,7 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 		a.checkCommand(),
 		a.runsCommand(),
 		a.modelsCommand(),
+		a.cleanCommand(),
 		a.upCommand(),
 	)
 	root.AddCommand(a.versionCommand())

@@ -10,7 +10,6 @@ import (
 
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
-	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/workflows"
 )
@@ -87,14 +86,6 @@ func printTrained(w io.Writer, result train.Result) {
 
 func qualityRow(name string, accuracy, macroF1, microF1 float64) []string {
 	return []string{name, percent(accuracy), fmt.Sprintf("%.3f", macroF1), fmt.Sprintf("%.3f", microF1)}
-}
-
-func printPromotion(w io.Writer, model string, promotion registry.Promotion) {
-	if promotion.Previous == "" {
-		fmt.Fprintf(w, "%s is now current.\n", model)
-	} else {
-		fmt.Fprintf(w, "%s is now current. To go back: sluice models promote %s\n", model, promotion.Previous)
-	}
 }
 
 func demoTrain(ctx context.Context, d *demo) error {

@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
@@ -27,7 +26,7 @@ type PendingStep struct {
 func PendingSteps(ctx context.Context, temporal client.Client, workflowID string) ([]PendingStep, error) {
 	described, err := temporal.DescribeWorkflowExecution(ctx, workflowID, "")
 	if err != nil || described.GetWorkflowExecutionInfo().GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
-		return nil, ignoreNotFound(err)
+		return nil, activities.IgnoreNotFound(err)
 	}
 	var pending []PendingStep
 	for _, activity := range described.GetPendingActivities() {
@@ -62,15 +61,8 @@ func Revive(ctx context.Context, temporal client.Client, namespace, workflowID s
 	for _, step := range pending {
 		if step.Started {
 			failed := temporal.CompleteActivityByID(ctx, namespace, step.Workflow, step.Run, step.Activity, nil, activities.Interruption())
-			err = errors.Join(err, ignoreNotFound(failed))
+			err = errors.Join(err, activities.IgnoreNotFound(failed))
 		}
-	}
-	return err
-}
-
-func ignoreNotFound(err error) error {
-	if _, notFound := errors.AsType[*serviceerror.NotFound](err); notFound {
-		return nil
 	}
 	return err
 }

@@ -13,7 +13,7 @@ import (
 )
 
 // SharedQueue is where `sluice up` and `sluice worker` take their work from.
-const SharedQueue = "sluice"
+const SharedQueue = activities.SharedQueue
 
 // Duties says which queues a worker polls. An empty name means none.
 type Duties struct {

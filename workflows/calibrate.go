@@ -24,19 +24,23 @@ func Calibrate(ctx workflow.Context, request job.Request[job.Calibrate]) (result
 	if err != nil {
 		return result, err
 	}
+	inputs := inputsOf(spec, snapshot.Examples)
+	if same, err := findUnchanged(ctx, spec.Title(), inputs); err != nil || same != "" {
+		return train.Result{Model: same, Promotion: registry.Promotion{Outcome: registry.Unchanged}}, err
+	}
 	recalibrated, err := do(ctx, activities.Recalibrate, "Calibrate the thresholds",
 		train.RecalibrateInput{Model: parent.Model, Snapshot: snapshot.Examples, Targets: spec.Targets})
 	if err != nil {
 		return result, err
 	}
-	made := train.Made{Model: recalibrated.Model, Snapshot: snapshot, Parent: parent.ID}
+	made := train.Made{Model: recalibrated.Model, Snapshot: snapshot, Parent: parent.ID, Inputs: inputs}
 	if made.Evaluation, err = do(ctx, activities.EvaluateModel, "Evaluate", recalibrated.EvaluateInput); err != nil {
 		return result, err
 	}
 	result, err = do(ctx, activities.RegisterRecalibrated, "Register the version and write its report",
 		train.RepublishInput{Made: made, Job: spec, Recalibrated: recalibrated})
 	if err == nil {
-		result.Promotion, err = promote(ctx, registry.PromoteInput{Model: result.Model})
+		result.Promotion, err = promote(ctx, registry.PromoteInput{Model: result.Model, Release: spec.Release, HeldOut: recalibrated.EvaluateInput.Rows()})
 	}
 	return result, err
 }

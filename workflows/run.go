@@ -24,13 +24,20 @@ const (
 // ComputeQueue names the queue for heavy steps that goes with a workflow's own queue.
 func ComputeQueue(queue string) string { return queue + "-compute" }
 
-type filesQueueKey struct{}
+type (
+	filesQueueKey struct{}
+	scheduleKey   struct{}
+)
 
 // begin validates a job, and returns the context in which its steps run.
 func begin[S any, P job.SpecOf[S]](ctx workflow.Context, request *job.Request[S]) (workflow.Context, error) {
 	if err := P(&request.Job).Validate(); err != nil { //workflowcheck:ignore Validation reads only the job.
 		return nil, activities.Refusal(err)
 	}
+	if request.Window != nil {
+		job.SetWindow(P(&request.Job), request.Window)
+	}
+	ctx = workflow.WithValue(ctx, scheduleKey{}, request.Schedule)
 	return workflow.WithValue(ctx, filesQueueKey{}, request.FilesQueue), nil
 }
 

@@ -18,8 +18,14 @@ func Train(ctx workflow.Context, request job.Request[job.Train]) (train.Result, 
 		return train.Result{}, err
 	}
 	run := &training{job: request.Job, reading: train.ReadingOf(request.Job), starts: map[sweep.Start]store.Ref{}}
+	if err := run.snapshot(ctx); err != nil {
+		return train.Result{}, err
+	}
+	run.made.Inputs = inputsOf(run.job, run.made.Snapshot.Examples, run.test, run.corpus, run.codebook)
+	if same, err := findUnchanged(ctx, run.job.Name, run.made.Inputs); err != nil || same != "" {
+		return train.Result{Model: same, Promotion: registry.Promotion{Outcome: registry.Unchanged}}, err
+	}
 	for _, stage := range []func(workflow.Context) error{
-		run.snapshot,
 		run.splitRows,
 		run.planSweep,
 		run.pretrain,
@@ -129,11 +135,9 @@ func (t *training) publish(ctx workflow.Context) (train.Result, error) {
 		Made: t.made, Job: t.job, Split: t.split, Trials: t.trials, Elected: t.elected, Baselines: t.baselines,
 	})
 	if err == nil {
-		result.Promotion, err = promote(ctx, registry.PromoteInput{Model: result.Model})
+		result.Promotion, err = promote(ctx, registry.PromoteInput{
+			Model: result.Model, Release: t.job.Release, HeldOut: train.NewEvaluateInput(t.made.Model, t.split, t.test).Rows(),
+		})
 	}
 	return result, err
-}
-
-func promote(ctx workflow.Context, in registry.PromoteInput) (registry.Promotion, error) {
-	return do(ctx, activities.Promote, "Decide whether "+in.Model+" becomes current", in)
 }

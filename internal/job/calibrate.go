@@ -15,6 +15,7 @@ type Calibrate struct {
 	Group string `json:"group,omitempty"`
 	// Targets that are left empty stay as the model has them.
 	calibrate.Targets
+	Release
 }
 
 // Kind implements Spec.
@@ -30,5 +31,5 @@ func (*Calibrate) SetDefaults() {}
 func (c *Calibrate) Validate() error {
 	targets := c.Targets
 	targets.Precision = cmp.Or(targets.Precision, DefaultPrecision)
-	return usererr.First(c.Applied.Validate(), store.CheckName(c.Title()), targets.CheckRanges())
+	return usererr.First(c.Applied.Validate(), store.CheckName(c.Title()), targets.CheckRanges(), c.CheckRelease(), c.checkFloors())
 }

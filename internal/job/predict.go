@@ -19,7 +19,10 @@ type Applied struct {
 
 // Title implements Spec.
 func (a *Applied) Title() string {
-	name, _, _ := strings.Cut(strings.TrimSuffix(filepath.Base(a.Model), ModelExtension), "@")
+	name, _, _ := strings.Cut(filepath.Base(a.Model), "@")
+	if IsModelFile(a.Model) {
+		name = strings.TrimSuffix(name, filepath.Ext(name))
+	}
 	return name
 }
 

@@ -3,6 +3,7 @@ package job
 
 import (
 	"encoding/json"
+	"os"
 	"path/filepath"
 
 	"github.com/sluiceml/sluice/datasets"
@@ -44,6 +45,8 @@ type Request[S any] struct {
 	FilesQueue string `json:"files_queue,omitempty"`
 	// Schedule names the schedule that started the run; it is empty in a run by hand.
 	Schedule string `json:"schedule,omitempty"`
+	// Window, if set, is the window of each of the job's queries that uses one.
+	Window *datasets.Window `json:"window,omitempty"`
 }
 
 // UnmarshalJSON fills in the job's defaults, so that any Temporal client can send only the keys that it cares about.
@@ -63,7 +66,7 @@ func Anchor(spec Spec, folder string) {
 		locations = append(locations, &table.Path)
 	}
 	for _, model := range paths.Models {
-		if IsModelFile(*model) {
+		if IsModelFile(*model) || isOtherFile(folder, *model) {
 			locations = append(locations, model)
 		}
 	}
@@ -97,5 +100,20 @@ type Sealer interface {
 func Seal(spec Spec) {
 	if sealer, ok := spec.(Sealer); ok {
 		sealer.Seal()
+	}
+}
+
+// isOtherFile reports whether a model that could be a name in the store is a file with an extension in folder.
+func isOtherFile(folder, model string) bool {
+	info, err := os.Stat(filepath.Join(folder, model))
+	return err == nil && info.Mode().IsRegular() && filepath.Ext(model) != ""
+}
+
+// SetWindow gives a window to each of the spec's queries that uses one. With nil, they have none.
+func SetWindow(spec Spec, window *datasets.Window) {
+	for _, table := range spec.Paths().Tables {
+		if table.UsesWindow() {
+			table.Window = window
+		}
 	}
 }

@@ -44,6 +44,7 @@ type Train struct {
 	Members int           `json:"members"`
 	Vote    ensemble.Rule `json:"vote"`
 	calibrate.Targets
+	Release
 }
 
 // LabelSource tells people's labels from a model's: a row counts only if its Column has one of the values in People.
@@ -125,6 +126,8 @@ func (t *Train) Validate() error {
 		t.Anonymize.Check(),
 		t.Settings.Validate(),
 		t.CheckRanges(),
+		t.CheckRelease(),
+		t.checkFloors(),
 	)
 }
 

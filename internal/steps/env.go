@@ -4,7 +4,6 @@ package steps
 
 import (
 	"context"
-	"os"
 
 	"github.com/sluiceml/sluice/internal/home"
 	"github.com/sluiceml/sluice/internal/store"
@@ -24,11 +23,4 @@ type Env struct {
 type Func[In, Out any] func(ctx context.Context, env Env, in In) (Out, error)
 
 // Scratch returns a new private folder for temporary files, and the function that removes it. Raw text never goes there.
-func (e Env) Scratch() (path string, remove func(), err error) {
-	parent, err := e.Home.Make("scratch")
-	if err != nil {
-		return "", nil, err
-	}
-	path, err = os.MkdirTemp(parent, "")
-	return path, func() { _ = os.RemoveAll(path) }, err
-}
+func (e Env) Scratch() (path string, remove func(), err error) { return e.Home.Scratch() }

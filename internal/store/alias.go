@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"maps"
 	"path"
 	"strconv"
 	"strings"
@@ -17,35 +18,55 @@ const Current = "current"
 
 // Move is one entry in an alias's history; the last one says where the alias points.
 type Move struct {
-	Version  int       `json:"version"`
-	Previous int       `json:"previous,omitempty"` // 0 if the alias was new
+	Version  int       `json:"version"`            // 0 if the alias does not exist
+	Previous int       `json:"previous,omitempty"` // the last other version that it pointed at
+	Pinned   bool      `json:"pinned,omitempty"`   // no run may move it
 	Time     time.Time `json:"time"`
+
+	position int // in the history, from 1
 }
 
-// Alias returns where an alias points; Move.Version is 0 if it does not exist.
+// ErrMoved says that an alias was moved by someone else after it was read.
+var ErrMoved = errors.New("the alias was moved in the meantime")
+
+// Alias returns where an alias points.
 func (s *Store) Alias(ctx context.Context, name, alias string) (Move, error) {
-	move, _, err := s.lastMove(ctx, name, alias)
+	folder := aliasFolder(name, alias)
+	numbers, err := s.numbers(ctx, folder)
+	if err != nil || len(numbers) == 0 {
+		return Move{}, err
+	}
+	position := numbers[len(numbers)-1]
+	move, err := JSON[Move](ctx, s, Ref(numberedKey(folder, position)))
+	move.position = position
 	return move, err
 }
 
-// MoveAlias points an alias at a version. It is not moved again if it is already there.
-func (s *Store) MoveAlias(ctx context.Context, version Version, alias string) (Move, error) {
-	for {
-		last, count, err := s.lastMove(ctx, version.Name, alias)
-		if err != nil || last.Version == version.Number {
-			return last, err
-		}
-		move := Move{Version: version.Number, Previous: last.Version, Time: time.Now().UTC()}
-		err = s.blobs.create(ctx, numberedKey(aliasFolder(version.Name, alias), count+1), encodeDocument(move))
-		if !errors.Is(err, fs.ErrExist) {
-			return move, err
-		}
+// MoveAlias records the move that follows from, which Alias returned. It fails with ErrMoved if another move already
+// does, so that no decision about one version ever replaces another.
+func (s *Store) MoveAlias(ctx context.Context, name, alias string, from, to Move) (Move, error) {
+	to.Previous, to.Time, to.position = from.Version, time.Now().UTC(), from.position+1
+	if to.Version == from.Version {
+		to.Previous = from.Previous
 	}
+	err := s.blobs.create(ctx, numberedKey(aliasFolder(name, alias), to.position), encodeDocument(to))
+	if errors.Is(err, fs.ErrExist) {
+		err = ErrMoved
+	}
+	return to, err
+}
+
+// CheckAlias refuses an alias that could not follow the @ in a model's name.
+func CheckAlias(alias string) error {
+	if _, err := strconv.Atoi(alias); err == nil {
+		return usererr.New("%q cannot be an alias, since it would be read as a version", alias).Then("use a word, such as staging")
+	}
+	return CheckName(alias)
 }
 
 // Aliases returns the version number at which each alias of a name points.
 func (s *Store) Aliases(ctx context.Context, name string) (map[string]int, error) {
-	blobs, err := s.blobs.list(ctx, aliasFolder(name, ""))
+	blobs, err := s.published(ctx, aliasFolder(name, ""))
 	if err != nil {
 		return nil, err
 	}
@@ -60,6 +81,7 @@ func (s *Store) Aliases(ctx context.Context, name string) (map[string]int, error
 			aliases[alias] = move.Version
 		}
 	}
+	maps.DeleteFunc(aliases, func(_ string, number int) bool { return number == 0 })
 	return aliases, nil
 }
 
@@ -101,17 +123,6 @@ func (s *Store) unknownModel(ctx context.Context, model, name string) error {
 	default:
 		return usererr.New("there is no model %q (the nearest is %q)", name, nearest).Then("see them all with: sluice models list")
 	}
-}
-
-func (s *Store) lastMove(ctx context.Context, name, alias string) (move Move, count int, err error) {
-	folder := aliasFolder(name, alias)
-	numbers, err := s.numbers(ctx, folder)
-	if err != nil || len(numbers) == 0 {
-		return Move{}, 0, err
-	}
-	count = numbers[len(numbers)-1]
-	move, err = JSON[Move](ctx, s, Ref(numberedKey(folder, count)))
-	return move, count, err
 }
 
 func aliasFolder(name, alias string) string { return path.Join("models", name, "aliases", alias) }

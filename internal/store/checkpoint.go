@@ -17,8 +17,10 @@ type Checkpoint struct {
 
 // Checkpoint returns the slot with the given id.
 func (s *Store) Checkpoint(id string) Checkpoint {
-	return Checkpoint{blobs: s.blobs, key: "checkpoints/" + Digest(id)}
+	return Checkpoint{blobs: s.blobs, key: checkpointKey(id)}
 }
+
+func checkpointKey(id string) string { return "checkpoints/" + Digest(id) }
 
 // Load returns the state, or nil if there is none that this version can use: the step then starts afresh.
 func (c Checkpoint) Load(ctx context.Context) (*bundle.Bundle, error) {

@@ -43,7 +43,7 @@ func JSON[T any](ctx context.Context, s *Store, ref Ref) (T, error) {
 // Once returns the stored result of a step, or else computes and stores it.
 // Compute publishes any other artifacts first, so a stored result means that they are all there.
 func Once[T any](ctx context.Context, s *Store, name Ref, compute func() (T, error)) (T, error) {
-	ref := name.With(".json")
+	ref := name.With(resultSuffix)
 	result, err := JSON[T](ctx, s, ref)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return result, err

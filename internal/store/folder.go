@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
 )
@@ -56,7 +55,7 @@ func (f folder) exists(_ context.Context, key string) (bool, error) {
 func (f folder) list(_ context.Context, under string) ([]blob, error) {
 	var blobs []blob
 	err := fs.WalkDir(os.DirFS(string(f)), under, func(key string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() || strings.HasSuffix(key, atomicfile.TempSuffix) {
+		if err != nil || entry.IsDir() {
 			return ignoreMissing(err)
 		}
 		info, err := entry.Info()

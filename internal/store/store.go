@@ -1,13 +1,19 @@
 // Package store keeps what runs produce: immutable artifacts, model versions with their aliases, and checkpoints.
 //
-// Everything but a checkpoint is published by create-if-absent, so any number of processes can share a store.
+// Everything but checkpoints and the state of schedules is published by create-if-absent, so any number of processes can share a store.
 package store
 
 import (
 	"context"
 	"io"
 	"os"
+	"path/filepath"
+	"slices"
+	"strings"
 	"time"
+
+	"github.com/sluiceml/sluice/internal/atomicfile"
+	"github.com/sluiceml/sluice/internal/usererr"
 )
 
 // Store is safe for concurrent use.
@@ -22,7 +28,7 @@ type backend interface {
 	replace(ctx context.Context, key string, write func(io.Writer) error) error
 	open(ctx context.Context, key string) (*os.File, error)
 	exists(ctx context.Context, key string) (bool, error)
-	// list returns every blob at any depth under a folder of keys.
+	// list returns every blob at any depth under a folder of keys, finished or not.
 	list(ctx context.Context, folder string) ([]blob, error)
 	// remove succeeds if the key is already gone.
 	remove(ctx context.Context, key string) error
@@ -38,3 +44,24 @@ type blob struct {
 
 // InFolder returns the store in a folder, which is created when it is first written.
 func InFolder(path string) *Store { return &Store{blobs: folder(path)} }
+
+// At returns the store at a folder's path or an s3:// URL. It does no I/O. A bucket's blobs pass through scratch, a folder.
+func At(location, scratch string) (*Store, error) {
+	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case scheme == "s3" && isURL:
+		blobs, err := newBucket(location, scratch)
+		return &Store{blobs: blobs}, err
+	case isURL:
+		return nil, usererr.New("a store cannot be at a %s:// URL", scheme).Then("give --store a folder, or s3://BUCKET/PREFIX")
+	}
+	path, err := filepath.Abs(location)
+	return InFolder(path), err
+}
+
+// published returns the blobs under a folder that have been written to their end.
+func (s *Store) published(ctx context.Context, folder string) ([]blob, error) {
+	blobs, err := s.blobs.list(ctx, folder)
+	return slices.DeleteFunc(blobs, blob.unfinished), err
+}
+
+func (b blob) unfinished() bool { return strings.HasSuffix(b.key, atomicfile.TempSuffix) }

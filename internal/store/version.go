@@ -39,7 +39,9 @@ type Version struct {
 
 // Lineage says where a version came from.
 type Lineage struct {
-	Data   string          `json:"data"` // the fingerprint of the rows it was made from
+	Data string `json:"data"` // the fingerprint of the rows it was made from
+	// Inputs covers the job and all its tables. While it stays the same, a scheduled run has nothing to do.
+	Inputs string          `json:"inputs,omitempty"`
 	Job    json.RawMessage `json:"job,omitempty"`
 	Code   string          `json:"code"`
 	Run    string          `json:"run"`              // unique to the run that made it
@@ -47,7 +49,15 @@ type Lineage struct {
 }
 
 // ID is how users write the version: name@number.
-func (v Version) ID() string { return v.Name + "@" + strconv.Itoa(v.Number) }
+func (v Version) ID() string { return ID(v.Name, v.Number) }
+
+// ID returns name@number, or "" for the number 0, which no version has.
+func ID(name string, number int) string {
+	if number == 0 {
+		return ""
+	}
+	return name + "@" + strconv.Itoa(number)
+}
 
 var validName = regexp.MustCompile(`^[\pL\pN][\pL\pN._-]*$`)
 
@@ -62,7 +72,7 @@ func CheckName(name string) error {
 	return nil
 }
 
-// Register gives the version the next number of its name. A run that registers again gets the same version back.
+// Register gives the version a number that its name has never had. A run that registers again gets the same version back.
 func (s *Store) Register(ctx context.Context, version Version) (Version, error) {
 	if err := CheckName(version.Name); err != nil {
 		return Version{}, err
@@ -72,12 +82,16 @@ func (s *Store) Register(ctx context.Context, version Version) (Version, error) 
 		if err != nil {
 			return Version{}, err
 		}
-		version.Number, version.Created = 1, time.Now().UTC()
+		deleted, err := s.numbers(ctx, deletedFolder(version.Name))
+		if err != nil {
+			return Version{}, err
+		}
+		version.Number, version.Created = slices.Max(append(deleted, 0))+1, time.Now().UTC()
 		for _, other := range existing {
 			if other.Lineage.Run == version.Lineage.Run && other.Model == version.Model {
 				return other, nil
 			}
-			version.Number = other.Number + 1
+			version.Number = max(version.Number, other.Number+1)
 		}
 		err = s.blobs.create(ctx, numberedKey(versionsFolder(version.Name), version.Number), encodeDocument(version))
 		if !errors.Is(err, fs.ErrExist) {
@@ -97,9 +111,11 @@ func (s *Store) Versions(ctx context.Context, name string) ([]Version, error) {
 	if err != nil {
 		return nil, err
 	}
-	versions := make([]Version, len(numbers))
-	for i, number := range numbers {
-		if versions[i], err = s.Version(ctx, name, number); err != nil {
+	versions := make([]Version, 0, len(numbers))
+	for _, number := range numbers {
+		if version, err := s.Version(ctx, name, number); err == nil {
+			versions = append(versions, version)
+		} else if !errors.Is(err, fs.ErrNotExist) { // It may just have been deleted.
 			return nil, err
 		}
 	}
@@ -108,7 +124,7 @@ func (s *Store) Versions(ctx context.Context, name string) ([]Version, error) {
 
 // Names returns the names that have a version, sorted.
 func (s *Store) Names(ctx context.Context) ([]string, error) {
-	blobs, err := s.blobs.list(ctx, "models")
+	blobs, err := s.published(ctx, "models")
 	var names []string
 	for _, b := range blobs {
 		if parts := strings.Split(b.key, "/"); len(parts) == 4 && parts[2] == "versions" {
@@ -121,11 +137,13 @@ func (s *Store) Names(ctx context.Context) ([]string, error) {
 
 func versionsFolder(name string) string { return path.Join("models", name, "versions") }
 
+func deletedFolder(name string) string { return path.Join("models", name, "deleted") }
+
 func numberedKey(folder string, number int) string { return fmt.Sprintf("%s/%d.json", folder, number) }
 
 // numbers returns the numbers of the documents in a folder, ascending.
 func (s *Store) numbers(ctx context.Context, folder string) ([]int, error) {
-	blobs, err := s.blobs.list(ctx, folder)
+	blobs, err := s.published(ctx, folder)
 	var numbers []int
 	for _, b := range blobs {
 		if number, err := strconv.Atoi(strings.TrimSuffix(path.Base(b.key), ".json")); err == nil {
@@ -134,4 +152,13 @@ func (s *Store) numbers(ctx context.Context, folder string) ([]int, error) {
 	}
 	slices.Sort(numbers)
 	return numbers, err
+}
+
+// IDs returns each version's ID.
+func IDs(versions []Version) []string {
+	ids := make([]string, len(versions))
+	for i, version := range versions {
+		ids[i] = version.ID()
+	}
+	return ids
 }

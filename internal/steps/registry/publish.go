@@ -21,30 +21,23 @@ func Register(ctx context.Context, env steps.Env, version store.Version, spec jo
 	return env.Store.Register(ctx, version)
 }
 
-// PromoteInput names a version that has just been registered.
-type PromoteInput struct {
-	Model string `json:"model"` // name@version
+// UnchangedInput names a model, and what a new version of it would be made from.
+type UnchangedInput struct {
+	Name   string `json:"name"`
+	Inputs string `json:"inputs"` // as in store.Lineage
 }
 
-// Promotion says whether a new version became the current one.
-type Promotion struct {
-	Promoted bool   `json:"promoted"`
-	Previous string `json:"previous,omitempty"` // the version that was current before
-}
-
-// Promote makes a version the current one of its name.
-func Promote(ctx context.Context, env steps.Env, in PromoteInput) (Promotion, error) {
-	version, err := env.Store.Resolve(ctx, in.Model)
+// FindUnchanged returns the newest or the current version if it was made from the same inputs, and otherwise "".
+func FindUnchanged(ctx context.Context, env steps.Env, in UnchangedInput) (string, error) {
+	current, err := env.Store.Alias(ctx, in.Name, store.Current)
 	if err != nil {
-		return Promotion{}, err
+		return "", err
 	}
-	move, err := env.Store.MoveAlias(ctx, version, store.Current)
-	if err != nil {
-		return Promotion{}, err
+	versions, err := env.Store.Versions(ctx, in.Name)
+	for i, version := range versions {
+		if version.Lineage.Inputs == in.Inputs && (i == len(versions)-1 || version.Number == current.Version) {
+			return version.ID(), nil
+		}
 	}
-	promotion := Promotion{Promoted: true}
-	if move.Previous != 0 {
-		promotion.Previous = store.Version{Name: version.Name, Number: move.Previous}.ID()
-	}
-	return promotion, nil
+	return "", err
 }

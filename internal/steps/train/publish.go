@@ -60,6 +60,7 @@ type Made struct {
 	Evaluation store.Ref `json:"evaluation"`
 	Snapshot   Snapshot  `json:"snapshot"`
 	Parent     string    `json:"parent,omitempty"`
+	Inputs     string    `json:"inputs"` // as in store.Lineage
 }
 
 // PublishInput is the record of a training run.
@@ -117,7 +118,7 @@ func (m Made) publish(ctx context.Context, env steps.Env, spec job.Spec, result 
 		Name: spec.Title(), Kind: store.Classifier, Model: m.Model,
 		Report:  store.Name("report", 1, env.Run).With(".html"),
 		Metrics: map[string]float64{"accuracy": summary.Accuracy, "macro_f1": summary.MacroF1, "coverage": summary.Coverage, "promise": e.Promised},
-		Lineage: store.Lineage{Data: path.Base(string(m.Snapshot.Examples)), Parent: m.Parent},
+		Lineage: store.Lineage{Data: path.Base(string(m.Snapshot.Examples)), Inputs: m.Inputs, Parent: m.Parent},
 	}, spec)
 	if err != nil {
 		return Result{}, err

@@ -1,0 +1,145 @@
+package registry
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/store"
+)
+
+// Pairing is how two versions did on the same rows.
+type Pairing struct {
+	Obstacles []string // sentences: why the new version cannot take the other's place, however well it does
+	Rows      []Paired
+	Promise   float64 // the current version's
+}
+
+// Paired is one row that neither version has learned from.
+type Paired struct {
+	Truth        string // equal for equal answers, as is Answer.Given
+	New, Current Answer
+}
+
+// Answer is one version's on one row.
+type Answer struct {
+	Given   string
+	Quality float64 // the F1 of its labels, from 0 to 1; with one label a row, whether it is right
+	Auto    bool
+}
+
+// Comparison is the figures on which the gate decided.
+type Comparison struct {
+	Rows     int        `json:"rows"`
+	Quality  Difference `json:"quality"`
+	Coverage Difference `json:"coverage"`
+}
+
+// Difference compares two means over the same rows. Low and High bound New - Current with 95% confidence.
+type Difference struct {
+	New     float64 `json:"new"`
+	Current float64 `json:"current"`
+	Low     float64 `json:"low"`
+	High    float64 `json:"high"`
+}
+
+func unmetFloors(gate job.Gate, version store.Version) (reasons []string) {
+	for _, name := range slices.Sorted(maps.Keys(gate.AtLeast)) {
+		if value, known := version.Metrics[name]; !known {
+			reasons = append(reasons, fmt.Sprintf("It has no metric %q, which gate.at_least names.", name))
+		} else if value < gate.AtLeast[name] {
+			reasons = append(reasons, fmt.Sprintf("Its %s is %.3f; the gate asks for %g.", name, value, gate.AtLeast[name]))
+		}
+	}
+	return reasons
+}
+
+// judge returns the reasons to keep the current version.
+func judge(gate job.Gate, pairing Pairing) (*Comparison, []string) {
+	rows, reasons := pairing.Rows, pairing.Obstacles
+	if len(rows) == 0 && len(reasons) > 0 {
+		return nil, reasons
+	} else if len(rows) < gate.Rows {
+		return nil, append(reasons, fmt.Sprintf("Too few rows are new to both versions to compare them: %d, where gate.rows asks for %d.", len(rows), gate.Rows))
+	}
+	c := &Comparison{
+		Rows:     len(rows),
+		Quality:  compare(rows, func(a Answer) float64 { return a.Quality }),
+		Coverage: compare(rows, func(a Answer) float64 { return indicator(a.Auto) }),
+	}
+	if c.Quality.fallsShort(gate.Margin) {
+		reasons = append(reasons, c.Quality.describe("quality", "gate.margin", gate.Margin))
+	}
+	// After drift the current version still covers many rows, wrongly. That must not shut out a version that is better.
+	if outdated := c.Quality.Low > 0 && breaksPromise(pairing); !outdated && c.Coverage.fallsShort(gate.CoverageMargin) {
+		reasons = append(reasons, c.Coverage.describe("coverage at the promise", "gate.coverage_margin", gate.CoverageMargin))
+	}
+	// Scrambled labels make both versions look equally bad, so the comparison alone would let the new one pass.
+	if !beatsChance(rows) {
+		reasons = append(reasons, "Its answers agree with the labels no more than chance would; the labels may be scrambled.")
+	}
+	return c, reasons
+}
+
+// Standard errors that a difference must reach: to lie outside its 95% interval, and to be no luck in years of nights.
+const (
+	significant = 1.96
+	beyondLuck  = 3.5
+)
+
+func compare(rows []Paired, value func(Answer) float64) Difference {
+	var d Difference
+	gains, n := make([]float64, len(rows)), float64(len(rows))
+	for i, row := range rows {
+		d.New, d.Current, gains[i] = d.New+value(row.New), d.Current+value(row.Current), value(row.New)-value(row.Current)
+	}
+	gain, spread := stat.PopMeanStdDev(gains, nil)
+	reach := significant * spread / math.Sqrt(n)
+	return Difference{New: d.New / n, Current: d.Current / n, Low: gain - reach, High: gain + reach}
+}
+
+func (d Difference) fallsShort(margin float64) bool {
+	const rounding = 1e-9
+	return d.Current-d.New > margin+rounding
+}
+
+func (d Difference) describe(what, key string, margin float64) string {
+	return fmt.Sprintf("Its %s is %s against the current version's %s; %s allows it to be %g lower.",
+		what, report.Percent(d.New), report.Percent(d.Current), key, margin)
+}
+
+// breaksPromise reports whether the current version's automatic rows are right less often than it promised.
+func breaksPromise(pairing Pairing) bool {
+	var auto, right float64
+	for _, row := range pairing.Rows {
+		auto += indicator(row.Current.Auto)
+		right += indicator(row.Current.Auto && row.Current.Given == row.Truth)
+	}
+	return right < pairing.Promise*auto
+}
+
+// beatsChance compares the new version's right answers with those that it would have if the labels were dealt at random.
+func beatsChance(rows []Paired) bool {
+	counts := map[string]float64{}
+	for _, row := range rows {
+		counts[row.Truth]++
+	}
+	var right, expected, variance float64
+	for _, row := range rows {
+		luck := counts[row.New.Given] / float64(len(rows))
+		right, expected, variance = right+indicator(row.New.Given == row.Truth), expected+luck, variance+luck*(1-luck)
+	}
+	return right-expected > beyondLuck*math.Sqrt(variance)
+}
+
+func indicator(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}

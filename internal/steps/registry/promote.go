@@ -1,0 +1,148 @@
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/store"
+)
+
+// PromoteInput names a version that has just been registered.
+type PromoteInput struct {
+	Model    string      `json:"model"` // name@version
+	Release  job.Release `json:"release,omitzero"`
+	Schedule string      `json:"schedule,omitempty"`
+	HeldOut  []store.Ref `json:"held_out,omitempty"` // rows that it has not learned from
+}
+
+// Outcome is how a run that makes versions ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Promoted  Outcome = "promoted"
+	Kept      Outcome = "kept"      // the new version is registered, but the current one stays
+	Unchanged Outcome = "unchanged" // a scheduled run found the same data, and made no version
+)
+
+// Promotion says whether a new version became the current one.
+type Promotion struct {
+	Promoted   bool        `json:"promoted"`
+	Outcome    Outcome     `json:"outcome"`
+	Previous   string      `json:"previous,omitempty"` // the version that was current before, and still is if it was kept
+	Reasons    []string    `json:"reasons,omitempty"`  // why it was kept
+	Anyway     string      `json:"promote_anyway,omitempty"`
+	Comparison *Comparison `json:"comparison,omitempty"`
+	Deleted    []string    `json:"deleted,omitempty"` // old versions, under the job's keep
+}
+
+// Contest is a new version and the current one, of the same kind.
+type Contest struct {
+	New, Current store.Version
+	HeldOut      []store.Ref
+}
+
+// Pairer scores both versions of a contest on the rows that neither has learned from.
+type Pairer func(context.Context, steps.Env, Contest) (Pairing, error)
+
+// Promoter knows how to compare each kind of model.
+type Promoter map[store.ModelKind]Pairer
+
+// Promote makes a version the current one of its name, unless there is a reason not to.
+func (p Promoter) Promote(ctx context.Context, env steps.Env, in PromoteInput) (Promotion, error) {
+	version, err := env.Store.Resolve(ctx, in.Model)
+	if err != nil {
+		return Promotion{}, err
+	}
+	if in.Release.Gate.On && in.Schedule == "" {
+		if err := env.Store.AddGuard(ctx, version.Name, store.ByGate); err != nil {
+			return Promotion{}, err
+		}
+	}
+	for {
+		// If another run or a person moves the alias meanwhile, the decision is made again about their version.
+		if promotion, err := p.try(ctx, env, version, in); !errors.Is(err, store.ErrMoved) {
+			return promotion, err
+		}
+	}
+}
+
+func (p Promoter) try(ctx context.Context, env steps.Env, version store.Version, in PromoteInput) (Promotion, error) {
+	move, err := env.Store.Alias(ctx, version.Name, store.Current)
+	if err != nil {
+		return Promotion{}, err
+	}
+	if move.Version == version.Number { // An earlier attempt got this far.
+		return Promotion{Promoted: true, Outcome: Promoted, Previous: store.ID(version.Name, move.Previous)}, nil
+	}
+	promotion := Promotion{Previous: store.ID(version.Name, move.Version)}
+	if move.Pinned {
+		promotion.Reasons = []string{fmt.Sprintf("%s is pinned. To let runs replace it: sluice models release %s", promotion.Previous, version.Name)}
+	}
+	if err := p.examine(ctx, env, version, in, &promotion); err != nil {
+		return Promotion{}, err
+	}
+	if len(promotion.Reasons) > 0 {
+		promotion.Outcome, promotion.Anyway = Kept, "sluice models promote "+version.ID()
+		return promotion, nil
+	}
+	promotion.Promoted, promotion.Outcome = true, Promoted
+	_, err = env.Store.MoveAlias(ctx, version.Name, store.Current, move, store.Move{Version: version.Number})
+	return promotion, err
+}
+
+// examine adds the gate's findings to a promotion.
+func (p Promoter) examine(ctx context.Context, env steps.Env, version store.Version, in PromoteInput, promotion *Promotion) (err error) {
+	gate := in.Release.Gate
+	if !gate.On && in.Schedule == "" {
+		guards, err := env.Store.Guards(ctx, version.Name)
+		if len(guards) > 0 && promotion.Previous != "" {
+			promotion.Reasons = append(promotion.Reasons,
+				fmt.Sprintf("%s has %s, and this run had no gate; --set gate=true gives it one.", version.Name, guards[0]))
+		}
+		return err
+	} else if !gate.On {
+		gate = job.DefaultGate()
+	}
+	contest := Contest{New: version, HeldOut: in.HeldOut}
+	if promotion.Previous != "" {
+		if contest.Current, err = env.Store.Resolve(ctx, promotion.Previous); err != nil {
+			return err
+		}
+	}
+	promotion.Reasons = append(promotion.Reasons, unmetFloors(gate, version)...)
+	if promotion.Previous == "" {
+		return nil
+	}
+	pairing := Pairing{Obstacles: []string{fmt.Sprintf("A model of the kind %s cannot be compared with one of the kind %s.", version.Kind, contest.Current.Kind)}}
+	if pair := p[version.Kind]; pair != nil && contest.Current.Kind == version.Kind {
+		if pairing, err = pair(ctx, env, contest); err != nil {
+			return err
+		}
+	}
+	comparison, reasons := judge(gate, pairing)
+	promotion.Comparison, promotion.Reasons = comparison, append(promotion.Reasons, reasons...)
+	return nil
+}
+
+// Describe says what became of a run's version, and what a person can do about it.
+func (p Promotion) Describe(model string) string {
+	switch {
+	case p.Outcome == Unchanged:
+		return fmt.Sprintf("The data has not changed since %s, so nothing was trained.", model)
+	case p.Promoted && (p.Previous == "" || slices.Contains(p.Deleted, p.Previous)):
+		return model + " is now current."
+	case p.Promoted:
+		return fmt.Sprintf("%s is now current. To go back: sluice models promote %s", model, p.Previous)
+	}
+	opening := fmt.Sprintf("Kept the current model, %s. %s was not promoted:", p.Previous, model)
+	if p.Previous == "" {
+		opening = model + " was not promoted, so its name has no current version:"
+	}
+	return fmt.Sprintf("%s\n  - %s\nTo promote it anyway: %s", opening, strings.Join(p.Reasons, "\n  - "), p.Anyway)
+}

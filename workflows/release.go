@@ -1,0 +1,48 @@
+package workflows
+
+import (
+	"encoding/json"
+	"strings"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/sluiceml/sluice/activities"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/store"
+)
+
+// promote lets the gate decide about a new version, and then deletes the versions that the job does not keep.
+func promote(ctx workflow.Context, in registry.PromoteInput) (registry.Promotion, error) {
+	in.Schedule = scheduleOf(ctx)
+	promotion, err := do(ctx, activities.Promote, "Decide whether "+in.Model+" becomes current", in)
+	if err == nil && in.Release.Keep > 0 {
+		name, _, _ := strings.Cut(in.Model, "@")
+		promotion.Deleted, err = do(ctx, activities.DeleteOldVersions, "Delete old versions", activities.KeepInput{Name: name, Keep: in.Release.Keep})
+	}
+	return promotion, err
+}
+
+// findUnchanged returns, in a scheduled run, the version that was already made from these inputs. A person who
+// asks for a run always gets one.
+func findUnchanged(ctx workflow.Context, name, inputs string) (string, error) {
+	if scheduleOf(ctx) == "" {
+		return "", nil
+	}
+	return do(ctx, activities.FindUnchanged, "See whether the data has changed", registry.UnchangedInput{Name: name, Inputs: inputs})
+}
+
+// inputsOf digests a job and its snapshots. The job's window is left out: it is new in every run.
+func inputsOf[S any, P job.SpecOf[S]](spec S, snapshots ...store.Ref) string {
+	var copied S                                                                                   // The job's lists of tables must keep their windows.
+	if encoded, err := json.Marshal(spec); err != nil || json.Unmarshal(encoded, &copied) != nil { //workflowcheck:ignore It is pure.
+		panic("a job that came as JSON has no JSON form")
+	}
+	job.SetWindow(P(&copied), nil)
+	return store.Digest([]string{store.Digest(copied), store.Digest(snapshots)}) //workflowcheck:ignore It is pure.
+}
+
+func scheduleOf(ctx workflow.Context) string {
+	schedule, _ := ctx.Value(scheduleKey{}).(string)
+	return schedule
+}
