@@ -2,7 +2,6 @@ package starter
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"slices"
@@ -11,16 +10,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluiceml/sluice/internal/job"
-	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/models/metrics"
+	"github.com/sluiceml/sluice/models/priority"
 	"github.com/sluiceml/sluice/workflows"
 )
 
 var evaluateKind = kind[job.Evaluate, *job.Evaluate, predict.Evaluation]{
-	check: func(ctx context.Context, env steps.Env, spec job.Evaluate) error {
-		return predict.CheckLabelled(ctx, env, spec.Applied)
-	},
+	check:    predict.CheckEvaluate,
 	workflow: workflows.Evaluate,
 	direct:   predict.Evaluate,
 	print:    printEvaluation,
@@ -37,6 +34,7 @@ func (a *app) evaluateCommand() *cobra.Command {
 		ValidArgsFunction: a.completeModel,
 	}
 	command.Flags().IntVar(&spec.Top, "top", spec.Top, "suggestions for each row")
+	command.Flags().StringVar(&spec.Rules, "rules", "", "`file` of priority rules to measure too")
 	return evaluateKind.command(a, command, spec, fillApplied(&spec.Applied))
 }
 
@@ -54,7 +52,31 @@ func printEvaluation(w io.Writer, result predict.Evaluation) {
 	}
 	fmt.Fprintln(w)
 	printWeakestClasses(w, result.Classes)
+	if result.Rules != nil {
+		printRulesTally(w, result.Rules)
+	}
 	printNotes(w, result.Notes)
+}
+
+func printRulesTally(w io.Writer, tally *priority.Tally) {
+	share := func(part, whole int) string {
+		if whole == 0 {
+			return "-"
+		}
+		return percent(float64(part) / float64(whole))
+	}
+	if first := tally.Priorities[0]; first.Deserved > 0 {
+		fmt.Fprintf(w, "\nThe rules catch %d of the %d rows that are truly %s (%s).\n", first.Caught, first.Deserved, first.Priority, share(first.Caught, first.Deserved))
+	} else {
+		fmt.Fprintf(w, "\nBy its labels, no row is truly %s.\n", first.Priority)
+	}
+	fmt.Fprintf(w, "Marked as needing no reply: %s of the rows (%d, of which %d do need one). In the right queue: %s.\n\n",
+		share(tally.NoReply, tally.Rows), tally.NoReply, tally.WronglyNoReply, share(tally.RightQueue, tally.Rows))
+	var rows [][]string
+	for _, level := range tally.Priorities {
+		rows = append(rows, []string{level.Priority, strconv.Itoa(level.Deserved), share(level.Caught, level.Deserved), strconv.Itoa(level.Given)})
+	}
+	printTable(w, []string{"PRIORITY", "TRULY", "CAUGHT", "GIVEN"}, rows)
 }
 
 func printWeakestClasses(w io.Writer, classes []metrics.Class) {

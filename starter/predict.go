@@ -35,6 +35,7 @@ MODEL is name, name@version, name@alias or an exported file.`,
 	flags.StringVar(&spec.ID, "id", "", "keep only this `column` of the input")
 	flags.IntVar(&spec.Top, "top", spec.Top, "suggestions for each row")
 	flags.BoolVar(&spec.Scores, "scores", false, "add each label's probability, as score_LABEL")
+	flags.StringVar(&spec.Rules, "rules", "", "`file` of rules that add priority, queue and no_reply")
 	return predictKind.command(a, command, spec, fillApplied(&spec.Applied))
 }
 

@@ -16,7 +16,7 @@ import (
 
 // decode applies YAML to a spec by way of JSON, the form in which specs travel. The spec's types guide the
 // conversion, so that a label typed as 007 or no stays as typed, and one value can stand for a list of one.
-func decode(node *yaml.Node, spec Spec, where func(line int) string) error {
+func decode[P any](node *yaml.Node, spec P, where func(line int) string) error {
 	encoded, err := (&converter{where: where}).toJSON(node, reflect.TypeOf(spec), "")
 	if err != nil {
 		return err
@@ -39,7 +39,7 @@ const mostNodes = 200_000
 
 func (c *converter) toJSON(node *yaml.Node, target reflect.Type, key string) (json.RawMessage, error) {
 	if c.nodes++; c.nodes > mostNodes {
-		return nil, usererr.New("%s: the job has more than %d values", c.where(node.Line), mostNodes)
+		return nil, usererr.New("%s: the file has more than %d values", c.where(node.Line), mostNodes)
 	}
 	for target.Kind() == reflect.Pointer {
 		target = target.Elem()

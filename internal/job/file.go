@@ -22,12 +22,16 @@ type File struct {
 
 // Parse reads the text of a job file. Messages call it name.
 func Parse(name string, text []byte) (*File, error) {
+	return parse(name, text, usererr.New("%s is not a job file: it has no keys", name).Then("add --print-job to a job's command to see one"))
+}
+
+func parse(name string, text []byte, noKeys error) (*File, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
 		return nil, usererr.New("%s is not valid YAML: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
-		return nil, usererr.New("%s is not a job file: it has no keys", name).Then("add --print-job to a job's command to see one")
+		return nil, noKeys
 	}
 	file := &File{name: name, settings: document.Content[0]}
 	file.Kind = take(file.settings, "kind")
@@ -39,8 +43,10 @@ func Parse(name string, text []byte) (*File, error) {
 
 // Decode applies the file's keys to spec.
 func (f *File) Decode(spec Spec) error {
-	return decode(f.settings, spec, func(line int) string { return fmt.Sprintf("%s, line %d", f.name, line) })
+	return decode(f.settings, spec, f.where)
 }
+
+func (f *File) where(line int) string { return fmt.Sprintf("%s, line %d", f.name, line) }
 
 // take removes a key from a mapping and returns its value.
 func take(mapping *yaml.Node, key string) string {

@@ -46,6 +46,7 @@ type Predict struct {
 	ID     string `json:"id,omitempty"` // the only input column to keep
 	Top    int    `json:"top"`
 	Scores bool   `json:"scores,omitempty"` // add each class's probability
+	Rules  string `json:"rules,omitempty"`  // a file of priority rules
 }
 
 // Kind implements Spec.
@@ -57,7 +58,7 @@ func (p *Predict) SetDefaults() { p.Top = DefaultTop }
 // Paths implements Spec.
 func (p *Predict) Paths() Paths {
 	paths := p.Applied.Paths()
-	paths.Outputs = []*string{&p.Out}
+	paths.Files, paths.Outputs = []*string{&p.Rules}, []*string{&p.Out}
 	return paths
 }
 

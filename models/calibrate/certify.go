@@ -61,7 +61,7 @@ func (p *Policy) formPools() {
 	p.Pools = []Pool{{Target: p.Targets.Precision}}
 	p.PoolOf = make([]int, len(p.Task.Classes))
 	for _, name := range names {
-		for _, class := range p.Task.classesUnder(name) {
+		for _, class := range p.Task.ClassesUnder(name) {
 			p.PoolOf[class] = len(p.Pools)
 		}
 		p.Pools = append(p.Pools, Pool{Name: name, Target: p.Targets.ClassPrecision[name]})
@@ -90,7 +90,7 @@ func (p *Policy) Recalibrate(targets Targets, fresh []Judged) (*Policy, Promise,
 func hasRowsForEveryTarget(p *Policy, rows []Judged) bool {
 	for _, targets := range []map[string]float64{p.Targets.ClassPrecision, p.Targets.Recall} {
 		for name, target := range targets {
-			guard := Guard{Classes: p.Task.classesUnder(name)}
+			guard := Guard{Classes: p.Task.ClassesUnder(name)}
 			own := slices.DeleteFunc(slices.Clone(rows), func(row Judged) bool { return !guard.covers(row.Truth) })
 			if countUnits(own) < 3*RowsNeeded(target) {
 				return false

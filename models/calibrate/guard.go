@@ -34,7 +34,7 @@ func (g *Guard) suspicion(probabilities []float32) float64 {
 // newGuard raises the limit until one more of the class's rows slipping past it would fail the test.
 // With too few rows the limit stays 0, which keeps the promise by sending no row elsewhere automatically.
 func newGuard(task Task, name string, target float64, rows []verdict) (Guard, RecallPromise) {
-	guard := Guard{Name: name, Classes: task.classesUnder(name)}
+	guard := Guard{Name: name, Classes: task.ClassesUnder(name)}
 	var own trials
 	var astray []candidate
 	for _, row := range rows {

@@ -67,7 +67,7 @@ func (t Targets) Check(task Task) error {
 		return err
 	}
 	return t.eachNamed(func(kind, name string, _ float64) error {
-		if len(task.classesUnder(name)) > 0 {
+		if len(task.ClassesUnder(name)) > 0 {
 			return nil
 		}
 		labels := slices.Concat(task.Classes, slices.Concat(task.Paths...))
@@ -99,8 +99,8 @@ func checkShare(what string, target float64) error {
 
 func sortedNames(targets map[string]float64) []string { return slices.Sorted(maps.Keys(targets)) }
 
-// classesUnder returns the classes that have the name, or that lie below it in the hierarchy.
-func (t Task) classesUnder(name string) []int32 {
+// ClassesUnder returns the classes that have the name, or that lie below it in the hierarchy.
+func (t Task) ClassesUnder(name string) []int32 {
 	var classes []int32
 	for i, class := range t.Classes {
 		if class == name || len(t.Paths) > 0 && slices.Contains(t.Paths[i], name) {

@@ -16,16 +16,16 @@ type Inputs struct {
 
 // FindInputs looks up the input columns. With hints, a message about a missing one names its flag.
 func FindInputs(table *datasets.Reader, inputs classifier.Inputs, hints bool) (found Inputs, err error) {
-	if found.text, err = findAll(table, inputs.Text, flag(hints, "--text")); err != nil {
+	if found.text, err = FindAll(table, inputs.Text, flag(hints, "--text")); err != nil {
 		return found, err
 	}
-	found.options, err = findAll(table, inputs.Options, flag(hints, "--option"))
+	found.options, err = FindAll(table, inputs.Options, flag(hints, "--option"))
 	return found, err
 }
 
 // Read returns a batch's rows.
 func (in Inputs) Read(batch *datasets.Batch) []classifier.Input {
-	texts, options := byRow(batch, in.text), byRow(batch, in.options)
+	texts, options := ByRow(batch, in.text), ByRow(batch, in.options)
 	inputs := make([]classifier.Input, batch.Len())
 	for i := range inputs {
 		inputs[i] = classifier.Input{Text: texts(i), Options: options(i)}
@@ -61,19 +61,19 @@ func FindAnswers(table *datasets.Reader, labels classifier.Labels, hints bool) (
 	if labels.MultiLabel {
 		name = "--labels"
 	}
-	if found.columns, err = findAll(table, labels.Columns, flag(hints, name)); err != nil {
+	if found.columns, err = FindAll(table, labels.Columns, flag(hints, name)); err != nil {
 		return found, err
 	}
 	// Beside the training table, one that does not say who labelled its rows is taken to be people's work.
 	if labels.SourceColumn != "" && (hints || table.Has(labels.SourceColumn)) {
-		found.source, err = findAll(table, []string{labels.SourceColumn}, flag(hints, "label_source.column"))
+		found.source, err = FindAll(table, []string{labels.SourceColumn}, flag(hints, "label_source.column"))
 	}
 	return found, err
 }
 
 // Read returns a batch's answers.
 func (a Answers) Read(batch *datasets.Batch) []Answer {
-	cells, source := byRow(batch, a.columns), byRow(batch, a.source)
+	cells, source := ByRow(batch, a.columns), ByRow(batch, a.source)
 	if a.labels.MultiLabel {
 		tags := batch.Lists(a.columns[0], a.labels.Separator)
 		cells = func(i int) []string { return tags[i] }
@@ -112,7 +112,8 @@ func flag(hints bool, name string) string {
 	return ""
 }
 
-func findAll(table *datasets.Reader, names []string, flag string) ([]datasets.Column, error) {
+// FindAll looks up columns, as Reader.Find does.
+func FindAll(table *datasets.Reader, names []string, flag string) ([]datasets.Column, error) {
 	columns := make([]datasets.Column, len(names))
 	for i, name := range names {
 		var err error
@@ -123,8 +124,8 @@ func findAll(table *datasets.Reader, names []string, flag string) ([]datasets.Co
 	return columns, nil
 }
 
-// byRow returns the cells of some columns, row by row.
-func byRow(batch *datasets.Batch, columns []datasets.Column) func(row int) []string {
+// ByRow returns the cells of some columns, row by row.
+func ByRow(batch *datasets.Batch, columns []datasets.Column) func(row int) []string {
 	width := len(columns)
 	cells := make([]string, batch.Len()*width)
 	for position, column := range columns {

@@ -11,6 +11,7 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/metrics"
+	"github.com/sluiceml/sluice/models/priority"
 )
 
 // Evaluation is how a model does on a labelled table.
@@ -18,7 +19,8 @@ type Evaluation struct {
 	Model   string  `json:"model"`
 	Promise float64 `json:"promise"` // the model's certified precision, to compare with
 	metrics.Result
-	Notes []string `json:"notes,omitempty"`
+	Rules *priority.Tally `json:"rules,omitempty"`
+	Notes []string        `json:"notes,omitempty"`
 }
 
 // labelled is a model and a table with answers, both open.
@@ -27,9 +29,10 @@ type labelled struct {
 	table   *datasets.Reader
 	inputs  columns.Inputs
 	answers columns.Answers
+	rules   tableRules
 }
 
-func openLabelled(ctx context.Context, env steps.Env, spec job.Applied) (*labelled, error) {
+func openLabelled(ctx context.Context, env steps.Env, spec job.Applied, rules string) (*labelled, error) {
 	model, err := Open(ctx, env, spec.Model)
 	if err != nil {
 		return nil, err
@@ -42,6 +45,9 @@ func openLabelled(ctx context.Context, env steps.Env, spec job.Applied) (*labell
 	if l.inputs, err = columns.FindInputs(table, model.Model.Inputs, false); err == nil {
 		l.answers, err = columns.FindAnswers(table, model.Model.Labels, false)
 	}
+	if err == nil {
+		l.rules, err = findRules(rules, model, table)
+	}
 	if err != nil {
 		_ = table.Close() // It was only read.
 		return nil, err
@@ -51,7 +57,12 @@ func openLabelled(ctx context.Context, env steps.Env, spec job.Applied) (*labell
 
 // CheckLabelled finds a missing model, table, input column or label column.
 func CheckLabelled(ctx context.Context, env steps.Env, spec job.Applied) error {
-	l, err := openLabelled(ctx, env, spec)
+	return CheckEvaluate(ctx, env, job.Evaluate{Applied: spec})
+}
+
+// CheckEvaluate is CheckLabelled, and finds faults in the rules too.
+func CheckEvaluate(ctx context.Context, env steps.Env, spec job.Evaluate) error {
+	l, err := openLabelled(ctx, env, spec.Applied, spec.Rules)
 	if err != nil {
 		return err
 	}
@@ -60,31 +71,43 @@ func CheckLabelled(ctx context.Context, env steps.Env, spec job.Applied) error {
 
 // judgedBatch is a batch's answers beside the model's.
 type judgedBatch struct {
-	batch   *datasets.Batch
-	answers []columns.Answer
-	decided []metrics.Row
+	batch    *datasets.Batch
+	answers  []columns.Answer
+	decided  []metrics.Row
+	cells    []priority.Cells
+	outcomes []priority.Outcome
+}
+
+func (l *labelled) judge(scorer *Scorer, batch *datasets.Batch) (judged judgedBatch, err error) {
+	judged = judgedBatch{batch: batch, answers: l.answers.Read(batch)}
+	if judged.cells, err = l.rules.cells(batch); err != nil {
+		return judged, err
+	}
+	scored, err := scorer.scoreWith(l.inputs.Read(batch), judged.cells, func(verdict classifier.Verdict) {
+		judged.decided = append(judged.decided, columns.Decided(verdict))
+	})
+	judged.outcomes = scored.Outcomes
+	return judged, atRow(batch, err)
 }
 
 // Evaluate compares a model's decisions with a table's labels.
 func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation, error) {
-	l, err := openLabelled(ctx, env, spec.Applied)
+	l, err := openLabelled(ctx, env, spec.Applied, spec.Rules)
 	if err != nil {
 		return Evaluation{}, err
 	}
 	defer l.table.Close()
 
 	tally := columns.NewTally(l.model.Model.Task())
+	outcomes, compareOutcomes := l.newRulesTally()
 	var unusable datasets.RowNotes
 	newWorker := func() steps.Worker[judgedBatch] {
-		predictor, err := l.model.Model.NewPredictor(steps.PseudonymKey())
+		scorer, err := NewScorer(l.model, Options{Top: spec.Top, Rules: l.rules.rules})
 		return func(batch *datasets.Batch) (judgedBatch, error) {
-			judged := judgedBatch{batch: batch, answers: l.answers.Read(batch)}
-			if err == nil {
-				predictor.PredictWith(l.inputs.Read(batch), spec.Top, func(_ int, verdict classifier.Verdict) {
-					judged.decided = append(judged.decided, columns.Decided(verdict))
-				})
+			if err != nil {
+				return judgedBatch{}, err
 			}
-			return judged, err
+			return l.judge(scorer, batch)
 		}
 	}
 	err = steps.MapBatches(ctx, env.Host, l.table, newWorker, func(judged judgedBatch) error {
@@ -95,12 +118,12 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 				tally.Count(judged.decided[i], answer.Labels)
 			}
 		}
-		return nil
+		return compareOutcomes(judged)
 	})
 	if err != nil {
 		return Evaluation{}, err
 	}
-	result := Evaluation{Model: l.model.ID, Promise: l.model.Model.Promised(), Result: tally.Result(), Notes: append(l.table.Notes(), unusable.Lines()...)}
+	result := Evaluation{Model: l.model.ID, Promise: l.model.Model.Promised(), Result: tally.Result(), Rules: outcomes, Notes: append(l.table.Notes(), unusable.Lines()...)}
 	if result.Summary.Rows == 0 {
 		return Evaluation{}, usererr.New("%s has no labelled row to measure the model on", spec.Data).Then("to score a table with no labels, use sluice predict")
 	}

@@ -25,6 +25,7 @@ type scoring struct {
 	model  Model
 	table  *datasets.Reader
 	inputs columns.Inputs
+	rules  tableRules
 	keep   func(*datasets.Batch) datasets.Values
 }
 
@@ -46,6 +47,9 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict) (*scoring
 	}
 	s := &scoring{model: model, table: table}
 	s.inputs, err = columns.FindInputs(table, model.Model.Inputs, false)
+	if err == nil {
+		s.rules, err = findRules(spec.Rules, model, table)
+	}
 	if err == nil {
 		s.keep, err = columns.Kept(table, spec.ID)
 	}
@@ -90,13 +94,17 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 
 	result := Result{Model: s.model.ID, Out: spec.Out}
 	newWorker := func() steps.Worker[scoredBatch] {
-		scorer, err := NewScorer(s.model, Options{Top: spec.Top, Scores: spec.Scores})
+		scorer, err := NewScorer(s.model, Options{Top: spec.Top, Scores: spec.Scores, Rules: s.rules.rules})
 		return func(batch *datasets.Batch) (scoredBatch, error) {
 			if err != nil {
 				return scoredBatch{}, err
 			}
-			scored := scorer.Score(s.inputs.Read(batch))
-			return scoredBatch{values: append([]datasets.Values{s.keep(batch)}, scored.Values()...), rows: batch.Len(), auto: scored.Auto}, nil
+			cells, err := s.rules.cells(batch)
+			if err != nil {
+				return scoredBatch{}, err
+			}
+			scored, err := scorer.Score(s.inputs.Read(batch), cells)
+			return scoredBatch{values: append([]datasets.Values{s.keep(batch)}, scored.Values()...), rows: batch.Len(), auto: scored.Auto}, atRow(batch, err)
 		}
 	}
 	err = steps.MapBatches(ctx, env.Host, s.table, newWorker, func(batch scoredBatch) error {

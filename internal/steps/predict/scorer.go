@@ -7,6 +7,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/priority"
 )
 
 // The values of the decision column.
@@ -19,6 +20,7 @@ const (
 type Options struct {
 	Top    int
 	Scores bool
+	Rules  *priority.Rules // nil if there are none
 }
 
 // Scorer turns inputs into the columns that users see. It holds one goroutine's scratch space.
@@ -26,25 +28,39 @@ type Scorer struct {
 	model     Model
 	options   Options
 	predictor *classifier.Predictor
+	judge     *priority.Judge
 }
 
 // NewScorer returns a scorer.
 func NewScorer(model Model, options Options) (*Scorer, error) {
 	predictor, err := model.Model.NewPredictor(steps.PseudonymKey())
-	return &Scorer{model: model, options: options, predictor: predictor}, err
+	scorer := &Scorer{model: model, options: options, predictor: predictor}
+	if options.Rules != nil {
+		scorer.judge = options.Rules.NewJudge()
+	}
+	return scorer, err
 }
 
 // Scored is the predictions for some rows.
 type Scored struct {
 	Predictions []classifier.Prediction
-	Auto        int         // how many are automatic
-	Scores      [][]float64 // by class, then row; nil unless asked for
+	Auto        int                // how many are automatic
+	Scores      [][]float64        // by class, then row; nil unless asked for
+	Outcomes    []priority.Outcome // nil without rules
 	model       Model
 }
 
 // Score predicts a batch of rows. Confidences and scores are rounded, the same for every interface.
-func (s *Scorer) Score(inputs []classifier.Input) Scored {
-	scored := Scored{model: s.model}
+// With rules, cells has one entry for each input. The only error is a RowError.
+func (s *Scorer) Score(inputs []classifier.Input, cells []priority.Cells) (Scored, error) {
+	return s.scoreWith(inputs, cells, func(classifier.Verdict) {})
+}
+
+func (s *Scorer) scoreWith(inputs []classifier.Input, cells []priority.Cells, visit func(classifier.Verdict)) (scored Scored, err error) {
+	scored.model = s.model
+	if s.judge != nil {
+		scored.Outcomes = make([]priority.Outcome, len(inputs))
+	}
 	if s.options.Scores {
 		for range s.model.Model.Task().Classes {
 			scored.Scores = append(scored.Scores, make([]float64, len(inputs)))
@@ -54,6 +70,13 @@ func (s *Scorer) Score(inputs []classifier.Input) Scored {
 		for class, scores := range scored.Scores {
 			scores[i] = Rounded(float64(verdict.Probabilities[class]))
 		}
+		if s.judge != nil && err == nil {
+			row := priority.Row{Labels: verdict.Labels, Probabilities: verdict.Probabilities, Confidence: Rounded(verdict.Confidence), Auto: verdict.Auto, Cells: cells[i]}
+			if scored.Outcomes[i], err = s.judge.Apply(row); err != nil {
+				err = &RowError{Row: i, Err: err}
+			}
+		}
+		visit(verdict)
 	})
 	for i := range scored.Predictions {
 		prediction := &scored.Predictions[i]
@@ -61,7 +84,7 @@ func (s *Scorer) Score(inputs []classifier.Input) Scored {
 			scored.Auto++
 		}
 	}
-	return scored
+	return scored, err
 }
 
 // Rounded returns a probability as every output shows it.
@@ -93,6 +116,12 @@ func (s Scored) Values() []datasets.Values {
 		}
 		values = append(values, datasets.Text("decided_to", column(s, func(p row) string { return p.DecidedTo })))
 	}
+	if s.Outcomes != nil {
+		values = append(values,
+			datasets.Text("priority", pick(s.Outcomes, func(o *priority.Outcome) string { return o.Priority })),
+			datasets.Text("queue", pick(s.Outcomes, func(o *priority.Outcome) string { return o.Queue })),
+			datasets.Bool("no_reply", pick(s.Outcomes, func(o *priority.Outcome) bool { return o.NoReply })))
+	}
 	for class, scores := range s.Scores {
 		values = append(values, datasets.Number("score_"+task.Classes[class], scores))
 	}
@@ -108,9 +137,13 @@ func AtStage(prediction *classifier.Prediction, stage int) string {
 }
 
 func column[T any](s Scored, cell func(*classifier.Prediction) T) []T {
-	cells := make([]T, len(s.Predictions))
+	return pick(s.Predictions, cell)
+}
+
+func pick[R, T any](rows []R, cell func(*R) T) []T {
+	cells := make([]T, len(rows))
 	for i := range cells {
-		cells[i] = cell(&s.Predictions[i])
+		cells[i] = cell(&rows[i])
 	}
 	return cells
 }
