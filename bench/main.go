@@ -24,7 +24,16 @@ type benchCase struct {
 
 func cases() []benchCase {
 	return []benchCase{
-		// One a line.
+		{"startup", benchStartup},
+		{"cnn", benchNetwork("cnn", 20)},
+		{"bilstm", benchNetwork("bilstm", 6)},
+		{"classify-banking77", benchClassifier("banking77")},
+		{"classify-clinc150", benchClassifier("clinc150")},
+		{"classify-goemotions", benchClassifier("goemotions")},
+		{"classify-mr", benchClassifier("mr")},
+		{"classify-naics", benchClassifier("naics")},
+		{"classify-reuters", benchClassifier("reuters")},
+		{"classify-thucnews", benchClassifier("thucnews")},
 		{"anonymize", benchAnonymize},
 		{"embed", benchEmbed},
 		{"gates-city", gatesCity},

@@ -1,0 +1,29 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"slices"
+)
+
+// benchStartup times the commands in which starting is most of the work.
+func benchStartup(b *bench) {
+	b.alone("`--help`", "%.2f s", fastest(5, func() measured { return b.measure(exec.Command(b.binary, "--help")) }).wall)
+
+	table, test := b.data("text/banking77/train.csv"), b.data("text/banking77/test.csv")
+	for _, how := range [][]string{{"--model", "cnn"}, {"--effort", "quick"}, {"--effort", "standard"}} {
+		b.freshHome()
+		run := b.sluice(b.trainArgs(table, append(how, "--test", test)...)...)
+		b.alone("banking77: `train "+how[0]+" "+how[1]+"` from an empty home", "%.1f s, accuracy %.3f", run.wall, decode[trainedModel](b, run).Test.Accuracy)
+	}
+	header, rows := b.headerAndRows(test)
+	ten := b.temp("ten.csv")
+	b.must(os.WriteFile(ten, slices.Concat(header, bytes.Join(bytes.SplitAfterN(rows, []byte("\n"), 11)[:10], nil)), 0o600))
+	b.alone("`predict` on ten rows with that ensemble", "%.2f s", fastest(5, func() measured {
+		return b.sluice("predict", "bench", ten, "--out", b.temp("scored.csv"))
+	}).wall)
+
+	// Every step of a repeated job finds its result stored, which leaves the server's start and the workflows' own steps.
+	b.alone("that default job again, which is Temporal's whole cost", "%.2f s", b.sluice(b.trainArgs(table, "--test", test)...).wall)
+}
