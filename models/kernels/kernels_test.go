@@ -69,7 +69,7 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 	for _, v := range supported()[1:] {
 		for name, call := range calls {
 			t.Run(v.name+"/"+name, rapid.MakeCheck(func(t *rapid.T) {
-				n := rapid.IntRange(1, 220).Draw(t, "n")
+				n := rapid.OneOf(rapid.IntRange(1, 220), rapid.SampledFrom([]int{16, 32, 48, 128})).Draw(t, "n")
 				got := random(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0)), 5*(4*n+20))
 				want := slices.Clone(got)
 				using(v, func() { call(Dense(got, 5, 4*n+20), n) })
