@@ -9,7 +9,15 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/schedule"
 	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// The steps around each run of a schedule.
+var (
+	OpenWindow    = define("OpenWindow", Anywhere, schedule.OpenWindow)
+	CloseWindow   = define("CloseWindow", Anywhere, schedule.CloseWindow)
+	NotifyWebhook = define("NotifyWebhook", Anywhere, schedule.Notify)
 )
 
 // TriggerSchedule starts a run of the schedule with the given id, unless one is open. It does not wait for the run.

@@ -130,7 +130,7 @@ func (u *user) launch(command *exec.Cmd) *process {
 	u.t.Helper()
 	p := &process{t: u.t, command: command, ended: make(chan struct{})}
 	command.Dir, command.Stdout, command.Stderr = u.folder, &p.stdout, &p.stderr
-	command.Env = append(append(os.Environ(), "SLUICE_HOME="+u.home, "SLUICE_STORE="), u.env...)
+	command.Env = append(append(os.Environ(), "SLUICE_HOME="+u.home, "SLUICE_STORE=", "SLUICE_WEBHOOK=", "TEMPORAL_ADDRESS="), u.env...)
 	if err := command.Start(); err != nil {
 		u.t.Fatal(err)
 	}

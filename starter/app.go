@@ -5,6 +5,7 @@ import (
 	"context"
 	"crypto/rand"
 	"io"
+	"log/slog"
 
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/internal/home"
@@ -19,19 +20,23 @@ type app struct {
 	stdout, stderr io.Writer
 	abort          context.CancelCauseFunc // ends the command with an error, from any goroutine
 
-	homePath, storeURL, temporalAddress string
-	json                                bool
-	threads                             int
+	homePath, storeURL, temporalAddress, namespace string
+	json                                           bool
+	threads                                        int
 
 	home       home.Folder
 	store      *store.Store
-	connection *connection // nil until a command needs Temporal
+	log        *slog.Logger // nil for the one in the home
+	connection *connection  // nil until a command needs Temporal
 }
 
 // prepare applies the global flags.
 func (a *app) prepare() (err error) {
 	if a.threads < 1 {
 		return usererr.New("--threads is %d; it must be 1 or more", a.threads)
+	}
+	if a.namespace != "" && a.temporalAddress == "" {
+		return usererr.New("--namespace is for a cluster, and none is named").Then("give its address with --temporal")
 	}
 	if a.home, err = home.Find(a.homePath); err != nil {
 		return err

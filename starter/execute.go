@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"github.com/gofrs/flock"
 	"go.temporal.io/api/enums/v1"
@@ -37,6 +38,8 @@ func execute[In, Out any](ctx context.Context, a *app, run launched, definition 
 	if temporal.member != nil {
 		queue = ownQueuePrefix + run.id
 		duties = worker.AllDuties(queue)
+	} else if err := a.requireWorker(ctx, temporal); err != nil {
+		return out, err
 	}
 	handle, err := temporal.ExecuteWorkflow(ctx, client.StartWorkflowOptions{
 		ID:                       run.id,
@@ -49,21 +52,29 @@ func execute[In, Out any](ctx context.Context, a *app, run launched, definition 
 		return out, fmt.Errorf("starting the run: %w", err)
 	}
 	a.announce(temporal, handle)
+	err = a.await(ctx, handle, &out, func(ctx context.Context, display *display) error {
+		return a.attend(ctx, temporal, run.id, duties, display)
+	})
+	return out, activities.Unwrap(err)
+}
 
+// await decodes a run's result into out. Until there is one, attend runs beside it.
+func (a *app) await(ctx context.Context, run client.WorkflowRun, out any, attend func(context.Context, *display) error) error {
 	display := newDisplay(a.stderr)
 	defer display.close()
+	var beside sync.WaitGroup
+	defer beside.Wait()
 	attending, leave := context.WithCancel(ctx)
-	left := make(chan struct{})
-	go func() {
-		defer close(left)
-		if err := a.attend(attending, temporal, run.id, duties, display); err != nil && attending.Err() == nil {
+	defer leave()
+	beside.Go(func() {
+		if err := attend(attending, display); err != nil && attending.Err() == nil {
 			a.abort(err)
 		}
-	}()
-	err = handle.Get(ctx, &out)
-	leave()
-	<-left
-	return out, activities.Unwrap(err)
+	})
+	if a.connection.member == nil {
+		beside.Go(func() { a.watchFleet(attending, a.connection, run.GetID()) })
+	}
+	return run.Get(ctx, out)
 }
 
 func (a *app) announce(temporal *connection, run client.WorkflowRun) {

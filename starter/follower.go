@@ -33,12 +33,7 @@ func (f *follower) look(ctx context.Context) bool {
 		f.forget()
 		f.shown = running
 	}
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(max(500*time.Millisecond, min(20*time.Since(start), 5*time.Second))):
-		return true
-	}
+	return pause(ctx, max(500*time.Millisecond, min(20*time.Since(start), 5*time.Second)))
 }
 
 func (f *follower) forget() {

@@ -2,9 +2,14 @@ package starter
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"os"
+	"path"
+	"reflect"
+	"runtime"
 	"slices"
+	"strings"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -35,6 +40,10 @@ type jobKind interface {
 	examine(ctx context.Context, a *app, spec job.Spec) ([]string, error)
 	// run runs a job as a workflow, and prints its result.
 	run(ctx context.Context, a *app, spec job.Spec) error
+	// workflowName is the name by which any client starts the job.
+	workflowName() string
+	// showEncoded prints the result of a run that a schedule started.
+	showEncoded(ctx context.Context, a *app, encoded []byte) error
 }
 
 // defaults returns a spec on which no key has been set.
@@ -58,11 +67,30 @@ func (k kind[S, P, R]) examine(ctx context.Context, a *app, spec job.Spec) ([]st
 
 func (k kind[S, P, R]) run(ctx context.Context, a *app, spec job.Spec) error {
 	result, err := k.launch(ctx, a, spec.(P))
-	if err == nil && k.complete != nil {
-		result, err = k.complete(ctx, a.env(), result)
-	}
 	if err != nil {
 		return err
+	}
+	return k.showWhole(ctx, a, spec, result)
+}
+
+func (k kind[S, P, R]) workflowName() string {
+	return strings.TrimPrefix(path.Ext(runtime.FuncForPC(reflect.ValueOf(k.workflow).Pointer()).Name()), ".")
+}
+
+func (k kind[S, P, R]) showEncoded(ctx context.Context, a *app, encoded []byte) error {
+	var result R
+	if err := json.Unmarshal(encoded, &result); err != nil {
+		return err
+	}
+	return k.showWhole(ctx, a, k.defaults(), result)
+}
+
+// showWhole completes a workflow's result, and prints it.
+func (k kind[S, P, R]) showWhole(ctx context.Context, a *app, spec job.Spec, result R) (err error) {
+	if k.complete != nil {
+		if result, err = k.complete(ctx, a.env(), result); err != nil {
+			return err
+		}
 	}
 	return k.show(a, spec, result)
 }

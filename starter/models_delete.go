@@ -15,8 +15,12 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
-type deletedVersions struct {
+type deleted struct {
 	Deleted []string `json:"deleted"`
+}
+
+func printDeleted(w io.Writer, result deleted) {
+	fmt.Fprintf(w, "Deleted %s.\n", strings.Join(result.Deleted, ", "))
 }
 
 func (a *app) modelsDeleteCommand() *cobra.Command {
@@ -45,9 +49,7 @@ again. To keep only the newest few, see sluice clean --keep.`,
 			if err := a.deleteVersions(command.Context(), versions, all); err != nil {
 				return err
 			}
-			return show(a, deletedVersions{Deleted: store.IDs(versions)}, func(w io.Writer, result deletedVersions) {
-				fmt.Fprintf(w, "Deleted %s.\n", strings.Join(result.Deleted, ", "))
-			})
+			return show(a, deleted{Deleted: store.IDs(versions)}, printDeleted)
 		},
 	}
 	command.Flags().BoolVar(&all, "all", false, "delete every version and alias of each NAME")

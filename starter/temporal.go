@@ -1,12 +1,18 @@
 package starter
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
+	"go.temporal.io/api/serviceerror"
+	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
 	sdklog "go.temporal.io/sdk/log"
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
@@ -74,17 +80,36 @@ func (a *app) joinEmbedded(ctx context.Context, hosting embedded.Options) (*conn
 	return &connection{Client: temporal, namespace: embedded.Namespace, member: member}, nil
 }
 
+// dialCluster takes TLS, keys and headers from Temporal's usual variables and profiles.
 func (a *app) dialCluster(ctx context.Context, log *slog.Logger) (*connection, error) {
-	temporal, err := client.DialContext(ctx, client.Options{HostPort: a.temporalAddress, Logger: sdklog.NewStructuredLogger(log)})
+	const patience = 15 * time.Second
+	options, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
-		return nil, usererr.New("Temporal at %s cannot be reached: %v", a.temporalAddress, err).Then("check --temporal")
+		return nil, usererr.New("Temporal's settings cannot be read: %v", err).Then("check the TEMPORAL_ variables, and the profile that they name")
 	}
-	return &connection{Client: temporal, namespace: client.DefaultNamespace}, nil
+	options.HostPort, options.Logger = a.temporalAddress, sdklog.NewStructuredLogger(log)
+	options.Namespace = cmp.Or(a.namespace, options.Namespace, client.DefaultNamespace)
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	temporal, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("no connection to Temporal at %s: %w\nNext: check --temporal, and TEMPORAL_TLS or TEMPORAL_API_KEY if it needs them", a.temporalAddress, err)
+	}
+	_, err = temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: options.Namespace})
+	if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing {
+		return nil, usererr.New("Temporal at %s has no namespace %q", a.temporalAddress, options.Namespace).Then("name one with --namespace")
+	} else if err != nil {
+		return nil, fmt.Errorf("the namespace %q at %s cannot be used: %w", options.Namespace, a.temporalAddress, err)
+	}
+	return &connection{Client: temporal, namespace: options.Namespace}, nil
 }
 
 // openLog returns the log of warnings and errors from Temporal and the workers. One older file is kept.
 func (a *app) openLog() (*slog.Logger, error) {
 	const largestLog = 8 << 20
+	if a.log != nil {
+		return a.log, nil
+	}
 	if _, err := a.home.Make(); err != nil {
 		return nil, err
 	}

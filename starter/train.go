@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/workflows"
 )
@@ -57,6 +58,10 @@ DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...`
 }
 
 func printTrained(w io.Writer, result train.Result) {
+	if result.Outcome == registry.Unchanged {
+		printPromotion(w, result.Model, result.Promotion)
+		return
+	}
 	fmt.Fprintf(w, "\n%s: %s\n%s\n\n", result.Model, result.Answer, printable(result.RestsOn))
 	rows := [][]string{qualityRow("this model", result.Metrics.Accuracy, result.Metrics.MacroF1, result.Metrics.MicroF1)}
 	for _, baseline := range result.Baselines {

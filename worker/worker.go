@@ -3,6 +3,7 @@ package worker
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"go.temporal.io/sdk/client"
@@ -19,6 +20,9 @@ const SharedQueue = activities.SharedQueue
 type Duties struct {
 	Workflows string // workflows and light steps
 	Compute   string // heavy steps, as many at a time as the runner has threads
+
+	Metrics *Metrics    // may be nil
+	Fatal   func(error) // may be nil; it is called if the server turns the worker away for good
 }
 
 // AllDuties returns the duties of a worker that runs whole jobs from a queue.
@@ -44,6 +48,11 @@ func Start(temporal client.Client, runner *activities.Runner, duties Duties) (*W
 		DeadlockDetectionTimeout:     30 * time.Second, // Training keeps every core busy; that is no deadlock.
 		DisableEagerActivities:       true,             // An eager task is lost, until it times out, with the reply that holds it.
 		LocalActivityWorkerOnly:      runner == nil,
+		WorkerStopTimeout:            24 * time.Hour, // Stop and Drain decide when steps are interrupted.
+		OnFatalError:                 duties.Fatal,
+	}
+	if duties.Metrics != nil {
+		options.Interceptors = append(options.Interceptors, duties.Metrics)
 	}
 	if duties.Workflows != "" {
 		poller := worker.New(temporal, duties.Workflows, options)
@@ -77,5 +86,25 @@ func (w *Worker) Stop() {
 	}
 	for deadline := time.Now().Add(grace); w.runner != nil && !w.runner.Idle() && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+// Drain takes no more work, and gives the running steps some time to finish. It then interrupts the rest, and waits
+// until the server has been told, so that other workers resume them at once.
+func (w *Worker) Drain(grace time.Duration) {
+	const toReport = 5 * time.Second
+	var stopping sync.WaitGroup
+	for _, poller := range w.pollers {
+		stopping.Go(poller.Stop)
+	}
+	stopped := make(chan struct{})
+	go func() {
+		stopping.Wait()
+		close(stopped)
+	}()
+	defer time.AfterFunc(grace, w.interrupt).Stop()
+	select {
+	case <-stopped:
+	case <-time.After(grace + toReport):
 	}
 }

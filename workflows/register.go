@@ -21,6 +21,7 @@ func Register(registry Registry) {
 		Impact,
 		Label,
 		Predict,
+		Scheduled,
 		Train,
 		Trial,
 	} {
