@@ -15,8 +15,8 @@ type Familiarity struct {
 }
 
 const (
-	edgeQuantile  = 0.01
-	edgeSteepness = 4
+	edgeQuantile  = 0.005
+	edgeSteepness = 8
 	edgeLeastRows = 20
 )
 
@@ -38,7 +38,7 @@ func fitFamiliarity(lessons []lesson) Familiarity {
 	}
 	slices.Sort(values)
 	// Signals that hardly vary would put the edge among the ordinary rows.
-	f.Edge = min(stat.Quantile(edgeQuantile, stat.Empirical, values, nil), -1.5)
+	f.Edge = min(stat.Quantile(edgeQuantile, stat.Empirical, values, nil), -1)
 	return f
 }
 

@@ -44,8 +44,12 @@ func loosestCut(rows []candidate, target, floor, slip float64) float64 {
 //
 // One failure ends the order, so no test is spent where it could fail by bad luck and gain little. The order starts
 // where passing is likeliest. From there it tests only the sizes that have just come to allow one more error.
+// Among doubtful rows errors soon outrun what is allowed, so there it tests every size.
 func plannedTests(rows []candidate, target, slip float64) []int {
-	const safe = 1e-12 // a start this safe is kept, so that even badly drifted rows certify something
+	const (
+		safe     = 1e-12 // a start this safe is kept, so that even badly drifted rows certify something
+		doubtful = 4     // times the rate of error that the target allows
+	)
 	slip = min(max(slip, (1-target)/8), (1-target)/2)
 	var sizes []int
 	units := map[uint64]bool{}
@@ -68,7 +72,7 @@ func plannedTests(rows []candidate, target, slip float64) []int {
 		switch {
 		case risk < leastRisk && leastRisk > safe:
 			sizes, leastRisk = append(sizes[:0], i+1), risk
-		case allowed > before || last:
+		case allowed > before || last || 1-row.confidence > doubtful*(1-target):
 			sizes = append(sizes, i+1)
 		}
 	}

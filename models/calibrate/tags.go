@@ -2,6 +2,7 @@ package calibrate
 
 import (
 	"math"
+	"math/bits"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/metrics"
@@ -18,22 +19,16 @@ const (
 // TagCuts chooses, for macro-F1, the probability from which each tag is on.
 //
 // A rare tag has next to no positive tuning row, and its own best cut would be noise. So each tag's curve of F1
-// against the cut is smoothed, and blended with the mean curve of all tags as if that were worth a few positives.
+// against the cut is smoothed, and blended with the mean curve of tags about as rare, as if that were
+// worth a few positives.
 func TagCuts(task Task, tuning []Judged) []float32 {
-	const sharedWorth = 20
+	const sharedWorth = 30
 	curves, positives := f1Curves(task, tuning)
-	shared := make([]float64, gridSize)
-	occurring := 0.0
-	for tag, curve := range curves {
-		if positives[tag] > 0 {
-			floats.Add(shared, curve)
-			occurring++
-		}
-	}
+	shared := curvesByRarity(curves, positives)
 	cuts := make([]float32, len(curves))
 	for tag, curve := range curves {
 		floats.Scale(float64(positives[tag]), curve)
-		floats.AddScaled(curve, sharedWorth/max(occurring, 1), shared)
+		floats.AddScaled(curve, sharedWorth, shared[rarity(positives[tag])])
 		// Where the rows cannot tell cuts apart, lean to one half.
 		for i := range curve {
 			curve[i] -= 0.01 * math.Abs(gridLowest+gridStep*float64(i))
@@ -41,6 +36,28 @@ func TagCuts(task Task, tuning []Judged) []float32 {
 		cuts[tag] = float32(sigmoid(gridLowest + gridStep*float64(floats.MaxIdx(curve))))
 	}
 	return cuts
+}
+
+// rarity is a tag's band: 0 positives, 1, 2 to 3, 4 to 7 and so on.
+func rarity(positives int) int { return bits.Len(uint(positives)) }
+
+// curvesByRarity returns for each band the mean curve of the tags, in which those of distant bands count little.
+func curvesByRarity(curves [][]float64, positives []int) [][]float64 {
+	const fading = 0.25 // for each band of distance
+	means := make([][]float64, rarity(slices.Max(positives))+1)
+	for band := range means {
+		means[band] = make([]float64, gridSize)
+		total := tiny
+		for tag, curve := range curves {
+			if positives[tag] > 0 {
+				weight := math.Pow(fading, math.Abs(float64(rarity(positives[tag])-band)))
+				floats.AddScaled(means[band], weight, curve)
+				total += weight
+			}
+		}
+		floats.Scale(1/total, means[band])
+	}
+	return means
 }
 
 // f1Curves returns each tag's smoothed F1 at each cut of the grid, and its number of positive rows.
@@ -79,7 +96,7 @@ func f1Curves(task Task, rows []Judged) (curves [][]float64, positives []int) {
 
 // smooth averages neighbours under a triangular window.
 func smooth(curve []float64) []float64 {
-	const reach = 7
+	const reach = 12
 	smoothed := make([]float64, len(curve))
 	for i := range curve {
 		total := 0.0

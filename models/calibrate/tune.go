@@ -42,7 +42,7 @@ func (p *Policy) learn(tuning []Judged) {
 // classOffsets moves each class's threshold by how much more often it is right than confidence says: one Newton
 // step under a normal prior, so that a class with few rows keeps the shared threshold.
 func classOffsets(rows []verdict, classes int) []float64 {
-	const priorPrecision = 6
+	const priorPrecision = 20
 	offsets, information := make([]float64, classes), make([]float64, classes)
 	seen := map[uint64]bool{}
 	for _, row := range rows {
