@@ -37,8 +37,8 @@ func labelAggregate(b *bench) {
 }
 
 // labelLoop starts from 1,000 labels and spends 3,000 more, with twenty simulated labellers of whom four answer at random.
-func labelLoop(b *bench) {
-	for _, name := range []string{"banking77", "naics"} {
+func labelLoop(name string) func(*bench) {
+	return func(b *bench) {
 		rows := b.csvRows(b.data("text/" + name + "/train.csv"))
 		header, rows := rows[:1], rows[1:]
 		rand.New(rand.NewPCG(1, 1)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
@@ -64,7 +64,6 @@ func labelLoop(b *bench) {
 			b.alone("label loop, "+name+": "+kind+" labellers dismissed", "%.0f%% of %d",
 				100*shareOf(people, func(r labelling.Record) bool { return r.Standing != labelling.Active }), len(people))
 		}
-		b.freshHome()
 	}
 }
 

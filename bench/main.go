@@ -40,7 +40,8 @@ func cases() []benchCase {
 		{"gates-million", gatesMillion},
 		{"gates-quality", gatesQuality},
 		{"label-aggregate", labelAggregate},
-		{"label-loop", labelLoop},
+		{"label-banking77", labelLoop("banking77")},
+		{"label-naics", labelLoop("naics")},
 		{"impact", benchImpact},
 	}
 }

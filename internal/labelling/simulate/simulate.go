@@ -75,7 +75,7 @@ func Attend(ctx context.Context, path string, labellers int, truth func(text str
 }
 
 func pause(ctx context.Context) error {
-	time.Sleep(50 * time.Millisecond)
+	time.Sleep(200 * time.Millisecond)
 	return ctx.Err()
 }
 

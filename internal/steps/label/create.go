@@ -3,15 +3,14 @@ package label
 import (
 	"cmp"
 	"context"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/columns"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/internal/store"
@@ -77,7 +76,7 @@ func checkOrigin(ctx context.Context, project *labelling.Project, spec job.Label
 	return err
 }
 
-// CreateInput is a job with its starting model, whose classes are the project's labels.
+// CreateInput is a job with its starting model.
 type CreateInput struct {
 	Job      job.Label        `json:"job"`
 	Baseline labelling.Result `json:"baseline"`
@@ -94,12 +93,16 @@ func Create(ctx context.Context, env steps.Env, in CreateInput) (notes []string,
 	if setup.Origin, err = origin(ctx, spec); err != nil {
 		return nil, err
 	}
-	for _, class := range opened.Model.Task().Classes {
-		setup.Labels = append(setup.Labels, labelling.Label{Name: class, Description: opened.Model.Descriptions[class]})
+	labels, err := labelsOf(ctx, env, spec, opened.Model)
+	if err != nil {
+		return nil, err
+	}
+	for _, folded := range slices.Sorted(maps.Keys(labels)) {
+		setup.Labels = append(setup.Labels, labelling.Label{Name: labels[folded], Description: opened.Model.Descriptions[labels[folded]]})
 	}
 	if !exists(env.Home, spec.Name) {
 		err = labelling.Create(ctx, StorePath(env.Home, spec.Name), setup, spec.Control(), func(add func(labelling.Entry) error) (err error) {
-			if err = addGold(ctx, env, spec, opened.Model, add); err == nil {
+			if err = addGold(ctx, env, spec, labels, add); err == nil {
 				err = addKnown(ctx, env, spec, add)
 			}
 			if err == nil {
@@ -117,6 +120,30 @@ func Create(ctx context.Context, env steps.Env, in CreateInput) (notes []string,
 		}
 		return notes, project.Record(ctx, in.Baseline)
 	})
+}
+
+// labelsOf returns the labels that people may give, by their folded form: the model's, and any other that the test or
+// gold table has. The rows that a model is least sure of are often of classes that it has never seen.
+func labelsOf(ctx context.Context, env steps.Env, spec job.Label, model *classifier.Classifier) (map[string]string, error) {
+	labels := map[string]string{}
+	for _, class := range model.Task().Classes {
+		labels[classifier.Fold(class)] = class
+	}
+	for _, source := range []datasets.Source{spec.Gold, spec.Test} {
+		err := eachLabelled(ctx, env, spec, source, func(example *datasets.Example) error {
+			if label := strings.Clone(example.Labels[0]); labels[classifier.Fold(label)] == "" {
+				labels[classifier.Fold(label)] = label
+			}
+			if len(labels) > train.MostClasses {
+				return usererr.New("with those of %s there are more than %d different labels", source, train.MostClasses)
+			}
+			return nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return labels, nil
 }
 
 // eachLabelled visits the anonymized rows of a labelled table, if it is named.
@@ -141,7 +168,7 @@ func rowOf(example *datasets.Example) family.Row {
 }
 
 // addGold samples the gold table, or else the labelled one, by a hash of the rows' texts.
-func addGold(ctx context.Context, env steps.Env, spec job.Label, model *classifier.Classifier, add func(labelling.Entry) error) error {
+func addGold(ctx context.Context, env steps.Env, spec job.Label, labels map[string]string, add func(labelling.Entry) error) error {
 	type sampled struct {
 		labelling.Entry
 		hash uint64
@@ -151,15 +178,10 @@ func addGold(ctx context.Context, env steps.Env, spec job.Label, model *classifi
 		slices.SortStableFunc(sample, func(a, b sampled) int { return cmp.Compare(a.hash, b.hash) })
 		sample = sample[:min(len(sample), mostGold)]
 	}
-	source, index := cmp.Or(spec.Gold, spec.Data), classifier.NewIndex(model.Task())
-	err := eachLabelled(ctx, env, spec, source, func(example *datasets.Example) error {
-		class := index.Classes(example.Labels)[0]
-		if class < 0 {
-			return usererr.New("%s has the label %q, which the labelled table and the codebook lack", source, example.Labels[0])
-		}
+	err := eachLabelled(ctx, env, spec, cmp.Or(spec.Gold, spec.Data), func(example *datasets.Example) error {
 		row := rowOf(example)
 		row.Text, row.Options = strings.Clone(row.Text), pluck(row.Options, strings.Clone) // They share their block's memory.
-		sample = append(sample, sampled{labelling.Entry{Row: row, Use: labelling.Gold, Label: model.Task().Classes[class]}, train.TextHash(example)})
+		sample = append(sample, sampled{labelling.Entry{Row: row, Use: labelling.Gold, Label: labels[classifier.Fold(example.Labels[0])]}, train.TextHash(example)})
 		if len(sample) == 4*mostGold {
 			trim()
 		}
@@ -183,65 +205,4 @@ func addKnown(ctx context.Context, env steps.Env, spec job.Label, add func(label
 		}
 	}
 	return nil
-}
-
-// pool is the open table of unlabelled rows.
-type pool struct {
-	*datasets.Reader
-	inputs columns.Inputs
-	id     *datasets.Column
-}
-
-func openPool(ctx context.Context, spec job.Label) (p pool, err error) {
-	if p.Reader, err = datasets.Open(ctx, spec.Pool); err != nil {
-		return p, err
-	}
-	if p.inputs, err = columns.FindInputs(p.Reader, spec.Inputs(), true); err == nil && spec.ID != "" {
-		p.id = new(datasets.Column)
-		*p.id, err = p.Find(spec.ID, "--id")
-	}
-	if err != nil {
-		_ = p.Close() // It was only read.
-	}
-	return p, err
-}
-
-func addPool(ctx context.Context, env steps.Env, spec job.Label, add func(labelling.Entry) error) ([]string, error) {
-	preparer, err := spec.Inputs().NewPreparer(steps.PseudonymKey())
-	if err != nil {
-		return nil, err
-	}
-	table, err := openPool(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
-	defer table.Close()
-	type prepared struct {
-		*datasets.Batch
-		entries []labelling.Entry
-	}
-	prepare := func(batch *datasets.Batch) (prepared, error) {
-		entries := make([]labelling.Entry, batch.Len())
-		for i, input := range table.inputs.Read(batch) {
-			entries[i] = labelling.Entry{Row: preparer.Prepare(input, nil), Source: strconv.Itoa(batch.Row(i))}
-		}
-		if table.id != nil {
-			for i, id := range batch.Strings(*table.id) {
-				entries[i].Source = id
-			}
-		}
-		return prepared{batch, entries}, nil
-	}
-	var blank datasets.RowNotes
-	err = steps.MapBatches(ctx, env.Host, table.Reader, func() steps.Worker[prepared] { return prepare }, func(batch prepared) error {
-		for i, entry := range batch.entries {
-			if strings.TrimSpace(entry.Text) == "" {
-				blank.Add(spec.Pool.String(), "left out for having no text", batch.Row(i))
-			} else if err := add(entry); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-	return append(table.Notes(), blank.Lines()...), err
 }

@@ -1,0 +1,74 @@
+package label
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/labelling"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/columns"
+)
+
+// pool is the open table of unlabelled rows.
+type pool struct {
+	*datasets.Reader
+	inputs columns.Inputs
+	id     *datasets.Column
+}
+
+func openPool(ctx context.Context, spec job.Label) (p pool, err error) {
+	if p.Reader, err = datasets.Open(ctx, spec.Pool); err != nil {
+		return p, err
+	}
+	if p.inputs, err = columns.FindInputs(p.Reader, spec.Inputs(), true); err == nil && spec.ID != "" {
+		p.id = new(datasets.Column)
+		*p.id, err = p.Find(spec.ID, "--id")
+	}
+	if err != nil {
+		_ = p.Close() // It was only read.
+	}
+	return p, err
+}
+
+func addPool(ctx context.Context, env steps.Env, spec job.Label, add func(labelling.Entry) error) ([]string, error) {
+	preparer, err := spec.Inputs().NewPreparer(steps.PseudonymKey())
+	if err != nil {
+		return nil, err
+	}
+	table, err := openPool(ctx, spec)
+	if err != nil {
+		return nil, err
+	}
+	defer table.Close()
+	type prepared struct {
+		*datasets.Batch
+		entries []labelling.Entry
+	}
+	prepare := func(batch *datasets.Batch) (prepared, error) {
+		entries := make([]labelling.Entry, batch.Len())
+		for i, input := range table.inputs.Read(batch) {
+			entries[i] = labelling.Entry{Row: preparer.Prepare(input, nil), Source: strconv.Itoa(batch.Row(i))}
+		}
+		if table.id != nil {
+			for i, id := range batch.Strings(*table.id) {
+				entries[i].Source = id
+			}
+		}
+		return prepared{batch, entries}, nil
+	}
+	var blank datasets.RowNotes
+	err = steps.MapBatches(ctx, env.Host, table.Reader, func() steps.Worker[prepared] { return prepare }, func(batch prepared) error {
+		for i, entry := range batch.entries {
+			if strings.TrimSpace(entry.Text) == "" {
+				blank.Add(spec.Pool.String(), "left out for having no text", batch.Row(i))
+			} else if err := add(entry); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return append(table.Notes(), blank.Lines()...), err
+}
