@@ -85,7 +85,7 @@ func parseList(text string) (items []string, ok bool) {
 	var values []json.RawMessage
 	if json.Unmarshal([]byte(text), &values) == nil {
 		for _, value := range values {
-			items = append(items, jsonText(string(value)))
+			items = append(items, JSONText(string(value)))
 		}
 		return items, true
 	}

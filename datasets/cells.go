@@ -27,7 +27,7 @@ func texts(field arrow.Field, values arrow.Array) []string {
 	}
 	if isRawJSON(field) {
 		for i, raw := range cells {
-			cells[i] = jsonText(raw)
+			cells[i] = JSONText(raw)
 		}
 	}
 	return cells

@@ -21,8 +21,8 @@ const rawJSONKey = "sluice.json"
 
 func isRawJSON(field arrow.Field) bool { return field.Metadata.FindKey(rawJSONKey) >= 0 }
 
-// jsonText returns the content of a JSON string, "" for null, and any other value as it is spelled.
-func jsonText(raw string) string {
+// JSONText returns the content of a JSON string, "" for null, and any other value as it is spelled.
+func JSONText(raw string) string {
 	switch {
 	case raw == "null":
 		return ""

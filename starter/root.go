@@ -54,6 +54,7 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 		a.evaluateCommand(),
 		a.auditCommand(),
 		a.calibrateCommand(),
+		a.serveCommand(),
 		a.anonymizeCommand(),
 		a.embedCommand(),
 		a.neighboursCommand(),

@@ -23,4 +23,4 @@ func (e *Evaluate) Paths() Paths {
 }
 
 // Validate implements Spec.
-func (e *Evaluate) Validate() error { return usererr.First(e.Applied.Validate(), checkTop(e.Top)) }
+func (e *Evaluate) Validate() error { return usererr.First(e.Applied.Validate(), CheckTop(e.Top)) }

@@ -64,7 +64,7 @@ func (p *Predict) Paths() Paths {
 
 // Validate implements Spec.
 func (p *Predict) Validate() error {
-	return usererr.First(checkOut(p.Out), p.Applied.Validate(), checkTop(p.Top))
+	return usererr.First(checkOut(p.Out), p.Applied.Validate(), CheckTop(p.Top))
 }
 
 func checkOut(out string) error {
@@ -74,7 +74,8 @@ func checkOut(out string) error {
 	return nil
 }
 
-func checkTop(top int) error {
+// CheckTop refuses a number of suggestions that makes no sense.
+func CheckTop(top int) error {
 	if top < 0 {
 		return usererr.New("top is %d; it must be 0 or more", top)
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/sluiceml/sluice/models/priority"
 )
 
-// ReadRules reads a rules file and checks it against a model's labels. With no path there are no rules: nil.
-func ReadRules(path string, model Model) (*priority.Rules, error) {
+// readRules reads a rules file and checks it against a model's labels. With no path there are no rules: nil.
+func readRules(path string, model Model) (*priority.Rules, error) {
 	if path == "" {
 		return nil, nil
 	}
@@ -20,6 +20,11 @@ func ReadRules(path string, model Model) (*priority.Rules, error) {
 	if err != nil {
 		return nil, err
 	}
+	return CompileRules(path, text, model)
+}
+
+// CompileRules checks the text of a rules file against a model's labels.
+func CompileRules(path string, text []byte, model Model) (*priority.Rules, error) {
 	settings, err := job.ParseRules(path, text)
 	if err != nil {
 		return nil, err
@@ -38,7 +43,7 @@ type tableRules struct {
 }
 
 func findRules(path string, model Model, table *datasets.Reader) (found tableRules, err error) {
-	if found.rules, err = ReadRules(path, model); found.rules == nil {
+	if found.rules, err = readRules(path, model); found.rules == nil {
 		return found, err
 	}
 	if found.texts, err = columns.FindAll(table, found.rules.TextColumns, ""); err == nil {

@@ -118,9 +118,9 @@ func (s Scored) Values() []datasets.Values {
 	}
 	if s.Outcomes != nil {
 		values = append(values,
-			datasets.Text("priority", pick(s.Outcomes, func(o *priority.Outcome) string { return o.Priority })),
-			datasets.Text("queue", pick(s.Outcomes, func(o *priority.Outcome) string { return o.Queue })),
-			datasets.Bool("no_reply", pick(s.Outcomes, func(o *priority.Outcome) bool { return o.NoReply })))
+			datasets.Text("priority", Pick(s.Outcomes, func(o *priority.Outcome) string { return o.Priority })),
+			datasets.Text("queue", Pick(s.Outcomes, func(o *priority.Outcome) string { return o.Queue })),
+			datasets.Bool("no_reply", Pick(s.Outcomes, func(o *priority.Outcome) bool { return o.NoReply })))
 	}
 	for class, scores := range s.Scores {
 		values = append(values, datasets.Number("score_"+task.Classes[class], scores))
@@ -137,10 +137,11 @@ func AtStage(prediction *classifier.Prediction, stage int) string {
 }
 
 func column[T any](s Scored, cell func(*classifier.Prediction) T) []T {
-	return pick(s.Predictions, cell)
+	return Pick(s.Predictions, cell)
 }
 
-func pick[R, T any](rows []R, cell func(*R) T) []T {
+// Pick returns one cell of each row.
+func Pick[R, T any](rows []R, cell func(*R) T) []T {
 	cells := make([]T, len(rows))
 	for i := range cells {
 		cells[i] = cell(&rows[i])

@@ -1,0 +1,135 @@
+package serve
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// chunkRows is how many rows a scorer takes at a time. A batch so spreads over the cores, and single rows get in between.
+const chunkRows = 128
+
+// version is a model with its rules, ready to answer. A request keeps the one that it began with.
+type version struct {
+	Description
+	id      string   // the column that is given back and logged, if any
+	columns []column // what the scorers read, and last the id
+	scorers chan scorer
+}
+
+// newVersion makes the scorers, and tries each on a row: a model that cannot answer must never take requests.
+func newVersion(ctx context.Context, e engine, id string, threads int) (*version, error) {
+	v := &version{Description: e.Description, id: id, scorers: make(chan scorer, threads)}
+	for _, name := range slices.Concat(e.Text, e.Options) {
+		v.columns = append(v.columns, column{name: name})
+	}
+	for _, name := range e.Extra {
+		v.columns = append(v.columns, column{name: name, optional: true})
+	}
+	if id != "" {
+		if slices.ContainsFunc(e.Text, func(name string) bool { return sameColumn(name, id) }) {
+			return nil, usererr.New("--id names %q, which is the text of %s, and ids are logged", id, e.Model).Then("name the column that identifies a row")
+		}
+		v.columns = append(v.columns, column{name: id})
+	}
+	trial := []row{{cells: make([]string, len(v.columns))}}
+	trial[0].cells[0] = "Hello, where is my order?"
+	for range threads {
+		own, err := e.newScorer()
+		if err != nil {
+			return nil, err
+		}
+		v.scorers <- own
+	}
+	for range threads {
+		if _, err := v.scoreChunk(ctx, trial); err != nil {
+			return nil, usererr.New("%s fails on a trial row: %v", e.Model, err)
+		}
+	}
+	return v, nil
+}
+
+// scoredChunk is some rows' answers, as JSON Lines.
+type scoredChunk struct {
+	rows      []row
+	lines     []byte
+	decisions []decision
+}
+
+func (v *version) score(ctx context.Context, rows []row) ([]scoredChunk, error) {
+	if len(rows) <= chunkRows {
+		chunk, err := v.scoreChunk(ctx, rows)
+		return []scoredChunk{chunk}, err
+	}
+	chunks := make([]scoredChunk, (len(rows)+chunkRows-1)/chunkRows)
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(cap(v.scorers))
+	for i := range chunks {
+		group.Go(func() (err error) {
+			chunks[i], err = v.scoreChunk(ctx, rows[i*chunkRows:min(len(rows), (i+1)*chunkRows)])
+			return err
+		})
+	}
+	return chunks, group.Wait()
+}
+
+func (v *version) scoreChunk(ctx context.Context, rows []row) (scoredChunk, error) {
+	answered, err := v.withScorer(ctx, rows)
+	if err != nil {
+		return scoredChunk{}, err
+	}
+	if v.id != "" {
+		ids := make([]string, len(rows))
+		for i, row := range rows {
+			ids[i] = v.idOf(row)
+		}
+		answered.columns = slices.Insert(answered.columns, 0, datasets.Text(v.id, ids))
+	}
+	// The writer of `predict --out FILE.jsonl` spells the answers, so that the two cannot differ.
+	var lines bytes.Buffer
+	err = writeTable(ctx, datasets.Destination{Path: "-", Format: "jsonl", Stdout: &lines}, answered.columns)
+	return scoredChunk{rows, lines.Bytes(), answered.decisions}, err
+}
+
+func (v *version) withScorer(ctx context.Context, rows []row) (_ answers, err error) {
+	if err := ctx.Err(); err != nil {
+		return answers{}, err
+	}
+	select {
+	case <-ctx.Done():
+		return answers{}, ctx.Err()
+	case own := <-v.scorers:
+		defer func() {
+			v.scorers <- own
+			if cause := recover(); cause != nil { // Off the handler's goroutine, it would end the process.
+				err = fmt.Errorf("scoring: %v", cause)
+			}
+		}()
+		return own(rows)
+	}
+}
+
+func (v *version) idOf(r row) string {
+	if v.id == "" {
+		return ""
+	}
+	return r.cells[len(r.cells)-1]
+}
+
+func writeTable(ctx context.Context, destination datasets.Destination, columns []datasets.Values) error {
+	out, err := datasets.Create(ctx, destination)
+	if err != nil {
+		return err
+	}
+	defer out.Abort()
+	if err := out.Write(columns...); err != nil {
+		return err
+	}
+	return out.Commit()
+}
