@@ -36,12 +36,12 @@ type Config struct {
 
 // Default returns settings that suit most data.
 func Default() Config {
-	return Config{C: 1, Loss: SVM, WordGrams: 2, CharGrams: 5, MaxTokens: 2000}
+	return Config{C: 1, Loss: SVM, WordGrams: 2, CharGrams: 5, SkipGrams: 2, MaxTokens: 2000, Balance: 0.25}
 }
 
 // BagOfWords returns the baseline: logistic regression on which words a text has.
 func BagOfWords() Config {
-	return Config{C: 3, Loss: Logistic, WordGrams: 1, MaxTokens: 2000, Presence: true}
+	return Config{C: 2, Loss: Logistic, WordGrams: 1, MaxTokens: 2000, Presence: true}
 }
 
 // Validate names the first setting that is out of range.

@@ -6,6 +6,14 @@ import (
 	"github.com/sluiceml/sluice/models/family"
 )
 
+const (
+	charWeight   = 1
+	optionWeight = 0.4 // beside a text of norm 1
+
+	// An unknown phrase counts in the norm about as a rare one does, so that unfamiliar text gets modest scores.
+	unknownSquare = 40
+)
+
 // term is one entry of a sparse vector.
 type term struct {
 	index int32
@@ -52,7 +60,7 @@ func (e *encoder) encode(row family.Row) (forgot bool) {
 	square := e.weighWords() + e.weighPhrases()
 	option := float32(1)
 	if !e.config.Presence {
-		option = OptW
+		option = optionWeight
 		if square > 0 {
 			scale := float32(1 / math.Sqrt(float64(square)))
 			scaleTerms(e.rowWords, scale)
@@ -64,7 +72,7 @@ func (e *encoder) encode(row family.Row) (forgot bool) {
 			e.rowTerms = append(e.rowTerms, term{feature, option})
 		}
 	}
-	e.rowTerms = append(e.rowTerms, term{0, Bias})
+	e.rowTerms = append(e.rowTerms, term{0, 1})
 	return forgot
 }
 
@@ -102,7 +110,7 @@ func (e *encoder) weighPhrases() (square float32) {
 	for _, p := range e.phrases {
 		feature, known := e.features.index[p.key]
 		if !known {
-			square += Unk * p.weight * p.weight * 100
+			square += unknownSquare * p.weight * p.weight
 			continue
 		}
 		if place := e.placeOf(feature); place >= 0 {
@@ -142,7 +150,7 @@ func (e *encoder) dampRepeats(terms []term) {
 func (e *encoder) spell(word key, text []byte) int32 {
 	from := len(e.spelled)
 	e.grams = e.config.charGrams(e.grams[:0], text)
-	weight := CharW * float32(math.Pow(16/float64(max(1, len(e.grams))), LenPow))
+	weight := charWeight / float32(math.Pow(float64(max(1, len(e.grams))), 0.25)) // so that long words do not drown short ones
 	for _, k := range e.grams {
 		if feature, known := e.features.index[k]; known {
 			e.spelled = append(e.spelled, term{feature, weight * e.features.idf[feature]})

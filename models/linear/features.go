@@ -127,9 +127,14 @@ func cutoff(histogram []int, limit int) int {
 	return 0
 }
 
+// inverseFrequency is the smoothed IDF, flattened a little: on short texts the common words matter too.
+func inverseFrequency(rows, rowsWithFeature int) float32 {
+	return float32(math.Pow(1+math.Log(float64(1+rows)/float64(1+rowsWithFeature)), 0.8))
+}
+
 // features returns the commonest keys, in falling order so that the busiest weights share the processor's cache.
 func (c *census) features(config Config) *features {
-	least := max(int32(MinPair), c.leastRows(min(maxFeatures, maxCells/max(1, len(c.classRows)))))
+	least := c.leastRows(min(maxFeatures, maxCells/max(1, len(c.classRows))))
 	byRows := map[int32][]key{}
 	for k, t := range c.keys {
 		if t.rows >= least {
@@ -138,7 +143,7 @@ func (c *census) features(config Config) *features {
 	}
 	keys, idf := []key{0}, []float32{1}
 	for _, rows := range slices.Backward(slices.Sorted(maps.Keys(byRows))) {
-		weight := float32(math.Pow(1+math.Log(float64(1+c.rows)/float64(1+rows)), IdfPow))
+		weight := inverseFrequency(c.rows, int(rows))
 		if config.Presence {
 			weight = 1
 		}

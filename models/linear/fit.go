@@ -18,12 +18,15 @@ const (
 	chunkTerms      = 48 << 20 // 384 MiB
 	maxChunkRows    = 1 << 20
 	fitWords        = 1 << 18 // spellings that a fit remembers
-	groupsPerThread = 4       // fitted between two chances to checkpoint
+	smallestWeight  = 0.01
+	wholeRounds     = 4 // passes over data that fits in one chunk
+	streamRounds    = 2
+	groupsPerThread = 4 // fitted between two chances to checkpoint
 )
 
 // Fit implements family.Recipe. It ignores training.Vectors and training.From.
 func (c Config) Fit(ctx context.Context, training family.Training) (family.Model, error) {
-	return c.fit(ctx, training, int(Chunk))
+	return c.fit(ctx, training, chunkTerms)
 }
 
 func (c Config) fit(ctx context.Context, training family.Training, chunkTerms int) (family.Model, error) {
@@ -144,7 +147,7 @@ func (f *fit) learnGroups(ctx context.Context, c *chunk, end, threads int) error
 				if err := s.solve(ctx, f.problem(c, group)); err != nil {
 					return err
 				}
-				f.groups[group] = compact(s.weights, f.config.smallestWeight())
+				f.groups[group] = compact(s.weights, smallestWeight)
 			}
 			return nil
 		})
@@ -152,16 +155,14 @@ func (f *fit) learnGroups(ctx context.Context, c *chunk, end, threads int) error
 	return workers.Wait()
 }
 
-func (c Config) smallestWeight() float32 { return Prune }
-
 func (f *fit) problem(c *chunk, group int) problem {
 	p := problem{
 		chunk: c, loss: f.config.Loss, firstClass: group * width, classes: min(width, len(f.classRows)-group*width),
-		cost: float32(f.config.C / math.Pow(float64(1+f.Chunks), Decay)), rounds: int(Rounds),
+		cost: float32(f.config.C / math.Sqrt(float64(1+f.Chunks))), rounds: wholeRounds,
 		random: rand.New(rand.NewPCG(f.Seed, uint64(f.Chunks)<<32|uint64(group))),
 	}
 	if len(c.rows) < f.Examples.Len() {
-		p.rounds = 2
+		p.rounds = streamRounds
 	}
 	for lane := range p.classes {
 		own := float64(max(1, f.classRows[p.firstClass+lane]))

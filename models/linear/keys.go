@@ -20,7 +20,9 @@ const (
 
 const (
 	shortestCharGram = 2
-	longestSpelling  = 40 // bytes of a word that give character n-grams
+	longestSpelling  = 40  // bytes of a word that give character n-grams
+	leadTokens       = 10  // after which half of Config.Lead is left
+	looseWeight      = 0.5 // of triples and skipping pairs, beside a word's 1
 )
 
 // extend is FNV-1a.
@@ -78,7 +80,7 @@ type reader struct {
 }
 
 func newReader(config Config) reader {
-	return reader{config: config, splitter: tokenize.Splitter{Punctuation: Punct > 0}}
+	return reader{config: config, splitter: tokenize.Splitter{Punctuation: true}}
 }
 
 func (r *reader) read(text string) {
@@ -94,24 +96,20 @@ func (r *reader) read(text string) {
 
 // lead is the weight of a feature that first occurs at the given token.
 func (r *reader) lead(position int) float32 {
-	return 1 + float32(r.config.Lead)*Tau/(Tau+float32(position))
+	return 1 + float32(r.config.Lead)*leadTokens/(leadTokens+float32(position))
 }
 
 func (r *reader) addRuns() {
 	previous := edgeKey
 	for i, word := range r.words {
-		pair, weight := join(previous, word), PairW*r.lead(i)
-		if i > 0 || Edges > 0 {
-			r.phrases = append(r.phrases, phrase{pair, weight})
-		}
+		pair, weight := join(previous, word), r.lead(i)
+		r.phrases = append(r.phrases, phrase{pair, weight})
 		if i >= 2 && (r.config.WordGrams == 3 || r.unspaced(i-2) && r.unspaced(i-1) && r.unspaced(i)) {
-			r.phrases = append(r.phrases, phrase{join(r.words[i-2], pair), weight * SkipW})
+			r.phrases = append(r.phrases, phrase{join(r.words[i-2], pair), weight * looseWeight})
 		}
 		previous = word
 	}
-	if Edges > 0 {
-		r.phrases = append(r.phrases, phrase{join(previous, edgeKey), PairW})
-	}
+	r.phrases = append(r.phrases, phrase{join(previous, edgeKey), 1})
 }
 
 func (r *reader) unspaced(i int) bool { return r.tokens[i].Kind == tokenize.Han }
@@ -127,7 +125,7 @@ func (r *reader) addSkips() {
 		}
 		for j := max(0, i-r.config.SkipGrams-1); j < i; j++ {
 			if r.tokens[j].Kind != tokenize.Punctuation {
-				r.phrases = append(r.phrases, phrase{join(skipSeed+min(word, r.words[j]), max(word, r.words[j])), SkipW * r.lead(j)})
+				r.phrases = append(r.phrases, phrase{join(skipSeed+min(word, r.words[j]), max(word, r.words[j])), looseWeight * r.lead(j)})
 			}
 		}
 	}

@@ -51,6 +51,7 @@ type solver struct {
 
 const (
 	activePasses = 2 // after each pass over all rows, over those near or inside a margin
+	tolerance    = 0.02
 	nearMargin   = 1.1
 	sureLogit    = 8 // beyond it the logistic loss counts as flat
 )
@@ -71,7 +72,7 @@ func (s *solver) solve(ctx context.Context, p problem) error {
 		for range activePasses {
 			s.pass(s.active)
 		}
-		if change < Tol {
+		if change < tolerance {
 			break
 		}
 	}
