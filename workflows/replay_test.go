@@ -1,10 +1,13 @@
 package workflows
 
 import (
+	"bytes"
 	"log/slog"
+	"os"
 	"path/filepath"
 	"testing"
 
+	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
 )
@@ -16,11 +19,21 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 	if err != nil || len(histories) == 0 {
 		t.Fatalf("no histories: %v", err)
 	}
-	for _, history := range histories {
-		t.Run(filepath.Base(history), func(t *testing.T) {
+	for _, path := range histories {
+		t.Run(filepath.Base(path), func(t *testing.T) {
+			text, err := os.ReadFile(path)
+			if err != nil {
+				t.Fatal(err)
+			}
+			history, err := client.HistoryFromJSON(bytes.NewReader(text), client.HistoryJSONOptions{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			var options worker.ReplayWorkflowHistoryOptions // A child's id is made from its parent's.
+			options.OriginalExecution.ID = history.GetEvents()[0].GetWorkflowExecutionStartedEventAttributes().GetWorkflowId()
 			replayer := worker.NewWorkflowReplayer()
 			Register(replayer)
-			if err := replayer.ReplayWorkflowHistoryFromJSONFile(log.NewStructuredLogger(slog.New(slog.DiscardHandler)), history); err != nil {
+			if err := replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)), history, options); err != nil {
 				t.Fatal(err)
 			}
 		})
