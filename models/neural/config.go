@@ -54,7 +54,7 @@ func Default(architecture string) Config {
 		Optimizer: "adam", LearningRate: 2e-3, BatchSize: 64, Epochs: 8,
 	}
 	if architecture != CNN {
-		c.Pooling, c.Clip, c.Epochs = "max_mean", 5, 6
+		c.Pooling, c.Clip, c.Epochs, c.LearningRate, c.Adversarial = "max_mean", 5, 6, 6e-3, 0.2
 	}
 	return c
 }

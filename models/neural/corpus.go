@@ -11,9 +11,7 @@ import (
 )
 
 const (
-	maxWords        = 100_000 // words and pairs of the training texts that get a row
 	maxOptionValues = 100_000
-	countedWords    = 1_000_000
 	cachedTokens    = 16 << 20 // of blocks that stay in memory from one epoch to the next
 	keyWeight       = 40       // tokens that take as much memory as one key with its rows
 )
@@ -35,15 +33,16 @@ type corpus struct {
 	sizes    []int    // of the blocks
 	cache    []*block // nil where a block must be read again
 
-	rows, tokens   int
-	words, options tokenize.Counter
-	classCounts    []int
+	rows, tokens int
+	words        lexicon.Counter
+	options      tokenize.Counter
+	classCounts  []int
 }
 
 // survey counts the words, option values and classes of a training set.
 func survey(ctx context.Context, c Config, training family.Training) (*corpus, error) {
 	s := &corpus{config: c, task: training.Task, examples: training.Examples, classCounts: make([]int, len(training.Task.Classes))}
-	s.words.Cap, s.options.Cap = countedWords, countedWords
+	s.options.Cap = 4 * maxOptionValues
 	weight := 0
 	for i := range s.examples.Blocks() {
 		if err := ctx.Err(); err != nil {
@@ -97,16 +96,7 @@ func (s *corpus) checkLabels(labels []int32) error {
 
 func (s *corpus) count(b *block) {
 	s.rows, s.tokens = s.rows+b.texts.Len(), s.tokens+len(b.texts.Values)
-	counts := make([]int64, b.keys.Len())
-	for _, token := range b.texts.Values {
-		counts[token]++
-	}
-	for token := 1; token < len(counts); token++ {
-		s.words.Add(b.keys.Word(token), counts[token])
-		if first, isPair := lexicon.CutPair(b.keys.Word(token)); isPair {
-			s.words.Add(first, counts[token])
-		}
-	}
+	s.words.Add(b.keys, &b.texts)
 	for _, label := range b.labels.Values {
 		s.classCounts[label]++
 	}

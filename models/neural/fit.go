@@ -34,13 +34,12 @@ func (c Config) Fit(ctx context.Context, training family.Training) (family.Model
 
 	m := &Model{header: header{format, c, training.Task, float64(data.tokens) / float64(data.rows)}, weights: nn.NewWeights(training.Seed)}
 	m.options, _ = data.options.Vocabulary(1, maxOptionValues)
-	words, _ := data.words.Vocabulary(1, maxWords)
 	origin := lexicon.Origin{Vectors: training.Vectors}
 	if earlier != nil {
 		origin = lexicon.Origin{Earlier: earlier.lexicon, EarlierTable: earlier.weights.Named()[tokenTable]}
 	}
 	first := start{outputBias: data.outputBias}
-	m.lexicon, first.tokens = lexicon.New(words, c.Subwords, origin)
+	m.lexicon, first.tokens = lexicon.New(data.words.Vocabulary(), c.Subwords, origin)
 	network, logits := m.build(first)
 	if earlier != nil {
 		m.inherit(earlier)

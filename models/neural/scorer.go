@@ -23,6 +23,7 @@ type scorer struct {
 // NewScorer implements family.Model.
 func (m *Model) NewScorer() family.Scorer {
 	s := &scorer{model: m, reader: m.Config.newReader(), keep: tableBytes / 4 / m.Config.tokenProducts()}
+	s.reader.Lexicon = m.lexicon
 	s.network, _ = m.build(start{})
 	s.batch = nn.Batch{Lookups: make([]nn.Bags, 2), Capacity: s.keep + batchTokens + m.Config.MaxTokens}
 	return s

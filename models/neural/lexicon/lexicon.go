@@ -40,7 +40,7 @@ func (l *Lexicon) Describe(key []byte, bag *nn.Bags) {
 	if row := l.words.Index(key); row >= 0 {
 		bag.Add(int32(row), 1)
 	}
-	if first, isPair := CutPair(key); isPair {
+	if first, isPair := cutPair(key); isPair {
 		l.Describe(first, bag)
 		return
 	}
@@ -57,8 +57,8 @@ func (l *Lexicon) Describe(key []byte, bag *nn.Bags) {
 	}
 }
 
-// CutPair returns the first character of a key that is a pair.
-func CutPair(key []byte) (first []byte, isPair bool) {
+// cutPair returns the first character of a key that is a pair.
+func cutPair(key []byte) (first []byte, isPair bool) {
 	first, _, isPair = bytes.Cut(key, []byte{pairSeparator})
 	return first, isPair
 }

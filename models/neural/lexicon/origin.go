@@ -11,8 +11,10 @@ import (
 )
 
 const (
-	// Scale is the standard deviation of a random embedding. Word vectors are brought to it too.
+	// Scale is the standard deviation of a random embedding.
 	Scale = 0.1
+	// Word vectors start louder than that, and the random rows among them quieter, so that training leans on the vectors.
+	vectorScale, strangerScale = 0.25, 0.03
 	// MaxBorrowed is the most words, beyond those of the training texts, that are kept from an Origin: its commonest.
 	MaxBorrowed = 30_000
 )
@@ -43,13 +45,13 @@ func New(words *tokenize.Vocabulary, subwords bool, origin Origin) (*Lexicon, nn
 	return l, func(table nn.Matrix, r *rand.Rand) {
 		switch {
 		case origin.Earlier != nil:
-			l.randomize(table.RowRange(0, own), r)
+			l.randomize(table.RowRange(0, own), Scale, r)
 			l.copyShared(table, origin.Earlier, origin.EarlierTable)
 		case origin.Vectors != nil:
-			l.randomize(table.RowRange(0, own), r)
+			l.randomize(table.RowRange(0, own), strangerScale, r)
 			copyVectors(table, origin.Vectors, vectorOf)
 		default:
-			l.randomize(table, r)
+			l.randomize(table, Scale, r)
 		}
 	}
 }
@@ -104,10 +106,10 @@ func (l *Lexicon) bucketRow(bucket int) int32 {
 }
 
 // randomize fills the first rows of the table. Pairs start at zero: they only correct their first character.
-func (l *Lexicon) randomize(table nn.Matrix, r *rand.Rand) {
-	nn.Uniform(Scale)(table, r)
+func (l *Lexicon) randomize(table nn.Matrix, scale float64, r *rand.Rand) {
+	nn.Uniform(scale)(table, r)
 	for row := range min(table.Rows, l.words.Len()) {
-		if _, isPair := CutPair(l.words.Word(row)); isPair {
+		if _, isPair := cutPair(l.words.Word(row)); isPair {
 			clear(table.Row(row))
 		}
 	}
@@ -126,7 +128,7 @@ func (l *Lexicon) copyShared(table nn.Matrix, earlier *Lexicon, earlierTable nn.
 	}
 }
 
-// copyVectors centres the vectors, and scales them all by one factor to the mean square of a random row.
+// copyVectors centres the vectors, and scales them all by one factor.
 func copyVectors(table nn.Matrix, source *vectors.Table, vectorOf []int) {
 	var rows [][]float32
 	mean := make([]float32, source.Dim)
@@ -146,7 +148,7 @@ func copyVectors(table nn.Matrix, source *vectors.Table, vectorOf []int) {
 	if squares == 0 {
 		return
 	}
-	factor := float32(Scale / math.Sqrt(squares/float64(len(rows)*table.Cols)))
+	factor := float32(vectorScale / math.Sqrt(squares/float64(len(rows)*table.Cols)))
 	for _, row := range rows {
 		kernels.Affine(row, factor, 0)
 	}

@@ -13,7 +13,11 @@ const (
 // Reader numbers the distinct tokens of texts by their keys. Number 0 is the blank.
 // A token's key is its text, followed by the next token if both are Han characters and pairs are wanted.
 type Reader struct {
-	Keys     tokenize.Vocabulary
+	Keys tokenize.Vocabulary
+	// Lexicon, if not nil, limits the pairs to its own. Another pair has the rows of its first character, so this
+	// changes no embedding, and saves computing the same one under many keys.
+	Lexicon *Lexicon
+
 	splitter tokenize.Splitter
 	limit    int
 	pairs    bool
@@ -48,7 +52,9 @@ func (r *Reader) ReadTokens(tokens []tokenize.Token, texts *nn.Ragged) {
 		key := tokens[i].Text
 		if r.pairs && tokens[i].Kind == tokenize.Han && i+1 < len(tokens) && tokens[i+1].Kind == tokenize.Han {
 			r.pair = append(append(append(r.pair[:0], key...), pairSeparator), tokens[i+1].Text...)
-			key = r.pair
+			if r.Lexicon == nil || r.Lexicon.words.Index(r.pair) >= 0 {
+				key = r.pair
+			}
 		}
 		texts.Values = append(texts.Values, int32(r.Keys.Add(key[:min(len(key), maxKeyBytes)])))
 	}

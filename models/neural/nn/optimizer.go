@@ -10,9 +10,10 @@ const (
 	beta1         = 0.9
 	beta2         = 0.999
 	epsilon       = 1e-8
-	embeddingRate = 4    // times the learning rate: a row of a table is seldom updated
+	embeddingRate = 3    // times the learning rate: a row of a table is seldom updated
 	shardSize     = 8192 // weights in one task; fixed, since the gradient's norm is summed by shard
 	rowsPerTask   = 256
+	lookAhead     = 4 // rows of a table that are on their way from memory
 )
 
 // shard is a run of dense weights, with their gradient and its moments.
@@ -136,6 +137,7 @@ func (o *optimizer) updateRows(w *worker, u update, t sparse, v *inverse, from i
 	w.scratch.Resize(1, t.cols)
 	slope, rate := w.scratch.Data, embeddingRate*u.rate*u.scale
 	for i, row := range rows {
+		kernels.Prefetch(&t.table, rows[min(i+lookAhead, len(rows)):min(i+lookAhead+1, len(rows))])
 		clear(slope)
 		bags, weights := v.bags.At(from + i)
 		kernels.Gather(slope, t.grad, bags, weights)
