@@ -7,9 +7,6 @@
 package neural
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -75,8 +72,8 @@ func Reference(architecture string) Config {
 // Validate returns a usererr.Error for the first setting that is out of range.
 func (c Config) Validate() error {
 	checks := []error{
-		oneOf("architecture", c.Architecture, CNN, BiLSTM, LSTM),
-		oneOf("optimizer", c.Optimizer, "adam", "rmsprop", "sgd"),
+		usererr.OneOf("the network's architecture", []string{CNN, BiLSTM, LSTM}, c.Architecture),
+		usererr.OneOf("the network's optimizer", []string{"adam", "rmsprop", "sgd"}, c.Optimizer),
 		within("embedding", c.Embedding, 1, maxEmbedding),
 		within("max_tokens", c.MaxTokens, 1, 16384),
 		within("dense", c.Dense, 0, 4096),
@@ -96,24 +93,12 @@ func (c Config) Validate() error {
 			checks = append(checks, within("each of widths", width, 1, 16))
 		}
 	} else {
-		checks = append(checks, within("hidden", c.Hidden, 1, 1024), oneOf("pooling", c.Pooling, "last", "max", "max_mean"))
+		checks = append(checks, within("hidden", c.Hidden, 1, 1024), usererr.OneOf("the network's pooling", []string{"last", "max", "max_mean"}, c.Pooling))
 	}
-	for _, err := range checks {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
+	return usererr.First(checks...)
 }
 
 const maxEmbedding = 1024
-
-func oneOf(key, value string, choices ...string) error {
-	if slices.Contains(choices, value) {
-		return nil
-	}
-	return usererr.New("the network's %s is %q", key, value).Then("choose one of: %s", strings.Join(choices, ", "))
-}
 
 func within[T int | float64](key string, value, low, high T) error {
 	if value >= low && value <= high {

@@ -81,7 +81,7 @@ func (n *Network) apply(op op, cols int, inputs ...*Node) *Node {
 func (n *Network) result() *Node { return n.nodes[len(n.nodes)-1] }
 
 // Infer returns the network's result for a batch, valid until the next call. The weights must no longer change.
-// With no gradient to take it calls the ops directly, since the tape machine changes threads on every run.
+// With no gradient to take it calls the ops directly, so that scoring need not compile a graph.
 func (n *Network) Infer(batch *Batch) Matrix {
 	p := &n.inference
 	p.Batch = batch

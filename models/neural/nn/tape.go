@@ -1,8 +1,10 @@
 package nn
 
 import (
+	"errors"
 	"fmt"
 	"hash"
+	"reflect"
 	"slices"
 	"sync"
 	"unsafe"
@@ -24,6 +26,7 @@ var building sync.Mutex
 // tape runs a network forward and backward, and adds to the gradients of its leaves.
 type tape struct {
 	machine gorgonia.VM
+	run     func() error
 	pass    *pass
 	ops     uint32
 }
@@ -58,13 +61,23 @@ func compile(n *Network, p *pass) (*tape, error) {
 	if _, err := gorgonia.Backpropagate(gorgonia.Nodes{symbols[n.result()]}, gorgonia.Nodes{one}, leaves[:len(leaves)-1]); err != nil {
 		return nil, err
 	}
-	t.machine = gorgonia.NewTapeMachine(graph)
-	return t, nil
+	machine := gorgonia.NewTapeMachine(graph)
+	t.machine = machine
+	var err error
+	t.run, err = inPlace(machine.Run, machine.Prog())
+	return t, err
 }
 
-func (t *tape) run() error {
-	t.machine.Reset()
-	return t.machine.RunAll()
+// inPlace returns a function that runs a whole program on the calling thread. The machine's RunAll moves to another
+// thread and back, which costs two wake-ups and the core's cache at every step. Its Run does not, but takes a list of
+// instructions that the program keeps in an unexported field.
+func inPlace[Instructions, Program any](run func(Instructions) error, program *Program) (func() error, error) {
+	field := reflect.ValueOf(program).Elem().FieldByName("instructions")
+	if !field.IsValid() || field.Type() != reflect.TypeFor[Instructions]() {
+		return nil, errors.New("this version of Gorgonia keeps its instructions elsewhere")
+	}
+	instructions := *(*Instructions)(field.Addr().UnsafePointer())
+	return func() error { return run(instructions) }, nil
 }
 
 // forwardOp is the Gorgonia op of a node.

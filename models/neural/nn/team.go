@@ -8,9 +8,15 @@ import (
 	"github.com/sluiceml/sluice/models/kernels"
 )
 
-// patience is how long a thread polls before it sleeps. Waking one takes as long as a whole op, so it is worth polling
-// across the gaps within a step, but not for a thread that has lost its core.
-const patience = 200 * time.Microsecond
+const (
+	// patience is how long a thread polls before it sleeps. Waking one takes as long as a whole op, so it is worth
+	// polling across the gaps within a step, but not for a thread that has lost its core.
+	patience = 200 * time.Microsecond
+	// stall is a wait for a helper that shows it to have lost its core.
+	stall = time.Millisecond
+	// longestSolo bounds how long a team works without its helpers before it tries them again.
+	longestSolo = 200 * time.Millisecond
+)
 
 // worker is one thread's scratch space.
 type worker struct {
@@ -19,11 +25,15 @@ type worker struct {
 }
 
 // team spreads tasks over the calling goroutine and some helpers. Nobody waits for a helper that has not begun a task,
-// so a team on busy cores is no slower than one thread.
+// and when helpers often stall the caller works alone for a while, so a team on busy cores is little slower than one thread.
 type team struct {
 	own     worker
 	helpers []*helper
 	current atomic.Pointer[job]
+
+	solo      bool
+	soloUntil time.Time
+	lastStall time.Time
 }
 
 type helper struct {
@@ -40,16 +50,22 @@ type job struct {
 	bell    chan struct{}
 }
 
-func (t *team) threads() int { return len(t.helpers) + 1 }
+func (t *team) threads() int {
+	if t.solo {
+		return 1
+	}
+	return len(t.helpers) + 1
+}
 
-// resize hires or dismisses helpers. Resize a team to 1 before dropping it.
+// resize hires or dismisses helpers, and is called before each step. Resize a team to 1 before dropping it.
 func (t *team) resize(threads int) {
-	for t.threads() < threads {
+	t.solo = time.Now().Before(t.soloUntil)
+	for len(t.helpers) < threads-1 {
 		h := &helper{bell: make(chan struct{}, 1)}
 		t.helpers = append(t.helpers, h)
 		go t.serve(h, len(t.helpers))
 	}
-	for t.threads() > max(threads, 1) {
+	for len(t.helpers) > max(threads-1, 0) {
 		h := t.helpers[len(t.helpers)-1]
 		t.helpers = t.helpers[:len(t.helpers)-1]
 		h.dismissed.Store(true)
@@ -69,7 +85,7 @@ func (t *team) serve(h *helper, rank int) {
 
 // do runs tasks 0 to n-1, and returns when all have ended.
 func (t *team) do(n int, run func(w *worker, task int)) {
-	if n <= 1 || len(t.helpers) == 0 {
+	if n <= 1 || t.threads() == 1 {
 		for task := range n {
 			run(&t.own, task)
 		}
@@ -81,8 +97,23 @@ func (t *team) do(n int, run func(w *worker, task int)) {
 	for _, h := range t.helpers[:min(len(t.helpers), n-1)] {
 		ring(h.bell)
 	}
+	start := time.Now()
 	j.work(&t.own, 0)
+	worked := time.Now()
 	await(j.bell, func() bool { return j.pending.Load() == 0 })
+	if waited := time.Since(worked); waited > stall+worked.Sub(start) {
+		t.stalled(waited)
+	}
+}
+
+// stalled sends the team solo if stalls take more than a fifth of its time.
+func (t *team) stalled(waited time.Duration) {
+	now := time.Now()
+	if now.Sub(t.lastStall) < 5*waited {
+		t.soloUntil = now.Add(min(40*waited, longestSolo))
+		now = t.soloUntil
+	}
+	t.lastStall = now
 }
 
 // work takes the thread's own share of the tasks, whose data its cache is likely to hold, and then any that are left.
@@ -116,7 +147,7 @@ func await(bell chan struct{}, ready func() bool) {
 		}
 		if waited := time.Since(start); waited > patience {
 			<-bell
-		} else if waited > patience/4 {
+		} else if waited > patience/2 {
 			runtime.Gosched()
 		}
 	}
