@@ -24,6 +24,7 @@ var errInterrupted = errors.New("interrupted; nothing is lost, and the same comm
 
 // Main runs one command line, and returns its exit status.
 func Main(args []string, stdout, stderr io.Writer) int {
+	tuneCollector()
 	signalled, stopListening := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stopListening()
 	ctx, abort := context.WithCancelCause(context.Background())

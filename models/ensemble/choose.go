@@ -107,21 +107,33 @@ func (s *selection) seat(candidates []Candidate, size int) []int {
 	return members
 }
 
-// weigh returns the members' weights, which sum to 1.
+// weigh returns the members' weights, which sum to 1. Among members of like strength, fitted weights only follow the
+// tuning rows' noise; so they count as far as they lower the loss by more than chance would.
 func (s *selection) weigh(members []int, rule Rule) []float32 {
 	const (
-		rounds         = 20
-		equalWeightsAs = 200 // tuning rows: the fitted weights count for half when there are this many
+		rounds       = 20
+		halfTrustsAt = 15 // nats over all tuning rows; chance gives about half a nat for each member
 	)
-	trust := float32(len(s.Truth)) / float32(len(s.Truth)+equalWeightsAs)
+	equal := 1 / float32(len(members))
+	weights := slices.Repeat([]float32{equal}, len(members))
 	if rule == Majority || len(members) == 1 {
-		trust = 0
+		return weights
 	}
-	weights := slices.Repeat([]float32{(1 - trust) / float32(len(members))}, len(members))
 	s.reset()
-	for round := 0; round < rounds && trust > 0; round++ {
-		chosen := s.addBest(func(c int) bool { return slices.Contains(members, c) })
-		weights[slices.Index(members, chosen)] += trust / rounds
+	for _, member := range members {
+		kernels.Axpy(equal, s.opinions[member], s.sum)
+	}
+	equalLoss := s.totalLoss(s.sum)
+
+	s.reset()
+	fitted := make([]float32, len(members))
+	for range rounds {
+		fitted[slices.Index(members, s.addBest(func(c int) bool { return slices.Contains(members, c) }))] += 1.0 / rounds
+	}
+	kernels.Affine(s.sum, 1.0/rounds, 0)
+	gain := float32(max(equalLoss-s.totalLoss(s.sum), 0))
+	for seat := range weights {
+		weights[seat] += gain / (gain + halfTrustsAt) * (fitted[seat] - equal)
 	}
 	return weights
 }
