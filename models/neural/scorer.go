@@ -8,6 +8,7 @@ import (
 
 const (
 	tableBytes  = 32 << 20 // of products of tokens and weights that a scorer keeps; when they are full it starts again
+	tableTokens = 1 << 16
 	batchRows   = 96
 	batchTokens = 4096 // a batch ends with the text that reaches this many
 )
@@ -22,7 +23,7 @@ type scorer struct {
 
 // NewScorer implements family.Model.
 func (m *Model) NewScorer() family.Scorer {
-	s := &scorer{model: m, reader: m.Config.newReader(), keep: tableBytes / 4 / m.Config.tokenProducts()}
+	s := &scorer{model: m, reader: m.Config.newReader(), keep: min(tableBytes/4/m.Config.tokenProducts(), tableTokens)}
 	s.reader.Lexicon = m.lexicon
 	s.network, _ = m.build(start{})
 	s.batch = nn.Batch{Lookups: make([]nn.Bags, 2), Capacity: s.keep + batchTokens + m.Config.MaxTokens}

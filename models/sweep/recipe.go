@@ -34,14 +34,17 @@ func (s Settings) network(name families.Name, config neural.Config) families.Rec
 	return families.Recipe{Family: name, Neural: &config}
 }
 
-// suit gives a small table more passes in smaller batches, and a large one fewer.
+// suit gives a small table more passes, smaller batches and more regularization, and a large one fewer.
 func suit(config *neural.Config, profile Profile) {
-	const mostEpochs, smallRows, hugeRows = 30, 3000, 200_000
+	const mostEpochs, smallRows, hugeRows, rowsPerSmallClass = 20, 3000, 200_000, 150
 	epochs := float64(config.Epochs) * math.Sqrt(typicalRows/float64(max(profile.Rows, 1)))
+	if config.Architecture == neural.CNN && profile.Rows < rowsPerSmallClass*profile.Classes {
+		epochs *= 1.5 // Classes with few rows are learned last.
+	}
 	config.Epochs = min(max(int(math.Round(epochs)), 1), mostEpochs)
 	switch {
 	case profile.Rows < smallRows:
-		config.BatchSize = 32
+		config.BatchSize, config.Adversarial, config.InputDropout = 32, 0.25, 0.2
 	case profile.Rows > hugeRows:
 		config.Adversarial = 0 // It doubles the cost, and so many rows regularize by themselves.
 	}
