@@ -14,10 +14,12 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 
-	_ "modernc.org/sqlite" // registers the driver
+	"modernc.org/sqlite"
+	codes "modernc.org/sqlite/lib"
 
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/crowd"
@@ -77,12 +79,20 @@ func (p *Project) load(ctx context.Context) error {
 	if err == nil {
 		err = p.db.QueryRowContext(ctx, `SELECT setup FROM project`).Scan(asJSON(&p.Setup))
 	}
-	if err != nil && ctx.Err() == nil {
-		return usererr.New("%s cannot be read as a labelling store: %v", p.path, err).
-			Then("check that its disk has room; if the file is damaged, restore it from a backup")
+	switch {
+	case err == nil:
+		p.spellings = p.Setup.spellings()
+		return nil
+	case ctx.Err() != nil || mayPass(err):
+		return fmt.Errorf("labelling store %s: %w", p.path, err)
 	}
-	p.spellings = p.Setup.spellings()
-	return err
+	return usererr.New("%s cannot be read as a labelling store: %v", p.path, err).Then("restore it from a backup")
+}
+
+// mayPass tells a lock or a failing disk, which is worth another try, from a damaged file.
+func mayPass(err error) bool {
+	var failure *sqlite.Error
+	return errors.As(err, &failure) && !slices.Contains([]int{codes.SQLITE_ERROR, codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB}, failure.Code()&0xff)
 }
 
 // Close releases the project's file.
