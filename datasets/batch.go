@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"strings"
@@ -55,26 +56,29 @@ func (b *Batch) Strings(column Column) []string { return texts(b.fields[column],
 // Lists returns each row's items, trimmed and with no empty ones. It reads a list column, a JSON or Python list,
 // or text whose items are joined by separator ("" means "|").
 func (b *Batch) Lists(column Column, separator string) [][]string {
-	if separator == "" {
-		separator = "|"
-	}
 	lists := make([][]string, b.length)
 	for i, text := range b.Strings(column) {
-		items, isList := parseList(strings.TrimSpace(text))
-		if !isList {
-			items = strings.Split(text, separator)
-		}
-		kept := items[:0]
-		for _, item := range items {
-			if item = strings.TrimSpace(item); item != "" {
-				kept = append(kept, item)
-			}
-		}
-		if len(kept) > 0 {
-			lists[i] = kept
-		}
+		lists[i] = SplitList(text, separator)
 	}
 	return lists
+}
+
+// SplitList is Batch.Lists for one cell.
+func SplitList(text, separator string) []string {
+	items, isList := parseList(strings.TrimSpace(text))
+	if !isList {
+		items = strings.Split(text, cmp.Or(separator, "|"))
+	}
+	kept := items[:0]
+	for _, item := range items {
+		if item = strings.TrimSpace(item); item != "" {
+			kept = append(kept, item)
+		}
+	}
+	if len(kept) == 0 {
+		return nil
+	}
+	return kept
 }
 
 // parseList reads ["a", "b"], and the ['a', 'b'] that pandas and ClickHouse write into CSV.

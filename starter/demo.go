@@ -24,6 +24,7 @@ func demoParts() []demoPart {
 		// One a line, in the order shown.
 		{"train", "Train a classifier on support tickets", demoTrain},
 		{"serve", "Serve a model with priority rules", demoServe},
+		{"monitor", "Notice when customers or the model change", demoMonitor},
 		{"audit", "Find wrong labels, and fill in missing ones", demoAudit},
 		{"anonymize", "Replace personal data", demoAnonymize},
 		{"embed", "Learn word vectors", demoEmbed},

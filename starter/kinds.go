@@ -13,6 +13,7 @@ func kinds() []jobKind {
 		gatesKind,
 		impactKind,
 		labelKind,
+		monitorKind,
 		predictKind,
 		trainKind,
 	}

@@ -55,6 +55,7 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 		a.auditCommand(),
 		a.calibrateCommand(),
 		a.serveCommand(),
+		a.monitorCommand(),
 		a.anonymizeCommand(),
 		a.embedCommand(),
 		a.neighboursCommand(),

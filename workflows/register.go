@@ -20,6 +20,7 @@ func Register(registry Registry) {
 		Gates,
 		Impact,
 		Label,
+		Monitor,
 		Predict,
 		Scheduled,
 		Train,

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 )
 
@@ -10,6 +11,11 @@ import (
 type Slot[T any] struct {
 	Store *Store
 	Key   string
+}
+
+// Replace writes a file that, like a slot, is replaced whole and outlives clean-ups. Its name must not be an artifact's.
+func (s *Store) Replace(ctx context.Context, name Ref, write func(io.Writer) error) error {
+	return s.blobs.replace(ctx, string(name), write)
 }
 
 // Load returns the value, or the zero value if there is none.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -25,6 +26,11 @@ func Check(address string) error {
 		return usererr.New("the webhook is not an http or https URL")
 	}
 	return nil
+}
+
+// Plain keeps an event's text from being read as Slack's markup, in which a label could call a whole channel.
+func Plain(text string) string {
+	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)
 }
 
 // Post sends an event once. A refusal that trying again cannot mend is a usererr.Error.

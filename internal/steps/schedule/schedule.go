@@ -94,7 +94,12 @@ type Event struct {
 
 // Notify posts an event to its schedule's webhook, or else to the worker's. It reports whether there is either.
 func Notify(ctx context.Context, env steps.Env, event Event) (bool, error) {
-	own, err := Webhook(env.Store, event.Schedule).Load(ctx)
+	return Post(ctx, env, event.Schedule, event)
+}
+
+// Post is Notify for the events of a job, whose schedule is "" in a run by hand.
+func Post[E any](ctx context.Context, env steps.Env, id string, event E) (bool, error) {
+	own, err := Webhook(env.Store, id).Load(ctx)
 	address := cmp.Or(own, os.Getenv(webhook.Variable)) // The worker's also serves when the trouble is with the store.
 	if address == "" {
 		return false, err

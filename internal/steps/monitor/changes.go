@@ -1,0 +1,128 @@
+package monitor
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/models/spikes"
+)
+
+const hourLayout = "Mon 2 Jan 15:04"
+
+// Spike is a run of hours in which a tag was far above its usual level.
+type Spike struct {
+	Tag     string    `json:"tag"`
+	From    time.Time `json:"from"`
+	To      time.Time `json:"to"`
+	Noticed time.Time `json:"noticed"` // the end of the first hour whose count gave it away
+	Rows    int       `json:"rows"`
+	Usual   float64   `json:"usual"`
+}
+
+// findSpikes returns the spikes from an hour on, the newest first.
+func (t *traffic) findSpikes(from int, config spikes.Config) []Spike {
+	found := []Spike{}
+	for tag, name := range t.tags {
+		for _, s := range t.series(tag).Spikes(from, len(t.tags), config) {
+			at := t.calendar.Time
+			found = append(found, Spike{name, at(s.First), at(s.Last + 1), at(s.Noticed + 1), s.Rows, math.Round(10*s.Usual) / 10})
+		}
+	}
+	slices.SortFunc(found, func(a, b Spike) int {
+		return cmp.Or(b.To.Compare(a.To), cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Tag, b.Tag))
+	})
+	return found
+}
+
+func (s Spike) alert() Alert {
+	return Alert{Kind: job.Spike, Subject: s.Tag, From: s.From, To: s.To, Text: fmt.Sprintf(
+		"%s has had %s rows from %s to %s, where about %.0f are usual.",
+		s.Tag, report.Count(s.Rows), s.From.Format(hourLayout), s.To.Format(hourLayout+" MST"), s.Usual)}
+}
+
+// Drift compares the recent hours with the same hours of earlier weeks, or in the first week with all earlier hours.
+type Drift struct {
+	Rows       int      `json:"rows"`
+	UsualRows  int      `json:"usual_rows"`
+	LabelMix   float64  `json:"label_mix"` // the share of labels that would have to move to give the usual mix
+	Confidence *Compare `json:"confidence,omitempty"`
+	AutoShare  *Compare `json:"auto_share,omitempty"`
+}
+
+// Compare is a figure beside its usual value.
+type Compare struct {
+	Recent float64 `json:"recent"`
+	Usual  float64 `json:"usual"`
+}
+
+// periods is the rows that drift compares.
+type periods struct{ recent, usual bucket }
+
+func (t *traffic) periods(recentHours int) periods {
+	first := len(t.hours) - recentHours
+	recent, usual := span(first, len(t.hours)), span(0, first)
+	if first > 0 && len(t.calendar.Earlier(first, 1)) > 0 {
+		usual = nil
+		for _, hour := range recent {
+			usual = append(usual, t.calendar.Earlier(hour, 1)...)
+		}
+	}
+	return periods{t.over(recent), t.over(usual)}
+}
+
+// share is a tag's part of the rows.
+type share struct {
+	tag string
+	Compare
+}
+
+// shares returns the tags, those that moved most first.
+func (t *traffic) shares(p periods) []share {
+	var shares []share
+	for tag, name := range t.tags {
+		if recent, usual := p.recent.tags[tag], p.usual.tags[tag]; recent+usual > 0 {
+			shares = append(shares, share{name, Compare{float64(recent) / float64(p.recent.rows), float64(usual) / float64(max(p.usual.rows, 1))}})
+		}
+	}
+	slices.SortFunc(shares, func(a, b share) int {
+		return cmp.Or(cmp.Compare(math.Abs(b.Recent-b.Usual), math.Abs(a.Recent-a.Usual)), cmp.Compare(a.tag, b.tag))
+	})
+	return shares
+}
+
+// findDrift alerts to the changes that are both large enough and beyond chance.
+func (t *traffic) findDrift(spec job.Monitor) (drift Drift, alerts []Alert) {
+	p := t.periods(spec.RecentHours)
+	drift.Rows, drift.UsualRows = p.recent.rows, p.usual.rows
+	alert := func(kind job.AlertKind, format string, args ...any) {
+		from, to := t.calendar.Time(len(t.hours)-spec.RecentHours), t.calendar.Time(len(t.hours))
+		alerts = append(alerts, Alert{Kind: kind, From: from, To: to, Text: fmt.Sprintf("In the last %d hours, ", spec.RecentHours) + fmt.Sprintf(format, args...)})
+	}
+	recent, usual := make([]int, len(t.tags)), make([]int, len(t.tags))
+	for tag := range t.tags {
+		recent[tag], usual[tag] = p.recent.tags[tag], p.usual.tags[tag]
+	}
+	mix := spikes.MixChange(recent, usual)
+	if drift.LabelMix = mix.Size; mix.Sure && mix.Size >= spec.Drift.LabelMix {
+		most := t.shares(p)[0]
+		alert(job.LabelMix, "the mix of labels has moved by %s; most of all, %s is %s of the rows, and usually %s.",
+			report.Percent(mix.Size), most.tag, report.Percent(most.Recent), report.Percent(most.Usual))
+	}
+	compare := func(kind job.AlertKind, what string, recent, usual spikes.Moments, least float64) *Compare {
+		if recent.Count == 0 || usual.Count == 0 {
+			return nil
+		}
+		if change := spikes.MeanChange(recent, usual); change.Sure && math.Abs(change.Size) >= least {
+			alert(kind, "%s is %s, and usually %s.", what, report.Percent(recent.Mean()), report.Percent(usual.Mean()))
+		}
+		return &Compare{recent.Mean(), usual.Mean()}
+	}
+	drift.Confidence = compare(job.Confidence, "the mean confidence", p.recent.confidence, p.usual.confidence, spec.Drift.Confidence)
+	drift.AutoShare = compare(job.AutoShare, "the automatic share", p.recent.auto, p.usual.auto, spec.Drift.AutoShare)
+	return drift, alerts
+}
