@@ -8,14 +8,6 @@ import (
 	"github.com/sluiceml/sluice/internal/generate"
 )
 
-func (u *user) writeAudited(name string, tickets []generate.Ticket) {
-	var table strings.Builder
-	if err := generate.WriteTickets(&table, tickets); err != nil {
-		u.t.Fatal(err)
-	}
-	u.write(name, table.String())
-}
-
 // requireAudit holds an audit's output against the truth, of which generate.Mislabel spoiled every tenth row.
 func (u *user) requireAudit(name string, truth []generate.Ticket) {
 	u.t.Helper()
@@ -49,8 +41,8 @@ func (u *user) requireAudit(name string, truth []generate.Ticket) {
 func TestAuditOfTheTrainingTableAndOfANewOne(t *testing.T) {
 	u := newUser(t)
 	old, fresh := generate.Desk{Rows: 1500, Seed: 1, Words: 25}.Tickets(), generate.Desk{Rows: 500, Seed: 2, Words: 25}.Tickets()
-	u.writeAudited("old.csv", generate.Mislabel(old, 10))
-	u.writeAudited("fresh.csv", generate.Mislabel(fresh, 10))
+	u.writeTable("old.csv", generate.Mislabel(old, 10))
+	u.writeTable("fresh.csv", generate.Mislabel(fresh, 10))
 	u.run("train", "old.csv", "--text", "text", "--label", "team", "--label", "topic", "--model", "linear", "--name", "desk")
 
 	if said := u.run("audit", "desk", "old.csv", "--out", "old-audited.csv"); !strings.Contains(said, "cross-fitted") {

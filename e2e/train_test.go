@@ -43,8 +43,13 @@ type evaluated struct {
 
 func (u *user) writeTickets(name string, desk generate.Desk) {
 	u.t.Helper()
+	u.writeTable(name, desk.Tickets())
+}
+
+func (u *user) writeTable(name string, tickets []generate.Ticket) {
+	u.t.Helper()
 	var table strings.Builder
-	if err := generate.WriteTickets(&table, desk.Tickets()); err != nil {
+	if err := generate.WriteTickets(&table, tickets); err != nil {
 		u.t.Fatal(err)
 	}
 	u.write(name, table.String())

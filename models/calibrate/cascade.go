@@ -9,9 +9,12 @@ import (
 // on the hierarchy, and a cascade is as accurate at its leaves as the flat model that it sums.
 type Stage struct {
 	Nodes []int32 `json:"nodes"` // per class, a number that the classes with the same path down to here share
-	Cut   float64 `json:"cut"`
+	// Weights correct the log-odds of the summed probability, as those of a ConfidenceModel do.
+	Weights []float64 `json:"weights,omitempty"`
+	Cut     float64   `json:"cut"`
 }
 
+// upperStages returns stages at which nothing is sure yet.
 func upperStages(task Task) []Stage {
 	var stages []Stage
 	for depth := 1; depth < len(task.Stages); depth++ {
@@ -29,6 +32,35 @@ func upperStages(task Task) []Stage {
 	return stages
 }
 
+// learnStages makes each stage's confidence honest. A sum over hundreds of unlikely classes seldom is.
+func (p *Policy) learnStages(rows []verdict) {
+	p.Stages = upperStages(p.Task)
+	for i := range p.Stages {
+		stage := &p.Stages[i]
+		lessons := make([]lesson, len(rows))
+		for j, row := range rows {
+			lessons[j] = lesson{strength: stage.strength(row.assessed), right: stage.isRight(row)}
+		}
+		stage.Weights = regress(lessons, plainInputs)
+	}
+}
+
+func (s *Stage) strength(row assessed) strength {
+	var inside, outside float64
+	for class, probability := range row.Probabilities {
+		if s.Nodes[class] == s.Nodes[row.labels[0]] {
+			inside += float64(probability)
+		} else {
+			outside += float64(probability)
+		}
+	}
+	return strength{odds: boundedOdds(inside, outside)}
+}
+
+func (s *Stage) isRight(row verdict) bool {
+	return len(row.truth) == 1 && row.truth[0] >= 0 && s.Nodes[row.truth[0]] == s.Nodes[row.labels[0]]
+}
+
 // depth returns how many stages of the row's path are sure.
 func (p *Policy) depth(row assessed, auto bool) int {
 	length := len(p.Task.Paths[row.labels[0]])
@@ -43,7 +75,7 @@ func (p *Policy) depth(row assessed, auto bool) int {
 	return 0
 }
 
-// stageConfidence keeps the part of the row's doubt that lies outside its node at the stage.
+// stageConfidence is the probability that the row's answer is right down to the stage.
 // It is not ok if the row's branch does not go on below the stage, or if a guard holds the row back from that node.
 func (p *Policy) stageConfidence(row assessed, stage int) (confidence float64, ok bool) {
 	nodes, answer := p.Stages[stage].Nodes, row.labels[0]
@@ -56,27 +88,19 @@ func (p *Policy) stageConfidence(row assessed, stage int) (confidence float64, o
 			return 0, false
 		}
 	}
-	var others, outside float64
-	for class, probability := range row.Probabilities {
-		if int32(class) != answer {
-			others += float64(probability)
-		}
-		if !inNode(int32(class)) {
-			outside += float64(probability)
-		}
-	}
-	// Strange text is no likelier to belong in the node than in the class, so that doubt stays whole.
-	familiar := p.Confidence.Familiar.of(row.Signals)
-	return familiar - (familiar-row.confidence)*outside/max(others, tiny), true
+	model := ConfidenceModel{Weights: p.Stages[stage].Weights, Familiar: p.Confidence.Familiar}
+	return max(model.of(p.Stages[stage].strength(row), row.Signals), row.confidence), true
 }
 
 // certifyStages sets the cuts from the finest upper stage to the coarsest. Each promise covers all the rows that are
-// routed through the stage. A row that stops there must itself be as sure as the target, so that it does not ride on
-// the rows that go further.
+// routed through the stage. A row that stops there must itself be as sure as the target, so that it does not
+// ride on the rows that go further.
 func (p *Policy) certifyStages(rows []verdict) []StagePromise {
 	target := p.Targets.Precision
+	p.Stages = slices.Clone(p.Stages) // a policy that this one was made from keeps its own cuts
 	promises := make([]StagePromise, len(p.Stages))
 	for stage := len(p.Stages) - 1; stage >= 0; stage-- {
+		p.Stages[stage].Cut = never
 		candidates := p.stageCandidates(rows, stage)
 		cut := loosestCut(slices.Clone(candidates), target, logit(target), p.Slip)
 		p.Stages[stage].Cut = cut
@@ -96,7 +120,6 @@ func (p *Policy) certifyStages(rows []verdict) []StagePromise {
 }
 
 func (p *Policy) stageCandidates(rows []verdict, stage int) []candidate {
-	nodes := p.Stages[stage].Nodes
 	var candidates []candidate
 	for _, row := range rows {
 		confidence, ok := p.stageConfidence(row.assessed, stage)
@@ -106,8 +129,7 @@ func (p *Policy) stageCandidates(rows []verdict, stage int) []candidate {
 		} else if !ok {
 			continue
 		}
-		right := len(row.truth) == 1 && row.truth[0] >= 0 && nodes[row.truth[0]] == nodes[row.labels[0]]
-		candidates = append(candidates, candidate{score, confidence, row.unit, !right})
+		candidates = append(candidates, candidate{score, confidence, row.unit, !p.Stages[stage].isRight(row)})
 	}
 	return candidates
 }

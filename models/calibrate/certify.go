@@ -46,7 +46,6 @@ func (p *Policy) Certify(calibration []Judged) Promise {
 		pool := &p.Pools[i]
 		pool.Cut = loosestCut(candidates[i], pool.Target, floorFor(pool.Target), p.Slip)
 	}
-	p.Stages = upperStages(p.Task)
 	promise.Stages = p.certifyStages(rows)
 	p.describe(&promise, rows)
 	return promise

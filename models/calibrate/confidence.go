@@ -49,10 +49,11 @@ func (p *Policy) strength(probabilities []float32, labels []int32) strength {
 			}
 		}
 	}
-	logOdds := func(against float64) float64 {
-		return strengthLimit * math.Tanh(math.Log(max(own, tiny)/max(against, tiny))/strengthLimit)
-	}
-	return strength{logOdds(others), logOdds(rival)}
+	return strength{boundedOdds(own, others), boundedOdds(own, rival)}
+}
+
+func boundedOdds(own, against float64) float64 {
+	return strengthLimit * math.Tanh(math.Log(max(own, tiny)/max(against, tiny))/strengthLimit)
 }
 
 // tagSetProbability takes tags as independent. The rival is the same set with its least sure tag switched.

@@ -40,7 +40,7 @@ type Decision struct {
 	Labels      []int32 // one class, or the tags that are on, the most probable first
 	Confidence  float64 // the probability that Labels is wholly right
 	Auto        bool
-	Strange     bool // whether the text is more likely than not of a kind that training never saw
+	Strange     bool    // whether the text is more likely than not of a kind that training never saw
 	Suggestions []int32 // the most probable first
 	// Path is, in a cascade, the answer at each stage down to where its branch ends. It belongs to the policy.
 	Path []string

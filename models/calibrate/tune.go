@@ -14,7 +14,7 @@ func Tune(task Task, targets Targets, tuning []Judged) (*Policy, error) {
 	if err := targets.Check(task); err != nil {
 		return nil, err
 	}
-	p := &Policy{Task: task, Targets: targets, Stages: upperStages(task)}
+	p := &Policy{Task: task, Targets: targets}
 	if task.MultiLabel {
 		p.TagCuts = TagCuts(task, tuning)
 	}
@@ -34,6 +34,7 @@ func (p *Policy) learn(tuning []Judged) {
 	p.Offsets = classOffsets(p.judge(tuning), len(p.Task.Classes))
 
 	rows := p.judge(tuning)
+	p.learnStages(rows)
 	slices.SortStableFunc(rows, func(a, b verdict) int { return cmp.Compare(b.score, a.score) })
 	p.Slip = slip(rows[:len(rows)/2])
 	p.ReviewOnly = unreliableClasses(rows, len(p.Task.Classes), p.Targets.Precision)
