@@ -123,10 +123,7 @@ func OpenExamples(file *os.File) (examples *ExampleFile, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", bundle.ErrCorrupt, err)
 	}
-	var format int
-	stored, _ := reader.Schema().Metadata().GetValue(examplesFormatKey)
-	_, _ = fmt.Sscan(stored, &format) // It stays 0, which is refused.
-	if err := bundle.CheckFormat(format, examplesFormat); err != nil {
+	if err := checkFormat(reader.Schema(), examplesFormatKey, examplesFormat); err != nil {
 		return nil, err
 	}
 	return &ExampleFile{file: file, reader: reader}, nil

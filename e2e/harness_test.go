@@ -91,10 +91,13 @@ func (u *user) run(args ...string) string {
 // runJSON runs a command with --json, and decodes its result.
 func runJSON[R any](u *user, args ...string) R {
 	u.t.Helper()
-	var result R
-	output := u.run(append(args[:len(args):len(args)], "--json")...)
+	return decodeJSON[R](u.t, u.run(append(args[:len(args):len(args)], "--json")...))
+}
+
+func decodeJSON[R any](t *testing.T, output string) (result R) {
+	t.Helper()
 	if err := json.Unmarshal([]byte(output), &result); err != nil {
-		u.t.Fatalf("sluice %s did not print one JSON object: %v\n%s", strings.Join(args, " "), err, output)
+		t.Fatalf("the output is not one JSON object: %v\n%s", err, output)
 	}
 	return result
 }

@@ -33,6 +33,7 @@ MODEL is name, name@version, name@alias or an exported file.`,
 	flags := command.Flags()
 	flags.StringVar(&spec.Out, "out", "", "`file` to write, - for standard output, or clickhouse:TABLE")
 	flags.StringVar(&spec.ID, "id", "", "keep only this `column` of the input")
+	flags.StringArrayVar(&spec.With, "with", nil, "keep this `column` too, beside --id (repeats)")
 	flags.IntVar(&spec.Top, "top", spec.Top, "suggestions for each row")
 	flags.BoolVar(&spec.Scores, "scores", false, "add each label's probability, as score_LABEL")
 	flags.StringVar(&spec.Rules, "rules", "", "`file` of rules that add priority, queue and no_reply")

@@ -23,6 +23,7 @@ func Register(registry Registry) {
 		Monitor,
 		Predict,
 		Scheduled,
+		ScoreShards,
 		Train,
 		Trial,
 	} {

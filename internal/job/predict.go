@@ -47,13 +47,17 @@ type Predict struct {
 	Top    int    `json:"top"`
 	Scores bool   `json:"scores,omitempty"` // add each class's probability
 	Rules  string `json:"rules,omitempty"`  // a file of priority rules
+	// With names more input columns to keep beside ID. It is the only way for text to reach a ClickHouse table.
+	With []string `json:"with,omitempty"`
+	// ShardRows is about how many rows a worker scores in one step of a workflow.
+	ShardRows int `json:"shard_rows"`
 }
 
 // Kind implements Spec.
 func (*Predict) Kind() string { return "predict" }
 
 // SetDefaults implements Spec.
-func (p *Predict) SetDefaults() { p.Top = DefaultTop }
+func (p *Predict) SetDefaults() { p.Top, p.ShardRows = DefaultTop, 100_000 }
 
 // Paths implements Spec.
 func (p *Predict) Paths() Paths {
@@ -64,6 +68,9 @@ func (p *Predict) Paths() Paths {
 
 // Validate implements Spec.
 func (p *Predict) Validate() error {
+	if p.ShardRows < 1 {
+		return usererr.New("shard_rows is %d; it must be 1 or more", p.ShardRows)
+	}
 	return usererr.First(checkOut(p.Out), p.Applied.Validate(), CheckTop(p.Top))
 }
 

@@ -1,6 +1,8 @@
 package classifier
 
 import (
+	"slices"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/sluiceml/sluice/models/family"
@@ -27,6 +29,7 @@ type Prediction struct {
 type Predictor struct {
 	*Decider
 	preparer *Preparer
+	prepared []Prepared
 	rows     []family.Row
 }
 
@@ -46,9 +49,35 @@ func (p *Predictor) Predict(inputs []Input, top int) []Prediction {
 
 // PredictWith is Predict for callers who also want to see each row's verdict.
 func (p *Predictor) PredictWith(inputs []Input, top int, visit func(i int, verdict Verdict)) []Prediction {
+	return p.PredictPrepared(p.Prepare(inputs), top, visit)
+}
+
+// Prepared is a row that is anonymized, and has all that a prediction needs of its input.
+type Prepared struct {
+	family.Row
+	Sampled bool // whether it is a spot check, should it be automatic
+}
+
+// PrepareAll appends the inputs' prepared forms to rows.
+func (p *Preparer) PrepareAll(rows []Prepared, inputs []Input) []Prepared {
+	rows = slices.Grow(rows, len(inputs))
+	for _, input := range inputs {
+		rows = append(rows, Prepared{Row: p.Prepare(input, nil), Sampled: isSpotCheck(input)})
+	}
+	return rows
+}
+
+// Prepare returns the inputs' prepared forms, which are valid until the next call.
+func (p *Predictor) Prepare(inputs []Input) []Prepared {
+	p.prepared = p.preparer.PrepareAll(p.prepared[:0], inputs)
+	return p.prepared
+}
+
+// PredictPrepared is PredictWith for rows that were prepared earlier, perhaps on another machine.
+func (p *Predictor) PredictPrepared(inputs []Prepared, top int, visit func(i int, verdict Verdict)) []Prediction {
 	p.rows = p.rows[:0]
 	for _, input := range inputs {
-		p.rows = append(p.rows, p.preparer.Prepare(input, nil))
+		p.rows = append(p.rows, input.Row)
 	}
 	policy := p.classifier.Text.Policy
 	predictions := make([]Prediction, len(inputs))
@@ -66,7 +95,7 @@ func (p *Predictor) PredictWith(inputs []Input, top int, visit func(i int, verdi
 			Confidence:  verdict.Confidence,
 			Auto:        verdict.Auto,
 			Suggestions: name(verdict.Suggestions),
-			SpotCheck:   verdict.Auto && isSpotCheck(inputs[i]),
+			SpotCheck:   verdict.Auto && inputs[i].Sampled,
 		}
 		if stages := len(policy.Task.Stages); policy.Task.Paths != nil {
 			predictions[i].Path, predictions[i].DecidedTo = verdict.Path, policy.DecidedTo(verdict.Decision)

@@ -83,7 +83,7 @@ func (l *labelled) judge(scorer *Scorer, batch *datasets.Batch) (judged judgedBa
 	if judged.cells, err = l.rules.cells(batch); err != nil {
 		return judged, err
 	}
-	scored, err := scorer.scoreWith(l.inputs.Read(batch), judged.cells, func(verdict classifier.Verdict) {
+	scored, err := scorer.scorePrepared(scorer.predictor.Prepare(l.inputs.Read(batch)), judged.cells, func(verdict classifier.Verdict) {
 		judged.decided = append(judged.decided, columns.Decided(verdict))
 	})
 	judged.outcomes = scored.Outcomes

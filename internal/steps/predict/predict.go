@@ -3,6 +3,7 @@ package predict
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -51,13 +52,30 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict) (*scoring
 		s.rules, err = findRules(spec.Rules, model, table)
 	}
 	if err == nil {
-		s.keep, err = columns.Kept(table, spec.ID)
+		s.keep, err = keptColumns(table, spec)
 	}
 	if err != nil {
 		_ = table.Close() // It was only read.
 		return nil, err
 	}
 	return s, nil
+}
+
+// keptColumns returns what the output keeps of each batch: the id and the columns asked for with it, or else all.
+func keptColumns(table *datasets.Reader, spec job.Predict) (func(*datasets.Batch) datasets.Values, error) {
+	keep, err := columns.Kept(table, spec.ID)
+	if err != nil || spec.ID == "" || len(spec.With) == 0 {
+		return keep, err
+	}
+	with, err := columns.FindAll(table, append([]string{spec.ID}, spec.With...), "--with")
+	return func(batch *datasets.Batch) (kept datasets.Values) {
+		for i, column := range with {
+			if !slices.Contains(with[:i], column) {
+				kept = datasets.Join(kept, datasets.Keep(batch, column))
+			}
+		}
+		return kept
+	}, err
 }
 
 func destination(spec job.Predict) datasets.Destination {

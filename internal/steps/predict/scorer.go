@@ -53,10 +53,10 @@ type Scored struct {
 // Score predicts a batch of rows. Confidences and scores are rounded, the same for every interface.
 // With rules, cells has one entry for each input. The only error is a RowError.
 func (s *Scorer) Score(inputs []classifier.Input, cells []priority.Cells) (Scored, error) {
-	return s.scoreWith(inputs, cells, func(classifier.Verdict) {})
+	return s.scorePrepared(s.predictor.Prepare(inputs), cells, func(classifier.Verdict) {})
 }
 
-func (s *Scorer) scoreWith(inputs []classifier.Input, cells []priority.Cells, visit func(classifier.Verdict)) (scored Scored, err error) {
+func (s *Scorer) scorePrepared(inputs []classifier.Prepared, cells []priority.Cells, visit func(classifier.Verdict)) (scored Scored, err error) {
 	scored.model = s.model
 	if s.judge != nil {
 		scored.Outcomes = make([]priority.Outcome, len(inputs))
@@ -66,7 +66,7 @@ func (s *Scorer) scoreWith(inputs []classifier.Input, cells []priority.Cells, vi
 			scored.Scores = append(scored.Scores, make([]float64, len(inputs)))
 		}
 	}
-	scored.Predictions = s.predictor.PredictWith(inputs, s.options.Top, func(i int, verdict classifier.Verdict) {
+	scored.Predictions = s.predictor.PredictPrepared(inputs, s.options.Top, func(i int, verdict classifier.Verdict) {
 		for class, scores := range scored.Scores {
 			scores[i] = Rounded(float64(verdict.Probabilities[class]))
 		}
