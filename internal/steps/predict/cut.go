@@ -162,8 +162,8 @@ const sampled = "yes"
 func storedForm(rows []classifier.Prepared, inputs classifier.Inputs) datasets.Values {
 	type row = *classifier.Prepared
 	values := []datasets.Values{
-		datasets.Text("text", pick(rows, func(r row) string { return r.Text })),
-		datasets.Text("sampled", pick(rows, func(r row) string {
+		datasets.Text("text", Pick(rows, func(r row) string { return r.Text })),
+		datasets.Text("sampled", Pick(rows, func(r row) string {
 			if r.Sampled {
 				return sampled
 			}
@@ -171,7 +171,7 @@ func storedForm(rows []classifier.Prepared, inputs classifier.Inputs) datasets.V
 		})),
 	}
 	for i, name := range inputs.Options {
-		values = append(values, datasets.Text(name, pick(rows, func(r row) string { return r.Options[i] })))
+		values = append(values, datasets.Text(name, Pick(rows, func(r row) string { return r.Options[i] })))
 	}
 	return datasets.Join(values...)
 }
