@@ -14,6 +14,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/sluiceml/sluice/datasets/clickhousetest"
 )
 
 // benchCase measures one feature. It stops at its first error, through bench.must.
@@ -39,6 +41,8 @@ func cases() []benchCase {
 		{"cascade", benchCascade},
 		{"coverage", benchCoverage},
 		{"unfamiliar", benchUnfamiliar},
+		{"clickhouse-native", benchClickHouse("native", clickhousetest.Native)},
+		{"clickhouse-http", benchClickHouse("HTTP", clickhousetest.HTTP)},
 		{"embed", benchEmbed},
 		{"gates-city", gatesCity},
 		{"gates-million", gatesMillion},

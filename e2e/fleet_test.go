@@ -2,8 +2,13 @@ package e2e
 
 import (
 	"encoding/json"
+	"encoding/pem"
 	"io"
+	"log"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -126,6 +131,38 @@ func TestAFleetOnABucketAndClickHouseTakesJobsFromAnyClient(t *testing.T) {
 	}
 	u.run("clean", "--older-than", "0s")
 	u.run("models", "export", "topics")
+}
+
+// Temporal Cloud asks for TLS and an API key, and so does this front to a local server.
+func TestAClusterBehindTLSAndAnAPIKey(t *testing.T) {
+	const key = "planted-api-key"
+	f := newFleet(t, t.TempDir())
+	transport := &http.Transport{Protocols: new(http.Protocols)}
+	transport.Protocols.SetUnencryptedHTTP2(true)
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: f.address})
+	proxy.Transport, proxy.FlushInterval, proxy.ErrorLog = transport, -1, log.New(io.Discard, "", 0)
+	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer "+key {
+			w.WriteHeader(http.StatusUnauthorized)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	front.EnableHTTP2 = true
+	front.StartTLS()
+	t.Cleanup(front.Close)
+
+	u := withTickets(t, 200)
+	u.write("authority.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
+	f.env = append(f.env, "TEMPORAL_ADDRESS="+front.Listener.Addr().String(), "TEMPORAL_TLS_SERVER_CA_CERT_PATH="+u.path("authority.pem"), "TEMPORAL_API_KEY="+key)
+	u.env = slices.Concat(f.env, []string{"TEMPORAL_API_KEY=wrong-api-key"})
+	if p := u.start("runs", "list"); p.wait() != 1 || !strings.Contains(p.stderr.String(), "TEMPORAL_API_KEY") || strings.Contains(p.stderr.String(), "wrong-api-key") {
+		t.Errorf("with a wrong key:\n%s", p.stderr.String())
+	}
+	u.env = f.env
+	f.startWorker()
+	u.run(trainTopics("--model", "linear")...)
+	u.requireNoTrace(key)
 }
 
 func TestTheComposeFileIsValidAndSafe(t *testing.T) {

@@ -80,8 +80,9 @@ func (a *app) createSchedule(ctx context.Context, s scheduling, k jobKind, spec 
 	if err != nil {
 		return err
 	}
-	// ClickHouse is the workers' business, and its first window may well be empty.
-	if !s.unchecked && plan.Queries == "" && (readsOnlyFiles(spec) || os.Getenv(datasets.ClickHouseVariable) != "") {
+	// This machine may have no credentials for ClickHouse. The check looks at all rows, as the first window may be empty.
+	if !s.unchecked && (readsOnlyFiles(spec) || os.Getenv(datasets.ClickHouseVariable) != "") {
+		job.SetWindow(spec, &datasets.Window{End: time.Now()})
 		if _, err := k.examine(ctx, a, spec); err != nil {
 			return err
 		}

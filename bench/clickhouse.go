@@ -1,0 +1,108 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"runtime"
+	"testing"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/datasets/clickhousetest"
+	"github.com/sluiceml/sluice/internal/atomicfile"
+	"github.com/sluiceml/sluice/internal/generate"
+	"github.com/sluiceml/sluice/internal/home"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/train"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/fitting"
+)
+
+const warehouseRows = 1_000_000
+
+// benchClickHouse uses one of the tests' engines, which shares this machine's cores with Sluice.
+func benchClickHouse(protocol string, start func(testing.TB) *clickhousetest.Server) func(*bench) {
+	return func(b *bench) {
+		tickets := generate.Desk{Rows: 20_000, Seed: 1}.Tickets()
+		b.must(atomicfile.Write(b.temp("train.csv"), atomicfile.Private, func(w io.Writer) error { return generate.WriteTickets(w, tickets[:3000]) }))
+		b.sluice("train", b.temp("train.csv"), "--text", "text", "--label", "topic", "--model", "linear", "--name", "topics")
+		testing.Init()
+		done := false
+		testing.Benchmark(func(host *testing.B) { // It lends the engine a testing.TB.
+			if !done {
+				fillWarehouse(host, start(host), tickets)
+				b.snapshotTable(protocol)
+				b.scoreTable(protocol)
+				done = true
+			}
+		})
+		if !done {
+			b.must(fmt.Errorf("ClickHouse over %s could not be set up: run .ci/install-clickhouse", protocol))
+		}
+	}
+}
+
+func fillWarehouse(host testing.TB, server *clickhousetest.Server, tickets []generate.Ticket) {
+	rows := make([][]any, len(tickets))
+	for i, ticket := range tickets {
+		rows[i] = []any{uint64(i), ticket.Text, ticket.Topic}
+	}
+	server.Exec(host, "CREATE TABLE seed (id UInt64, text String, topic String) ENGINE = Memory",
+		"CREATE TABLE tickets (id UInt64, text String, topic String) ENGINE = MergeTree ORDER BY id")
+	server.Insert(host, "seed (id, text, topic)", rows)
+	for offset := 0; offset < warehouseRows; offset += len(rows) {
+		server.Exec(host, fmt.Sprintf("INSERT INTO tickets SELECT id + %d, text, topic FROM seed", offset))
+	}
+	server.Exec(host, "OPTIMIZE TABLE tickets FINAL") // or merges would go on during the measurements
+}
+
+// snapshotTable times the first step of training alone, since no command does only that.
+func (b *bench) snapshotTable(protocol string) {
+	best := fastest(3, func() measured {
+		folder := b.temp("snapshot")
+		b.must(os.RemoveAll(folder))
+		env := steps.Env{Store: store.InFolder(folder), Home: home.Folder(folder), Host: fitting.Cores(runtime.GOMAXPROCS(0))}
+		start := time.Now()
+		_, err := train.TakeSnapshot(context.Background(), env, train.SnapshotInput{
+			Data: datasets.Source{Path: "clickhouse:tickets"},
+			Reading: train.Reading{
+				Inputs: classifier.Inputs{Text: []string{"text"}, Strip: true, Anonymize: anonymize.Settings{Disabled: true}},
+				Labels: classifier.Labels{Columns: []string{"topic"}},
+			},
+		})
+		b.must(err)
+		return measured{wall: time.Since(start).Seconds()}
+	})
+	b.alone("ClickHouse, "+protocol+": into a snapshot, not anonymized", "%s rows/s", humanize.Comma(int64(warehouseRows/best.wall)))
+}
+
+func (b *bench) scoreTable(protocol string) {
+	score := func(data, out string) measured {
+		return b.sluice("predict", "topics", data, "--id", "id", "--out", out)
+	}
+	b.copyTable("clickhouse:SELECT id, text FROM tickets", b.temp("tickets.csv"))
+	files := fastest(2, func() measured { return score(b.temp("tickets.csv"), b.temp("scored.csv")) })
+	tables := fastest(2, func() measured { return score("clickhouse:SELECT id, text FROM tickets", "clickhouse:scored") })
+	part := score(fmt.Sprintf("clickhouse:SELECT id, text FROM tickets LIMIT %d", warehouseRows/2), "clickhouse:part")
+	what := "ClickHouse, " + protocol + ": scoring table to table"
+	b.rate(what+" against file to file, rows/s", warehouseRows/tables.wall, warehouseRows/files.wall)
+	b.rate(what+" against file to file, rows a CPU-second of Sluice", warehouseRows/tables.cpu, warehouseRows/files.cpu)
+	b.alone(what+", peak memory for half the rows and for all", "%.0f MiB, %.0f MiB", part.peakMiB, tables.peakMiB)
+}
+
+func (b *bench) copyTable(from, to string) {
+	table, err := datasets.Open(context.Background(), datasets.Source{Path: from})
+	b.must(err)
+	defer table.Close()
+	out, err := datasets.Create(context.Background(), datasets.Destination{Path: to})
+	b.must(err)
+	defer out.Abort()
+	b.must(table.Each(func(batch *datasets.Batch) error { return out.Write(datasets.KeepAll(batch)) }))
+	b.must(out.Commit())
+}
