@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/kernels"
 )
 
 const (
@@ -14,18 +15,25 @@ const (
 	unknownSquare = 40
 )
 
-// term is one entry of a sparse vector.
-type term struct {
-	index int32
-	value float32
+// sparse is a vector that lists only its values other than zero.
+type sparse struct {
+	indices []int32
+	values  []float32
 }
+
+func (s *sparse) push(index int32, value float32) {
+	s.indices, s.values = append(s.indices, index), append(s.values, value)
+}
+
+func (s sparse) slice(from, to int) sparse { return sparse{s.indices[from:to], s.values[from:to]} }
+
+func (s sparse) square() float32 { return kernels.Dot(s.values, s.values) }
 
 // spelling is a word as a vector: its own feature and its character n-grams.
 type spelling struct {
 	from, to int32 // in encoder.spelled
 	square   float32
-	row      uint32 // the last row that had the word, and its place in that row's words
-	place    int32
+	place    int32 // in encoder.rowWords, if the word there agrees
 }
 
 // encoder turns rows into vectors. It is one goroutine's scratch space, and remembers the words that it has met.
@@ -34,27 +42,26 @@ type encoder struct {
 	features *features
 	maxWords int
 
-	wordIndex map[key]int32
-	spellings []spelling
-	spelled   []term
+	wordIndex keyIndex
+	spellings []spelling // one for each key of wordIndex
+	spelled   sparse
 
 	// The current row is the sum of rowWords, which index spellings, and of rowTerms, which index features.
-	rowWords, rowTerms []term
-	row                uint32
+	rowWords, rowTerms sparse
 	places             []int32 // per feature, its place in rowTerms, if the term there agrees
-	repeats            []int32
+	repeats, found     []int32
 	grams              []key
 }
 
 func newEncoder(config Config, f *features, maxWords int) *encoder {
-	return &encoder{reader: newReader(config), features: f, maxWords: maxWords, wordIndex: map[key]int32{}, places: make([]int32, len(f.keys))}
+	return &encoder{reader: newReader(config), features: f, maxWords: maxWords, wordIndex: newKeyIndex(nil), places: make([]int32, len(f.keys))}
 }
 
 // encode sets rowWords and rowTerms. It reports whether it first forgot its words, which renumbers spellings.
 func (e *encoder) encode(row family.Row) (forgot bool) {
-	if e.row++; len(e.spellings) > e.maxWords || e.row == 0 {
-		clear(e.wordIndex)
-		e.spellings, e.spelled, e.row, forgot = e.spellings[:0], e.spelled[:0], 1, true
+	if forgot = len(e.spellings) > e.maxWords; forgot {
+		e.wordIndex.truncate(0)
+		e.spellings, e.spelled = e.spellings[:0], e.spelled.slice(0, 0)
 	}
 	e.read(row.Text)
 	square := e.weighWords() + e.weighPhrases()
@@ -63,125 +70,108 @@ func (e *encoder) encode(row family.Row) (forgot bool) {
 		option = optionWeight
 		if square > 0 {
 			scale := float32(1 / math.Sqrt(float64(square)))
-			scaleTerms(e.rowWords, scale)
-			scaleTerms(e.rowTerms, scale)
+			kernels.Affine(e.rowWords.values, scale, 0)
+			kernels.Affine(e.rowTerms.values, scale, 0)
 		}
 	}
 	for column, value := range row.Options {
-		if feature, known := e.features.index[optionKey(column, value)]; known {
-			e.rowTerms = append(e.rowTerms, term{feature, option})
+		if feature := e.features.find(optionKey(column, value)); feature >= 0 {
+			e.rowTerms.push(feature, option)
 		}
 	}
-	e.rowTerms = append(e.rowTerms, term{0, 1})
+	e.rowTerms.push(0, 1)
 	return forgot
-}
-
-func scaleTerms(terms []term, by float32) {
-	for i := range terms {
-		terms[i].value *= by
-	}
 }
 
 // weighWords sets rowWords, and returns the sum of their squared norms.
 func (e *encoder) weighWords() (square float32) {
-	e.rowWords, e.repeats = e.rowWords[:0], e.repeats[:0]
+	e.rowWords, e.repeats = e.rowWords.slice(0, 0), e.repeats[:0]
 	for i, word := range e.words {
-		index, met := e.wordIndex[word]
-		if !met {
-			index = e.spell(word, e.tokens[i].Text)
+		index, isNew := e.wordIndex.add(word)
+		if isNew {
+			e.spell(word, e.tokens[i].Text)
 		}
-		if s := &e.spellings[index]; s.row == e.row {
+		if s := &e.spellings[index]; e.rowWords.holds(s.place, index) {
 			e.repeats[s.place]++
 		} else {
-			s.row, s.place = e.row, int32(len(e.rowWords))
-			e.rowWords, e.repeats = append(e.rowWords, term{index, e.lead(i)}), append(e.repeats, 1)
+			s.place, e.repeats = int32(len(e.repeats)), append(e.repeats, 1)
+			e.rowWords.push(index, e.lead(i))
 		}
 	}
-	e.dampRepeats(e.rowWords)
-	for _, word := range e.rowWords {
-		square += word.value * word.value * e.spellings[word.index].square
+	e.dampRepeats(e.rowWords.values)
+	for i, value := range e.rowWords.values {
+		square += value * value * e.spellings[e.rowWords.indices[i]].square
 	}
 	return square
+}
+
+// holds reports whether the vector has the index at that place.
+func (s *sparse) holds(place, index int32) bool {
+	return int(place) < len(s.indices) && s.indices[place] == index
 }
 
 // weighPhrases sets rowTerms, and returns their squared norm.
-func (e *encoder) weighPhrases() (square float32) {
-	e.rowTerms, e.repeats = e.rowTerms[:0], e.repeats[:0]
-	for _, p := range e.phrases {
-		feature, known := e.features.index[p.key]
-		if !known {
-			square += unknownSquare * p.weight * p.weight
-			continue
+func (e *encoder) weighPhrases() (unknown float32) {
+	e.rowTerms, e.repeats, e.found = e.rowTerms.slice(0, 0), e.repeats[:0], e.found[:0]
+	for _, p := range e.phrases { // In a loop of their own, the look-ups wait for memory together.
+		e.found = append(e.found, e.features.find(p.key))
+	}
+	for i, feature := range e.found {
+		switch weight := e.phrases[i].weight; {
+		case feature < 0:
+			unknown += unknownSquare * weight * weight
+		case e.rowTerms.holds(e.places[feature], feature):
+			e.repeats[e.places[feature]]++
+		default:
+			e.places[feature], e.repeats = int32(len(e.repeats)), append(e.repeats, 1)
+			e.rowTerms.push(feature, weight*e.features.idf[feature])
 		}
-		if place := e.placeOf(feature); place >= 0 {
-			e.repeats[place]++
-		} else {
-			e.push(term{feature, p.weight * e.features.idf[feature]})
-			e.repeats = append(e.repeats, 1)
-		}
 	}
-	e.dampRepeats(e.rowTerms)
-	for _, t := range e.rowTerms {
-		square += t.value * t.value
-	}
-	return square
+	e.dampRepeats(e.rowTerms.values)
+	return unknown + e.rowTerms.square()
 }
 
-// placeOf returns where rowTerms holds a feature, or -1.
-func (e *encoder) placeOf(feature int32) int {
-	if place := int(e.places[feature]); place < len(e.rowTerms) && e.rowTerms[place].index == feature {
-		return place
-	}
-	return -1
-}
-
-func (e *encoder) push(t term) {
-	e.places[t.index], e.rowTerms = int32(len(e.rowTerms)), append(e.rowTerms, t)
-}
-
-func (e *encoder) dampRepeats(terms []term) {
+func (e *encoder) dampRepeats(values []float32) {
 	for i, count := range e.repeats {
 		if count > 1 && !e.config.Presence {
-			terms[i].value *= 1 + float32(math.Log(float64(count)))
+			values[i] *= 1 + float32(math.Log(float64(count)))
 		}
 	}
 }
 
-func (e *encoder) spell(word key, text []byte) int32 {
-	from := len(e.spelled)
+// spell adds a new word's spelling.
+func (e *encoder) spell(word key, text []byte) {
+	from := len(e.spelled.indices)
 	e.grams = e.config.charGrams(e.grams[:0], text)
-	weight := charWeight / float32(math.Pow(float64(max(1, len(e.grams))), 0.25)) // so that long words do not drown short ones
+	weight := charWeight / float32(math.Sqrt(math.Sqrt(float64(max(1, len(e.grams)))))) // so that long words do not drown short ones
 	for _, k := range e.grams {
-		if feature, known := e.features.index[k]; known {
-			e.spelled = append(e.spelled, term{feature, weight * e.features.idf[feature]})
+		if feature := e.features.find(k); feature >= 0 {
+			e.spelled.push(feature, weight*e.features.idf[feature])
 		}
 	}
-	if feature, known := e.features.index[word]; known {
-		e.spelled = append(e.spelled, term{feature, e.features.idf[feature]})
+	if feature := e.features.find(word); feature >= 0 {
+		e.spelled.push(feature, e.features.idf[feature])
 	}
-	s := spelling{from: int32(from), to: int32(len(e.spelled))}
-	for _, t := range e.spelled[from:] {
-		s.square += t.value * t.value
-	}
-	index := int32(len(e.spellings))
-	e.wordIndex[word], e.spellings = index, append(e.spellings, s)
-	return index
+	to := len(e.spelled.indices)
+	e.spellings = append(e.spellings, spelling{from: int32(from), to: int32(to), square: e.spelled.slice(from, to).square()})
 }
 
-func (e *encoder) spellingOf(word int32) []term {
-	return e.spelled[e.spellings[word].from:e.spellings[word].to]
+func (e *encoder) spellingOf(word int) sparse {
+	return e.spelled.slice(int(e.spellings[word].from), int(e.spellings[word].to))
 }
 
 // vector returns the row with each feature once. It is valid until the next call.
-func (e *encoder) vector(row family.Row) []term {
+func (e *encoder) vector(row family.Row) sparse {
 	e.encode(row)
-	for _, word := range e.rowWords {
-		for _, t := range e.spellingOf(word.index) {
-			t.value *= word.value
-			if place := e.placeOf(t.index); place >= 0 {
-				e.rowTerms[place].value += t.value
+	for i, word := range e.rowWords.indices {
+		spelled := e.spellingOf(int(word))
+		for j, feature := range spelled.indices {
+			value := spelled.values[j] * e.rowWords.values[i]
+			if place := e.places[feature]; e.rowTerms.holds(place, feature) {
+				e.rowTerms.values[place] += value
 			} else {
-				e.push(t)
+				e.places[feature] = int32(len(e.rowTerms.indices))
+				e.rowTerms.push(feature, value)
 			}
 		}
 	}

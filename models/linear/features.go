@@ -1,62 +1,62 @@
 package linear
 
 import (
+	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/tokenize"
 )
 
 // Caps that bound a fit's memory, however many rows there are.
 const (
-	maxCountedRows  = 1 << 20 // the features come from these first rows
-	maxCountedWords = 1 << 19
-	maxCountedKeys  = 1 << 22
-	maxFeatures     = 1 << 19
-	maxCells        = 1 << 28 // features times classes
+	maxCountedRows   = 1 << 20 // the features come from these first rows,
+	maxCountedTokens = 1 << 23 // or from as many as have these tokens
+	maxCountedWords  = 1 << 19
+	maxCountedKeys   = 3 << 20
+	maxFeatures      = 1<<19 - 2
+	maxCells         = 1 << 28 // features times classes
 )
 
 // features numbers the keys that a model knows. Feature 0 is the bias.
 type features struct {
-	keys  []key
-	idf   []float32
-	index map[key]int32
+	keyIndex
+	idf []float32
 }
 
-func newFeatures(keys []key, idf []float32) *features {
-	f := &features{keys: keys, idf: idf, index: make(map[key]int32, len(keys))}
-	for i := 1; i < len(keys); i++ {
-		f.index[keys[i]] = int32(i)
-	}
-	return f
+// sample describes the rows from which the features come.
+type sample struct {
+	rows, tokens int
+	classRows    []int
 }
 
 // census is what a first reading learns of the examples.
 type census struct {
-	rows, tokens int
-	classRows    []int
-	words        tokenize.Counter
-	keys         map[key]tally
+	sample
+	words   tokenize.Counter
+	index   keyIndex
+	tallies []tally // one for each key of index
 }
 
 // tally counts the rows that have a feature.
 type tally struct{ rows, lastRow int32 }
 
-func takeCensus(ctx context.Context, config Config, training family.Training) (*census, error) {
-	c := &census{classRows: make([]int, len(training.Task.Classes)), words: tokenize.Counter{Cap: maxCountedWords}, keys: map[key]tally{}}
+// takeCensus reads the first examples. It tells report how far it is, from 0 to 1.
+func takeCensus(ctx context.Context, config Config, training family.Training, report func(share float64)) (*census, error) {
+	c := &census{words: tokenize.Counter{Cap: maxCountedWords}, index: newKeyIndex(nil)}
+	c.classRows = make([]int, len(training.Task.Classes))
 	r := newReader(config)
 	for example, err := range each(ctx, training.Examples) {
 		if err != nil {
 			return nil, err
 		}
-		if c.add(&r, example); c.rows == maxCountedRows {
+		c.add(&r, example)
+		share := max(float64(c.rows)/float64(min(training.Examples.Len(), maxCountedRows)), float64(c.tokens)/maxCountedTokens)
+		if report(min(share, 1)); share >= 1 {
 			break
 		}
-		training.Host.Report(fitting.Status{Done: int64(c.rows), Total: int64(min(training.Examples.Len(), maxCountedRows)), Unit: "rows"})
 	}
 	words, rows := c.words.Vocabulary(1, 0)
 	var grams []key
@@ -64,7 +64,8 @@ func takeCensus(ctx context.Context, config Config, training family.Training) (*
 		// A row is counted again for each of its words that has the n-gram.
 		grams = config.charGrams(grams[:0], words.Word(i))
 		for _, k := range grams {
-			c.keys[k] = tally{rows: int32(min(int(c.keys[k].rows)+int(count), c.rows))}
+			t := c.tally(k)
+			t.rows = int32(min(int(t.rows)+int(count), c.rows))
 		}
 		c.trim()
 	}
@@ -91,30 +92,45 @@ func (c *census) add(r *reader, example family.Example) {
 	c.trim()
 }
 
+func (c *census) tally(k key) *tally {
+	number, isNew := c.index.add(k)
+	if isNew {
+		c.tallies = append(c.tallies, tally{})
+	}
+	return &c.tallies[number]
+}
+
 // count reports whether this is the first time that the current row has the key.
 func (c *census) count(k key) bool {
-	t := c.keys[k]
+	t := c.tally(k)
 	if t.lastRow == int32(c.rows) {
 		return false
 	}
-	c.keys[k] = tally{t.rows + 1, int32(c.rows)}
+	*t = tally{t.rows + 1, int32(c.rows)}
 	return true
 }
 
 func (c *census) trim() {
-	if len(c.keys) > maxCountedKeys {
-		least := c.leastRows(maxCountedKeys / 2)
-		maps.DeleteFunc(c.keys, func(_ key, t tally) bool { return t.rows < least })
+	if len(c.tallies) > maxCountedKeys {
+		c.index.truncate(c.keepCommonest(maxCountedKeys / 2))
 	}
 }
 
-// leastRows returns the smallest count of rows that no more than limit keys reach.
-func (c *census) leastRows(limit int) int32 {
+// keepCommonest drops all but at most limit tallies, moves their keys to the front, and returns how many are left.
+func (c *census) keepCommonest(limit int) int {
 	keysWith := make([]int, c.rows+1)
-	for _, t := range c.keys {
+	for _, t := range c.tallies {
 		keysWith[t.rows]++
 	}
-	return int32(max(1, cutoff(keysWith, limit)))
+	least, kept := int32(cutoff(keysWith, limit)), 0
+	for i, t := range c.tallies {
+		if t.rows >= least {
+			c.tallies[kept], c.index.keys[kept] = t, c.index.keys[i]
+			kept++
+		}
+	}
+	c.tallies = c.tallies[:kept]
+	return kept
 }
 
 // cutoff returns the lowest bin from which a histogram holds no more than limit.
@@ -132,25 +148,23 @@ func inverseFrequency(rows, rowsWithFeature int) float32 {
 	return float32(math.Pow(1+math.Log(float64(1+rows)/float64(1+rowsWithFeature)), 0.8))
 }
 
-// features returns the commonest keys, in falling order so that the busiest weights share the processor's cache.
+// features ends the census. It returns the commonest keys in falling order, so that the busiest weights share the
+// processor's cache; those of equal count stay in the order of their first rows.
 func (c *census) features(config Config) *features {
-	least := c.leastRows(min(maxFeatures, maxCells/max(1, len(c.classRows))))
-	byRows := map[int32][]key{}
-	for k, t := range c.keys {
-		if t.rows >= least {
-			byRows[t.rows] = append(byRows[t.rows], k)
+	type ranked struct{ rows, number int32 }
+	ranking := make([]ranked, c.keepCommonest(min(maxFeatures, maxCells/max(1, len(c.classRows)))))
+	for i, t := range c.tallies {
+		ranking[i] = ranked{t.rows, int32(i)}
+	}
+	slices.SortFunc(ranking, func(a, b ranked) int { return cmp.Or(int(b.rows-a.rows), int(a.number-b.number)) })
+	keys, idf := make([]key, 1, 1+len(ranking)), slices.Repeat([]float32{1}, 1+len(ranking))
+	for i, r := range ranking {
+		keys = append(keys, c.index.keys[r.number])
+		if i > 0 && r.rows == ranking[i-1].rows {
+			idf[i+1] = idf[i]
+		} else if !config.Presence {
+			idf[i+1] = inverseFrequency(c.rows, int(r.rows))
 		}
 	}
-	keys, idf := []key{0}, []float32{1}
-	for _, rows := range slices.Backward(slices.Sorted(maps.Keys(byRows))) {
-		weight := inverseFrequency(c.rows, int(rows))
-		if config.Presence {
-			weight = 1
-		}
-		slices.Sort(byRows[rows])
-		for _, k := range byRows[rows] {
-			keys, idf = append(keys, k), append(idf, weight)
-		}
-	}
-	return newFeatures(keys, idf)
+	return &features{newKeyIndex(keys), idf}
 }

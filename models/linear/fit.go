@@ -10,14 +10,14 @@ import (
 
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/kernels"
 )
 
 const (
 	maxClasses      = 1 << 16
-	chunkTerms      = 48 << 20 // 384 MiB
-	maxChunkRows    = 1 << 20
-	fitWords        = 1 << 18 // spellings that a fit remembers
+	chunkTerms      = 32 << 20 // 256 MiB
+	maxChunkRows    = 1 << 18
+	fitWords        = 1 << 17 // spellings that a fit remembers
 	smallestWeight  = 0.01
 	wholeRounds     = 4 // passes over data that fits in one chunk
 	streamRounds    = 2
@@ -38,30 +38,34 @@ func (c Config) fit(ctx context.Context, training family.Training, chunkTerms in
 		return nil, usererr.New("there are %d labels; a linear model takes at most %d", classes, maxClasses).
 			Then("check that the label column is not an id or free text")
 	}
-	counted, err := takeCensus(ctx, c, training)
+	f := &fit{config: c, Training: training, progress: newProgress(training)}
+	counted, err := takeCensus(ctx, c, training, f.progress.counted)
 	if err != nil {
 		return nil, err
 	}
-	f := &fit{config: c, Training: training, features: counted.features(c), classRows: counted.classRows, countedRows: counted.rows}
-	tokens := float64(counted.tokens) / float64(max(1, counted.rows))
-	if f.state, err = restore(training.Host.Restore(), (classes+width-1)/width, len(f.features.keys)); err != nil {
+	f.sample, f.features = counted.sample, counted.features(c)
+	if f.state, err = restore(training.Host.Restore(), groupsOf(training.Task), len(f.features.keys)); err != nil {
 		return nil, err
 	}
 	if err := f.stream(ctx, chunkTerms); err != nil {
 		return nil, err
 	}
+	f.solvers = nil
+	tokens := float64(f.sample.tokens) / float64(max(1, f.sample.rows))
 	return assemble(header{Format: format, Config: c, Classes: classes, Tokens: tokens}, f.features, f.groups), nil
 }
+
+func groupsOf(task family.Task) int { return (len(task.Classes) + width - 1) / width }
 
 // fit is one run of Fit.
 type fit struct {
 	family.Training
 	*state
-	config      Config
-	features    *features
-	classRows   []int // among countedRows
-	countedRows int
-	solvers     []*solver
+	config   Config
+	features *features
+	sample   sample
+	solvers  []*solver
+	progress progress
 }
 
 // each yields the examples in order, and then an error if one stopped it.
@@ -98,13 +102,14 @@ func (f *fit) stream(ctx context.Context, chunkTerms int) error {
 			continue
 		}
 		c.add(e.vector(example.Row), example.Labels)
-		if len(c.terms) < chunkTerms && len(c.rows) < maxChunkRows && read < f.Examples.Len() {
+		f.progress.learned(f.position, len(c.rows))
+		if c.terms < chunkTerms && len(c.rows) < maxChunkRows && read < f.Examples.Len() {
 			continue
 		}
 		if err := f.learn(ctx, &c); err != nil {
 			return err
 		}
-		c = chunk{c.terms[:0], c.labels[:0], c.rows[:0]}
+		c.reset()
 	}
 	return nil
 }
@@ -118,7 +123,7 @@ func (f *fit) learn(ctx context.Context, c *chunk) error {
 			return err
 		}
 		f.Group = end
-		f.Host.Report(fitting.Status{Done: int64(f.Rows + len(c.rows)*end/len(f.groups)), Total: int64(f.Examples.Len()), Unit: "rows", Epoch: 1, Epochs: 1})
+		f.progress.learned(f.position, len(c.rows))
 		if f.Host.CheckpointDue() {
 			if err := f.checkpoint(f.Host); err != nil {
 				return err
@@ -138,7 +143,7 @@ func (f *fit) learnGroups(ctx context.Context, c *chunk, end, threads int) error
 	var workers errgroup.Group
 	for thread := range min(threads, end-f.Group) {
 		if thread == len(f.solvers) {
-			f.solvers = append(f.solvers, &solver{weights: make([]lanes, len(f.features.keys))})
+			f.solvers = append(f.solvers, &solver{weights: kernels.NewMatrix(len(f.features.keys), width)})
 		}
 		s := f.solvers[thread]
 		workers.Go(func() error {
@@ -147,7 +152,7 @@ func (f *fit) learnGroups(ctx context.Context, c *chunk, end, threads int) error
 				if err := s.solve(ctx, f.problem(c, group)); err != nil {
 					return err
 				}
-				f.groups[group] = compact(s.weights, smallestWeight)
+				f.groups[group].set(s.weights, smallestWeight)
 			}
 			return nil
 		})
@@ -157,7 +162,7 @@ func (f *fit) learnGroups(ctx context.Context, c *chunk, end, threads int) error
 
 func (f *fit) problem(c *chunk, group int) problem {
 	p := problem{
-		chunk: c, loss: f.config.Loss, firstClass: group * width, classes: min(width, len(f.classRows)-group*width),
+		chunk: c, loss: f.config.Loss, firstClass: group * width, classes: min(width, len(f.sample.classRows)-group*width),
 		cost: float32(f.config.C / math.Sqrt(float64(1+f.Chunks))), rounds: wholeRounds,
 		random: rand.New(rand.NewPCG(f.Seed, uint64(f.Chunks)<<32|uint64(group))),
 	}
@@ -165,8 +170,8 @@ func (f *fit) problem(c *chunk, group int) problem {
 		p.rounds = streamRounds
 	}
 	for lane := range p.classes {
-		own := float64(max(1, f.classRows[p.firstClass+lane]))
-		p.ownCost[lane] = p.cost * float32(math.Pow(max(1, (float64(f.countedRows)-own)/own), f.config.Balance))
+		own := float64(max(1, f.sample.classRows[p.firstClass+lane]))
+		p.ownCost[lane] = p.cost * float32(math.Pow(max(1, (float64(f.sample.rows)-own)/own), f.config.Balance))
 	}
 	return p
 }

@@ -2,13 +2,11 @@ package linear
 
 import (
 	"fmt"
-	"math"
 	"slices"
-
-	"gonum.org/v1/gonum/blas/gonum"
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/kernels"
 )
 
 const (
@@ -99,7 +97,7 @@ func Load(b *bundle.Bundle) (family.Model, error) {
 	if err != nil {
 		return nil, err
 	}
-	m := &model{header: h, features: newFeatures(keys, idf)}
+	m := &model{header: h}
 	if m.starts, err = bundle.Tensor[uint32](b, "starts", len(keys)+1); err != nil {
 		return nil, err
 	}
@@ -107,18 +105,20 @@ func Load(b *bundle.Bundle) (family.Model, error) {
 		return nil, err
 	}
 	strayClass := func(weight uint32) bool { return int(uint16(weight)) >= h.Classes }
-	if len(keys) == 0 || h.Classes < 1 || h.Classes > maxClasses || h.Config.Validate() != nil ||
+	if len(keys) == 0 || len(keys) >= numberMask || h.Classes < 1 || h.Classes > maxClasses || h.Config.Validate() != nil ||
 		!slices.IsSorted(m.starts) || slices.ContainsFunc(m.weights, strayClass) {
 		return nil, fmt.Errorf("%w: the parts of a linear model do not agree", bundle.ErrCorrupt)
 	}
+	m.features = &features{newKeyIndex(keys), idf}
 	return m, nil
 }
 
 // addScores adds the product of a sparse vector and the weights to scores.
-func (m *model) addScores(scores []float32, x []term) {
-	for _, t := range x {
-		for _, weight := range m.weights[m.starts[t.index]:m.starts[t.index+1]] {
-			scores[uint16(weight)] += t.value * math.Float32frombits(weight&0xffff0000)
+func (m *model) addScores(scores []float32, x sparse) {
+	for i, feature := range x.indices {
+		value := x.values[i]
+		for _, weight := range m.weights[m.starts[feature]:m.starts[feature+1]] {
+			scores[uint16(weight)] += value * kernels.FromBfloat16(half(weight>>16))
 		}
 	}
 }
@@ -143,13 +143,11 @@ func (s *scorer) Score(rows []family.Row, out []float32) {
 		}
 		for word := len(s.wordScores) / classes; word < len(e.spellings); word++ {
 			s.wordScores = append(s.wordScores, make([]float32, classes)...)
-			s.model.addScores(s.wordScores[word*classes:], e.spellingOf(int32(word)))
+			s.model.addScores(s.wordScores[word*classes:], e.spellingOf(word))
 		}
 		scores := out[i*classes:][:classes]
 		clear(scores)
-		for _, word := range e.rowWords {
-			gonum.Implementation{}.Saxpy(classes, word.value, s.wordScores[int(word.index)*classes:], 1, scores, 1)
-		}
+		kernels.Gather(scores, kernels.Dense(s.wordScores, len(e.spellings), classes), e.rowWords.indices, e.rowWords.values)
 		s.model.addScores(scores, e.rowTerms)
 	}
 }

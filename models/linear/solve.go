@@ -4,30 +4,15 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+
+	"github.com/sluiceml/sluice/models/kernels"
 )
 
-// chunk is as many encoded examples as fit in memory.
-type chunk struct {
-	terms  []term
-	labels []int32
-	rows   []encodedRow
-}
+// width is the number of classes that are fitted together.
+const width = 16
 
-type encodedRow struct {
-	from, to           int32 // in terms
-	labelFrom, labelTo int32
-	square             float32
-}
-
-func (c *chunk) add(vector []term, labels []int32) {
-	row := encodedRow{from: int32(len(c.terms)), labelFrom: int32(len(c.labels))}
-	for _, t := range vector {
-		row.square += t.value * t.value
-	}
-	c.terms, c.labels = append(c.terms, vector...), append(c.labels, labels...)
-	row.to, row.labelTo = int32(len(c.terms)), int32(len(c.labels))
-	c.rows = append(c.rows, row)
-}
+// lanes holds one number for each class of a group.
+type lanes [width]float32
 
 // problem is one group of classes on one chunk.
 type problem struct {
@@ -44,9 +29,10 @@ type problem struct {
 // solver is one goroutine's scratch space.
 type solver struct {
 	problem
-	weights     []lanes // per feature
-	duals       []lanes // per row
-	all, active []int32
+	weights      kernels.Matrix // (features, width)
+	scores, step lanes
+	duals        []lanes // per row
+	all, active  []int32
 }
 
 const (
@@ -85,10 +71,10 @@ func (s *solver) pass(rows []int32) float32 {
 	s.active = s.active[:0]
 	var moved, total float32
 	for _, i := range rows {
-		row, duals := s.rows[i], &s.duals[i]
-		x, own := s.terms[row.from:row.to], s.ownLanes(row)
-		var scores, step lanes
-		gather(&scores, x, s.weights)
+		row, duals, scores, step := &s.rows[i], &s.duals[i], &s.scores, &s.step
+		own := s.ownLanes(row)
+		*scores, *step = lanes{}, lanes{}
+		kernels.Gather(scores[:], s.weights, row.indices, row.values)
 		near, changed := false, false
 		for lane, score := range scores[:s.classes] {
 			sign, cost, dual := float32(-1), s.cost, duals[lane]
@@ -113,7 +99,7 @@ func (s *solver) pass(rows []int32) float32 {
 			near, changed = true, changed || next != dual
 		}
 		if changed {
-			scatter(&step, x, s.weights)
+			kernels.Scatter(step[:], s.weights, row.indices, row.values)
 		}
 		if near {
 			s.active = append(s.active, i)
@@ -123,8 +109,8 @@ func (s *solver) pass(rows []int32) float32 {
 }
 
 // ownLanes returns a bit for each class of the group that the row has.
-func (s *solver) ownLanes(row encodedRow) (own uint16) {
-	for _, label := range s.labels[row.labelFrom:row.labelTo] {
+func (s *solver) ownLanes(row *encodedRow) (own uint16) {
+	for _, label := range row.labels {
 		if lane := int(label) - s.firstClass; lane >= 0 && lane < width {
 			own |= 1 << lane
 		}

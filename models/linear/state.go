@@ -3,19 +3,16 @@ package linear
 import (
 	"fmt"
 	"iter"
-	"math"
 	"math/bits"
 	"strconv"
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/kernels"
 )
 
-// half is the upper half of a float32 (bfloat16): weights need no more than its three digits.
+// half is a bfloat16: weights need no more than its three digits.
 type half = uint16
-
-func toHalf(value float32) half   { return half((math.Float32bits(value) + 0x8000) >> 16) }
-func fromHalf(value half) float32 { return math.Float32frombits(uint32(value) << 16) }
 
 // group holds the weights of width classes, less those too small to matter. Its zero value is all zeros.
 type group struct {
@@ -23,17 +20,19 @@ type group struct {
 	values []half
 }
 
-func compact(weights []lanes, smallest float32) group {
-	g := group{masks: make([]uint16, len(weights))}
-	for feature := range weights {
-		for lane, weight := range &weights[feature] {
+// set makes the group hold the weights, which are (features, width). It reuses the group's memory.
+func (g *group) set(weights kernels.Matrix, smallest float32) {
+	g.masks, g.values = g.masks[:0], g.values[:0]
+	for feature := range weights.Rows {
+		mask := uint16(0)
+		for lane, weight := range weights.Data[feature*width:][:width] {
 			if weight*weight >= smallest*smallest {
-				g.masks[feature] |= 1 << lane
-				g.values = append(g.values, toHalf(weight))
+				mask |= 1 << lane
+				g.values = append(g.values, kernels.ToBfloat16(weight))
 			}
 		}
+		g.masks = append(g.masks, mask)
 	}
-	return g
 }
 
 // cell is the place of a weight in a group.
@@ -52,10 +51,10 @@ func (g group) all() iter.Seq2[cell, half] {
 	}
 }
 
-func (g group) expand(weights []lanes) {
-	clear(weights)
+func (g group) expand(weights kernels.Matrix) {
+	clear(weights.Data)
 	for at, value := range g.all() {
-		weights[at.feature][at.lane] = fromHalf(value)
+		weights.Data[at.feature*width+at.lane] = kernels.FromBfloat16(value)
 	}
 }
 
@@ -86,6 +85,8 @@ func (s *state) checkpoint(host fitting.Host) error {
 	return host.Checkpoint(b)
 }
 
+var errOtherData = fmt.Errorf("%w: the checkpoint is of other data", bundle.ErrCorrupt)
+
 // restore returns the state in a checkpoint, or a fresh one if b is nil.
 func restore(b *bundle.Bundle, groups, features int) (*state, error) {
 	s := &state{position{Format: format}, make([]group, groups)}
@@ -99,13 +100,16 @@ func restore(b *bundle.Bundle, groups, features int) (*state, error) {
 	if err := bundle.CheckFormat(s.Format, format); err != nil {
 		return nil, err
 	}
+	if s.Rows < 0 || s.Chunks < 0 || s.Group < 0 || s.Group > groups {
+		return nil, errOtherData
+	}
 	for i := range s.groups {
 		g, part := &s.groups[i], b.Sub(strconv.Itoa(i))
 		if g.masks, err = bundle.Tensor[uint16](part, "masks"); err != nil {
 			return nil, err
 		}
 		if len(g.masks) != 0 && len(g.masks) != features {
-			return nil, fmt.Errorf("%w: the checkpoint is of other data", bundle.ErrCorrupt)
+			return nil, errOtherData
 		}
 		count := 0
 		for _, mask := range g.masks {
