@@ -31,20 +31,37 @@ func (p *Packed) Pack(b Operand, precision Precision) {
 	}
 	width := active.panel
 	p.panels.Resize((p.cols+width-1)/width*p.depth, width)
+	if p.cols%width != 0 {
+		clear(p.panel(p.cols / width * width).Data)
+	}
+	if !b.transposed {
+		p.packRows(b.stored)
+		return
+	}
 	for left := 0; left < p.cols; left += width {
-		panel, part := p.panel(left), b.ColRange(left, min(left+width, p.cols))
-		if left+width > p.cols {
-			clear(panel.Data)
+		part := b.stored.RowRange(left, min(left+width, p.cols))
+		if p.paired {
+			part = pairColumns(&p.pairs, part)
 		}
-		switch {
-		case p.paired && part.transposed:
-			transpose(panel, pairColumns(&p.pairs, part.stored))
-		case p.paired:
-			pairRows(panel, part.stored)
-		case part.transposed:
-			transpose(panel, part.stored)
-		default:
-			copyMatrix(panel, part.stored)
+		transpose(p.panel(left), part)
+	}
+}
+
+// packRows reads b along its rows: going down a panel of a wide matrix would miss the cache at every row.
+func (p *Packed) packRows(b Matrix) {
+	width := active.panel
+	for k := range p.depth {
+		low, high := b.Row(k), []float32(nil)
+		if p.paired {
+			high = partner(&p.pairs, b, k)
+		}
+		for left := 0; left < p.cols; left += width {
+			dst := p.panels.Data[left*p.depth+k*width:][:min(width, p.cols-left)]
+			if p.paired {
+				active.pair(dst, low[left:], high[left:])
+			} else {
+				copy(dst, low[left:])
+			}
 		}
 	}
 }
@@ -57,17 +74,14 @@ func (p *Packed) panel(left int) Matrix {
 // A bfloat16 product takes two terms of each sum in one 32-bit word. Any two will do, as long as both factors agree:
 // pairing term k with term k+half lets one contiguous kernel serve rows and columns alike.
 
-// pairRows writes the top half of src, paired with its bottom half, to the left of dst.
-func pairRows(dst, src Matrix) {
-	half := (src.Rows + 1) / 2
-	for k := range src.Rows / 2 {
-		active.pair(dst.Row(k)[:src.Cols], src.Row(k), src.Row(k+half))
+// partner returns the row that is paired with row k of m. Past the last it is zeros, in scratch.
+func partner(scratch *Matrix, m Matrix, k int) []float32 {
+	if k += (m.Rows + 1) / 2; k < m.Rows {
+		return m.Row(k)
 	}
-	if src.Rows%2 == 1 {
-		last := dst.Row(half - 1)[:src.Cols]
-		clear(last)
-		active.pair(last, src.Row(half-1), last)
-	}
+	scratch.Resize(1, m.Cols)
+	clear(scratch.Data)
+	return scratch.Data
 }
 
 // pairColumns returns, in scratch, the left half of src paired with its right half.

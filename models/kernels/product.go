@@ -65,7 +65,9 @@ func (m *Multiplier) pair(a Operand) Operand {
 		return pairColumns(&m.pairs, a.stored).N()
 	}
 	m.pairs.Resize((a.stored.Rows+1)/2, a.stored.Cols)
-	pairRows(m.pairs, a.stored)
+	for k := range m.pairs.Rows {
+		active.pair(m.pairs.Row(k), a.stored.Row(k), partner(&m.edge, a.stored, k))
+	}
 	return m.pairs.T()
 }
 

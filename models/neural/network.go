@@ -21,12 +21,13 @@ func (m *Model) build(first start) (*nn.Network, *nn.Node) {
 	c, n := m.Config, nn.New(m.weights)
 	x := n.Embed(tokenTable, m.lexicon.Rows(), c.Embedding, first.tokens)
 	x = n.Dropout(x, c.InputDropout)
-	if c.Architecture == CNN {
+	switch {
+	case c.Architecture == CNN:
 		x = n.BatchNorm("norm", n.ReLU(n.MaxConvolution("convolution", x, c.Widths, c.Filters)))
-	} else if x = n.LSTM("lstm", x, c.Hidden, c.directions()); c.Pooling == "last" {
-		x = n.LastStates(x, c.directions())
-	} else {
-		x = n.MaxPool(x, c.Pooling == "max_mean")
+	case c.Pooling == "last":
+		x = n.FinalLSTM("lstm", x, c.Hidden, c.directions())
+	default:
+		x = n.MaxPool(n.LSTM("lstm", x, c.Hidden, c.directions()), c.Pooling == "max_mean")
 	}
 	if c.Dense == 0 {
 		x = n.Dropout(x, c.Dropout)

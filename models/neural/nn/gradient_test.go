@@ -120,8 +120,8 @@ var testNetworks = map[string]func(n *Network, x *Node){
 	"sigmoid": func(n *Network, x *Node) {
 		n.SigmoidLoss(n.Dense("output", convolve(n, x), testClasses, Uniform(1)), 0.1)
 	},
-	"lstm":         func(n *Network, x *Node) { softmaxHead(n, n.LastStates(n.LSTM("lstm", x, 3, 1), 1)) },
-	"bilstm":       func(n *Network, x *Node) { softmaxHead(n, n.LastStates(n.LSTM("lstm", x, 3, 2), 2)) },
+	"lstm":         func(n *Network, x *Node) { softmaxHead(n, n.FinalLSTM("lstm", x, 3, 1)) },
+	"bilstm":       func(n *Network, x *Node) { softmaxHead(n, n.FinalLSTM("lstm", x, 3, 2)) },
 	"max and mean": func(n *Network, x *Node) { softmaxHead(n, n.MaxPool(n.LSTM("lstm", x, 3, 2), true)) },
 }
 
@@ -197,7 +197,7 @@ func TestLSTMMatchesItsDefinition(t *testing.T) {
 	var states *Node
 	h := newHarness(t, func(n *Network, x *Node) {
 		states = n.LSTM("lstm", x, 1, 2)
-		softmaxHead(n, n.LastStates(states, 2))
+		softmaxHead(n, n.MaxPool(states, false))
 	})
 	h.loss()
 	inputs, recurrent := states.inputs[0].value, states.inputs[1].value

@@ -2,30 +2,6 @@ package nn
 
 import "github.com/sluiceml/sluice/models/kernels"
 
-// LastStates keeps, of the result of an LSTM, the state in which each direction ends each text.
-func (n *Network) LastStates(states *Node, directions int) *Node {
-	return n.apply(lastStates{states.cols / directions}, states.cols, states)
-}
-
-type lastStates struct{ hidden int }
-
-func (l lastStates) forward(p *pass, in []Matrix, out *Matrix) {
-	out.Resize(p.Texts.Len(), in[0].Cols)
-	for i := range out.Rows {
-		from, to := p.Texts.Span(i)
-		copy(out.Row(i), in[0].Row(to - 1)[:l.hidden])
-		copy(out.Row(i)[l.hidden:], in[0].Row(from)[l.hidden:])
-	}
-}
-
-func (l lastStates) backward(p *pass, _ []Matrix, _, dOut Matrix, dIn []Matrix) {
-	for i := range dOut.Rows {
-		from, to := p.Texts.Span(i)
-		kernels.Axpy(1, dOut.Row(i)[:l.hidden], dIn[0].Row(to-1))
-		kernels.Axpy(1, dOut.Row(i)[l.hidden:], dIn[0].Row(from)[l.hidden:])
-	}
-}
-
 // MaxPool takes each column's maximum over the tokens of each text, followed if asked by each column's mean.
 func (n *Network) MaxPool(states *Node, withMean bool) *Node {
 	if withMean {

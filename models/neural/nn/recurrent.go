@@ -10,13 +10,22 @@ import (
 // LSTM reads each text forwards and, with two directions, backwards too (Hochreiter and Schmidhuber 1997).
 // tokens is (U, E). The result is (T, directions*hidden): the states at each token, in the order of Batch.Texts.
 func (n *Network) LSTM(name string, tokens *Node, hidden, directions int) *Node {
+	return n.lstm(name, tokens, hidden, directions, false)
+}
+
+// FinalLSTM is LSTM with a result of (B, directions*hidden): the state in which each direction ends each text.
+func (n *Network) FinalLSTM(name string, tokens *Node, hidden, directions int) *Node {
+	return n.lstm(name, tokens, hidden, directions, true)
+}
+
+func (n *Network) lstm(name string, tokens *Node, hidden, directions int, finalOnly bool) *Node {
 	openForgetGates := func(m Matrix, _ *rand.Rand) {
 		for d := range directions {
 			kernels.Affine(m.Data[(4*d+1)*hidden:][:hidden], 0, 1)
 		}
 	}
 	inputs := n.dense(&dense{projection{perToken: true}}, name+"/input", tokens, directions*4*hidden, openForgetGates)
-	r := &recurrent{hidden: hidden, directions: make([]direction, directions), zeros: make([]float32, hidden)}
+	r := &recurrent{hidden: hidden, finalOnly: finalOnly, directions: make([]direction, directions), zeros: make([]float32, hidden)}
 	return n.apply(r, directions*hidden, inputs, n.param(name+"/recurrent", directions*hidden, 4*hidden, orthogonal(hidden)))
 }
 
@@ -24,6 +33,7 @@ func (n *Network) LSTM(name string, tokens *Node, hidden, directions int) *Node 
 // Its matrices have a row for each step and rank; inference reuses those of the first step.
 type recurrent struct {
 	hidden     int
+	finalOnly  bool
 	directions []direction
 	zeros      []float32
 	spans      []span // by rank
@@ -31,7 +41,7 @@ type recurrent struct {
 	packed     bool   // inference has packed the weights
 }
 
-type span struct{ from, to int }
+type span struct{ text, from, to int }
 
 type direction struct {
 	weights         kernels.Packed
@@ -44,7 +54,8 @@ type direction struct {
 func (r *recurrent) rank(texts *Ragged) {
 	r.spans = resized(r.spans, texts.Len())
 	for i := range r.spans {
-		r.spans[i].from, r.spans[i].to = texts.Span(i)
+		from, to := texts.Span(i)
+		r.spans[i] = span{i, from, to}
 	}
 	slices.SortStableFunc(r.spans, func(a, b span) int { return (b.to - b.from) - (a.to - a.from) })
 	r.steps = append(r.steps[:0], 0)
@@ -69,9 +80,25 @@ func (r *recurrent) position(d, t, rank int) int {
 	return r.spans[rank].to - 1 - t
 }
 
+// token is the distinct token that direction d reads at step t, as a list of one.
+func (r *recurrent) token(p *pass, d, t, rank int) []int32 {
+	return p.Texts.Values[r.position(d, t, rank):][:1]
+}
+
+// output is the row of the result that gets the state of step t, if there is one.
+func (r *recurrent) output(d, t, rank int) (row int, found bool) {
+	if r.finalOnly {
+		return r.spans[rank].text, t+1 == r.length(rank)
+	}
+	return r.position(d, t, rank), true
+}
+
+// parts is the number of threads for each direction.
+func (r *recurrent) parts(p *pass) int { return max(p.team.threads()/len(r.directions), 1) }
+
 // groups cuts each direction into ranges of ranks with about as many tokens each, one for each thread.
 func (r *recurrent) groups(p *pass, run func(w *worker, d, from, to int)) {
-	parts, tokens := max(p.team.threads()/len(r.directions), 1), len(p.Texts.Values)
+	parts, tokens := r.parts(p), len(p.Texts.Values)
 	bound := func(part int) (rank int) {
 		for seen := 0; seen*parts < part*tokens; rank++ {
 			seen += r.length(rank)
@@ -88,9 +115,13 @@ func (r *recurrent) groups(p *pass, run func(w *worker, d, from, to int)) {
 func (r *recurrent) forward(p *pass, in []Matrix, out *Matrix) {
 	h, rows := r.hidden, p.Texts.Len()
 	r.rank(&p.Texts)
-	out.Resize(len(p.Texts.Values), len(r.directions)*h)
+	if r.finalOnly {
+		out.Resize(rows, len(r.directions)*h)
+	} else {
+		out.Resize(len(p.Texts.Values), len(r.directions)*h)
+	}
 	if p.training {
-		rows = out.Rows
+		rows = len(p.Texts.Values)
 	}
 	p.team.do(len(r.directions), func(_ *worker, d int) {
 		dir := &r.directions[d]
@@ -124,71 +155,23 @@ func (r *recurrent) read(p *pass, w *worker, d, from, to int, inputs, states Mat
 			w.Mul(gates, dir.before.RowRange(first(t)+from, first(t)+to).N(), &dir.weights, false)
 		}
 		for rank := from; rank < to; rank++ {
-			position, before := r.position(d, t, rank), r.zeros
+			kernels.Prefetch(&inputs, r.token(p, d, t, min(rank+2, to-1)))
+			before := r.zeros
 			if t > 0 {
 				before = dir.memory.Row(first(t-1) + rank)
 			}
-			state := states.Row(position)
-			kernels.Cell(gates.Row(rank-from), inputs.Row(int(p.Texts.Values[position])), before, dir.memory.Row(first(t)+rank), state)
-			if t+1 < r.length(rank) {
-				copy(dir.before.Row(first(t+1)+rank), state)
+			row, isOutput := r.output(d, t, rank)
+			goesOn := t+1 < r.length(rank)
+			var state []float32
+			if goesOn {
+				state = dir.before.Row(first(t+1) + rank)
+			} else {
+				state = states.Row(row)
 			}
-		}
-	}
-}
-
-func (r *recurrent) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
-	h := r.hidden
-	p.team.do(len(r.directions), func(_ *worker, d int) {
-		dir := &r.directions[d]
-		dir.weights.Pack(in[1].RowRange(d*h, (d+1)*h).T(), p.precision)
-		for _, m := range []*Matrix{&dir.dState, &dir.dMemory} {
-			m.Resize(len(r.spans), h)
-			clear(m.Data)
-		}
-	})
-	r.groups(p, func(w *worker, d, from, to int) { r.unread(w, d, from, to, dOut.ColRange(d*h, (d+1)*h)) })
-
-	parts := min(max(p.team.threads()/len(r.directions), 1), (4*h+panelGrain-1)/panelGrain)
-	p.team.do(parts*len(r.directions), func(w *worker, task int) {
-		d := task / parts
-		left, right := cut(4*h, panelGrain, task%parts, parts)
-		dInputs, dWeights := dIn[0].ColRange(d*4*h+left, d*4*h+right), dIn[1].RowRange(d*h, (d+1)*h).ColRange(left, right)
-		r.collect(p, w, d, r.directions[d].gates.ColRange(left, right), dInputs, dWeights)
-	})
-}
-
-// unread goes back through the steps, and leaves the gradient of each step's gates in their place.
-func (r *recurrent) unread(w *worker, d, from, last int, dStates Matrix) {
-	dir := &r.directions[d]
-	for t := r.length(from) - 1; t >= 0; t-- {
-		to := min(last, r.active(t))
-		for rank := from; rank < to; rank++ {
-			row, before := r.steps[t]+rank, r.zeros
-			if t > 0 {
-				before = dir.memory.Row(r.steps[t-1] + rank)
+			kernels.Cell(gates.Row(rank-from), inputs.Row(int(r.token(p, d, t, rank)[0])), before, dir.memory.Row(first(t)+rank), state)
+			if goesOn && isOutput {
+				copy(states.Row(row), state)
 			}
-			kernels.Axpy(1, dStates.Row(r.position(d, t, rank)), dir.dState.Row(rank))
-			kernels.CellBack(dir.gates.Row(row), before, dir.memory.Row(row), dir.dState.Row(rank), dir.dMemory.Row(rank))
-		}
-		if t > 0 {
-			w.Mul(dir.dState.RowRange(from, to), dir.gates.RowRange(r.steps[t]+from, r.steps[t]+to).N(), &dir.weights, false)
-		}
-	}
-}
-
-// collect sums some columns of the gates' gradients into those of the distinct tokens and of the weights.
-// It takes a few steps at a time, so that both sums find them in cache.
-func (r *recurrent) collect(p *pass, w *worker, d int, dGates, dInputs, dWeights Matrix) {
-	const blockRows = 192
-	done := r.steps[1] // The first step starts from a state of zeros.
-	for t := range r.length(0) {
-		for rank := range r.active(t) {
-			kernels.Axpy(1, dGates.Row(r.steps[t]+rank), dInputs.Row(int(p.Texts.Values[r.position(d, t, rank)])))
-		}
-		if end := r.steps[t+1]; end-done >= blockRows || end == dGates.Rows && end > done {
-			w.Product(dWeights, r.directions[d].before.RowRange(done, end).T(), dGates.RowRange(done, end).N(), p.precision, true)
-			done = end
 		}
 	}
 }
