@@ -51,10 +51,12 @@ func labelLoop(name string) func(*bench) {
 		truth, err := simulate.Truth(labels)
 		b.must(err)
 
-		chosen, random := b.simulatedLoop(name, "confidence", truth), b.simulatedLoop(name, "random", truth)
+		chosen, random := b.simulatedLoop(name, "confidence", "0", truth), b.simulatedLoop(name, "random", "1", truth)
 		for i, round := range chosen.Rounds {
 			b.quality(fmt.Sprintf("label loop, %s: accuracy after asking %d rows, against a random choice", name, round.Asked), round.Accuracy, random.Rounds[i].Accuracy)
 		}
+		half := b.simulatedLoop(name, "half", "0.5", truth)
+		b.quality("label loop, "+name+": final accuracy with --spread 0.5, against a random choice", half.Rounds[3].Accuracy, random.Rounds[3].Accuracy)
 		b.sluice("label", "export", "confidence", "--what", "labels", "--out", b.temp("labels.csv"))
 		reliable := slices.DeleteFunc(b.csvRows(b.temp("labels.csv")), func(row []string) bool { return row[3] != string(labelling.Reliable) })
 		b.alone("label loop, "+name+": reliable, and right among those", "%.1f%%, %.1f%%",
@@ -67,15 +69,15 @@ func labelLoop(name string) func(*bench) {
 	}
 }
 
-func (b *bench) simulatedLoop(set, choose string, truth func(string) string) label.Result {
+func (b *bench) simulatedLoop(set, project, spread string, truth func(string) string) label.Result {
 	attended := make(chan struct{})
 	go func() {
 		defer close(attended)
-		b.must(simulate.Attend(context.Background(), label.StorePath(home.Folder(b.home), choose), 20, truth))
+		b.must(simulate.Attend(context.Background(), label.StorePath(home.Folder(b.home), project), 20, truth))
 	}()
 	run := b.sluice("label", "start", b.temp("labelled.csv"), "--pool", b.temp("pool.csv"), "--test", b.data("text/"+set+"/test.csv"),
-		"--text", "text", "--label", "label", "--model", "linear", "--budget", "3000", "--name", choose,
-		"--set", "choose="+choose, "--set", "plateau.rounds=0")
+		"--text", "text", "--label", "label", "--model", "linear", "--budget", "3000", "--name", project,
+		"--spread", spread, "--set", "plateau.rounds=0")
 	<-attended
 	return decode[label.Result](b, run)
 }

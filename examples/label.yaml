@@ -12,6 +12,7 @@ effort: quick
 pool: products.parquet  # the rows that may be asked about
 id: product_id          # exported labels carry it
 batch: 1000             # rows a round
+spread: 0               # 0.5 draws them at random from the less confident half of the pool
 
 # The loop stops at whichever comes first.
 budget: 5000            # rows in all

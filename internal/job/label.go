@@ -8,12 +8,6 @@ import (
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
-// The ways in which a Label job chooses rows.
-const (
-	ChooseConfidence = "confidence"
-	ChooseRandom     = "random"
-)
-
 const largestBatch, mostRounds = 100_000, 1000
 
 // Label is the labelling loop: a training job, and a pool of rows that people can label for it.
@@ -24,7 +18,7 @@ type Label struct {
 	Gold datasets.Source `json:"gold,omitzero"` // by default, a sample of Data
 
 	Batch   int     `json:"batch"`
-	Choose  string  `json:"choose"`
+	Spread  float64 `json:"spread"` // the least confident share of the pool from which a batch is drawn at random
 	Rounds  int     `json:"rounds"`
 	Budget  int     `json:"budget"` // rows to ask about in all; 0 for no limit
 	Plateau Plateau `json:"plateau"`
@@ -51,7 +45,7 @@ func (*Label) Kind() string { return "label" }
 // SetDefaults implements Spec.
 func (l *Label) SetDefaults() {
 	l.Train.SetDefaults()
-	l.Batch, l.Choose, l.Rounds = 1000, ChooseConfidence, 10
+	l.Batch, l.Rounds = 1000, 10
 	l.Plateau, l.Quality = Plateau{Rounds: 2, Gain: 0.002}, crowd.DefaultQuality()
 }
 
@@ -83,10 +77,12 @@ func (l *Label) Validate() error {
 		return usererr.New("--batch is %d; it must be from 1 to %d", l.Batch, largestBatch)
 	case l.Rounds < 1 || l.Rounds > mostRounds:
 		return usererr.New("--rounds is %d; it must be from 1 to %d", l.Rounds, mostRounds)
+	case !(l.Spread >= 0 && l.Spread <= 1):
+		return usererr.New("--spread is %v; it must be a share from 0 to 1", l.Spread)
 	case l.Budget < 0:
 		return usererr.New("--budget is %d; it must be a number of rows, or 0 for no limit", l.Budget)
 	case l.Plateau.Rounds < 0 || !(l.Plateau.Gain >= 0 && l.Plateau.Gain < 1):
 		return usererr.New("plateau needs rounds of 0 or more, and a gain from 0 to 1")
 	}
-	return usererr.First(l.Train.Validate(), usererr.OneOf("choose", []string{ChooseConfidence, ChooseRandom}, l.Choose), l.Quality.Check())
+	return usererr.First(l.Train.Validate(), l.Quality.Check())
 }

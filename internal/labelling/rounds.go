@@ -23,9 +23,11 @@ type Guesser func(ctx context.Context, rows []family.Row) ([]Guess, error)
 
 // Batch says which rows a round asks about.
 type Batch struct {
-	Round  int  `json:"round"` // from 1
-	Size   int  `json:"size"`
-	Random bool `json:"random,omitempty"` // choose at random rather than by confidence
+	Round int `json:"round"` // from 1
+	Size  int `json:"size"`
+	// Spread is the share of the pool, the least confident first, from which rows are drawn at random. With 0 they are
+	// the least confident rows, and with 1 a random sample.
+	Spread float64 `json:"spread,omitempty"`
 }
 
 // Item is a row of a project, with its task if it has one.
@@ -118,7 +120,6 @@ type ranked struct {
 // rankPool orders the rows not yet asked about. It holds no lock while the model works.
 func (p *Project) rankPool(ctx context.Context, batch Batch, guess Guesser) ([]ranked, error) {
 	var order []ranked
-	random := p.random("batch", batch.Round)
 	for after := 0; ; {
 		page, err := p.items(ctx, (*Item).rowFields,
 			selectRow+`WHERE id > ? AND pooled AND id NOT IN (SELECT id FROM tasks) ORDER BY id LIMIT ?`, after, pageRows)
@@ -128,21 +129,16 @@ func (p *Project) rankPool(ctx context.Context, batch Batch, guess Guesser) ([]r
 		if len(page) == 0 {
 			break
 		}
-		var guesses []Guess
-		if !batch.Random {
-			if guesses, err = guess.items(ctx, page); err != nil {
-				return nil, err
-			}
+		guesses, err := guess.items(ctx, page)
+		if err != nil {
+			return nil, err
 		}
 		for i, item := range page {
-			row := ranked{uint32(item.id), random.Float32()}
-			if !batch.Random {
-				row.confidence = guesses[i].Confidence
-			}
-			order, after = append(order, row), item.id
+			order, after = append(order, ranked{uint32(item.id), guesses[i].Confidence}), item.id
 		}
 	}
 	slices.SortFunc(order, func(a, b ranked) int { return cmp.Or(cmp.Compare(a.confidence, b.confidence), cmp.Compare(a.id, b.id)) })
+	p.random("batch", batch.Round).Shuffle(int(batch.Spread*float64(len(order))), func(i, j int) { order[i], order[j] = order[j], order[i] })
 	return order, nil
 }
 

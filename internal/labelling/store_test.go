@@ -65,6 +65,23 @@ func TestRoundsAskTheLeastConfidentDistinctRows(t *testing.T) {
 	}
 }
 
+func TestSpreadDrawsFromTheLessConfidentShare(t *testing.T) {
+	confidences := func(spread float64, size int) (chosen []float32) {
+		p, _ := labellingtest.New(t, ungated(1), 40)
+		must(p.OpenRound(t.Context(), labelling.Batch{Round: 2, Size: size, Spread: spread}, labellingtest.Guess))
+		invite(t, p, labelling.Labeller, "a").answer(60, labellingtest.Truth)
+		for _, row := range must(p.Labelled(t.Context())) {
+			if row.Round == 2 {
+				chosen = append(chosen, must(labellingtest.Guess(t.Context(), []family.Row{row.Row}))[0].Confidence)
+			}
+		}
+		return slices.Sorted(slices.Values(chosen))
+	}
+	if half, drawn := confidences(0, 20), confidences(0.5, 5); len(drawn) != 5 || drawn[4] > half[19] || slices.Equal(drawn, half[:5]) {
+		t.Errorf("drew %v; the less confident half is %v", drawn, half)
+	}
+}
+
 func TestImportJudgesWorkersAndIsIdempotent(t *testing.T) {
 	q := crowd.DefaultQuality()
 	q.Labellers = 2
