@@ -208,6 +208,7 @@ func (t Training) baselineBlocks() []Block {
 	}
 	add(t.Model, t.Result.Summary)
 	for _, baseline := range t.Baselines {
+		baseline.Metrics.Rows = t.Result.Summary.Rows
 		add(baseline.Name, baseline.Metrics)
 	}
 	if t.Test != nil {

@@ -33,15 +33,21 @@ func upperStages(task Task) []Stage {
 }
 
 // learnStages makes each stage's confidence honest. A sum over hundreds of unlikely classes seldom is.
+// A stage learns from the rows that would not get further, since those are the ones that it decides.
 func (p *Policy) learnStages(rows []verdict) {
 	p.Stages = upperStages(p.Task)
-	for i := range p.Stages {
+	rows = slices.DeleteFunc(slices.Clone(rows), func(row verdict) bool { return row.confidence >= p.Targets.Precision })
+	for i := len(p.Stages) - 1; i >= 0; i-- {
 		stage := &p.Stages[i]
 		lessons := make([]lesson, len(rows))
 		for j, row := range rows {
 			lessons[j] = lesson{strength: stage.strength(row.assessed), right: stage.isRight(row)}
 		}
 		stage.Weights = regress(lessons, plainInputs)
+		rows = slices.DeleteFunc(rows, func(row verdict) bool {
+			confidence, _ := p.stageConfidence(row.assessed, i)
+			return confidence >= p.Targets.Precision
+		})
 	}
 }
 

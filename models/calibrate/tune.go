@@ -34,6 +34,7 @@ func (p *Policy) learn(tuning []Judged) {
 	p.Offsets = classOffsets(p.judge(tuning), len(p.Task.Classes))
 
 	rows := p.judge(tuning)
+	p.Guards = nil // Certify sets them afresh
 	p.learnStages(rows)
 	slices.SortStableFunc(rows, func(a, b verdict) int { return cmp.Compare(b.score, a.score) })
 	p.Slip = slip(rows[:len(rows)/2])
