@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"bytes"
 	"fmt"
 	"os"
@@ -27,7 +28,11 @@ func (b *bench) trainArgs(table string, more ...string) []string {
 }
 
 func (b *bench) isMultiLabel(table string) bool {
-	header, _ := b.headerAndRows(table)
+	file, err := os.Open(table)
+	b.must(err)
+	defer file.Close()
+	header, err := bufio.NewReader(file).ReadBytes('\n')
+	b.must(err)
 	return bytes.Contains(header, []byte("labels"))
 }
 

@@ -85,8 +85,9 @@ func (in CalibrateInput) learned(ctx context.Context, env steps.Env) (classifier
 		}
 		learned = parent.Learned
 	}
-	for _, ref := range []store.Ref{in.Split.fit(), in.Split.tuning()} {
-		err := EachExample(ctx, env, ref, func(example *datasets.Example) error {
+	progress := passes{host: env.Host, count: 2}
+	for _, ref := range []store.Ref{in.Split.tuning(), in.Split.fit()} {
+		err := walk(ctx, env, ref, progress.next(), func(example *datasets.Example) error {
 			learned.Add(TextHash(example))
 			return nil
 		})

@@ -33,19 +33,32 @@ func ignoreEnough(err error) error {
 
 // EachExample visits a stored file's examples in order, until visit returns an error or errEnough.
 func EachExample(ctx context.Context, env steps.Env, ref store.Ref, visit func(*datasets.Example) error) error {
+	return walk(ctx, env, ref, func(int, int) {}, visit)
+}
+
+// walk is EachExample that tells report how many of the file's blocks are done.
+func walk(ctx context.Context, env steps.Env, ref store.Ref, report func(done, blocks int), visit func(*datasets.Example) error) error {
 	file, err := openExamples(ctx, env, ref)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
-	visited := 0
-	err = file.Each(func(example *datasets.Example) error {
-		if visited++; visited%4096 == 0 && ctx.Err() != nil {
-			return ctx.Err()
+	for i := range file.Blocks() {
+		block, err := file.Block(i)
+		if err != nil {
+			return store.Refuse(file.Name(), err)
 		}
-		return visit(example)
-	})
-	return store.Refuse(file.Name(), ignoreEnough(err))
+		for row := range block {
+			if row%4096 == 0 && ctx.Err() != nil {
+				return ctx.Err()
+			}
+			if err := visit(&block[row]); err != nil {
+				return ignoreEnough(err)
+			}
+		}
+		report(i+1, file.Blocks())
+	}
+	return nil
 }
 
 func asRow(example *datasets.Example) family.Row {

@@ -31,7 +31,7 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 		return nil, err
 	}
 	defer t.Close()
-	in := &inspection{spec: spec, census: newCensus(reading.Labels)}
+	in := &inspection{spec: spec, census: newCensus(reading.Labels), options: newOptionValues(reading.Inputs.Options)}
 	err = t.Each(func(batch *datasets.Batch) error {
 		if in.census.rows == 0 && spec.Time == "" {
 			in.dates = dateColumns(t.Reader, batch)
@@ -70,6 +70,7 @@ func (t *table) lookAtDates(batch *datasets.Batch, dates []string) {
 type inspection struct {
 	spec    job.Train
 	census  *census
+	options optionValues
 	dates   []string
 	rows    []inspectedRow
 	remarks datasets.RowNotes
@@ -85,6 +86,9 @@ type inspectedRow struct {
 }
 
 func (in *inspection) add(read readBatch) error {
+	if err := in.options.add(read); err != nil {
+		return err
+	}
 	for _, r := range read.remarks {
 		in.remarks.Add(in.spec.Data.String(), r.what, r.row)
 	}

@@ -40,14 +40,30 @@ type placed struct {
 	order uint64
 }
 
-// placer numbers identical rows, so that they scatter in the shuffle and blank ones split by row.
-// Each pass over a snapshot takes a new one. Identical rows are interchangeable, so their order is of no account.
+// placer numbers identical rows, so that they scatter in the shuffle and blank ones split by row. It counts only the
+// rows that repeat, by their content's hash. Each pass over a snapshot takes a fresh copy.
+// Identical rows are interchangeable, so their order is of no account.
 type placer map[uint64]uint32
+
+// newPlacer sorts the hashes of all rows, to find those that repeat.
+func newPlacer(hashes []uint64) placer {
+	slices.Sort(hashes)
+	p := placer{}
+	for i := 1; i < len(hashes); i++ {
+		if hashes[i] == hashes[i-1] {
+			p[hashes[i]] = 0
+		}
+	}
+	return p
+}
 
 func (p placer) place(example *datasets.Example) placed {
 	hash := contentHash(example)
-	p[hash]++
-	order := mix(hash + uint64(p[hash]))
+	earlier, repeats := p[hash]
+	if repeats {
+		p[hash]++
+	}
+	order := mix(hash + uint64(earlier+1))
 	if example.Unit == 0 {
 		example.Unit = order
 	}

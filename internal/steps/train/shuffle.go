@@ -3,6 +3,7 @@ package train
 import (
 	"bufio"
 	"cmp"
+	"context"
 	"errors"
 	"math/bits"
 	"os"
@@ -82,9 +83,9 @@ func (p *pile) flush() error {
 }
 
 // each visits the rows in their random order, a pile at a time.
-func (s *shuffler) each(visit func([]datasets.Example) error) error {
-	for _, p := range s.piles {
-		if err := errors.Join(p.flush(), p.writer.Close(), p.buffered.Flush()); err != nil {
+func (s *shuffler) each(ctx context.Context, report func(done, piles int), visit func([]datasets.Example) error) error {
+	for i, p := range s.piles {
+		if err := errors.Join(ctx.Err(), p.flush(), p.writer.Close(), p.buffered.Flush()); err != nil {
 			return err
 		}
 		file, err := datasets.OpenExamples(p.file)
@@ -103,6 +104,7 @@ func (s *shuffler) each(visit func([]datasets.Example) error) error {
 		if err := visit(block); err != nil {
 			return err
 		}
+		report(i+1, len(s.piles))
 	}
 	return nil
 }

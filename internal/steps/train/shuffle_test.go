@@ -12,13 +12,18 @@ func TestShuffleIsTheSameForAnyNumberOfPiles(t *testing.T) {
 	shuffle := func(piles int64) (texts []string) {
 		s := must(newShuffler(t.TempDir(), (piles-1)*blockBytes))
 		defer s.close()
-		places := placer{}
-		for i := range 5000 {
-			if err := s.add(places.place(&datasets.Example{Text: strconv.Itoa(i % 4000)})); err != nil {
+		rows, hashes := make([]datasets.Example, 5000), make([]uint64, 5000)
+		for i := range rows {
+			rows[i].Text = strconv.Itoa(i % 4000)
+			hashes[i] = contentHash(&rows[i])
+		}
+		places := newPlacer(hashes)
+		for i := range rows {
+			if err := s.add(places.place(&rows[i])); err != nil {
 				t.Fatal(err)
 			}
 		}
-		err := s.each(func(block []datasets.Example) error {
+		err := s.each(t.Context(), func(int, int) {}, func(block []datasets.Example) error {
 			for _, example := range block {
 				texts = append(texts, example.Text)
 			}

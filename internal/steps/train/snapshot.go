@@ -82,6 +82,7 @@ type snapshotWriter struct {
 	file    *datasets.ExampleWriter
 	sums    [2]uint64 // of the rows' hashes, in which their order does not matter
 	remarks datasets.RowNotes
+	options optionValues
 }
 
 func writeSnapshot(ctx context.Context, env steps.Env, reading Reading, sources []datasets.Source, preparer *classifier.Preparer) (Snapshot, error) {
@@ -96,7 +97,7 @@ func writeSnapshot(ctx context.Context, env steps.Env, reading Reading, sources 
 	}
 	defer scratch.Close()
 	buffered := bufio.NewWriterSize(scratch, 1<<18)
-	w := snapshotWriter{Snapshot: Snapshot{Anonymized: anonymize.Counts{}}}
+	w := snapshotWriter{Snapshot: Snapshot{Anonymized: anonymize.Counts{}}, options: newOptionValues(reading.Inputs.Options)}
 	if w.file, err = datasets.NewExampleWriter(buffered); err != nil {
 		return Snapshot{}, err
 	}
@@ -142,6 +143,9 @@ func (w *snapshotWriter) add(ctx context.Context, env steps.Env, reading Reading
 		return result, err
 	}
 	err = steps.MapBatches(ctx, env.Host, t.Reader, func() steps.Worker[hashed] { return work }, func(read hashed) error {
+		if err := w.options.add(read.readBatch); err != nil {
+			return err
+		}
 		if w.Rows == 0 && !fitOnly && reading.Time == "" {
 			w.Dates = dateColumns(t.Reader, read.batch)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"maps"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
@@ -15,6 +16,9 @@ import (
 )
 
 const splitVersion = 1
+
+// splitPasses find the classes, the units that must be fitted and the rare classes, then deal and sort the piles.
+const splitPasses = 5
 
 // SplitInput says what to split.
 type SplitInput struct {
@@ -73,6 +77,7 @@ func SplitRows(ctx context.Context, env steps.Env, in SplitInput) (Split, error)
 	name := store.Name("split", splitVersion, in)
 	return store.Once(ctx, env.Store, name, func() (Split, error) {
 		s := &splitter{in: in, env: env, census: newCensus(in.Labels), split: Split{Name: name, Options: in.Options}}
+		s.passes = passes{host: env.Host, count: splitPasses}
 		if err := s.count(ctx); err != nil {
 			return Split{}, err
 		}
@@ -89,17 +94,20 @@ type splitter struct {
 	census    *census
 	described []datasets.Example // from the codebook
 	bytes     int64
+	places    placer
+	passes    passes
 	split     Split
 	about     about
 }
 
-// count finds the classes.
+// count finds the classes, and the rows that repeat.
 func (s *splitter) count(ctx context.Context) error {
-	err := EachExample(ctx, s.env, s.in.Snapshot, func(example *datasets.Example) error {
-		s.bytes += int64(example.Bytes())
+	var hashes []uint64
+	add := func(example *datasets.Example) error {
+		s.bytes, hashes = s.bytes+int64(example.Bytes()), append(hashes, contentHash(example))
 		return s.census.add(example.Labels)
-	})
-	if err != nil {
+	}
+	if err := walk(ctx, s.env, s.in.Snapshot, s.passes.next(), add); err != nil {
 		return err
 	}
 	if s.in.Codebook != "" {
@@ -109,24 +117,25 @@ func (s *splitter) count(ctx context.Context) error {
 		}
 		s.described, s.about.Descriptions = book.examples(s.census, s.in.Options)
 		for _, example := range s.described {
-			if err := s.census.add(example.Labels); err != nil {
+			if err := add(&example); err != nil {
 				return err
 			}
 		}
 	}
+	s.places = newPlacer(hashes)
 	s.about.Task, s.about.Notes = s.census.task(), s.census.notes()
 	return s.census.check()
 }
 
 // scan visits the snapshot's rows and the codebook's.
 func (s *splitter) scan(ctx context.Context, visit func(placed) error) error {
-	places := placer{}
+	places := maps.Clone(s.places)
 	for _, example := range s.described {
 		if err := visit(places.place(&example)); err != nil {
 			return err
 		}
 	}
-	return EachExample(ctx, s.env, s.in.Snapshot, func(example *datasets.Example) error { return visit(places.place(example)) })
+	return walk(ctx, s.env, s.in.Snapshot, s.passes.next(), func(example *datasets.Example) error { return visit(places.place(example)) })
 }
 
 func (s *splitter) write(ctx context.Context) error {
@@ -155,7 +164,7 @@ func (s *splitter) write(ctx context.Context) error {
 
 	var heldOut [roleCount][]datasets.Example
 	err = putExamples(ctx, s.env, s.split.fit(), func(write func([]datasets.Example) error) error {
-		return shuffled.each(func(block []datasets.Example) error { return write(s.deal(block, roles, &heldOut)) })
+		return shuffled.each(ctx, s.passes.next(), func(block []datasets.Example) error { return write(s.deal(block, roles, &heldOut)) })
 	})
 	if err != nil {
 		return err

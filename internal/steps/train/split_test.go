@@ -13,6 +13,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/fitting"
 )
 
 func TestRowOrderChangesNothing(t *testing.T) {
@@ -181,5 +182,40 @@ func TestInspectionPointsOutWhatMisleads(t *testing.T) {
 	}
 	if clean := must(Inspect(t.Context(), newEnv(t), newJob(writeTable(t, "text,label", plainRows(300))))); len(clean) != 1 {
 		t.Errorf("a clean table has the notes %q", clean)
+	}
+}
+
+func TestOptionColumnsThatAreNoCategoriesAreRefused(t *testing.T) {
+	for want, rows := range map[string][]string{
+		`"ref" has more than 100000 different values by row 100002`:           each(MostOptionValues+1, func(i int) string { return fmt.Sprintf("a,class%d,r%d", i%2, i) }),
+		`row 3 has a value of more than 500 bytes in the option column "ref"`: {"a,x,r", "b,y," + strings.Repeat("r", LongestLabel+1)},
+	} {
+		spec := newJob(writeTable(t, "text,label,ref", rows))
+		spec.Option = []string{"ref"}
+		_, trained := deal(t, spec)
+		_, checked := Inspect(t.Context(), newEnv(t), spec)
+		for _, err := range []error{trained, checked} {
+			if !usererr.Is(err) || !strings.Contains(err.Error(), want) {
+				t.Errorf("no %q in the error %v", want, err)
+			}
+		}
+	}
+}
+
+type watcher struct {
+	fitting.Cores
+	reports []fitting.Status
+}
+
+func (w *watcher) Report(status fitting.Status) { w.reports = append(w.reports, status) }
+
+func TestSplitReportsOneRisingFigure(t *testing.T) {
+	env, spec, host := newEnv(t), newJob(writeTable(t, "text,label", plainRows(300))), &watcher{}
+	snapshot := must(TakeSnapshot(t.Context(), env, SnapshotInput{Data: spec.Data, Reading: ReadingOf(spec)}))
+	env.Host = host
+	must(SplitRows(t.Context(), env, SplitInput{Snapshot: snapshot.Examples, Labels: spec.Answers()}))
+	last := host.reports[len(host.reports)-1]
+	if last.Done != last.Total || !slices.IsSortedFunc(host.reports, func(a, b fitting.Status) int { return int(a.Done - b.Done) }) {
+		t.Errorf("the reports are %+v", host.reports)
 	}
 }

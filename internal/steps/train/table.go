@@ -18,8 +18,9 @@ import (
 
 // Limits on what a table's labels and options may be. Past them it is refused.
 const (
-	MostClasses  = 10_000
-	LongestLabel = 500 // bytes
+	MostClasses      = 10_000
+	MostOptionValues = 100_000 // in one column
+	LongestLabel     = 500     // bytes, of a label or an option's value
 )
 
 // Reading says which columns become an example. With no label columns, the table is a corpus.
