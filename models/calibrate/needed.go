@@ -36,7 +36,7 @@ func growthNeeded(t *trials, target float64) float64 {
 	right, _ := t.beta()
 	rate := right / have
 	for n := float64(RowsNeeded(target)); rate > target && n < mostUnits; n *= 1.05 {
-		if passes(n*rate, n*(1-rate), target) {
+		if passes(n*rate, n*(1-rate), target, 1-Level) {
 			return n / have
 		}
 	}

@@ -232,3 +232,13 @@ func TestDecideRanksSuggestionsWithoutAllocating(t *testing.T) {
 		}
 	}
 }
+
+func TestAStartThatFailsFallsBackOnAStricterCut(t *testing.T) {
+	rows := make([]candidate, 1000)
+	for i := range rows { // all claim to be sure, but past the first 600 every other one is wrong
+		rows[i] = candidate{score: float64(2000 - i), confidence: 0.99, unit: uint64(i), wrong: i >= 600 && i%2 == 0}
+	}
+	if accepted := 2001 - loosestCut(rows, 0.96, 0, 0); accepted < 400 || accepted > 600 {
+		t.Errorf("%v rows are accepted", accepted)
+	}
+}

@@ -22,13 +22,24 @@ func floorFor(target float64) float64 { return logit(target / 2) }
 func loosestCut(rows []candidate, target, floor, slip float64) float64 {
 	rows = slices.DeleteFunc(rows, func(row candidate) bool { return row.score < floor })
 	slices.SortStableFunc(rows, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	cut := float64(never)
+	sizes := plannedTests(rows, target, slip, 1-Level)
+	cut, significance := float64(never), 1-Level
 	var accepted trials
-	for _, size := range plannedTests(rows, target, slip) {
+	passesWith := func(size int, significance float64) bool {
 		for _, row := range rows[accepted.all.rows:size] {
 			accepted.add(row.unit, row.wrong)
 		}
-		if !accepted.certifies(target) {
+		return accepted.passes(target, significance)
+	}
+	if size := fallbackSize(rows, sizes, target, slip); size > 0 {
+		if passesWith(size, fallbackSignificance) {
+			cut = rows[size-1].score
+		} else {
+			significance -= fallbackSignificance
+		}
+	}
+	for _, size := range sizes {
+		if !passesWith(size, significance) {
 			break
 		}
 		if size == len(rows) {
@@ -39,13 +50,33 @@ func loosestCut(rows []candidate, target, floor, slip float64) float64 {
 	return cut
 }
 
+// fallbackSignificance is staked on one cut that is stricter than the start, so that a start which fails need not send
+// every row to review. A test that passes hands its stake on, so this usually costs nothing (Wiens, "A fixed sequence
+// Bonferroni procedure for testing multiple endpoints", 2003).
+const fallbackSignificance = 0.01
+
+// fallbackSize returns how many rows that cut accepts, or 0 if there are too few for one.
+func fallbackSize(rows []candidate, planned []int, target, slip float64) int {
+	if len(planned) == 0 {
+		return 0
+	}
+	end := planned[0] * 3 / 5
+	for end > 0 && rows[end-1].score == rows[end].score {
+		end--
+	}
+	if sizes := plannedTests(rows[:end], target, slip, fallbackSignificance); len(sizes) > 0 {
+		return sizes[0]
+	}
+	return 0
+}
+
 // plannedTests returns how many of the rows, which are sorted by falling score, each test accepts.
 // It reads confidences and never outcomes: that is what keeps the order of the tests fixed.
 //
 // One failure ends the order, so no test is spent where it could fail by bad luck and gain little. The order starts
 // where passing is likeliest. From there it tests only the sizes that have just come to allow one more error.
 // Among doubtful rows errors soon outrun what is allowed, so there it tests every size.
-func plannedTests(rows []candidate, target, slip float64) []int {
+func plannedTests(rows []candidate, target, slip, significance float64) []int {
 	const (
 		safe     = 1e-12 // a start this safe is kept, so that even badly drifted rows certify something
 		doubtful = 4     // times the rate of error that the target allows
@@ -62,7 +93,7 @@ func plannedTests(rows []candidate, target, slip float64) []int {
 			continue
 		}
 		n, before := float64(len(units)), allowed
-		for passes(n-allowed-1, allowed+1, target) {
+		for passes(n-allowed-1, allowed+1, target, significance) {
 			allowed++
 		}
 		if allowed < 0 {

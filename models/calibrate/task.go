@@ -2,9 +2,10 @@
 //
 // It follows Angelopoulos, Bates, Candès, Jordan and Lei, "Learn then Test" (2021): cuts are tested in a fixed
 // order, from strict to loose, each with an exact binomial test, and the last one before the first failure is kept.
-// We depart from it in three ways. The order starts where the confidence model expects the test to be surest of
-// passing, which looks at no calibration row's label. Rows that are not independent count as one trial. A recall
-// target gets a guard of its own, set before the shared cut and valid whatever that turns out to be.
+// We depart from it in four ways. The order starts where the confidence model expects the test to be surest of
+// passing, which looks at no calibration row's label. One stricter cut is tested first, to fall back on. Rows that
+// are not independent count as one trial. A recall target gets a guard of its own, set before the shared cut and
+// valid whatever that turns out to be.
 //
 // Tune learns all that is learned, from the tuning rows. Certify then only sets cuts, from the calibration rows.
 package calibrate

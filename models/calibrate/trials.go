@@ -62,13 +62,15 @@ func (t *trials) beta() (a, b float64) {
 }
 
 // certifies is the exact binomial test that the rate of success is at least target.
-func (t *trials) certifies(target float64) bool {
+func (t *trials) certifies(target float64) bool { return t.passes(target, 1-Level) }
+
+func (t *trials) passes(target, significance float64) bool {
 	a, b := t.beta()
-	return passes(a, b-1, target)
+	return passes(a, b-1, target, significance)
 }
 
-func passes(right, wrong, target float64) bool {
-	return right > tiny && mathext.RegIncBeta(right, wrong+1, target) <= 1-Level
+func passes(right, wrong, target, significance float64) bool {
+	return right > tiny && mathext.RegIncBeta(right, wrong+1, target) <= significance
 }
 
 func (t *trials) lowerBound() float64 {
