@@ -17,6 +17,7 @@ import (
 // bench runs commands and prints the table.
 type bench struct {
 	binary, python, peers, peerCommand, dataFolder, vectors string
+	atExit                                                  func() // if set, it stops what a case has running
 	scratch, home                                           string
 }
 
@@ -29,6 +30,9 @@ type measured struct {
 
 func (b *bench) must(err error) {
 	if err != nil {
+		if b.atExit != nil {
+			b.atExit()
+		}
 		_ = os.RemoveAll(b.scratch) // The error at hand matters more.
 		log.Fatal(err)
 	}

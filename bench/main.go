@@ -36,6 +36,7 @@ func cases() []benchCase {
 		{"classify-naics", benchClassifier("naics")},
 		{"classify-reuters", benchClassifier("reuters")},
 		{"classify-thucnews", benchClassifier("thucnews")},
+		{"serve", benchServe},
 		{"anonymize", benchAnonymize},
 		{"audit", benchAudit},
 		{"cascade", benchCascade},

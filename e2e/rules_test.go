@@ -13,13 +13,8 @@ import (
 func newTagger(t *testing.T) *user {
 	t.Helper()
 	u := newUser(t)
-	for name, desk := range map[string]generate.Desk{"old.csv": {Rows: 3000, Seed: 1, Vague: 0.1}, "new.csv": {Rows: 400, Seed: 2, Vague: 0.1}} {
-		var table strings.Builder
-		if err := generate.WriteTickets(&table, desk.Tickets()); err != nil {
-			t.Fatal(err)
-		}
-		u.write(name, table.String())
-	}
+	u.writeTickets("old.csv", generate.Desk{Rows: 3000, Seed: 1, Vague: 0.1})
+	u.writeTickets("new.csv", generate.Desk{Rows: 400, Seed: 2, Vague: 0.1})
 	rules, err := os.ReadFile("../examples/rules.yaml")
 	if err != nil {
 		t.Fatal(err)

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"math"
 	"strconv"
 
@@ -13,6 +14,7 @@ type Axis struct {
 	Min, Max float64 // if they are equal, the data sets the range
 	Percent  bool    // values are shares of 1
 	Whole    bool    // ticks fall on whole numbers
+	Step     float64 // between ticks, where round numbers will not do, such as 24 hours; at most 7 are drawn
 	// Names label the values 0, 1, 2 and so on, such as months. Some are left out when they would crowd.
 	Names []string
 }
@@ -40,6 +42,7 @@ func (t ticks) Ticks(low, high float64) []plot.Tick {
 	if t.Whole || len(t.Names) > 0 {
 		step = max(step, 1)
 	}
+	step = cmp.Or(t.Step, step)
 	var marks []plot.Tick
 	first := math.Ceil(low/step - 1e-9)
 	for i := range most + 1 {

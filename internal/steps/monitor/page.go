@@ -90,6 +90,9 @@ func (t *traffic) hourlyChart(series *spikes.Series, hours int, found []Spike) r
 	rows, usual := report.Series{Name: "rows"}, report.Series{Name: "usual", Style: report.Dashed}
 	flagged := report.Series{Name: "spike", Style: report.Points}
 	chart := report.XY{Y: report.Axis{Label: "rows an hour", Whole: true, Max: 1}}
+	if len(t.hours) > 48 {
+		chart.X.Step = 24
+	}
 	plot := func(s *report.Series, x int, y float64) {
 		s.X, s.Y, chart.Y.Max = append(s.X, float64(x)), append(s.Y, y), max(chart.Y.Max, 1.05*y)
 	}
@@ -110,10 +113,11 @@ func (t *traffic) hourlyChart(series *spikes.Series, hours int, found []Spike) r
 
 func (t *traffic) driftBlocks(spec job.Monitor, shares []share) []report.Block {
 	var figures report.Figures
+	days := min(spec.Days, (len(t.hours)+23)/24)
 	daily := func(title string, of func(bucket) spikes.Moments) {
 		chart, line := report.XY{Y: report.Axis{Percent: true, Min: 1, Max: 1}}, report.Series{Style: report.LinePoints}
-		for x := range min(spec.Days, (len(t.hours)+23)/24) {
-			end := len(t.hours) - 24*(min(spec.Days, (len(t.hours)+23)/24)-1-x)
+		for x := range days {
+			end := len(t.hours) - 24*(days-1-x)
 			chart.X.Names = append(chart.X.Names, t.calendar.Time(end-1).Format("2 Jan"))
 			if values := of(t.over(span(end-24, end))); values.Count > 0 {
 				line.X, line.Y = append(line.X, float64(x)), append(line.Y, values.Mean())

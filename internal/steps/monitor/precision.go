@@ -75,8 +75,13 @@ func (t *traffic) judgePromises(ctx context.Context, env steps.Env, spec job.Mon
 		} else if err != nil {
 			return nil, err
 		}
-		if p := judge(checks, Precision{Model: version, Promise: promise}, labels, spec.CheckedRows); p.Checked > 0 {
-			p.Newest = i == 0
+		blank := Precision{Model: version, Promise: promise, Newest: i == 0}
+		p := judge(checks, blank, labels, spec.CheckedRows)
+		// A sudden fall would take long to show among the many good checks before it.
+		if latest := judge(checks, blank, labels, spec.CheckedRows/5); latest.Verdict == Broken && p.Verdict != Broken {
+			p = latest
+		}
+		if p.Checked > 0 {
 			judged = append(judged, p)
 		}
 	}

@@ -1,0 +1,145 @@
+package main
+
+import (
+	"bytes"
+	"encoding/csv"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"runtime"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// loadScript makes wrk send the bodies in a file, in turn.
+const loadScript = `
+local requests, at = {}, 0
+function init(args)
+  for body in io.lines(args[1]) do requests[#requests + 1] = wrk.format("POST", nil, nil, body) end
+end
+function request()
+  at = at % #requests + 1
+  return requests[at]
+end
+function done(summary, latency)
+  local e = summary.errors
+  io.write(string.format('\n{"requests": %d, "seconds": %f, "failed": %d, "p99": %f}', summary.requests, summary.duration / 1e6,
+    e.connect + e.read + e.write + e.status + e.timeout, latency:percentile(99) / 1e3))
+end
+`
+
+// server is a running `sluice serve` of the model "bench".
+type server struct {
+	*bench
+	url string
+}
+
+func benchServe(b *bench) {
+	table, test := b.data("text/banking77/train.csv"), b.data("text/banking77/test.csv")
+	b.sluice(b.trainArgs(table)...)
+	b.sluice("calibrate", "bench", test) // a second version, to promote under load
+	b.sluice("models", "promote", "bench@1")
+	many := b.repeated(test, 10)
+	fileRate := b.scoringRate(many, strconv.Itoa(runtime.GOMAXPROCS(0)))
+
+	command := exec.Command(b.binary, "--home", b.home, "--json", "serve", "bench", "--listen", "127.0.0.1:0")
+	stdout, err := command.StdoutPipe()
+	b.must(errors.Join(err, command.Start()))
+	b.atExit = func() { _ = command.Process.Kill() } // It may have ended already.
+	defer b.atExit()
+	var started struct{ URL string }
+	b.must(json.NewDecoder(stdout).Decode(&started))
+	s := server{b, started.URL}
+
+	singles := b.bodies(test, 1)
+	times := s.post(singles)
+	slices.Sort(times)
+	b.alone("serve: one Banking77 row at a time, median and 99th percentile", "%.2f ms, %.2f ms", 1e3*times[len(times)/2], 1e3*times[len(times)*99/100])
+
+	const batchRows = 1000
+	batches := b.bodies(many, batchRows)
+	start := time.Now()
+	s.post(batches)
+	b.rate("serve: batches of 1,000 from one client, rows/s, against predict from file to file", float64(batchRows*len(batches))/time.Since(start).Seconds(), fileRate)
+	s.load(singles)
+}
+
+// bodies returns a table's texts as requests of so many rows each.
+func (b *bench) bodies(table string, rows int) (bodies [][]byte) {
+	content, err := os.ReadFile(table)
+	b.must(err)
+	records, err := csv.NewReader(bytes.NewReader(content)).ReadAll()
+	b.must(err)
+	text := slices.Index(records[0], "text")
+	for records = records[1:]; len(records) >= rows; records = records[rows:] {
+		var request []map[string]string
+		for _, record := range records[:rows] {
+			request = append(request, map[string]string{"text": record[text]})
+		}
+		body, err := json.Marshal(map[string][]map[string]string{"rows": request})
+		b.must(err)
+		bodies = append(bodies, body)
+	}
+	return bodies
+}
+
+func (s server) predictURL() string { return s.url + "/v1/models/bench/predict" }
+
+func (s server) read(response *http.Response, err error) []byte {
+	s.must(err)
+	body, err := io.ReadAll(response.Body)
+	s.must(errors.Join(err, response.Body.Close()))
+	if response.StatusCode != http.StatusOK {
+		s.must(fmt.Errorf("status %d: %s", response.StatusCode, body))
+	}
+	return body
+}
+
+// post sends one request after another, and returns the seconds that each took.
+func (s server) post(bodies [][]byte) (times []float64) {
+	for _, body := range bodies {
+		start := time.Now()
+		s.read(http.Post(s.predictURL(), "application/json", bytes.NewReader(body)))
+		times = append(times, time.Since(start).Seconds())
+	}
+	return times
+}
+
+func (s server) residentMiB() float64 {
+	var size float64
+	if found := regexp.MustCompile(`\nprocess_resident_memory_bytes (\S+)`).FindSubmatch(s.read(http.Get(s.url + "/metrics"))); found != nil {
+		s.must(json.Unmarshal(found[1], &size))
+	}
+	return size / (1 << 20)
+}
+
+// load runs wrk for a minute, on the same cores, and promotes a version half way through.
+func (s server) load(bodies [][]byte) {
+	script, lines := s.temp("load.lua"), s.temp("bodies.jsonl")
+	s.must(errors.Join(os.WriteFile(script, []byte(loadScript), 0o600), os.WriteFile(lines, bytes.Join(bodies, []byte("\n")), 0o600)))
+	finished := make(chan measured)
+	go func() {
+		finished <- s.measure(exec.Command("wrk", "-t1", "-c16", "-d60s", "-s", script, s.predictURL(), "--", lines))
+	}()
+	var memory []any
+	for sample := 1; sample <= 5; sample++ {
+		time.Sleep(10 * time.Second)
+		if memory = append(memory, s.residentMiB()); sample == 3 {
+			s.sluice("models", "promote", "bench@2")
+		}
+	}
+	output := (<-finished).stdout
+	run := decode[struct{ Requests, Seconds, Failed, P99 float64 }](s.bench, measured{stdout: output[bytes.LastIndexByte(output, '\n'):]})
+	if !bytes.Contains(s.read(http.Get(s.url+"/v1/models")), []byte("bench@2")) {
+		s.must(errors.New("the promotion did not take effect"))
+	}
+	s.alone("serve: single rows from wrk on 16 connections for a minute, with a promotion", "%.0f requests/s, %.0f failed, 99th percentile %.1f ms",
+		run.Requests/run.Seconds, run.Failed, run.P99)
+	s.alone("serve: memory under that load, every 10 s", "%.0f, %.0f, %.0f, %.0f, %.0f MiB", memory...)
+}
