@@ -21,7 +21,7 @@ type quota struct {
 	trials []int
 }
 
-func (s Settings) quotas() []quota {
+func (s Settings) quotas(profile Profile) []quota {
 	if s.Model != "" {
 		return []quota{{s.Model, []int{1}}}
 	}
@@ -30,6 +30,10 @@ func (s Settings) quotas() []quota {
 		Standard: {families.Linear: {4, 2}, families.CNN: {6, 3}, families.BiLSTM: {4, 2}, families.LSTM: {2, 1}},
 		Thorough: {families.Linear: {8, 4, 2}, families.CNN: {14, 7, 4}, families.BiLSTM: {10, 5, 3}, families.LSTM: {4, 2, 1}},
 	}[s.Effort]
+	// On long texts and with many classes, a BiLSTM costs several CNNs and is the weaker of the two.
+	if s.Effort == Standard && (profile.MeanTokens > 60 || profile.Classes > 300) {
+		byFamily[families.BiLSTM] = []int{1, 1}
+	}
 	names := s.Search.Families
 	if len(names) == 0 {
 		names = []families.Name{families.Linear, families.CNN, families.BiLSTM}
@@ -46,7 +50,7 @@ func (s Settings) quotas() []quota {
 
 // Plan returns the sweep for a table. The settings must be valid.
 func (s Settings) Plan(profile Profile, resources Resources) Plan {
-	quotas := s.quotas()
+	quotas := s.quotas(profile)
 	plan := Plan{Rungs: rungs(quotas, profile), Refit: !profile.IsLarge() && (s.Model == "" || s.Epochs == 0)}
 	for _, q := range quotas {
 		random := rand.New(rand.NewPCG(s.Seed, uint64(slices.Index(families.Names(), q.family))))
