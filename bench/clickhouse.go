@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/exec"
 	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -89,11 +91,26 @@ func (b *bench) scoreTable(protocol string) {
 	b.copyTable("clickhouse:SELECT id, text FROM tickets", b.temp("tickets.csv"))
 	files := fastest(2, func() measured { return score(b.temp("tickets.csv"), b.temp("scored.csv")) })
 	tables := fastest(2, func() measured { return score("clickhouse:SELECT id, text FROM tickets", "clickhouse:scored") })
-	part := score(fmt.Sprintf("clickhouse:SELECT id, text FROM tickets LIMIT %d", warehouseRows/2), "clickhouse:part")
+	half := b.ownPeak(fmt.Sprintf("clickhouse:SELECT id, text FROM tickets LIMIT %d", warehouseRows/2))
 	what := "ClickHouse, " + protocol + ": scoring table to table"
 	b.rate(what+" against file to file, rows/s", warehouseRows/tables.wall, warehouseRows/files.wall)
 	b.rate(what+" against file to file, rows a CPU-second of Sluice", warehouseRows/tables.cpu, warehouseRows/files.cpu)
-	b.alone(what+", peak memory for half the rows and for all", "%.0f MiB, %.0f MiB", part.peakMiB, tables.peakMiB)
+	b.alone(what+", peak memory for half the rows and for all", "%.0f MiB, %.0f MiB", half, b.ownPeak("clickhouse:tickets"))
+}
+
+// ownPeak scores a table and returns the command's peak memory in MiB, or 0 on systems other than Linux. The peak that
+// a process ends with would include that of its parent, which here holds an engine.
+func (b *bench) ownPeak(data string) (peak float64) {
+	command := exec.Command(b.binary, "--home", b.home, "predict", "topics", data, "--id", "id", "--out", "clickhouse:peak")
+	b.must(command.Start())
+	for ; ; time.Sleep(50 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid)) // Without it the loop ends.
+		_, line, _ := strings.Cut(string(status), "VmHWM:")
+		if _, err := fmt.Sscan(line, &peak); err != nil { // A process that has ended has no such line.
+			b.must(command.Wait())
+			return peak / 1024
+		}
+	}
 }
 
 func (b *bench) copyTable(from, to string) {

@@ -14,6 +14,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/serve"
@@ -63,6 +64,9 @@ Any address but loopback needs a bearer token in ` + serve.TokenVariable + `.`,
 func (a *app) openServer(ctx context.Context, address string, config serve.Config) (*serve.Server, net.Listener, error) {
 	if err := job.CheckTop(config.Top); err != nil {
 		return nil, nil, err
+	}
+	for i, model := range config.Models {
+		config.Models[i] = job.AnchorModel(model, datasets.AbsolutePath("."))
 	}
 	listener, err := serve.Listen(address, config.Token)
 	if err != nil {

@@ -66,9 +66,7 @@ func Anchor(spec Spec, folder string) {
 		locations = append(locations, &table.Path)
 	}
 	for _, model := range paths.Models {
-		if IsModelFile(*model) || isOtherFile(folder, *model) {
-			locations = append(locations, model)
-		}
+		*model = AnchorModel(*model, folder)
 	}
 	for _, location := range locations {
 		if IsFile(*location) && !filepath.IsAbs(*location) {
@@ -103,10 +101,16 @@ func Seal(spec Spec) {
 	}
 }
 
-// isOtherFile reports whether a model that could be a name in the store is a file with an extension in folder.
-func isOtherFile(folder, model string) bool {
-	info, err := os.Stat(filepath.Join(folder, model))
-	return err == nil && info.Mode().IsRegular() && filepath.Ext(model) != ""
+// AnchorModel makes a model's path absolute, if it is one. A bare name with an extension is, if folder has such a file.
+func AnchorModel(model, folder string) string {
+	if filepath.IsAbs(model) {
+		return model
+	}
+	path := filepath.Join(folder, model)
+	if info, err := os.Stat(path); IsModelFile(model) || err == nil && info.Mode().IsRegular() && filepath.Ext(model) != "" {
+		return path
+	}
+	return model
 }
 
 // SetWindow gives a window to each of the spec's queries that uses one. With nil, they have none.

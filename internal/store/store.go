@@ -47,6 +47,7 @@ func InFolder(path string) *Store { return &Store{blobs: folder(path)} }
 
 // At returns the store at a folder's path or an s3:// URL. It does no I/O. A bucket's blobs pass through scratch, a folder.
 func At(location, scratch string) (*Store, error) {
+	location = strings.TrimPrefix(location, "file://")
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
 	case scheme == "s3" && isURL:
 		blobs, err := newBucket(location, scratch)
