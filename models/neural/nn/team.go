@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/sluiceml/sluice/models/kernels"
 )
 
@@ -21,7 +23,10 @@ const (
 // worker is one thread's scratch space.
 type worker struct {
 	kernels.Multiplier
-	scratch Matrix
+	scratch    Matrix
+	impatience int // halvings of its patience
+	waits      int
+	_          cpu.CacheLinePad
 }
 
 // team spreads tasks over the calling goroutine and some helpers. Nobody waits for a helper that has not begun a task,
@@ -76,7 +81,7 @@ func (t *team) resize(threads int) {
 func (t *team) serve(h *helper, rank int) {
 	var last *job
 	for !h.dismissed.Load() {
-		await(h.bell, func() bool { return t.current.Load() != last || h.dismissed.Load() })
+		h.await(h.bell, func() bool { return t.current.Load() != last || h.dismissed.Load() })
 		if last = t.current.Load(); last != nil {
 			last.work(&h.worker, rank)
 		}
@@ -100,7 +105,7 @@ func (t *team) do(n int, run func(w *worker, task int)) {
 	start := time.Now()
 	j.work(&t.own, 0)
 	worked := time.Now()
-	await(j.bell, func() bool { return j.pending.Load() == 0 })
+	t.own.await(j.bell, func() bool { return j.pending.Load() == 0 })
 	if waited := time.Since(worked); waited > stall+worked.Sub(start) {
 		t.stalled(waited)
 	}
@@ -137,19 +142,26 @@ func (j *job) try(w *worker, task int) bool {
 	return true
 }
 
-// await returns once ready does. Whoever makes it so rings the bell afterwards.
-func await(bell chan struct{}, ready func() bool) {
-	for start := time.Now(); ; {
-		for range 2000 {
+// await returns once ready does. Whoever makes it so rings the bell afterwards. Polling in vain cuts the worker's
+// patience, since it may be keeping the very thread that it waits for off a shared core.
+func (w *worker) await(bell chan struct{}, ready func() bool) {
+	if w.waits++; w.waits%64 == 0 {
+		w.impatience = 0 // A short patience fails even on free cores, so it would not recover by itself.
+	}
+	for start := time.Now(); time.Since(start) < patience>>w.impatience; {
+		for range 1000 {
 			if ready() {
+				w.impatience = max(w.impatience-1, 0)
 				return
 			}
 		}
-		if waited := time.Since(start); waited > patience {
-			<-bell
-		} else if waited > patience/2 {
+		if time.Since(start) > patience/2 {
 			runtime.Gosched()
 		}
+	}
+	w.impatience = min(w.impatience+2, 5)
+	for !ready() {
+		<-bell
 	}
 }
 
