@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"os"
+	"slices"
 	"strconv"
 	"time"
 
@@ -126,12 +127,17 @@ func sendAnswers(w http.ResponseWriter, model string, chunks []scoredChunk, unse
 	if err != nil {
 		return err
 	}
-	body = append(body[:len(body)-1], `,"predictions":[`...)
+	const opening, closing = `,"predictions":[`, "]}\n"
+	size := len(opening) + len(closing)
+	for _, chunk := range chunks {
+		size += len(chunk.lines)
+	}
+	body = append(slices.Grow(body[:len(body)-1], size), opening...)
 	for _, chunk := range chunks {
 		for line := range bytes.Lines(chunk.lines) {
 			body = append(append(body, line[:len(line)-1]...), ',')
 		}
 	}
-	send(w, http.StatusOK, append(bytes.TrimSuffix(body, []byte(",")), "]}\n"...))
+	send(w, http.StatusOK, append(bytes.TrimSuffix(body, []byte(",")), closing...))
 	return nil
 }

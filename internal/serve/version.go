@@ -12,8 +12,8 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
-// chunkRows is how many rows a scorer takes at a time. A batch so spreads over the cores, and single rows get in between.
-const chunkRows = 128
+// A scorer takes a chunk of rows at a time. A batch so spreads over the cores, and single rows get in between.
+const leastChunkRows, mostChunkRows = 16, 128
 
 // version is a model with its rules, ready to answer. A request keeps the one that it began with.
 type version struct {
@@ -63,13 +63,15 @@ type scoredChunk struct {
 }
 
 func (v *version) score(ctx context.Context, rows []row) ([]scoredChunk, error) {
+	cores := cap(v.scorers)
+	chunkRows := min(max((len(rows)+cores-1)/cores, leastChunkRows), mostChunkRows)
 	if len(rows) <= chunkRows {
 		chunk, err := v.scoreChunk(ctx, rows)
 		return []scoredChunk{chunk}, err
 	}
 	chunks := make([]scoredChunk, (len(rows)+chunkRows-1)/chunkRows)
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(cap(v.scorers))
+	group.SetLimit(cores)
 	for i := range chunks {
 		group.Go(func() (err error) {
 			chunks[i], err = v.scoreChunk(ctx, rows[i*chunkRows:min(len(rows), (i+1)*chunkRows)])
