@@ -6,6 +6,7 @@ import (
 	"go.temporal.io/sdk/activity"
 
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/entities"
 	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/internal/store"
@@ -14,7 +15,7 @@ import (
 // The steps that decide what becomes of a version, of any kind.
 var (
 	FindUnchanged     = define("FindUnchanged", Anywhere, registry.FindUnchanged)
-	Promote           = define("Promote", Compute, registry.Promoter{store.Classifier: train.Pair}.Promote)
+	Promote           = define("Promote", Compute, registry.Promoter{store.Classifier: train.Pair, store.Entities: entities.Pair}.Promote)
 	DeleteOldVersions = define("DeleteOldVersions", Anywhere, deleteOldVersions)
 )
 

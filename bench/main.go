@@ -50,6 +50,7 @@ func cases() []benchCase {
 		{"sizes-cnn", sizesTraining("`train --model cnn`", emails(1_000_000), "--model", "cnn")},
 		{"sizes-default", sizesTraining("the default job", descriptions(1_000_000))},
 		{"embed", benchEmbed},
+		{"entities", benchEntities},
 		{"gates-city", gatesCity},
 		{"gates-million", gatesMillion},
 		{"gates-quality", gatesQuality},

@@ -28,6 +28,7 @@ func demoParts() []demoPart {
 		{"audit", "Find wrong labels, and fill in missing ones", demoAudit},
 		{"anonymize", "Replace personal data", demoAnonymize},
 		{"embed", "Learn word vectors", demoEmbed},
+		{"entities", "Learn a new type of entity from five examples", demoEntities},
 		{"impact", "Measure the time that a feature saved", demoImpact},
 		{"gates", "Find and name pickup gates", demoGates},
 		{"label", "Ask a simulated crowd about the hardest rows, and retrain", demoLabel},

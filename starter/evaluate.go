@@ -39,6 +39,12 @@ func (a *app) evaluateCommand() *cobra.Command {
 }
 
 func printEvaluation(w io.Writer, result predict.Evaluation) {
+	if result.Spans != nil {
+		fmt.Fprintf(w, "%s on %d texts. ", result.Model, result.Spans.Texts)
+		printMeasured(w, *result.Spans)
+		printNotes(w, result.Notes)
+		return
+	}
 	summary := result.Summary
 	fmt.Fprintf(w, "%s on %d rows: accuracy %s, macro-F1 %.3f, micro-F1 %.3f\n",
 		result.Model, summary.Rows, percent(summary.Accuracy), summary.MacroF1, summary.MicroF1)

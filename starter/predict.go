@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/entities"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/workflows"
 )
@@ -54,6 +55,10 @@ func into(out string) string {
 }
 
 func printPredicted(w io.Writer, result predict.Result) {
+	if result.Spans != nil {
+		printTagged(w, entities.Tagged{Model: result.Model, Out: result.Out, Rows: result.Rows, Spans: result.Spans, Notes: result.Notes})
+		return
+	}
 	fmt.Fprintf(w, "%s scored %s rows%s: %s automatic, %s for review.\n",
 		result.Model, humanize.Comma(result.Rows), into(result.Out), humanize.Comma(result.Auto), humanize.Comma(result.Review))
 	printNotes(w, result.Notes)

@@ -61,6 +61,7 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 		a.neighboursCommand(),
 	)
 	addSection(root, "Other jobs:",
+		a.entitiesCommand(),
 		a.gatesCommand(),
 		a.impactCommand(),
 		a.labelCommand(),

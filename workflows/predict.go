@@ -24,6 +24,9 @@ func Predict(ctx workflow.Context, request job.Request[job.Predict]) (predict.Re
 	if err != nil {
 		return predict.Result{}, err
 	}
+	if shards.Uncut {
+		return do(ctx, activities.ScoreTable, "Score the table", spec)
+	}
 	counts, err := ScoreShards(ctx, ShardRange{
 		First: predict.ShardInput{Shards: shards, Top: spec.Top, Scores: spec.Scores}, Count: shards.Count,
 	})

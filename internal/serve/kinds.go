@@ -9,6 +9,7 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/entities"
 )
 
 // model is one loaded version, of any kind. It is read-only.
@@ -22,6 +23,9 @@ func openModel(ctx context.Context, env steps.Env, name string) (model, error) {
 	opened, err := steps.OpenModel(ctx, env, name, func(b *bundle.Bundle) (func(id string) model, error) {
 		if classifier.In(b) {
 			return loadClassifier(b)
+		}
+		if entities.In(b) {
+			return loadEntities(b)
 		}
 		return nil, usererr.New("%s is of a kind that cannot be served", name)
 	})

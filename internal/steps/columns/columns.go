@@ -105,6 +105,23 @@ func Kept(table *datasets.Reader, id string) (func(*datasets.Batch) datasets.Val
 	return func(batch *datasets.Batch) datasets.Values { return datasets.Keep(batch, column) }, err
 }
 
+// KeptWith returns what the output keeps of each batch: the id and the columns asked for with it, or else all.
+func KeptWith(table *datasets.Reader, id string, others []string) (func(*datasets.Batch) datasets.Values, error) {
+	keep, err := Kept(table, id)
+	if err != nil || id == "" || len(others) == 0 {
+		return keep, err
+	}
+	with, err := FindAll(table, append([]string{id}, others...), "--with")
+	return func(batch *datasets.Batch) (kept datasets.Values) {
+		for i, column := range with {
+			if !slices.Contains(with[:i], column) {
+				kept = datasets.Join(kept, datasets.Keep(batch, column))
+			}
+		}
+		return kept
+	}, err
+}
+
 func flag(hints bool, name string) string {
 	if hints {
 		return name

@@ -11,6 +11,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/steps/entities"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/classifier"
 )
@@ -35,6 +36,8 @@ type Shards struct {
 	Model   store.Ref `json:"model"`
 	Content string    `json:"content,omitempty"` // a file's fingerprint
 	Notes   []string  `json:"notes,omitempty"`
+	// Uncut is set for an entity model: it must see raw text, which is never stored.
+	Uncut bool `json:"uncut,omitempty"`
 }
 
 // The parts of each shard.
@@ -50,6 +53,9 @@ func (s Shards) part(number int, part string) store.Ref {
 
 // Cut reads the table once, anonymizing as it goes.
 func Cut(ctx context.Context, env steps.Env, spec job.Predict) (Shards, error) {
+	if entities.IsModel(ctx, env, spec.Model) {
+		return Shards{Uncut: true}, nil
+	}
 	content, err := datasets.Fingerprint(ctx, spec.Data)
 	if err != nil {
 		return Shards{}, err

@@ -8,6 +8,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/steps/entities"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/metrics"
@@ -19,8 +20,9 @@ type Evaluation struct {
 	Model   string  `json:"model"`
 	Promise float64 `json:"promise"` // the model's certified precision, to compare with
 	metrics.Result
-	Rules *priority.Tally `json:"rules,omitempty"`
-	Notes []string        `json:"notes,omitempty"`
+	Spans *entities.Measured `json:"spans,omitempty"` // only of an entity model
+	Rules *priority.Tally    `json:"rules,omitempty"`
+	Notes []string           `json:"notes,omitempty"`
 }
 
 // labelled is a model and a table with answers, both open.
@@ -57,11 +59,18 @@ func openLabelled(ctx context.Context, env steps.Env, spec job.Applied, rules st
 
 // CheckLabelled finds a missing model, table, input column or label column.
 func CheckLabelled(ctx context.Context, env steps.Env, spec job.Applied) error {
-	return CheckEvaluate(ctx, env, job.Evaluate{Applied: spec})
+	return checkLabelled(ctx, env, job.Evaluate{Applied: spec})
 }
 
 // CheckEvaluate is CheckLabelled, and finds faults in the rules too.
 func CheckEvaluate(ctx context.Context, env steps.Env, spec job.Evaluate) error {
+	if entities.IsModel(ctx, env, spec.Model) {
+		return usererr.First(refuseForEntities(spec.Rules, false), entities.CheckEvaluate(ctx, env, spec.Applied))
+	}
+	return checkLabelled(ctx, env, spec)
+}
+
+func checkLabelled(ctx context.Context, env steps.Env, spec job.Evaluate) error {
 	l, err := openLabelled(ctx, env, spec.Applied, spec.Rules)
 	if err != nil {
 		return err
@@ -92,6 +101,9 @@ func (l *labelled) judge(scorer *Scorer, batch *datasets.Batch) (judged judgedBa
 
 // Evaluate compares a model's decisions with a table's labels.
 func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation, error) {
+	if entities.IsModel(ctx, env, spec.Model) {
+		return evaluateEntities(ctx, env, spec)
+	}
 	l, err := openLabelled(ctx, env, spec.Applied, spec.Rules)
 	if err != nil {
 		return Evaluation{}, err

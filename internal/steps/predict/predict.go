@@ -3,22 +3,23 @@ package predict
 
 import (
 	"context"
-	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/steps/entities"
 )
 
 // Result says what was scored.
 type Result struct {
-	Model  string   `json:"model"`
-	Out    string   `json:"out"`
-	Rows   int64    `json:"rows"`
-	Auto   int64    `json:"auto"`
-	Review int64    `json:"review"`
-	Notes  []string `json:"notes,omitempty"`
+	Model  string           `json:"model"`
+	Out    string           `json:"out"`
+	Rows   int64            `json:"rows"`
+	Auto   int64            `json:"auto"`
+	Review int64            `json:"review"`
+	Spans  map[string]int64 `json:"spans,omitzero"` // by type; only an entity model has them
+	Notes  []string         `json:"notes,omitempty"`
 }
 
 // scoring is a job with its model loaded, and its table open.
@@ -52,7 +53,7 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict) (*scoring
 		s.rules, err = findRules(spec.Rules, model, table)
 	}
 	if err == nil {
-		s.keep, err = keptColumns(table, spec)
+		s.keep, err = columns.KeptWith(table, spec.ID, spec.With)
 	}
 	if err != nil {
 		_ = table.Close() // It was only read.
@@ -61,29 +62,15 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict) (*scoring
 	return s, nil
 }
 
-// keptColumns returns what the output keeps of each batch: the id and the columns asked for with it, or else all.
-func keptColumns(table *datasets.Reader, spec job.Predict) (func(*datasets.Batch) datasets.Values, error) {
-	keep, err := columns.Kept(table, spec.ID)
-	if err != nil || spec.ID == "" || len(spec.With) == 0 {
-		return keep, err
-	}
-	with, err := columns.FindAll(table, append([]string{spec.ID}, spec.With...), "--with")
-	return func(batch *datasets.Batch) (kept datasets.Values) {
-		for i, column := range with {
-			if !slices.Contains(with[:i], column) {
-				kept = datasets.Join(kept, datasets.Keep(batch, column))
-			}
-		}
-		return kept
-	}, err
-}
-
 func destination(spec job.Predict) datasets.Destination {
 	return datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}
 }
 
 // Check finds a missing model, table or column, or an output that cannot be written.
 func Check(ctx context.Context, env steps.Env, spec job.Predict) error {
+	if entities.IsModel(ctx, env, spec.Model) {
+		return checkEntities(ctx, env, spec)
+	}
 	s, err := openScoring(ctx, env, spec)
 	if err != nil {
 		return err
@@ -99,6 +86,9 @@ type scoredBatch struct {
 
 // Predict writes one output row for each input row, in order.
 func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, error) {
+	if entities.IsModel(ctx, env, spec.Model) {
+		return predictEntities(ctx, env, spec)
+	}
 	s, err := openScoring(ctx, env, spec)
 	if err != nil {
 		return Result{}, err

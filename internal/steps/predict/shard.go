@@ -11,6 +11,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/columns"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -115,7 +116,7 @@ func (in JoinInput) eachInFile(ctx context.Context, _ steps.Env, visit func(*dat
 		return err
 	}
 	defer table.Close()
-	keep, err := keptColumns(table, in.Job)
+	keep, err := columns.KeptWith(table, in.Job.ID, in.Job.With)
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,121 @@
+package job
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/entities"
+)
+
+// EntitiesTrain trains a base tagger on files of spans.
+type EntitiesTrain struct {
+	Data    []datasets.Source `json:"data"`
+	Name    string            `json:"name"`
+	Text    string            `json:"text,omitempty"` // the column of a table; by default "text", or its only one
+	Vectors string            `json:"vectors,omitempty"`
+	entities.Config
+	Release
+}
+
+// Kind implements Spec.
+func (*EntitiesTrain) Kind() string { return "entities-train" }
+
+// Title implements Spec.
+func (j *EntitiesTrain) Title() string { return j.Name }
+
+// SetDefaults implements Spec.
+func (j *EntitiesTrain) SetDefaults() { j.Config = entities.Default() }
+
+// Paths implements Spec.
+func (j *EntitiesTrain) Paths() Paths {
+	return Paths{Tables: pointers(j.Data), Files: []*string{&j.Vectors}}
+}
+
+// Validate implements Spec.
+func (j *EntitiesTrain) Validate() error {
+	if len(j.Data) == 0 {
+		return usererr.New("no file of spans was named").Then("set data to a list of files")
+	}
+	floors := usererr.OneOf("gate.at_least", []string{"precision", "recall", "f1"}, slices.Sorted(maps.Keys(j.Gate.AtLeast))...)
+	return usererr.First(checkEntitiesName(j.Name), j.Check(), j.CheckRelease(), floors)
+}
+
+// EntitiesTeach makes a version that finds the types of a few examples.
+type EntitiesTeach struct {
+	Base     string            `json:"base,omitempty"`
+	Vectors  string            `json:"vectors,omitempty"` // in place of a base
+	Support  []datasets.Source `json:"support,omitempty"`
+	Examples []string          `json:"examples,omitempty"` // typed as: upgrade me to [Unlimited Plus](plan)
+	Name     string            `json:"name"`
+	Text     string            `json:"text,omitempty"`
+	Decode   string            `json:"decode"`
+	KeepBase *bool             `json:"keep_base,omitempty"` // by default as in the model that is taught
+}
+
+// Kind implements Spec.
+func (*EntitiesTeach) Kind() string { return "entities-teach" }
+
+// Title implements Spec.
+func (j *EntitiesTeach) Title() string { return j.Name }
+
+// SetDefaults implements Spec.
+func (j *EntitiesTeach) SetDefaults() { j.Decode = entities.Viterbi }
+
+// Paths implements Spec.
+func (j *EntitiesTeach) Paths() Paths {
+	return Paths{Tables: pointers(j.Support), Files: []*string{&j.Vectors}, Models: []*string{&j.Base}}
+}
+
+// Validate implements Spec.
+func (j *EntitiesTeach) Validate() error {
+	switch {
+	case len(j.Support)+len(j.Examples) == 0:
+		return usererr.New("there is nothing to teach").Then("give a file of examples, or type one: 'upgrade me to [Unlimited Plus](plan)'")
+	case j.Base != "" && j.Vectors != "":
+		return usererr.New("a base brings its own word vectors").Then("leave out either --vectors or the base")
+	}
+	return usererr.First(checkEntitiesName(j.Name), entities.Teaching{Decode: j.Decode}.Check())
+}
+
+// EntitiesTag adds the spans that a model finds to a table.
+type EntitiesTag struct {
+	Applied
+	Out  string   `json:"out"`
+	Text string   `json:"text,omitempty"` // by default the column that the model was made from, "text", or the only one
+	ID   string   `json:"id,omitempty"`   // the only input column to keep
+	With []string `json:"with,omitempty"` // more to keep beside it
+}
+
+// Kind implements Spec.
+func (*EntitiesTag) Kind() string { return "entities-tag" }
+
+// SetDefaults implements Spec.
+func (*EntitiesTag) SetDefaults() {}
+
+// Paths implements Spec.
+func (j *EntitiesTag) Paths() Paths {
+	paths := j.Applied.Paths()
+	paths.Outputs = []*string{&j.Out}
+	return paths
+}
+
+// Validate implements Spec.
+func (j *EntitiesTag) Validate() error { return usererr.First(checkOut(j.Out), j.Applied.Validate()) }
+
+func checkEntitiesName(name string) error {
+	if name == "" {
+		return usererr.New("the model has no name").Then("give it one with --name")
+	}
+	return store.CheckName(name)
+}
+
+func pointers(sources []datasets.Source) []*datasets.Source {
+	all := make([]*datasets.Source, len(sources))
+	for i := range sources {
+		all[i] = &sources[i]
+	}
+	return all
+}

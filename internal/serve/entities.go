@@ -1,0 +1,33 @@
+package serve
+
+import (
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/steps/entities"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/bundle"
+)
+
+// entityModel serves the spans that `sluice entities tag` writes.
+type entityModel struct {
+	id string
+	entities.Model
+}
+
+func loadEntities(b *bundle.Bundle) (func(id string) model, error) {
+	loaded, err := entities.Load(b)
+	return func(id string) model { return entityModel{id, loaded} }, err
+}
+
+func (e entityModel) prepare(rulesFile, int) (engine, error) {
+	description := Description{Model: e.id, Kind: store.Entities, Text: []string{e.Column}, Labels: e.Types()}
+	return engine{description, func() (scorer, error) {
+		finder := e.NewFinder()
+		return func(rows []row) (answers, error) {
+			texts, ids := make([]string, len(rows)), make([]string, len(rows))
+			for i, row := range rows {
+				texts[i], ids[i] = row.cells[0], e.id
+			}
+			return answers{columns: []datasets.Values{entities.Values(finder.Find(texts)), datasets.Text("model", ids)}}, nil
+		}, nil
+	}}, nil
+}

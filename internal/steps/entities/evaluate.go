@@ -1,0 +1,102 @@
+package entities
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/entities"
+	"github.com/sluiceml/sluice/models/fitting"
+)
+
+// Measured is how well a model finds exactly the spans of some examples.
+type Measured struct {
+	Texts      int              `json:"texts"`
+	RightTexts int              `json:"right_texts"` // with no span missed, and none too many
+	Overall    entities.Score   `json:"metrics"`
+	Types      []entities.Score `json:"classes"`
+}
+
+// find returns the model's spans for each example.
+func find(ctx context.Context, host fitting.Host, model Model, examples []entities.Example) ([][]entities.Span, error) {
+	const textsAtATime = 512
+	finder, found := model.NewFinder(), make([][]entities.Span, 0, len(examples))
+	for part := range slices.Chunk(examples, textsAtATime) {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		texts := make([]string, len(part))
+		for i, example := range part {
+			texts[i] = example.Text
+		}
+		found = append(found, finder.Find(texts)...)
+		host.Report(fitting.Status{Done: int64(len(found)), Total: int64(len(examples)), Unit: "texts"})
+	}
+	return found, nil
+}
+
+func measure(examples []entities.Example, found [][]entities.Span) Measured {
+	measured, tally := Measured{Texts: len(examples)}, entities.Tally{}
+	for i, example := range examples {
+		if tally.Add(example.Spans, found[i]) {
+			measured.RightTexts++
+		}
+	}
+	measured.Overall, measured.Types = tally.Overall(), tally.Types()
+	return measured
+}
+
+// Evaluation is how a model does on a file of spans.
+type Evaluation struct {
+	Model string
+	Measured
+	Notes []string
+}
+
+// readLabelled opens a model, and reads up to limit examples to measure it on, or all if that is 0.
+func readLabelled(ctx context.Context, env steps.Env, spec job.Applied, limit int) (steps.Opened[Model], *collector, error) {
+	model, err := open(ctx, env, spec.Model)
+	if err != nil {
+		return model, nil, err
+	}
+	c := newCollector("", model.Model.Column, model.Model.Types())
+	c.limit = limit
+	return model, c, c.read(ctx, spec.Data)
+}
+
+// CheckEvaluate finds a missing model, or a file that is not of spans.
+func CheckEvaluate(ctx context.Context, env steps.Env, spec job.Applied) error {
+	_, _, err := readLabelled(ctx, env, spec, checkedExamples)
+	return err
+}
+
+// Evaluate compares the spans that a model finds with those of a file.
+func Evaluate(ctx context.Context, env steps.Env, spec job.Applied) (Evaluation, error) {
+	model, c, err := readLabelled(ctx, env, spec, 0)
+	if err != nil {
+		return Evaluation{}, err
+	}
+	types, known := entities.TypesOf(c.examples), model.Model.Types()
+	if len(types) == 0 {
+		return Evaluation{}, usererr.New("%s has no span to measure the model on", spec.Data).Then("to find spans in a table that has none, use sluice entities tag")
+	}
+	if err := entities.CheckTypes(types); err != nil {
+		return Evaluation{}, err
+	}
+	found, err := find(ctx, env.Host, model.Model, c.examples)
+	if err != nil {
+		return Evaluation{}, err
+	}
+	result := Evaluation{Model: model.ID, Measured: measure(c.examples, found), Notes: c.allNotes()}
+	if unknown := without(types, known); len(unknown) > 0 {
+		result.Notes = append(result.Notes, "The model does not know these types, so their spans count as missed: "+strings.Join(unknown, ", ")+".")
+	}
+	return result, nil
+}
+
+func without(types, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(types), func(label string) bool { return slices.Contains(others, label) })
+}

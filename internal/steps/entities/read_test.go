@@ -1,0 +1,104 @@
+package entities
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/sluiceml/sluice/datasets"
+)
+
+func readFile(t *testing.T, name, content string) (typed []string, notes string, err error) {
+	path := filepath.Join(t.TempDir(), name)
+	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	c := newCollector("", "", nil)
+	err = c.read(t.Context(), datasets.Source{Path: path})
+	for _, example := range c.examples {
+		typed = append(typed, example.Typed())
+	}
+	return typed, strings.Join(c.allNotes(), "\n"), err
+}
+
+func TestEveryFormatGivesTheSameExamples(t *testing.T) {
+	const task = `{"data": {"body": "😀 Ann Lee Oslo"}, "annotations": [{"result": [
+		{"type": "labels", "value": {"start": 3, "end": 10, "text": "Ann Lee", "labels": ["PER"]}},
+		{"type": "choices", "value": {"choices": ["x"]}},
+		{"type": "labels", "value": {"start": 10, "end": 14, "text": "Oslo", "labels": ["LOC"]}}]}, {"was_cancelled": true, "result": []}]}`
+	for name, content := range map[string]string{
+		"spans.jsonl": `{"text": "😀 Ann Lee Oslo", "spans": [{"start": 10, "end": 14, "label": "LOC"}, {"start": 1, "end": 9, "label": "PER"}]}
+			{"text": "# 1", "spans": []}`,
+		"doccano.jsonl": `{"text": "😀 Ann Lee Oslo", "label": [[2, 9, "PER"], [10, 14, "LOC"]]}` + "\n" + `{"text": "# 1"}`,
+		"typed.txt":     "\ufeff😀 [Ann Lee](PER) [Oslo]( LOC )\r\n\r\n# 1\r\n",
+		"typed.csv":     "id;Text\n1;😀 [Ann Lee](PER) [Oslo](LOC)\n2;# 1\n",
+		"bio.conll":     "-DOCSTART- -X- O O\n\n😀 X O O\nAnn N B-NP B-PER\nLee N I-NP I-PER\nOslo N I-NP B-LOC\n\n# X O O\n1 X O O\n",
+		"io.txt":        "😀 O\nAnn PER\nLee PER\nOslo LOC\n \n# O\n1 O",
+		"bioes.tsv":     "😀\tO\nAnn\tB-PER\nLee\tE-PER\nOslo\tS-LOC\n\n#\tO\n1\tO\n",
+		"numbered.iob2": "# text = a\n1\t😀\tO\t-\n2\tAnn\tI-PER\t-\n3\tLee\tI-PER\t-\n4\tOslo\tI-LOC\t-\n\n# text = O b\n1\t#\tO\t-\n2\t1\tO\t-\n",
+		"studio.json":   "[" + task + `, {"data": {"body": "unseen"}, "annotations": []}, {"data": {"body": "# 1"}, "annotations": [{"result": []}]}]`,
+		"studio-min.json": `[{"text": "😀 Ann Lee Oslo", "label": [{"start": 2, "end": 9, "text": "Ann Lee", "labels": ["PER"]},
+			{"start": 10, "end": 14, "labels": ["LOC"]}]}, {"text": "# 1"}]`,
+	} {
+		typed, _, err := readFile(t, name, content)
+		require.NoError(t, err, name)
+		require.Equal(t, []string{"😀 [Ann Lee](PER) [Oslo](LOC)", "# 1"}, typed, name)
+	}
+}
+
+func TestAdjacentSpansOfOneTypeStayApart(t *testing.T) {
+	typed, _, err := readFile(t, "a.conll", "a B-X\nb B-X\nc L-X\nd I-X\ne U-X\n")
+	require.NoError(t, err)
+	require.Equal(t, []string{"[a](X) [b c](X) [d](X) [e](X)"}, typed)
+}
+
+func TestWhatIsMendedIsReported(t *testing.T) {
+	typed, notes, err := readFile(t, "a.jsonl", `{"text": "New York Times", "spans": [[0, 8, "Place"], [0, 14, "paper"]]}
+		{"text": "the Sunday", "spans": [[4, 7, "Paper "]]}
+		{"text": " ", "spans": []}`)
+	require.NoError(t, err)
+	require.Equal(t, []string{"[New York Times](paper)", "the [Sun](paper)day"}, typed)
+	for _, words := range []string{"overlaps", "only in case", "inside a word", "no text"} {
+		require.Contains(t, notes, words)
+	}
+}
+
+func TestRefusalsNameThePlace(t *testing.T) {
+	for name, c := range map[string]struct{ content, words string }{
+		"bytes.jsonl": {`{"text": "é", "spans": [[0, 2, "X"]]}`, "bytes.jsonl, row 1 has a span from 0 to 2"},
+		"short.conll": {"a O\nb\nc B-X\n", "short.conll, line 2 has no tag"},
+		"prose.txt":   {"just some words\n", "prose.txt has no typed span"},
+		"other.jsonl": {`{"body": "a", "spans": []}`, `no column "text"`},
+	} {
+		_, _, err := readFile(t, name, c.content)
+		require.ErrorContains(t, err, c.words)
+	}
+}
+
+func FuzzSpanFiles(f *testing.F) {
+	for _, seed := range []string{
+		"a B-X\nb I-X\n\n# c\n1\tc\tO", "to [a ](b) [ ](c)", "\tB-X\n \tI-X\na\tI-X", `[{"start": 1, "end": 2, "text": "a", "labels": ["x", "y"]}]`,
+		`[{"result": [{"type": "labels", "value": {"start": -1, "end": 99, "labels": ["x"]}}]}]`,
+	} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, content string) {
+		const text = "😀a b"
+		c := newCollector("", "", nil)
+		// Any of these may refuse its input. What they accept must be fit to learn from.
+		_ = c.parseLines(strings.ToValidUTF8(content, "?"))
+		if example, _ := parseAnnotations(text, content); example != nil {
+			_ = c.add(*example, 1)
+		}
+		for _, example := range c.examples {
+			end := 0
+			for _, span := range example.Spans {
+				require.True(t, end <= span.Start && span.Start < span.End && span.Label != "")
+				end = span.End
+			}
+			require.LessOrEqual(t, end, utf8.RuneCountInString(example.Text))
+		}
+	})
+}

@@ -1,0 +1,148 @@
+package entities
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/entities"
+)
+
+const (
+	teachVersion = 1
+	// Fewer word vectors are read for teaching than for training, so that it stays quick.
+	teachingVectorWords = 200_000
+	advisedExamples     = 5
+)
+
+// Taught is a version that has been taught.
+type Taught struct {
+	Model string `json:"model"`
+	Base  string `json:"base,omitempty"`
+	registry.Promotion
+	Types    []string       `json:"types"`    // all that it finds
+	Texts    int            `json:"texts"`    // that it has been taught from, in all
+	Examples map[string]int `json:"examples"` // the spans in those, by type
+	Notes    []string       `json:"notes,omitempty"`
+}
+
+// lesson is a job with its base loaded, and its examples read.
+type lesson struct {
+	base steps.Opened[Model] // with no Model if there is none
+	*collector
+}
+
+func openLesson(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (l lesson, err error) {
+	var known []string
+	if spec.Base != "" {
+		if l.base, err = open(ctx, env, spec.Base); err != nil {
+			return l, err
+		}
+		known = entities.TypesOf(l.base.Model.Examples())
+	}
+	l.collector = newCollector(spec.Text, l.base.Model.Column, known)
+	l.limit = entities.MaxTaughtTokens // Teach refuses that many, so there is no need to read on.
+	if err := l.read(ctx, spec.Support...); err != nil {
+		return l, err
+	}
+	l.source, l.limit = "the typed examples", 0
+	return l, l.addTyped(spec.Examples)
+}
+
+// CheckTeach finds a missing base, or examples that cannot be read.
+func CheckTeach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) error {
+	_, err := openLesson(ctx, env, spec)
+	return err
+}
+
+// Teach registers a version that knows the job's examples.
+func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, error) {
+	l, err := openLesson(ctx, env, spec)
+	if err != nil {
+		return Taught{}, err
+	}
+	model := Model{Model: l.base.Model.Model, Column: cmp.Or(spec.Text, l.base.Model.Column, usualColumn)}
+	if model.Model == nil {
+		vectors, err := readVectors(spec.Vectors, teachingVectorWords)
+		if err != nil {
+			return Taught{}, err
+		}
+		model.Model = entities.Untaught(vectors)
+	}
+	teaching := entities.Teaching{Decode: spec.Decode, KeepBase: *cmp.Or(spec.KeepBase, new(model.Teaching().KeepBase))}
+	if model.Model, err = model.Teach(ctx, l.examples, teaching); err != nil {
+		return Taught{}, err
+	}
+	// A base or vectors in a file have no name that stands for their content, so the run names the model.
+	data := store.Digest(model.Examples())
+	version := store.Version{
+		Name: spec.Name, Kind: store.Entities, Model: store.Name("entities-taught", teachVersion, []string{env.Run, data}),
+		Lineage: store.Lineage{Data: data, Parent: l.base.ID},
+	}
+	if err := env.Store.Save(ctx, version.Model, model.save); err != nil {
+		return Taught{}, err
+	}
+	spec.Examples = nil // The model holds them.
+	if version, err = registry.Register(ctx, env, version, &spec); err != nil {
+		return Taught{}, err
+	}
+	result := Taught{Model: version.ID(), Base: l.base.ID, Types: model.Types(), Texts: len(model.Examples()), Examples: countSpans(model.Examples())}
+	result.Notes = append(l.allNotes(), advice(model, result.Examples)...)
+	return result, nil
+}
+
+// TeachAndPromote is the whole job, for a command that needs no server.
+func TeachAndPromote(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, error) {
+	result, err := Teach(ctx, env, spec)
+	if err == nil {
+		result.Promotion, err = registry.Promoter{}.Promote(ctx, env, registry.PromoteInput{Model: result.Model})
+	}
+	return result, err
+}
+
+func countSpans(examples []entities.Example) map[string]int {
+	counts := map[string]int{}
+	for _, example := range examples {
+		for _, span := range example.Spans {
+			counts[span.Label]++
+		}
+	}
+	return counts
+}
+
+func advice(model Model, counts map[string]int) (notes []string) {
+	var few []string
+	for _, label := range entities.TypesOf(model.Examples()) {
+		if counts[label] < advisedExamples {
+			few = append(few, label)
+		}
+	}
+	if len(few) > 0 {
+		notes = append(notes, fmt.Sprintf("%d examples a type find much more than one or two. These have fewer: %s.", advisedExamples, strings.Join(few, ", ")))
+	}
+	return append(notes, adviseVectors(model)...)
+}
+
+func adviseVectors(model Model) []string {
+	if model.VectorWords() > 0 {
+		return nil
+	}
+	return []string{"The model has no word vectors, so it knows new words only by their spelling and neighbours. --vectors, with GloVe's for one, finds much more."}
+}
+
+// readVectors reads a file of word vectors; with no path, there are none.
+func readVectors(path string, words int) (*entities.WordVectors, error) {
+	if path == "" {
+		return entities.NewWordVectors(nil), nil
+	}
+	table, err := steps.ReadVectors(path, words)
+	if err != nil {
+		return nil, err
+	}
+	return entities.NewWordVectors(table), nil
+}

@@ -1,0 +1,54 @@
+// Package entities finds typed spans in text, and learns new types from a few examples.
+//
+// It follows Yang and Katiyar, "Simple and Effective Few-Shot Named Entity Recognition with Structured Nearest Neighbor
+// Learning" (2020): an ordinary tagger gives each token a representation, a token takes its label from the nearest
+// tokens of the examples, and Viterbi decodes with transitions that know only outside, same type and other type.
+//
+// We depart from it in three ways. The tagger is a BiLSTM, so likeness also draws on word vectors, neighbouring words
+// and shape. Each example token gets weights, fitted as in a kernel conditional random field (Lafferty, Zhu and Liu
+// 2004), which add to the nearest-neighbour score. And a span's first and last tokens are scored apart from its inside.
+package entities
+
+import (
+	"maps"
+	"slices"
+)
+
+// Span is a typed piece of a text, in code points, End exclusive.
+type Span struct {
+	Start      int     `json:"start"`
+	End        int     `json:"end"`
+	Label      string  `json:"label"`
+	Confidence float64 `json:"confidence,omitempty"` // of a found span: the model's probability for exactly this span
+}
+
+// Example is a text with all its spans, which are in order and do not overlap.
+type Example struct {
+	Text  string `json:"text"`
+	Spans []Span `json:"spans"`
+}
+
+// TypesOf returns the labels that the examples use, sorted.
+func TypesOf(examples []Example) []string {
+	seen := map[string]bool{}
+	for _, example := range examples {
+		for _, span := range example.Spans {
+			seen[span.Label] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(seen))
+}
+
+// addSpans returns spans, with those of extra that overlap none of them. Both are in order.
+func addSpans(spans, extra []Span) []Span {
+	all := make([]Span, 0, len(spans)+len(extra))
+	for _, span := range extra {
+		for len(spans) > 0 && spans[0].End <= span.Start {
+			all, spans = append(all, spans[0]), spans[1:]
+		}
+		if len(spans) == 0 || span.End <= spans[0].Start {
+			all = append(all, span)
+		}
+	}
+	return append(all, spans...)
+}

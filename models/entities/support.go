@@ -1,0 +1,150 @@
+package entities
+
+import (
+	"math"
+
+	"github.com/sluiceml/sluice/models/kernels"
+)
+
+// support is the examples, ready to be compared with. It is read-only once fitted.
+// Its rows are those of their encoding without the outer margins.
+type support struct {
+	encoding *packedEncoding
+	kinds    []int // by row: a type, or one past the last type outside, or two past it for a blank
+	types    int
+	moves    moves
+	names    kernels.Matrix // the word vector of each type's name
+	votes    []float32      // (heads, rows, types): what likeness to a row adds to each score
+	packed   [heads]kernels.Packed
+	shared   [heads][]float32 // by row: the sum of its votes
+}
+
+func (s *support) rows() int { return len(s.kinds) }
+
+func newSupport(examples []marked, encoded *encoding, types int, t transitions) *support {
+	s := &support{encoding: encoded.pack(), kinds: make([]int, encoded.rows()-2*margin), types: types, moves: t.moves(types, transitionPower)}
+	for row := range s.kinds {
+		s.kinds[row] = types + 1
+	}
+	for at, m := range examples {
+		kinds := s.kinds[encoded.starts[at]-margin:][:len(m.sentence)]
+		for i := range kinds {
+			kinds[i] = types
+		}
+		for _, span := range m.mentions {
+			for i := span.from; i < span.to; i++ {
+				kinds[i] = span.kind
+			}
+		}
+	}
+	return s
+}
+
+func (s *support) setVotes(flat []float32) {
+	s.votes = flat
+	votes := s.view(flat)
+	for head := range votes {
+		s.packed[head].Pack(votes[head].N(), kernels.Full)
+		s.shared[head] = rowSums(nil, votes[head])
+	}
+}
+
+func rowSums(sums []float32, m kernels.Matrix) []float32 {
+	for row := range m.Rows {
+		var sum float32
+		for _, v := range m.Row(row) {
+			sum += v
+		}
+		sums = append(sums, sum)
+	}
+	return sums
+}
+
+// addPrior adds what is believed of a text's rows before any example is looked at: that a span is likelier where the
+// base leans to one, and on a word that is like the name of its type.
+func (s *support) addPrior(text *encoding, out scores) {
+	for i := range out[inside].Rows {
+		row := margin + i
+		for head := range text.leanings.Cols {
+			kernels.Affine(out[head].Row(i), 1, baseTrust[head]*min(max(text.leanings.Row(row)[head], -surestLeaning), surestLeaning))
+		}
+		for t := range s.types {
+			out[inside].Row(i)[t] += nameGain * kernels.Dot(s.names.Row(t), text.words.Row(row))
+		}
+	}
+}
+
+// matcher scores text against a support. It holds one goroutine's scratch space.
+type matcher struct {
+	comparison
+	likeness kernels.Matrix
+	nearest  []float32
+}
+
+// score sets out to the scores of a text's rows. With fitted false it has only the nearest neighbours' part.
+func (m *matcher) score(text *encoding, s *support, fitted bool, out *scores) {
+	out.resize(text.rows(), s.types)
+	for head := range out {
+		clear(out[head].Data)
+	}
+	if fitted {
+		s.addPrior(text, out.rows(margin, text.rows()-margin))
+	}
+	m.eachBlock(text, s.encoding, func(from, to int) {
+		m.likeness.Resize(to-from, s.rows())
+		block := out.rows(from, to)
+		m.addNearest(s, block[inside])
+		if fitted {
+			m.addVotes(s, block)
+		}
+	})
+}
+
+// addNearest adds by how much each type's nearest example token is nearer than the nearest outside one.
+func (m *matcher) addNearest(s *support, out kernels.Matrix) {
+	likeness := m.likeness.Row(0)
+	for i := range out.Rows {
+		m.blend(likeness, margin+i, &nearestBlend)
+		m.nearest = append(m.nearest[:0], make([]float32, s.types+2)...)
+		for row, kind := range s.kinds {
+			if likeness[row] > m.nearest[kind] {
+				m.nearest[kind] = likeness[row]
+			}
+		}
+		for t, likeness := range m.nearest[:s.types] {
+			out.Row(i)[t] += nearestGain * (likeness - m.nearest[s.types])
+		}
+	}
+}
+
+func (m *matcher) addVotes(s *support, out scores) {
+	for head := range out {
+		m.blendRows(m.likeness, &typedBlends[head])
+		m.multiplier.Mul(out[head], m.likeness.N(), &s.packed[head], true)
+		for i := range out[head].Rows {
+			m.blend(m.likeness.Row(0), margin+i, &sharedBlends[head])
+			kernels.Affine(out[head].Row(i), 1, kernels.Dot(m.likeness.Row(0), s.shared[head])+eagerness[head])
+		}
+	}
+}
+
+// nearestMentions gives each token the type of its nearest example token, and joins runs of one type.
+// A mention's confidence is the least of its tokens' softmax over the types.
+func nearestMentions(advantages kernels.Matrix) (mentions []mention) {
+	const steepness = 3
+	for i := range advantages.Rows {
+		kind, best, total := -1, float32(0), 1.0
+		for t, advantage := range advantages.Row(i) {
+			if total += math.Exp(float64(steepness * advantage)); advantage > best {
+				kind, best = t, advantage
+			}
+		}
+		confidence := math.Exp(float64(steepness*best)) / total
+		if last := len(mentions) - 1; last >= 0 && mentions[last].to == i && mentions[last].kind == kind {
+			mentions[last].to, mentions[last].confidence = i+1, min(mentions[last].confidence, confidence)
+		} else if kind >= 0 {
+			mentions = append(mentions, mention{i, i + 1, kind, confidence})
+		}
+	}
+	return mentions
+}

@@ -1,0 +1,170 @@
+package entities
+
+import (
+	"context"
+	"slices"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// MaxTaughtTokens is the most tokens in all the examples of a taught model, counting two for the gap after each.
+// Teaching takes memory in proportion to their square, and tagging time in proportion to their number.
+const MaxTaughtTokens = 6000
+
+// The ways to decode.
+const (
+	Viterbi = "viterbi" // the best sequence, by the nearest neighbours, the fitted votes and the transitions
+	Nearest = "nearest" // each token alone, by its nearest neighbour
+)
+
+// Teaching says how a taught model answers.
+type Teaching struct {
+	Decode   string `json:"decode,omitempty"`    // Viterbi if empty
+	KeepBase bool   `json:"keep_base,omitempty"` // whether the base's spans stay, where no taught one overlaps them
+}
+
+// Check refuses an unknown way to decode.
+func (t Teaching) Check() error {
+	if t.Decode == "" {
+		return nil
+	}
+	return usererr.OneOf("decode", []string{Viterbi, Nearest}, t.Decode)
+}
+
+type taughtHeader struct {
+	Teaching
+	Examples []Example `json:"examples"`
+}
+
+// taught is what a model knows from examples.
+type taught struct {
+	taughtHeader
+	types []string
+	// The first is the examples without capitals. If they have any that tell, a second has them as they were written.
+	supports []*support
+}
+
+// Untaught returns what to teach when there is no base. It is good for nothing else.
+func Untaught(vectors *WordVectors) *Model { return &Model{vectors: vectors} }
+
+// Teach returns a model that knows the examples, and all that m was taught. It shares m's base, which does not change.
+func (m *Model) Teach(ctx context.Context, examples []Example, teaching Teaching) (*Model, error) {
+	if err := teaching.Check(); err != nil {
+		return nil, err
+	}
+	if teaching.KeepBase && m.base == nil {
+		return nil, usererr.New("there is no base whose types could be kept").Then("leave out --keep-base")
+	}
+	if _, err := readExamples(examples); err != nil { // Combining too many would be slow.
+		return nil, err
+	}
+	next := &Model{vectors: m.vectors, base: m.base}
+	err := next.learn(taughtHeader{teaching, combine(m.Examples(), examples)}, func(_ int, s *support, sentences []marked, encoded *encoding) ([]float32, error) {
+		return s.fitVotes(ctx, sentences, encoded)
+	})
+	return next, err
+}
+
+// readExamples refuses more than can be taught.
+func readExamples(examples []Example) ([]marked, error) {
+	sentences := mark(examples, TypesOf(examples))
+	if size := countTokens(sentences) + margin*len(sentences); size > MaxTaughtTokens {
+		return nil, usererr.New("the examples come to %d tokens; the limit is %d, with any that were taught before", size, MaxTaughtTokens).
+			Then("teach about five short examples a type, or use them all with sluice entities train")
+	}
+	return sentences, nil
+}
+
+func (h taughtHeader) sentences() ([]marked, error) {
+	sentences, err := readExamples(h.Examples)
+	if err == nil && len(sentences) == 0 {
+		err = usererr.New("the examples have no words")
+	}
+	return sentences, usererr.First(err, CheckTypes(TypesOf(h.Examples)))
+}
+
+// learn sets m.taught, with the votes that it is given for each support.
+func (m *Model) learn(h taughtHeader, votesFor func(int, *support, []marked, *encoding) ([]float32, error)) error {
+	written, err := h.sentences()
+	if err != nil {
+		return err
+	}
+	lowered := slices.Clone(written)
+	for i := range lowered {
+		lowered[i].sentence = lowered[i].lowered()
+	}
+	spellings := [][]marked{lowered}
+	if slices.ContainsFunc(written, marked.hasCapitals) {
+		spellings = append(spellings, written)
+	}
+	transitions := countTransitions(written)
+	if m.base != nil {
+		transitions = m.base.Transitions
+	}
+	m.taught = &taught{taughtHeader: h, types: TypesOf(h.Examples)}
+	encoder := m.newEncoder()
+	for i, examples := range spellings {
+		var plain []sentence
+		for _, example := range examples {
+			plain = append(plain, example.sentence)
+		}
+		var encoded encoding
+		encoder.encode(plain, &encoded)
+		s := newSupport(examples, &encoded, len(m.taught.types), transitions)
+		s.names = m.vectors.ofNames(m.taught.types)
+		votes, err := votesFor(i, s, examples, &encoded)
+		if err != nil {
+			return err
+		}
+		s.setVotes(votes)
+		m.taught.supports = append(m.taught.supports, s)
+	}
+	return nil
+}
+
+// combine adds newer examples to older ones. A text that comes again replaces its older self.
+// People mark only the types that they are teaching, so each side also gets the other's phrases marked, for the types
+// that it lacks: otherwise a lesson would unteach the one before.
+func combine(older, newer []Example) []Example {
+	repeated := map[string]bool{}
+	for _, example := range newer {
+		repeated[example.Text] = true
+	}
+	kept := slices.DeleteFunc(markPhrases(older, newer), func(example Example) bool { return repeated[example.Text] })
+	return append(kept, markPhrases(newer, older)...)
+}
+
+// markPhrases returns examples in which the phrases that others mark are marked too, if their type is new to them.
+// An example with no span stays so: it was given to say that it has none.
+func markPhrases(examples, others []Example) []Example {
+	own, types := TypesOf(examples), TypesOf(others)
+	examples = slices.Clone(examples)
+	var r reader
+	tokens := make([][]token, len(examples))
+	for i, example := range examples {
+		tokens[i] = r.tokens(example.Text)
+	}
+	for _, other := range mark(others, types) {
+		for _, m := range other.mentions {
+			if slices.Contains(own, types[m.kind]) {
+				continue
+			}
+			for i, example := range examples {
+				if len(example.Spans) > 0 {
+					examples[i].Spans = addSpans(example.Spans, occurrences(tokens[i], other.sentence[m.from:m.to], types[m.kind]))
+				}
+			}
+		}
+	}
+	return examples
+}
+
+func occurrences(tokens, phrase []token, label string) (spans []Span) {
+	for at := 0; at+len(phrase) <= len(tokens); at++ {
+		if slices.EqualFunc(tokens[at:at+len(phrase)], phrase, func(a, b token) bool { return a.key == b.key }) {
+			spans = append(spans, Span{Start: tokens[at].start, End: tokens[at+len(phrase)-1].end, Label: label})
+			at += len(phrase) - 1
+		}
+	}
+	return spans
+}

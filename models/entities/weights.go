@@ -1,0 +1,49 @@
+package entities
+
+// The numbers in this file were weighed by five-shot episodes, each with a random support set: on tweets, encyclopedia
+// text, requests for music and generated requests, never on a test set. Halving or doubling any one changes mean F1 by
+// about a point or less. Stored votes were fitted under them, so a change needs a new format.
+
+// blend weighs the parts of the likeness of two tokens. Arrays run from the left neighbours to the right ones.
+type blend struct {
+	word     [3]float32            // the cosine of the words
+	same     [2*margin + 1]float32 // that cosine sharpened, so that only near synonyms count
+	shape    [3]float32
+	state    float32 // the cosine of the base's states
+	verdict  float32 // the overlap of the base's types
+	constant float32
+}
+
+var (
+	// nearestBlend finds a token's nearest neighbours.
+	nearestBlend = blend{word: [3]float32{0.2, 1, 0.15}, shape: [3]float32{0, 0.1, 0}, state: 0.5, verdict: 0.3}
+
+	// typedBlends carry votes for one type. A span's first token looks left, and its last looks right.
+	typedBlends = [heads]blend{
+		inside:  {[3]float32{0.3, 4, 0.3}, [5]float32{0.3, 0.5, 4, 0.5, 0.3}, [3]float32{0.05, 0.5, 0.05}, 3, 9, 0.3},
+		opening: {[3]float32{4, 2, 0.4}, [5]float32{2, 6, 2, 0.4, 0}, [3]float32{0.2, 0.4, 0}, 3, 12, 0.6},
+		closing: {[3]float32{0.4, 2, 2}, [5]float32{0, 0.4, 2, 4, 1}, [3]float32{0, 0.4, 0.2}, 3, 12, 0.6},
+	}
+
+	// sharedBlends carry votes from each type to all, so that every example shows what any span looks like.
+	sharedBlends = [heads]blend{
+		inside:  {[3]float32{0.2, 2, 0.2}, [5]float32{0.1, 0.3, 4, 0.3, 0.1}, [3]float32{0.05, 1, 0.05}, 1, 1, 1},
+		opening: {[3]float32{1, 0.5, 0}, [5]float32{0.3, 2, 1, 0, 0}, [3]float32{0.3, 0.3, 0}, 0.5, 0.3, 1},
+		closing: {[3]float32{0, 0.5, 1}, [5]float32{0, 0, 1, 2, 0.3}, [3]float32{0, 0.3, 0.3}, 0.5, 0.3, 1},
+	}
+
+	// baseTrust is the share of the base's log-odds that each head starts from.
+	baseTrust = [heads]float32{inside: 0.5, opening: 0.3, closing: 0.3}
+
+	// eagerness is added after the fit. New text is less like the examples than they are like themselves, which costs recall.
+	eagerness = [heads]float32{inside: 0.2, opening: 0.8}
+)
+
+const (
+	spellingLength  = 0.35 // of a word's trigrams, beside a word vector of length 1
+	sharpness       = 3    // same is exp(sharpness * (word - 1))
+	nearestGain     = 2.5  // of the nearest neighbours' part of a score
+	nameGain        = 2    // of a word's cosine with the name of a type
+	surestLeaning   = 5    // bounds the base's log-odds, so that examples can overrule them
+	transitionPower = 0.5
+)
