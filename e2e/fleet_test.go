@@ -160,9 +160,14 @@ func TestAClusterBehindTLSAndAnAPIKey(t *testing.T) {
 		t.Errorf("with a wrong key:\n%s", p.stderr.String())
 	}
 	u.env = f.env
-	f.startWorker()
+	w := f.startWorker()
 	u.run(trainTopics("--model", "linear")...)
 	u.requireNoTrace(key)
+
+	w.kill() // The server goes on listing it for minutes.
+	if p := u.start(trainTopics("--model", "linear")...); p.wait() != 1 || !strings.Contains(p.stderr.String(), "no worker is polling") {
+		t.Errorf("after the last worker died:\n%s", p.stderr.String())
+	}
 }
 
 func TestTheComposeFileIsValidAndSafe(t *testing.T) {
