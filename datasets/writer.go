@@ -69,6 +69,19 @@ func Create(ctx context.Context, destination Destination) (*Writer, error) {
 	return &Writer{ctx: ctx, sink: sink, log: destination.Append}, nil
 }
 
+// WriteTable writes a table that is all in memory.
+func WriteTable(ctx context.Context, destination Destination, values ...Values) error {
+	writer, err := Create(ctx, destination)
+	if err != nil {
+		return err
+	}
+	defer writer.Abort()
+	if err := writer.Write(values...); err != nil {
+		return err
+	}
+	return writer.Commit()
+}
+
 // Write adds rows. Every call has the same columns, all of one length; a length of 0 still gives the header.
 // A kept column whose name is taken by a new one becomes input_NAME.
 func (w *Writer) Write(values ...Values) error {

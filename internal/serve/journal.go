@@ -118,7 +118,7 @@ func (j *journal) flush() error {
 	defer cancel()
 	destination, err := j.destination()
 	if err == nil {
-		err = writeTable(ctx, destination, columnsOf(entries))
+		err = datasets.WriteTable(ctx, destination, columnsOf(entries)...)
 	}
 	if err != nil {
 		return fmt.Errorf("logging %d predictions: %w", len(entries), err)

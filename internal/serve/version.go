@@ -95,7 +95,7 @@ func (v *version) scoreChunk(ctx context.Context, rows []row) (scoredChunk, erro
 	}
 	// The writer of `predict --out FILE.jsonl` spells the answers, so that the two cannot differ.
 	var lines bytes.Buffer
-	err = writeTable(ctx, datasets.Destination{Path: "-", Format: "jsonl", Stdout: &lines}, answered.columns)
+	err = datasets.WriteTable(ctx, datasets.Destination{Path: "-", Format: "jsonl", Stdout: &lines}, answered.columns...)
 	return scoredChunk{rows, lines.Bytes(), answered.decisions}, err
 }
 
@@ -122,16 +122,4 @@ func (v *version) idOf(r row) string {
 		return ""
 	}
 	return r.cells[len(r.cells)-1]
-}
-
-func writeTable(ctx context.Context, destination datasets.Destination, columns []datasets.Values) error {
-	out, err := datasets.Create(ctx, destination)
-	if err != nil {
-		return err
-	}
-	defer out.Abort()
-	if err := out.Write(columns...); err != nil {
-		return err
-	}
-	return out.Commit()
 }

@@ -131,7 +131,7 @@ func (r *Aggregated) write(ctx context.Context, to datasets.Destination, verdict
 		r.Reliable++
 		return "reliable"
 	}
-	return writeTable(ctx, to,
+	return datasets.WriteTable(ctx, to,
 		datasets.Text("task", pluck(verdicts, func(v crowd.Verdict) string { return v.Task })),
 		datasets.Text("label", pluck(verdicts, func(v crowd.Verdict) string { return v.Label })),
 		datasets.Number("confidence", pluck(verdicts, func(v crowd.Verdict) float64 { return math.Round(v.Confidence*1e6) / 1e6 })),
@@ -145,16 +145,4 @@ func pluck[Row, Cell any](rows []Row, cell func(Row) Cell) []Cell {
 		cells[i] = cell(row)
 	}
 	return cells
-}
-
-func writeTable(ctx context.Context, to datasets.Destination, columns ...datasets.Values) error {
-	writer, err := datasets.Create(ctx, to)
-	if err != nil {
-		return err
-	}
-	defer writer.Abort()
-	if err := writer.Write(columns...); err != nil {
-		return err
-	}
-	return writer.Commit()
 }

@@ -45,7 +45,7 @@ func exportTasks(ctx context.Context, project *labelling.Project, to datasets.De
 	}
 	to.ID = "task"
 	blank := make([]string, len(tasks))
-	return len(tasks), writeTable(ctx, to, slices.Concat(
+	return len(tasks), datasets.WriteTable(ctx, to, slices.Concat(
 		[]datasets.Values{datasets.Text("task", pluck(tasks, func(i labelling.Item) string { return i.Key }))},
 		rowColumns(project, tasks),
 		[]datasets.Values{
@@ -63,7 +63,7 @@ func exportAnswers(ctx context.Context, project *labelling.Project, to datasets.
 		return len(answers), writeLabelStudio(to.Path, project, nil, answers)
 	}
 	to.ID = "task"
-	return len(answers), writeTable(ctx, to,
+	return len(answers), datasets.WriteTable(ctx, to,
 		datasets.Text("task", pluck(answers, func(g labelling.Given) string { return g.Task.Key })),
 		datasets.Text("worker", pluck(answers, func(g labelling.Given) string { return g.By.Name })),
 		datasets.Text("label", pluck(answers, func(g labelling.Given) string { return g.Label })),
@@ -78,7 +78,7 @@ func exportLabels(ctx context.Context, project *labelling.Project, to datasets.D
 		return 0, err
 	}
 	to.ID = "id"
-	return len(rows), writeTable(ctx, to, slices.Concat(
+	return len(rows), datasets.WriteTable(ctx, to, slices.Concat(
 		[]datasets.Values{datasets.Text("id", pluck(rows, func(i labelling.Item) string { return i.Source }))},
 		rowColumns(project, rows),
 		[]datasets.Values{

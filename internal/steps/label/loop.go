@@ -140,7 +140,7 @@ func Gather(ctx context.Context, env steps.Env, spec job.Label) (Gathered, error
 			table = append(table, datasets.Text(name, pluck(rows, func(i labelling.Item) string { return i.Options[at] })))
 		}
 		path := folderOf(env.Home, spec.Name).Path("labels.parquet")
-		return Gathered{len(rows), []datasets.Source{{Path: path}}}, writeTable(ctx, datasets.Destination{Path: path}, table...)
+		return Gathered{len(rows), []datasets.Source{{Path: path}}}, datasets.WriteTable(ctx, datasets.Destination{Path: path}, table...)
 	})
 }
 
