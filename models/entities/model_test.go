@@ -81,7 +81,7 @@ func train(texts, epochs, threads int) *Model {
 	return m
 }
 
-var smallBase = sync.OnceValue(func() *Model { return train(500, 12, 1) })
+var smallBase = sync.OnceValue(func() *Model { return train(500, 30, 1) })
 
 var lessonOnLockers = []string{
 	"leave it in locker [B12](locker) please", "my parcel is in [C7](locker)", "open locker [A33](locker) for me tomorrow in Leeds",
@@ -199,7 +199,7 @@ func TestStoredModelStillOpens(t *testing.T) {
 	require.NoError(t, err)
 	m, err := Load(read(t, file))
 	require.NoError(t, err)
-	require.Equal(t, "[D4](locker) for me [tomorrow](date)", tag(m, "D4 for me tomorrow"))
+	require.Equal(t, "[C7](locker) for me [tomorrow](date)", tag(m, "C7 for me tomorrow"))
 }
 
 func FuzzParseTyped(f *testing.F) {

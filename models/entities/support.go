@@ -13,6 +13,7 @@ type support struct {
 	kinds    []int // by row: a type, or one past the last type outside, or two past it for a blank
 	types    int
 	moves    moves
+	foreign  []float32      // for each type of the base, from 0 to 1: how far no example span is of it
 	names    kernels.Matrix // the word vector of each type's name
 	votes    []float32      // (heads, rows, types): what likeness to a row adds to each score
 	packed   [heads]kernels.Packed
@@ -36,6 +37,15 @@ func newSupport(examples []marked, encoded *encoding, types int, t transitions) 
 				kinds[i] = span.kind
 			}
 		}
+	}
+	for k := range encoded.verdicts.Cols {
+		foreign := float32(1)
+		for row, kind := range s.kinds {
+			if root := encoded.verdicts.Row(margin + row)[k]; kind < types {
+				foreign -= root * root
+			}
+		}
+		s.foreign = append(s.foreign, max(foreign, 0))
 	}
 	return s
 }
@@ -61,15 +71,21 @@ func rowSums(sums []float32, m kernels.Matrix) []float32 {
 }
 
 // addPrior adds what is believed of a text's rows before any example is looked at: that a span is likelier where the
-// base leans to one, and on a word that is like the name of its type.
+// base leans to one, and on a word that is like the name of its type. It is less likely where the base sees a type
+// that it sees in no example: otherwise a lesson on plans alone would make a plan of every person.
 func (s *support) addPrior(text *encoding, out scores) {
 	for i := range out[inside].Rows {
 		row := margin + i
 		for head := range text.leanings.Cols {
 			kernels.Affine(out[head].Row(i), 1, baseTrust[head]*min(max(text.leanings.Row(row)[head], -surestLeaning), surestLeaning))
 		}
+		var foreign float32
+		for k, share := range s.foreign {
+			root := text.verdicts.Row(row)[k]
+			foreign += share * root * root
+		}
 		for t := range s.types {
-			out[inside].Row(i)[t] += nameGain * kernels.Dot(s.names.Row(t), text.words.Row(row))
+			out[inside].Row(i)[t] += nameGain*kernels.Dot(s.names.Row(t), text.words.Row(row)) - foreignCost*foreign
 		}
 	}
 }

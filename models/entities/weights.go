@@ -45,5 +45,6 @@ const (
 	nearestGain     = 2.5  // of the nearest neighbours' part of a score
 	nameGain        = 2    // of a word's cosine with the name of a type
 	surestLeaning   = 5    // bounds the base's log-odds, so that examples can overrule them
+	foreignCost     = 7    // of a token that the base is sure is of a type that no example has
 	transitionPower = 0.5
 )
