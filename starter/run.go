@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"path/filepath"
@@ -20,19 +21,24 @@ func (a *app) runCommand() *cobra.Command {
 		Example: `  sluice train tickets.csv --text body --label queue --name routing --print-job > routing.yaml
   sluice run routing.yaml --set effort=thorough`,
 		Args: takes("JOB.yaml"),
-		RunE: func(command *cobra.Command, args []string) error {
-			k, spec, err := readJob(args[0], overrides)
-			if err != nil {
-				return err
-			}
-			if overrides.printJob {
-				return a.printJob(spec)
-			}
-			return k.run(command.Context(), a, spec)
-		},
+		RunE: a.onJobFile(&overrides, func(ctx context.Context, k jobKind, spec job.Spec) error { return k.run(ctx, a, spec) }),
 	}
 	overrides.addFlags(command.Flags())
 	return command
+}
+
+// onJobFile returns the body of a command that acts on the job file which is its argument, or prints it if asked to.
+func (a *app) onJobFile(overrides *overrides, act func(context.Context, jobKind, job.Spec) error) func(*cobra.Command, []string) error {
+	return func(command *cobra.Command, args []string) error {
+		k, spec, err := readJob(args[0], *overrides)
+		if err != nil {
+			return err
+		}
+		if overrides.printJob {
+			return a.printJob(spec)
+		}
+		return act(command.Context(), k, spec)
+	}
 }
 
 type checked struct {

@@ -46,16 +46,7 @@ passes the gate, and none is trained while the data is unchanged.`,
 		Example: `  sluice schedule create nightly.yaml --cron '0 2 * * *' --time-zone Asia/Jakarta
   sluice schedule create score.yaml --id scoring --every 15m --lag 1m`,
 		Args: takes("JOB.yaml"),
-		RunE: func(command *cobra.Command, args []string) error {
-			k, spec, err := readJob(args[0], overrides)
-			if err != nil {
-				return err
-			}
-			if overrides.printJob {
-				return a.printJob(spec)
-			}
-			return a.createSchedule(command.Context(), s, k, spec)
-		},
+		RunE: a.onJobFile(&overrides, func(ctx context.Context, k jobKind, spec job.Spec) error { return a.createSchedule(ctx, s, k, spec) }),
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
