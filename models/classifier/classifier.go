@@ -9,6 +9,8 @@ package classifier
 import (
 	"fmt"
 	"io"
+	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/sluiceml/sluice/models/bundle"
@@ -114,6 +116,9 @@ func Load(b *bundle.Bundle) (*Classifier, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !c.coherent() {
+		return nil, fmt.Errorf("%w: its inputs, members, vote and policy do not match", bundle.ErrCorrupt)
+	}
 	for name, panel := range c.panels() {
 		if err := panel.load(b.Sub(name)); err != nil {
 			return nil, err
@@ -127,14 +132,28 @@ func Load(b *bundle.Bundle) (*Classifier, error) {
 }
 
 func (p *Panel) load(b *bundle.Bundle) (err error) {
-	if p.Policy == nil || len(p.Members) == 0 || len(p.Members) != len(p.Vote.Seats) || p.Vote.Classes != len(p.Policy.Task.Classes) {
-		return fmt.Errorf("%w: its members, vote and policy do not match", bundle.ErrCorrupt)
-	}
 	for seat := range p.Members {
 		member := &p.Members[seat]
 		if member.Model, err = families.Load(member.Recipe.Family, b.Sub(strconv.Itoa(seat))); err != nil {
 			return err
 		}
+		if member.Model.Width() != p.Vote.Classes || !member.Recipe.Coherent() {
+			return fmt.Errorf("%w: a member does not match its recipe or its vote", bundle.ErrCorrupt)
+		}
 	}
 	return nil
+}
+
+// coherent reports whether a stored manifest agrees with itself. Checksums cannot tell, and prediction relies on it.
+func (c *Classifier) coherent() bool {
+	if len(c.Inputs.Text)+len(c.Inputs.Options) == 0 || len(c.Labels.Columns) == 0 || !c.Text.coherent(textSignals) {
+		return false
+	}
+	return c.Blank == nil || c.Blank.coherent(0) && reflect.DeepEqual(c.Blank.Policy.Task, c.Task())
+}
+
+func (p *Panel) coherent(signals int) bool {
+	weightless := func(seat ensemble.Seat) bool { return seat.Weight <= 0 }
+	return p.Policy != nil && p.Policy.Coherent(signals) && p.Vote.Classes == len(p.Policy.Task.Classes) &&
+		len(p.Members) > 0 && len(p.Members) == len(p.Vote.Seats) && !slices.ContainsFunc(p.Vote.Seats, weightless)
 }

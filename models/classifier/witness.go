@@ -21,6 +21,9 @@ type witness struct {
 	signals   []float32
 }
 
+// textSignals counts the signals of a row with readable text: two from the vote, and the lexicon's.
+const textSignals = 2 + familiar.Signals
+
 // testimony is the evidence on one row. Its slices are valid only while it is being visited.
 type testimony struct {
 	calibrate.Evidence

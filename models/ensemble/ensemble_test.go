@@ -23,6 +23,7 @@ type table struct {
 func (*table) Cost() float64              { return 1 }
 func (m *table) NewScorer() family.Scorer { return m }
 func (*table) Save(*bundle.Bundle) error  { return nil }
+func (m *table) Width() int               { return m.classes }
 
 func (m *table) Score(rows []family.Row, out []float32) {
 	for i, row := range rows {

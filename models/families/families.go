@@ -44,6 +44,11 @@ func (r Recipe) settings() settings {
 	return *r.Neural
 }
 
+// Coherent reports whether a stored recipe has its own family's settings, and no others.
+func (r Recipe) Coherent() bool {
+	return (r.Linear != nil) == (r.Family == Linear) && (r.Neural != nil) == (r.Family != Linear)
+}
+
 // Validate names the first setting that is out of range.
 func (r Recipe) Validate() error { return r.settings().Validate() }
 

@@ -75,6 +75,8 @@ type Recipe interface {
 type Model interface {
 	// Cost estimates the microseconds that one core takes to score a typical row, from sizes and never from a clock.
 	Cost() float64
+	// Width is the number of scores that it gives to a row: one for each class.
+	Width() int
 	NewScorer() Scorer
 	Save(b *bundle.Bundle) error
 }

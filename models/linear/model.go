@@ -80,6 +80,9 @@ func (m *model) Save(b *bundle.Bundle) error {
 	return bundle.PutJSON(b, "linear", m.header)
 }
 
+// Width implements family.Model.
+func (m *model) Width() int { return m.Classes }
+
 // Load reads a model that was saved to b.
 func Load(b *bundle.Bundle) (family.Model, error) {
 	h, err := bundle.JSON[header](b, "linear")

@@ -45,6 +45,9 @@ func (m *Model) Cost() float64 {
 	return 0.5 + m.MeanTokens*perToken + float64(head)/productsPerMicrosecond
 }
 
+// Width implements family.Model.
+func (m *Model) Width() int { return len(m.Task.Classes) }
+
 // Save implements family.Model.
 func (m *Model) Save(b *bundle.Bundle) error {
 	m.lexicon.Save(b.Sub("lexicon"))

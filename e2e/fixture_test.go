@@ -1,0 +1,78 @@
+package e2e
+
+import (
+	"archive/zip"
+	"math"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// withOldHome returns a user whose home an earlier release wrote. See testdata/README.md.
+func withOldHome(t *testing.T) *user {
+	u := newUser(t)
+	u.home = u.path("home")
+	archive, err := zip.OpenReader("../testdata/home-1.zip")
+	must(t, err)
+	defer archive.Close()
+	must(t, os.CopyFS(u.folder, archive))
+	return u
+}
+
+func TestAnOldModelPredictsAsItDid(t *testing.T) {
+	u := withOldHome(t)
+	u.run("predict", "topics@current", "tickets.csv", "--id", "id", "--scores", "--out", "today.csv")
+	want, got := u.readCSV("predictions.csv"), u.readCSV("today.csv")
+	if len(got) != len(want) {
+		t.Fatalf("got %d rows, want %d", len(got), len(want))
+	}
+	for i, row := range want {
+		for column, cell := range row {
+			then, notNumber := strconv.ParseFloat(cell, 64)
+			now, err := strconv.ParseFloat(got[i][column], 64)
+			if got[i][column] != cell && (notNumber != nil || err != nil || !(math.Abs(now-then) < 0.002)) {
+				t.Errorf("row %d has %s = %q, and had %q", i+1, column, got[i][column], cell)
+			}
+		}
+	}
+	shown := u.run("models", "show", "topics@1")
+	if !strings.Contains(shown, "topics@1") || !strings.Contains(u.run("models", "list"), "topics@1") {
+		t.Error(shown)
+	}
+}
+
+func TestAnOldRunHistoryOpens(t *testing.T) {
+	u := withOldHome(t)
+	runs := strings.Fields(strings.Split(u.run("runs", "list"), "\n")[1])
+	if len(runs) < 2 || runs[1] != "completed" {
+		t.Fatalf("the runs are %v", runs)
+	}
+	if shown := u.run("runs", "show", runs[0]); !strings.Contains(shown, "Calibrate the thresholds") {
+		t.Error(shown)
+	}
+}
+
+func TestDamagedFilesAreRefusedByName(t *testing.T) {
+	u := withOldHome(t)
+	models, _ := filepath.Glob(u.path("home/store/artifacts/classifier/*"))
+	model, _ := filepath.Rel(u.folder, models[0])
+	for _, file := range []string{model, "home/store/models/topics/versions/1.json", "home/store/models/topics/aliases/current/1.json"} {
+		whole := u.read(file)
+		for _, damaged := range []string{"", whole[:len(whole)/2], whole[:len(whole)/2] + "\x00\xff\x00\xff" + whole[len(whole)/2+4:]} {
+			u.write(file, damaged)
+			u.refused(file+" cannot be opened: it is truncated, corrupt", "predict", "topics", "tickets.csv", "--out", "-")
+		}
+		if file != model {
+			u.write(file, strings.Replace(whole, `"format":1`, `"format":99`, 1))
+			u.refused("newer version of Sluice", "predict", "topics", "tickets.csv", "--out", "-")
+		}
+		u.write(file, whole)
+	}
+	u.write("vectors.bin", "2000000000 300\nthe \x00\x00")
+	u.refused("vectors.bin", "neighbours", "vectors.bin", "the")
+	history := u.read("home/temporal/history.db")
+	u.write("home/temporal/history.db", history[:len(history)/2])
+	u.refused("history.db", "runs", "list")
+}

@@ -1,0 +1,145 @@
+package classifier_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"runtime/metrics"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/classifier"
+)
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+// storedModel returns the file of a cascade with linear, CNN and BiLSTM members, and that file's entries.
+func storedModel() ([]byte, *zip.Reader) {
+	home := must(zip.OpenReader("../../testdata/home-1.zip"))
+	defer home.Close()
+	file := must(fs.ReadFile(home, must(fs.Glob(home, "home/store/artifacts/classifier/*"))[0]))
+	return file, must(zip.NewReader(bytes.NewReader(file), int64(len(file))))
+}
+
+func allocated() uint64 {
+	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+	metrics.Read(sample)
+	return sample[0].Value.Uint64()
+}
+
+// use requires a model to be refused as damaged, or else to predict.
+func use(t *testing.T, damage string, b *bundle.Bundle) {
+	before := allocated()
+	defer func() {
+		if cause, bytes := recover(), allocated()-before; cause != nil || bytes > 256<<20 {
+			t.Errorf("%s: allocated %d MiB; panic: %v", damage, bytes>>20, cause)
+		}
+	}()
+	model, err := classifier.Load(b)
+	if err != nil {
+		if !errors.Is(err, bundle.ErrCorrupt) && !errors.Is(err, bundle.ErrNewer) {
+			t.Errorf("%s: %v", damage, err)
+		}
+		return
+	}
+	predictor, err := model.NewPredictor(nil)
+	if err != nil {
+		return
+	}
+	var rows []classifier.Input
+	for _, text := range []string{"I was charged twice", "my package is late", "the box is damaged, or my password", "invoice", "???"} {
+		rows = append(rows, classifier.Input{Text: []string{text}, Options: []string{"web"}})
+	}
+	predictor.Predict(rows, 3)
+}
+
+// mutations returns a JSON value changed in one place, in each of the ways that could upset an index or a size.
+func mutations(value json.RawMessage) map[string]json.RawMessage {
+	changed := map[string]json.RawMessage{"=null": []byte("null")}
+	var object map[string]json.RawMessage
+	var list []json.RawMessage
+	switch {
+	case value[0] == '{' && json.Unmarshal(value, &object) == nil:
+		for key, inner := range object {
+			for path, mutated := range mutations(inner) {
+				object := maps.Clone(object)
+				object[key] = mutated
+				changed["."+key+path] = must(json.Marshal(object))
+			}
+		}
+	case json.Unmarshal(value, &list) == nil && len(list) > 0:
+		changed[" shorter"], changed[" longer"] = must(json.Marshal(list[1:])), must(json.Marshal(slices.Repeat(list, 9)))
+		for path, mutated := range mutations(list[0]) {
+			changed["[0]"+path] = must(json.Marshal(append([]json.RawMessage{mutated}, list[1:]...)))
+		}
+	case string(value) == "false":
+		changed["=true"] = []byte("true")
+	case value[0] != '"':
+		for _, number := range []string{"-1", "3", "1000", "2000000000"} {
+			changed["="+number] = []byte(number)
+		}
+	}
+	return changed
+}
+
+func TestAModelThatDisagreesWithItselfIsRefusedOrWorks(t *testing.T) {
+	file, entries := storedModel()
+	whole := must(bundle.Read(bytes.NewReader(file), int64(len(file))))
+	if model := must(classifier.Load(whole)); len(model.Text.Members) != 3 {
+		t.Fatalf("the model has %d members", len(model.Text.Members))
+	}
+	for _, entry := range entries.File {
+		document, err := bundle.JSON[json.RawMessage](whole, entry.Name)
+		if err != nil { // a tensor
+			continue
+		}
+		for path, mutated := range mutations(document) {
+			if strings.Contains(path, ".promise.") { // It is only shown.
+				continue
+			}
+			b := bundle.New()
+			b.Add(whole)
+			if err := bundle.PutJSON(b, entry.Name, mutated); err != nil {
+				t.Fatal(err)
+			}
+			use(t, entry.Name+path, b)
+		}
+	}
+}
+
+// FuzzLoad overwrites part of an entry, and keeps the checksums right.
+func FuzzLoad(f *testing.F) {
+	_, entries := storedModel()
+	for i := range entries.File {
+		f.Add(uint8(i), uint32(4), []byte("\xff\xff\xff\x7f"))
+		f.Add(uint8(i), uint32(0), bytes.Repeat([]byte{0xff}, 4096))
+	}
+	f.Fuzz(func(t *testing.T, which uint8, offset uint32, patch []byte) {
+		var file bytes.Buffer
+		archive, target := zip.NewWriter(&file), entries.File[int(which)%len(entries.File)]
+		for _, entry := range entries.File {
+			data := must(fs.ReadFile(entries, entry.Name))
+			if entry == target && len(data) > 0 {
+				copy(data[int(offset)%len(data):], patch)
+			}
+			must(must(archive.CreateHeader(&zip.FileHeader{Name: entry.Name})).Write(data))
+		}
+		if err := archive.Close(); err != nil {
+			t.Fatal(err)
+		}
+		if b, err := bundle.Read(bytes.NewReader(file.Bytes()), int64(file.Len())); err == nil {
+			use(t, fmt.Sprintf("%s at %d", target.Name, offset), b)
+		}
+	})
+}
