@@ -3,12 +3,13 @@ package activities
 import (
 	"context"
 	"errors"
-	"syscall"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
+	"github.com/sluiceml/sluice/internal/disk"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -24,6 +25,7 @@ const mostRetries = 6
 
 // forTemporal gives a step's error the type and retry behaviour that it deserves.
 func forTemporal(ctx context.Context, err error, beat Beat) error {
+	_, isBug := errors.AsType[*steps.Bug](err)
 	switch {
 	case err == nil:
 		return nil
@@ -33,7 +35,7 @@ func forTemporal(ctx context.Context, err error, beat Beat) error {
 		return Interruption()
 	case usererr.Is(err):
 		return Refusal(err)
-	case errors.Is(err, errBug), errors.Is(err, syscall.ENOSPC), errors.Is(err, syscall.EFBIG), beat.Failures >= mostRetries:
+	case isBug, disk.IsFull(err), beat.Failures >= mostRetries:
 		return temporal.NewNonRetryableApplicationError(err.Error(), Failed, nil)
 	}
 	delay := time.Second << beat.Failures

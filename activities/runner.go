@@ -1,15 +1,15 @@
 package activities
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"runtime/debug"
 	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/sluiceml/sluice/internal/disk"
 	"github.com/sluiceml/sluice/internal/home"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
@@ -22,6 +22,9 @@ type Runner struct {
 	Home    home.Folder
 	Threads int     // cores, shared evenly between the compute steps that are running
 	Watcher Watcher // may be nil
+	// InputsUnchanged, if set, is asked before and after each step that touches the job's files.
+	InputsUnchanged func() error
+
 	running atomic.Int32
 	busy    atomic.Int32
 }
@@ -63,12 +66,16 @@ func (r *Runner) attempt(ctx context.Context, summary string, place Place, step 
 	host := newHost(ctx, r, r.Store.Checkpoint(id), Beat{Step: summary, Failures: earlier.Failures})
 
 	stopBeating := r.keepBeating(ctx, id, host)
-	err := host.restore(info.Attempt)
+	err := cmp.Or(r.checkInputs(place), host.restore(info.Attempt))
 	if err == nil {
-		err = withoutPanic(ctx, func() error {
+		err = steps.WithoutPanic(func() error {
 			return step(ctx, steps.Env{Store: r.Store, Home: r.Home, Host: host, Run: run})
 		})
 	}
+	if bug, panicked := errors.AsType[*steps.Bug](err); panicked {
+		activity.GetLogger(ctx).Error("step panicked", "cause", bug.Cause, "stack", bug.Stack)
+	}
+	err = cmp.Or(r.checkInputs(place), disk.Explain(err, string(r.Home)))
 	host.finish(err == nil)
 	stopBeating()
 	return forTemporal(ctx, err, host.beat())
@@ -112,15 +119,10 @@ func (r *Runner) watch(id string, beat Beat) {
 	}
 }
 
-var errBug = errors.New("this is a fault in Sluice")
-
-// withoutPanic turns a panic into an error that is not retried; the stack goes to the log.
-func withoutPanic(ctx context.Context, step func() error) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			activity.GetLogger(ctx).Error("step panicked", "cause", cause, "stack", string(debug.Stack()))
-			err = fmt.Errorf("%v (%w; the log has the details)", cause, errBug)
-		}
-	}()
-	return step()
+// checkInputs keeps a run from taking in files other than those that its id stands for: a later command would resume it.
+func (r *Runner) checkInputs(place Place) error {
+	if place != AtFiles || r.InputsUnchanged == nil {
+		return nil
+	}
+	return r.InputsUnchanged()
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/klauspost/compress/gzip"
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
+	"github.com/sluiceml/sluice/internal/disk"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -93,8 +94,11 @@ func createFile(_ context.Context, d Destination) (sink, error) {
 		s.file, err = atomicfile.Create(d.Path, atomicfile.Shared)
 		out = s.file
 	}
+	if err := disk.Explain(err, d.Path); disk.IsFull(err) {
+		return nil, err
+	}
 	if err != nil {
-		return nil, usererr.New("cannot write %s: %v", d.Path, withoutPath(err)).Then("check the folder's permissions and free space")
+		return nil, usererr.New("cannot write %s: %v", d.Path, withoutPath(err)).Then("check the folder's permissions")
 	}
 	if isGzipName(d.Path) {
 		s.zip = gzip.NewWriter(out)
@@ -146,6 +150,9 @@ func (s *fileSink) abort() {
 
 func (s *fileSink) explain(err error) error {
 	if err == nil || usererr.Is(err) {
+		return err
+	}
+	if err := disk.Explain(err, s.name); disk.IsFull(err) {
 		return err
 	}
 	return fmt.Errorf("cannot write %s: %w", s.name, withoutPath(err))

@@ -28,6 +28,8 @@ type app struct {
 	store      *store.Store
 	log        *slog.Logger // nil for the one in the home
 	connection *connection  // nil until a command needs Temporal
+
+	inputsUnchanged func() error // nil unless the command is running a job on files that must stand still
 }
 
 // prepare applies the global flags.
@@ -52,5 +54,5 @@ func (a *app) env() steps.Env {
 
 // runner runs this process's activities.
 func (a *app) runner(watcher activities.Watcher) *activities.Runner {
-	return &activities.Runner{Store: a.store, Home: a.home, Threads: a.threads, Watcher: watcher}
+	return &activities.Runner{Store: a.store, Home: a.home, Threads: a.threads, Watcher: watcher, InputsUnchanged: a.inputsUnchanged}
 }

@@ -2,7 +2,6 @@ package starter
 
 import (
 	"context"
-	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -24,14 +23,8 @@ func (a *app) workflowID(ctx context.Context, spec job.Spec) (string, error) {
 func (a *app) fingerprint(ctx context.Context, spec job.Spec) ([]string, error) {
 	var inputs []string
 	paths := spec.Paths()
-	sources := slices.Clone(paths.Tables)
-	for _, file := range paths.Files {
-		sources = append(sources, &datasets.Source{Path: *file})
-	}
 	for _, model := range paths.Models {
-		if job.IsModelFile(*model) {
-			sources = append(sources, &datasets.Source{Path: *model})
-		} else if *model != "" {
+		if *model != "" && !job.IsModelFile(*model) {
 			version, err := a.store.Resolve(ctx, *model)
 			if err != nil {
 				return nil, err
@@ -39,14 +32,12 @@ func (a *app) fingerprint(ctx context.Context, spec job.Spec) ([]string, error) 
 			inputs = append(inputs, version.ID())
 		}
 	}
-	for _, source := range sources {
-		if source.Path != "" {
-			content, err := datasets.Fingerprint(ctx, *source)
-			if err != nil {
-				return nil, err
-			}
-			inputs = append(inputs, content)
+	for _, source := range paths.Sources() {
+		content, err := datasets.Fingerprint(ctx, source)
+		if err != nil {
+			return nil, err
 		}
+		inputs = append(inputs, content)
 	}
 	return inputs, nil
 }

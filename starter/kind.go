@@ -31,6 +31,8 @@ type kind[S any, P job.SpecOf[S], R any] struct {
 	// complete, if set, adds to the workflow's result what was too large for a history.
 	complete steps.Func[R, R]
 	print    func(io.Writer, R)
+	// liveInputs says that the job's files may change while it runs, as a log does.
+	liveInputs bool
 }
 
 // jobKind is a kind with its types hidden, for the commands that take any job.
@@ -98,6 +100,10 @@ func (k kind[S, P, R]) showWhole(ctx context.Context, a *app, spec job.Spec, res
 // launch runs a valid job as a workflow, or carries on with the open run of the same job on the same data.
 func (k kind[S, P, R]) launch(ctx context.Context, a *app, spec P) (result R, err error) {
 	job.Seal(spec)
+	if !k.liveInputs {
+		a.inputsUnchanged = datasets.Watch(spec.Paths().Sources()...)
+		defer func() { a.inputsUnchanged = nil }()
+	}
 	id, err := a.workflowID(ctx, spec)
 	if err != nil {
 		return result, err
@@ -147,10 +153,11 @@ func ready(spec job.Spec) error {
 		}
 	}
 	folder, err := os.Getwd()
-	if err == nil {
-		job.Anchor(spec, folder)
+	if err != nil {
+		return err
 	}
-	return err
+	job.Anchor(spec, folder)
+	return spec.Paths().CheckOutputs()
 }
 
 func readsOnlyFiles(spec job.Spec) bool {

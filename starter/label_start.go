@@ -17,7 +17,7 @@ import (
 	"github.com/sluiceml/sluice/workflows"
 )
 
-var labelKind = kind[job.Label, *job.Label, label.Result]{check: label.Check, workflow: workflows.Label, print: printLabelled}
+var labelKind = kind[job.Label, *job.Label, label.Result]{liveInputs: true, check: label.Check, workflow: workflows.Label, print: printLabelled}
 
 func (a *app) labelStartCommand() *cobra.Command {
 	spec := labelKind.defaults()

@@ -10,6 +10,8 @@ import (
 	"os/signal"
 	"syscall"
 
+	"github.com/sluiceml/sluice/internal/disk"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -37,14 +39,19 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	a := &app{stdout: stdout, stderr: stderr, abort: abort}
 	root := a.rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
+	err := steps.WithoutPanic(func() error { return root.ExecuteContext(ctx) })
 	switch {
 	case err == nil:
 		return exitDone
 	case ctx.Err() != nil:
 		err = context.Cause(ctx)
 	}
-	return a.fail(err)
+	if bug, panicked := errors.AsType[*steps.Bug](err); panicked && a.home != "" {
+		if log, err := a.openLog(); err == nil {
+			log.Error("command panicked", "cause", bug.Cause, "stack", bug.Stack)
+		}
+	}
+	return a.fail(disk.Explain(err, string(a.home)))
 }
 
 // fail tells the user what went wrong, and returns the exit status that goes with it.

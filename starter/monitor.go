@@ -16,7 +16,7 @@ import (
 	"github.com/sluiceml/sluice/workflows"
 )
 
-var monitorKind = kind[job.Monitor, *job.Monitor, monitor.Result]{check: monitor.Check, workflow: workflows.Monitor, print: printMonitor}
+var monitorKind = kind[job.Monitor, *job.Monitor, monitor.Result]{liveInputs: true, check: monitor.Check, workflow: workflows.Monitor, print: printMonitor}
 
 func (a *app) monitorCommand() *cobra.Command {
 	spec := monitorKind.defaults()

@@ -96,5 +96,8 @@ func readJob(path string, overrides overrides) (jobKind, job.Spec, error) {
 	if err := overrides.apply(spec); err != nil {
 		return nil, nil, err
 	}
-	return k, spec, ready(spec)
+	if err := ready(spec); err != nil {
+		return nil, nil, err
+	}
+	return k, spec, job.Paths{Files: []*string{&path}, Outputs: spec.Paths().Outputs}.CheckOutputs()
 }

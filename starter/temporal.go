@@ -55,6 +55,7 @@ func (a *app) joinEmbedded(ctx context.Context, hosting embedded.Options) (*conn
 	if hosting.Folder, err = a.home.Make("temporal"); err != nil {
 		return nil, err
 	}
+	hosting.DiskFull = a.abort
 	announce := hosting.TookOver
 	hosting.TookOver = func(addresses embedded.Addresses, err error) {
 		if err != nil {

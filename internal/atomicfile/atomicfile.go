@@ -24,18 +24,28 @@ const (
 // File is a file that nobody sees until it is committed.
 type File struct {
 	*bufio.Writer
-	temp *os.File
-	path string
+	temp    *os.File
+	path    string
+	release func()
 }
 
+const randomLetters = 10
+
+func tempPrefix(path string) string { return "." + filepath.Base(path) + "." }
+
 // Create starts a file that will become path. Call Abort when done with it, whatever happened.
+// Nothing else cleans up beside a Shared file, so what killed writers left of it is removed here.
 func Create(path string, mode fs.FileMode) (*File, error) {
-	name := filepath.Join(filepath.Dir(path), "."+filepath.Base(path)+"."+rand.Text()[:10]+TempSuffix)
+	name := filepath.Join(filepath.Dir(path), tempPrefix(path)+rand.Text()[:randomLetters]+TempSuffix)
+	if mode == Shared {
+		removeLeftovers(path)
+	}
 	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, err
 	}
-	return &File{Writer: bufio.NewWriterSize(temp, 1<<18), temp: temp, path: path}, nil
+	release, _ := claim(name) // Where there are no locks, nobody can claim it as a leftover either.
+	return &File{Writer: bufio.NewWriterSize(temp, 1<<18), temp: temp, path: path, release: release}, nil
 }
 
 // Commit puts the file in place, replacing any that is there.
@@ -48,6 +58,7 @@ func (f *File) CommitNew() error { return f.publish(os.Link) }
 func (f *File) Abort() {
 	_ = f.temp.Close()
 	_ = os.Remove(f.temp.Name())
+	f.release()
 }
 
 func (f *File) publish(move func(from, to string) error) error {

@@ -53,7 +53,8 @@ func mapInParallel[T any](ctx context.Context, threads int, read func(func(*data
 	group, ctx := errgroup.WithContext(ctx)
 	// Every task enters inOrder first, so that waiting has room for it.
 	inOrder, waiting := make(chan *task, threads), make(chan *task, threads+1)
-	group.Go(func() error {
+	spawn := func(part func() error) { group.Go(func() error { return WithoutPanic(part) }) }
+	spawn(func() error {
 		defer close(inOrder)
 		defer close(waiting)
 		return read(func(batch *datasets.Batch) error {
@@ -71,16 +72,19 @@ func mapInParallel[T any](ctx context.Context, threads int, read func(func(*data
 		group.Go(func() error {
 			var work Worker[T] // made on first use, as a small table needs only one
 			for next := range waiting {
-				if work == nil {
-					work = newWorker()
-				}
-				next.result, next.err = work(next.batch)
+				next.err = WithoutPanic(func() (err error) {
+					if work == nil {
+						work = newWorker()
+					}
+					next.result, err = work(next.batch)
+					return err
+				})
 				close(next.done)
 			}
 			return nil
 		})
 	}
-	group.Go(func() error {
+	spawn(func() error {
 		for next := range inOrder {
 			if <-next.done; next.err != nil {
 				return next.err

@@ -27,6 +27,8 @@ type Options struct {
 	Log          *slog.Logger
 	// TookOver, if set, is called when this process has begun to host the server after another stopped, or failed to.
 	TookOver func(Addresses, error)
+	// DiskFull, if set, is called when the server that this process hosts has no room to record anything.
+	DiskFull func(error)
 }
 
 // Addresses says where a running server can be reached.
@@ -80,9 +82,9 @@ func (m *Member) hostWhenFree() error {
 	if err := os.Remove(m.addressFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	address, err := startServer(m.options.Folder, m.options.Port, m.options.Log)
+	address, err := startServer(m.options)
 	if err != nil {
-		return err
+		return explainDisk(err, m.options.Folder)
 	}
 	addresses := Addresses{Temporal: address, UI: startUI(address, m.options.UIPort, m.options.Log)}
 	return atomicfile.Write(m.addressFile(), atomicfile.Private, func(w io.Writer) error {

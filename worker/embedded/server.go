@@ -4,7 +4,6 @@ package embedded
 
 import (
 	"fmt"
-	"log/slog"
 	"net"
 	"strconv"
 	"time"
@@ -29,10 +28,10 @@ const (
 	storeName   = "sqlite"
 )
 
-// startServer starts the server on the database in folder, and returns its address. It runs until the process ends:
+// startServer starts the server on the folder's database, and returns its address. It runs until the process ends:
 // the database is safe against that at any moment, and an orderly stop would add seconds to every command.
-func startServer(folder string, preferredPort int, log *slog.Logger) (string, error) {
-	database, err := openDatabase(folder)
+func startServer(options Options) (string, error) {
+	database, err := openDatabase(options.Folder)
 	if err != nil {
 		return "", err
 	}
@@ -41,7 +40,7 @@ func startServer(folder string, preferredPort int, log *slog.Logger) (string, er
 	for _, name := range temporal.DefaultServices {
 		port := freeport.MustGetFreePort()
 		if name == string(primitives.FrontendService) {
-			port = portOrAnother(preferredPort)
+			port = portOrAnother(options.Port)
 		}
 		services[name] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
 		hosts[primitives.ServiceName(name)] = static.SingleLocalHost(onLoopback(port))
@@ -51,7 +50,7 @@ func startServer(folder string, preferredPort int, log *slog.Logger) (string, er
 		temporal.WithConfig(serverConfig(database, services, address)),
 		temporal.ForServices(temporal.DefaultServices),
 		temporal.WithStaticHosts(hosts),
-		temporal.WithLogger(serverLog{log}),
+		temporal.WithLogger(serverLog{options}),
 		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithDynamicConfigClient(settings()),
@@ -60,7 +59,7 @@ func startServer(folder string, preferredPort int, log *slog.Logger) (string, er
 		err = server.Start()
 	}
 	if err != nil {
-		return "", fmt.Errorf("starting Temporal in %s: %w", folder, err)
+		return "", fmt.Errorf("starting Temporal in %s: %w", options.Folder, err)
 	}
 	return address, nil
 }

@@ -3,6 +3,7 @@
 package audit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -52,6 +53,7 @@ func Audit(ctx context.Context, env steps.Env, spec job.Audit) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	unchanged := datasets.Watch(spec.Data)
 	// A pipe can be read twice only after it has been fingerprinted.
 	if _, err := datasets.Fingerprint(ctx, spec.Data); err != nil {
 		return Result{}, err
@@ -70,7 +72,7 @@ func Audit(ctx context.Context, env steps.Env, spec job.Audit) (Result, error) {
 		return Result{}, err
 	}
 	result, err := examine(ctx, env, spec, model, auditor, out)
-	if err != nil {
+	if err := cmp.Or(unchanged(), err); err != nil {
 		return Result{}, err
 	}
 	return result, out.Commit()
