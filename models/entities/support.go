@@ -139,7 +139,7 @@ func (m *matcher) addVotes(s *support, out scores) {
 		m.multiplier.Mul(out[head], m.likeness.N(), &s.packed[head], true)
 		for i := range out[head].Rows {
 			m.blend(m.likeness.Row(0), margin+i, &sharedBlends[head])
-			kernels.Affine(out[head].Row(i), 1, kernels.Dot(m.likeness.Row(0), s.shared[head])+eagerness[head])
+			kernels.Affine(out[head].Row(i), 1, kernels.Dot(m.likeness.Row(0), s.shared[head])+eagerness[head]*(1-1/float32(s.types)))
 		}
 	}
 }

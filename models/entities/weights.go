@@ -1,7 +1,7 @@
 package entities
 
 // The numbers in this file were weighed by five-shot episodes, each with a random support set: on tweets, encyclopedia
-// text, requests for music and generated requests, never on a test set. Halving or doubling any one changes mean F1 by
+// text, requests for music and generated requests, never on a test set. Halving or doubling most of them changes mean F1 by
 // about a point or less. Stored votes were fitted under them, so a change needs a new format.
 
 // blend weighs the parts of the likeness of two tokens. Arrays run from the left neighbours to the right ones.
@@ -36,6 +36,7 @@ var (
 	baseTrust = [heads]float32{inside: 0.5, opening: 0.3, closing: 0.3}
 
 	// eagerness is added after the fit. New text is less like the examples than they are like themselves, which costs recall.
+	// With one type that is offset, since most text has no span of it; so it grows with the number of types.
 	eagerness = [heads]float32{inside: 0.2, opening: 0.8}
 )
 
