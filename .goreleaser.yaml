@@ -17,8 +17,9 @@ archives:
     files:
       - README.md
       - CHANGELOG.md
-      - docs/**/*
-      - examples/*
+      - docs/*
+      - examples/*.yaml
+      - examples/prometheus/*
       - src: models/anonymize/**/NOTICE
         strip_parent: true
 

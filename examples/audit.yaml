@@ -1,5 +1,4 @@
 # Find labels that look wrong, and fill in missing ones. `sluice demo audit` makes this model and generates this table.
-#   sluice run examples/audit.yaml
 kind: audit
 model: demo-audit       # name, name@version, name@alias or an exported file
 data: mislabelled.csv   # has the model's text and label columns; may be its training table

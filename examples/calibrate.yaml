@@ -1,5 +1,5 @@
-# Registers a new version of the model of train.yaml, with new thresholds and no training.
+# Register a new version of the model of train.yaml, with new thresholds and no training.
 kind: calibrate
 model: topics
-data: tickets.csv # fresh or trusted rows; any that the model learned from are left out
+data: later-tickets.csv # fresh or trusted rows; any that the model learned from are left out
 precision: 0.98

@@ -1,4 +1,4 @@
-# Measures the model of train.yaml on a table that has its input and label columns.
+# Measure the model of train.yaml on a table that has its input and label columns.
 kind: evaluate
 model: topics
-data: tickets.csv # in earnest, rows that the model has not seen
+data: later-tickets.csv # rows that the model has not seen

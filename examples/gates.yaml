@@ -1,5 +1,4 @@
 # Find and name the pickup gates of malls and stations. `sluice demo gates` generates a bookings.csv to try it on.
-#   sluice run examples/gates.yaml
 kind: gates
 name: malls             # runs with the same name keep their gates' ids
 

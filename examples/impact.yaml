@@ -1,4 +1,4 @@
-# How much handle time did suggested replies save? Run it with: sluice run examples/impact.yaml
+# How much handle time did suggested replies save? See docs/impact.md.
 # `sluice demo impact` generates a conversations.csv with these columns.
 kind: impact
 data: conversations.csv

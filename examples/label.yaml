@@ -1,21 +1,21 @@
 # Ask people about the rows that the model is least sure of, and retrain. See docs/labelling.md.
-# It takes every key of a training job, and those below.
+# It takes every key of a training job, and those below. While it waits: sluice label invite questions PERSON...
 kind: label
-name: products
-data: coded.csv         # the rows that have labels already
-text: [description]
-label: [code]
-codebook: codes.csv     # code and description: what labellers can choose from, and read
-test: test.csv          # every round is measured on it
+name: questions
+data: few-tickets.csv   # the rows that have labels already
+text: [text]
+label: [topic]
+# codebook: codes.csv   # code and description: what labellers can choose from, and read
+test: test-tickets.csv  # every round is measured on it
 effort: quick
 
-pool: products.parquet  # the rows that may be asked about
-id: product_id          # exported labels carry it
-batch: 1000             # rows a round
+pool: ticket-pool.csv   # the rows that may be asked about
+id: id                  # exported labels carry it
+batch: 100              # rows a round
 spread: 0               # 0.5 draws them at random from the less confident half of the pool
 
 # The loop stops at whichever comes first.
-budget: 5000            # rows in all
+budget: 500             # rows in all
 rounds: 10
 plateau: {rounds: 2, gain: 0.002}
 

@@ -1,6 +1,5 @@
 # Watch stored predictions. `sluice demo monitor` generates a predictions.csv to try it on.
-#   sluice run examples/monitor.yaml
-#   sluice schedule create examples/monitor.yaml --every 15m --webhook URL
+#   sluice schedule create monitor.yaml --every 15m --webhook URL
 kind: monitor
 data: predictions.csv   # or the folder or table of `sluice serve --log`
 time: time

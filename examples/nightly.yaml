@@ -1,12 +1,12 @@
 # Retrain every night from ClickHouse, and promote only through the gate. See docs/models.md and docs/operations.md.
 #   sluice schedule create nightly.yaml --cron '0 2 * * *' --time-zone Asia/Jakarta
 kind: train
-name: routing
+name: nightly
 data: >-
-  clickhouse:SELECT body, queue, created, labelled_by FROM tickets
-  WHERE queue != '' AND created >= now() - INTERVAL 365 DAY
-text: [body]
-label: [queue]
+  clickhouse:SELECT text, topic, created, labelled_by FROM tickets
+  WHERE topic != '' AND created >= now() - INTERVAL 365 DAY
+text: [text]
+label: [topic]
 time: created               # the newest rows calibrate, and the gate compares on them
 label_source:               # the model's own answers must not come back as labels
   column: labelled_by

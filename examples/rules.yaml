@@ -1,6 +1,6 @@
 # Priority rules for a model trained on the demo's generated tickets with --labels tags.
-#   sluice evaluate tags test.csv --rules examples/rules.yaml
-#   sluice predict tags new.csv --rules examples/rules.yaml --out scored.csv
+#   sluice evaluate demo-tags later-tickets.csv --rules rules.yaml
+#   sluice predict demo-tags new-tickets.csv --rules rules.yaml --out scored.csv
 format: 1
 
 priorities: [urgent, high, normal, low] # the most urgent first

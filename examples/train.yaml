@@ -1,5 +1,5 @@
-# Trains a classifier: sluice run examples/train.yaml
-# Its table is the generated one that `sluice demo` writes. docs/jobs.md lists every key.
+# Train a classifier. See docs/train.md; docs/jobs.md lists every key.
+# `sluice demo` copies these files beside the data that they name. There: sluice run train.yaml
 kind: train
 name: topics
 data: tickets.csv # or clickhouse:TABLE, or clickhouse:SELECT ...

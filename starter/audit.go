@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps/audit"
 	"github.com/sluiceml/sluice/workflows"
 )
@@ -45,8 +45,8 @@ DATA may be the table that MODEL was trained on.`,
 
 func printAudit(w io.Writer, result audit.Result) {
 	fmt.Fprintf(w, "%s audited %s rows%s: %s ok, %s suspect, %s imputed, %s unresolved.\n",
-		result.Model, humanize.Comma(result.Rows), into(result.Out), humanize.Comma(result.OK),
-		humanize.Comma(result.Suspect), humanize.Comma(result.Imputed), humanize.Comma(result.Unresolved))
+		result.Model, report.Count(result.Rows), into(result.Out), report.Count(result.OK),
+		report.Count(result.Suspect), report.Count(result.Imputed), report.Count(result.Unresolved))
 	printNotes(w, result.Notes)
 }
 
@@ -58,8 +58,8 @@ func demoAudit(ctx context.Context, d *demo) error {
 	}
 	d.say("Of these 2,000 tickets, 100 were given a wrong topic and 100 have none.")
 	const model = "demo-audit"
-	if err := d.run(ctx, "train", path, "--text", "text", "--label", "topic", "--model", "linear", "--precision", "0.8", "--name", model); err != nil {
-		return err
-	}
-	return d.run(ctx, "audit", model, path, "--out", d.path("audited.csv"))
+	return d.runAll(ctx,
+		[]string{"train", path, "--text", "text", "--label", "topic", "--model", "linear", "--precision", "0.8", "--name", model},
+		[]string{"audit", model, path, "--out", d.path("audited.csv")},
+	)
 }

@@ -1,14 +1,17 @@
 package starter
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"io"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluiceml/sluice/examples"
 	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
@@ -26,12 +29,12 @@ func demoParts() []demoPart {
 		{"serve", "Serve a model with priority rules", demoServe},
 		{"monitor", "Notice when customers or the model change", demoMonitor},
 		{"audit", "Find wrong labels, and fill in missing ones", demoAudit},
+		{"label", "Ask a simulated crowd about the hardest rows, and retrain", demoLabel},
 		{"anonymize", "Replace personal data", demoAnonymize},
 		{"embed", "Learn word vectors", demoEmbed},
 		{"entities", "Learn a new type of entity from five examples", demoEntities},
 		{"impact", "Measure the time that a feature saved", demoImpact},
 		{"gates", "Find and name pickup gates", demoGates},
-		{"label", "Ask a simulated crowd about the hardest rows, and retrain", demoLabel},
 	}
 }
 
@@ -42,8 +45,14 @@ type demo struct {
 }
 
 type demoResult struct {
-	Folder string   `json:"folder"`
-	Parts  []string `json:"parts"`
+	Folder  string       `json:"folder"`
+	Parts   []string     `json:"parts"`
+	Reports []demoReport `json:"reports"`
+}
+
+type demoReport struct {
+	Part string `json:"part"`
+	Path string `json:"path"`
 }
 
 func (a *app) demoCommand() *cobra.Command {
@@ -59,8 +68,8 @@ func (a *app) demoCommand() *cobra.Command {
 		Args:      takes("[PART]"),
 		ValidArgs: names,
 		RunE: func(command *cobra.Command, args []string) error {
-			if len(args) > 0 && usererr.Nearest(args[0], names) != args[0] {
-				return misuse(command, "the demo has no part %q; it has %s", args[0], strings.Join(names, ", "))
+			if err := usererr.OneOf("PART", names, args...); err != nil {
+				return err
 			}
 			result, err := a.runDemo(command.Context(), args)
 			if err != nil {
@@ -76,22 +85,51 @@ func (a *app) runDemo(ctx context.Context, only []string) (demoResult, error) {
 	if err != nil {
 		return demoResult{}, err
 	}
+	var shown bytes.Buffer
 	stage := *a
 	if stage.json = false; a.json {
 		stage.stdout = a.stderr
 	}
+	stage.stdout = io.MultiWriter(stage.stdout, &shown)
 	d := &demo{app: &stage, folder: folder}
-	result := demoResult{Folder: folder}
+	result := demoResult{Folder: folder, Reports: []demoReport{}}
+	if err := d.copyExamples(); err != nil {
+		return result, err
+	}
+	reportLine := regexp.MustCompile(`(?m)^(?:Report|Dashboard): (.+)$`)
 	for _, part := range demoParts() {
-		if len(only) == 0 || only[0] == part.name {
-			d.say("\n== %s ==", part.title)
-			if err := part.show(ctx, d); err != nil {
-				return result, err
-			}
-			result.Parts = append(result.Parts, part.name)
+		if len(only) > 0 && only[0] != part.name {
+			continue
+		}
+		shown.Reset()
+		d.say("\n== %s ==", part.title)
+		if err := part.show(ctx, d); err != nil {
+			return result, err
+		}
+		result.Parts = append(result.Parts, part.name)
+		if line := reportLine.FindStringSubmatch(shown.String()); line != nil {
+			result.Reports = append(result.Reports, demoReport{Part: part.name, Path: line[1]})
 		}
 	}
 	return result, nil
+}
+
+// copyExamples puts the example job files beside the data that they name.
+func (d *demo) copyExamples() error {
+	files, err := examples.Files.ReadDir(".")
+	if err != nil {
+		return err
+	}
+	for _, file := range files {
+		text, err := examples.Files.ReadFile(file.Name())
+		if err != nil {
+			return err
+		}
+		if _, err := d.write(file.Name(), string(text)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // path returns where the demo keeps one of its files.
@@ -100,6 +138,14 @@ func (d *demo) path(name string) string { return filepath.Join(d.folder, name) }
 // generate writes one of the demo's files, and returns its path.
 func (d *demo) generate(name string, write func(io.Writer) error) (string, error) {
 	return d.path(name), atomicfile.Write(d.path(name), atomicfile.Shared, write)
+}
+
+// write is generate for a text that is at hand.
+func (d *demo) write(name, text string) (string, error) {
+	return d.generate(name, func(w io.Writer) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
 }
 
 // say prints a line of commentary.
@@ -119,11 +165,30 @@ func (d *demo) run(ctx context.Context, args ...string) error {
 	return root.ExecuteContext(ctx)
 }
 
+// runAll runs command lines in order, until one fails.
+func (d *demo) runAll(ctx context.Context, lines ...[]string) error {
+	for _, args := range lines {
+		if err := d.run(ctx, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func printDemo(w io.Writer, result demoResult) {
+	fmt.Fprintln(w, "\n== Done ==")
+	if len(result.Reports) > 0 {
+		fmt.Fprintln(w, "\nReports to open in a browser:")
+	}
+	for _, report := range result.Reports {
+		fmt.Fprintf(w, "  %-8s %s\n", report.Part, report.Path)
+	}
 	fmt.Fprintf(w, `
-All of that data was generated; it is in %s.
-Each job's report is at the path printed above. To try next:
-  sluice up      and open the address that it prints, to see these runs in the Temporal UI
+All of that data was generated. It is in one folder, with a commented job file for
+each job; the commands in the docs run there too. To try next:
+  cd %s
+  sluice run JOB.yaml
+  sluice up     # prints the address of the Temporal UI, which shows these runs
   sluice train YOUR.csv --text COLUMN --label COLUMN --name NAME
 `, result.Folder)
 }

@@ -8,11 +8,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/dustin/go-humanize"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/sluiceml/sluice/activities"
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
@@ -127,7 +127,7 @@ func describeStatus(status fitting.Status) string {
 	if status.Total > 0 {
 		parts[0] = fmt.Sprintf("%d%%", 100*status.Done/status.Total)
 	} else if status.Done > 0 {
-		parts[0] = humanize.Comma(status.Done) + " " + status.Unit
+		parts[0] = report.Count(status.Done) + " " + status.Unit
 	}
 	if status.Epochs > 0 {
 		parts = append(parts, fmt.Sprintf("epoch %d/%d", status.Epoch, status.Epochs))

@@ -47,8 +47,6 @@ func demoEmbed(ctx context.Context, d *demo) error {
 	if err != nil {
 		return err
 	}
-	if err := d.run(ctx, "embed", feedback, "--out", d.path("vectors.txt")); err != nil {
-		return err
-	}
-	return d.run(ctx, "neighbours", d.path("vectors.txt"), "rude", "fare", "--top", "3")
+	vectors := d.path("vectors.txt")
+	return d.runAll(ctx, []string{"embed", feedback, "--out", vectors}, []string{"neighbours", vectors, "rude", "fare", "--top", "3"})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/models/metrics"
 	"github.com/sluiceml/sluice/models/priority"
@@ -47,14 +48,14 @@ func printEvaluation(w io.Writer, result predict.Evaluation) {
 	}
 	summary := result.Summary
 	fmt.Fprintf(w, "%s on %d rows: accuracy %s, macro-F1 %.3f, micro-F1 %.3f\n",
-		result.Model, summary.Rows, percent(summary.Accuracy), summary.MacroF1, summary.MicroF1)
+		result.Model, summary.Rows, report.Percent(summary.Accuracy), summary.MacroF1, summary.MicroF1)
 	if summary.Coverage > 0 {
 		fmt.Fprintf(w, "Automatic: %s of the rows, of which %s are right (promised: at least %s).\n",
-			percent(summary.Coverage), percent(summary.AutoPrecision), percent(result.Promise))
+			report.Percent(summary.Coverage), report.Percent(summary.AutoPrecision), report.Percent(result.Promise))
 	}
 	if summary.Coverage < 1 {
 		fmt.Fprintf(w, "For review: %s of the rows, of which %s have the right answer among the suggestions.\n",
-			percent(1-summary.Coverage), percent(summary.SuggestionHitRate))
+			report.Percent(1-summary.Coverage), report.Percent(summary.SuggestionHitRate))
 	}
 	fmt.Fprintln(w)
 	printWeakestClasses(w, result.Classes)
@@ -69,7 +70,7 @@ func printRulesTally(w io.Writer, tally *priority.Tally) {
 		if whole == 0 {
 			return "-"
 		}
-		return percent(float64(part) / float64(whole))
+		return report.Percent(float64(part) / float64(whole))
 	}
 	if first := tally.Priorities[0]; first.Deserved > 0 {
 		fmt.Fprintf(w, "\nThe rules catch %d of the %d rows that are truly %s (%s).\n", first.Caught, first.Deserved, first.Priority, share(first.Caught, first.Deserved))
@@ -91,7 +92,7 @@ func printWeakestClasses(w io.Writer, classes []metrics.Class) {
 	slices.SortStableFunc(classes, func(a, b metrics.Class) int { return cmp.Compare(a.F1, b.F1) })
 	var rows [][]string
 	for _, class := range classes[:min(len(classes), shown)] {
-		rows = append(rows, []string{class.Label, strconv.Itoa(class.Rows), percent(class.Precision), percent(class.Recall), fmt.Sprintf("%.3f", class.F1)})
+		rows = append(rows, []string{class.Label, strconv.Itoa(class.Rows), report.Percent(class.Precision), report.Percent(class.Recall), fmt.Sprintf("%.3f", class.F1)})
 	}
 	heading := "CLASS"
 	if len(classes) > shown {

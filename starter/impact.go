@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
@@ -79,26 +78,14 @@ func printImpact(w io.Writer, result impact.Result) {
 	fmt.Fprintln(w, "Report:", result.Report)
 }
 
-func printReportTable(w io.Writer, title string, table report.Table) {
-	if len(table.Rows) == 0 {
-		return
-	}
-	var header []string
-	for _, column := range table.Columns {
-		header = append(header, printable(column.Name))
-	}
-	fmt.Fprintf(w, "\n%s\n", title)
-	printTable(w, header, table.Rows)
-}
-
 func demoImpact(ctx context.Context, d *demo) error {
 	centre := generate.Centre{Rows: 40_000, Agents: 120, Issues: 25, Months: 6, Effect: -0.35, Improvement: -0.03, Trend: -0.01, Seed: 1}
-	path := d.path("conversations.csv")
-	if err := atomicfile.Write(path, 0o600, centre.WriteCSV); err != nil {
+	path, err := d.generate("conversations.csv", centre.WriteCSV)
+	if err != nil {
 		return err
 	}
 	truth, _ := centre.Savings()
-	d.say("In these generated conversations, suggested replies truly saved %s of the time.\nSlow agents and long issues use them most, which misleads a plain regression.", percent(truth))
+	d.say("In these generated conversations, suggested replies truly saved %s of the time.\nSlow agents and long issues use them most, which misleads a plain regression.", report.Percent(truth))
 	return d.run(ctx, "impact", path, "--handle-time", "handle_seconds", "--treatment", "suggested",
 		"--agent", "agent", "--issue", "issue", "--time", "started_at", "--concurrency", "concurrency")
 }

@@ -63,14 +63,7 @@ func printLabelStatus(w io.Writer, s labelling.Status) {
 		fmt.Fprintf(w, "  %-19s %7s  %s\n", figure.Label, figure.Value, figure.Detail)
 	}
 	for _, table := range []report.Table{web.RoundsTable(s), web.PeopleTable(s)} {
-		var header []string
-		for _, column := range table.Columns {
-			header = append(header, column.Name)
-		}
-		if len(table.Rows) > 0 {
-			fmt.Fprintln(w)
-			printTable(w, header, table.Rows)
-		}
+		printReportTable(w, "", table)
 	}
 }
 

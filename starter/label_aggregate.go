@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps/label"
 	"github.com/sluiceml/sluice/workflows"
 )
@@ -45,14 +46,14 @@ func addAnswerFlags(flags *pflag.FlagSet, columns *job.AnswerColumns) {
 
 func printAggregated(w io.Writer, r label.Aggregated) {
 	fmt.Fprintf(w, "%d of %d tasks are reliable (%s), by %s on %d answers from %d workers.\n",
-		r.Reliable, r.Tasks, percent(float64(r.Reliable)/float64(r.Tasks)), r.Method, r.Answers, r.Workers)
+		r.Reliable, r.Tasks, report.Percent(float64(r.Reliable)/float64(r.Tasks)), r.Method, r.Answers, r.Workers)
 	if r.Alpha != nil {
 		fmt.Fprintf(w, "Agreement (Krippendorff's alpha): %.2f\n", *r.Alpha)
 	}
 	if g := r.Gold; g != nil {
-		fmt.Fprintf(w, "On %d gold tasks, %s of all labels are right", g.Tasks, percent(float64(g.Right)/float64(g.Tasks)))
+		fmt.Fprintf(w, "On %d gold tasks, %s of all labels are right", g.Tasks, report.Percent(float64(g.Right)/float64(g.Tasks)))
 		if g.Reliable > 0 {
-			fmt.Fprintf(w, ", and %s of the %d reliable ones", percent(float64(g.ReliableRight)/float64(g.Reliable)), g.Reliable)
+			fmt.Fprintf(w, ", and %s of the %d reliable ones", report.Percent(float64(g.ReliableRight)/float64(g.Reliable)), g.Reliable)
 		}
 		fmt.Fprintln(w, ".")
 	}

@@ -34,11 +34,17 @@ func demoLabel(ctx context.Context, d *demo) error {
 		return err
 	}
 	d.say("The labellers are simulated, and a fifth of them answer at random. People would use `sluice label serve`.")
-	group, ctx := errgroup.WithContext(ctx)
-	group.Go(func() error { return simulate.Attend(ctx, label.StorePath(d.app.home, name), 10, truth) })
+	group, together := errgroup.WithContext(ctx)
+	group.Go(func() error { return simulate.Attend(together, label.StorePath(d.app.home, name), 10, truth) })
 	group.Go(func() error {
-		return d.run(ctx, "label", "start", d.path(labelled), "--pool", d.path(pool), "--test", d.path(test),
+		return d.run(together, "label", "start", d.path(labelled), "--pool", d.path(pool), "--test", d.path(test),
 			"--text", "text", "--label", "topic", "--model", "linear", "--batch", "40", "--rounds", "2", "--name", name)
 	})
-	return group.Wait()
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return d.runAll(ctx,
+		[]string{"label", "export", name, "--what", "answers", "--out", d.path("answers.csv")},
+		[]string{"label", "aggregate", d.path("answers.csv"), "--out", d.path("labels.csv")},
+	)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -146,7 +147,7 @@ func printAliasMoved(w io.Writer, moved aliasMoved) {
 func printPromotion(w io.Writer, model string, promotion registry.Promotion) {
 	if c := promotion.Comparison; c != nil {
 		fmt.Fprintf(w, "On %d rows that neither has learned from, %s against %s: quality %s against %s, coverage %s against %s.\n",
-			c.Rows, model, promotion.Previous, percent(c.Quality.New), percent(c.Quality.Current), percent(c.Coverage.New), percent(c.Coverage.Current))
+			c.Rows, model, promotion.Previous, report.Percent(c.Quality.New), report.Percent(c.Quality.Current), report.Percent(c.Coverage.New), report.Percent(c.Coverage.Current))
 	}
 	fmt.Fprintln(w, promotion.Describe(model))
 	if len(promotion.Deleted) > 0 {

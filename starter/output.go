@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"golang.org/x/term"
+
+	"github.com/sluiceml/sluice/internal/report"
 )
 
 // show prints a command's result: as one JSON object with --json, and otherwise for people.
@@ -45,6 +47,22 @@ func printTable(w io.Writer, header []string, rows [][]string) {
 	_ = table.Flush() // It writes to show's buffer, which cannot fail.
 }
 
+// printReportTable prints a table of a report after a blank line and its title, if it has any rows.
+func printReportTable(w io.Writer, title string, table report.Table) {
+	if len(table.Rows) == 0 {
+		return
+	}
+	var header []string
+	for _, column := range table.Columns {
+		header = append(header, printable(column.Name))
+	}
+	fmt.Fprintln(w)
+	if title != "" {
+		fmt.Fprintln(w, title)
+	}
+	printTable(w, header, table.Rows)
+}
+
 // printNotes prints what the user should know beside a result.
 func printNotes(w io.Writer, notes []string) {
 	for _, note := range notes {
@@ -61,8 +79,6 @@ func printable(text string) string {
 		return r
 	}, text)
 }
-
-func percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 func isTerminal(w io.Writer) bool {
 	file, ok := w.(*os.File)

@@ -15,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/sluiceml/sluice/datasets"
-	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/serve"
 )
@@ -87,31 +86,17 @@ func printServing(w io.Writer, s serving) {
 	fmt.Fprintf(w, "Try a text at %s/\nPress Ctrl-C to stop.\n", s.URL)
 }
 
-const demoRules = `default: {queue: general}
-rules:
-  - {when: probability("urgent") >= 0.2, priority: urgent}
-  - {when: not auto, queue: triage}
-  - {when: has("money"), priority: high, queue: finance}
-`
-
 func demoServe(ctx context.Context, d *demo) error {
-	const model, request = "demo-tags", `{"rows": [{"text": "I was charged twice for one order. Please hurry!"}]}`
-	tickets, err := d.generate("tickets.csv", ticketsOf(generate.Desk{Rows: 3000, Seed: 1}))
-	if err != nil {
-		return err
-	}
-	rules, err := d.generate("rules.yaml", func(w io.Writer) error {
-		_, err := io.WriteString(w, demoRules)
-		return err
-	})
+	const model, request = "demo-tags", `{"rows": [{"text": "I was charged twice for one order. Please hurry!", "channel": "chat"}]}`
+	tickets, err := d.tickets()
 	if err != nil {
 		return err
 	}
 	if err := d.run(ctx, "train", tickets, "--text", "text", "--labels", "tags", "--model", "linear", "--name", model); err != nil {
 		return err
 	}
-	d.say("\n$ cat rules.yaml\n%s\n$ sluice serve %s --rules rules.yaml", demoRules, model)
-	server, listener, err := d.app.openServer(ctx, "127.0.0.1:0", serve.Config{Models: []string{model}, Rules: []string{rules}, Top: 2})
+	d.say("\nThe rules in rules.yaml turn tags into a priority and a queue.\n\n$ sluice serve %s --rules rules.yaml", model)
+	server, listener, err := d.app.openServer(ctx, "127.0.0.1:0", serve.Config{Models: []string{model}, Rules: []string{d.path("rules.yaml")}, Top: 2})
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/workflows"
@@ -81,7 +82,7 @@ func printTrained(w io.Writer, result train.Result) {
 			result.Trials, strings.Join(members, ", "), 100*result.VoteGain)
 	}
 	for _, recall := range result.Recall {
-		fmt.Fprintf(w, "At least %s of the rows of %s are not automatically sent elsewhere.\n", percent(recall.LowerBound), printable(recall.Label))
+		fmt.Fprintf(w, "At least %s of the rows of %s are not automatically sent elsewhere.\n", report.Percent(recall.LowerBound), printable(recall.Label))
 	}
 	printReplaced(w, result.Anonymized)
 	printNotes(w, result.Notes)
@@ -90,33 +91,44 @@ func printTrained(w io.Writer, result train.Result) {
 }
 
 func qualityRow(name string, accuracy, macroF1, microF1 float64) []string {
-	return []string{name, percent(accuracy), fmt.Sprintf("%.3f", macroF1), fmt.Sprintf("%.3f", microF1)}
+	return []string{name, report.Percent(accuracy), fmt.Sprintf("%.3f", macroF1), fmt.Sprintf("%.3f", microF1)}
 }
+
+const demoNewTickets = `id,channel,text
+N1,chat,My parcel still has not come and it has been two weeks
+N2,email,You chargd me twice!! Call me on +44 7700 900123
+N3,web,I can't sign in and the vase arrived in pieces
+N4,web,What is the capital of Peru?
+`
 
 func demoTrain(ctx context.Context, d *demo) error {
-	tickets, err := d.generate("tickets.csv", ticketsOf(generate.Desk{Rows: 3000, Seed: 1}))
+	const model = "demo-tickets"
+	tickets, err := d.tickets()
 	if err != nil {
 		return err
 	}
-	fresh, err := d.generate("new-tickets.csv", func(w io.Writer) error {
-		_, err := io.WriteString(w, `text
-My parcel still has not come and it has been two weeks
-You chargd me twice!! Call me on +44 7700 900123
-I can't sign in and the vase arrived in pieces
-What is the capital of Peru?
-`)
-		return err
-	})
+	later, err := d.generate("later-tickets.csv", ticketsOf(generate.Desk{Rows: 1500, Seed: 7, Vague: demoVague}))
 	if err != nil {
 		return err
 	}
-	if err := d.run(ctx, "train", tickets, "--text", "text", "--label", "topic", "--effort", "quick", "--name", demoModel); err != nil {
+	fresh, err := d.write("new-tickets.csv", demoNewTickets)
+	if err != nil {
 		return err
 	}
-	return d.run(ctx, "predict", demoModel, fresh, "--top", "2", "--out", "-")
+	d.say("One in ten of these generated tickets is so vague that its text fits two topics.")
+	return d.runAll(ctx,
+		[]string{"train", tickets, "--text", "text", "--label", "topic", "--effort", "quick", "--name", model},
+		[]string{"predict", model, fresh, "--top", "2", "--out", "-"},
+		[]string{"evaluate", model, later},
+		[]string{"calibrate", model, later, "--precision", "0.99"},
+	)
 }
 
-const demoModel = "demo-tickets"
+const demoVague = 0.1
+
+func (d *demo) tickets() (path string, err error) {
+	return d.generate("tickets.csv", ticketsOf(generate.Desk{Rows: 4000, Seed: 1, Vague: demoVague}))
+}
 
 func ticketsOf(desk generate.Desk) func(io.Writer) error {
 	return func(w io.Writer) error { return generate.WriteTickets(w, desk.Tickets()) }

@@ -1,8 +1,6 @@
 package job
 
 import (
-	"slices"
-
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/crowd"
@@ -40,7 +38,7 @@ type Aggregate struct {
 func (*Aggregate) Kind() string { return "aggregate" }
 
 // Title implements Spec.
-func (a *Aggregate) Title() string { return outputTitle(a.Out) }
+func (a *Aggregate) Title() string { return fileTitle(a.Out) }
 
 // SetDefaults implements Spec.
 func (a *Aggregate) SetDefaults() {
@@ -49,17 +47,10 @@ func (a *Aggregate) SetDefaults() {
 
 // Validate implements Spec.
 func (a *Aggregate) Validate() error {
-	switch {
-	case a.Data.Path == "":
-		return usererr.New("the job names no table of answers").Then("give it as data")
-	case a.Out == "":
-		return usererr.New("the labels have nowhere to go").Then("name a file with --out")
-	case !slices.Contains([]string{MethodAuto, MethodMajority, MethodDawidSkene}, a.Method):
-		return usererr.New("--method is %q; it must be %s or %s", a.Method, MethodMajority, MethodDawidSkene)
-	case !(a.MinConfidence > 0.5 && a.MinConfidence <= 1):
+	if !(a.MinConfidence > 0.5 && a.MinConfidence <= 1) {
 		return usererr.New("--min-confidence is %v; it must be above 0.5, and at most 1", a.MinConfidence)
 	}
-	return nil
+	return usererr.First(checkData(a.Data.Path), checkOut(a.Out), usererr.OneOf("--method", []string{MethodAuto, MethodMajority, MethodDawidSkene}, a.Method))
 }
 
 // Paths implements Spec.

@@ -20,7 +20,7 @@ type Anonymize struct {
 func (*Anonymize) Kind() string { return "anonymize" }
 
 // Title implements Spec.
-func (j *Anonymize) Title() string { return outputTitle(j.Out) }
+func (j *Anonymize) Title() string { return fileTitle(j.Out) }
 
 // SetDefaults implements Spec.
 func (*Anonymize) SetDefaults() {}
@@ -35,16 +35,9 @@ func (j *Anonymize) Paths() Paths {
 
 // Validate implements Spec.
 func (j *Anonymize) Validate() error {
-	switch {
-	case j.Data.Path == "":
-		return usererr.New("no table was named").Then("set data to a file or a ClickHouse table")
-	case len(j.Text) == 0:
-		return usererr.New("no text column was named").Then("name each column to anonymize with --text")
-	case j.Out == "":
-		return usererr.New("no output was named").Then("give --out a file, or - for standard output")
-	case j.Anonymize.Disabled:
+	if j.Anonymize.Disabled {
 		return usererr.New("with anonymize set to false, this job would copy personal data unchanged").
 			Then("to keep one type, name it in anonymize.off")
 	}
-	return j.Anonymize.Check()
+	return usererr.First(checkData(j.Data.Path), checkText(j.Text), checkOut(j.Out), j.Anonymize.Check())
 }

@@ -99,19 +99,19 @@ func (c *converter) member(key *yaml.Node, target reflect.Type, parent string) (
 	fields := Keys(target)
 	name := strings.ToLower(strings.ReplaceAll(key.Value, "-", "_"))
 	if field, known := fields[name]; known {
-		return name, field, nil
+		return name, field.Type, nil
 	}
 	prefix := strings.TrimPrefix(parent+".", ".")
 	return "", nil, usererr.New("%s: unknown key %q", c.where(key.Line), prefix+key.Value).
 		Then("did you mean %q?", prefix+usererr.Nearest(name, slices.Sorted(maps.Keys(fields))))
 }
 
-// Keys returns the job-file keys of a struct type, with the type of each.
-func Keys(settings reflect.Type) map[string]reflect.Type {
-	keys := map[string]reflect.Type{}
+// Keys returns the job-file keys of a struct type, with the field of each.
+func Keys(settings reflect.Type) map[string]reflect.StructField {
+	keys := map[string]reflect.StructField{}
 	for _, field := range reflect.VisibleFields(settings) {
 		if name, _, _ := strings.Cut(field.Tag.Get("json"), ","); name != "" && name != "-" {
-			keys[name] = field.Type
+			keys[name] = field
 		}
 	}
 	return keys

@@ -20,7 +20,7 @@ type Embed struct {
 func (*Embed) Kind() string { return "embed" }
 
 // Title implements Spec.
-func (j *Embed) Title() string { return outputTitle(j.Out) }
+func (j *Embed) Title() string { return fileTitle(j.Out) }
 
 // SetDefaults implements Spec.
 func (j *Embed) SetDefaults() { j.Config = word2vec.Default() }
@@ -35,14 +35,8 @@ func (j *Embed) Paths() Paths {
 
 // Validate implements Spec.
 func (j *Embed) Validate() error {
-	if j.Data.Path == "" {
-		return usererr.New("no text was named").Then("set data to a file or a ClickHouse table")
-	}
 	if j.Out == "" || (datasets.Destination{Path: j.Out}).IsClickHouse() {
 		return usererr.New("the vectors need a file").Then("give --out a name such as vectors.txt or vectors.bin")
 	}
-	if err := j.Check(); err != nil {
-		return err
-	}
-	return j.Anonymize.Check()
+	return usererr.First(checkData(j.Data.Path), j.Check(), j.Anonymize.Check())
 }

@@ -72,14 +72,12 @@ func (g *Gates) Rules() gates.Rules {
 func (g *Gates) Validate() error {
 	lat, lon := strings.ToLower(strings.TrimSpace(g.Lat)), strings.ToLower(strings.TrimSpace(g.Lon))
 	switch {
-	case g.Data.Path == "":
-		return usererr.New("the job names no bookings").Then("set data to a file or to clickhouse:TABLE")
 	case lat == "" || lon == "":
 		return usererr.New("the columns of coordinates are not named").Then("name them with --lat and --lon")
 	case lat == lon:
 		return usererr.New("--lat and --lon both name the column %q", g.Lat).Then("name one column for each")
 	case g.Out == "":
-		return usererr.New("no output was named").Then("add --out gates.geojson")
+		return usererr.New("no output is named").Then("add --out gates.geojson")
 	case g.Bookings == g.Out:
 		return usererr.New("--out and --bookings both name %s", g.Out).Then("give each its own file")
 	case g.Bookings != "" && g.ID == "" && (datasets.Destination{Path: g.Bookings}).IsClickHouse():
@@ -92,8 +90,5 @@ func (g *Gates) Validate() error {
 	case !(g.MaxRadius > 0) || g.Maps < 0:
 		return usererr.New("max_radius must be above 0, and maps not below it").Then("correct them, or leave them out")
 	}
-	if err := store.CheckName(g.Name); err != nil {
-		return err
-	}
-	return g.Anonymize.Check()
+	return usererr.First(checkData(g.Data.Path), store.CheckName(g.Name), g.Anonymize.Check())
 }

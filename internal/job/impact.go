@@ -2,7 +2,6 @@ package job
 
 import (
 	"cmp"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -44,8 +43,7 @@ func (j *Impact) Title() string {
 	if !IsFile(j.Data.Path) {
 		return cmp.Or(strings.Join(j.Treatments, "-"), "model")
 	}
-	title, _, _ := strings.Cut(filepath.Base(j.Data.Path), ".")
-	return title
+	return fileTitle(j.Data.Path)
 }
 
 // SetDefaults implements Spec.
@@ -58,17 +56,16 @@ func (j *Impact) Paths() Paths {
 
 // Validate implements Spec.
 func (j *Impact) Validate() error {
-	switch {
-	case j.Data.Path == "":
-		return usererr.New("the job names no data").Then("set data to a file or a ClickHouse query")
-	case j.Method != mixed.REML && j.Method != mixed.ML:
-		return usererr.New("unknown method %q", j.Method).Then("set --method reml or --method ml")
-	case j.Unit != "" && !slices.Contains([]string{"milliseconds", "seconds", "minutes", "hours"}, j.Unit):
-		return usererr.New("unknown unit %q", j.Unit).Then("set --unit to milliseconds, seconds, minutes or hours")
-	case len(j.Treatments) > maxTreatments:
+	if len(j.Treatments) > maxTreatments {
 		return usererr.New("the job has %d treatments; the limit is %d", len(j.Treatments), maxTreatments).Then("compare fewer at a time")
 	}
-	if err := cmp.Or(j.validateForm(), j.validateColumns()); err != nil {
+	if err := usererr.First(
+		checkData(j.Data.Path),
+		usererr.OneOf("--method", []mixed.Method{mixed.REML, mixed.ML}, j.Method),
+		usererr.OneOf("--unit", []string{"milliseconds", "seconds", "minutes", "hours"}, cmp.Or(j.Unit, "seconds")),
+		j.validateForm(),
+		j.validateColumns(),
+	); err != nil {
 		return err
 	}
 	f, err := formula.Parse(j.Model(true, true))

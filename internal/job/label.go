@@ -73,16 +73,13 @@ func (l *Label) Validate() error {
 		return usererr.New("there is no pool of rows to label").Then("name a table with --pool")
 	case slices.ContainsFunc(l.Paths().Tables, (*datasets.Source).IsStdin):
 		return usererr.New("a loop outlives the command, so it cannot read standard input").Then("save the table as a file")
-	case l.Batch < 1 || l.Batch > largestBatch:
-		return usererr.New("--batch is %d; it must be from 1 to %d", l.Batch, largestBatch)
-	case l.Rounds < 1 || l.Rounds > mostRounds:
-		return usererr.New("--rounds is %d; it must be from 1 to %d", l.Rounds, mostRounds)
-	case !(l.Spread >= 0 && l.Spread <= 1):
-		return usererr.New("--spread is %v; it must be a share from 0 to 1", l.Spread)
 	case l.Budget < 0:
 		return usererr.New("--budget is %d; it must be a number of rows, or 0 for no limit", l.Budget)
 	case l.Plateau.Rounds < 0 || !(l.Plateau.Gain >= 0 && l.Plateau.Gain < 1):
 		return usererr.New("plateau needs rounds of 0 or more, and a gain from 0 to 1")
 	}
-	return usererr.First(l.Train.Validate(), l.Quality.Check())
+	return usererr.First(
+		between("--batch", l.Batch, 1, largestBatch), between("--rounds", l.Rounds, 1, mostRounds), between("--spread", l.Spread, 0, 1),
+		l.Train.Validate(), l.Quality.Check(),
+	)
 }

@@ -84,8 +84,6 @@ func (m *Monitor) Zone() (*time.Location, error) {
 // Validate implements Spec.
 func (m *Monitor) Validate() error {
 	switch {
-	case m.Data.Path == "":
-		return usererr.New("the job needs the key \"data\": the stored predictions")
 	case m.Data.UsesWindow() || m.Checked.UsesWindow():
 		return usererr.New("a monitor needs weeks of history, and a schedule's window would hide them").
 			Then("bound the query with time > now() - INTERVAL 9 WEEK")
@@ -97,6 +95,7 @@ func (m *Monitor) Validate() error {
 		return usererr.New("%q is not a model's name", m.Name).Then("give --name the name alone, with no version")
 	}
 	return usererr.First(
+		checkData(m.Data.Path),
 		between("days", m.Days, 1, 366), between("recent_hours", m.RecentHours, 1, min(7, m.Days)*24),
 		between("checked_rows", m.CheckedRows, 1, 1_000_000), between("precision", m.Precision, 0, 0.9999),
 		between("spikes.false_alarms", m.Spikes.FalseAlarms, 0.001, 100), between("spikes.min_ratio", m.Spikes.MinRatio, 1, 1000),
@@ -104,11 +103,4 @@ func (m *Monitor) Validate() error {
 		between("drift.confidence", m.Drift.Confidence, 0, 1), between("drift.auto_share", m.Drift.AutoShare, 0, 1),
 		usererr.OneOf("retrain_on", []AlertKind{Spike, LabelMix, Confidence, AutoShare, Precision}, m.RetrainOn...),
 	)
-}
-
-func between[N int | float64](key string, value, least, most N) error {
-	if value >= least && value <= most {
-		return nil
-	}
-	return usererr.New("%s is %v; it must be from %v to %v", key, value, least, most)
 }

@@ -33,10 +33,10 @@ func (a *Applied) Paths() Paths {
 
 // Validate implements Spec.
 func (a *Applied) Validate() error {
-	if a.Model == "" || a.Data.Path == "" {
-		return usererr.New("the job needs the keys \"model\" and \"data\"")
+	if a.Model == "" {
+		return usererr.New("no model is named").Then("set the key \"model\" to a name, name@version or an exported file")
 	}
-	return nil
+	return checkData(a.Data.Path)
 }
 
 // Predict scores a table.
@@ -72,13 +72,6 @@ func (p *Predict) Validate() error {
 		return usererr.New("shard_rows is %d; it must be 1 or more", p.ShardRows)
 	}
 	return usererr.First(checkOut(p.Out), p.Applied.Validate(), CheckTop(p.Top))
-}
-
-func checkOut(out string) error {
-	if out == "" {
-		return usererr.New("no output is named").Then("name a file with --out, or - for standard output")
-	}
-	return nil
 }
 
 // CheckTop refuses a number of suggestions that makes no sense.

@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// outputTitle is the Title of a job that has no name: its output's, without folder or extension.
-func outputTitle(out string) string {
-	title, _, _ := strings.Cut(filepath.Base(strings.TrimPrefix(out, "clickhouse:")), ".")
+// fileTitle is the Title of a job that has no name: that of its output or its data, without folder or extension.
+func fileTitle(path string) string {
+	title, _, _ := strings.Cut(filepath.Base(strings.TrimPrefix(path, "clickhouse:")), ".")
 	return cmp.Or(strings.Trim(title, "-"), "output")
 }

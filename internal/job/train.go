@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
-	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/calibrate"
@@ -101,26 +100,22 @@ func (t *Train) Answers() classifier.Labels {
 
 // Validate implements Spec.
 func (t *Train) Validate() error {
+	if err := usererr.First(checkData(t.Data.Path), checkText(t.Text)); err != nil {
+		return err
+	}
 	switch {
-	case t.Data.Path == "":
-		return usererr.New("the job has no data").Then("name a table with the key \"data\"")
-	case len(t.Text) == 0:
-		return usererr.New("no text column is named").Then("name the column that holds the text with --text")
 	case len(t.Label) == 0 && t.Labels == "":
 		return usererr.New("no label column is named").Then("name it with --label, or with --labels if a row can have several")
 	case len(t.Label) > 0 && t.Labels != "":
 		return usererr.New("--label and --labels cannot be used together").Then("use --label for one label a row, or --labels for several")
-	case t.Name == "":
-		return usererr.New("the model has no name").Then("give it one with --name")
 	case (t.LabelSource.Column == "") != (len(t.LabelSource.People) == 0):
 		return usererr.New("label_source needs both column and people, the values that mark a person's label")
-	case t.Members < 1 || t.Members > mostMembers:
-		return usererr.New("members is %d; it must be from 1 to %d", t.Members, mostMembers)
 	case slices.Contains(t.Search.Start, sweep.Vectors) && t.Vectors == "":
 		return usererr.New("search.start lists vectors, but the job has none").Then("name a file with --vectors")
 	}
 	return usererr.First(
-		store.CheckName(t.Name),
+		checkModelName(t.Name),
+		between("members", t.Members, 1, mostMembers),
 		t.checkLeak(),
 		usererr.OneOf("vote", []ensemble.Rule{ensemble.Probability, ensemble.Majority}, t.Vote),
 		t.Anonymize.Check(),

@@ -4,15 +4,14 @@ import (
 	"fmt"
 	"strconv"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/dustin/go-humanize"
 )
 
 // Percent formats a share of 1 with one decimal: "96.4%".
 func Percent(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
 
 // Count formats a whole number with separators: "12,345".
-func Count[N int | int64](n N) string { return message.NewPrinter(language.English).Sprintf("%d", n) }
+func Count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 
 // Decimal formats a number with a fixed number of decimals.
 func Decimal(value float64, decimals int) string {
