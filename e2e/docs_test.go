@@ -95,7 +95,7 @@ func exampleCommands(t *testing.T) (lines []string) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	first := []string{"train.yaml"}
+	first := []string{"train.yaml", "entities-train.yaml", "entities-teach.yaml"}
 	for _, name := range append(first, slices.DeleteFunc(names, func(name string) bool { return slices.Contains(first, name) })...) {
 		if name != "rules.yaml" { // It is no job; docs/rules.md uses it.
 			lines = append(lines, "sluice run "+name)

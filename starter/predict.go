@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps/entities"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/workflows"
@@ -60,6 +60,6 @@ func printPredicted(w io.Writer, result predict.Result) {
 		return
 	}
 	fmt.Fprintf(w, "%s scored %s rows%s: %s automatic, %s for review.\n",
-		result.Model, humanize.Comma(result.Rows), into(result.Out), humanize.Comma(result.Auto), humanize.Comma(result.Review))
+		result.Model, report.Count(result.Rows), into(result.Out), report.Count(result.Auto), report.Count(result.Review))
 	printNotes(w, result.Notes)
 }

@@ -33,7 +33,7 @@ func (a *app) commands() *cobra.Command {
 precision, and hand the rest to people. Every job is a durable Temporal workflow:
 after Ctrl-C or a crash, the same command carries on where it stopped.`
 	root.Example = `  sluice demo
-  sluice train tickets.csv --text body --label queue --name routing
+  sluice train tickets.csv --text text --label topic --name routing
   sluice predict routing new.csv --out scored.csv`
 	root.SilenceErrors, root.SilenceUsage = true, true
 	root.SetOut(a.stdout)

@@ -18,7 +18,7 @@ func (a *app) runCommand() *cobra.Command {
 		Use:   "run JOB.yaml",
 		Short: "Run any job from a file, as a workflow",
 		Long:  "Run any job from a file, as a workflow. Relative paths in the file start at the file's folder.",
-		Example: `  sluice train tickets.csv --text body --label queue --name routing --print-job > routing.yaml
+		Example: `  sluice train tickets.csv --text text --label topic --name routing --print-job > routing.yaml
   sluice run routing.yaml --set effort=thorough`,
 		Args: takes("JOB.yaml"),
 		RunE: a.onJobFile(&overrides, func(ctx context.Context, k jobKind, spec job.Spec) error { return k.run(ctx, a, spec) }),

@@ -30,7 +30,7 @@ models, CNNs and BiLSTMs, lets the best five vote, and sets thresholds so that t
 rows it handles alone are right at least as often as --precision says.
 
 DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...`,
-		Example: `  sluice train tickets.csv --text body --label queue --name routing
+		Example: `  sluice train tickets.csv --text text --label topic --name routing
   sluice train emails.parquet --text subject --text body --labels tags --recall urgent=0.99 --name tags
   sluice train items.csv --text description --label sector --label code --time created --name codes`,
 		Args: takes("DATA"),

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
-	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/entities"
 )
@@ -40,7 +39,7 @@ func (j *EntitiesTrain) Validate() error {
 		return usererr.New("no file of spans was named").Then("set data to a list of files")
 	}
 	floors := usererr.OneOf("gate.at_least", []string{"precision", "recall", "f1"}, slices.Sorted(maps.Keys(j.Gate.AtLeast))...)
-	return usererr.First(checkEntitiesName(j.Name), j.Check(), j.CheckRelease(), floors)
+	return usererr.First(checkModelName(j.Name), j.Check(), j.CheckRelease(), floors)
 }
 
 // EntitiesTeach makes a version that finds the types of a few examples.
@@ -77,7 +76,7 @@ func (j *EntitiesTeach) Validate() error {
 	case j.Base != "" && j.Vectors != "":
 		return usererr.New("a base brings its own word vectors").Then("leave out either --vectors or the base")
 	}
-	return usererr.First(checkEntitiesName(j.Name), entities.Teaching{Decode: j.Decode}.Check())
+	return usererr.First(checkModelName(j.Name), entities.Teaching{Decode: j.Decode}.Check())
 }
 
 // EntitiesTag adds the spans that a model finds to a table.
@@ -104,13 +103,6 @@ func (j *EntitiesTag) Paths() Paths {
 
 // Validate implements Spec.
 func (j *EntitiesTag) Validate() error { return usererr.First(checkOut(j.Out), j.Applied.Validate()) }
-
-func checkEntitiesName(name string) error {
-	if name == "" {
-		return usererr.New("the model has no name").Then("give it one with --name")
-	}
-	return store.CheckName(name)
-}
 
 func pointers(sources []datasets.Source) []*datasets.Source {
 	all := make([]*datasets.Source, len(sources))
