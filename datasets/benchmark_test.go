@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/sluiceml/sluice/datasets/clickhousetest"
+	"github.com/sluiceml/sluice/internal/must"
 )
 
 const benchmarkRows = 1_000_000
@@ -29,9 +30,9 @@ func measureRate(b *testing.B, pass func()) {
 
 func visitAll(b *testing.B, source Source, visit func(*Batch) error) {
 	reader, err := Open(b.Context(), source)
-	must(b, err)
-	must(b, reader.Each(visit))
-	must(b, reader.Close())
+	must.Succeed(b, err)
+	must.Succeed(b, reader.Each(visit))
+	must.Succeed(b, reader.Close())
 }
 
 func readText(batch *Batch) error {
@@ -43,14 +44,14 @@ func BenchmarkFiles(b *testing.B) {
 	values := shortRows()
 	for _, format := range []string{"csv", "jsonl", "parquet", "arrow"} {
 		source := Source{Path: filepath.Join(b.TempDir(), "t."+format)}
-		must(b, writeTable(b, Destination{Path: source.Path}, values...))
+		must.Succeed(b, writeTable(b, Destination{Path: source.Path}, values...))
 		b.Run("read/"+format, func(b *testing.B) { measureRate(b, func() { visitAll(b, source, readText) }) })
 		b.Run("copy/"+format, func(b *testing.B) {
 			measureRate(b, func() {
 				writer, err := Create(b.Context(), Destination{Path: "-", Format: format, Stdout: io.Discard})
-				must(b, err)
+				must.Succeed(b, err)
 				visitAll(b, source, func(batch *Batch) error { return writer.Write(KeepAll(batch)) })
-				must(b, writer.Commit())
+				must.Succeed(b, writer.Commit())
 			})
 		})
 	}
@@ -63,7 +64,7 @@ func BenchmarkClickHouse(b *testing.B) {
 			source := createTickets(b, start(b), benchmarkRows)
 			b.Run("read", func(b *testing.B) { measureRate(b, func() { visitAll(b, source, readText) }) })
 			b.Run("copy", func(b *testing.B) {
-				measureRate(b, func() { must(b, score(b, source, "clickhouse:scored", "refund")) })
+				measureRate(b, func() { must.Succeed(b, score(b, source, "clickhouse:scored", "refund")) })
 			})
 		})
 	}

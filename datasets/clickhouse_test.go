@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/sluiceml/sluice/datasets/clickhousetest"
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -24,7 +25,7 @@ func score(t testing.TB, source Source, table, answer string) error {
 	if err != nil {
 		return err
 	}
-	defer func() { must(t, reader.Close()) }()
+	defer func() { must.Succeed(t, reader.Close()) }()
 	writer, err := Create(t.Context(), Destination{Path: table, Input: source, ID: "id"})
 	if err != nil {
 		return err
@@ -104,7 +105,7 @@ func testReadsTypes(t *testing.T, server *clickhousetest.Server) {
 	source := Source{Path: "clickhouse:SELECT " + strings.Join(expressions, ", ") + " -- a comment"}
 	equal(t, mustRead(t, source), [][]string{header, want})
 
-	must(t, score(t, Source{Path: "clickhouse:SELECT toUUID('" + uuid + "') AS id;"}, "clickhouse:by_uuid", "a"))
+	must.Succeed(t, score(t, Source{Path: "clickhouse:SELECT toUUID('" + uuid + "') AS id;"}, "clickhouse:by_uuid", "a"))
 	equal(t, server.Rows(t, "SELECT id, toTypeName(id) FROM by_uuid"), [][]string{{uuid, "UUID"}})
 
 	rows := mustRead(t, Source{Path: "clickhouse:SELECT id FROM tickets ORDER BY id DESC"})
@@ -117,8 +118,8 @@ func testWritesTypes(t *testing.T, server *clickhousetest.Server) {
 	const name, text = "it's, a name?", "'); DROP TABLE tickets; --"
 	destination := Destination{Path: "clickhouse:typed", Input: Source{Path: "a.csv"}, ID: "ID"}
 	ids := Text("id", []string{"007", "008"})
-	must(t, writeTable(t, destination, ids))
-	must(t, writeTable(t, destination, ids, Text(name, []string{text, ""}), Number("number", []float64{0.5, math.NaN()}), Bool("flag", []bool{true, false}),
+	must.Succeed(t, writeTable(t, destination, ids))
+	must.Succeed(t, writeTable(t, destination, ids, Text(name, []string{text, ""}), Number("number", []float64{0.5, math.NaN()}), Bool("flag", []bool{true, false}),
 		Time("at", []time.Time{time.Unix(1767225600, 0), {}}), SpanList("spans", [][]Span{{{Start: 0, End: 1, Label: "A"}}, nil})))
 	equal(t, server.Rows(t, "SELECT id, "+quoteName(name)+", number, toUInt8(flag), toUInt32(at), spans FROM typed ORDER BY id"), [][]string{
 		{"007", text, "0.5", "1", "1767225600", `[{"start":0,"end":1,"label":"A"}]`},
@@ -139,18 +140,18 @@ func testWindows(t *testing.T, server *clickhousetest.Server) {
 	first := between(0, 10)
 	first.Window.Start = time.Time{}
 	const table, counts = "clickhouse:windows", "SELECT predicted, count(), uniqExact(id) FROM windows GROUP BY predicted ORDER BY predicted"
-	must(t, score(t, first, table, "a"))
-	must(t, score(t, between(10, 30), table, "b"))
-	must(t, score(t, between(10, 30), table, "c"))
-	must(t, score(t, between(30000, 30001), table, "empty"))
+	must.Succeed(t, score(t, first, table, "a"))
+	must.Succeed(t, score(t, between(10, 30), table, "b"))
+	must.Succeed(t, score(t, between(10, 30), table, "c"))
+	must.Succeed(t, score(t, between(30000, 30001), table, "empty"))
 	equal(t, server.Rows(t, counts), [][]string{{"a", "10", "10"}, {"c", "20", "20"}})
 
-	must(t, score(t, between(10, 50), table, "caught up"))
+	must.Succeed(t, score(t, between(10, 50), table, "caught up"))
 	equal(t, server.Rows(t, counts), [][]string{{"a", "10", "10"}, {"caught up", "40", "40"}})
 	equal(t, server.Rows(t, "SELECT name FROM system.tables WHERE database = currentDatabase() AND name LIKE '%staging%'"), nil)
 
 	for night := range int64(2) { // A source that ignores the window is scored whole each time.
-		must(t, score(t, Source{Path: "clickhouse:tickets", Window: between(night, night+1).Window}, "clickhouse:whole", "a"))
+		must.Succeed(t, score(t, Source{Path: "clickhouse:tickets", Window: between(night, night+1).Window}, "clickhouse:whole", "a"))
 	}
 	equal(t, server.Rows(t, "SELECT count() FROM whole"), [][]string{{"20000"}})
 }
@@ -166,16 +167,16 @@ func testOwnership(t *testing.T, server *clickhousetest.Server) {
 	equal(t, mustRead(t, Source{Path: "clickhouse:SELECT value FROM system.settings WHERE name = 'readonly'"})[1], []string{"2"})
 
 	abandoned, lookalike := stagingPrefix+"1000_"+strings.Repeat("A", 26), stagingPrefix+"1000_mine"
-	must(t, score(t, one, "clickhouse:shared", "a"))
+	must.Succeed(t, score(t, one, "clickhouse:shared", "a"))
 	server.Exec(t, "INSERT INTO shared (id, predicted) SELECT 2, 'by hand'", "CREATE TABLE "+abandoned+" AS shared", "CREATE TABLE "+lookalike+" AS shared")
-	must(t, score(t, one, "clickhouse:shared", "b"))
+	must.Succeed(t, score(t, one, "clickhouse:shared", "b"))
 	equal(t, server.Rows(t, "SELECT predicted FROM shared ORDER BY id"), [][]string{{"b"}, {"by hand"}})
 	equal(t, server.Rows(t, "SELECT name FROM system.tables WHERE database = currentDatabase() AND name LIKE '%staging%'"), [][]string{{lookalike}})
 }
 
 func testCuts(t *testing.T, server *clickhousetest.Server) {
 	source := Source{Path: "clickhouse:tickets"}
-	must(t, score(t, source, "clickhouse:cut", "old"))
+	must.Succeed(t, score(t, source, "clickhouse:cut", "old"))
 	const counts = "SELECT predicted, count() FROM cut GROUP BY predicted"
 	for _, direction := range []clickhousetest.Direction{clickhousetest.ToClient, clickhousetest.ToServer} {
 		for _, bytes := range []int64{100, 30_000, 400_000} {
@@ -188,7 +189,7 @@ func testCuts(t *testing.T, server *clickhousetest.Server) {
 		}
 	}
 	server.Use(t)
-	must(t, score(t, source, "clickhouse:cut", "new"))
+	must.Succeed(t, score(t, source, "clickhouse:cut", "new"))
 	equal(t, server.Rows(t, counts), [][]string{{"new", "20000"}})
 }
 
@@ -217,13 +218,13 @@ func testClickHouseErrors(t *testing.T, server *clickhousetest.Server) {
 
 func testAppend(t *testing.T, server *clickhousetest.Server) {
 	writer, err := Create(t.Context(), Destination{Path: "clickhouse:log", Append: true})
-	must(t, err)
+	must.Succeed(t, err)
 	defer writer.Abort()
 	for i := range 2 {
-		must(t, writer.Write(Text("predicted", []string{"a"})))
+		must.Succeed(t, writer.Write(Text("predicted", []string{"a"})))
 		equal(t, server.Rows(t, "SELECT count() FROM log WHERE sluice_logged_at > now() - 600"), [][]string{{strconv.Itoa(i + 1)}})
 	}
-	must(t, writer.Commit())
+	must.Succeed(t, writer.Commit())
 }
 
 func testTLS(t *testing.T, server *clickhousetest.Server) {
@@ -248,7 +249,7 @@ func TestFailureAfterTheFirstRows(t *testing.T) {
 	server := clickhousetest.HTTP(t)
 	source := createTickets(t, server, 10)
 	address, err := url.Parse(server.DSN)
-	must(t, err)
+	must.Succeed(t, err)
 	for _, ending := range []string{"", "\r\n__exception__\r\nCode: 241. DB::Exception: Memory limit exceeded. (MEMORY_LIMIT_EXCEEDED)\n"} {
 		proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address.Host})
 		proxy.ModifyResponse = func(response *http.Response) error {

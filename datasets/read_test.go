@@ -16,6 +16,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -27,8 +28,8 @@ func zipped(t testing.TB, text string) string {
 	var out bytes.Buffer
 	writer := gzip.NewWriter(&out)
 	_, err := writer.Write([]byte(text))
-	must(t, err)
-	must(t, writer.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, writer.Close())
 	return out.String()
 }
 
@@ -37,7 +38,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		return strings.NewReplacer("|", delimiter, "$", newline).Replace("id|text|label$007|\"where, is\nmy \"\"card\"\"\"|NA$008|退款|refund$")
 	}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(with("\t", "\r\n"))
-	must(t, err)
+	must.Succeed(t, err)
 	const first, second = `{"id":"007","text":"where, is\nmy \"card\"","label":"NA"}`, `{"label":"refund","id":"008","text":"\u9000款"}`
 	for name, content := range map[string]string{
 		"semicolons.csv": with(";", "\n"),
@@ -63,7 +64,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 
 func TestOtherEncodingsMustBeNamed(t *testing.T) {
 	gbk, err := simplifiedchinese.GBK.NewEncoder().String(cleanCSV)
-	must(t, err)
+	must.Succeed(t, err)
 	source := fileWith(t, "t.csv", gbk)
 	_, _, err = readAll(t, source)
 	refused(t, err, "t.csv, row 3", "--encoding gbk")
@@ -72,7 +73,7 @@ func TestOtherEncodingsMustBeNamed(t *testing.T) {
 	source.Encoding = "gbk"
 	equal(t, mustRead(t, source), cleanRows)
 	text, err := ReadText(source.Path, "gbk")
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, string(text), cleanCSV)
 }
 
@@ -98,7 +99,7 @@ func TestOddButOrdinaryTables(t *testing.T) {
 func TestNotesAndRowNumbers(t *testing.T) {
 	source := fileWith(t, "t.csv", "Report\nid,text,n\n1,\"a\nb\",1\n\n2,b\n3,c,1\n4,d,1\nTotal,,3\n")
 	_, notes, err := readAll(t, source)
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, strings.ReplaceAll(strings.Join(notes, "\n"), source.Path+": ", ""), `1 row above the header skipped (row 1)
 1 row skipped as empty (row 4)
 1 row with fewer cells than the header, filled up with blanks (row 5)
@@ -139,11 +140,11 @@ func TestBadTablesAreRefusedWithoutTheirText(t *testing.T) {
 
 func TestFind(t *testing.T) {
 	reader, err := Open(t.Context(), fileWith(t, "t.csv", " Text ,a,A,b,b,my card was stolen on monday\n1,2,3,4,5,6\n"))
-	must(t, err)
-	defer func() { must(t, reader.Close()) }()
+	must.Succeed(t, err)
+	defer func() { must.Succeed(t, reader.Close()) }()
 	for name, want := range map[string]Column{"text": 0, "a": 1, "A": 2} {
 		got, err := reader.Find(name, "--text")
-		must(t, err)
+		must.Succeed(t, err)
 		equal(t, got, want)
 	}
 	_, err = reader.Find("b", "--text")
@@ -166,7 +167,7 @@ func TestFloats(t *testing.T) {
 		"1.234|1 234|−1'234":        {1.234, 1234, -1234},
 	} {
 		got, err := column(t, cells, Source{}).Floats(0)
-		must(t, err)
+		must.Succeed(t, err)
 		equal(t, got, want)
 	}
 	for cells, phrase := range map[string]string{"1|1,234": "--decimal", "1.5|1,5": "not a number", "1|inf": "row 2", "1|0x10": "row 2", "1|1 2": "row 2"} {
@@ -174,7 +175,7 @@ func TestFloats(t *testing.T) {
 		refused(t, err, phrase)
 	}
 	got, err := column(t, "1,234", Source{Decimal: ","}).Floats(0)
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, got, []float64{1.234})
 }
 
@@ -194,20 +195,20 @@ func TestTimes(t *testing.T) {
 	_, err = column(t, "13/02/2026|02/13/2026", Source{}).Times(0)
 	refused(t, err, "row 2", "not a date")
 	got, err := column(t, "01/02/2026", Source{DateOrder: "mdy"}).Times(0)
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, got[0].Day(), 2)
 }
 
 func TestFirstBatchSettlesLaterOnes(t *testing.T) {
 	reader, err := Open(t.Context(), fileWith(t, "t.csv", "day;n\n"+strings.Repeat("01/31/2026;0,5\n", batchRows)+"01/02/2026;1,234\n"))
-	must(t, err)
-	defer func() { must(t, reader.Close()) }()
+	must.Succeed(t, err)
+	defer func() { must.Succeed(t, reader.Close()) }()
 	var last *Batch
-	must(t, reader.Each(func(batch *Batch) error { last = batch; return nil }))
+	must.Succeed(t, reader.Each(func(batch *Batch) error { last = batch; return nil }))
 	times, err := last.Times(0)
-	must(t, err)
+	must.Succeed(t, err)
 	numbers, err := last.Floats(1)
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, []float64{float64(times[0].Day()), numbers[0]}, []float64{2, 1.234})
 	done, total := reader.Progress()
 	equal(t, done, total)
@@ -220,7 +221,7 @@ func TestLists(t *testing.T) {
 
 func TestSpans(t *testing.T) {
 	got, err := column(t, `[[0, 4, "A"]]|[{'start': 0, 'end': 4, 'label': 'A'}]||[]`, Source{}).Spans(0)
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, got, [][]Span{{{End: 4, Label: "A"}}, {{End: 4, Label: "A"}}, nil, nil})
 	for _, bad := range []string{`[{"end":4,"label":"A"}]`, `[[4,4,"A"]]`, `[[0,4]]`, `[null]`, `A`} {
 		_, err := column(t, bad, Source{}).Spans(0)
@@ -231,10 +232,10 @@ func TestSpans(t *testing.T) {
 func TestFolderOfParts(t *testing.T) {
 	folder := t.TempDir()
 	for _, name := range []string{"label=a%20b", "label=c", "_temporary"} {
-		must(t, os.Mkdir(filepath.Join(folder, name), 0o700))
+		must.Succeed(t, os.Mkdir(filepath.Join(folder, name), 0o700))
 	}
 	part := func(name string, values ...Values) {
-		must(t, writeTable(t, Destination{Path: filepath.Join(folder, name)}, values...))
+		must.Succeed(t, writeTable(t, Destination{Path: filepath.Join(folder, name)}, values...))
 	}
 	part("label=a%20b/0.parquet", Integer("id", []int{1}), Text("text", []string{"x"}))
 	part("label=a%20b/1.parquet", Integer("id", []int{}), Text("text", nil))
@@ -244,10 +245,10 @@ func TestFolderOfParts(t *testing.T) {
 	equal(t, mustRead(t, source), [][]string{{"id", "text", "label"}, {"1", "x", "a b"}, {"2", "y", "c"}})
 
 	before, err := Fingerprint(t.Context(), source)
-	must(t, err)
+	must.Succeed(t, err)
 	part("label=c/1.parquet", Text("other", []string{"z"}))
 	after, err := Fingerprint(t.Context(), source)
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, before == after, false)
 	_, _, err = readAll(t, source)
 	refused(t, err, "1.parquet has the columns other")
@@ -256,15 +257,15 @@ func TestFolderOfParts(t *testing.T) {
 func TestStandardInputIsReplayedAfterFingerprint(t *testing.T) {
 	file := fileWith(t, "t.csv", cleanCSV)
 	stdin, err := os.Open(file.Path)
-	must(t, err)
+	must.Succeed(t, err)
 	old := os.Stdin
 	os.Stdin = stdin
-	t.Cleanup(func() { os.Stdin, replays.content = old, nil; must(t, stdin.Close()) })
+	t.Cleanup(func() { os.Stdin, replays.content = old, nil; must.Succeed(t, stdin.Close()) })
 	want, err := Fingerprint(t.Context(), file)
-	must(t, err)
+	must.Succeed(t, err)
 	for range 2 {
 		got, err := Fingerprint(t.Context(), Source{Path: "-"})
-		must(t, err)
+		must.Succeed(t, err)
 		equal(t, got, want)
 		equal(t, mustRead(t, Source{Path: "-"}), cleanRows)
 	}
@@ -273,19 +274,19 @@ func TestStandardInputIsReplayedAfterFingerprint(t *testing.T) {
 func TestFileThatChangesInMidRead(t *testing.T) {
 	source := fileWith(t, "t.csv", "text\n"+strings.Repeat("a row\n", 200_000))
 	reader, err := Open(t.Context(), source)
-	must(t, err)
-	defer func() { must(t, reader.Close()) }()
-	must(t, os.Truncate(source.Path, 600_005))
+	must.Succeed(t, err)
+	defer func() { must.Succeed(t, reader.Close()) }()
+	must.Succeed(t, os.Truncate(source.Path, 600_005))
 	refused(t, reader.Each(func(*Batch) error { return nil }), "changed while")
 }
 
 func TestSourceAsJSON(t *testing.T) {
 	for text, want := range map[string]Source{`"a.csv"`: {Path: "a.csv"}, `{"path":"a.csv","date_order":"dmy"}`: {Path: "a.csv", DateOrder: "dmy"}} {
 		var got Source
-		must(t, json.Unmarshal([]byte(text), &got))
+		must.Succeed(t, json.Unmarshal([]byte(text), &got))
 		equal(t, got, want)
 		back, err := json.Marshal(got)
-		must(t, err)
+		must.Succeed(t, err)
 		equal(t, string(back), text)
 	}
 }
@@ -296,12 +297,12 @@ func TestSplitterReadsWhatEncodingCSVWrites(t *testing.T) {
 		cell := rapid.StringOfN(rapid.RuneFrom([]rune("a,\"\n\r 界")), 0, 6, -1)
 		want := rapid.SliceOfN(rapid.SliceOfN(cell, 2, 4), 1, 5).Draw(t, "rows")
 		var text bytes.Buffer
-		must(t, csv.NewWriter(&text).WriteAll(want))
+		must.Succeed(t, csv.NewWriter(&text).WriteAll(want))
 		var got [][]string
 		rows := splitter{delimiter: ',', newline: '\n'}
 		for data, size := text.Bytes(), 1; len(data) > 0; size++ {
 			advance, _, err := rows.split(data[:min(size, len(data))], size > len(data))
-			if must(t, err); advance > 0 {
+			if must.Succeed(t, err); advance > 0 {
 				var row []string
 				for _, cell := range rows.cells {
 					row = append(row, string(cell))

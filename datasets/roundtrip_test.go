@@ -11,22 +11,11 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
-type failer interface {
-	Helper()
-	Fatalf(format string, args ...any)
-}
-
-func must(t failer, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatalf("%v", err)
-	}
-}
-
-func equal[T any](t failer, got, want T) {
+func equal[T any](t must.Test, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.EquateNaNs()); diff != "" {
 		t.Fatalf("-want +got:\n%s", diff)
@@ -49,7 +38,7 @@ func refused(t testing.TB, err error, phrases ...string) {
 func fileWith(t testing.TB, name, content string) Source {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	must(t, os.WriteFile(path, []byte(content), 0o600))
+	must.Succeed(t, os.WriteFile(path, []byte(content), 0o600))
 	return Source{Path: path}
 }
 
@@ -59,7 +48,7 @@ func readAll(t testing.TB, source Source) (rows [][]string, notes []string, err 
 	if err != nil {
 		return nil, nil, err
 	}
-	defer func() { must(t, reader.Close()) }()
+	defer func() { must.Succeed(t, reader.Close()) }()
 	rows = [][]string{reader.Columns()}
 	err = reader.Each(func(batch *Batch) error {
 		start := len(rows)
@@ -77,17 +66,17 @@ func readAll(t testing.TB, source Source) (rows [][]string, notes []string, err 
 func mustRead(t testing.TB, source Source) [][]string {
 	t.Helper()
 	rows, _, err := readAll(t, source)
-	must(t, err)
+	must.Succeed(t, err)
 	return rows
 }
 
 func firstBatch(t testing.TB, source Source) *Batch {
 	t.Helper()
 	reader, err := OpenMaybeEmpty(t.Context(), source)
-	must(t, err)
+	must.Succeed(t, err)
 	batch, err := reader.Next()
-	must(t, err)
-	must(t, reader.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, reader.Close())
 	return batch
 }
 
@@ -113,18 +102,18 @@ func TestEveryFormatRoundTripsEveryType(t *testing.T) {
 	for _, name := range tableNames {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), name)
-			must(t, writeTable(t, Destination{Path: path}, Text("text", text), Number("number", numbers), Time("time", times),
+			must.Succeed(t, writeTable(t, Destination{Path: path}, Text("text", text), Number("number", numbers), Time("time", times),
 				SpanList("spans", spans), Integer("count", []int{-3, 1 << 60}), Bool("flag", []bool{true, false})))
 			batch := firstBatch(t, Source{Path: path})
 			equal(t, batch.Strings(0), text)
 			gotNumbers, err := batch.Floats(1)
-			must(t, err)
+			must.Succeed(t, err)
 			equal(t, gotNumbers, numbers)
 			gotTimes, err := batch.Times(2)
-			must(t, err)
+			must.Succeed(t, err)
 			equal(t, gotTimes, times)
 			gotSpans, err := batch.Spans(3)
-			must(t, err)
+			must.Succeed(t, err)
 			equal(t, gotSpans, spans)
 			equal(t, batch.Strings(4), []string{"-3", "1152921504606846976"})
 			equal(t, strings.ToLower(strings.Join(batch.Strings(5), " ")), "true false")

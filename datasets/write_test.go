@@ -13,11 +13,13 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/xuri/excelize/v2"
 	"pgregory.net/rapid"
+
+	"github.com/sluiceml/sluice/internal/must"
 )
 
 func written(t testing.TB, format string, values ...Values) string {
 	var out strings.Builder
-	must(t, writeTable(t, Destination{Path: "-", Format: format, Stdout: &out}, values...))
+	must.Succeed(t, writeTable(t, Destination{Path: "-", Format: format, Stdout: &out}, values...))
 	return out.String()
 }
 
@@ -58,15 +60,15 @@ func TestManyBatchesAndNone(t *testing.T) {
 					want[i] = "row " + strconv.Itoa(i)
 				}
 				path := filepath.Join(t.TempDir(), name)
-				must(t, writeTable(t, Destination{Path: path}, Text("text", want)))
+				must.Succeed(t, writeTable(t, Destination{Path: path}, Text("text", want)))
 				if rows == 0 && name == "t.jsonl" { // It has no header.
 					return
 				}
 				reader, err := OpenMaybeEmpty(t.Context(), Source{Path: path})
-				must(t, err)
+				must.Succeed(t, err)
 				var batches []*Batch
-				must(t, reader.Each(func(batch *Batch) error { batches = append(batches, batch); return nil }))
-				must(t, reader.Close())
+				must.Succeed(t, reader.Each(func(batch *Batch) error { batches = append(batches, batch); return nil }))
+				must.Succeed(t, reader.Close())
 				var got []string
 				for _, batch := range batches {
 					got = append(got, batch.Strings(0)...)
@@ -81,14 +83,14 @@ func TestManyBatchesAndNone(t *testing.T) {
 func TestOutputIsWholeOrAbsent(t *testing.T) {
 	old := fileWith(t, "out.csv", "old")
 	writer, err := Create(t.Context(), Destination{Path: old.Path})
-	must(t, err)
-	must(t, writer.Write(Text("a", []string{"x"})))
+	must.Succeed(t, err)
+	must.Succeed(t, writer.Write(Text("a", []string{"x"})))
 	equal(t, writer.Write(Text("b", []string{"x"})) != nil && writer.Commit() != nil, true)
 	content, err := os.ReadFile(old.Path)
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, string(content), "old")
 	entries, err := os.ReadDir(filepath.Dir(old.Path))
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, len(entries), 1)
 }
 
@@ -119,7 +121,7 @@ func TestBadDestinations(t *testing.T) {
 	input := fileWith(t, "in.csv", cleanCSV)
 	folder := filepath.Dir(input.Path)
 	link := filepath.Join(t.TempDir(), "link.csv")
-	must(t, os.Symlink(input.Path, link))
+	must.Succeed(t, os.Symlink(input.Path, link))
 	for phrase, destination := range map[string]Destination{
 		"in.csv would change the input":   {Path: input.Path, Input: Source{Path: link}},
 		"part.csv would change the input": {Path: filepath.Join(folder, "part.csv"), Input: Source{Path: folder}},
@@ -181,7 +183,7 @@ func TestArrowTypesReachBothColumnarFormats(t *testing.T) {
 		{arrow.PrimitiveTypes.Float32, `[0.1]`, []string{"0.1"}},
 	} {
 		values, _, err := array.FromJSON(heap, test.kind, strings.NewReader(test.json))
-		must(t, err)
+		must.Succeed(t, err)
 		equal(t, texts(arrow.Field{}, values), test.want)
 		for _, format := range []string{"parquet", "arrow"} {
 			equal(t, firstBatch(t, fileWith(t, "t", written(t, format, newValues("a", values)))).Strings(0), test.want)
@@ -192,24 +194,24 @@ func TestArrowTypesReachBothColumnarFormats(t *testing.T) {
 func TestWorkbookValuesAreExact(t *testing.T) {
 	book := excelize.NewFile()
 	_, err := book.NewSheet("Data")
-	must(t, err)
-	must(t, book.SetCellValue("Sheet1", "A1", "notes"))
-	must(t, book.SetCellValue("Sheet1", "A2", "read me"))
-	must(t, book.SetCellValue("Data", "A1", "A title"))
-	must(t, book.SetSheetRow("Data", "A3", &[]any{"id", "lat", "day", "at"}))
+	must.Succeed(t, err)
+	must.Succeed(t, book.SetCellValue("Sheet1", "A1", "notes"))
+	must.Succeed(t, book.SetCellValue("Sheet1", "A2", "read me"))
+	must.Succeed(t, book.SetCellValue("Data", "A1", "A title"))
+	must.Succeed(t, book.SetSheetRow("Data", "A3", &[]any{"id", "lat", "day", "at"}))
 	at := time.Date(2026, 2, 1, 14, 30, 15, 0, time.UTC)
-	must(t, book.SetSheetRow("Data", "A4", &[]any{7, -6.175392, at, at}))
+	must.Succeed(t, book.SetSheetRow("Data", "A4", &[]any{7, -6.175392, at, at}))
 	for cell, style := range map[string]excelize.Style{"A4": {CustomNumFmt: new("000")}, "B4": {NumFmt: 2}, "C4": {NumFmt: 14}, "D4": {CustomNumFmt: new("d/m/yy h:mm")}} {
 		id, err := book.NewStyle(&style)
-		must(t, err)
-		must(t, book.SetCellStyle("Data", cell, cell, id))
+		must.Succeed(t, err)
+		must.Succeed(t, book.SetCellStyle("Data", cell, cell, id))
 	}
 	source := Source{Path: filepath.Join(t.TempDir(), "t.xlsx"), Sheet: "data"}
-	must(t, book.SaveAs(source.Path))
+	must.Succeed(t, book.SaveAs(source.Path))
 	equal(t, mustRead(t, source), [][]string{{"id", "lat", "day", "at"}, {"007", "-6.175392", "2026-02-01", "2026-02-01 14:30:15"}})
 
 	_, notes, err := readAll(t, Source{Path: source.Path})
-	must(t, err)
+	must.Succeed(t, err)
 	equal(t, notes, []string{`the sheet "Sheet1" was read; --sheet chooses among Sheet1, Data`})
 	_, _, err = readAll(t, Source{Path: source.Path, Sheet: "other"})
 	refused(t, err, "Sheet1, Data", "--sheet")
@@ -218,10 +220,10 @@ func TestWorkbookValuesAreExact(t *testing.T) {
 func TestWorkbookOutput(t *testing.T) {
 	batch := firstBatch(t, fileWith(t, "t.csv", "a,b,c,d\n007,1234567890123456789,=1+1,2.5\n"))
 	book, err := excelize.OpenReader(strings.NewReader(written(t, "xlsx", KeepAll(batch))))
-	must(t, err)
+	must.Succeed(t, err)
 	for cell, want := range map[string]excelize.CellType{"A2": excelize.CellTypeInlineString, "B2": excelize.CellTypeInlineString, "C2": excelize.CellTypeInlineString, "D2": excelize.CellTypeUnset} {
 		got, err := book.GetCellType("Sheet1", cell)
-		must(t, err)
+		must.Succeed(t, err)
 		equal(t, got, want)
 	}
 	refused(t, writeTable(t, Destination{Path: filepath.Join(t.TempDir(), "t.xlsx")}, Text("text", []string{strings.Repeat("a", 40000)})), "row 2", "32767")

@@ -22,7 +22,7 @@ func TestTheDemoThenEveryExampleAndDocumentedCommand(t *testing.T) {
 	u := newUser(t)
 	demo := runJSON[struct {
 		Folder  string
-		Reports []struct{ Part, Path string }
+		Reports []struct{ Of, Path string }
 	}](u, "demo")
 	u.folder = demo.Folder
 	if len(demo.Reports) < 5 {
@@ -30,7 +30,7 @@ func TestTheDemoThenEveryExampleAndDocumentedCommand(t *testing.T) {
 	}
 	for _, report := range demo.Reports {
 		if page, err := os.ReadFile(report.Path); err != nil || !strings.Contains(string(page), "</html>") {
-			t.Errorf("the report of %s is no page: %v", report.Part, err)
+			t.Errorf("the report of %s is no page: %v", report.Of, err)
 		}
 	}
 

@@ -68,7 +68,16 @@ func demoAnonymize(ctx context.Context, d *demo) error {
 	if err != nil {
 		return err
 	}
-	return d.run(ctx, "anonymize", feedback, "--text", "text", "--out", d.path("feedback-anonymized.csv"))
+	const sample = "My name is Amara Okafor and I was picked up at 12 Mill Lane. Call +44 7700 900123 about order 4471920385."
+	note, err := d.write("note.txt", sample+"\n")
+	if err != nil {
+		return err
+	}
+	d.say("note.txt says: %s", sample)
+	return d.runAll(ctx,
+		[]string{"anonymize", note, "--text", "text", "--out", "-"},
+		[]string{"anonymize", feedback, "--text", "text", "--out", d.path("feedback-anonymized.csv")},
+	)
 }
 
 func (d *demo) feedback() (path string, err error) {

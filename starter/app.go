@@ -24,6 +24,8 @@ type app struct {
 	json                                           bool
 	threads                                        int
 
+	brief bool // progress leaves out the steps that end at once
+
 	home       home.Folder
 	store      *store.Store
 	log        *slog.Logger // nil for the one in the home

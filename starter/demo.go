@@ -7,6 +7,7 @@ import (
 	"io"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -40,8 +41,10 @@ func demoParts() []demoPart {
 
 // demo is the stage on which the parts run.
 type demo struct {
-	app    *app
-	folder string
+	app     *app
+	folder  string
+	shown   bytes.Buffer // what the latest command printed
+	reports []demoReport
 }
 
 type demoResult struct {
@@ -51,7 +54,7 @@ type demoResult struct {
 }
 
 type demoReport struct {
-	Part string `json:"part"`
+	Of   string `json:"of"` // the command, and the model if it names one
 	Path string `json:"path"`
 }
 
@@ -85,32 +88,27 @@ func (a *app) runDemo(ctx context.Context, only []string) (demoResult, error) {
 	if err != nil {
 		return demoResult{}, err
 	}
-	var shown bytes.Buffer
 	stage := *a
 	if stage.json = false; a.json {
 		stage.stdout = a.stderr
 	}
-	stage.stdout = io.MultiWriter(stage.stdout, &shown)
-	d := &demo{app: &stage, folder: folder}
-	result := demoResult{Folder: folder, Reports: []demoReport{}}
+	d := &demo{app: &stage, folder: folder, reports: []demoReport{}}
+	stage.stdout, stage.brief = io.MultiWriter(stage.stdout, &d.shown), true
+	result := demoResult{Folder: folder}
 	if err := d.copyExamples(); err != nil {
 		return result, err
 	}
-	reportLine := regexp.MustCompile(`(?m)^(?:Report|Dashboard): (.+)$`)
 	for _, part := range demoParts() {
 		if len(only) > 0 && only[0] != part.name {
 			continue
 		}
-		shown.Reset()
 		d.say("\n== %s ==", part.title)
 		if err := part.show(ctx, d); err != nil {
 			return result, err
 		}
 		result.Parts = append(result.Parts, part.name)
-		if line := reportLine.FindStringSubmatch(shown.String()); line != nil {
-			result.Reports = append(result.Reports, demoReport{Part: part.name, Path: line[1]})
-		}
 	}
+	result.Reports = d.reports
 	return result, nil
 }
 
@@ -151,7 +149,7 @@ func (d *demo) write(name, text string) (string, error) {
 // say prints a line of commentary.
 func (d *demo) say(format string, args ...any) { fmt.Fprintf(d.app.stdout, format+"\n", args...) }
 
-// run shows a command line as the user would type it, and runs it.
+// run shows a command line as the user would type it, runs it, and notes the report that it names.
 func (d *demo) run(ctx context.Context, args ...string) error {
 	typed := make([]string, len(args))
 	for i, arg := range args {
@@ -162,7 +160,16 @@ func (d *demo) run(ctx context.Context, args ...string) error {
 	d.say("\n$ sluice %s", strings.Join(typed, " "))
 	root := d.app.commands()
 	root.SetArgs(args)
-	return root.ExecuteContext(ctx)
+	d.shown.Reset()
+	err := root.ExecuteContext(ctx)
+	if line := regexp.MustCompile(`(?m)^(?:Report|Dashboard): (.+)$`).FindStringSubmatch(d.shown.String()); line != nil {
+		of := args[0]
+		if at := slices.Index(args, "--name"); at >= 0 {
+			of += " " + args[at+1]
+		}
+		d.reports = append(d.reports, demoReport{Of: of, Path: line[1]})
+	}
+	return err
 }
 
 // runAll runs command lines in order, until one fails.
@@ -181,13 +188,13 @@ func printDemo(w io.Writer, result demoResult) {
 		fmt.Fprintln(w, "\nReports to open in a browser:")
 	}
 	for _, report := range result.Reports {
-		fmt.Fprintf(w, "  %-8s %s\n", report.Part, report.Path)
+		fmt.Fprintf(w, "  %-22s %s\n", report.Of, report.Path)
 	}
 	fmt.Fprintf(w, `
-All of that data was generated. It is in one folder, with a commented job file for
-each job; the commands in the docs run there too. To try next:
+All of that data was generated. It is in one folder, beside a commented job file for
+each job. After the whole demo, those and the commands in the docs run there. To try next:
   cd %s
-  sluice run JOB.yaml
+  sluice run train.yaml
   sluice up     # prints the address of the Temporal UI, which shows these runs
   sluice train YOUR.csv --text COLUMN --label COLUMN --name NAME
 `, result.Folder)

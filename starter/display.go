@@ -22,6 +22,7 @@ type display struct {
 	out    io.Writer
 	bars   *mpb.Progress // nil without a terminal
 	steps  map[string]*shownStep
+	brief  bool // a step that ends within a second leaves no line
 	closed bool
 }
 
@@ -40,8 +41,8 @@ const (
 	lineInterval = 2 * time.Second
 )
 
-func newDisplay(out io.Writer) *display {
-	d := &display{out: out, steps: map[string]*shownStep{}}
+func newDisplay(out io.Writer, brief bool) *display {
+	d := &display{out: out, brief: brief, steps: map[string]*shownStep{}}
 	if isTerminal(out) {
 		d.bars = mpb.New(mpb.WithOutput(out), mpb.WithWidth(20))
 		d.out = d.bars // Lines appear above the bars.
@@ -92,7 +93,9 @@ func (d *display) Finish(id string) {
 		if step.bar != nil {
 			step.bar.Abort(true)
 		}
-		fmt.Fprintf(d.out, "%s (%.1fs)\n", step.name, time.Since(step.began).Seconds())
+		if took := time.Since(step.began); !d.brief || took >= time.Second {
+			fmt.Fprintf(d.out, "%s (%.1fs)\n", step.name, took.Seconds())
+		}
 	}
 }
 

@@ -156,22 +156,14 @@ func demoEntities(ctx context.Context, d *demo) error {
 		},
 		"new-requests.txt": {"please move my line to Night Owl", "how much is the Family Share plan?", "switch me to flex max from Friday"},
 	} {
-		if _, err := d.generate(name, func(w io.Writer) error {
-			_, err := io.WriteString(w, strings.Join(lines, "\n")+"\n")
-			return err
-		}); err != nil {
+		if _, err := d.write(name, strings.Join(lines, "\n")+"\n"); err != nil {
 			return err
 		}
 	}
-	for _, args := range [][]string{
-		{"entities", "train", d.path("requests.txt"), "--name", "demo-requests", "--epochs", "12"},
-		{"entities", "teach", "demo-requests", d.path("plans.txt"), "--keep-base", "--name", "demo-plans"},
-		{"entities", "tag", "demo-plans", d.path("new-requests.txt")},
-		{"evaluate", "demo-plans", d.path("plans-test.txt")},
-	} {
-		if err := d.run(ctx, args...); err != nil {
-			return err
-		}
-	}
-	return nil
+	return d.runAll(ctx,
+		[]string{"entities", "train", d.path("requests.txt"), "--name", "demo-requests", "--epochs", "12"},
+		[]string{"entities", "teach", "demo-requests", d.path("plans.txt"), "--keep-base", "--name", "demo-plans"},
+		[]string{"entities", "tag", "demo-plans", d.path("new-requests.txt")},
+		[]string{"evaluate", "demo-plans", d.path("plans-test.txt")},
+	)
 }

@@ -51,7 +51,7 @@ func printEvaluation(w io.Writer, result predict.Evaluation) {
 		result.Model, summary.Rows, report.Percent(summary.Accuracy), summary.MacroF1, summary.MicroF1)
 	if summary.Coverage > 0 {
 		fmt.Fprintf(w, "Automatic: %s of the rows, of which %s are right (promised: at least %s).\n",
-			report.Percent(summary.Coverage), report.Percent(summary.AutoPrecision), report.Percent(result.Promise))
+			report.Percent(summary.Coverage), report.Percent(summary.AutoPrecision), report.AtLeast(result.Promise))
 	}
 	if summary.Coverage < 1 {
 		fmt.Fprintf(w, "For review: %s of the rows, of which %s have the right answer among the suggestions.\n",

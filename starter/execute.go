@@ -60,7 +60,7 @@ func execute[In, Out any](ctx context.Context, a *app, run launched, definition 
 
 // await decodes a run's result into out. Until there is one, attend runs beside it.
 func (a *app) await(ctx context.Context, run client.WorkflowRun, out any, attend func(context.Context, *display) error) error {
-	display := newDisplay(a.stderr)
+	display := newDisplay(a.stderr, a.brief)
 	defer display.close()
 	var beside sync.WaitGroup
 	defer beside.Wait()

@@ -2,9 +2,11 @@ package starter
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
+	"os"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -51,7 +53,7 @@ func printGates(w io.Writer, result gates.Result) {
 		fmt.Fprintf(w, "  %d not published: %s\n", result.Unpublished[reason], reason)
 	}
 	printNotes(w, result.Notes)
-	fmt.Fprintln(w, "Gates: ", result.Out)
+	fmt.Fprintln(w, "Gates:", result.Out)
 	if result.BookingsOut != "" {
 		fmt.Fprintln(w, "Bookings:", result.BookingsOut)
 	}
@@ -65,6 +67,37 @@ func demoGates(ctx context.Context, d *demo) error {
 		return err
 	}
 	d.say("Generated bookings at twelve places, with notes in English, Spanish and Chinese.")
-	return d.run(ctx, "gates", bookings, "--lat", "lat", "--lon", "lon", "--place", "place", "--service", "service",
-		"--note", "note", "--rider", "rider", "--name", "demo", "--out", d.path("gates.geojson"))
+	out := d.path("gates.geojson")
+	err := d.run(ctx, "gates", bookings, "--lat", "lat", "--lon", "lon", "--place", "place", "--service", "service",
+		"--note", "note", "--rider", "rider", "--name", "demo", "--out", out)
+	if err != nil {
+		return err
+	}
+	return d.sayFirstGates(out)
+}
+
+// sayFirstGates prints the published gates of the first place in a GeoJSON file.
+func (d *demo) sayFirstGates(path string) error {
+	var collection struct {
+		Features []struct {
+			Properties struct {
+				Place, Service, Name string
+				Bookings             int
+				Published            bool
+			}
+		}
+	}
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return err
+	}
+	if err := json.Unmarshal(text, &collection); err != nil {
+		return err
+	}
+	for _, feature := range collection.Features {
+		if gate := feature.Properties; gate.Published && gate.Place == collection.Features[0].Properties.Place {
+			d.say("  %s, %s: %q, from %d bookings", gate.Place, gate.Service, gate.Name, gate.Bookings)
+		}
+	}
+	return nil
 }

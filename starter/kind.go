@@ -121,7 +121,7 @@ func (k kind[S, P, R]) launch(ctx context.Context, a *app, spec P) (result R, er
 
 // runAtOnce does a valid job in this process, with no server, and prints its result.
 func (k kind[S, P, R]) runAtOnce(ctx context.Context, a *app, spec P) error {
-	display := newDisplay(a.stderr)
+	display := newDisplay(a.stderr, a.brief)
 	env := a.env()
 	env.Host = display.host(a.threads, spec.Kind()+" "+spec.Title())
 	result, err := k.direct(ctx, env, *spec)

@@ -50,7 +50,7 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.IntVar(&spec.Budget, "budget", 0, "the most rows to ask about in all (default: no limit)")
 	flags.IntVar(&spec.Quality.Labellers, "labellers", spec.Quality.Labellers, "answers a row")
 	flags.BoolVar(&spec.Solo, "solo", false, "one trusted person labels alone: one answer a row, and no gold")
-	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`how` many models each round tries: quick, standard or thorough")
+	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`level` of each round's search for the best models: quick, standard or thorough")
 	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family` each round: cnn, bilstm, lstm or linear")
 	return labelKind.command(a, command, spec, func(args []string) { spec.Data.Path = args[0] })
 }
@@ -126,7 +126,7 @@ func (a *app) attendToEnd(ctx context.Context, temporal *connection, id string) 
 		_ = temporal.GetWorkflow(attending, id, "").Get(attending, nil) // `sluice runs show` tells how it ended.
 		leave()
 	}()
-	if err := a.attend(attending, temporal, id, worker.AllDuties(ownQueuePrefix+id), newDisplay(io.Discard)); err != nil && attending.Err() == nil {
+	if err := a.attend(attending, temporal, id, worker.AllDuties(ownQueuePrefix+id), newDisplay(io.Discard, true)); err != nil && attending.Err() == nil {
 		fmt.Fprintf(a.stderr, "Cannot work on %s: %v\n", id, err)
 	}
 }

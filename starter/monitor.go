@@ -53,7 +53,7 @@ func printMonitor(w io.Writer, result monitor.Result) {
 	}
 	fmt.Fprintf(w, "Since %s: %s rows; spikes: %d.\n", result.From.Format("2 Jan"), report.Count(result.Rows), len(result.Spikes))
 	for _, p := range result.Precision {
-		fmt.Fprintf(w, "Spot checks of %s: %d of %d right; the promise of %s: %s.\n", printable(p.Model), p.Right, p.Checked, report.Percent(p.Promise), p.Verdict)
+		fmt.Fprintf(w, "Spot checks of %s: %d of %d right; the promise of %s: %s.\n", printable(p.Model), p.Right, p.Checked, report.AtLeast(p.Promise), p.Verdict)
 	}
 	if result.Posted > 0 {
 		fmt.Fprintln(w, "New alerts posted to the webhook:", result.Posted)

@@ -43,7 +43,7 @@ DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...`
 	flags.StringVar(&spec.Separator, "separator", "", "`text` between the tags of --labels (default |)")
 	flags.StringVar(&spec.Name, "name", "", "`name` of the model")
 	flags.StringArrayVar(&spec.Option, "option", nil, "`column` of categories to use beside the text (repeats)")
-	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`how` many models to try: quick, standard or thorough")
+	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`level` of search for the best models: quick, standard or thorough")
 	addTargetFlags(flags, &spec.Targets)
 	flags.Uint64Var(&spec.Seed, "seed", spec.Seed, "seed of the trials; it does not change which rows are held out")
 	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family`, with no sweep: cnn, bilstm, lstm or linear")
@@ -52,7 +52,7 @@ DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...`
 	flags.StringVar(&spec.Group, "group", "", "`column`, such as a customer, whose rows stay on one side of the split")
 	flags.StringVar(&spec.Test.Path, "test", "", "an extra labelled `table` to report on")
 	flags.StringVar(&spec.Vectors, "vectors", "", "`file` of word vectors to start from: word2vec, GloVe or fastText")
-	flags.StringVar(&spec.Corpus.Path, "corpus", "", "unlabelled `text` to pretrain word2vec on")
+	flags.StringVar(&spec.Corpus.Path, "corpus", "", "`table` of unlabelled text to pretrain word2vec on")
 	flags.StringVar(&spec.From, "from", "", "an earlier `model` to fine-tune")
 	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of code, description and parent")
 	return trainKind.command(a, command, spec, func(args []string) { spec.Data.Path = args[0] })
@@ -78,11 +78,11 @@ func printTrained(w io.Writer, result train.Result) {
 		for _, member := range result.Members {
 			members = append(members, fmt.Sprintf("%s (%.0f%%)", member.Name, 100*member.Weight))
 		}
-		fmt.Fprintf(w, "Of %d trials, these vote: %s. On the tuning rows that is %+.1f points on the best of them.\n",
+		fmt.Fprintf(w, "Of %d trials, these vote: %s. On the tuning rows, the vote's gain over the best of them is %+.1f points.\n",
 			result.Trials, strings.Join(members, ", "), 100*result.VoteGain)
 	}
 	for _, recall := range result.Recall {
-		fmt.Fprintf(w, "At least %s of the rows of %s are not automatically sent elsewhere.\n", report.Percent(recall.LowerBound), printable(recall.Label))
+		fmt.Fprintf(w, "At least %s of the rows of %s are not automatically sent elsewhere.\n", report.AtLeast(recall.LowerBound), printable(recall.Label))
 	}
 	printReplaced(w, result.Anonymized)
 	printNotes(w, result.Notes)
@@ -95,8 +95,8 @@ func qualityRow(name string, accuracy, macroF1, microF1 float64) []string {
 }
 
 const demoNewTickets = `id,channel,text
-N1,chat,My parcel still has not come and it has been two weeks
-N2,email,You chargd me twice!! Call me on +44 7700 900123
+N1,chat,"Hello, my parcel is still not here after a week."
+N2,email,I was chargd twice for the same order. Call me on +44 7700 900123.
 N3,web,I can't sign in and the vase arrived in pieces
 N4,web,What is the capital of Peru?
 `
@@ -115,7 +115,7 @@ func demoTrain(ctx context.Context, d *demo) error {
 	if err != nil {
 		return err
 	}
-	d.say("One in ten of these generated tickets is so vague that its text fits two topics.")
+	d.say("One in ten of these generated tickets is so vague that its text fits two topics,\nso about 95%% is the best accuracy that a model can expect.")
 	return d.runAll(ctx,
 		[]string{"train", tickets, "--text", "text", "--label", "topic", "--effort", "quick", "--name", model},
 		[]string{"predict", model, fresh, "--top", "2", "--out", "-"},

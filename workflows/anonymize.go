@@ -15,5 +15,5 @@ func Anonymize(ctx workflow.Context, request job.Request[job.Anonymize]) (anonym
 	if err != nil {
 		return anonymize.Result{}, err
 	}
-	return do(ctx, activities.AnonymizeTable, "replace personal data", request.Job)
+	return do(ctx, activities.AnonymizeTable, "Replace personal data", request.Job)
 }

@@ -14,13 +14,13 @@ func Embed(ctx workflow.Context, request job.Request[job.Embed]) (embed.Result, 
 	if err != nil {
 		return embed.Result{}, err
 	}
-	corpus, err := do(ctx, activities.SnapshotCorpus, "read the text", request.Job)
+	corpus, err := do(ctx, activities.SnapshotCorpus, "Read the text", request.Job)
 	if err != nil {
 		return embed.Result{}, err
 	}
-	vectors, err := do(ctx, activities.EmbedCorpus, "learn word vectors", embed.TrainInput{Corpus: corpus.Ref, Config: request.Job.Config})
+	vectors, err := do(ctx, activities.EmbedCorpus, "Learn word vectors", embed.TrainInput{Corpus: corpus.Ref, Config: request.Job.Config})
 	if err != nil {
 		return embed.Result{}, err
 	}
-	return do(ctx, activities.ExportVectors, "write the vectors", embed.ExportInput{Job: request.Job, Corpus: corpus, Vectors: vectors})
+	return do(ctx, activities.ExportVectors, "Write the vectors", embed.ExportInput{Job: request.Job, Corpus: corpus, Vectors: vectors})
 }

@@ -1,12 +1,11 @@
 package job
 
 import (
-	"strings"
-
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/gates"
 )
 
@@ -70,7 +69,7 @@ func (g *Gates) Rules() gates.Rules {
 
 // Validate implements Spec.
 func (g *Gates) Validate() error {
-	lat, lon := strings.ToLower(strings.TrimSpace(g.Lat)), strings.ToLower(strings.TrimSpace(g.Lon))
+	lat, lon := classifier.Fold(g.Lat), classifier.Fold(g.Lon)
 	switch {
 	case lat == "" || lon == "":
 		return usererr.New("the columns of coordinates are not named").Then("name them with --lat and --lon")

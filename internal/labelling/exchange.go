@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
@@ -106,7 +107,7 @@ func (p *Project) Import(ctx context.Context, answers []Incoming, trust bool) (d
 // take stores one incoming answer, and returns its task.
 func (t *txn) take(a Incoming, person Person, done *Imported) (task int) {
 	task = t.number(`SELECT id FROM tasks WHERE key = ?`, a.Task)
-	label, known := t.spellings[fold(a.Label)]
+	label, known := t.spellings[classifier.Fold(a.Label)]
 	switch {
 	case task == 0:
 		t.fail(usererr.New("%s names a task that %s does not have", a.Where, t.Name).

@@ -11,13 +11,9 @@ import (
 	"github.com/sluiceml/sluice/internal/labelling"
 	. "github.com/sluiceml/sluice/internal/labelling/labellingtest" //nolint:revive,staticcheck // the tests' vocabulary
 	"github.com/sluiceml/sluice/internal/labelling/simulate"
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/models/crowd"
 )
-
-func must[T any](value T, err error) T {
-	check(err)
-	return value
-}
 
 func check(err error) {
 	if err != nil {
@@ -33,16 +29,16 @@ type user struct {
 }
 
 func invite(t *testing.T, p *labelling.Project, role labelling.Role, name string) user {
-	return user{t, p, must(p.Invite(t.Context(), role, name))[0]}
+	return user{t, p, must.Get(p.Invite(t.Context(), role, name))[0]}
 }
 
-func (u user) view() labelling.View { return must(u.project.Next(u.Context(), u.token)) }
+func (u user) view() labelling.View { return must.Get(u.project.Next(u.Context(), u.token)) }
 
 // answer answers up to n questions.
 func (u user) answer(n int, choose func(text string) string) labelling.View {
 	view := u.view()
 	for ; n > 0 && view.Question != nil; n-- {
-		view = must(u.project.Answer(u.Context(), u.token, view.Question.Ticket, choose(view.Question.Text)))
+		view = must.Get(u.project.Answer(u.Context(), u.token, view.Question.Ticket, choose(view.Question.Text)))
 	}
 	return view
 }
@@ -94,11 +90,11 @@ func TestVotesAndTheExpert(t *testing.T) {
 			}
 			u.answer(1, vote)
 		}
-		if asked := expert.view().Question != nil; asked == c.reliable || (must(p.Pending(t.Context())) == 0) != c.reliable {
+		if asked := expert.view().Question != nil; asked == c.reliable || (must.Get(p.Pending(t.Context())) == 0) != c.reliable {
 			t.Errorf("%s: expert asked = %v", name, asked)
 		}
 		expert.answer(1, Truth)
-		if got := must(p.Labelled(t.Context())); len(got) != 1 || got[0].Label != Truth(got[0].Text) || must(p.Pending(t.Context())) != 0 {
+		if got := must.Get(p.Labelled(t.Context())); len(got) != 1 || got[0].Label != Truth(got[0].Text) || must.Get(p.Pending(t.Context())) != 0 {
 			t.Errorf("%s: labelled %+v", name, got)
 		}
 	}
@@ -110,17 +106,17 @@ func TestALabellerWhoTurnsCarelessIsRemovedAndTheirRowsAreAskedAgain(t *testing.
 	p, _ := New(t, q, 40)
 	careless := invite(t, p, labelling.Labeller, "careless")
 	careless.answer(10, Truth)
-	if len(must(p.Labelled(t.Context()))) == 0 {
+	if len(must.Get(p.Labelled(t.Context()))) == 0 {
 		t.Fatal("no answer counted after the gateway")
 	}
 	if view := careless.answer(100, wrong(0)); view.Phase != labelling.Dismissed {
 		t.Fatalf("phase = %s", view.Phase)
 	}
-	if s := must(p.Status(t.Context())); s.Open != 40 || s.People[0].Standing != labelling.Removed {
+	if s := must.Get(p.Status(t.Context())); s.Open != 40 || s.People[0].Standing != labelling.Removed {
 		t.Fatalf("%+v", s)
 	}
 	invite(t, p, labelling.Labeller, "careful").answer(200, Truth)
-	if s := must(p.Status(t.Context())); s.Reliable != 40 || s.Answers != 40 {
+	if s := must.Get(p.Status(t.Context())); s.Reliable != 40 || s.Answers != 40 {
 		t.Errorf("%+v", s)
 	}
 }
@@ -130,17 +126,17 @@ func TestUndoAndRepeatedRequests(t *testing.T) {
 	u := invite(t, p, labelling.Labeller, "solo")
 	asked := u.view().Question
 	for range 2 {
-		if view := must(p.Answer(t.Context(), u.token, asked.Ticket, "jam")); view.Answered != 1 {
+		if view := must.Get(p.Answer(t.Context(), u.token, asked.Ticket, "jam")); view.Answered != 1 {
 			t.Fatalf("%+v", view)
 		}
 	}
 	u.answer(1, Truth)
 	for range 2 {
-		if view := must(p.Undo(t.Context(), u.token, 2)); view.Answered != 1 {
+		if view := must.Get(p.Undo(t.Context(), u.token, 2)); view.Answered != 1 {
 			t.Fatalf("%+v", view)
 		}
 	}
-	if view := must(p.Undo(t.Context(), u.token, 1)); view.Question.Text != asked.Text || len(must(p.Labelled(t.Context()))) != 0 {
+	if view := must.Get(p.Undo(t.Context(), u.token, 1)); view.Question.Text != asked.Text || len(must.Get(p.Labelled(t.Context()))) != 0 {
 		t.Fatalf("%+v", view)
 	}
 	if view := u.answer(9, Truth); view.Phase != labelling.Waiting || view.Answered != 3 || view.Percent != 100 {
@@ -169,9 +165,9 @@ func TestALaterRunTakesOverWithItsOwnSettings(t *testing.T) {
 	p, _ := New(t, ungated(4), 3)
 	check(p.Drive(t.Context(), "first", ungated(4)))
 	invite(t, p, labelling.Labeller, "alone").answer(3, Truth)
-	before := must(p.Pending(t.Context()))
+	before := must.Get(p.Pending(t.Context()))
 	check(p.Drive(t.Context(), "second", ungated(1)))
-	if after := must(p.Pending(t.Context())); before != 3 || after != 0 {
+	if after := must.Get(p.Pending(t.Context())); before != 3 || after != 0 {
 		t.Errorf("%d rows pending with four labellers a row, and %d with one", before, after)
 	}
 	if p.CheckDriver(t.Context(), "first") == nil || p.CheckDriver(t.Context(), "second") != nil {
@@ -190,23 +186,23 @@ func TestRevoking(t *testing.T) {
 			t.Errorf("a dead link gave %v", err)
 		}
 	}
-	kept := len(must(p.Labelled(t.Context())))
+	kept := len(must.Get(p.Labelled(t.Context())))
 	check(p.Revoke(t.Context(), true, "a"))
-	if left := len(must(p.Labelled(t.Context()))); kept != 1 || left != 0 {
+	if left := len(must.Get(p.Labelled(t.Context()))); kept != 1 || left != 0 {
 		t.Errorf("%d labels after revoking, %d after discarding", kept, left)
 	}
 }
 
 func TestASimulatedCrowd(t *testing.T) {
 	p, _ := New(t, crowd.DefaultQuality(), 60)
-	check(must(simulate.Invite(t.Context(), p, 10, Truth)).Work(t.Context()))
-	s := must(p.Status(t.Context()))
+	check(must.Get(simulate.Invite(t.Context(), p, 10, Truth)).Work(t.Context()))
+	s := must.Get(p.Status(t.Context()))
 	for _, person := range s.People {
 		if strings.Contains(person.Name, "random") && person.Standing == labelling.Active {
 			t.Errorf("%+v", person)
 		}
 	}
-	right := slices.DeleteFunc(must(p.Labelled(t.Context())), func(i labelling.Item) bool { return i.Label != Truth(i.Text) })
+	right := slices.DeleteFunc(must.Get(p.Labelled(t.Context())), func(i labelling.Item) bool { return i.Label != Truth(i.Text) })
 	if len(right) < 57 || s.Open+s.Review != 0 || s.Pool != 120 || *s.Alpha < 0.6 {
 		t.Errorf("%d right: %+v", len(right), s)
 	}

@@ -3,8 +3,7 @@
 package labelling
 
 import (
-	"strings"
-
+	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
@@ -24,14 +23,11 @@ type Setup struct {
 	Options []string `json:"options"` // the names of the option columns
 }
 
-// fold makes labels that differ in case or outer spaces equal.
-func fold(label string) string { return strings.ToLower(strings.TrimSpace(label)) }
-
 // spellings maps each folded answer that a project accepts to the way it is written.
 func (s Setup) spellings() map[string]string {
-	spellings := map[string]string{fold(crowd.NoneOfTheAbove): crowd.NoneOfTheAbove}
+	spellings := map[string]string{classifier.Fold(crowd.NoneOfTheAbove): crowd.NoneOfTheAbove}
 	for _, label := range s.Labels {
-		spellings[fold(label.Name)] = label.Name
+		spellings[classifier.Fold(label.Name)] = label.Name
 	}
 	return spellings
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/labelling/labellingtest"
 	"github.com/sluiceml/sluice/internal/labelling/simulate"
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/crowd"
 	"github.com/sluiceml/sluice/models/family"
@@ -41,26 +42,26 @@ func TestRoundsAskTheLeastConfidentDistinctRows(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "p.db")
 	check(labelling.Create(t.Context(), path, labelling.Setup{}, ungated(1), entries))
-	p := must(labelling.Open(t.Context(), path))
+	p := must.Get(labelling.Open(t.Context(), path))
 	defer func() { check(p.Close()) }()
 	for i, want := range [][]string{{pool[1], "rye bread"}, {pool[1], "rye bread", "salt", "tea"}} {
 		for range 2 { // as a retried activity does
-			if n := must(p.OpenRound(t.Context(), labelling.Batch{Round: i + 1, Size: 2}, guess)); n != 2 {
+			if n := must.Get(p.OpenRound(t.Context(), labelling.Batch{Round: i + 1, Size: 2}, guess)); n != 2 {
 				t.Fatalf("asked %d", n)
 			}
 		}
 		var got []string
-		for _, task := range must(p.Tasks(t.Context())) {
+		for _, task := range must.Get(p.Tasks(t.Context())) {
 			got = append(got, task.Text)
 		}
 		if slices.Sort(got); !slices.Equal(got, want) {
 			t.Errorf("round %d: %q", i+1, got)
 		}
 	}
-	if n := must(p.OpenRound(t.Context(), labelling.Batch{Round: 3, Size: 2}, guess)); n != 0 {
+	if n := must.Get(p.OpenRound(t.Context(), labelling.Batch{Round: 3, Size: 2}, guess)); n != 0 {
 		t.Errorf("asked %d of a pool that has only a near-duplicate left", n)
 	}
-	if check(p.Advance(t.Context())); must(p.Pending(t.Context())) != 0 {
+	if check(p.Advance(t.Context())); must.Get(p.Pending(t.Context())) != 0 {
 		t.Error("an advanced round still waits")
 	}
 }
@@ -68,11 +69,11 @@ func TestRoundsAskTheLeastConfidentDistinctRows(t *testing.T) {
 func TestSpreadDrawsFromTheLessConfidentShare(t *testing.T) {
 	confidences := func(spread float64, size int) (chosen []float32) {
 		p, _ := labellingtest.New(t, ungated(1), 40)
-		must(p.OpenRound(t.Context(), labelling.Batch{Round: 2, Size: size, Spread: spread}, labellingtest.Guess))
+		must.Get(p.OpenRound(t.Context(), labelling.Batch{Round: 2, Size: size, Spread: spread}, labellingtest.Guess))
 		invite(t, p, labelling.Labeller, "a").answer(60, labellingtest.Truth)
-		for _, row := range must(p.Labelled(t.Context())) {
+		for _, row := range must.Get(p.Labelled(t.Context())) {
 			if row.Round == 2 {
-				chosen = append(chosen, must(labellingtest.Guess(t.Context(), []family.Row{row.Row}))[0].Confidence)
+				chosen = append(chosen, must.Get(labellingtest.Guess(t.Context(), []family.Row{row.Row}))[0].Confidence)
 			}
 		}
 		return slices.Sorted(slices.Values(chosen))
@@ -90,7 +91,7 @@ func TestImportJudgesWorkersAndIsIdempotent(t *testing.T) {
 	add := func(task labelling.Item, worker, label string) {
 		answers = append(answers, labelling.Incoming{Answer: crowd.Answer{Task: task.Key, Worker: worker, Label: label}, Where: "row 7"})
 	}
-	for _, task := range must(p.Tasks(t.Context())) {
+	for _, task := range must.Get(p.Tasks(t.Context())) {
 		if task.State != "" || task.Label != "" {
 			t.Fatalf("the export gives gold away: %+v", task)
 		}
@@ -101,29 +102,29 @@ func TestImportJudgesWorkersAndIsIdempotent(t *testing.T) {
 			add(task, "new", labellingtest.Truth(task.Text))
 		}
 	}
-	done := must(p.Import(t.Context(), answers, false))
-	if done.Added != 34 || fmt.Sprint(done.Dismissed, done.Unjudged) != "[bad] [new]" || must(p.Pending(t.Context())) != 8 {
+	done := must.Get(p.Import(t.Context(), answers, false))
+	if done.Added != 34 || fmt.Sprint(done.Dismissed, done.Unjudged) != "[bad] [new]" || must.Get(p.Pending(t.Context())) != 8 {
 		t.Fatalf("%+v", done)
 	}
-	before := must(p.Status(t.Context()))
-	if done = must(p.Import(t.Context(), answers, false)); done.Unchanged != 34 || !reflect.DeepEqual(before, must(p.Status(t.Context()))) {
+	before := must.Get(p.Status(t.Context()))
+	if done = must.Get(p.Import(t.Context(), answers, false)); done.Unchanged != 34 || !reflect.DeepEqual(before, must.Get(p.Status(t.Context()))) {
 		t.Errorf("a second import changed something: %+v", done)
 	}
-	if must(p.Import(t.Context(), answers, true)); len(must(p.Labelled(t.Context()))) != 8 {
+	if must.Get(p.Import(t.Context(), answers, true)); len(must.Get(p.Labelled(t.Context()))) != 8 {
 		t.Error("a trusted worker's answers did not count")
 	}
 
 	var file bytes.Buffer
-	check(p.WriteLabelStudio(&file, nil, must(p.Answers(t.Context()))))
+	check(p.WriteLabelStudio(&file, nil, must.Get(p.Answers(t.Context()))))
 	read, _, err := labelling.ReadLabelStudio(&file, "file")
-	if done = must(p.Import(t.Context(), must(read, err), false)); done.Unchanged != 34 || done.Added+done.Changed != 0 {
+	if done = must.Get(p.Import(t.Context(), must.Get(read, err), false)); done.Unchanged != 34 || done.Added+done.Changed != 0 {
 		t.Errorf("Label Studio round trip: %+v", done)
 	}
 
 	answers = nil
 	add(labelling.Item{Key: read[0].Task}, "late", "jam")
 	add(labelling.Item{Key: read[0].Task}, "later", "no such label")
-	if _, err := p.Import(t.Context(), answers, false); !usererr.Is(err) || !strings.Contains(err.Error(), "row 7") || len(must(p.Answers(t.Context()))) != 34 {
+	if _, err := p.Import(t.Context(), answers, false); !usererr.Is(err) || !strings.Contains(err.Error(), "row 7") || len(must.Get(p.Answers(t.Context()))) != 34 {
 		t.Errorf("a bad file must be refused whole, by row: %v", err)
 	}
 }
@@ -160,15 +161,15 @@ func copyOf(t *testing.T, store []byte) string {
 func TestStoresOfEveryFormatOpen(t *testing.T) {
 	if *writeFixture != "" {
 		p, path := labellingtest.New(t, crowd.DefaultQuality(), 4)
-		check(must(simulate.Invite(t.Context(), p, 6, labellingtest.Truth)).Work(t.Context()))
+		check(must.Get(simulate.Invite(t.Context(), p, 6, labellingtest.Truth)).Work(t.Context()))
 		check(p.Record(t.Context(), labelling.Result{Round: 1, Model: "groceries@2", Labels: 4, Accuracy: 0.6, MacroF1: 0.5}))
-		must(p.OpenRound(t.Context(), labelling.Batch{Round: 2, Size: 2}, labellingtest.Guess))
+		must.Get(p.OpenRound(t.Context(), labelling.Batch{Round: 2, Size: 2}, labellingtest.Guess))
 		check(p.Close())
-		check(os.WriteFile(*writeFixture, must(os.ReadFile(path)), 0o600))
+		check(os.WriteFile(*writeFixture, must.Get(os.ReadFile(path)), 0o600))
 	}
 	for _, name := range []string{"format-1.db"} {
-		p := must(labelling.Open(t.Context(), copyOf(t, must(os.ReadFile(filepath.Join("testdata", name))))))
-		if s := must(p.Status(t.Context())); s.Round != 2 || s.Open != 2 || s.Reliable+s.Ruled != 4 || len(s.People) != 7 || s.Rounds[1].Accuracy != 0.6 {
+		p := must.Get(labelling.Open(t.Context(), copyOf(t, must.Get(os.ReadFile(filepath.Join("testdata", name))))))
+		if s := must.Get(p.Status(t.Context())); s.Round != 2 || s.Open != 2 || s.Reliable+s.Ruled != 4 || len(s.People) != 7 || s.Rounds[1].Accuracy != 0.6 {
 			t.Errorf("%s: %+v", name, s)
 		}
 		if view := invite(t, p, labelling.Labeller, "newcomer").answer(6, labellingtest.Truth); view.Answered != 6 {
@@ -179,7 +180,7 @@ func TestStoresOfEveryFormatOpen(t *testing.T) {
 }
 
 func TestBadStoresAreRefusedByName(t *testing.T) {
-	good := must(os.ReadFile("testdata/format-1.db"))
+	good := must.Get(os.ReadFile("testdata/format-1.db"))
 	newer := slices.Clone(good)
 	newer[63] = 99 // the low byte of user_version in SQLite's header
 	for want, store := range map[string][]byte{"format 99": newer, "cannot be read": good[:len(good)/2], "not a database": []byte(studioExport), "no such table": nil} {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
@@ -52,7 +53,7 @@ func (p *Project) Next(ctx context.Context, token string) (View, error) {
 
 // Answer records label for the question with ticket, and returns the next view. Sending it again changes nothing.
 func (p *Project) Answer(ctx context.Context, token, ticket, label string) (View, error) {
-	label, known := p.spellings[fold(label)]
+	label, known := p.spellings[classifier.Fold(label)]
 	return p.act(ctx, token, func(t *txn, person *Person) {
 		task := t.number(`SELECT task FROM turns WHERE ticket = ? AND person = ?`, ticket, person.id)
 		switch {

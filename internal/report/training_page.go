@@ -37,11 +37,8 @@ func Answer(promise calibrate.Promise, summary metrics.Summary) string {
 			"The model's first answer is right for %s of rows.", Percent(summary.Accuracy))
 	}
 	return fmt.Sprintf("%s of rows need no person, and at least %s of those are right, with %.0f%% confidence.",
-		Percent(summary.Coverage), bound(promise.LowerBound), 100*promise.Confidence)
+		Percent(summary.Coverage), AtLeast(promise.LowerBound), 100*promise.Confidence)
 }
-
-// bound rounds down, so that it never says more than was certified.
-func bound(share float64) string { return Percent(math.Floor(share*1000+1e-6) / 1000) }
 
 // shareOf is a dash where there are no rows to take a share of.
 func shareOf(rows int, share float64) string {
@@ -80,13 +77,13 @@ func (t Training) promiseBlocks() []Block {
 	}
 	recall := Table{Columns: slices.Concat(Texts("Recall target for"), Numbers("Target", "Kept at least", "Calibration rows"))}
 	for _, r := range t.Promise.Recall {
-		recall.Rows = append(recall.Rows, []string{r.Label, Percent(r.Target), bound(r.LowerBound), Count(r.Rows)})
+		recall.Rows = append(recall.Rows, []string{r.Label, Percent(r.Target), AtLeast(r.LowerBound), Count(r.Rows)})
 	}
 	stages := Table{Columns: slices.Concat(Texts("Upper stage"), Numbers("Rows decided that far or further", "Right at least"))}
 	for _, s := range t.Promise.Stages {
 		certified := "–"
 		if s.Coverage > 0 {
-			certified = bound(s.LowerBound)
+			certified = AtLeast(s.LowerBound)
 		}
 		stages.Rows = append(stages.Rows, []string{s.Stage, Percent(s.Coverage), certified})
 	}
@@ -166,7 +163,7 @@ func (t Training) classBlocks() []Block {
 func describeStanding(promise calibrate.ClassPromise) (threshold, standing string) {
 	switch promise.Standing {
 	case calibrate.Certified:
-		return Decimal(promise.Threshold, 3), "on its own, ≥\u00a0" + bound(promise.LowerBound)
+		return Decimal(promise.Threshold, 3), "on its own, ≥\u00a0" + AtLeast(promise.LowerBound)
 	case calibrate.Pooled:
 		return Decimal(promise.Threshold, 3), "in the pool"
 	case calibrate.Review:

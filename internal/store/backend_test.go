@@ -15,16 +15,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/servicetest"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 func ok(t *testing.T, err error) {
 	t.Helper()
@@ -48,7 +42,7 @@ func TestAFolderAndABucketActAlike(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			location := root(t)
 			for name, test := range suite {
-				t.Run(name, func(t *testing.T) { test(t, must(At(location+"/"+name, t.TempDir()))) })
+				t.Run(name, func(t *testing.T) { test(t, must.Get(At(location+"/"+name, t.TempDir()))) })
 			}
 			if kind == "bucket" {
 				t.Run("refusals", func(t *testing.T) { testBucketRefusals(t, location) })
@@ -64,13 +58,13 @@ func testFirstWriterWins(t *testing.T, s *Store) {
 	}
 	for _, size := range []int{0, 10, 2*part + 10} {
 		ref, first := Name("blob", 1, size), bytes.Repeat([]byte("1"), size)
-		if s.Put(t.Context(), ref, func(io.Writer) error { return io.ErrClosedPipe }) == nil || must(s.Has(t.Context(), ref)) {
+		if s.Put(t.Context(), ref, func(io.Writer) error { return io.ErrClosedPipe }) == nil || must.Get(s.Has(t.Context(), ref)) {
 			t.Error("a failed write was published")
 		}
 		ok(t, s.Put(t.Context(), ref, writing(first)))
 		ok(t, s.Put(t.Context(), ref, writing(bytes.Repeat([]byte("2"), size+1))))
-		file := must(s.Open(t.Context(), ref))
-		if !bytes.Equal(must(io.ReadAll(file)), first) {
+		file := must.Get(s.Open(t.Context(), ref))
+		if !bytes.Equal(must.Get(io.ReadAll(file)), first) {
 			t.Errorf("%d bytes were not kept as first written", size)
 		}
 		ok(t, file.Close())
@@ -78,7 +72,7 @@ func testFirstWriterWins(t *testing.T, s *Store) {
 }
 
 func register(t *testing.T, s *Store, run string, model Ref) Version {
-	return must(s.Register(t.Context(), Version{Name: "m", Model: model, Lineage: Lineage{Run: run}}))
+	return must.Get(s.Register(t.Context(), Version{Name: "m", Model: model, Lineage: Lineage{Run: run}}))
 }
 
 func testNumbers(t *testing.T, s *Store) {
@@ -94,8 +88,8 @@ func testNumbers(t *testing.T, s *Store) {
 	if slices.Sort(numbers); !slices.Equal(numbers, []int{1, 2, 3, 4, 5, 6}) {
 		t.Fatalf("concurrent runs got %v", numbers)
 	}
-	ok(t, s.Delete(t.Context(), must(s.Versions(t.Context(), "m")), InUse{}))
-	if names := must(s.Names(t.Context())); len(names) > 0 || register(t, s, "later", "model").Number != 7 {
+	ok(t, s.Delete(t.Context(), must.Get(s.Versions(t.Context(), "m")), InUse{}))
+	if names := must.Get(s.Names(t.Context())); len(names) > 0 || register(t, s, "later", "model").Number != 7 {
 		t.Errorf("a number was used again, or these names are left: %v", names)
 	}
 }
@@ -103,12 +97,12 @@ func testNumbers(t *testing.T, s *Store) {
 func testAliases(t *testing.T, s *Store) {
 	register(t, s, "a", "model")
 	register(t, s, "b", "model")
-	first := must(s.MoveAlias(t.Context(), "m", Current, Move{}, Move{Version: 1}))
-	must(s.MoveAlias(t.Context(), "m", Current, first, Move{Version: 1, Pinned: true}))
+	first := must.Get(s.MoveAlias(t.Context(), "m", Current, Move{}, Move{Version: 1}))
+	must.Get(s.MoveAlias(t.Context(), "m", Current, first, Move{Version: 1, Pinned: true}))
 	if _, err := s.MoveAlias(t.Context(), "m", Current, first, Move{Version: 2}); !errors.Is(err, ErrMoved) {
 		t.Errorf("a stale move gave %v", err)
 	}
-	if must(s.Resolve(t.Context(), "m")).Number != 1 || !must(s.Alias(t.Context(), "m", Current)).Pinned {
+	if must.Get(s.Resolve(t.Context(), "m")).Number != 1 || !must.Get(s.Alias(t.Context(), "m", Current)).Pinned {
 		t.Error("the pin was lost")
 	}
 }
@@ -116,14 +110,14 @@ func testAliases(t *testing.T, s *Store) {
 // step stores a result that refers to others, with one file of its own.
 func step(t *testing.T, s *Store, name string, refersTo ...Ref) Ref {
 	ref := Name(name, 1, name)
-	must(Once(t.Context(), s, ref, func() ([]Ref, error) { return refersTo, s.Put(t.Context(), ref, writing([]byte(name))) }))
+	must.Get(Once(t.Context(), s, ref, func() ([]Ref, error) { return refersTo, s.Put(t.Context(), ref, writing([]byte(name))) }))
 	return ref
 }
 
 func expect(t *testing.T, s *Store, want bool, refs ...Ref) {
 	t.Helper()
 	for _, ref := range refs {
-		if must(s.Has(t.Context(), ref)) != want {
+		if must.Get(s.Has(t.Context(), ref)) != want {
 			t.Errorf("%s: present should be %v", ref, want)
 		}
 	}
@@ -138,15 +132,15 @@ func testClean(t *testing.T, s *Store) {
 		ok(t, s.Put(t.Context(), ref, writing(nil)))
 	}
 	cleanUp := CleanUp{Before: time.Now().Add(-time.Hour)}
-	if freed := must(s.Clean(t.Context(), cleanUp)); freed.Files > 0 || freed.SparedBytes == 0 {
+	if freed := must.Get(s.Clean(t.Context(), cleanUp)); freed.Files > 0 || freed.SparedBytes == 0 {
 		t.Errorf("recent files were not spared: %+v", freed)
 	}
 	cleanUp.Before, cleanUp.DryRun = time.Now().Add(time.Hour), true
 	cleanUp.InUse.Scan(fmt.Appendf(nil, `{"name":%q}`, reading))
 	cleanUp.InUse.HoldCheckpoint("open")
-	foreseen := must(s.Clean(t.Context(), cleanUp))
+	foreseen := must.Get(s.Clean(t.Context(), cleanUp))
 	cleanUp.DryRun = false
-	if freed := must(s.Clean(t.Context(), cleanUp)); freed != foreseen || freed.Files != 4 {
+	if freed := must.Get(s.Clean(t.Context(), cleanUp)); freed != foreseen || freed.Files != 4 {
 		t.Errorf("freed %+v after foreseeing %+v", freed, foreseen)
 	}
 	expect(t, s, true, append(foreign, reading, snapshot, model, Ref(checkpointKey("open")))...)
@@ -158,10 +152,10 @@ func testDelete(t *testing.T, s *Store) {
 	for i, model := range []Ref{shared, shared, own, own.With(".aliased"), running, shared} {
 		register(t, s, fmt.Sprint(i), model)
 	}
-	must(s.MoveAlias(t.Context(), "m", "staging", Move{}, Move{Version: 4}))
+	must.Get(s.MoveAlias(t.Context(), "m", "staging", Move{}, Move{Version: 4}))
 	var inUse InUse
 	inUse.Scan(fmt.Appendf(nil, `["m@2", "m@11", %q]`, running))
-	surplus := must(s.Surplus(t.Context(), "m", 1, inUse))
+	surplus := must.Get(s.Surplus(t.Context(), "m", 1, inUse))
 	if got := IDs(surplus); !slices.Equal(got, []string{"m@1", "m@3", "m@5"}) {
 		t.Errorf("the surplus is %v", got)
 	}
@@ -191,7 +185,7 @@ func testBucketRefusals(t *testing.T, location string) {
 	ok(t, os.WriteFile(profiles, fmt.Appendf(nil, "[ml]\naws_access_key_id=%s\naws_secret_access_key=%s\n", servicetest.AccessKey, servicetest.SecretKey), 0o600))
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", profiles)
 	t.Setenv("AWS_PROFILE", "ml")
-	ok(t, must(At(location, t.TempDir())).Put(t.Context(), "key", writing(nil)))
+	ok(t, must.Get(At(location, t.TempDir())).Put(t.Context(), "key", writing(nil)))
 
 	overwriting := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	defer overwriting.Close()

@@ -13,23 +13,17 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
-
 // storedModel returns the file of a cascade with linear, CNN and BiLSTM members, and that file's entries.
 func storedModel() ([]byte, *zip.Reader) {
-	home := must(zip.OpenReader("../../testdata/home-1.zip"))
+	home := must.Get(zip.OpenReader("../../testdata/home-1.zip"))
 	defer home.Close()
-	file := must(fs.ReadFile(home, must(fs.Glob(home, "home/store/artifacts/classifier/*"))[0]))
-	return file, must(zip.NewReader(bytes.NewReader(file), int64(len(file))))
+	file := must.Get(fs.ReadFile(home, must.Get(fs.Glob(home, "home/store/artifacts/classifier/*"))[0]))
+	return file, must.Get(zip.NewReader(bytes.NewReader(file), int64(len(file))))
 }
 
 func allocated() uint64 {
@@ -75,13 +69,13 @@ func mutations(value json.RawMessage) map[string]json.RawMessage {
 			for path, mutated := range mutations(inner) {
 				object := maps.Clone(object)
 				object[key] = mutated
-				changed["."+key+path] = must(json.Marshal(object))
+				changed["."+key+path] = must.Get(json.Marshal(object))
 			}
 		}
 	case json.Unmarshal(value, &list) == nil && len(list) > 0:
-		changed[" shorter"], changed[" longer"] = must(json.Marshal(list[1:])), must(json.Marshal(slices.Repeat(list, 9)))
+		changed[" shorter"], changed[" longer"] = must.Get(json.Marshal(list[1:])), must.Get(json.Marshal(slices.Repeat(list, 9)))
 		for path, mutated := range mutations(list[0]) {
-			changed["[0]"+path] = must(json.Marshal(append([]json.RawMessage{mutated}, list[1:]...)))
+			changed["[0]"+path] = must.Get(json.Marshal(append([]json.RawMessage{mutated}, list[1:]...)))
 		}
 	case string(value) == "false":
 		changed["=true"] = []byte("true")
@@ -95,8 +89,8 @@ func mutations(value json.RawMessage) map[string]json.RawMessage {
 
 func TestAModelThatDisagreesWithItselfIsRefusedOrWorks(t *testing.T) {
 	file, entries := storedModel()
-	whole := must(bundle.Read(bytes.NewReader(file), int64(len(file))))
-	if model := must(classifier.Load(whole)); len(model.Text.Members) != 3 {
+	whole := must.Get(bundle.Read(bytes.NewReader(file), int64(len(file))))
+	if model := must.Get(classifier.Load(whole)); len(model.Text.Members) != 3 {
 		t.Fatalf("the model has %d members", len(model.Text.Members))
 	}
 	for _, entry := range entries.File {
@@ -129,11 +123,11 @@ func FuzzLoad(f *testing.F) {
 		var file bytes.Buffer
 		archive, target := zip.NewWriter(&file), entries.File[int(which)%len(entries.File)]
 		for _, entry := range entries.File {
-			data := must(fs.ReadFile(entries, entry.Name))
+			data := must.Get(fs.ReadFile(entries, entry.Name))
 			if entry == target && len(data) > 0 {
 				copy(data[int(offset)%len(data):], patch)
 			}
-			must(must(archive.CreateHeader(&zip.FileHeader{Name: entry.Name})).Write(data))
+			must.Get(must.Get(archive.CreateHeader(&zip.FileHeader{Name: entry.Name})).Write(data))
 		}
 		if err := archive.Close(); err != nil {
 			t.Fatal(err)

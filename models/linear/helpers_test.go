@@ -6,17 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
 )
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
-}
 
 // word returns a made-up word for each number.
 func word(number int) string {
@@ -78,16 +72,16 @@ func accuracy(m family.Model, examples []family.Example, classes int) float64 {
 func written(b *bundle.Bundle) []byte {
 	var buffer bytes.Buffer
 	err := b.Write(&buffer)
-	return must(buffer.Bytes(), err)
+	return must.Get(buffer.Bytes(), err)
 }
 
 func saved(m family.Model) []byte {
 	b := bundle.New()
-	return written(must(b, m.Save(b)))
+	return written(must.Get(b, m.Save(b)))
 }
 
 func read(data []byte) *bundle.Bundle {
-	return must(bundle.Read(bytes.NewReader(data), int64(len(data))))
+	return must.Get(bundle.Read(bytes.NewReader(data), int64(len(data))))
 }
 
 // recorder is a host of one core that takes every checkpoint it can.

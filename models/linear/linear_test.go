@@ -12,6 +12,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
@@ -22,7 +23,7 @@ func TestLearns(t *testing.T) {
 	logistic := Default()
 	logistic.Loss, logistic.C = Logistic, 20
 	for name, config := range map[string]Config{"svm": Default(), "logistic": logistic, "bag of words": BagOfWords()} {
-		m := must(config.Fit(t.Context(), training(topics(1, 1500, 40), 40)))
+		m := must.Get(config.Fit(t.Context(), training(topics(1, 1500, 40), 40)))
 		if got := accuracy(m, topics(2, 500, 40), 40); got < 0.9 {
 			t.Errorf("%s: the accuracy is %.3f", name, got)
 		}
@@ -35,7 +36,7 @@ func TestReadsWordOrderTyposAndChinese(t *testing.T) {
 		"typos":   {[2]string{"reimbursement", "cancellation"}, [2]string{"reimbursment", "cancelation"}},
 		"Chinese": {[2]string{"我想去上海", "我想去海上"}, [2]string{"明天到上海吗", "明天到海上吗"}},
 	} {
-		m := must(Default().Fit(t.Context(), training([]family.Example{example(c.seen[0], 0), example(c.seen[1], 1)}, 2)))
+		m := must.Get(Default().Fit(t.Context(), training([]family.Example{example(c.seen[0], 0), example(c.seen[1], 1)}, 2)))
 		if accuracy(m, []family.Example{example(c.unseen[0], 0), example(c.unseen[1], 1)}, 2) != 1 {
 			t.Errorf("%s: it cannot tell %q apart", name, c.unseen)
 		}
@@ -49,7 +50,7 @@ func TestOptionsDecideWhereTheTextCannot(t *testing.T) {
 		e.Options = [][]string{{"app", "web"}, {"web", "app"}}[i%2] // Only the column tells the values apart.
 		examples = append(examples, e)
 	}
-	m := must(Default().Fit(t.Context(), training(examples, 2)))
+	m := must.Get(Default().Fit(t.Context(), training(examples, 2)))
 	if got := accuracy(m, examples, 2); got != 1 {
 		t.Errorf("the accuracy is %.2f", got)
 	}
@@ -75,7 +76,7 @@ func TestEachTagHasItsOwnMargin(t *testing.T) {
 	in := training(tagged(1, 1000), tags)
 	in.Task.MultiLabel = true
 	test, wrong := tagged(2, 200), 0
-	for i, score := range scores(must(Default().Fit(t.Context(), in)), tags, test...) {
+	for i, score := range scores(must.Get(Default().Fit(t.Context(), in)), tags, test...) {
 		if score > 0 != slices.Contains(test[i/tags].Labels, int32(i%tags)) {
 			wrong++
 		}
@@ -87,11 +88,11 @@ func TestEachTagHasItsOwnMargin(t *testing.T) {
 
 func TestEmptyTextGetsTheCommonestClass(t *testing.T) {
 	blanks := []family.Example{example("", 1), example(" ", 1), example("\xff", 1), example("", 1), example("", 0)}
-	m := must(Default().Fit(t.Context(), training(blanks, 3))) // Class 2 has no row.
+	m := must.Get(Default().Fit(t.Context(), training(blanks, 3))) // Class 2 has no row.
 	if got := scores(m, 3, example("")); !(got[1] > got[0] && got[0] > got[2]) {
 		t.Errorf("the scores are %v", got)
 	}
-	if got := scores(must(Default().Fit(t.Context(), training(nil, 2))), 2, example("text")); !slices.Equal(got, []float32{0, 0}) {
+	if got := scores(must.Get(Default().Fit(t.Context(), training(nil, 2))), 2, example("text")); !slices.Equal(got, []float32{0, 0}) {
 		t.Errorf("with no rows, the scores are %v", got)
 	}
 }
@@ -102,10 +103,10 @@ const smallChunk = 20_000
 func TestThreadsChangeNothing(t *testing.T) {
 	for _, terms := range []int{chunkTerms, smallChunk} {
 		in := training(topics(1, 600, 70), 70)
-		want := saved(must(Default().fit(t.Context(), in, terms)))
+		want := saved(must.Get(Default().fit(t.Context(), in, terms)))
 		for _, threads := range []int{2, 7} {
 			in.Host = fitting.Cores(threads)
-			if !bytes.Equal(saved(must(Default().fit(t.Context(), in, terms))), want) {
+			if !bytes.Equal(saved(must.Get(Default().fit(t.Context(), in, terms))), want) {
 				t.Errorf("%d threads give another model in chunks of %d", threads, terms)
 			}
 		}
@@ -116,14 +117,14 @@ func TestResumesExactly(t *testing.T) {
 	for _, terms := range []int{chunkTerms, smallChunk} {
 		in, unbroken := training(topics(1, 600, 70), 70), &recorder{}
 		in.Host = unbroken
-		want := saved(must(Default().fit(t.Context(), in, terms)))
+		want := saved(must.Get(Default().fit(t.Context(), in, terms)))
 		if len(unbroken.checkpoints) < 2 {
 			t.Fatalf("there are %d checkpoints", len(unbroken.checkpoints))
 		}
 		for i, checkpoint := range unbroken.checkpoints {
 			resumed := &recorder{from: read(checkpoint)}
 			in.Host = resumed
-			if !bytes.Equal(saved(must(Default().fit(t.Context(), in, terms))), want) {
+			if !bytes.Equal(saved(must.Get(Default().fit(t.Context(), in, terms))), want) {
 				t.Errorf("checkpoint %d gives another model in chunks of %d", i, terms)
 			}
 			if left := len(unbroken.checkpoints) - i - 1; len(resumed.checkpoints) != left {
@@ -140,7 +141,7 @@ func TestResumesExactly(t *testing.T) {
 
 func TestStreamingAgreesWithMemory(t *testing.T) {
 	in, test := training(topics(1, 3000, 20), 20), topics(2, 1000, 20)
-	whole, streamed := must(Default().Fit(t.Context(), in)), must(Default().fit(t.Context(), in, 2*smallChunk))
+	whole, streamed := must.Get(Default().Fit(t.Context(), in)), must.Get(Default().fit(t.Context(), in, 2*smallChunk))
 	if bytes.Equal(saved(whole), saved(streamed)) {
 		t.Fatal("nothing was streamed")
 	}
@@ -155,7 +156,7 @@ func TestStreamingAgreesWithMemory(t *testing.T) {
 func TestProgressRisesToItsTotal(t *testing.T) {
 	in, host := training(topics(1, 600, 70), 70), &recorder{}
 	in.Host = host
-	must(Default().fit(t.Context(), in, smallChunk))
+	must.Get(Default().fit(t.Context(), in, smallChunk))
 	last := host.reports[len(host.reports)-1]
 	for i, status := range host.reports[1:] {
 		if status.Done < host.reports[i].Done || status.Total != last.Done || status.Epochs != 0 {
@@ -174,8 +175,8 @@ func TestStopsWhenCancelled(t *testing.T) {
 
 func TestRowScoresTheSameInAnyCompany(t *testing.T) {
 	const classes = 21
-	m := must(Default().Fit(t.Context(), training(topics(1, 300, classes), classes)))
-	loaded, known := must(Load(read(saved(m)))), topics(2, 50, classes)
+	m := must.Get(Default().Fit(t.Context(), training(topics(1, 300, classes), classes)))
+	loaded, known := must.Get(Load(read(saved(m)))), topics(2, 50, classes)
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.OneOf(rapid.String(), rapid.Map(rapid.SampledFrom(known), func(e family.Example) string { return e.Text }))
 		rows := rapid.SliceOfN(rapid.Map(text, func(text string) family.Row { return family.Row{Text: text} }), 1, 20).Draw(t, "rows")
@@ -191,7 +192,7 @@ func TestRowScoresTheSameInAnyCompany(t *testing.T) {
 }
 
 func TestCorruptModelsAreRefused(t *testing.T) {
-	whole := saved(must(Default().Fit(t.Context(), training(topics(1, 50, 3), 3))))
+	whole := saved(must.Get(Default().Fit(t.Context(), training(topics(1, 50, 3), 3))))
 	for name, c := range map[string]struct {
 		damage func(*model)
 		want   error
@@ -206,7 +207,7 @@ func TestCorruptModelsAreRefused(t *testing.T) {
 		"wild start":    {func(m *model) { m.starts[1] = 1 << 30 }, bundle.ErrCorrupt},
 		"no features":   {func(m *model) { m.features, m.starts, m.weights = &features{}, []uint32{0}, nil }, bundle.ErrCorrupt},
 	} {
-		m := must(Load(read(whole))).(*model)
+		m := must.Get(Load(read(whole))).(*model)
 		c.damage(m)
 		if _, err := Load(read(saved(m))); !errors.Is(err, c.want) {
 			t.Errorf("%s: the error is %v", name, err)

@@ -57,7 +57,7 @@ func KeyFigures(s labelling.Status) report.KeyFigures {
 
 // RoundsTable lists each round's model and its gain over the starting model.
 func RoundsTable(s labelling.Status) report.Table {
-	table := report.Table{Columns: slices.Concat(report.Texts("Round", "Model"), report.Numbers("New labels", "Accuracy", "Gain", "Macro F1"))}
+	table := report.Table{Columns: slices.Concat(report.Texts("Round", "Model"), report.Numbers("New labels", "Accuracy", "Gain", "Macro-F1"))}
 	for _, r := range s.Rounds {
 		table.Rows = append(table.Rows, []string{
 			fmt.Sprint(r.Round), r.Model, report.Count(r.Labels), report.Percent(r.Accuracy),
@@ -89,7 +89,7 @@ func qualityChart(rounds []labelling.Result) report.Block {
 		return report.Paragraph("Gains appear here once the first round has been trained on.")
 	}
 	accuracy := report.Series{Name: "Accuracy", Style: report.LinePoints}
-	macroF1 := report.Series{Name: "Macro F1", Style: report.LinePoints}
+	macroF1 := report.Series{Name: "Macro-F1", Style: report.LinePoints}
 	for _, r := range rounds {
 		accuracy.X, accuracy.Y = append(accuracy.X, float64(r.Labels)), append(accuracy.Y, r.Accuracy)
 		macroF1.X, macroF1.Y = accuracy.X, append(macroF1.Y, r.MacroF1)

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -15,17 +16,10 @@ import (
 	"github.com/sluiceml/sluice/models/gates"
 )
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // harbour takes a job up to its last step. Its one gate is the one in testdata's ledger, which the store holds.
 func harbour(t *testing.T) (steps.Env, PublishInput) {
 	folder := t.TempDir()
-	must(t, os.CopyFS(filepath.Join(folder, "store"), os.DirFS("testdata")))
+	must.Succeed(t, os.CopyFS(filepath.Join(folder, "store"), os.DirFS("testdata")))
 	env := steps.Env{Store: store.InFolder(filepath.Join(folder, "store")), Host: fitting.Cores(1), Run: "run"}
 	var spec job.Gates
 	spec.SetDefaults()
@@ -35,11 +29,11 @@ func harbour(t *testing.T) (steps.Env, PublishInput) {
 	for i := range 100 {
 		table += fmt.Sprintf("Harbour,ride,%.5f,%.5f\n", 1.3+float64(i/10-5)*1e-5, 103.8+float64(i%10-5)*1e-5)
 	}
-	must(t, os.WriteFile(spec.Data.Path, []byte(table), 0o600))
+	must.Succeed(t, os.WriteFile(spec.Data.Path, []byte(table), 0o600))
 	snapshot, err := Read(t.Context(), env, spec)
-	must(t, err)
+	must.Succeed(t, err)
 	batch, err := Cluster(t.Context(), env, ClusterInput{Places: snapshot.Batches[0], Rules: spec.Rules()})
-	must(t, err)
+	must.Succeed(t, err)
 	return env, PublishInput{Job: spec, Snapshot: snapshot, Batches: []Batch{batch}}
 }
 
@@ -47,9 +41,9 @@ func TestIDsOfAnEarlierReleaseAreKept(t *testing.T) {
 	env, in := harbour(t)
 	for range 2 { // as when the step is retried
 		result, err := Publish(t.Context(), env, in)
-		must(t, err)
+		must.Succeed(t, err)
 		out, err := os.ReadFile(in.Job.Out)
-		must(t, err)
+		must.Succeed(t, err)
 		if !strings.Contains(string(out), "g00000000c0de,Harbour,ride") || result.Rows.AtGates != 101 || len(result.Notes) != 2 {
 			t.Errorf("%+v\n%s", result, out)
 		}
@@ -58,7 +52,7 @@ func TestIDsOfAnEarlierReleaseAreKept(t *testing.T) {
 
 func TestAChangedInputWritesNothing(t *testing.T) {
 	env, in := harbour(t)
-	must(t, os.WriteFile(in.Job.Data.Path, []byte("place,service,lat,lon\nHarbour,ride,1.3,103.8\n"), 0o600))
+	must.Succeed(t, os.WriteFile(in.Job.Data.Path, []byte("place,service,lat,lon\nHarbour,ride,1.3,103.8\n"), 0o600))
 	if _, err := Publish(t.Context(), env, in); !usererr.Is(err) || !strings.Contains(err.Error(), "changed") {
 		t.Errorf("got %v", err)
 	}
@@ -72,7 +66,7 @@ func TestAChangedInputWritesNothing(t *testing.T) {
 func TestADamagedBatchIsRefusedByName(t *testing.T) {
 	env, in := harbour(t)
 	path := env.Store.Locate(in.Batches[0].Places)
-	must(t, os.Truncate(path, 100))
+	must.Succeed(t, os.Truncate(path, 100))
 	if _, err := Publish(t.Context(), env, in); !usererr.Is(err) || !strings.Contains(err.Error(), path) {
 		t.Errorf("got %v", err)
 	}
@@ -81,7 +75,7 @@ func TestADamagedBatchIsRefusedByName(t *testing.T) {
 func TestOneOddPlaceFailsAlone(t *testing.T) {
 	sound := gates.Place{Name: "sound", Services: []gates.Service{{Bookings: make([]gates.Booking, 1)}}}
 	places, findings := []gates.Place{sound, {Name: "with no services"}, sound}, make([]finding, 3)
-	must(t, eachPlace(t.Context(), steps.Env{Host: fitting.Cores(1)}, findings, func(i int) {
+	must.Succeed(t, eachPlace(t.Context(), steps.Env{Host: fitting.Cores(1)}, findings, func(i int) {
 		findings[i].cluster(places[i], gates.DefaultRules(), gates.NewUsage())
 	}))
 	if findings[0].Failure != "" || findings[1].Failure == "" || findings[2].Failure != "" || findings[2].Place != "sound" {

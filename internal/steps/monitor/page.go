@@ -57,7 +57,7 @@ func keyFigures(spec job.Monitor, result Result) report.KeyFigures {
 	add("Mean confidence", result.Drift.Confidence)
 	if len(result.Precision) > 0 {
 		p := result.Precision[0]
-		figures = append(figures, report.KeyFigure{Label: "Spot checks right", Value: report.Percent(p.Share()), Detail: "promised " + report.Percent(p.Promise)})
+		figures = append(figures, report.KeyFigure{Label: "Spot checks right", Value: report.Percent(p.Share()), Detail: "promised " + report.AtLeast(p.Promise)})
 	}
 	return append(figures, report.KeyFigure{Label: "Spikes", Value: report.Count(len(result.Spikes)), Detail: "since " + result.From.Format("2 Jan")})
 }
@@ -147,7 +147,7 @@ func precisionBlocks(judged []Precision) []report.Block {
 	table := report.Table{Columns: slices.Concat(report.Texts("Version", "The promise"), report.Numbers("Promised", "Right", "Range", "Checked", "Not labelled"))}
 	for _, p := range judged {
 		table.Rows = append(table.Rows, []string{
-			p.Model, string(p.Verdict), report.Percent(p.Promise), report.Percent(p.Share()),
+			p.Model, string(p.Verdict), report.AtLeast(p.Promise), report.Percent(p.Share()),
 			report.Percent(p.Low) + " to " + report.Percent(p.High), report.Count(p.Checked), report.Count(p.Unlabelled),
 		})
 	}

@@ -148,5 +148,5 @@ func folded(labels []string) []string {
 func (p Precision) alert() Alert {
 	return Alert{Kind: job.Precision, Subject: p.Model, From: p.From, To: p.To, Text: fmt.Sprintf(
 		"The promise of %s precision no longer holds: of the last %d spot checks of %s, %d were right (%s).",
-		report.Percent(p.Promise), p.Checked, cmp.Or(p.Model, "the model"), p.Right, report.Percent(p.Share()))}
+		report.AtLeast(p.Promise), p.Checked, cmp.Or(p.Model, "the model"), p.Right, report.Percent(p.Share()))}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/home"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/fitting"
@@ -17,13 +18,6 @@ import (
 
 func newEnv(t *testing.T) steps.Env {
 	return steps.Env{Store: store.InFolder(t.TempDir()), Home: home.Folder(t.TempDir()), Host: fitting.Cores(2), Run: "test"}
-}
-
-func must[T any](value T, err error) T {
-	if err != nil {
-		panic(err)
-	}
-	return value
 }
 
 func writeTable(t *testing.T, header string, rows []string) datasets.Source {
@@ -71,12 +65,12 @@ func deal(t *testing.T, spec job.Train) (d dealt, err error) {
 	}
 	in := SplitInput{Snapshot: d.snapshot.Examples, Labels: reading.Labels, ByTime: spec.Time != ""}
 	if spec.Codebook.Path != "" {
-		in.Codebook = must(ReadCodebook(ctx, env, CodebookInput{Codebook: spec.Codebook, Reading: reading}))
+		in.Codebook = must.Get(ReadCodebook(ctx, env, CodebookInput{Codebook: spec.Codebook, Reading: reading}))
 	}
 	if d.Split, err = SplitRows(ctx, env, in); err != nil {
 		return d, err
 	}
-	d.about = must(d.loadAbout(ctx, env))
+	d.about = must.Get(d.loadAbout(ctx, env))
 	for role, ref := range []store.Ref{d.fit(), d.tuning(), d.calibration()} {
 		if err == nil {
 			err = EachExample(ctx, env, ref, func(example *datasets.Example) error {

@@ -6,11 +6,12 @@ import (
 	"testing"
 
 	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/must"
 )
 
 func TestShuffleIsTheSameForAnyNumberOfPiles(t *testing.T) {
 	shuffle := func(piles int64) (texts []string) {
-		s := must(newShuffler(t.TempDir(), (piles-1)*blockBytes))
+		s := must.Get(newShuffler(t.TempDir(), (piles-1)*blockBytes))
 		defer s.close()
 		rows, hashes := make([]datasets.Example, 5000), make([]uint64, 5000)
 		for i := range rows {
@@ -29,7 +30,7 @@ func TestShuffleIsTheSameForAnyNumberOfPiles(t *testing.T) {
 			}
 			return nil
 		})
-		return must(texts, err)
+		return must.Get(texts, err)
 	}
 	one, many := shuffle(1), shuffle(150)
 	if len(one) != 5000 || !slices.Equal(one, many) || slices.Equal(one[:3], []string{"0", "1", "2"}) {

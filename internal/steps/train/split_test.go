@@ -12,15 +12,16 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
 func TestRowOrderChangesNothing(t *testing.T) {
 	rows := slices.Concat(plainRows(500), plainRows(40), each(30, func(i int) string { return fmt.Sprintf(",class%d", i%3) }))
-	first := must(deal(t, newJob(writeTable(t, "text,label", rows))))
+	first := must.Get(deal(t, newJob(writeTable(t, "text,label", rows))))
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	second := must(deal(t, newJob(writeTable(t, "text,label", rows))))
+	second := must.Get(deal(t, newJob(writeTable(t, "text,label", rows))))
 	if first.snapshot.Examples != second.snapshot.Examples {
 		t.Errorf("the snapshots are %s and %s", first.snapshot.Examples, second.snapshot.Examples)
 	}
@@ -33,8 +34,8 @@ func TestRowOrderChangesNothing(t *testing.T) {
 }
 
 func TestRolesSurviveMoreRows(t *testing.T) {
-	before := must(deal(t, newJob(writeTable(t, "text,label", plainRows(1000)))))
-	after := must(deal(t, newJob(writeTable(t, "text,label", plainRows(3000))))).roles(byText)
+	before := must.Get(deal(t, newJob(writeTable(t, "text,label", plainRows(1000)))))
+	after := must.Get(deal(t, newJob(writeTable(t, "text,label", plainRows(3000))))).roles(byText)
 	for text, roles := range before.roles(byText) {
 		if diff := cmp.Diff(roles, after[text]); diff != "" {
 			t.Fatalf("%q changed its role: %s", text, diff)
@@ -66,7 +67,7 @@ func TestDuplicatesAndGroupsStayTogetherAndBlanksDoNot(t *testing.T) {
 	}
 	for group, rowsPerUnit := range map[string]int{"": 1, "customer": 3} {
 		spec.Group = group
-		for unit, roles := range must(deal(t, spec)).roles(func(e datasets.Example) string { return fmt.Sprint(number(e) / rowsPerUnit) }) {
+		for unit, roles := range must.Get(deal(t, spec)).roles(func(e datasets.Example) string { return fmt.Sprint(number(e) / rowsPerUnit) }) {
 			if isBlank := strings.HasPrefix(unit, "-"); isBlank && len(roles) != 3 || !isBlank && len(roles) != 1 {
 				t.Errorf("group %q: unit %s has the roles %v", group, unit, roles)
 			}
@@ -75,7 +76,7 @@ func TestDuplicatesAndGroupsStayTogetherAndBlanksDoNot(t *testing.T) {
 }
 
 func TestEveryClassHasAFitRow(t *testing.T) {
-	d := must(deal(t, newJob(writeTable(t, "text,label", append(plainRows(300), each(100, func(i int) string { return fmt.Sprintf("rare r%d,rare%d", i, i) })...)))))
+	d := must.Get(deal(t, newJob(writeTable(t, "text,label", append(plainRows(300), each(100, func(i int) string { return fmt.Sprintf("rare r%d,rare%d", i, i) })...)))))
 	for class, roles := range d.roles(func(e datasets.Example) string { return e.Labels[0] }) {
 		if roles[Fit] == 0 {
 			t.Errorf("%s has only %v", class, roles)
@@ -88,11 +89,11 @@ func TestNewestRowsCalibrate(t *testing.T) {
 	spec := newJob(writeTable(t, "text,label,created", each(1000, func(i int) string {
 		return fmt.Sprintf("item w%04d,class%d,%s", i, i%3, day.AddDate(0, 0, i/10).Format(time.DateOnly))
 	})))
-	if dates := must(deal(t, spec)).snapshot.Dates; !slices.Equal(dates, []string{"created"}) {
+	if dates := must.Get(deal(t, spec)).snapshot.Dates; !slices.Equal(dates, []string{"created"}) {
 		t.Errorf("the date columns are %q", dates)
 	}
 	spec.Time = "created"
-	for text, roles := range must(deal(t, spec)).roles(byText) {
+	for text, roles := range must.Get(deal(t, spec)).roles(byText) {
 		want := Fit
 		if text >= "item w0900" {
 			want = Calibration
@@ -108,7 +109,7 @@ func TestNewestRowsCalibrate(t *testing.T) {
 func TestFitOnlyRowsAndTheirDuplicatesAreNeverHeldOut(t *testing.T) {
 	spec := newJob(writeTable(t, "text,label", plainRows(400)))
 	spec.FitOnly = []datasets.Source{writeTable(t, "text,label", plainRows(600)[200:])}
-	for text, roles := range must(deal(t, spec)).roles(byText) {
+	for text, roles := range must.Get(deal(t, spec)).roles(byText) {
 		if len(text) > len("item w99") && text >= "item w200" && (len(roles) != 1 || roles[Fit] == 0) {
 			t.Errorf("%q has %v", text, roles)
 		}
@@ -122,7 +123,7 @@ func TestLabelsAsTheyReallyAre(t *testing.T) {
 	}))
 	spec.LabelMap = map[string]string{"Money Back": "Refund", "spam": ""}
 	spec.LabelSource = job.LabelSource{Column: "by", People: []string{"agent"}}
-	d := must(deal(t, spec))
+	d := must.Get(deal(t, spec))
 	if want := []string{"007", "1.0", "NA", "Refund"}; !slices.Equal(d.about.Task.Classes, want) {
 		t.Errorf("the classes are %q, want %q", d.about.Task.Classes, want)
 	}
@@ -142,7 +143,7 @@ func TestTagsJoinedOtherwiseAreRefused(t *testing.T) {
 			t.Errorf("%q: %v", separator, err)
 		}
 		spec.Separator = separator
-		if classes := must(deal(t, spec)).about.Task.Classes; !slices.Equal(classes, []string{"x", "y"}) {
+		if classes := must.Get(deal(t, spec)).about.Task.Classes; !slices.Equal(classes, []string{"x", "y"}) {
 			t.Errorf("%q: the tags are %q", separator, classes)
 		}
 	}
@@ -152,7 +153,7 @@ func TestCascadeAndCodebook(t *testing.T) {
 	spec := newJob(writeTable(t, "text,sector,label", []string{"a,farm,wheat", "b,farm,other", "c,mine,other", "d,mine,"}))
 	spec.Label = []string{"sector", "label"}
 	spec.Codebook = writeTable(t, "code,description,parent", []string{"farm,Farming,", "wheat,Growing wheat,farm", "rice,Growing rice,farm"})
-	d := must(deal(t, spec))
+	d := must.Get(deal(t, spec))
 	wantPaths := [][]string{{"farm", "other"}, {"farm", "rice"}, {"farm", "wheat"}, {"mine"}, {"mine", "other"}}
 	wantClasses := []string{"farm > other", "rice", "wheat", "mine", "mine > other"}
 	if diff := cmp.Diff(wantPaths, d.about.Task.Paths) + cmp.Diff(wantClasses, d.about.Task.Classes); diff != "" {
@@ -174,13 +175,13 @@ func TestInspectionPointsOutWhatMisleads(t *testing.T) {
 	})
 	spec := newJob(writeTable(t, "text,label,queue,channel,created", append(rows, "Item W0,rare,queue-billing,c0,2026-02-01")))
 	spec.Option = []string{"queue", "channel"}
-	notes := strings.Join(must(Inspect(t.Context(), newEnv(t), spec)), "\n")
+	notes := strings.Join(must.Get(Inspect(t.Context(), newEnv(t), spec)), "\n")
 	for _, want := range []string{"in rows 2 and 602", "rare (1)", "time: login stops on 2026-01-30, sign-in starts on 2026-01-31.", `column "queue" gives`} {
 		if !strings.Contains(notes, want) {
 			t.Errorf("no %q in:\n%s", want, notes)
 		}
 	}
-	if clean := must(Inspect(t.Context(), newEnv(t), newJob(writeTable(t, "text,label", plainRows(300))))); len(clean) != 1 {
+	if clean := must.Get(Inspect(t.Context(), newEnv(t), newJob(writeTable(t, "text,label", plainRows(300))))); len(clean) != 1 {
 		t.Errorf("a clean table has the notes %q", clean)
 	}
 }
@@ -211,9 +212,9 @@ func (w *watcher) Report(status fitting.Status) { w.reports = append(w.reports, 
 
 func TestSplitReportsOneRisingFigure(t *testing.T) {
 	env, spec, host := newEnv(t), newJob(writeTable(t, "text,label", plainRows(300))), &watcher{}
-	snapshot := must(TakeSnapshot(t.Context(), env, SnapshotInput{Data: spec.Data, Reading: ReadingOf(spec)}))
+	snapshot := must.Get(TakeSnapshot(t.Context(), env, SnapshotInput{Data: spec.Data, Reading: ReadingOf(spec)}))
 	env.Host = host
-	must(SplitRows(t.Context(), env, SplitInput{Snapshot: snapshot.Examples, Labels: spec.Answers()}))
+	must.Get(SplitRows(t.Context(), env, SplitInput{Snapshot: snapshot.Examples, Labels: spec.Answers()}))
 	last := host.reports[len(host.reports)-1]
 	if last.Done != last.Total || !slices.IsSortedFunc(host.reports, func(a, b fitting.Status) int { return int(a.Done - b.Done) }) {
 		t.Errorf("the reports are %+v", host.reports)
