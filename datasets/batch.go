@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -141,17 +142,32 @@ func parseSpans(text string) (spans []Span, ok bool) {
 		return nil, false
 	}
 	for _, item := range items {
-		span := Span{Start: -1}
+		var span struct {
+			Start, End json.Number // pandas writes 14.0 in a column with gaps
+			Label      string
+			Confidence float64
+		}
 		var target any = &span
 		if item[0] == '[' {
 			target = &[]any{&span.Start, &span.End, &span.Label}
 		}
-		if json.Unmarshal(item, target) != nil || span.Start < 0 || span.End <= span.Start || span.Label == "" {
+		err := json.Unmarshal(item, target)
+		start, end := offset(span.Start), offset(span.End)
+		if err != nil || start < 0 || end <= start || span.Label == "" {
 			return nil, false
 		}
-		spans = append(spans, span)
+		spans = append(spans, Span{start, end, span.Label, span.Confidence})
 	}
 	return spans, true
+}
+
+// offset returns a whole number, or else -1.
+func offset(number json.Number) int {
+	whole, err := strconv.Atoi(strings.TrimSuffix(number.String(), ".0"))
+	if err != nil {
+		return -1
+	}
+	return whole
 }
 
 func (b *Batch) checkCellSizes() error {

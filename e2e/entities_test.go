@@ -58,6 +58,11 @@ func TestEntitiesTrainTeachTag(t *testing.T) {
 	}
 	require.Contains(t, u.run("evaluate", "lockers", "tagged.jsonl"), "(F1 1.000)")
 
+	server := u.serve("lockers")
+	answer := server.predict("lockers", map[string]string{"text": first.Text})[0]
+	server.stop()
+	require.Equal(t, []any{map[string]any{"start": 14.0, "end": 16.0, "label": "locker", "confidence": first.Spans[0].Confidence}}, answer["spans"])
+
 	u.write("cut.sluice", u.read("lockers.sluice")[:5000])
 	u.refused("cut.sluice cannot be opened", "entities", "tag", "cut.sluice", "new.csv")
 	u.refused("lockers is not a classifier", "calibrate", "lockers", "new.csv")

@@ -73,7 +73,12 @@ SUPPORT is a typed example, or a file: ` + spanFormats,
 		Example: `  sluice entities teach base examples.txt --name plans
   sluice entities teach plans 'is the [Nova 12](device) in stock' --name plans
   sluice entities teach examples.jsonl --vectors glove.txt --name plans`,
-		Args:              takes("SUPPORT..."),
+		Args: func(command *cobra.Command, args []string) error {
+			if len(args) == 1 && args[0] != "-" && !strings.ContainsAny(args[0], `.:/\]`) { // only a model's name
+				return takes("BASE", "SUPPORT")(command, args)
+			}
+			return takes("SUPPORT...")(command, args)
+		},
 		ValidArgsFunction: a.completeModel,
 	}
 	flags := command.Flags()

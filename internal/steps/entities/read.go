@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/entities"
@@ -39,10 +41,12 @@ type collector struct {
 func newCollector(asked, preferred string, known []string) *collector {
 	c := &collector{asked: asked, preferred: preferred, labels: map[string]string{}}
 	for _, label := range known {
-		c.labels[strings.ToLower(label)] = label
+		c.labels[fold(label)] = label
 	}
 	return c
 }
+
+func fold(label string) string { return strings.ToLower(norm.NFKC.String(label)) }
 
 func (c *collector) allNotes() []string { return append(c.notes, c.rowNotes.Lines()...) }
 
@@ -120,7 +124,7 @@ func (c *collector) tidy(text []rune, spans []entities.Span, row int) (kept []en
 			blank = true
 			continue
 		}
-		folded := strings.ToLower(label)
+		folded := fold(label)
 		c.labels[folded] = cmp.Or(c.labels[folded], label)
 		respelled = respelled || c.labels[folded] != span.Label
 		span.Label, span.Confidence = c.labels[folded], 0

@@ -45,7 +45,7 @@ func evaluateEntities(ctx context.Context, env steps.Env, spec job.Evaluate) (Ev
 	result := Evaluation{Model: measured.Model, Spans: &measured.Measured, Notes: measured.Notes}
 	result.Summary = metrics.Summary{Rows: measured.Texts, Accuracy: float64(measured.RightTexts) / float64(measured.Texts), MicroF1: measured.Overall.F1}
 	for _, s := range measured.Types {
-		result.Classes = append(result.Classes, metrics.Class{Label: s.Label, Rows: s.True, Precision: s.Precision, Recall: s.Recall, F1: s.F1})
+		result.Classes = append(result.Classes, metrics.Class{Label: s.Label, Rows: s.True, Predicted: s.Found, Precision: s.Precision, Recall: s.Recall, F1: s.F1})
 		result.Summary.MacroF1 += s.F1 / float64(len(measured.Types))
 	}
 	return result, nil
