@@ -51,12 +51,14 @@ func examplesSchema() *arrow.Schema {
 // ExampleWriter writes examples as an Arrow file, in blocks that can be read in any order.
 type ExampleWriter struct {
 	file *ipc.FileWriter
+	sum  summingWriter
 }
 
 // NewExampleWriter starts a file of examples.
 func NewExampleWriter(w io.Writer) (*ExampleWriter, error) {
-	file, err := ipc.NewFileWriter(&position{Writer: w}, ipc.WithSchema(examplesSchema()))
-	return &ExampleWriter{file: file}, err
+	sum := newSummingWriter(w)
+	file, err := ipc.NewFileWriter(&position{Writer: sum}, ipc.WithSchema(examplesSchema()))
+	return &ExampleWriter{file: file, sum: sum}, err
 }
 
 // position is the io.WriteSeeker that Arrow's file writer asks for, though it only ever asks where it is.
@@ -103,7 +105,7 @@ func appendStrings(list *array.ListBuilder, values []string) {
 }
 
 // Close finishes the file. It does not close the writer underneath.
-func (w *ExampleWriter) Close() error { return w.file.Close() }
+func (w *ExampleWriter) Close() error { return errors.Join(w.file.Close(), w.sum.finish()) }
 
 // ExampleFile reads what an ExampleWriter wrote. A damaged or newer file gives bundle.ErrCorrupt or bundle.ErrNewer.
 type ExampleFile struct {
@@ -119,7 +121,11 @@ func OpenExamples(file *os.File) (examples *ExampleFile, err error) {
 		}
 	}()
 	defer corruptOnPanic(&err)
-	reader, err := ipc.NewFileReader(file, ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator}))
+	content, err := verified(file)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := ipc.NewFileReader(content, ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator}))
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", bundle.ErrCorrupt, err)
 	}

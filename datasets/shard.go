@@ -1,8 +1,11 @@
 package datasets
 
 import (
+	"bufio"
+	"errors"
 	"fmt"
 	"io"
+	"os"
 	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
@@ -37,12 +40,12 @@ func Added(batch *Batch) Values {
 
 // ShardWriter stores columns between two steps. They come back with their types, and in the same batches.
 type ShardWriter struct {
-	to     io.Writer
+	to     summingWriter
 	stream *ipc.Writer
 }
 
 // NewShardWriter starts a shard, which needs at least one Write.
-func NewShardWriter(to io.Writer) *ShardWriter { return &ShardWriter{to: to} }
+func NewShardWriter(to io.Writer) *ShardWriter { return &ShardWriter{to: newSummingWriter(to)} }
 
 // Write adds one batch. Every call has the same columns.
 func (w *ShardWriter) Write(values Values) error {
@@ -59,7 +62,7 @@ func (w *ShardWriter) Write(values Values) error {
 }
 
 // Close finishes the shard. It does not close the writer underneath.
-func (w *ShardWriter) Close() error { return w.stream.Close() }
+func (w *ShardWriter) Close() error { return errors.Join(w.stream.Close(), w.to.finish()) }
 
 // ShardReader reads what a ShardWriter wrote. A damaged or newer shard gives bundle.ErrCorrupt or bundle.ErrNewer.
 type ShardReader struct {
@@ -68,8 +71,12 @@ type ShardReader struct {
 }
 
 // NewShardReader starts to read a shard.
-func NewShardReader(from io.Reader) (*ShardReader, error) {
-	stream, err := ipc.NewReader(unendedReader{from}, ipc.WithAllocator(heap))
+func NewShardReader(file *os.File) (*ShardReader, error) {
+	content, err := verified(file)
+	if err != nil {
+		return nil, err
+	}
+	stream, err := ipc.NewReader(bufio.NewReader(content), ipc.WithAllocator(heap))
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", bundle.ErrCorrupt, err)
 	}

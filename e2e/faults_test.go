@@ -7,10 +7,13 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/xuri/excelize/v2"
 
 	"github.com/sluiceml/sluice/internal/generate"
 )
@@ -31,6 +34,7 @@ var subjects = []subject{
 	{"audit", "new.csv", "model: topics", "audited.csv"},
 	{"gates", "bookings.csv", "lat: lat, lon: lon, place: place, note: note", "gates.geojson"},
 	{"impact", "conversations.csv", "handle_time: handle_seconds, treatment: suggested, agent: agent, issue: issue, time: started_at", "savings.csv"},
+	{"entities-train", "requests.txt", "name: requests, hidden: 8, epochs: 2", ""},
 	{"monitor", "predictions.csv", "time: time", "dashboard.html"},
 }
 
@@ -44,6 +48,8 @@ func (s subject) result(u *user, stdout string) string {
 		return u.read("out/" + s.out)
 	case s.kind == "evaluate":
 		return stdout
+	case s.kind == "entities-train":
+		return u.run("entities", "tag", decodeJSON[struct{ Model string }](u.t, stdout).Model, "new.csv")
 	}
 	return u.run("predict", decodeJSON[trained](u.t, stdout).Model, "tickets.csv", "--id", "id", "--scores", "--out", "-")
 }
@@ -53,6 +59,7 @@ func withEveryJob(t *testing.T) *user {
 	u := withTickets(t, 400)
 	u.run(trainTopics("--model", "linear")...)
 	u.writeBookings(2)
+	u.write("requests.txt", strings.Join(generate.Requests(1, 300), "\n"))
 	u.writeConversations(generate.Centre{Rows: 1000, Agents: 10, Issues: 5, Months: 2, Effect: -0.5, Seed: 1})
 	var traffic strings.Builder
 	must(t, generate.Traffic{Days: 8, Seed: 1, Busiest: 3}.WriteCSV(&traffic))
@@ -186,4 +193,28 @@ func TestAnOutputNeverReplacesWhatTheJobReads(t *testing.T) {
 		u.refused("would change the input", "predict", "topics.sluice", "new.csv", "--out", link)
 	}
 	u.refused("would change the input", "run", "job.yaml")
+}
+
+func TestTextLikeAFormulaStaysTextInASpreadsheet(t *testing.T) {
+	u := withOldHome(t)
+	texts := []string{"=1+1", "+SUM(A1:A2) was charged", "-2+3 days late", "@(1+1)"}
+	u.write("odd.csv", "id,amount,channel,text\n007,-1.5,web,"+strings.Join(texts, "\n007,-1.5,web,")+"\n")
+	for _, command := range [][]string{{"predict", "topics", "odd.csv"}, {"anonymize", "odd.csv", "--text", "text"}} {
+		u.run(append(command, "--out", "out.csv")...)
+		u.run(append(command, "--out", "out.xlsx")...)
+		book, err := excelize.OpenFile(u.path("out.xlsx"))
+		must(t, err)
+		sheet, rows := book.GetSheetName(0), u.readCSV("out.csv")
+		for i, text := range texts {
+			if row := rows[i]; row["text"] != "'"+text || row["id"] != "007" || row["amount"] != "-1.5" {
+				t.Errorf("%s wrote the row %v", command[0], row)
+			}
+			cell := "D" + strconv.Itoa(i+2)
+			formula, _ := book.GetCellFormula(sheet, cell)
+			if value, err := book.GetCellValue(sheet, cell); err != nil || formula != "" || value != text {
+				t.Errorf("%s wrote %q with the formula %q: %v", command[0], value, formula, err)
+			}
+		}
+		must(t, book.Close())
+	}
 }

@@ -72,6 +72,12 @@ func TestDamagedFilesAreRefusedByName(t *testing.T) {
 	}
 	u.write("vectors.bin", "2000000000 300\nthe \x00\x00")
 	u.refused("vectors.bin", "neighbours", "vectors.bin", "the")
+	u.write("embed.yaml", "{kind: embed, data: tickets.csv, text: text, min_count: 1, dim: 4, out: vectors.txt}")
+	u.run("run", "embed.yaml")
+	corpora, _ := filepath.Glob(u.path("home/store/artifacts/corpus/*"))
+	must(t, os.Truncate(corpora[0], 100))
+	u.refused(corpora[0]+" cannot be opened", "run", "embed.yaml", "--set", "dim=6")
+
 	history := u.read("home/temporal/history.db")
 	u.write("home/temporal/history.db", history[:len(history)/2])
 	u.refused("history.db", "runs", "list")

@@ -47,7 +47,7 @@ func (p *process) requireFull(folder string) {
 	p.t.Helper()
 	status := p.wait()
 	_, message, _ := strings.Cut(p.stderr.String(), "sluice: ")
-	if status != 1 || !strings.HasPrefix(message, "the disk that holds "+folder) || strings.Count(message, "\n") != 2 {
+	if status != 1 || strings.Contains(p.stderr.String(), "[Fx]") || !strings.HasPrefix(message, "the disk that holds "+folder) || strings.Count(message, "\n") != 2 {
 		p.t.Errorf("%v: want to hear that %s is full; got status %d and:\n%s", p.command.Args, folder, status, p.stderr.String())
 	}
 }

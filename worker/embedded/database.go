@@ -18,8 +18,11 @@ import (
 	"google.golang.org/protobuf/types/known/durationpb"
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
+	"github.com/sluiceml/sluice/internal/disk"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
+
+const databaseName = "history.db"
 
 // retention is how long the history of a finished run is kept.
 const retention = 10 * 365 * 24 * time.Hour
@@ -33,7 +36,7 @@ type schema struct {
 
 // openDatabase returns the settings for the database in folder, which it creates if need be.
 func openDatabase(folder string) (*config.SQL, error) {
-	path := filepath.Join(folder, "history.db")
+	path := filepath.Join(folder, databaseName)
 	record := filepath.Join(folder, "schema.json")
 	_, err := os.Stat(path)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -83,6 +86,15 @@ func createDatabase(path, record string) error {
 		_, err := w.Write(contents)
 		return err
 	})
+}
+
+// cannotOpen explains why SQLite refuses the database in folder.
+func cannotOpen(folder string, err error) error {
+	if err := explainDisk(err, folder); disk.IsFull(err) {
+		return err
+	}
+	return usererr.New("the run history %s cannot be opened: %v", filepath.Join(folder, databaseName), err).
+		Then("restore it from a backup, or move that folder away; models are not in it")
 }
 
 func checkSchema(record string) error {

@@ -14,7 +14,9 @@ import (
 	"go.temporal.io/server/common/dynamicconfig"
 	"go.temporal.io/server/common/membership/static"
 	"go.temporal.io/server/common/metrics"
+	"go.temporal.io/server/common/persistence/sql"
 	"go.temporal.io/server/common/primitives"
+	"go.temporal.io/server/common/resolver"
 	"go.temporal.io/server/common/testing/freeport"
 	"go.temporal.io/server/temporal"
 )
@@ -46,8 +48,13 @@ func startServer(options Options) (string, error) {
 		hosts[primitives.ServiceName(name)] = static.SingleLocalHost(onLoopback(port))
 	}
 	address := hosts[primitives.FrontendService].Self
+	configuration := serverConfig(database, services, address)
+	// The server makes this check too, but prints pages of its wiring when it fails.
+	if err := sql.VerifyCompatibleVersion(configuration.Persistence, resolver.NewNoopResolver(), serverLog{options}); err != nil {
+		return "", cannotOpen(options.Folder, err)
+	}
 	server, err := temporal.NewServer(
-		temporal.WithConfig(serverConfig(database, services, address)),
+		temporal.WithConfig(configuration),
 		temporal.ForServices(temporal.DefaultServices),
 		temporal.WithStaticHosts(hosts),
 		temporal.WithLogger(serverLog{options}),

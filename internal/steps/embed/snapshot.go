@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
+	"hash"
 	"io"
 	"os"
 	"path/filepath"
@@ -16,6 +17,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/cleantext"
 )
 
@@ -70,11 +72,24 @@ func Snapshot(ctx context.Context, env steps.Env, spec job.Embed) (Corpus, error
 	if err != nil {
 		return Corpus{}, err
 	}
-	corpus.Ref, corpus.Notes = store.Name("corpus", corpusVersion, hex.EncodeToString(digest.Sum(nil))), s.table.Notes()
+	corpus.Ref, corpus.Notes = corpusName(digest), s.table.Notes()
 	return corpus, env.Store.Put(ctx, corpus.Ref, func(w io.Writer) error {
 		_, err := io.Copy(w, fromStart(file))
 		return err
 	})
+}
+
+func corpusName(digest hash.Hash) store.Ref {
+	return store.Name("corpus", corpusVersion, hex.EncodeToString(digest.Sum(nil)))
+}
+
+// checkCorpus refuses a stored corpus that no longer has the content after which it is named.
+func checkCorpus(file *os.File, ref store.Ref) error {
+	digest := sha256.New()
+	if _, err := io.Copy(digest, fromStart(file)); err != nil || corpusName(digest) == ref {
+		return err
+	}
+	return store.Refuse(file.Name(), bundle.ErrCorrupt)
 }
 
 func fromStart(file *os.File) io.Reader { return io.NewSectionReader(file, 0, 1<<62) }

@@ -33,6 +33,9 @@ func Train(ctx context.Context, env steps.Env, in TrainInput) (Vectors, error) {
 			return Vectors{}, err
 		}
 		defer file.Close()
+		if err := checkCorpus(file, in.Corpus); err != nil {
+			return Vectors{}, err
+		}
 		table, err := word2vec.Train(ctx, in.Config, lines(file), env.Host)
 		if err != nil {
 			return Vectors{}, err

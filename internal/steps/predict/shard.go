@@ -1,7 +1,6 @@
 package predict
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
@@ -173,7 +172,7 @@ func (r *partReader) next(ctx context.Context) (batch *datasets.Batch, err error
 			if r.file, err = r.store.Open(ctx, ref); err != nil {
 				return nil, err
 			}
-			if r.reader, err = datasets.NewShardReader(bufio.NewReader(r.file)); err != nil {
+			if r.reader, err = datasets.NewShardReader(r.file); err != nil {
 				return nil, store.Refuse(r.store.Locate(ref), err)
 			}
 		}

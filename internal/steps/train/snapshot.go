@@ -19,7 +19,7 @@ import (
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
-const snapshotVersion = 1
+const snapshotVersion = 2
 
 // SnapshotInput names the tables to read.
 type SnapshotInput struct {
