@@ -74,10 +74,13 @@ func demoAnonymize(ctx context.Context, d *demo) error {
 		return err
 	}
 	d.say("note.txt says: %s", sample)
-	return d.runAll(ctx,
-		[]string{"anonymize", note, "--text", "text", "--out", "-"},
-		[]string{"anonymize", feedback, "--text", "text", "--out", d.path("feedback-anonymized.csv")},
-	)
+	if err := d.run(ctx, "anonymize", note, "--text", "text", "--out", d.path("note.csv")); err != nil {
+		return err
+	}
+	if err := d.cat("note.csv"); err != nil {
+		return err
+	}
+	return d.run(ctx, "anonymize", feedback, "--text", "text", "--out", d.path("feedback-anonymized.csv"))
 }
 
 func (d *demo) feedback() (path string, err error) {

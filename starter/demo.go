@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -180,6 +181,15 @@ func (d *demo) runAll(ctx context.Context, lines ...[]string) error {
 		}
 	}
 	return nil
+}
+
+// cat shows one of the demo's files.
+func (d *demo) cat(name string) error {
+	text, err := os.ReadFile(d.path(name))
+	if err == nil {
+		d.say("\n$ cat %s\n%s", name, bytes.TrimSpace(text))
+	}
+	return err
 }
 
 func printDemo(w io.Writer, result demoResult) {

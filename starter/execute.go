@@ -64,7 +64,7 @@ func (a *app) await(ctx context.Context, run client.WorkflowRun, out any, attend
 	defer display.close()
 	var beside sync.WaitGroup
 	defer beside.Wait()
-	attending, leave := context.WithCancel(ctx)
+	attending, leave := context.WithCancel(context.WithoutCancel(ctx))
 	defer leave()
 	beside.Go(func() {
 		if err := attend(attending, display); err != nil && attending.Err() == nil {
@@ -74,7 +74,11 @@ func (a *app) await(ctx context.Context, run client.WorkflowRun, out any, attend
 	if a.connection.member == nil {
 		beside.Go(func() { a.watchFleet(attending, a.connection, run.GetID()) })
 	}
-	return run.Get(ctx, out)
+	err := run.Get(ctx, out)
+	if err != nil {
+		display.close() // Before the worker stops, or the steps that it cuts short would be listed as done.
+	}
+	return err
 }
 
 func (a *app) announce(temporal *connection, run client.WorkflowRun) {

@@ -116,12 +116,16 @@ func demoTrain(ctx context.Context, d *demo) error {
 		return err
 	}
 	d.say("One in ten of these generated tickets is so vague that its text fits two topics,\nso about 95%% is the best accuracy that a model can expect.")
-	return d.runAll(ctx,
+	if err := d.runAll(ctx,
 		[]string{"train", tickets, "--text", "text", "--label", "topic", "--effort", "quick", "--name", model},
-		[]string{"predict", model, fresh, "--top", "2", "--out", "-"},
-		[]string{"evaluate", model, later},
-		[]string{"calibrate", model, later, "--precision", "0.99"},
-	)
+		[]string{"predict", model, fresh, "--top", "2", "--out", d.path("scored.csv")},
+	); err != nil {
+		return err
+	}
+	if err := d.cat("scored.csv"); err != nil {
+		return err
+	}
+	return d.runAll(ctx, []string{"evaluate", model, later}, []string{"calibrate", model, later, "--precision", "0.99"})
 }
 
 const demoVague = 0.1
