@@ -39,9 +39,9 @@ func (r reference) defaults(heading string) map[string]string {
 	for _, link := range regexp.MustCompile(`\[(.+?)\]\(#`).FindAllStringSubmatch(takes, -1) {
 		maps.Copy(keys, r.defaults(link[1]))
 	}
-	for _, row := range regexp.MustCompile("(?m)^\\| `(.+?)` \\| ?`?(.*?)`? \\|").FindAllStringSubmatch(r[heading], -1) {
+	for _, row := range regexp.MustCompile("(?m)^\\| `(.+?)` \\|([^|]*)\\|").FindAllStringSubmatch(r[heading], -1) {
 		for key := range strings.SplitSeq(row[1], "`, `") {
-			keys[key] = row[2]
+			keys[key] = strings.Trim(row[2], " `")
 		}
 	}
 	return keys
