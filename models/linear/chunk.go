@@ -17,6 +17,7 @@ type encodedRow struct {
 	sparse
 	labels []int32
 	square float32
+	weight float32 // multiplies the cost of its errors
 }
 
 // add copies an example into the chunk.
@@ -31,7 +32,7 @@ func (c *chunk) add(vector sparse, labels []int32) {
 	page := &c.pages[c.page]
 	from := len(page.indices)
 	page.indices, page.values = append(page.indices, vector.indices...), append(page.values, vector.values...)
-	c.rows = append(c.rows, encodedRow{page.slice(from, from+size), slices.Clone(labels), vector.square()})
+	c.rows = append(c.rows, encodedRow{page.slice(from, from+size), slices.Clone(labels), vector.square(), 1})
 	c.terms += size
 }
 

@@ -6,8 +6,9 @@
 //   - Sixteen classes are fitted at once, so that a feature's weights fill one cache line.
 //   - A row is a weighted sum of its words, each a fixed vector of character n-grams, and its norm leaves out the
 //     products of different words. A word's contribution to the scores can therefore be cached.
+//   - The weights of naive Bayes are added afterwards. The margins rest on a few hard rows; these count them all.
 //   - Data too large for memory is read once, a chunk at a time. Each chunk pulls the weights from where the last one
-//     left them, less hard as they go on.
+//     left them, less hard as the rows run out.
 package linear
 
 import "github.com/sluiceml/sluice/internal/usererr"
@@ -31,12 +32,13 @@ type Config struct {
 	MaxTokens int     `json:"max_tokens"` // read from the start of a text; 0 for all
 	Lead      float64 `json:"lead"`       // 0 to 10: the extra weight of a text's first words
 	Balance   float64 `json:"balance"`    // 0 to 1: how far a rare class's rows are weighted up towards equal totals
+	Bayes     float64 `json:"bayes"`      // 0 to 10: the weight of naive Bayes; unused with tags, or data too large for memory
 	Presence  bool    `json:"presence"`   // each feature is 0 or 1, in place of TF-IDF
 }
 
 // Default returns settings that suit most data.
 func Default() Config {
-	return Config{C: 1, Loss: SVM, WordGrams: 2, CharGrams: 5, SkipGrams: 2, MaxTokens: 2000, Balance: 0.25}
+	return Config{C: 1, Loss: SVM, WordGrams: 2, CharGrams: 5, SkipGrams: 2, MaxTokens: 2000, Balance: 0.25, Bayes: 0.5}
 }
 
 // BagOfWords returns the baseline: logistic regression on which words a text has.
@@ -63,6 +65,8 @@ func (c Config) Validate() error {
 		return usererr.New("the linear model's lead is %v; it must be from 0 to 10", c.Lead)
 	case !(c.Balance >= 0 && c.Balance <= 1):
 		return usererr.New("the linear model's balance is %v; it must be from 0 to 1", c.Balance)
+	case !(c.Bayes >= 0 && c.Bayes <= 10):
+		return usererr.New("the linear model's bayes is %v; it must be from 0 to 10", c.Bayes)
 	}
 	return nil
 }

@@ -145,7 +145,7 @@ func cutoff(histogram []int, limit int) int {
 
 // inverseFrequency is the smoothed IDF, flattened a little: on short texts the common words matter too.
 func inverseFrequency(rows, rowsWithFeature int) float32 {
-	return float32(math.Pow(1+math.Log(float64(1+rows)/float64(1+rowsWithFeature)), 0.8))
+	return float32(math.Pow(1+math.Log(float64(1+rows)/float64(1+rowsWithFeature)), 0.7))
 }
 
 // features ends the census. It returns the commonest keys in falling order, so that the busiest weights share the

@@ -16,12 +16,17 @@ import (
 const (
 	maxClasses      = 1 << 16
 	chunkTerms      = 32 << 20 // 256 MiB
+	wholeAllowance  = 3        // times that for data that may then be one chunk, since streaming costs a point or two
 	maxChunkRows    = 1 << 18
 	fitWords        = 1 << 17 // spellings that a fit remembers
 	smallestWeight  = 0.01
-	wholeRounds     = 4 // passes over data that fits in one chunk
-	streamRounds    = 2
-	groupsPerThread = 4 // fitted between two chances to checkpoint
+	groupsPerThread = 2 // fitted between two chances to checkpoint
+
+	// The more rows there are, the fewer passes they need. A fit makes as many as keep it within maxUpdates, counted
+	// over all groups of classes.
+	maxUpdates   = 10_000_000
+	wholePasses  = 12
+	streamPasses = 4
 )
 
 // Fit implements family.Recipe. It ignores training.Vectors and training.From.
@@ -47,10 +52,13 @@ func (c Config) fit(ctx context.Context, training family.Training, chunkTerms in
 	if f.state, err = restore(training.Host.Restore(), groupsOf(training.Task), len(f.features.keys)); err != nil {
 		return nil, err
 	}
+	if f.sample.rows == training.Examples.Len() && f.sample.rows <= maxChunkRows {
+		chunkTerms *= wholeAllowance
+	}
 	if err := f.stream(ctx, chunkTerms); err != nil {
 		return nil, err
 	}
-	f.solvers = nil
+	f.solvers, f.bayes = nil, nil
 	tokens := float64(f.sample.tokens) / float64(max(1, f.sample.rows))
 	return assemble(header{Format: format, Config: c, Classes: classes, Tokens: tokens}, f.features, f.groups), nil
 }
@@ -65,6 +73,7 @@ type fit struct {
 	features *features
 	sample   sample
 	solvers  []*solver
+	bayes    *bayes // nil if unused
 	progress progress
 }
 
@@ -116,6 +125,13 @@ func (f *fit) stream(ctx context.Context, chunkTerms int) error {
 
 // learn fits every group of classes to a chunk. Groups share nothing, so the number of threads changes no result.
 func (f *fit) learn(ctx context.Context, c *chunk) error {
+	if len(c.rows) < f.Examples.Len() {
+		for i := range c.rows { // Later rows pull less and less, or the last chunk would count for more than the others.
+			c.rows[i].weight = float32(f.Examples.Len()-f.Rows-i) / float32(f.Examples.Len())
+		}
+	} else if f.config.Bayes > 0 && !f.Task.MultiLabel {
+		f.bayes = newBayes(c.rows, len(f.features.keys), f.config.Bayes*evenness(f.sample))
+	}
 	for f.Group < len(f.groups) {
 		threads := f.Host.Threads()
 		end := min(f.Group+threads*groupsPerThread, len(f.groups))
@@ -152,6 +168,9 @@ func (f *fit) learnGroups(ctx context.Context, c *chunk, end, threads int) error
 				if err := s.solve(ctx, f.problem(c, group)); err != nil {
 					return err
 				}
+				if f.bayes != nil {
+					f.bayes.addWeights(s.weights, group*width)
+				}
 				f.groups[group].set(s.weights, smallestWeight)
 			}
 			return nil
@@ -163,11 +182,11 @@ func (f *fit) learnGroups(ctx context.Context, c *chunk, end, threads int) error
 func (f *fit) problem(c *chunk, group int) problem {
 	p := problem{
 		chunk: c, loss: f.config.Loss, firstClass: group * width, classes: min(width, len(f.sample.classRows)-group*width),
-		cost: float32(f.config.C / math.Sqrt(float64(1+f.Chunks))), rounds: wholeRounds,
+		cost: float32(f.config.C), passes: min(max(1, maxUpdates/f.Examples.Len()/len(f.groups)), wholePasses),
 		random: rand.New(rand.NewPCG(f.Seed, uint64(f.Chunks)<<32|uint64(group))),
 	}
 	if len(c.rows) < f.Examples.Len() {
-		p.rounds = streamRounds
+		p.passes = min(p.passes, streamPasses)
 	}
 	for lane := range p.classes {
 		own := float64(max(1, f.sample.classRows[p.firstClass+lane]))

@@ -30,6 +30,14 @@ func TestLearns(t *testing.T) {
 	}
 }
 
+func TestBayesLearnsWhereTheMarginsDoNot(t *testing.T) {
+	config := Default()
+	config.C = 1e-6
+	if got := accuracy(must(config.Fit(t.Context(), training(topics(1, 1500, 40), 40))), topics(2, 500, 40), 40); got < 0.8 {
+		t.Errorf("the accuracy is %.3f", got)
+	}
+}
+
 func TestReadsWordOrderTyposAndChinese(t *testing.T) {
 	for name, c := range map[string]struct{ seen, unseen [2]string }{
 		"order":   {[2]string{"from savings to current", "from current to savings"}, [2]string{"move from savings to current", "move from current to savings"}},
@@ -98,7 +106,7 @@ func TestEmptyTextGetsTheCommonestClass(t *testing.T) {
 }
 
 // smallChunk cuts 600 rows of topics into about four chunks.
-const smallChunk = 20_000
+const smallChunk = 20_000 / wholeAllowance
 
 func TestThreadsChangeNothing(t *testing.T) {
 	for _, terms := range []int{chunkTerms, smallChunk} {
@@ -224,6 +232,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"word_grams": func(c *Config) { c.WordGrams = 4 }, "char_grams": func(c *Config) { c.CharGrams = 1 },
 		"skip_grams": func(c *Config) { c.SkipGrams = 9 }, "max_tokens": func(c *Config) { c.MaxTokens = -1 },
 		"lead": func(c *Config) { c.Lead = -1 }, "balance": func(c *Config) { c.Balance = 2 },
+		"bayes": func(c *Config) { c.Bayes = -1 },
 	} {
 		config := Default()
 		change(&config)

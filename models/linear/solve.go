@@ -22,7 +22,7 @@ type problem struct {
 	classes    int     // up to width
 	cost       float32 // of an error on a row that lacks the class
 	ownCost    lanes   // of an error on a row that has it
-	rounds     int
+	passes     int
 	random     *rand.Rand
 }
 
@@ -32,80 +32,81 @@ type solver struct {
 	weights      kernels.Matrix // (features, width)
 	scores, step lanes
 	duals        []lanes // per row
-	all, active  []int32
+	idle         []bool  // per row: whether it was far from every margin when last seen
+	runs         []int   // the first row of each run
+	moved, total float32 // the squared norms of the current pass's steps and duals
 }
 
 const (
-	activePasses = 2 // after each pass over all rows, over those near or inside a margin
-	tolerance    = 0.02
-	nearMargin   = 1.1
-	sureLogit    = 8 // beyond it the logistic loss counts as flat
+	runRows    = 8 // visited in their order, since memory delivers those faster than rows at random
+	wakePeriod = 3 // one pass in so many also visits the idle rows
+	tolerance  = 0.02
+	nearMargin = 1.1
+	sureLogit  = 8 // beyond it the logistic loss counts as flat
 )
 
 // solve moves the weights to minimize the loss plus half their squared distance from where they start.
 func (s *solver) solve(ctx context.Context, p problem) error {
 	s.problem = p
-	s.duals = append(s.duals[:0], make([]lanes, len(p.rows))...)
-	s.all = s.all[:0]
-	for i := range p.rows {
-		s.all = append(s.all, int32(i))
+	s.duals, s.idle = append(s.duals[:0], make([]lanes, len(p.rows))...), append(s.idle[:0], make([]bool, len(p.rows))...)
+	s.runs = s.runs[:0]
+	for first := 0; first < len(p.rows); first += runRows {
+		s.runs = append(s.runs, first)
 	}
-	for range p.rounds {
+	for pass := range p.passes {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		change := s.pass(s.all)
-		for range activePasses {
-			s.pass(s.active)
+		wake := pass%wakePeriod == 0
+		s.moved, s.total = 0, 0
+		for _, first := range s.runs {
+			for i := first; i < min(first+runRows, len(p.rows)); i++ {
+				if wake || !s.idle[i] {
+					s.idle[i] = !s.update(&p.rows[i], &s.duals[i])
+				}
+			}
 		}
-		if change < tolerance {
+		if wake && s.moved < tolerance*tolerance*s.total {
 			break
 		}
+		// The first pass needs no shuffle: examples come shuffled.
+		s.random.Shuffle(len(s.runs), func(i, j int) { s.runs[i], s.runs[j] = s.runs[j], s.runs[i] })
 	}
 	return nil
 }
 
-// pass updates rows in random order, keeps those that still matter as active, and returns the duals' relative change.
-func (s *solver) pass(rows []int32) float32 {
-	s.random.Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	s.active = s.active[:0]
-	var moved, total float32
-	for _, i := range rows {
-		row, duals, scores, step := &s.rows[i], &s.duals[i], &s.scores, &s.step
-		own := s.ownLanes(row)
-		*scores, *step = lanes{}, lanes{}
-		kernels.Gather(scores[:], s.weights, row.indices, row.values)
-		near, changed := false, false
-		for lane, score := range scores[:s.classes] {
-			sign, cost, dual := float32(-1), s.cost, duals[lane]
-			if own>>lane&1 != 0 {
-				sign, cost = 1, s.ownCost[lane]
-			}
-			margin := sign * score
-			var next float32
-			switch {
-			case s.loss == Logistic:
-				if dual == 0 && margin > sureLogit {
-					continue
-				}
-				next = logisticDual(dual, margin, cost, row.square)
-			case dual == 0 && margin > nearMargin:
+// update takes one step for a row in every class of the group, and reports whether it is near or inside any margin.
+func (s *solver) update(row *encodedRow, duals *lanes) (near bool) {
+	own, changed := s.ownLanes(row), false
+	s.scores, s.step = lanes{}, lanes{}
+	kernels.Gather(s.scores[:], s.weights, row.indices, row.values)
+	for lane, score := range s.scores[:s.classes] {
+		sign, cost, dual := float32(-1), s.cost*row.weight, duals[lane]
+		if own>>lane&1 != 0 {
+			sign, cost = 1, s.ownCost[lane]*row.weight
+		}
+		margin := sign * score
+		var next float32
+		switch {
+		case s.loss == Logistic:
+			if dual == 0 && margin > sureLogit {
 				continue
-			default:
-				next = max(0, dual+(2*cost*(1-margin)-dual)/(2*cost*row.square+1))
 			}
-			duals[lane], step[lane] = next, sign*(next-dual)
-			moved, total = moved+step[lane]*step[lane], total+next*next
-			near, changed = true, changed || next != dual
+			next = logisticDual(dual, margin, cost, row.square)
+		case dual == 0 && margin >= 1:
+			near = near || margin < nearMargin
+			continue
+		default:
+			next = max(0, dual+(2*cost*(1-margin)-dual)/(2*cost*row.square+1))
 		}
-		if changed {
-			kernels.Scatter(step[:], s.weights, row.indices, row.values)
-		}
-		if near {
-			s.active = append(s.active, i)
-		}
+		duals[lane], s.step[lane] = next, sign*(next-dual)
+		s.moved, s.total = s.moved+(next-dual)*(next-dual), s.total+next*next
+		near, changed = true, changed || next != dual
 	}
-	return float32(math.Sqrt(float64(moved / (total + 1e-12))))
+	if changed {
+		kernels.Scatter(s.step[:], s.weights, row.indices, row.values)
+	}
+	return near
 }
 
 // ownLanes returns a bit for each class of the group that the row has.

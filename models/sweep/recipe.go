@@ -15,7 +15,7 @@ const typicalRows = 8000
 // recipe returns a family's best known settings for a table, with the user's own on top.
 func (s Settings) recipe(name families.Name, profile Profile) families.Recipe {
 	if name == families.Linear {
-		config := linear.Default()
+		config := linearRecipe(profile)
 		config.MaxTokens = cmp.Or(s.MaxTokens, config.MaxTokens)
 		return families.Recipe{Family: name, Linear: &config}
 	}
@@ -50,16 +50,30 @@ func suit(config *neural.Config, profile Profile) {
 	}
 }
 
+// linearRecipe suits the linear model to a table.
+func linearRecipe(profile Profile) linear.Config {
+	const longText = 60 // tokens
+	config := linear.Default()
+	switch {
+	case profile.MeanTokens > longText:
+		// A long text tends to open with its subject, and has so many pairs of words that looser ones add only cost.
+		config.C, config.Lead, config.SkipGrams = 2, 2, 0
+	case profile.MultiLabel:
+		config.C = 0.2 // People often disagree on the tags of a short text.
+	}
+	return config
+}
+
 // linearVariants are the changes to the linear recipe that are worth trying, the likeliest to help first.
 func linearVariants() []func(*linear.Config) {
 	return []func(*linear.Config){
-		func(c *linear.Config) { c.C *= 0.3 },
-		func(c *linear.Config) { c.Balance, c.Lead = 0.5, 1 },
-		func(c *linear.Config) { c.SkipGrams = 3 },
-		func(c *linear.Config) { c.C *= 3 },
-		func(c *linear.Config) { c.Loss, c.C = linear.Logistic, 20 },
-		func(c *linear.Config) { c.WordGrams = 1 },
-		func(c *linear.Config) { c.C, c.Balance = c.C*0.1, 0.5 },
+		func(c *linear.Config) { c.C, c.Bayes = c.C*0.3, 0 },
+		func(c *linear.Config) { c.C, c.Bayes = c.C*3, c.Bayes*2 },
+		func(c *linear.Config) { c.SkipGrams, c.Balance = c.SkipGrams+2, 0.5 },
+		func(c *linear.Config) { c.Lead, c.Balance = 2-c.Lead, 0 },
+		func(c *linear.Config) { c.WordGrams, c.CharGrams = 1, 4 },
+		func(c *linear.Config) { c.Loss, c.C = linear.Logistic, c.C*20 },
+		func(c *linear.Config) { c.C *= 0.1 },
 	}
 }
 

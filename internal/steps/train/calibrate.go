@@ -14,7 +14,6 @@ import (
 	"github.com/sluiceml/sluice/models/familiar"
 	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/linear"
 )
 
@@ -163,7 +162,7 @@ func optionsOnly(examples family.Examples, lexicon *familiar.Lexicon) (family.In
 // fitAlone returns a panel of one linear model, which is quick enough to need no checkpoint.
 func fitAlone(ctx context.Context, env steps.Env, name string, config linear.Config, split Split, task calibrate.Task, rows family.Examples, tuning []classifier.HeldOut) (classifier.Panel, error) {
 	recipe := families.Recipe{Family: families.Linear, Linear: &config}
-	model, err := recipe.Fit(ctx, family.Training{Task: familyTask(task, split), Examples: rows, Host: fitting.Cores(env.Host.Threads())})
+	model, err := recipe.Fit(ctx, family.Training{Task: familyTask(task, split), Examples: rows, Host: unsaved{env.Host}})
 	if err != nil {
 		return classifier.Panel{}, err
 	}
