@@ -64,6 +64,7 @@ func TestTheDemoThenEveryExampleAndDocumentedCommand(t *testing.T) {
 }
 
 // typeIn has a shell run a line. A command that runs until it is stopped is stopped once it is ready.
+// Servers get a free loopback port, and training gets less effort: other tests run the long sweeps.
 func (u *user) typeIn(line string) {
 	u.t.Helper()
 	u.t.Log(line)
@@ -77,8 +78,10 @@ func (u *user) typeIn(line string) {
 		ready, added = "Working on", " --listen 127.0.0.1:0"
 	case starts("label start"), starts("run label.yaml"):
 		ready, added = "wait for people", " --set model=linear"
-	case starts("train"), starts("run nightly.yaml"):
-		added = " --set effort=quick" // Other tests run the longer sweeps.
+	case starts("train 'clickhouse:"), strings.Contains(line, "nightly.yaml"):
+		added = " --set model=linear"
+	case starts("train"):
+		added = " --set effort=quick"
 	}
 	p := u.launch(exec.Command("sh", "-c", `exec "$0"`+strings.TrimPrefix(line, "sluice")+added, binary))
 	if ready == "" {
