@@ -51,7 +51,7 @@ func TestEmbedCarriesOnAfterAKill(t *testing.T) {
 	writeFeedback(killed, 5000)
 	unbroken.run(args...)
 	first := killed.start(args...)
-	first.await("learn word vectors")
+	first.await("Learn word vectors")
 	first.kill()
 	killed.run(args...)
 	if killed.read("vectors.txt") != unbroken.read("vectors.txt") {

@@ -16,6 +16,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/sluiceml/sluice/internal/generate"
+	"github.com/sluiceml/sluice/internal/must"
 )
 
 // subject is a workflow that faults are tried on. Its job file is KIND.yaml.
@@ -62,9 +63,9 @@ func withEveryJob(t *testing.T) *user {
 	u.write("requests.txt", strings.Join(generate.Requests(1, 300), "\n"))
 	u.writeConversations(generate.Centre{Rows: 1000, Agents: 10, Issues: 5, Months: 2, Effect: -0.5, Seed: 1})
 	var traffic strings.Builder
-	must(t, generate.Traffic{Days: 8, Seed: 1, Busiest: 3}.WriteCSV(&traffic))
+	must.Succeed(t, generate.Traffic{Days: 8, Seed: 1, Busiest: 3}.WriteCSV(&traffic))
 	u.write("predictions.csv", traffic.String())
-	must(t, os.Mkdir(u.path("out"), 0o700))
+	must.Succeed(t, os.Mkdir(u.path("out"), 0o700))
 	for _, s := range subjects {
 		if s.out != "" {
 			s.settings += ", out: out/" + s.out
@@ -77,8 +78,8 @@ func withEveryJob(t *testing.T) *user {
 // copyFrom gives a user another's files and store.
 func (u *user) copyFrom(other *user) *user {
 	u.t.Helper()
-	must(u.t, os.CopyFS(u.folder, os.DirFS(other.folder)))
-	must(u.t, os.CopyFS(filepath.Join(u.home, "store"), os.DirFS(filepath.Join(other.home, "store"))))
+	must.Succeed(u.t, os.CopyFS(u.folder, os.DirFS(other.folder)))
+	must.Succeed(u.t, os.CopyFS(filepath.Join(u.home, "store"), os.DirFS(filepath.Join(other.home, "store"))))
 	return u
 }
 
@@ -99,8 +100,8 @@ func TestEveryWorkflowGivesItsCleanResultAfterFaults(t *testing.T) {
 			took, want := time.Since(began), s.result(u, stdout)
 
 			// The same folder, since a report may name its data.
-			must(t, os.RemoveAll(u.folder))
-			must(t, os.RemoveAll(u.home))
+			must.Succeed(t, os.RemoveAll(u.folder))
+			must.Succeed(t, os.RemoveAll(u.home))
 			u.copyFrom(original)
 			if s.out != "" {
 				u.write("out/."+s.out+".ABCDEFGHIJ.partial", "left by a killed writer")
@@ -149,14 +150,14 @@ func TestARunRefusesAnInputThatChangesOrVanishes(t *testing.T) {
 		}
 		content := u.read(s.data)
 		// A command opens the log once it has checked its data, and then waits for the server.
-		must(t, os.Remove(filepath.Join(u.home, "sluice.log")))
+		must.Succeed(t, os.Remove(filepath.Join(u.home, "sluice.log")))
 		up.signal(syscall.SIGSTOP)
 		p := u.start(s.command()...)
 		p.until("opened the log", func() bool { _, err := os.Stat(filepath.Join(u.home, "sluice.log")); return err == nil })
 		if i%2 == 0 {
 			u.write(s.data, content[:strings.LastIndex(content[:len(content)/2], "\n")+1])
 		} else {
-			must(t, os.Remove(u.path(s.data)))
+			must.Succeed(t, os.Remove(u.path(s.data)))
 		}
 		up.signal(syscall.SIGCONT)
 		if p.wait() != 2 || !strings.Contains(p.stderr.String(), s.data+" changed or vanished") {
@@ -171,11 +172,11 @@ func TestARunRefusesAnInputThatChangesOrVanishes(t *testing.T) {
 
 func TestAHomeThatOthersCanReadShowsThemNothing(t *testing.T) {
 	u := withTickets(t, 200)
-	must(t, os.Mkdir(u.home, 0o755))
+	must.Succeed(t, os.Mkdir(u.home, 0o755))
 	u.run(trainTopics("--model", "linear")...)
 	u.run("demo", "anonymize")
 	entries, err := os.ReadDir(u.home)
-	must(t, err)
+	must.Succeed(t, err)
 	for _, entry := range entries {
 		if info, err := entry.Info(); err != nil || info.Mode()&fs.ModePerm&0o077 != 0 {
 			t.Errorf("%s is not private: %v", entry.Name(), err)
@@ -189,7 +190,7 @@ func TestAnOutputNeverReplacesWhatTheJobReads(t *testing.T) {
 	u.run("models", "export", "topics", "--out", "topics.sluice")
 	u.write("job.yaml", "{kind: embed, data: new.csv, text: text, out: job.yaml}")
 	for link, file := range map[string]string{"data.csv": "new.csv", "model.csv": "topics.sluice"} {
-		must(t, os.Symlink(file, u.path(link)))
+		must.Succeed(t, os.Symlink(file, u.path(link)))
 		u.refused("would change the input", "predict", "topics.sluice", "new.csv", "--out", link)
 	}
 	u.refused("would change the input", "run", "job.yaml")
@@ -203,7 +204,7 @@ func TestTextLikeAFormulaStaysTextInASpreadsheet(t *testing.T) {
 		u.run(append(command, "--out", "out.csv")...)
 		u.run(append(command, "--out", "out.xlsx")...)
 		book, err := excelize.OpenFile(u.path("out.xlsx"))
-		must(t, err)
+		must.Succeed(t, err)
 		sheet, rows := book.GetSheetName(0), u.readCSV("out.csv")
 		for i, text := range texts {
 			if row := rows[i]; row["text"] != "'"+text || row["id"] != "007" || row["amount"] != "-1.5" {
@@ -215,6 +216,6 @@ func TestTextLikeAFormulaStaysTextInASpreadsheet(t *testing.T) {
 				t.Errorf("%s wrote %q with the formula %q: %v", command[0], value, formula, err)
 			}
 		}
-		must(t, book.Close())
+		must.Succeed(t, book.Close())
 	}
 }

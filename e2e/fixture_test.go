@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+
+	"github.com/sluiceml/sluice/internal/must"
 )
 
 // withOldHome returns a user whose home an earlier release wrote. See testdata/README.md.
@@ -15,9 +17,9 @@ func withOldHome(t *testing.T) *user {
 	u := newUser(t)
 	u.home = u.path("home")
 	archive, err := zip.OpenReader("../testdata/home-1.zip")
-	must(t, err)
+	must.Succeed(t, err)
 	defer archive.Close()
-	must(t, os.CopyFS(u.folder, archive))
+	must.Succeed(t, os.CopyFS(u.folder, archive))
 	return u
 }
 
@@ -75,7 +77,7 @@ func TestDamagedFilesAreRefusedByName(t *testing.T) {
 	u.write("embed.yaml", "{kind: embed, data: tickets.csv, text: text, min_count: 1, dim: 4, out: vectors.txt}")
 	u.run("run", "embed.yaml")
 	corpora, _ := filepath.Glob(u.path("home/store/artifacts/corpus/*"))
-	must(t, os.Truncate(corpora[0], 100))
+	must.Succeed(t, os.Truncate(corpora[0], 100))
 	u.refused(corpora[0]+" cannot be opened", "run", "embed.yaml", "--set", "dim=6")
 
 	history := u.read("home/temporal/history.db")

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/sluiceml/sluice/internal/must"
 )
 
 // inOwnMounts reports whether the test may mount file systems that nobody else sees. If not, it runs it again where it may.
@@ -28,18 +30,18 @@ func inOwnMounts(t *testing.T) bool {
 }
 
 func mountSmallDisk(t *testing.T, folder string) {
-	must(t, os.MkdirAll(folder, 0o700))
-	must(t, syscall.Mount("tmpfs", folder, "tmpfs", 0, "size=24m"))
-	t.Cleanup(func() { must(t, syscall.Unmount(folder, syscall.MNT_DETACH)) })
+	must.Succeed(t, os.MkdirAll(folder, 0o700))
+	must.Succeed(t, syscall.Mount("tmpfs", folder, "tmpfs", 0, "size=24m"))
+	t.Cleanup(func() { must.Succeed(t, syscall.Unmount(folder, syscall.MNT_DETACH)) })
 }
 
 // fill leaves only spare bytes free on a folder's disk, until free is called.
 func fill(t *testing.T, folder string, spare int) (free func()) {
 	var disk syscall.Statfs_t
-	must(t, syscall.Statfs(folder, &disk))
+	must.Succeed(t, syscall.Statfs(folder, &disk))
 	ballast := filepath.Join(folder, "ballast")
-	must(t, os.WriteFile(ballast, make([]byte, max(int(disk.Bavail)*int(disk.Bsize)-spare, 0)), 0o600))
-	return func() { must(t, os.Remove(ballast)) }
+	must.Succeed(t, os.WriteFile(ballast, make([]byte, max(int(disk.Bavail)*int(disk.Bsize)-spare, 0)), 0o600))
+	return func() { must.Succeed(t, os.Remove(ballast)) }
 }
 
 // requireFull waits for a command to say that the disk of a folder is full.

@@ -33,13 +33,6 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // user is someone with a working folder and a home of their own.
 type user struct {
 	t      *testing.T
