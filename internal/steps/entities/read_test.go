@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/datasets"
 )
@@ -84,21 +85,28 @@ func FuzzSpanFiles(f *testing.F) {
 	} {
 		f.Add(seed)
 	}
-	f.Fuzz(func(t *testing.T, content string) {
-		const text = "😀a b"
-		c := newCollector("", "", nil)
-		// Any of these may refuse its input. What they accept must be fit to learn from.
-		_ = c.parseLines(strings.ToValidUTF8(content, "?"))
-		if example, _ := parseAnnotations(text, content); example != nil {
-			_ = c.add(*example, 1)
+	f.Fuzz(func(t *testing.T, content string) { checkSpanFile(t, content) })
+}
+
+func TestScrambledSpanFiles(t *testing.T) {
+	piece := rapid.SampledFrom([]string{"a", "é", "1", "#", "O", "B-X", "I-X", "E-", "Y", " ", "\t", "\n", "\r", "\u00a0", "[", "](", ")", "[a](b)"})
+	rapid.Check(t, func(t *rapid.T) { checkSpanFile(t, strings.Join(rapid.SliceOfN(piece, 0, 30).Draw(t, "pieces"), "")) })
+}
+
+func checkSpanFile(t require.TestingT, content string) {
+	const text = "😀a b"
+	c := newCollector("", "", nil)
+	// Any of these may refuse its input. What they accept must be fit to learn from.
+	_ = c.parseLines(strings.ToValidUTF8(content, "?"))
+	if example, _ := parseAnnotations(text, content); example != nil {
+		_ = c.add(*example, 1)
+	}
+	for _, example := range c.examples {
+		end := 0
+		for _, span := range example.Spans {
+			require.True(t, end <= span.Start && span.Start < span.End && span.Label != "")
+			end = span.End
 		}
-		for _, example := range c.examples {
-			end := 0
-			for _, span := range example.Spans {
-				require.True(t, end <= span.Start && span.Start < span.End && span.Label != "")
-				end = span.End
-			}
-			require.LessOrEqual(t, end, utf8.RuneCountInString(example.Text))
-		}
-	})
+		require.LessOrEqual(t, end, utf8.RuneCountInString(example.Text))
+	}
 }
