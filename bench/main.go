@@ -36,6 +36,8 @@ func cases() []benchCase {
 		{"classify-naics", benchClassifier("naics")},
 		{"classify-reuters", benchClassifier("reuters")},
 		{"classify-thucnews", benchClassifier("thucnews")},
+		{"transfer-vectors", benchVectors},
+		{"transfer-from", benchFineTuning},
 		{"serve", benchServe},
 		{"anonymize", benchAnonymize},
 		{"audit", benchAudit},
