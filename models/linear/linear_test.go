@@ -33,7 +33,7 @@ func TestLearns(t *testing.T) {
 func TestBayesLearnsWhereTheMarginsDoNot(t *testing.T) {
 	config := Default()
 	config.C = 1e-6
-	if got := accuracy(must(config.Fit(t.Context(), training(topics(1, 1500, 40), 40))), topics(2, 500, 40), 40); got < 0.8 {
+	if got := accuracy(must.Get(config.Fit(t.Context(), training(topics(1, 1500, 40), 40))), topics(2, 500, 40), 40); got < 0.8 {
 		t.Errorf("the accuracy is %.3f", got)
 	}
 }
