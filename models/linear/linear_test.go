@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/internal/must"
@@ -197,6 +199,24 @@ func TestRowScoresTheSameInAnyCompany(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestScoresAreTheProductOfVectorAndWeights(t *testing.T) {
+	const classes = 70
+	m := must.Get(Default().Fit(t.Context(), training(topics(1, 300, classes), classes))).(*model)
+	e := newEncoder(m.Config, m.features, cachedWords)
+	for _, row := range topics(2, 20, classes) {
+		want, vector := make([]float32, classes), e.vector(row.Row)
+		for i, feature := range vector.indices {
+			m.addFeature(want, feature, vector.values[i])
+		}
+		if diff := cmp.Diff(want, scores(m, classes, row), cmpopts.EquateApprox(0, 1e-4)); diff != "" {
+			t.Fatal(diff)
+		}
+	}
+	if m.common.Rows == 0 || m.common.Rows == len(m.features.keys) {
+		t.Errorf("%d features are expanded, so one way of scoring is untested", m.common.Rows)
+	}
 }
 
 func TestCorruptModelsAreRefused(t *testing.T) {

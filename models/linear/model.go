@@ -3,6 +3,7 @@ package linear
 import (
 	"fmt"
 	"slices"
+	"sync"
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
@@ -10,10 +11,8 @@ import (
 )
 
 const (
-	format       = 1
-	maxWeights   = 1 << 24 // 64 MiB; beyond it the smallest are dropped
-	cachedScores = 1 << 23 // 32 MiB a scorer
-	cachedWords  = 1 << 16
+	format     = 1
+	maxWeights = 1 << 24 // 64 MiB; beyond it the smallest are dropped
 )
 
 type header struct {
@@ -28,6 +27,9 @@ type model struct {
 	features *features
 	starts   []uint32 // feature f has weights[starts[f]:starts[f+1]]
 	weights  []uint32 // a half above the index of its class
+
+	expanded sync.Once
+	common   kernels.Matrix // (the first features, classes), once a scorer is made
 }
 
 // assemble turns the groups of classes into a list of weights for each feature.
@@ -114,43 +116,4 @@ func Load(b *bundle.Bundle) (family.Model, error) {
 	}
 	m.features = &features{newKeyIndex(keys), idf}
 	return m, nil
-}
-
-// addScores adds the product of a sparse vector and the weights to scores.
-func (m *model) addScores(scores []float32, x sparse) {
-	for i, feature := range x.indices {
-		value := x.values[i]
-		for _, weight := range m.weights[m.starts[feature]:m.starts[feature+1]] {
-			scores[uint16(weight)] += value * kernels.FromBfloat16(half(weight>>16))
-		}
-	}
-}
-
-type scorer struct {
-	model      *model
-	encoder    *encoder
-	wordScores []float32 // (spellings, classes)
-}
-
-// NewScorer implements family.Model.
-func (m *model) NewScorer() family.Scorer {
-	return &scorer{model: m, encoder: newEncoder(m.Config, m.features, min(cachedWords, cachedScores/m.Classes))}
-}
-
-// Score implements family.Scorer.
-func (s *scorer) Score(rows []family.Row, out []float32) {
-	e, classes := s.encoder, s.model.Classes
-	for i, row := range rows {
-		if forgot := e.encode(row); forgot {
-			s.wordScores = s.wordScores[:0]
-		}
-		for word := len(s.wordScores) / classes; word < len(e.spellings); word++ {
-			s.wordScores = append(s.wordScores, make([]float32, classes)...)
-			s.model.addScores(s.wordScores[word*classes:], e.spellingOf(word))
-		}
-		scores := out[i*classes:][:classes]
-		clear(scores)
-		kernels.Gather(scores, kernels.Dense(s.wordScores, len(e.spellings), classes), e.rowWords.indices, e.rowWords.values)
-		s.model.addScores(scores, e.rowTerms)
-	}
 }
