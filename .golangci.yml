@@ -61,3 +61,9 @@ linters:
       # A deferred Close or Remove tidies up what was only read, or was committed by a checked call before.
       - linters: [errcheck]
         source: '^\s*defer .*\.(Close|Remove|RemoveAll)\('
+      # Only a bare io.EOF ends a table. A wrapped one is a connection that was cut, and must stay an error.
+      - linters: [errorlint]
+        source: '[=!]= io\.EOF'
+      # A function literal's results are set by whoever takes it.
+      - linters: [unparam]
+        text: '\$\d+ - result'

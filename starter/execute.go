@@ -126,7 +126,8 @@ func (a *app) attend(ctx context.Context, temporal *connection, id string, dutie
 		return err
 	}
 	defer own.Stop()
-	for temporal.member == nil && follower.look(ctx) {
+	if temporal.member == nil {
+		follower.follow(ctx)
 	}
 	<-ctx.Done()
 	return nil

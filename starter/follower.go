@@ -17,6 +17,13 @@ type follower struct {
 	shown    []string
 }
 
+// follow keeps looking until ctx ends.
+func (f *follower) follow(ctx context.Context) {
+	for ctx.Err() == nil {
+		f.look(ctx)
+	}
+}
+
 // look updates the display and pauses. It returns false once ctx has ended.
 func (f *follower) look(ctx context.Context) bool {
 	start := time.Now()

@@ -68,8 +68,7 @@ func (a *app) awaitScheduled(ctx context.Context, s listedSchedule, run listedRu
 	a.announce(temporal, handle)
 	var fired workflows.Fired
 	err = a.await(ctx, handle, &fired, func(ctx context.Context, display *display) error {
-		for follower := (&follower{temporal: temporal, id: run.ID, display: display}); follower.look(ctx); {
-		}
+		(&follower{temporal: temporal, id: run.ID, display: display}).follow(ctx)
 		return nil
 	})
 	if err != nil {

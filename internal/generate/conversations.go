@@ -1,3 +1,4 @@
+// Package generate makes the example data of the demo, the tests and the benchmarks. None of it is real.
 package generate
 
 import (

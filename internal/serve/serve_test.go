@@ -54,7 +54,7 @@ func newServer(t *testing.T) *Server {
 }
 
 func ask(s *Server, body io.Reader, change ...func(*http.Request)) *httptest.ResponseRecorder {
-	request, response := httptest.NewRequest("POST", "http://localhost"+path, body), httptest.NewRecorder()
+	request, response := httptest.NewRequest(http.MethodPost, "http://localhost"+path, body), httptest.NewRecorder()
 	for _, apply := range change {
 		apply(request)
 	}

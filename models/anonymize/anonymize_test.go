@@ -123,7 +123,7 @@ func TestCleanTextAllocatesNothing(t *testing.T) {
 func TestAResultDoesNotDependOnOtherTexts(t *testing.T) {
 	shared := mustNew(t, Settings{Pseudonyms: true})
 	var running sync.WaitGroup
-	for _, m := range readMessages(t, "testdata/messages.txt") {
+	for _, m := range readMessages(t) {
 		want, _ := mustNew(t, Settings{Pseudonyms: true}).Rewrite(m.text)
 		running.Go(func() {
 			if got, _ := shared.Rewrite(m.text); got != want {
@@ -153,7 +153,7 @@ func checkSpans(t interface{ Fatalf(string, ...any) }, a *Anonymizer, text strin
 
 func TestShuffledMessagesKeepTheirSpansStraight(t *testing.T) {
 	pieces := append([]string{"\xff", "\xe2\x80", "\u200b"}, repetitiveUnits...)
-	for _, m := range readMessages(t, "testdata/messages.txt") {
+	for _, m := range readMessages(t) {
 		pieces = append(pieces, regexp.MustCompile(`\w+ ?|\W`).FindAllString(m.text, -1)...)
 	}
 	a := mustNew(t, Settings{})
@@ -167,7 +167,7 @@ func TestShuffledMessagesKeepTheirSpansStraight(t *testing.T) {
 }
 
 func FuzzRewrite(f *testing.F) {
-	for _, m := range readMessages(f, "testdata/messages.txt") {
+	for _, m := range readMessages(f) {
 		f.Add(m.text)
 	}
 	for _, unit := range repetitiveUnits {

@@ -117,7 +117,7 @@ func (d *document) nameAfterCue(cueEnd int) {
 	first := cueEnd + 1 + count(strings.ContainsRune(":是叫为", d.at(cueEnd+1).char))
 	surname := d.surnameSize(first)
 	sure := d.at(cueEnd).is(nameLabel)
-	if surname == 0 && !(sure && d.at(first-1).char == ':' && d.isPlainHan(first)) {
+	if isLabelled := sure && d.at(first-1).char == ':' && d.isPlainHan(first); surname == 0 && !isLabelled {
 		return
 	}
 	surname = max(surname, 1)

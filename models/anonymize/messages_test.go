@@ -17,9 +17,9 @@ type message struct {
 
 var marked = regexp.MustCompile(`(?s)\{\{(\w+) (.*?)\}\}`)
 
-func readMessages(t testing.TB, path string) []message {
+func readMessages(t testing.TB) []message {
 	t.Helper()
-	file, err := os.ReadFile(path)
+	file, err := os.ReadFile("testdata/messages.txt")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -75,14 +75,14 @@ func overlaps(spans []Span, with Span) bool {
 }
 
 func TestMessagesOfManyStyles(t *testing.T) {
-	if recall, precision := score(t, readMessages(t, "testdata/messages.txt")); recall < 0.975 || precision < 0.98 {
+	if recall, precision := score(t, readMessages(t)); recall < 0.975 || precision < 0.98 {
 		t.Errorf("recall %.3f, precision %.3f", recall, precision)
 	}
 }
 
 func BenchmarkRewrite(b *testing.B) {
 	var dense []string
-	for _, m := range readMessages(b, "testdata/messages.txt") {
+	for _, m := range readMessages(b) {
 		dense = append(dense, m.text)
 	}
 	cases := map[string][]string{

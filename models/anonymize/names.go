@@ -145,7 +145,7 @@ func (d *document) isInitial(i int) bool {
 func (d *document) startsName(i, before int) bool {
 	t := d.at(i)
 	switch {
-	case t.allowed || t.is(addressee) || t.is(honorific|greeting) && !(t.in(listedName) && before >= strongCue) || t.is(politeWord|role|signOff|nameLabel) && before < strongCue:
+	case t.allowed || t.is(addressee) || t.is(honorific|greeting) && (!t.in(listedName) || before < strongCue) || t.is(politeWord|role|signOff|nameLabel) && before < strongCue:
 		return false
 	case d.isInitial(i):
 		return t.shape == title && (d.at(i+1).char == '.' && !d.joined(i-1, '.') || before >= strongCue && (!t.is(function) || d.at(i+1).capitalized()))
@@ -210,7 +210,7 @@ func (d *document) nextNameWord(i, first int) int {
 		return -1
 	case d.isInitial(next) || t.is(particle):
 		return next
-	case t.is(function|honorific) && !(t.shape == title && t.in(listedName) && t.size() <= 3 && d.at(next+1).shape != lower),
+	case t.is(function|honorific) && (t.shape != title || !t.in(listedName) || t.size() > 3 || d.at(next+1).shape == lower),
 		d.isLabel(next) && t.ordinary(),
 		head.capitalized() && t.shape == lower && t.gap != glued && (t.ordinary() || !t.in(listedName)),
 		head.shape == lower && !head.is(particle) && t.shape != lower:

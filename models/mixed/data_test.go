@@ -87,9 +87,9 @@ type tester interface {
 	Fatalf(format string, args ...any)
 }
 
-func (f frame) mustFit(t tester, text string, method Method, extra ...formula.Input) *Model {
+func (f frame) mustFit(t tester, text string, method Method) *Model {
 	t.Helper()
-	m, err := f.fit(text, method, extra...)
+	m, err := f.fit(text, method)
 	if err != nil || !m.Converged {
 		t.Fatalf("%s did not converge: %v", text, err)
 	}

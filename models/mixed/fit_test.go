@@ -296,7 +296,7 @@ func TestShrinkagePullsEachLevelsOwnMeanTowardsZero(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s, ratio := d.Shrinkage[0], math.Pow(m.ResidualSD/m.Components[0].SD, 2)
+	s, ratio := d.Shrinkage[0], m.ResidualSD*m.ResidualSD/(m.Components[0].SD*m.Components[0].SD)
 	for level, alone := range s.Alone {
 		requireNear(t, "a mode", s.Shrunken[level], alone*s.Rows[level]/(s.Rows[level]+ratio), 1e-8)
 	}

@@ -78,14 +78,14 @@ func classOf(r rune) runeClass {
 
 func (s *Splitter) unicodeToken(text string, start int) int {
 	info, size := runeAt(text, start)
-	switch {
-	case info.class == letter || info.class == digit:
+	switch info.class {
+	case letter, digit:
 		return s.unicodeWord(text, start)
-	case info.class == unspaced:
+	case unspaced:
 		end := clusterEnd(text, start, size)
 		s.fold(text, start, end, Han)
 		return end
-	case info.class == symbol:
+	case symbol:
 		end := clusterEnd(text, start, size)
 		if s.Punctuation {
 			s.fold(text, start, end, Punctuation)

@@ -90,7 +90,7 @@ func (m *placeMap) Plot(canvas draw.Canvas, _ *plot.Plot) {
 	m.canvas, m.unitPerMetre = canvas, min(canvas.Size().X/extent.X, canvas.Size().Y/extent.Y)
 	m.bin = vg.Point{X: vg.Length(east), Y: vg.Length(north)}.Scale(m.unitPerMetre)
 	m.origin = canvas.Center().Sub(extent.Scale(m.unitPerMetre / 2))
-	m.fill(paper, canvas.Rectangle.Path())
+	m.fill(paper, canvas.Path())
 	m.drawBins()
 	for _, gate := range slices.Backward(m.markers) {
 		m.drawGate(gate)

@@ -124,7 +124,10 @@ func (t *team) stalled(waited time.Duration) {
 // work takes the thread's own share of the tasks, whose data its cache is likely to hold, and then any that are left.
 func (j *job) work(w *worker, rank int) {
 	n := len(j.claimed)
-	for task := rank * n / j.threads; task < n && j.try(w, task); task++ {
+	for task := rank * n / j.threads; task < n; task++ {
+		if !j.try(w, task) {
+			break
+		}
 	}
 	for task := n - 1; task >= 0; task-- {
 		j.try(w, task)
