@@ -35,11 +35,11 @@ func findUnchanged(ctx workflow.Context, name, inputs string) (string, error) {
 // inputsOf digests a job and its snapshots. The job's window is left out: it is new in every run.
 func inputsOf[S any, P job.SpecOf[S]](spec S, snapshots ...store.Ref) string {
 	var copied S                                                                                   // The job's lists of tables must keep their windows.
-	if encoded, err := json.Marshal(spec); err != nil || json.Unmarshal(encoded, &copied) != nil { //workflowcheck:ignore It is pure.
+	if encoded, err := json.Marshal(spec); err != nil || json.Unmarshal(encoded, &copied) != nil {
 		panic("a job that came as JSON has no JSON form")
 	}
 	job.SetWindow(P(&copied), nil)
-	return store.Digest([]string{store.Digest(copied), store.Digest(snapshots)}) //workflowcheck:ignore It is pure.
+	return store.Digest([]string{store.Digest(copied), store.Digest(snapshots)})
 }
 
 func scheduleOf(ctx workflow.Context) string {

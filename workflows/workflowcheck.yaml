@@ -1,2 +1,4 @@
-# Functions that workflowcheck takes for non-deterministic, but whose result depends on their arguments alone.
-decls: {}
+# These reach a sync.Pool and a cache of types, but their results depend on their arguments alone.
+decls:
+  encoding/json.Marshal: false
+  encoding/json.Unmarshal: false

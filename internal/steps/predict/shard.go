@@ -136,10 +136,11 @@ func (in JoinInput) eachID(ctx context.Context, env steps.Env, visit func(*datas
 		batch, err := ids.next(ctx)
 		if err == io.EOF {
 			return nil
-		} else if err == nil {
-			err = visit(batch, datasets.KeepAll(batch))
 		}
 		if err != nil {
+			return err
+		}
+		if err := visit(batch, datasets.KeepAll(batch)); err != nil {
 			return err
 		}
 	}

@@ -78,13 +78,19 @@ func (c *convolution) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matri
 			}
 		}
 	})
-	p.team.split(tokens.Cols, 32, func(_ *worker, from, to int) {
-		dTokens := dIn[0].ColRange(from, to)
+	p.team.split(tokens.Cols, 32, func(w *worker, from, to int) {
+		// Threads that wrote to parts of the same rows would prefetch each other's cache lines, at several times the cost.
+		w.scratch.Resize(tokens.Rows, to-from)
+		dTokens := w.scratch
+		clear(dTokens.Data)
 		for i, width := range c.widths {
 			for j := range width * c.filters {
 				tap := c.firstTap[i] + j
 				kernels.Scatter(weights.Row(tap)[from:to], dTokens, c.under[tap*rows:][:rows], c.slopes.Row(i*c.filters+j%c.filters))
 			}
+		}
+		for token := range tokens.Rows {
+			kernels.Axpy(1, dTokens.Row(token), dIn[0].Row(token)[from:to])
 		}
 	})
 }
