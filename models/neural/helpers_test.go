@@ -21,7 +21,7 @@ var (
 // small is quick to train, and has sizes that fill no vector or panel exactly.
 func small(architecture string) Config {
 	c := Default(architecture)
-	c.Embedding, c.Filters, c.Hidden, c.BatchSize, c.Epochs, c.LearningRate = 37, 35, 19, 16, 5, 0.01
+	c.Embedding, c.Filters, c.Hidden, c.BatchSize, c.Epochs, c.LearningRate = 37, 99, 19, 16, 5, 0.01
 	return c
 }
 

@@ -14,9 +14,17 @@ func (n *Network) MaxConvolution(name string, tokens *Node, widths []int, filter
 	for _, width := range widths {
 		c.firstTap, taps = append(c.firstTap, taps), taps+width*filters
 	}
+	for from := 0; from < filters; from += bandFilters {
+		c.bands = append(c.bands, band{winners: make([][]int32, len(widths))})
+	}
 	weights := n.param(name+"/weights", taps, tokens.cols, fanIn(tokens.cols*taps/filters/len(widths)))
 	return n.apply(c, len(widths)*filters, tokens, weights, n.param(name+"/bias", 1, len(widths)*filters, Constant(0)))
 }
+
+// bandFilters is the size of a band: the filters, of every width, that one thread takes through a whole training step.
+// Their products, weights and gradients then stay in its cache; between cores that share none, moving those would cost
+// more than the arithmetic. It is fixed, since the tokens' gradient is summed by band.
+const bandFilters = 64
 
 type convolution struct {
 	projection
@@ -24,32 +32,68 @@ type convolution struct {
 	filters  int
 	firstTap []int // by width
 
-	products Matrix  // (U, taps): each distinct token times each tap
+	products Matrix  // (U, taps): each distinct token times each tap; only inference keeps them
 	padded   []int32 // the texts, with blanks between them
 	starts   []int32 // of each text in padded
-	winners  []int32 // (B, outputs): the window with the highest response
+	bands    []band
+}
 
-	slopes Matrix  // (outputs, B): the transposed gradient of the result
-	under  []int32 // (taps, B): the token under each tap of the winning window
+// band is one band's scratch space.
+type band struct {
+	winners [][]int32 // by width, (B, its filters): the window with the highest response
+	dTokens Matrix    // (U, E)
+	slopes  []float32 // (B): the gradient of one filter's result
+	under   []int32   // (width, B): the token under each tap of that filter's winning window
 }
 
 func (c *convolution) forward(p *pass, in []Matrix, out *Matrix) {
-	c.project(p, &c.products, in[0], in[1].T(), nil)
 	c.pad(&p.Texts)
-	rows, outputs := p.Texts.Len(), len(c.widths)*c.filters
-	out.Resize(rows, outputs)
-	c.winners = resized(c.winners, rows*outputs)
-	p.team.split(rows, 1, func(_ *worker, from, to int) {
-		for row := from; row < to; row++ {
-			start, length := int(c.starts[row]), len(p.Texts.At(row))
+	rows := p.Texts.Len()
+	out.Resize(rows, len(c.widths)*c.filters)
+	if p.training {
+		p.team.do(len(c.bands)*len(c.widths), func(w *worker, task int) {
+			c.forwardBand(p, w, in, *out, task/len(c.widths), task%len(c.widths))
+		})
+	} else {
+		c.project(p, &c.products, in[0], in[1].T(), nil)
+		ignored := &c.bands[0].winners[0]
+		*ignored = resized(*ignored, c.filters)
+		for row := range rows {
 			for i, width := range c.widths {
 				table := c.products.ColRange(c.firstTap[i], c.firstTap[i]+width*c.filters)
-				text := c.padded[start-width/2 : start+length+width/2]
-				kernels.WindowMax(out.Row(row)[i*c.filters:][:c.filters], c.winners[row*outputs+i*c.filters:], table, text)
+				kernels.WindowMax(out.Row(row)[i*c.filters:][:c.filters], *ignored, table, c.windows(p, row, width))
 			}
-			kernels.Axpy(1, in[2].Data, out.Row(row))
 		}
-	})
+	}
+	for row := range rows {
+		kernels.Axpy(1, in[2].Data, out.Row(row))
+	}
+}
+
+// span returns the filters of a band.
+func (c *convolution) span(band int) (from, count int) {
+	return band * bandFilters, min(bandFilters, c.filters-band*bandFilters)
+}
+
+// forwardBand computes a band's filters of the i-th width.
+func (c *convolution) forwardBand(p *pass, w *worker, in []Matrix, out Matrix, band, i int) {
+	from, count := c.span(band)
+	width, winners := c.widths[i], &c.bands[band].winners[i]
+	w.scratch.Resize(in[0].Rows, width*count)
+	for k := range width {
+		tap := c.firstTap[i] + k*c.filters + from
+		w.Product(w.scratch.ColRange(k*count, (k+1)*count), in[0].N(), in[1].RowRange(tap, tap+count).T(), p.precision, false)
+	}
+	*winners = resized(*winners, out.Rows*count)
+	for row := range out.Rows {
+		kernels.WindowMax(out.Row(row)[i*c.filters+from:][:count], (*winners)[row*count:], w.scratch, c.windows(p, row, width))
+	}
+}
+
+// windows returns a text with the blanks that its first and last windows reach into.
+func (c *convolution) windows(p *pass, row, width int) []int32 {
+	start := int(c.starts[row])
+	return c.padded[start-width/2 : start+len(p.Texts.At(row))+width/2]
 }
 
 func (c *convolution) pad(texts *Ragged) {
@@ -65,46 +109,41 @@ func (c *convolution) pad(texts *Ragged) {
 func (c *convolution) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
 	tokens, weights, rows := in[0], in[1], dOut.Rows
 	addRows(dIn[2].Data, dOut)
-	c.slopes.Resize(dOut.Cols, rows)
-	c.under = resized(c.under, weights.Rows*rows)
-	p.team.split(c.filters, 16, func(_ *worker, from, to int) {
+	p.team.do(len(c.bands), func(_ *worker, number int) {
+		b := &c.bands[number]
+		b.dTokens.Resize(tokens.Rows, tokens.Cols)
+		clear(b.dTokens.Data)
+		b.slopes, b.under = resized(b.slopes, rows), resized(b.under, slices.Max(c.widths)*rows)
+		from, count := c.span(number)
 		for i, width := range c.widths {
-			for filter := from; filter < to; filter++ {
-				slopes := c.trace(i, filter, dOut)
+			for j := range count {
+				c.trace(b, i, j, dOut.ColRange(i*c.filters+from, i*c.filters+from+count))
 				for k := range width {
-					tap := c.firstTap[i] + k*c.filters + filter
-					kernels.Gather(dIn[1].Row(tap), tokens, c.under[tap*rows:][:rows], slopes)
+					tap, under := c.firstTap[i]+k*c.filters+from+j, b.under[k*rows:][:rows]
+					kernels.Gather(dIn[1].Row(tap), tokens, under, b.slopes)
+					kernels.Scatter(weights.Row(tap), b.dTokens, under, b.slopes)
 				}
 			}
 		}
 	})
-	p.team.split(tokens.Cols, 32, func(w *worker, from, to int) {
-		// Threads that wrote to parts of the same rows would prefetch each other's cache lines, at several times the cost.
-		w.scratch.Resize(tokens.Rows, to-from)
-		dTokens := w.scratch
-		clear(dTokens.Data)
-		for i, width := range c.widths {
-			for j := range width * c.filters {
-				tap := c.firstTap[i] + j
-				kernels.Scatter(weights.Row(tap)[from:to], dTokens, c.under[tap*rows:][:rows], c.slopes.Row(i*c.filters+j%c.filters))
+	p.team.split(tokens.Rows, 16, func(_ *worker, from, to int) {
+		for _, b := range c.bands {
+			for token := from; token < to; token++ {
+				kernels.Axpy(1, b.dTokens.Row(token), dIn[0].Row(token))
 			}
-		}
-		for token := range tokens.Rows {
-			kernels.Axpy(1, dTokens.Row(token), dIn[0].Row(token)[from:to])
 		}
 	})
 }
 
-// trace fills in under and slopes for one filter of the i-th width, and returns its slopes.
-func (c *convolution) trace(i, filter int, dOut Matrix) []float32 {
-	output, width, rows := i*c.filters+filter, c.widths[i], dOut.Rows
-	slopes, under := c.slopes.Row(output), c.under[(c.firstTap[i]+filter)*rows:]
+// trace fills in under and slopes for a band's j-th filter of the i-th width. dOut has the columns of those filters.
+func (c *convolution) trace(b *band, i, j int, dOut Matrix) {
+	width, rows := c.widths[i], dOut.Rows
+	slopes, under, winners := b.slopes, b.under, b.winners[i]
 	for row := range slopes {
-		slopes[row] = dOut.Data[row*dOut.Cols+output]
-		window := c.padded[int(c.starts[row]+c.winners[row*dOut.Cols+output])-width/2:][:width]
+		slopes[row] = dOut.Data[row*dOut.Stride+j]
+		window := c.padded[int(c.starts[row]+winners[row*dOut.Cols+j])-width/2:][:width]
 		for k, token := range window {
-			under[k*c.filters*rows+row] = token
+			under[k*rows+row] = token
 		}
 	}
-	return slopes
 }

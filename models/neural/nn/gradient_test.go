@@ -104,6 +104,9 @@ func convolve(n *Network, x *Node) *Node { return n.MaxConvolution("conv", x, []
 // Between them these use every op. The Gorgonia faults that they guard against are named.
 var testNetworks = map[string]func(n *Network, x *Node){
 	"convolution": func(n *Network, x *Node) { softmaxHead(n, convolve(n, x)) },
+	"convolution in two bands": func(n *Network, x *Node) {
+		softmaxHead(n, n.MaxConvolution("conv", x, []int{2}, bandFilters+2))
+	},
 	"batch norm": func(n *Network, x *Node) {
 		softmaxHead(n, n.BatchNorm("norm", n.MaxPool(n.LSTM("lstm", x, 2, 1), false)))
 	},

@@ -106,6 +106,10 @@ func (o *optimizer) step(p *pass, u update, inverses []inverse, meanwhile func()
 		tasks += (len(v.rows) + rowsPerTask - 1) / rowsPerTask
 	}
 	p.team.do(tasks, func(w *worker, task int) {
+		// The second half of the team takes every other task: with the usual shapes, the shards of its own band.
+		if task > 0 {
+			task = 1 + evensFirst(task-1, tasks-1)
+		}
 		switch {
 		case task == 0:
 			meanwhile()
@@ -119,6 +123,14 @@ func (o *optimizer) step(p *pass, u update, inverses []inverse, meanwhile func()
 			o.updateRows(w, u, o.tables[table], &inverses[table], from)
 		}
 	})
+}
+
+// evensFirst returns the i-th of the numbers below n, in the order 0, 2, 4 ... 1, 3, 5 ...
+func evensFirst(i, n int) int {
+	if evens := (n + 1) / 2; i >= evens {
+		return 2*(i-evens) + 1
+	}
+	return 2 * i
 }
 
 func (o *optimizer) updateShard(u update, s shard) {
