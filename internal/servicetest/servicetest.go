@@ -5,6 +5,7 @@ package servicetest
 import (
 	"cmp"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -56,18 +57,21 @@ func dial(address string) error {
 	return connection.Close()
 }
 
+// freePorts returns ports below the range that the system hands out, where the service's own sockets cannot take them first.
 func freePorts(t testing.TB, count int) []string {
 	t.Helper()
-	ports := make([]string, count)
-	for i := range ports {
-		listener, err := net.Listen("tcp", loopback+":0")
-		if err != nil {
-			t.Fatal(err)
+	const lowest, choices = 20_000, 10_000
+	var ports []string
+	for _, offset := range rand.Perm(choices) {
+		port := strconv.Itoa(lowest + offset)
+		if listener, err := net.Listen("tcp", net.JoinHostPort(loopback, port)); err == nil && listener.Close() == nil {
+			if ports = append(ports, port); len(ports) == count {
+				return ports
+			}
 		}
-		defer listener.Close()
-		ports[i] = strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 	}
-	return ports
+	t.Fatal("there are too few free ports")
+	return nil
 }
 
 // service is a program that runs until its test ends.
