@@ -154,6 +154,7 @@ func (c *Classifier) coherent() bool {
 
 func (p *Panel) coherent(signals int) bool {
 	weightless := func(seat ensemble.Seat) bool { return seat.Weight <= 0 }
-	return p.Policy != nil && p.Policy.Coherent(signals) && p.Vote.Classes == len(p.Policy.Task.Classes) &&
+	stray := func(tag int32) bool { return tag < 0 || int(tag) >= p.Vote.Classes }
+	return !slices.ContainsFunc(p.Vote.Rare, stray) && p.Policy != nil && p.Policy.Coherent(signals) && p.Vote.Classes == len(p.Policy.Task.Classes) &&
 		len(p.Members) > 0 && len(p.Members) == len(p.Vote.Seats) && !slices.ContainsFunc(p.Vote.Seats, weightless)
 }

@@ -34,14 +34,21 @@ func Choose(tuning Tuning, candidates []Candidate, size int, rule Rule) Choice {
 		s.opinions = append(s.opinions, tuning.probabilities(candidate.Scores, scalings[len(scalings)-1]))
 	}
 	members := s.seat(candidates, size)
-	weights := s.weigh(members, rule)
-
 	choice := Choice{Vote: Vote{Shape: tuning.Shape, Rule: rule}, Members: members}
+	if tuning.MultiLabel && len(members) > 1 && candidates[members[0]].Anchor {
+		choice.Vote.Rare = tuning.rareTags()
+	}
 	bestAlone := 0.0
+	for _, member := range members {
+		bestAlone = max(bestAlone, tuning.quality(s.opinions[member]).Score)
+		for i := range tuning.Truth {
+			choice.Vote.yield(s.row(s.opinions[member], i), s.row(s.opinions[members[0]], i))
+		}
+	}
+	weights := s.weigh(members, rule)
 	s.reset()
 	for seat, member := range members {
 		choice.Vote.Seats = append(choice.Vote.Seats, Seat{Scaling: scalings[member], Weight: weights[seat]})
-		bestAlone = max(bestAlone, tuning.quality(s.opinions[member]).Score)
 		if rule == Majority {
 			for opinion := range slices.Chunk(s.opinions[member], tuning.Classes) {
 				castBallot(tuning.Shape, opinion)

@@ -137,3 +137,21 @@ func TestARowScoresTheSameAloneAndInABatch(t *testing.T) {
 		}
 	})
 }
+
+func TestARareTagIsLeftToTheAnchor(t *testing.T) {
+	const count, rare = 200, 3
+	tuning, candidates := simulate(4, Shape{Classes: 4, MultiLabel: true}, count, 3, 3, 3)
+	for _, truth := range tuning.Truth[5:] {
+		truth[0] %= rare
+	}
+	candidates[1].Anchor = true
+	choice := Choose(tuning, candidates, 3, Probability)
+	voter, _, rows := seated(choice, candidates, count)
+	alone := tuning.probabilities(candidates[1].Scores, choice.Vote.Seats[0].Scaling)
+	for i, outcome := range voter.Vote(rows) {
+		own := tuning.row(alone, i)
+		if got := outcome.Probabilities; math.Abs(float64(got[rare]-own[rare])) > 1e-6 || got[0] == own[0] {
+			t.Fatalf("row %d: the vote gives %v, and the anchor %v", i, got, own)
+		}
+	}
+}

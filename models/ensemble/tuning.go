@@ -39,6 +39,23 @@ func (t Tuning) probabilities(scores []float32, scaling Scaling) []float32 {
 
 func (t Tuning) row(values []float32, i int) []float32 { return values[i*t.Classes : (i+1)*t.Classes] }
 
+// rareTags returns the tags that few tuning rows have. There are about eight fit rows to each of those.
+func (t Tuning) rareTags() (rare []int32) {
+	const fewestRows = 6
+	rows := make([]int, t.Classes)
+	for _, truth := range t.Truth {
+		for _, tag := range truth {
+			rows[tag]++
+		}
+	}
+	for tag, count := range rows {
+		if count < fewestRows {
+			rare = append(rare, int32(tag))
+		}
+	}
+	return rare
+}
+
 // leastLikely is added to every likelihood, so that one wrongly labelled row cannot decide between models.
 const leastLikely = 1e-4
 

@@ -2,8 +2,8 @@
 //
 // Each member's scores become probabilities by temperature scaling (Guo et al. 2017, "On Calibration of Modern Neural
 // Networks"). Members and weights come from greedy selection with replacement (Caruana et al. 2004, "Ensemble Selection
-// from Libraries of Models"), with two departures: the weights are pulled towards equal ones, since tuning rows are few,
-// and costly members are not asked about rows on which the cheaper ones are sure.
+// from Libraries of Models"), with three departures: the weights are pulled towards equal ones, since tuning rows are few;
+// rare tags are left to one member; and costly members are not asked about rows on which the cheaper ones are sure.
 package ensemble
 
 import (
@@ -27,6 +27,9 @@ type Vote struct {
 	Shape
 	Rule  Rule   `json:"rule"`
 	Seats []Seat `json:"seats"` // in the order of asking: cheapest first
+	// Rare lists the tags on which the first member alone decides. Networks hardly learn a tag from a few dozen rows,
+	// and their "no" would drown a linear model that does.
+	Rare []int32 `json:"rare,omitempty"`
 }
 
 // Seat is one member's place in a vote.
@@ -101,6 +104,7 @@ func (v *Voter) ask(turn int) {
 		if turn == 0 {
 			copy(least, opinion)
 		} else {
+			v.vote.yield(opinion, least) // On a rare tag, the least opinion is still the first member's.
 			for class, p := range opinion {
 				if p < least[class] {
 					least[class] = p
@@ -111,6 +115,13 @@ func (v *Voter) ask(turn int) {
 			castBallot(v.vote.Shape, opinion)
 		}
 		kernels.Axpy(seat.Weight, opinion, v.sum[i*classes:(i+1)*classes])
+	}
+}
+
+// yield replaces a member's opinion of one row's rare tags by the first member's.
+func (v Vote) yield(opinion, first []float32) {
+	for _, tag := range v.Rare {
+		opinion[tag] = first[tag]
 	}
 }
 

@@ -15,7 +15,7 @@ func (n *Network) MaxConvolution(name string, tokens *Node, widths []int, filter
 		c.firstTap, taps = append(c.firstTap, taps), taps+width*filters
 	}
 	for from := 0; from < filters; from += bandFilters {
-		c.bands = append(c.bands, band{winners: make([][]int32, len(widths))})
+		c.bands = append(c.bands, band{taps: make([]Matrix, len(widths)), winners: make([][]int32, len(widths))})
 	}
 	weights := n.param(name+"/weights", taps, tokens.cols, fanIn(tokens.cols*taps/filters/len(widths)))
 	return n.apply(c, len(widths)*filters, tokens, weights, n.param(name+"/bias", 1, len(widths)*filters, Constant(0)))
@@ -40,6 +40,7 @@ type convolution struct {
 
 // band is one band's scratch space.
 type band struct {
+	taps    []Matrix  // by width: its rows of the weights, side by side for one product
 	winners [][]int32 // by width, (B, its filters): the window with the highest response
 	dTokens Matrix    // (U, E)
 	slopes  []float32 // (B): the gradient of one filter's result
@@ -79,11 +80,13 @@ func (c *convolution) span(band int) (from, count int) {
 func (c *convolution) forwardBand(p *pass, w *worker, in []Matrix, out Matrix, band, i int) {
 	from, count := c.span(band)
 	width, winners := c.widths[i], &c.bands[band].winners[i]
-	w.scratch.Resize(in[0].Rows, width*count)
-	for k := range width {
-		tap := c.firstTap[i] + k*c.filters + from
-		w.Product(w.scratch.ColRange(k*count, (k+1)*count), in[0].N(), in[1].RowRange(tap, tap+count).T(), p.precision, false)
+	taps := &c.bands[band].taps[i]
+	taps.Resize(width*count, in[1].Cols)
+	for row := range taps.Rows {
+		copy(taps.Row(row), in[1].Row(c.firstTap[i]+row/count*c.filters+from+row%count))
 	}
+	w.scratch.Resize(in[0].Rows, taps.Rows)
+	w.Product(w.scratch, in[0].N(), taps.T(), p.precision, false)
 	*winners = resized(*winners, out.Rows*count)
 	for row := range out.Rows {
 		kernels.WindowMax(out.Row(row)[i*c.filters+from:][:count], (*winners)[row*count:], w.scratch, c.windows(p, row, width))
