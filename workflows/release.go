@@ -34,7 +34,7 @@ func findUnchanged(ctx workflow.Context, name, inputs string) (string, error) {
 
 // inputsOf digests a job and its snapshots. The job's window is left out: it is new in every run.
 func inputsOf[S any, P job.SpecOf[S]](spec S, snapshots ...store.Ref) string {
-	var copied S                                                                                   // The job's lists of tables must keep their windows.
+	var copied S // The job's lists of tables must keep their windows.
 	if encoded, err := json.Marshal(spec); err != nil || json.Unmarshal(encoded, &copied) != nil {
 		panic("a job that came as JSON has no JSON form")
 	}
