@@ -73,7 +73,7 @@ func (a *app) joinEmbedded(ctx context.Context, hosting embedded.Options) (*conn
 		Namespace:         embedded.Namespace,
 		Identity:          fmt.Sprintf("sluice-%d", os.Getpid()),
 		Logger:            sdklog.NewStructuredLogger(hosting.Log),
-		ConnectionOptions: client.ConnectionOptions{DialOptions: member.DialOptions()},
+		ConnectionOptions: member.ConnectionOptions(),
 	})
 	if err != nil {
 		return nil, err

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"go.temporal.io/sdk/client"
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/backoff"
 
@@ -49,6 +50,12 @@ const retryInterval = 20 * time.Millisecond
 // Join hosts the folder's server, or finds it, and returns once it can be reached. A process joins once, for life.
 func Join(ctx context.Context, options Options) (*Member, error) {
 	m := &Member{options: options, lock: flock.New(filepath.Join(options.Folder, "host.lock"))}
+	// With no host alive, the address file is a dead one's, whose port may now be another server's.
+	if free, err := m.lock.TryLock(); err != nil {
+		return m, err
+	} else if free {
+		return m, m.hostWhenFree()
+	}
 	hosted := make(chan error, 1)
 	go func() { hosted <- m.hostWhenFree() }()
 
@@ -110,29 +117,38 @@ func (m *Member) Addresses() (Addresses, error) {
 	return addresses, json.Unmarshal(text, &addresses)
 }
 
-// DialOptions make a gRPC client follow the server from host to host, whatever address the client was given.
-func (m *Member) DialOptions() []grpc.DialOption {
+// outlastHost makes every call wait for the next host, and be sent again if its host exits in the midst of it.
+// Temporal's client retries most calls by itself, but neither its first one nor those made on its raw service.
+const outlastHost = `{"methodConfig": [{"name": [{}], "waitForReady": true, "retryPolicy": {"retryableStatusCodes": ["UNAVAILABLE"],
+	"maxAttempts": 5, "initialBackoff": "0.02s", "maxBackoff": "0.2s", "backoffMultiplier": 2}}]}`
+
+// ConnectionOptions make a client follow the server from host to host, whatever address the client was given.
+func (m *Member) ConnectionOptions() client.ConnectionOptions {
+	const patience = time.Minute
 	quickly := backoff.Config{BaseDelay: retryInterval, Multiplier: 1.5, MaxDelay: time.Second}
-	return []grpc.DialOption{
-		grpc.WithContextDialer(m.dial),
-		grpc.WithConnectParams(grpc.ConnectParams{Backoff: quickly, MinConnectTimeout: time.Minute}),
+	return client.ConnectionOptions{
+		GetSystemInfoTimeout: patience,
+		GrpcCompression:      &client.GrpcCompressionNone{}, // On loopback it only costs time.
+		DialOptions: []grpc.DialOption{
+			grpc.WithContextDialer(m.dial),
+			grpc.WithConnectParams(grpc.ConnectParams{Backoff: quickly, MinConnectTimeout: patience}),
+			grpc.WithDefaultServiceConfig(outlastHost),
+		},
 	}
 }
 
 // dial waits until the folder's server answers.
 func (m *Member) dial(ctx context.Context, _ string) (net.Conn, error) {
 	for {
-		// The pause comes first: it lets hostWhenFree remove an address that a dead host left, whose port may
-		// now be another server's.
-		select {
-		case <-ctx.Done():
-			return nil, ctx.Err()
-		case <-time.After(retryInterval):
-		}
 		if addresses, err := m.Addresses(); err == nil {
 			if connection, err := new(net.Dialer).DialContext(ctx, "tcp", addresses.Temporal); err == nil {
 				return connection, nil
 			}
+		}
+		select {
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-time.After(retryInterval):
 		}
 	}
 }
