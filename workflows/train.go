@@ -87,7 +87,7 @@ func (t *training) snapshotExtra(ctx workflow.Context, what string, in train.Sna
 
 func (t *training) splitRows(ctx workflow.Context) (err error) {
 	t.split, err = do(ctx, activities.SplitRows, "Split into fit, tuning and calibration rows", train.SplitInput{
-		Snapshot: t.made.Snapshot.Examples, Codebook: t.codebook,
+		Snapshot: t.made.Snapshot.Examples, Codebook: t.codebook, Parent: t.parent.Model,
 		Labels: t.reading.Labels, Options: len(t.job.Option), ByTime: t.job.Time != "",
 	})
 	return err

@@ -48,7 +48,7 @@ func generatedTraining(t *testing.T, rows int) Training {
 		})
 	}
 	return Training{
-		Model: "tickets@1", Top: 2, Promise: promise, Result: tally.Result(), Metric: "accuracy", VoteGain: 0.012,
+		Model: "tickets@1", Top: 2, Promise: promise, Promised: promise.LowerBound, Result: tally.Result(), Metric: "accuracy", VoteGain: 0.012,
 		RestsOn: "The promise holds for rows like a random sample of this table.", Notes: []string{markup}, Job: markup,
 		Baselines: []Baseline{{"most common label", metrics.Summary{Rows: rows, Accuracy: 0.33}}},
 		Members:   []Member{{classes[1], "cnn", 0.6, 0.91}, {"linear-1", "linear", 0.4, 0.9}},

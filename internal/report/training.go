@@ -12,10 +12,12 @@ type Training struct {
 	Top        int // how many suggestions a row for review carries
 
 	Promise calibrate.Promise
-	RestsOn string          // a sentence: for which rows the promise holds
-	Result  metrics.Result  // on the calibration rows, with anonymized examples
-	Test    *metrics.Result // on the extra test set
-	Notes   []string        // what the reader should act on, beside the promise's shortfalls
+	// Promised is the certified precision of all automatic rows, those with blank texts too; 0 if there can be none.
+	Promised float64
+	RestsOn  string          // a sentence: for which rows the promise holds
+	Result   metrics.Result  // on the calibration rows, with anonymized examples
+	Test     *metrics.Result // on the extra test set
+	Notes    []string        // what the reader should act on, beside the promise's shortfalls
 
 	Baselines []Baseline
 	Members   []Member

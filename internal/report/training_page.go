@@ -15,7 +15,7 @@ import (
 // Page lays the report out: first the answer, then the evidence for it, then how it was reached.
 func (t Training) Page() Page {
 	return Page{
-		Kind: "Training report", Title: t.Model, Answer: Answer(t.Promise, t.Result.Summary), Lead: t.lead(),
+		Kind: "Training report", Title: t.Model, Answer: Answer(t.Promised, t.Result.Summary), Lead: t.lead(),
 		Sections: []Section{
 			{"Precision and coverage", t.promiseBlocks()},
 			{"Classes", t.classBlocks()},
@@ -27,17 +27,17 @@ func (t Training) Page() Page {
 	}
 }
 
-// Answer says in plain words what a classifier promises.
-func Answer(promise calibrate.Promise, summary metrics.Summary) string {
+// Answer says in plain words what a classifier promises, given the certified precision of all its automatic rows.
+func Answer(promised float64, summary metrics.Summary) string {
 	switch {
 	case summary.Rows == 0:
 		return "No row was held out, so nothing is measured or promised: every row goes to a person, with suggestions."
-	case promise.AutoRows == 0:
+	case promised == 0:
 		return fmt.Sprintf("Nothing can be promised yet, so every row goes to a person, with suggestions. "+
 			"The model's first answer is right for %s of rows.", Percent(summary.Accuracy))
 	}
 	return fmt.Sprintf("%s of rows need no person, and at least %s of those are right, with %.0f%% confidence.",
-		Percent(summary.Coverage), AtLeast(promise.LowerBound), 100*promise.Confidence)
+		Percent(summary.Coverage), AtLeast(promised), 100*calibrate.Level)
 }
 
 // shareOf is a dash where there are no rows to take a share of.

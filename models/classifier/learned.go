@@ -1,6 +1,27 @@
 package classifier
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/tokenize"
+)
+
+// HashOf hashes a prepared row's normalized text and options; it is 0 for a blank text.
+// Stored models hold these hashes and rows get their roles from them, so it must never change.
+func HashOf(row family.Row) uint64 {
+	normalized := tokenize.Normalize(row.Text)
+	if normalized == "" {
+		return 0
+	}
+	hash := xxh3.HashString(normalized)
+	for _, option := range row.Options {
+		hash = xxh3.HashStringSeed(option, hash+1)
+	}
+	return hash
+}
 
 // Learned is the set of rows that a classifier was fitted or tuned on, as the upper halves of their hashes, sorted.
 // It keeps such rows out of later calibrations and comparisons. It never misses one, and wrongly claims about one

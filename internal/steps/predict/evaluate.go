@@ -85,6 +85,7 @@ type judgedBatch struct {
 	decided  []metrics.Row
 	cells    []priority.Cells
 	outcomes []priority.Outcome
+	learned  int // labelled rows that the model has learned from
 }
 
 func (l *labelled) judge(scorer *Scorer, batch *datasets.Batch) (judged judgedBatch, err error) {
@@ -93,6 +94,9 @@ func (l *labelled) judge(scorer *Scorer, batch *datasets.Batch) (judged judgedBa
 		return judged, err
 	}
 	scored, err := scorer.scorePrepared(scorer.predictor.Prepare(l.inputs.Read(batch)), judged.cells, func(verdict classifier.Verdict) {
+		if judged.answers[len(judged.decided)].Unusable == "" && l.model.Model.Learned.Has(classifier.HashOf(verdict.Row)) {
+			judged.learned++
+		}
 		judged.decided = append(judged.decided, columns.Decided(verdict))
 	})
 	judged.outcomes = scored.Outcomes
@@ -113,6 +117,7 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 	tally := columns.NewTally(l.model.Model.Task())
 	outcomes, compareOutcomes := l.newRulesTally()
 	var unusable datasets.RowNotes
+	learned := 0
 	newWorker := func() steps.Worker[judgedBatch] {
 		scorer, err := NewScorer(l.model, Options{Top: spec.Top, Rules: l.rules.rules})
 		return func(batch *datasets.Batch) (judgedBatch, error) {
@@ -130,6 +135,7 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 				tally.Count(judged.decided[i], answer.Labels)
 			}
 		}
+		learned += judged.learned
 		return compareOutcomes(judged)
 	})
 	if err != nil {
@@ -138,6 +144,9 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 	result := Evaluation{Model: l.model.ID, Promise: l.model.Model.Promised(), Result: tally.Result(), Rules: outcomes, Notes: append(l.table.Notes(), unusable.Lines()...)}
 	if result.Summary.Rows == 0 {
 		return Evaluation{}, usererr.New("%s has no labelled row to measure the model on", spec.Data).Then("to score a table with no labels, use sluice predict")
+	}
+	if learned > result.Summary.Rows/100 { // Fewer would hardly move a figure.
+		result.Notes = append(result.Notes, fmt.Sprintf("The model learned from %d of these %d rows, which flatters it.", learned, result.Summary.Rows))
 	}
 	if unknown := tally.UnknownLabels(); unknown > 0 {
 		result.Notes = append(result.Notes, fmt.Sprintf("The model does not know %d of the table's labels; their rows count as wrong.", unknown))

@@ -76,13 +76,9 @@ func CalibrateModel(ctx context.Context, env steps.Env, in CalibrateInput) (stor
 
 // learned returns the rows that have shaped the classifier: its own fit and tuning rows, and those of its parent.
 func (in CalibrateInput) learned(ctx context.Context, env steps.Env) (classifier.Learned, error) {
-	var learned classifier.Learned
-	if in.Parent != "" {
-		parent, err := store.Load(ctx, env.Store, in.Parent, classifier.Load)
-		if err != nil {
-			return nil, err
-		}
-		learned = parent.Learned
+	learned, err := learnedBy(ctx, env, in.Parent)
+	if err != nil {
+		return nil, err
 	}
 	progress := passes{host: env.Host, count: 2}
 	for _, ref := range []store.Ref{in.Split.tuning(), in.Split.fit()} {
@@ -96,6 +92,18 @@ func (in CalibrateInput) learned(ctx context.Context, env steps.Env) (classifier
 	}
 	learned.Sort()
 	return learned, nil
+}
+
+// learnedBy returns the rows that have shaped a stored classifier, or none if ref is empty.
+func learnedBy(ctx context.Context, env steps.Env, ref store.Ref) (classifier.Learned, error) {
+	if ref == "" {
+		return nil, nil
+	}
+	model, err := store.Load(ctx, env.Store, ref, classifier.Load)
+	if err != nil {
+		return nil, err
+	}
+	return model.Learned, nil
 }
 
 func (in CalibrateInput) assemble(ctx context.Context, env steps.Env, about about, tuning []classifier.HeldOut) (*classifier.Classifier, error) {

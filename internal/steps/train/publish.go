@@ -124,7 +124,7 @@ func (m Made) publish(ctx context.Context, env steps.Env, spec job.Spec, result 
 		return Result{}, err
 	}
 	notes := slices.Concat(m.Snapshot.Notes, result.Notes)
-	result.Model, result.Report, result.Answer = version.ID(), env.Store.Locate(version.Report), report.Answer(e.Promise, summary)
+	result.Model, result.Report, result.Answer = version.ID(), env.Store.Locate(version.Report), report.Answer(e.Promised, summary)
 	result.Metrics, result.Anonymized, result.Notes = summary, anonymize.Counts{}, slices.Concat(e.Promise.Shortfalls, notes)
 	result.Anonymized.Merge(m.Snapshot.Anonymized)
 	result.Promise, result.RestsOn, result.RowsNeeded = e.Promised, e.RestsOn, e.Promise.RowsNeeded

@@ -81,8 +81,16 @@ func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store
 		slices.SortFunc(sample, func(a, b datasets.Example) int { return cmp.Compare(a.Time, b.Time) })
 		sample = sample[:min(len(sample), limit)]
 	}
-	places := placer{}
+	var hashes []uint64
 	err := EachExample(ctx, env, snapshot, func(example *datasets.Example) error {
+		hashes = append(hashes, contentHash(example))
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	places := newPlacer(hashes)
+	err = EachExample(ctx, env, snapshot, func(example *datasets.Example) error {
 		if model.Learned.Has(TextHash(example)) {
 			r.Trained++
 			return nil

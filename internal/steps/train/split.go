@@ -24,6 +24,7 @@ const splitPasses = 5
 type SplitInput struct {
 	Snapshot store.Ref         `json:"snapshot"`
 	Codebook store.Ref         `json:"codebook,omitempty"`
+	Parent   store.Ref         `json:"parent,omitempty"` // the classifier to fine-tune, whose rows must not calibrate
 	Labels   classifier.Labels `json:"labels"`
 	Options  int               `json:"options,omitempty"` // how many option columns there are
 	ByTime   bool              `json:"by_time,omitempty"`
@@ -78,6 +79,10 @@ func SplitRows(ctx context.Context, env steps.Env, in SplitInput) (Split, error)
 	return store.Once(ctx, env.Store, name, func() (Split, error) {
 		s := &splitter{in: in, env: env, census: newCensus(in.Labels), split: Split{Name: name, Options: in.Options}}
 		s.passes = passes{host: env.Host, count: splitPasses}
+		var err error
+		if s.inherited, err = learnedBy(ctx, env, in.Parent); err != nil {
+			return Split{}, err
+		}
 		if err := s.count(ctx); err != nil {
 			return Split{}, err
 		}
@@ -93,6 +98,8 @@ type splitter struct {
 	env       steps.Env
 	census    *census
 	described []datasets.Example // from the codebook
+	inherited classifier.Learned // what the parent learned from
+	spoiled   int                // rows that would calibrate, but for that
 	bytes     int64
 	places    placer
 	passes    passes
@@ -191,12 +198,19 @@ func (s *splitter) deal(block []datasets.Example, roles *roles, heldOut *[roleCo
 			if len(s.about.Lengths) < measuredRows {
 				s.about.Lengths = append(s.about.Lengths, len(splitter.Split(example.Text, 0)))
 			}
+		} else if role == Calibration && s.isInherited(&example) {
+			s.spoiled++
 		} else if len(heldOut[role]) < heldOutCap(role, len(s.about.Task.Classes)) {
 			heldOut[role] = append(heldOut[role], detached(example))
 		}
 	}
 	s.split.Rows.Fit += len(fit)
 	return fit
+}
+
+// isInherited also tries the text alone, since the parent may have had no option columns.
+func (s *splitter) isInherited(example *datasets.Example) bool {
+	return len(s.inherited) > 0 && (s.inherited.Has(TextHash(example)) || s.inherited.Has(unitOf("", example.Text, nil)))
 }
 
 func (s *splitter) describe() {
@@ -209,7 +223,10 @@ func (s *splitter) describe() {
 		Rows: rows.Fit, Classes: len(s.about.Task.Classes), MultiLabel: s.about.Task.MultiLabel,
 		MeanTokens: float64(tokens) / float64(max(len(s.about.Lengths), 1)),
 	}
-	if unused := s.census.rows - rows.Fit - rows.Tuning - rows.Calibration; unused > 0 {
+	if s.spoiled > 0 {
+		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d held-out rows could not calibrate, because the model of --from learned from them.", s.spoiled))
+	}
+	if unused := s.census.rows - rows.Fit - rows.Tuning - rows.Calibration - s.spoiled; unused > 0 {
 		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d held-out rows were not needed: tuning and calibration had enough.", unused))
 	}
 }

@@ -14,6 +14,8 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
@@ -51,6 +53,29 @@ func TestUnitHashIsFrozen(t *testing.T) {
 	got := []uint64{unitOf("", "Where is my card?", nil), unitOf("", "卡在哪里", []string{"app"}), mix(unitOf("c17", "", nil))}
 	if diff := cmp.Diff([]uint64{10938689643908216999, 6665652382114450877, 18156579765273127399}, got); diff != "" {
 		t.Error(diff)
+	}
+}
+
+func TestRowsThatTheParentLearnedNeverCalibrate(t *testing.T) {
+	s := splitter{inherited: classifier.Learned{}, about: about{Task: calibrate.Task{Classes: []string{"a"}}}}
+	var block []datasets.Example
+	for i := range 1000 {
+		text := fmt.Sprintf("item w%d", i)
+		block = append(block, datasets.Example{Text: text, Options: []string{"web"}, Unit: uint64(i + 1)})
+		if i%2 == 0 {
+			s.inherited.Add(unitOf("", text, nil))
+		}
+	}
+	s.inherited.Sort()
+	var heldOut [roleCount][]datasets.Example
+	s.deal(block, &roles{}, &heldOut)
+	for _, row := range heldOut[Calibration] {
+		if row.Unit%2 == 1 {
+			t.Errorf("%q calibrates", row.Text)
+		}
+	}
+	if s.spoiled < 30 || len(heldOut[Calibration]) < 30 {
+		t.Errorf("%d rows calibrate, and %d were set aside", len(heldOut[Calibration]), s.spoiled)
 	}
 }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/family"
 )
 
 // Limits on what a table's labels and options may be. Past them it is refused.
@@ -176,11 +176,7 @@ func unitOf(group, text string, options []string) uint64 {
 	if group = strings.TrimSpace(group); group != "" {
 		return xxh3.HashString("group\x1f" + group)
 	}
-	normalized := tokenize.Normalize(text)
-	if normalized == "" {
-		return 0
-	}
-	return hashAll(xxh3.HashString(normalized), options)
+	return classifier.HashOf(family.Row{Text: text, Options: options})
 }
 
 func hashAll(hash uint64, values []string) uint64 {
