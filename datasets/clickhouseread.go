@@ -13,7 +13,6 @@ import (
 
 	"github.com/ClickHouse/clickhouse-go/v2"
 	"github.com/apache/arrow/go/v17/arrow"
-	"github.com/apache/arrow/go/v17/arrow/ipc"
 
 	"github.com/sluiceml/sluice/internal/usererr"
 )
@@ -151,7 +150,7 @@ func (s *clickHouseStream) startArrow(ctx context.Context, query string) error {
 		return err
 	}
 	s.result = body
-	records, err := ipc.NewReader(unendedReader{body}, ipc.WithAllocator(heap))
+	records, err := openArrowStream(body)
 	if err != nil {
 		return err
 	}

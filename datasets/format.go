@@ -52,9 +52,9 @@ func isGzipName(path string) bool { return strings.EqualFold(filepath.Ext(path),
 func formatOfContent(head []byte) format {
 	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
 	switch {
-	case starts("PAR1"):
+	case starts(parquetMagic):
 		return formatParquet
-	case starts(arrowFileMagic), starts("\xff\xff\xff\xff"):
+	case starts(arrowFileMagic), starts(arrowMarker):
 		return formatArrow
 	case starts("PK\x03\x04"):
 		return formatExcel

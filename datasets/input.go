@@ -87,12 +87,16 @@ func (in *input) head(n int) []byte {
 }
 
 // seekable returns the whole input for random access, from memory if it is a pipe or zipped.
-func (in *input) seekable() (randomAccess, error) {
+func (in *input) seekable() (*io.SectionReader, error) {
 	if in.random != nil {
 		return io.NewSectionReader(in.random, 0, in.size), nil
 	}
 	content, err := io.ReadAll(in)
-	return bytes.NewReader(content), err
+	return inMemory(content), err
+}
+
+func inMemory(content []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
 }
 
 // checkUnchanged fails if the file was written to while we read it: the rows would be a mix of two tables.

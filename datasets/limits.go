@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"errors"
 	"math"
 
 	"github.com/apache/arrow/go/v17/arrow/memory"
@@ -19,6 +20,15 @@ const (
 
 // maxBufferBytes bounds one page of a Parquet file, or one record of an Arrow file.
 const maxBufferBytes = math.MaxInt32
+
+// So many bytes or values are allocated without asking whether the rest of a file agrees: writers differ a little in
+// what their totals count.
+const harmlessSize, harmlessCount = 1 << 20, 1 << 16
+
+// deepestNesting bounds the recursion through a file's metadata.
+const deepestNesting = 64
+
+var errBlockTooLarge = errors.New("it has a single block of more than 2 GiB")
 
 // A batch ends at whichever of these it reaches first.
 const (
@@ -42,7 +52,7 @@ func (a boundedAllocator) Reallocate(size int, old []byte) []byte {
 
 func bounded(size int) int {
 	if size > maxBufferBytes {
-		panic("it has a single block of more than 2 GiB") // Arrow's readers, or ours, turn it into an error.
+		panic(errBlockTooLarge) // Arrow's readers, or ours, turn it into an error.
 	}
 	return size
 }

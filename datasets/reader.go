@@ -103,7 +103,7 @@ func (s Source) Check() error {
 func (t *table) emptyBatch() *Batch {
 	batch := &Batch{table: t, name: t.source.String(), fields: t.fields}
 	for _, field := range t.fields {
-		batch.columns = append(batch.columns, array.NewBuilder(heap, field.Type).NewArray())
+		batch.columns = append(batch.columns, array.NewBuilder(heap, portableType(field.Type)).NewArray())
 	}
 	return batch
 }
@@ -114,7 +114,7 @@ func (r *Reader) Columns() []string { return fieldNames(r.table.fields) }
 // Has reports whether Find would find the column.
 func (r *Reader) Has(name string) bool { return len(r.matches(name)) > 0 }
 
-// Find looks a column up, ignoring case and outer spaces. flag is how the user names this column, such as
+// Find looks a column up, ignoring case and outer spaces, and taking a space for "_". flag is how the user names this column, such as
 // "--label", or "" if its name is fixed.
 func (r *Reader) Find(name, flag string) (Column, error) {
 	matches := r.matches(name)
@@ -135,7 +135,7 @@ func (r *Reader) Find(name, flag string) (Column, error) {
 	return 0, err.Then("%s", next)
 }
 
-// matches returns the columns spelled exactly so, or else those that differ only in case and outer spaces.
+// matches returns the columns spelled exactly so, or else those that differ only in case and spaces.
 func (r *Reader) matches(name string) []Column {
 	var exact, loose []Column
 	for i, field := range r.table.fields {
@@ -197,7 +197,9 @@ func noRows(name string) error {
 	return usererr.New("%s has no rows", name).Then("give a table with a header and at least one row")
 }
 
-func foldName(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+func foldName(name string) string {
+	return strings.Join(strings.Fields(strings.ToLower(name)), "_")
+}
 
 func fieldNames(fields []arrow.Field) []string {
 	names := make([]string, len(fields))

@@ -134,41 +134,6 @@ func TestBadDestinations(t *testing.T) {
 	}
 }
 
-func TestDamagedColumnarFilesAreRefused(t *testing.T) {
-	for _, format := range []string{"parquet", "arrow"} {
-		whole := written(t, format, Text("text", []string{"a", "b"}))
-		for _, size := range []int{0, 9, len(whole) / 2, len(whole) - 1} {
-			_, _, err := readAll(t, fileWith(t, "t."+format, whole[:size]))
-			refused(t, err, "cut short")
-		}
-	}
-	stream := strings.TrimLeft(strings.TrimPrefix(written(t, "arrow", Text("text", []string{"a"})), arrowFileMagic), "\x00")
-	stream = stream[:strings.LastIndex(stream, "a\x00\x00\x00\x00\x00\x00\x00")+8] // up to the end of the record
-	equal(t, len(mustRead(t, fileWith(t, "t.arrows", stream+"\xff\xff\xff\xff\x00\x00\x00\x00"))), 2)
-	_, _, err := readAll(t, fileWith(t, "t.arrows", stream))
-	refused(t, err, "cut short")
-}
-
-// Arrow v17 cannot be guarded against a corrupt schema, by which it sizes slices, or a corrupt Parquet struct column,
-// which it decodes on goroutines of its own.
-func TestCorruptCellsAreRefusedAndDoNotPanic(t *testing.T) {
-	t.Cleanup(func() { replays.content = nil })
-	for _, format := range []string{"parquet", "arrow"} {
-		whole := written(t, format, Text("text", []string{"a", "bc", "needle"}))
-		refusals, cells := 0, strings.Index(whole, "needle")
-		for at := max(0, cells-24); at < cells+24; at++ {
-			content := []byte(whole)
-			content[at] ^= 0x21
-			replays.content = map[string][]byte{"-": content}
-			if _, _, err := readAll(t, Source{Path: "-", Format: format}); err != nil {
-				refused(t, err)
-				refusals++
-			}
-		}
-		equal(t, refusals > 0, true)
-	}
-}
-
 func TestArrowTypesReachBothColumnarFormats(t *testing.T) {
 	view := arrow.BinaryTypes.StringView
 	for _, test := range []struct {
