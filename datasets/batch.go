@@ -191,6 +191,9 @@ func (b *Batch) checkCellSizes() error {
 // their punctuation, which cannot be free text.
 func (b *Batch) badValue(i int, column Column, value, problem string) *usererr.Error {
 	const longest = 24
+	if isTotal([]byte(cellText(b.columns[0], i))) {
+		problem += ", in what looks like a row of totals that should be deleted"
+	}
 	if utf8.RuneCountInString(value) <= longest && strings.Trim(value, "0123456789.,:/- ") == "" && strings.ContainsAny(value, ".,/") {
 		return usererr.New("%s: %q %s", b.Where(i, column), value, problem)
 	}

@@ -73,7 +73,11 @@ type delimitedDecoder struct {
 	rows     rowScanner
 	splitter splitter
 	notes    *notes
+	odd      oddRows
+	fenced   bool // it was copied from Markdown, with the fences around it
 }
+
+const markdownFence = "```"
 
 // excelHint is the line by which a file tells Excel its delimiter.
 var excelHint = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^"?sep=([,;|\t])"?\r?\n`) })
@@ -100,12 +104,15 @@ func openDelimited(name string, text io.Reader, kind format, delimiterName strin
 			return nil, err
 		}
 	}
-	d := &delimitedDecoder{notes: notes, splitter: splitter{delimiter: delimiter, newline: findNewline(head)}}
+	d := &delimitedDecoder{notes: notes, odd: oddRows{name: name, notes: notes}, splitter: splitter{delimiter: delimiter, newline: findNewline(head)}}
 	if delimiter == 0 {
 		d.splitter.delimiter = findDelimiter(head, d.splitter.newline, kind.delimiter())
 	}
 	shapes := sampleShapes(head, d.splitter)
 	above := findHeader(shapes)
+	if d.fenced = bytes.HasPrefix(head, []byte(markdownFence)); d.fenced {
+		above = max(above, 1)
+	}
 	d.splitter.spaced = above < len(shapes) && shapes[above].spaced
 	d.rows = newRowScanner(name, buffered, d.splitter.split)
 	fields, err := readHeader(name, d.nextRow, above, notes)
@@ -140,6 +147,9 @@ func (d *delimitedDecoder) readRow() error {
 	case shape.extent == 0 && (columns > 1 || !d.splitter.quoted): // A lone "" is how one column holds a blank.
 		d.notes.add(name, emptyRowNote, row)
 		return nil
+	case d.fenced && shape.cells == 1 && !d.splitter.quoted && string(cells[0]) == markdownFence:
+		d.notes.add(name, "skipped as the end of a Markdown block", row)
+		return nil
 	case shape.extent > columns:
 		return tooManyCells(name, row, shape.cells, columns).
 			Then("put quotes around cells that contain %q, or name the right delimiter with --delimiter", d.splitter.delimiter)
@@ -152,7 +162,7 @@ func (d *delimitedDecoder) readRow() error {
 	for i, cell := range cells {
 		cells[i] = unguard(cell)
 	}
-	noteTotal(d.notes, name, row, cells)
+	d.odd.inspect(row, cells)
 	d.add(row, cells)
 	return nil
 }

@@ -23,6 +23,7 @@ type excelDecoder struct {
 	ahead [][][]byte // rows that were read to find the header
 	row   int
 	notes *notes
+	odd   oddRows
 }
 
 func openExcel(in *input, sheet string, notes *notes) (_ decoder, err error) {
@@ -36,7 +37,7 @@ func openExcel(in *input, sheet string, notes *notes) (_ decoder, err error) {
 		return nil, usererr.New("%s is damaged, locked by a password, or over %d MiB unpacked (%v)", in.name, MaxWorkbookBytes>>20, err).
 			Then("save it again as xlsx with no password, or as CSV")
 	}
-	d := &excelDecoder{name: in.name, book: book, notes: notes}
+	d := &excelDecoder{name: in.name, book: book, notes: notes, odd: oddRows{name: in.name, notes: notes}}
 	if err := d.start(sheet); err != nil {
 		return nil, errors.Join(damaged(in.name, "xlsx", err), d.Close())
 	}
@@ -101,7 +102,7 @@ func (d *excelDecoder) lookAhead(sheet string) (shapes []rowShape, err error) {
 		} else if err != nil {
 			return nil, err
 		}
-		d.ahead, shapes = append(d.ahead, cells), append(shapes, shapeOf(cells))
+		d.ahead, shapes = append(d.ahead, cells), append(shapes, headShapeOf(cells))
 	}
 	return shapes, nil
 }
@@ -145,7 +146,7 @@ func (d *excelDecoder) next() (_ *Batch, err error) {
 		case extent > len(d.schema):
 			return tooManyCells(d.name, row, extent, len(d.schema)).Then("give every column a heading")
 		default:
-			noteTotal(d.notes, d.name, row, cells)
+			d.odd.inspect(row, cells)
 			d.add(row, cells)
 		}
 		return nil

@@ -17,6 +17,8 @@ const (
 type rowShape struct {
 	cells  int
 	extent int  // cells up to the last one that is filled; 0 for an empty row
+	filled int  // cells that are not blank; counted only where the header is looked for
+	words  bool // its first cell is filled, and none is a number; likewise
 	spaced bool // every delimiter is followed by a space
 }
 
@@ -26,6 +28,18 @@ func shapeOf(cells [][]byte) rowShape {
 		extent--
 	}
 	return rowShape{cells: len(cells), extent: extent}
+}
+
+// headShapeOf is shapeOf for the first rows, among which the header is looked for.
+func headShapeOf(cells [][]byte) rowShape {
+	shape := shapeOf(cells)
+	shape.words = shape.extent > 0 && len(cells[0]) > 0 && !slices.ContainsFunc(cells, isFigure)
+	for _, cell := range cells {
+		if len(bytes.TrimSpace(cell)) > 0 {
+			shape.filled++
+		}
+	}
+	return shape
 }
 
 // commonest returns the most frequent measure among the rows that are not empty, the larger one in a tie.
@@ -44,17 +58,24 @@ func commonest(shapes []rowShape, measure func(rowShape) int) (value, count int)
 }
 
 // findHeader returns the index of the header: the first row that is neither empty nor a title. A title is much
-// narrower than the table, or narrower and set off by an empty row.
+// narrower than the table, or narrower and set off by an empty row, or names groups of columns.
 func findHeader(shapes []rowShape) int {
 	usual, count := commonest(shapes, func(shape rowShape) int { return shape.extent })
 	for i, shape := range shapes {
 		setOff := i+1 < len(shapes) && shapes[i+1].extent == 0
 		title := count > 1 && shape.extent < usual && (2*shape.extent <= usual || setOff)
-		if shape.extent > 0 && !title {
+		if shape.extent > 0 && !title && !namesGroups(shapes[i:]) {
 			return i
 		}
 	}
 	return len(shapes)
+}
+
+// namesGroups reports whether the first row is what merged cells above a header leave: a few words with gaps, above a full
+// row of words, above a row with a number.
+func namesGroups(rows []rowShape) bool {
+	return len(rows) > 2 && rows[0].words && rows[0].filled < rows[0].extent && 2*rows[0].filled <= rows[1].filled &&
+		rows[1].words && rows[1].filled == rows[1].extent && !rows[2].words
 }
 
 // sampleShapes splits the first rows of head, which is the whole text if it is shorter than layoutBytes.
@@ -65,7 +86,7 @@ func sampleShapes(head []byte, rows splitter) []rowShape {
 		if advance == 0 || err != nil { // The reader proper reports the error, with its row.
 			break
 		}
-		shape := shapeOf(rows.cells)
+		shape := headShapeOf(rows.cells)
 		shape.spaced = shape.cells > 1 && !slices.ContainsFunc(rows.cells[1:], func(cell []byte) bool { return !bytes.HasPrefix(cell, []byte(" ")) })
 		shapes, head = append(shapes, shape), head[advance:]
 	}

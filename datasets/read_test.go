@@ -51,6 +51,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		"hint.csv":       "sep=;\n" + with(";", "\n"),
 		"title.csv":      "Tickets, January\n\n" + cleanCSV,
 		"padded.csv":     "Tickets;;\n;;\n" + with(";", "\n") + ";;\n",
+		"fenced.csv":     "```csv\n" + cleanCSV + "```",
 		"gaps.csv":       with(",", "\n\n"),
 		"unended.csv":    strings.TrimSpace(cleanCSV),
 		"zipped.csv.gz":  zipped(t, cleanCSV),
@@ -85,6 +86,10 @@ func TestOddButOrdinaryTables(t *testing.T) {
 		{"stray.csv", "a,b\n5\" screen,\"Hi\" she said\n", [][]string{{"a", "b"}, {`5" screen`, `"Hi" she said`}}},
 		{"unquoted.tsv", "a\tb\n\"open\tx\nsay \"no\"\ty\n", [][]string{{"a", "b"}, {`"open`, "x"}, {`say "no"`, "y"}}},
 		{"one.csv", "text\n\"\"\na;b\n\"c, d\"\n", [][]string{{"text"}, {""}, {"a;b"}, {"c, d"}}},
+		{"groups.csv", "Trip,,Time,\na,b,c,d\nx,y,1,2\n", [][]string{{"a", "b", "c", "d"}, {"x", "y", "1", "2"}}},
+		{"unnamed.csv", "a,,,d\nw,x,y,z\nw,x,y,z\n", [][]string{{"a", "", "", "d"}, {"w", "x", "y", "z"}, {"w", "x", "y", "z"}}},
+		{"fenced.csv", "```\ntext\n\"```\"\n```\n", [][]string{{"text"}, {"```"}}},
+		{"unfenced.csv", "text\n```\n", [][]string{{"text"}, {"```"}}},
 		{"tags.csv", "tags\na|b\nc|d\n", [][]string{{"tags"}, {"a|b"}, {"c|d"}}},
 		{"index.csv", ",text\n0,a\n1,b\n", [][]string{{"", "text"}, {"0", "a"}, {"1", "b"}}},
 		{"commas.csv", "a;b\n1,5;2,5\n3,5;4,5\n", [][]string{{"a", "b"}, {"1,5", "2,5"}, {"3,5", "4,5"}}},
@@ -106,6 +111,16 @@ func TestNotesAndRowNumbers(t *testing.T) {
 1 row starting with "Total" read as data; delete any that is a summary (row 8)`)
 	batch := firstBatch(t, source)
 	equal(t, []int{batch.Row(0), batch.Row(1)}, []int{3, 5})
+}
+
+func TestRowsOfUnitsAndTotalsArePointedOut(t *testing.T) {
+	for first, want := range map[string]int{",date,(s)": 1, ",,-": 1, "Ann,,NA": 0, ",,7": 0} {
+		rows, notes, err := readAll(t, fileWith(t, "t.csv", "agent,day,time\n"+first+"\nBo,2026-01-31,12\n"))
+		must.Succeed(t, err)
+		equal(t, []int{len(rows), strings.Count(strings.Join(notes, ""), "looks like units")}, []int{3, want})
+	}
+	_, err := firstBatch(t, fileWith(t, "t.csv", "day,time\n2026-01-31,12\nTotal,12\n")).Times(0)
+	refused(t, err, "row 3", "row of totals")
 }
 
 func TestBadTablesAreRefusedWithoutTheirText(t *testing.T) {
@@ -139,10 +154,10 @@ func TestBadTablesAreRefusedWithoutTheirText(t *testing.T) {
 }
 
 func TestFind(t *testing.T) {
-	reader, err := Open(t.Context(), fileWith(t, "t.csv", " Text ,a,A,b,b,my card was stolen on monday\n1,2,3,4,5,6\n"))
+	reader, err := Open(t.Context(), fileWith(t, "t.csv", " Text ,a,A,b,b,my card was stolen on monday,Started At\n1,2,3,4,5,6,7\n"))
 	must.Succeed(t, err)
 	defer func() { must.Succeed(t, reader.Close()) }()
-	for name, want := range map[string]Column{"text": 0, "a": 1, "A": 2} {
+	for name, want := range map[string]Column{"text": 0, "a": 1, "A": 2, "started_at": 6} {
 		got, err := reader.Find(name, "--text")
 		must.Succeed(t, err)
 		equal(t, got, want)
@@ -194,6 +209,8 @@ func TestTimes(t *testing.T) {
 	refused(t, err, "row 2", "01/02/2026", "--date-order")
 	_, err = column(t, "13/02/2026|02/13/2026", Source{}).Times(0)
 	refused(t, err, "row 2", "not a date")
+	_, err = column(t, "46023,375", Source{}).Times(0)
+	refused(t, err, "row 1", "count of days", "date format")
 	got, err := column(t, "01/02/2026", Source{DateOrder: "mdy"}).Times(0)
 	must.Succeed(t, err)
 	equal(t, got[0].Day(), 2)

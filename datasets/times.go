@@ -41,7 +41,10 @@ func (b *Batch) Times(column Column) ([]time.Time, error) {
 			continue
 		}
 		var ok bool
-		if times[i], ok = parser.parse(cell); !ok {
+		if times[i], ok = parser.parse(cell); !ok && isDayCount(cell) {
+			return nil, b.badValue(i, column, cell, "looks like a spreadsheet's count of days, which may start in 1900 or 1904").
+				Then("give the column a date format in the spreadsheet, and save it again")
+		} else if !ok {
 			return nil, b.badValue(i, column, cell, "is not a date or time").
 				Then("write it as 2026-01-31 or 2026-01-31 14:30:00; if day and month were misjudged, set --date-order dmy or mdy")
 		}
@@ -50,6 +53,12 @@ func (b *Batch) Times(column Column) ([]time.Time, error) {
 		}
 	}
 	return times, nil
+}
+
+// isDayCount reports whether a cell could be Excel's serial number of a day from 1954 to 2091.
+func isDayCount(cell string) bool {
+	days, ok := parseFinite(strings.Replace(cell, ",", ".", 1))
+	return ok && 20_000 <= days && days < 70_000
 }
 
 func timeAt(values *array.Timestamp, i int) time.Time {

@@ -28,7 +28,7 @@ func Parse(name string, text []byte) (*File, error) {
 func parse(name string, text []byte, noKeys error) (*File, error) {
 	var document yaml.Node
 	if err := yaml.Unmarshal(text, &document); err != nil {
-		return nil, usererr.New("%s is not valid YAML: %s", name, strings.TrimPrefix(err.Error(), "yaml: "))
+		return nil, notYAML(name, string(text), err)
 	}
 	if len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
 		return nil, noKeys
@@ -39,6 +39,22 @@ func parse(name string, text []byte, noKeys error) (*File, error) {
 		return nil, usererr.New("%s has format %s; this version of Sluice reads format %d", name, format, fileFormat).Then("upgrade Sluice")
 	}
 	return file, nil
+}
+
+// notYAML points to what pasting leaves in a file, which an editor does not show and the parser does not name.
+func notYAML(name, text string, cause error) error {
+	err := usererr.New("%s is not valid YAML: %s", name, strings.TrimPrefix(cause.Error(), "yaml: "))
+	for i, line := range strings.Split(text, "\n") {
+		switch line = strings.TrimLeft(line, " "); {
+		case strings.HasPrefix(line, "\t"):
+			return err.Then("indent line %d with spaces, not tabs", i+1)
+		case strings.HasPrefix(line, "\u00a0") || strings.Contains(line, ":\u00a0"):
+			return err.Then("replace the no-break space in line %d with a plain one", i+1)
+		case strings.HasPrefix(line, "```"):
+			return err.Then("delete the Markdown fence in line %d", i+1)
+		}
+	}
+	return err
 }
 
 // Decode applies the file's keys to spec.

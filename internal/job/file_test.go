@@ -47,6 +47,9 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"seed: -1":                    "0 or more",
 		"name: a\nname: b":            `line 2: the key "name" appears twice`,
 		"format: 2":                   "upgrade Sluice",
+		"search:\n\tfamilies: cnn":    "indent line 2 with spaces",
+		"name:\u00a0a\ntext: b":       "no-break space in line 1",
+		"```yaml\nname: a\n```":       "fence in line 1",
 		"name: [":                     "not valid YAML",
 		"":                            "no keys",
 	} {
