@@ -1,7 +1,6 @@
 package familiar
 
 import (
-	"bytes"
 	"unicode/utf8"
 
 	"github.com/sluiceml/sluice/models/tokenize"
@@ -25,6 +24,7 @@ type Reading struct {
 type Reader struct {
 	lexicon  *Lexicon
 	splitter tokenize.Splitter
+	words    []key // one per token
 }
 
 // NewReader returns a reader for one goroutine.
@@ -36,10 +36,13 @@ func (r *Reader) Read(text string) Reading {
 	if len(tokens) == 0 {
 		return Reading{Unintelligible: true}
 	}
-	reading := Reading{Unintelligible: !r.lexicon.intelligible(tokens)}
+	r.words = r.words[:0]
+	for i := range tokens {
+		r.words = append(r.words, wordKey(tokens[i]))
+	}
+	reading := Reading{Unintelligible: !r.lexicon.intelligible(tokens, r.words)}
 	var previous key
-	for _, token := range tokens {
-		word := wordKey(token)
+	for _, word := range r.words {
 		if r.lexicon.filter.has(word) {
 			reading.Signals[KnownWords]++
 			if r.lexicon.filter.has(previous.then(word)) {
@@ -55,24 +58,25 @@ func (r *Reader) Read(text string) Reading {
 }
 
 // intelligible reports whether the text has a well-known word of some length, or else more sense than nonsense.
-func (l *Lexicon) intelligible(tokens []tokenize.Token) bool {
+func (l *Lexicon) intelligible(tokens []tokenize.Token, words []key) bool {
 	const (
 		tellingLength = 4
 		hanLength     = 4 // a character says about as much as this many letters
 	)
 	var sense, nonsense int
-	for i, token := range tokens {
-		length, word := utf8.RuneCount(token.Text), wordKey(token)
-		known := l.filter.has(word)
-		common := known && l.filter.has(word.repeated())
-		switch {
-		case token.Kind == tokenize.Placeholder:
-		case token.Kind == tokenize.Han:
-			if known && !stutters(tokens, i) {
+	for i, word := range words {
+		token, known := &tokens[i], l.filter.has(word)
+		if token.Kind == tokenize.Han {
+			if known && !stutters(words, i) {
 				sense += hanLength
 			} else {
 				nonsense += hanLength
 			}
+			continue
+		}
+		length, common := utf8.RuneCount(token.Text), known && l.filter.has(word.repeated())
+		switch {
+		case token.Kind == tokenize.Placeholder:
 		case isMash(token.Text):
 			nonsense += length
 		case common && length >= tellingLength:
@@ -90,7 +94,7 @@ func (l *Lexicon) intelligible(tokens []tokenize.Token) bool {
 }
 
 // stutters reports whether token i is one of three or more equal ones in a row.
-func stutters(tokens []tokenize.Token, i int) bool {
-	same := func(j int) bool { return j >= 0 && j < len(tokens) && bytes.Equal(tokens[j].Text, tokens[i].Text) }
+func stutters(words []key, i int) bool {
+	same := func(j int) bool { return j >= 0 && j < len(words) && words[j] == words[i] }
 	return same(i-1) && (same(i-2) || same(i+1)) || same(i+1) && same(i+2)
 }

@@ -8,7 +8,7 @@ type Matrix struct {
 }
 
 // NewMatrix returns a matrix of zeros.
-func NewMatrix(rows, cols int) Matrix { return Dense(make([]float32, rows*cols), rows, cols) }
+func NewMatrix(rows, cols int) Matrix { return Dense(Table[float32](rows*cols), rows, cols) }
 
 // Dense views the first rows*cols values of data as a matrix.
 func Dense(data []float32, rows, cols int) Matrix { return Matrix{data[:rows*cols], rows, cols, cols} }

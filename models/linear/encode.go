@@ -2,6 +2,7 @@ package linear
 
 import (
 	"math"
+	"slices"
 
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/kernels"
@@ -36,6 +37,18 @@ type spelling struct {
 	place    int32 // in encoder.rowWords, if the word there agrees
 }
 
+// mark keeps in one cache line all that the encoder needs of a feature.
+type mark struct {
+	idf   float32
+	place int32 // in encoder.rowTerms, if the term there agrees
+}
+
+// term is one value of a sparse vector.
+type term struct {
+	feature int32
+	value   float32
+}
+
 // encoder turns rows into vectors. It is one goroutine's scratch space, and remembers the words that it has met.
 type encoder struct {
 	reader
@@ -48,13 +61,19 @@ type encoder struct {
 
 	// The current row is the sum of rowWords, which index spellings, and of rowTerms, which index features.
 	rowWords, rowTerms sparse
-	places             []int32 // per feature, its place in rowTerms, if the term there agrees
-	repeats, found     []int32
+	marks              []mark // per feature
+	found              []term
+	repeats            []int32
 	grams              []key
+	touched            uint64 // only so that the compiler keeps those reads
 }
 
 func newEncoder(config Config, f *features, maxWords int) *encoder {
-	return &encoder{reader: newReader(config), features: f, maxWords: maxWords, wordIndex: newKeyIndex(nil), places: make([]int32, len(f.keys))}
+	marks := make([]mark, len(f.keys))
+	for i, idf := range f.idf {
+		marks[i].idf = idf
+	}
+	return &encoder{reader: newReader(config), features: f, maxWords: maxWords, wordIndex: newKeyIndex(nil), marks: marks}
 }
 
 // encode sets rowWords and rowTerms. It reports whether it first forgot its words, which renumbers spellings.
@@ -112,23 +131,31 @@ func (s *sparse) holds(place, index int32) bool {
 
 // weighPhrases sets rowTerms, and returns their squared norm.
 func (e *encoder) weighPhrases() (unknown float32) {
-	e.rowTerms, e.repeats, e.found = e.rowTerms.slice(0, 0), e.repeats[:0], e.found[:0]
-	for _, p := range e.phrases { // In a loop of their own, the look-ups wait for memory together.
-		e.found = append(e.found, e.features.find(p.key))
+	// Look-ups wait for memory together only in loops whose branches do not depend on them.
+	e.touched += e.features.touch(e.phrases)
+	found, known := slices.Grow(e.found[:0], len(e.phrases))[:len(e.phrases)], 0
+	for _, p := range e.phrases {
+		feature := e.features.find(p.key)
+		missing := feature >> 31 & 1
+		found[known] = term{feature, p.weight}
+		known += int(1 - missing)
+		unknown += float32(missing) * p.weight * p.weight
 	}
-	for i, feature := range e.found {
-		switch weight := e.phrases[i].weight; {
-		case feature < 0:
-			unknown += unknownSquare * weight * weight
-		case e.rowTerms.holds(e.places[feature], feature):
-			e.repeats[e.places[feature]]++
-		default:
-			e.places[feature], e.repeats = int32(len(e.repeats)), append(e.repeats, 1)
-			e.rowTerms.push(feature, weight*e.features.idf[feature])
+	e.found = found[:known]
+	for i, t := range e.found {
+		e.found[i].value *= e.marks[t.feature].idf
+	}
+	e.rowTerms, e.repeats = e.rowTerms.slice(0, 0), e.repeats[:0]
+	for _, t := range e.found {
+		if m := &e.marks[t.feature]; e.rowTerms.holds(m.place, t.feature) {
+			e.repeats[m.place]++
+		} else {
+			m.place, e.repeats = int32(len(e.repeats)), append(e.repeats, 1)
+			e.rowTerms.push(t.feature, t.value)
 		}
 	}
 	e.dampRepeats(e.rowTerms.values)
-	return unknown + e.rowTerms.square()
+	return unknownSquare*unknown + e.rowTerms.square()
 }
 
 func (e *encoder) dampRepeats(values []float32) {
@@ -167,10 +194,10 @@ func (e *encoder) vector(row family.Row) sparse {
 		spelled := e.spellingOf(int(word))
 		for j, feature := range spelled.indices {
 			value := spelled.values[j] * e.rowWords.values[i]
-			if place := e.places[feature]; e.rowTerms.holds(place, feature) {
+			if place := e.marks[feature].place; e.rowTerms.holds(place, feature) {
 				e.rowTerms.values[place] += value
 			} else {
-				e.places[feature] = int32(len(e.rowTerms.indices))
+				e.marks[feature].place = int32(len(e.rowTerms.indices))
 				e.rowTerms.push(feature, value)
 			}
 		}

@@ -41,7 +41,12 @@ type census struct {
 }
 
 // tally counts the rows that have a feature.
-type tally struct{ rows, lastRow int32 }
+type tally struct {
+	rows, lastRow int32
+	loose         bool // A loose phrase of one row alone teaches nothing, and those are half of all keys.
+}
+
+func (t tally) isUseful() bool { return !t.loose || t.rows > 1 }
 
 // takeCensus reads the first examples. It tells report how far it is, from 0 to 1.
 func takeCensus(ctx context.Context, config Config, training family.Training, report func(share float64)) (*census, error) {
@@ -79,15 +84,15 @@ func (c *census) add(r *reader, example family.Example) {
 		c.classRows[label]++
 	}
 	for i, word := range r.words {
-		if c.count(word) {
+		if c.count(word, false) {
 			c.words.Add(r.tokens[i].Text, 1)
 		}
 	}
 	for _, p := range r.phrases {
-		c.count(p.key)
+		c.count(p.key, p.loose)
 	}
 	for column, value := range example.Options {
-		c.count(optionKey(column, value))
+		c.count(optionKey(column, value), false)
 	}
 	c.trim()
 }
@@ -101,12 +106,12 @@ func (c *census) tally(k key) *tally {
 }
 
 // count reports whether this is the first time that the current row has the key.
-func (c *census) count(k key) bool {
+func (c *census) count(k key, loose bool) bool {
 	t := c.tally(k)
 	if t.lastRow == int32(c.rows) {
 		return false
 	}
-	*t = tally{t.rows + 1, int32(c.rows)}
+	*t = tally{t.rows + 1, int32(c.rows), loose}
 	return true
 }
 
@@ -120,11 +125,13 @@ func (c *census) trim() {
 func (c *census) keepCommonest(limit int) int {
 	keysWith := make([]int, c.rows+1)
 	for _, t := range c.tallies {
-		keysWith[t.rows]++
+		if t.isUseful() {
+			keysWith[t.rows]++
+		}
 	}
 	least, kept := int32(cutoff(keysWith, limit)), 0
 	for i, t := range c.tallies {
-		if t.rows >= least {
+		if t.rows >= least && t.isUseful() {
 			c.tallies[kept], c.index.keys[kept] = t, c.index.keys[i]
 			kept++
 		}

@@ -1,6 +1,10 @@
 package linear
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/sluiceml/sluice/models/kernels"
+)
 
 // keyIndex numbers distinct keys from 0, in the order of their adding. Its zero value is not ready: see newKeyIndex.
 //
@@ -27,7 +31,7 @@ func newKeyIndex(keys []key) keyIndex {
 // rebuild makes the slots agree with the keys.
 func (x *keyIndex) rebuild() {
 	if size := 2 << bits.Len(uint(len(x.keys))); size > len(x.slots) {
-		x.slots = make([]uint64, size)
+		x.slots = kernels.Table[uint64](size)
 	} else {
 		clear(x.slots)
 	}
@@ -38,11 +42,22 @@ func (x *keyIndex) rebuild() {
 
 // slot returns the slot that holds k, or the empty one where it belongs.
 func (x *keyIndex) slot(k key) *uint64 {
-	for at := k * 0x9e3779b97f4a7c15 >> 32; ; at++ {
+	for at := firstSlot(k); ; at++ {
 		if slot := &x.slots[at&uint64(len(x.slots)-1)]; *slot == 0 || *slot^k <= numberMask {
 			return slot
 		}
 	}
+}
+
+func firstSlot(k key) uint64 { return k * 0x9e3779b97f4a7c15 >> 32 }
+
+// touch brings the phrases' slots into the cache, and returns their sum.
+func (x *keyIndex) touch(phrases []phrase) (sum uint64) {
+	slots := x.slots
+	for _, p := range phrases {
+		sum += slots[firstSlot(p.key)&uint64(len(slots)-1)]
+	}
+	return sum
 }
 
 // find returns the number of k, or -1.

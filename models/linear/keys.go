@@ -68,6 +68,7 @@ func (c Config) charGrams(keys []key, word []byte) []key {
 type phrase struct {
 	key    key
 	weight float32
+	loose  bool // a triple, or a pair that skips words
 }
 
 // reader cuts texts into tokens and phrases. It is one goroutine's scratch space.
@@ -103,13 +104,13 @@ func (r *reader) addRuns() {
 	previous := edgeKey
 	for i, word := range r.words {
 		pair, weight := join(previous, word), r.lead(i)
-		r.phrases = append(r.phrases, phrase{pair, weight})
+		r.phrases = append(r.phrases, phrase{key: pair, weight: weight})
 		if i >= 2 && (r.config.WordGrams == 3 || r.unspaced(i-2) && r.unspaced(i-1) && r.unspaced(i)) {
-			r.phrases = append(r.phrases, phrase{join(r.words[i-2], pair), weight * looseWeight})
+			r.phrases = append(r.phrases, phrase{join(r.words[i-2], pair), weight * looseWeight, true})
 		}
 		previous = word
 	}
-	r.phrases = append(r.phrases, phrase{join(previous, edgeKey), 1})
+	r.phrases = append(r.phrases, phrase{key: join(previous, edgeKey), weight: 1})
 }
 
 func (r *reader) unspaced(i int) bool { return r.tokens[i].Kind == tokenize.Han }
@@ -125,7 +126,7 @@ func (r *reader) addSkips() {
 		}
 		for j := max(0, i-r.config.SkipGrams-1); j < i; j++ {
 			if r.tokens[j].Kind != tokenize.Punctuation {
-				r.phrases = append(r.phrases, phrase{join(skipSeed+min(word, r.words[j]), max(word, r.words[j])), looseWeight * r.lead(j)})
+				r.phrases = append(r.phrases, phrase{join(skipSeed+min(word, r.words[j]), max(word, r.words[j])), looseWeight * r.lead(j), true})
 			}
 		}
 	}

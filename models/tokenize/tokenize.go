@@ -53,6 +53,10 @@ func (s *Splitter) Split(text string, limit int) []Token {
 			at++
 		case asciiWord[c] != 0:
 			at = s.asciiWord(text, at)
+		case isPlainHan(text[at:]):
+			s.folded = append(s.folded, c, text[at+1], text[at+2])
+			s.emit(len(s.folded)-3, at, at+3, Han)
+			at += 3
 		case c >= utf8.RuneSelf:
 			at = s.unicodeToken(text, at)
 		default:

@@ -150,3 +150,19 @@ func BenchmarkSplit(b *testing.B) {
 		s.Split(text, 0)
 	}
 }
+
+func TestTheQuickWayForChineseAgreesWithTheGeneralOne(t *testing.T) {
+	for r := rune(0x4d00); r < 0xa100; r++ {
+		text := string([]rune{r, r, 'a'})
+		if !isPlainHan(text) {
+			if 0x4e00 <= r && r <= 0x9fff {
+				t.Fatalf("%U takes the slow way", r)
+			}
+			continue
+		}
+		var general Splitter
+		if end := general.unicodeToken(text, 0); end != 3 || general.tokens[0].Kind != Han || string(general.tokens[0].Text) != string(r) {
+			t.Fatalf("%U is not plain: %v", r, general.tokens)
+		}
+	}
+}

@@ -76,6 +76,17 @@ func classOf(r rune) runeClass {
 	return letter
 }
 
+// isPlainHan is a quick way for most of Chinese. It reports whether text starts with an ideograph from U+4E00 to
+// U+9FFF, which folds to itself, and goes on with another or with ASCII, neither of which can join it.
+func isPlainHan(text string) bool {
+	return len(text) > 3 && startsIdeograph(text) && text[2]&0xc0 == 0x80 &&
+		(text[3] < utf8.RuneSelf || len(text) > 4 && startsIdeograph(text[3:]))
+}
+
+func startsIdeograph(text string) bool {
+	return (uint16(text[0])<<8|uint16(text[1]))-0xe4b8 <= 0xe9bf-0xe4b8 && text[1]&0xc0 == 0x80
+}
+
 func (s *Splitter) unicodeToken(text string, start int) int {
 	info, size := runeAt(text, start)
 	switch info.class {
