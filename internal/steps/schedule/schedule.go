@@ -94,6 +94,7 @@ type Event struct {
 
 // Notify posts an event to its schedule's webhook, or else to the worker's. It reports whether there is either.
 func Notify(ctx context.Context, env steps.Env, event Event) (bool, error) {
+	event.Text = webhook.Plain(event.Text) // A reason may quote a label.
 	return Post(ctx, env, event.Schedule, event)
 }
 
