@@ -34,18 +34,31 @@ const randomLetters = 10
 func tempPrefix(path string) string { return "." + filepath.Base(path) + "." }
 
 // Create starts a file that will become path. Call Abort when done with it, whatever happened.
-// Nothing else cleans up beside a Shared file, so what killed writers left of it is removed here.
+//
+// A Shared file replaces another as writing over it would: through a link, and with the same permissions.
+// Nothing else cleans up beside it, so what killed writers left of it is removed here.
 func Create(path string, mode fs.FileMode) (*File, error) {
-	name := filepath.Join(filepath.Dir(path), tempPrefix(path)+rand.Text()[:randomLetters]+TempSuffix)
 	if mode == Shared {
+		path, mode = replaced(path)
 		removeLeftovers(path)
 	}
+	name := filepath.Join(filepath.Dir(path), tempPrefix(path)+rand.Text()[:randomLetters]+TempSuffix)
 	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, err
 	}
 	release, _ := claim(name) // Where there are no locks, nobody can claim it as a leftover either.
 	return &File{Writer: bufio.NewWriterSize(temp, 1<<18), temp: temp, path: path, release: release}, nil
+}
+
+// replaced returns the file that a Shared one at path replaces, and its permissions, which the umask may narrow.
+func replaced(path string) (string, fs.FileMode) {
+	target, linkErr := filepath.EvalSymlinks(path)
+	info, err := os.Stat(path)
+	if linkErr != nil || err != nil || !info.Mode().IsRegular() {
+		return path, Shared
+	}
+	return target, info.Mode().Perm() | Private
 }
 
 // Commit puts the file in place, replacing any that is there.

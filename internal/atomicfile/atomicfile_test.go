@@ -4,8 +4,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"testing"
+
+	"github.com/sluiceml/sluice/internal/must"
 )
 
 func TestOnlyTheLeftoversOfDeadWritersAreRemoved(t *testing.T) {
@@ -34,5 +37,21 @@ func TestOnlyTheLeftoversOfDeadWritersAreRemoved(t *testing.T) {
 	}
 	if want := append(others, "out.csv"); !slices.Equal(names, want) {
 		t.Errorf("the folder holds %v, want %v", names, want)
+	}
+}
+
+func TestAReplacedOutputStaysPrivateAndLinked(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows has neither such permissions nor links for everyone")
+	}
+	target, link := filepath.Join(t.TempDir(), "out.csv"), filepath.Join(t.TempDir(), "latest.csv")
+	must.Succeed(t, os.WriteFile(target, []byte("old"), Private))
+	must.Succeed(t, os.Symlink(target, link))
+	must.Succeed(t, Write(link, Shared, func(w io.Writer) error {
+		_, err := io.WriteString(w, "new")
+		return err
+	}))
+	if text, mode := must.Get(os.ReadFile(target)), must.Get(os.Stat(target)).Mode(); string(text) != "new" || mode != Private {
+		t.Errorf("the link's target holds %q, with the mode %v", text, mode)
 	}
 }
