@@ -12,12 +12,15 @@ import (
 type Familiarity struct {
 	Scales []Scale `json:"scales,omitempty"` // per signal
 	Edge   float64 `json:"edge"`             // the mean standardized signal at which the probability is a half
+	// Least is the probability far past the edge. Text that is strange may still be a known subject in new words.
+	Least float64 `json:"least,omitempty"`
 }
 
 const (
 	edgeQuantile  = 0.005
 	edgeSteepness = 8
 	edgeLeastRows = 20
+	leastFamiliar = 0.2 // low enough to stay below the loosest cut of any usual target
 )
 
 func fitFamiliarity(lessons []lesson) Familiarity {
@@ -25,7 +28,7 @@ func fitFamiliarity(lessons []lesson) Familiarity {
 	if len(right) < edgeLeastRows || len(right[0].signals) == 0 {
 		return Familiarity{}
 	}
-	var f Familiarity
+	f := Familiarity{Least: leastFamiliar}
 	values := make([]float64, len(right))
 	for signal := range right[0].signals {
 		for i, l := range right {
@@ -54,5 +57,5 @@ func (f *Familiarity) of(signals []float32) float64 {
 	if len(f.Scales) == 0 {
 		return 1
 	}
-	return sigmoid(edgeSteepness * (f.level(signals) - f.Edge))
+	return max(sigmoid(edgeSteepness*(f.level(signals)-f.Edge)), f.Least)
 }

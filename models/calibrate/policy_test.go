@@ -84,7 +84,7 @@ func TestStrangeTextGoesToReviewThoughTuningHadNoError(t *testing.T) {
 	var decision Decision
 	for signal, want := range map[float32]bool{0: true, -5: false} {
 		policy.Decide(Evidence{[]float32{0.9997, 0.0001, 0.0001, 0.0001}, []float32{signal}}, 0, &decision)
-		if decision.Auto != want {
+		if decision.Auto != want || decision.Strange == want || decision.Confidence < 0.1 {
 			t.Errorf("signal %v: %+v", signal, decision)
 		}
 	}
@@ -240,5 +240,14 @@ func TestAStartThatFailsFallsBackOnAStricterCut(t *testing.T) {
 	}
 	if accepted := 2001 - loosestCut(rows, 0.96, 0, 0); accepted < 400 || accepted > 600 {
 		t.Errorf("%v rows are accepted", accepted)
+	}
+}
+
+func TestTargetsNameLabelsInAnyCase(t *testing.T) {
+	task := Task{Classes: []string{"Refund", "Late"}, Paths: [][]string{{"Billing", "Refund"}, {"Delivery", "Late"}}}
+	for _, name := range []string{"refund", "BILLING"} {
+		if classes := task.ClassesUnder(name); len(classes) != 1 || classes[0] != 0 {
+			t.Errorf("%s names the classes %v", name, classes)
+		}
 	}
 }

@@ -13,6 +13,7 @@ package calibrate
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/sluiceml/sluice/internal/usererr"
 )
@@ -100,11 +101,13 @@ func checkShare(what string, target float64) error {
 
 func sortedNames(targets map[string]float64) []string { return slices.Sorted(maps.Keys(targets)) }
 
-// ClassesUnder returns the classes that have the name, or that lie below it in the hierarchy.
+// ClassesUnder returns the classes that have the name, or that lie below it in the hierarchy. Case does not count:
+// a label's commonest spelling may change from one version to the next.
 func (t Task) ClassesUnder(name string) []int32 {
+	isNamed := func(label string) bool { return strings.EqualFold(label, name) }
 	var classes []int32
 	for i, class := range t.Classes {
-		if class == name || len(t.Paths) > 0 && slices.Contains(t.Paths[i], name) {
+		if isNamed(class) || len(t.Paths) > 0 && slices.ContainsFunc(t.Paths[i], isNamed) {
 			classes = append(classes, int32(i))
 		}
 	}
