@@ -51,8 +51,7 @@ func Interruption() error {
 
 // Refusal carries an error that the user can mend through Temporal, which does not retry it.
 func Refusal(err error) error {
-	refused := &usererr.Error{Problem: err.Error()}
-	errors.As(err, &refused)
+	refused := usererr.Whole(err)
 	return temporal.NewNonRetryableApplicationError(refused.Problem, BadInput, nil, refused)
 }
 

@@ -47,9 +47,6 @@ func newHost(ctx context.Context, runner *Runner, slot store.Checkpoint, beat Be
 func (h *host) Threads() int { return max(h.runner.Threads/max(int(h.runner.busy.Load()), 1), 1) }
 
 func (h *host) Report(status fitting.Status) {
-	if math.IsNaN(status.Loss) || math.IsInf(status.Loss, 0) {
-		status.Loss = 0
-	}
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	h.latest.Status = status

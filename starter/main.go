@@ -56,15 +56,15 @@ func Main(args []string, stdout, stderr io.Writer) int {
 
 // fail tells the user what went wrong, and returns the exit status that goes with it.
 func (a *app) fail(err error) int {
-	status, failure := exitFailed, &usererr.Error{Problem: err.Error()}
-	if errors.As(err, &failure) {
+	status := exitFailed
+	if usererr.Is(err) {
 		status = exitBadInput
 	}
 	fmt.Fprintln(a.stderr, "sluice:", err)
 	if a.json {
 		_ = a.printJSON(struct { // The status already says that the command failed.
 			Error *usererr.Error `json:"error"`
-		}{failure})
+		}{usererr.Whole(err)})
 	}
 	return status
 }

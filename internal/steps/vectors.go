@@ -2,7 +2,7 @@ package steps
 
 import (
 	"compress/gzip"
-	"errors"
+	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -26,9 +26,7 @@ func ReadVectors(path string, maxWords int) (*vectors.Table, error) {
 	}
 	table, err := vectors.Read(content, maxWords)
 	if err != nil {
-		refused := &usererr.Error{Problem: err.Error()}
-		errors.As(err, &refused)
-		return nil, &usererr.Error{Problem: path + ": " + refused.Problem, Next: refused.Next}
+		return nil, usererr.Whole(fmt.Errorf("%s: %w", path, err))
 	}
 	return table, nil
 }

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 )
 
 // Error says what is wrong and where, and what to do about it. It never quotes a row's free text.
@@ -36,6 +37,16 @@ func (e *Error) Error() string {
 func Is(err error) bool {
 	var target *Error
 	return errors.As(err, &target)
+}
+
+// Whole returns any error as an Error, for where its two parts travel apart. The problem keeps all that the
+// error's wrappers have added, such as a file or a row.
+func Whole(err error) *Error {
+	whole := &Error{Problem: err.Error()}
+	if inner, wrapped := errors.AsType[*Error](err); wrapped {
+		whole.Problem, whole.Next = strings.Replace(whole.Problem, inner.Error(), inner.Problem, 1), inner.Next
+	}
+	return whole
 }
 
 // First returns the first error that is not nil: a user is told of one problem at a time.

@@ -167,7 +167,7 @@ func newCurve(host fitting.Host) *curve {
 }
 
 func (c *curve) Report(status fitting.Status) {
-	if status.Epoch > 0 && status.Loss > 0 && !math.IsInf(status.Loss, 0) {
+	if status.Epoch > 0 && status.Loss > 0 {
 		for len(c.losses) < status.Epoch {
 			c.losses = append(c.losses, status.Loss)
 		}
