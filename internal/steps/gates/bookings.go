@@ -30,7 +30,7 @@ func loadDirectory(ctx context.Context, env steps.Env, batches []Batch, final []
 		}
 		for i, f := range findings {
 			for s, service := range f.Services {
-				pins := pluck(places[i].Services[s].Bookings, func(b gates.Booking) gates.Pin { return b.Pin })
+				pins := steps.Pluck(places[i].Services[s].Bookings, func(b gates.Booking) gates.Pin { return b.Pin })
 				all[[2]string{fold(f.Place), fold(service.Name)}] = servicePins{pins, service.GateOf, final[i].Services[s].Gates}
 			}
 		}
@@ -92,7 +92,7 @@ func writeBookings(ctx context.Context, env steps.Env, in PublishInput, findings
 }
 
 func (t *table) kept(batch *datasets.Batch) datasets.Values {
-	if t.id == absent {
+	if t.id == steps.Absent {
 		return datasets.KeepAll(batch)
 	}
 	return datasets.Keep(batch, t.id)

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,8 +14,8 @@ import (
 	"github.com/paulmach/orb/geojson"
 
 	"github.com/sluiceml/sluice/datasets"
-	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/gates"
 )
 
@@ -86,21 +85,10 @@ func checkOutputs(spec job.Gates) error {
 }
 
 func writeGates(ctx context.Context, spec job.Gates, all []Properties) error {
-	switch {
-	case spec.Out == "-":
-		return writeGeoJSON(os.Stdout, all)
-	case isGeoJSON(spec.Out):
-		return atomicfile.Write(spec.Out, atomicfile.Shared, func(w io.Writer) error { return writeGeoJSON(w, all) })
+	if isGeoJSON(spec.Out) {
+		return datasets.WriteFile(ctx, gatesDestination(spec), func(w io.Writer) error { return writeGeoJSON(w, all) })
 	}
-	writer, err := datasets.Create(ctx, gatesDestination(spec))
-	if err != nil {
-		return err
-	}
-	defer writer.Abort()
-	if err := writer.Write(gateColumns(all)...); err != nil {
-		return err
-	}
-	return writer.Commit()
+	return datasets.WriteTable(ctx, gatesDestination(spec), gateColumns(all)...)
 }
 
 // writeGeoJSON puts each gate on its own line, so that two runs can be compared with diff.
@@ -120,26 +108,18 @@ func writeGeoJSON(w io.Writer, all []Properties) error {
 
 func gateColumns(all []Properties) []datasets.Values {
 	return []datasets.Values{
-		datasets.Text("id", pluck(all, func(g Properties) string { return g.ID })),
-		datasets.Text("place", pluck(all, func(g Properties) string { return g.Place })),
-		datasets.Text("service", pluck(all, func(g Properties) string { return g.Service })),
-		datasets.Text("name", pluck(all, func(g Properties) string { return g.Name })),
-		datasets.Number("lat", pluck(all, func(g Properties) float64 { lat, _ := g.centre.Degrees(); return lat })),
-		datasets.Number("lon", pluck(all, func(g Properties) float64 { _, lon := g.centre.Degrees(); return lon })),
-		datasets.Integer("bookings", pluck(all, func(g Properties) int { return g.Bookings })),
-		datasets.Bool("published", pluck(all, func(g Properties) bool { return g.Published })),
-		datasets.Text("reason", pluck(all, func(g Properties) string { return g.Reason })),
-		datasets.Number("radius_m", pluck(all, func(g Properties) float64 { return g.Radius })),
-		datasets.Integer("name_notes", pluck(all, func(g Properties) int { return g.NameNotes })),
-		datasets.Text("runners_up", pluck(all, func(g Properties) string { return strings.Join(g.RunnersUp, "|") })),
-		datasets.Bool("renamed", pluck(all, func(g Properties) bool { return g.Renamed })),
+		datasets.Text("id", steps.Pluck(all, func(g Properties) string { return g.ID })),
+		datasets.Text("place", steps.Pluck(all, func(g Properties) string { return g.Place })),
+		datasets.Text("service", steps.Pluck(all, func(g Properties) string { return g.Service })),
+		datasets.Text("name", steps.Pluck(all, func(g Properties) string { return g.Name })),
+		datasets.Number("lat", steps.Pluck(all, func(g Properties) float64 { lat, _ := g.centre.Degrees(); return lat })),
+		datasets.Number("lon", steps.Pluck(all, func(g Properties) float64 { _, lon := g.centre.Degrees(); return lon })),
+		datasets.Integer("bookings", steps.Pluck(all, func(g Properties) int { return g.Bookings })),
+		datasets.Bool("published", steps.Pluck(all, func(g Properties) bool { return g.Published })),
+		datasets.Text("reason", steps.Pluck(all, func(g Properties) string { return g.Reason })),
+		datasets.Number("radius_m", steps.Pluck(all, func(g Properties) float64 { return g.Radius })),
+		datasets.Integer("name_notes", steps.Pluck(all, func(g Properties) int { return g.NameNotes })),
+		datasets.Text("runners_up", steps.Pluck(all, func(g Properties) string { return strings.Join(g.RunnersUp, "|") })),
+		datasets.Bool("renamed", steps.Pluck(all, func(g Properties) bool { return g.Renamed })),
 	}
-}
-
-func pluck[From, To any](all []From, field func(From) To) []To {
-	values := make([]To, len(all))
-	for i, one := range all {
-		values[i] = field(one)
-	}
-	return values
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"hash/fnv"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
@@ -67,7 +66,7 @@ func Read(ctx context.Context, env steps.Env, spec job.Gates) (Snapshot, error) 
 	if err != nil {
 		return Snapshot{}, err
 	}
-	in.Skipped, in.Notes = in.flawed[noPosition].count+in.flawed[noPlace].count, append(t.Notes(), in.remarks()...)
+	in.Notes = slices.Concat(t.Notes(), in.remarks.Lines(), in.mergers())
 	return in.Snapshot, in.save(ctx, env.Store)
 }
 
@@ -78,8 +77,8 @@ type intake struct {
 	collector        *gates.Collector
 	places, services spellings
 	swaps            swapTally
-	flawed           [noPlace + 1]someRows
-	riderless        someRows
+	placeless        bool // whether a row has a position and no place
+	remarks          datasets.RowNotes
 }
 
 func (in *intake) add(t *table, batch *datasets.Batch) error {
@@ -91,15 +90,16 @@ func (in *intake) add(t *table, batch *datasets.Batch) error {
 	for i := range batch.Len() {
 		record, flaw := r.record(i)
 		if flaw != usable {
-			in.flawed[flaw].add(batch.Row(i))
+			in.Skipped, in.placeless = in.Skipped+1, in.placeless || flaw == noPlace
+			in.remarks.Add(in.spec.Data.String(), string(flaw), batch.Row(i))
 			continue
 		}
 		if max(len(record.Place), len(record.Service)) > MaxNameBytes {
 			return usererr.New("%s, row %d: the place or service is longer than %d bytes", in.spec.Data, batch.Row(i), MaxNameBytes).
 				Then("check that --place and --service name the right columns")
 		}
-		if t.rider != absent && strings.TrimSpace(record.Rider) == "" {
-			in.riderless.add(batch.Row(i))
+		if t.rider != steps.Absent && strings.TrimSpace(record.Rider) == "" {
+			in.remarks.Add(in.spec.Data.String(), "counted as one rider for having none", batch.Row(i))
 		}
 		in.places.add(r.places[i])
 		in.services.add(r.services[i])
@@ -132,23 +132,19 @@ func (in *intake) check() error {
 	switch err := in.swaps.check(in.spec); {
 	case err != nil || in.Bookings > 0:
 		return err
-	case in.flawed[noPlace].count > 0:
+	case in.placeless:
 		return usererr.New("%s: the column %q is blank in every row with a position", in.spec.Data, in.spec.Place).Then("name another with --place, or leave it out")
 	}
 	return usererr.New("%s has no row with valid coordinates in %q and %q", in.spec.Data, in.spec.Lat, in.spec.Lon).
 		Then("name columns of decimal degrees with --lat and --lon")
 }
 
-func (in *intake) remarks() []string {
-	remarks := []string{
-		in.flawed[noPosition].remark("skipped for coordinates that are missing, off the globe or (0, 0)"),
-		in.flawed[noPlace].remark("skipped for having no place"),
-		in.riderless.remark("counted as one rider for having none"),
+func (in *intake) mergers() []string {
+	merged := in.places.merged() + in.services.merged()
+	if merged == 0 {
+		return nil
 	}
-	if merged := in.places.merged() + in.services.merged(); merged > 0 {
-		remarks = append(remarks, fmt.Sprintf("Spellings of a place or service that were merged, as they differ only in case or outer spaces: %d.", merged))
-	}
-	return slices.DeleteFunc(remarks, func(remark string) bool { return remark == "" })
+	return []string{fmt.Sprintf("Spellings of a place or service that were merged, as they differ only in case or outer spaces: %d.", merged)}
 }
 
 func (in *intake) save(ctx context.Context, s *store.Store) (err error) {
@@ -174,29 +170,6 @@ func (in *intake) save(ctx context.Context, s *store.Store) (err error) {
 		}
 	}
 	return nil
-}
-
-// someRows counts rows, and remembers the first few.
-type someRows struct {
-	count int
-	first []string
-}
-
-func (s *someRows) add(row int) {
-	const examples = 3
-	if s.count++; s.count <= examples {
-		s.first = append(s.first, strconv.Itoa(row))
-	}
-}
-
-func (s someRows) remark(what string) string {
-	switch s.count {
-	case 0:
-		return ""
-	case 1:
-		return fmt.Sprintf("Row %s was %s.", s.first[0], what)
-	}
-	return fmt.Sprintf("%s rows were %s, among them rows %s.", report.Count(s.count), what, strings.Join(s.first, ", "))
 }
 
 // spellings counts the ways in which names are written.

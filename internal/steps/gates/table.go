@@ -17,9 +17,6 @@ import (
 	"github.com/sluiceml/sluice/models/gates"
 )
 
-// absent is the column that the job does not name.
-const absent datasets.Column = -1
-
 // table is the user's bookings, open for reading.
 type table struct {
 	*datasets.Reader
@@ -33,7 +30,7 @@ func openTable(ctx context.Context, spec job.Gates) (*table, error) {
 	}
 	find := func(name, flag string) (column datasets.Column) {
 		if name == "" || err != nil {
-			return absent
+			return steps.Absent
 		}
 		column, err = reader.Find(name, flag)
 		return column
@@ -54,13 +51,7 @@ type rows struct {
 }
 
 func (t *table) rows(batch *datasets.Batch) (rows, error) {
-	texts := func(column datasets.Column) []string {
-		if column == absent {
-			return make([]string, batch.Len())
-		}
-		return batch.Strings(column)
-	}
-	r := rows{places: texts(t.place), services: texts(t.service), notes: texts(t.note), riders: texts(t.rider), needsPlace: t.place != absent}
+	r := rows{places: steps.Texts(batch, t.place), services: steps.Texts(batch, t.service), notes: steps.Texts(batch, t.note), riders: steps.Texts(batch, t.rider), needsPlace: t.place != steps.Absent}
 	var err error
 	if r.lats, err = batch.FloatsOrMissing(t.lat); err == nil {
 		r.lons, err = batch.FloatsOrMissing(t.lon)
@@ -68,13 +59,13 @@ func (t *table) rows(batch *datasets.Batch) (rows, error) {
 	return r, err
 }
 
-// flaw is why a row cannot be used.
-type flaw int
+// flaw is why a row cannot be used, in words that complete "3 rows ...".
+type flaw string
 
 const (
-	usable flaw = iota
-	noPosition
-	noPlace
+	usable     flaw = ""
+	noPosition flaw = "skipped for coordinates that are missing, off the globe or (0, 0)"
+	noPlace    flaw = "skipped for having no place"
 )
 
 // record returns row i, with its place and service folded.

@@ -82,20 +82,12 @@ func Export(ctx context.Context, env steps.Env, in Input) ([]string, error) {
 	return paths, nil
 }
 
-func each[R, V any](rows []R, value func(R) V) []V {
-	values := make([]V, len(rows))
-	for i, row := range rows {
-		values[i] = value(row)
-	}
-	return values
-}
-
 func text[R any](name string, rows []R, value func(R) string) datasets.Values {
-	return datasets.Text(name, each(rows, value))
+	return datasets.Text(name, steps.Pluck(rows, value))
 }
 
 func number[R any](name string, rows []R, value func(R) float64) datasets.Values {
-	return datasets.Number(name, each(rows, value))
+	return datasets.Number(name, steps.Pluck(rows, value))
 }
 
 func savingsColumns(a Analysis) []datasets.Values {
@@ -105,13 +97,13 @@ func savingsColumns(a Analysis) []datasets.Values {
 	}
 	rows := []row{{"overall", a.Savings.Total}}
 	for _, b := range append([]Breakdown{{"treatment", a.Savings.ByTreatment}, {"month", a.Savings.Months}}, a.Savings.Groups...) {
-		rows = append(rows, each(b.Levels, func(s Saving) row { return row{b.Group, s} })...)
+		rows = append(rows, steps.Pluck(b.Levels, func(s Saving) row { return row{b.Group, s} })...)
 	}
 	return []datasets.Values{
 		text(keyColumn, rows, func(r row) string { return strings.TrimSuffix(r.by+"/"+r.Level, "/") }),
 		text("by", rows, func(r row) string { return r.by }),
 		text("level", rows, func(r row) string { return r.Level }),
-		datasets.Integer("rows", each(rows, func(r row) int64 { return r.Rows })),
+		datasets.Integer("rows", steps.Pluck(rows, func(r row) int64 { return r.Rows })),
 		number("mean_usage", rows, func(r row) float64 { return r.MeanUsage }),
 		number("usage", rows, func(r row) float64 { return r.Usage }),
 		number("impact", rows, func(r row) float64 { return r.Impact }),
@@ -142,7 +134,7 @@ func varianceColumns(a Analysis) []datasets.Values {
 		sd, correlation    float64
 	}
 	none := math.NaN()
-	rows := each(a.Components, func(c mixed.Component) row { return row{c.Group, c.Term, "", c.SD, none} })
+	rows := steps.Pluck(a.Components, func(c mixed.Component) row { return row{c.Group, c.Term, "", c.SD, none} })
 	for _, c := range a.Correlations {
 		rows = append(rows, row{c.Group, c.Terms[0], c.Terms[1], none, *cmp.Or(c.Value, &none)})
 	}

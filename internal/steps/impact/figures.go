@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/mixed"
 )
 
@@ -47,13 +48,13 @@ func guide(x []float64, slope float64) report.Series {
 }
 
 func monthFigures(months []Saving) report.Figures {
-	x, axis := counting(len(months)), report.Axis{Names: each(months, func(s Saving) string { return s.Level })}
+	x, axis := counting(len(months)), report.Axis{Names: steps.Pluck(months, func(s Saving) string { return s.Level })}
 	savings := report.Series{
-		X: x, Style: report.LinePoints, Y: each(months, func(s Saving) float64 { return s.Share.Estimate }),
-		Low: each(months, func(s Saving) float64 { return s.Share.Low }), High: each(months, func(s Saving) float64 { return s.Share.High }),
+		X: x, Style: report.LinePoints, Y: steps.Pluck(months, func(s Saving) float64 { return s.Share.Estimate }),
+		Low: steps.Pluck(months, func(s Saving) float64 { return s.Share.Low }), High: steps.Pluck(months, func(s Saving) float64 { return s.Share.High }),
 	}
-	usage := report.Series{Name: "Usage", X: x, Style: report.LinePoints, Y: each(months, func(s Saving) float64 { return s.Usage })}
-	impact := report.Series{Name: "Impact", X: x, Style: report.LinePoints, Y: each(months, func(s Saving) float64 { return s.Impact })}
+	usage := report.Series{Name: "Usage", X: x, Style: report.LinePoints, Y: steps.Pluck(months, func(s Saving) float64 { return s.Usage })}
+	impact := report.Series{Name: "Impact", X: x, Style: report.LinePoints, Y: steps.Pluck(months, func(s Saving) float64 { return s.Impact })}
 	return report.Figures{
 		{
 			Title: "Savings by month", Caption: "The band is the 95% interval.",
@@ -84,7 +85,7 @@ func (s *Savings) naiveFigure() report.Figures {
 func levelFigure(group string, levels []Saving, overall float64) report.Figures {
 	busiest := slices.Clone(levels)
 	slices.SortStableFunc(busiest, func(a, b Saving) int { return cmp.Compare(b.Rows, a.Rows) })
-	intervals := each(busiest[:min(len(busiest), namedLevels)], func(s Saving) report.Interval {
+	intervals := steps.Pluck(busiest[:min(len(busiest), namedLevels)], func(s Saving) report.Interval {
 		return report.Interval{Name: s.Level, Value: s.Share.Estimate, Low: s.Share.Low, High: s.Share.High}
 	})
 	return report.Figures{{
@@ -107,7 +108,7 @@ func (s *study) groupFigures() report.Figures {
 			caption += fmt.Sprintf(" %d of %s levels, evenly spaced by rank.", len(shown), report.Count(len(modes)))
 		}
 		figures = append(figures, report.Figure{Title: "Caterpillar: " + name, Caption: caption, Chart: report.Intervals{
-			Intervals: each(shown, func(m mixed.Mode) report.Interval {
+			Intervals: steps.Pluck(shown, func(m mixed.Mode) report.Interval {
 				low, high := m.Interval()
 				return report.Interval{Name: m.Level, Value: m.Estimate, Low: low, High: high}
 			}),
@@ -121,7 +122,7 @@ func (s *study) groupFigures() report.Figures {
 
 func shrinkageFigure(name string, effect mixed.Shrinkage) report.Figure {
 	const points = plottedPoints / 4
-	sizes, shrunken := each(thin(effect.Rows, points), math.Log10), thin(effect.Shrunken, points)
+	sizes, shrunken := steps.Pluck(thin(effect.Rows, points), math.Log10), thin(effect.Shrunken, points)
 	// A level with a few rows can say anything, and would flatten the rest of the plot.
 	reach := 4 * floats.Norm(shrunken, math.Inf(1))
 	alone := report.Series{Name: "From its own rows alone", Style: report.Points, Color: report.Grey}
@@ -143,7 +144,7 @@ func shrinkageFigure(name string, effect mixed.Shrinkage) report.Figure {
 func residualFigures(d *mixed.Diagnostics) report.Figures {
 	fitted, sorted := thin(d.Fitted, plottedPoints), slices.Sorted(slices.Values(d.Scaled))
 	ranks := thin(counting(len(sorted)), plottedPoints/2)
-	normal := each(ranks, func(rank float64) float64 { return distuv.UnitNormal.Quantile((rank + 0.5) / float64(len(sorted))) })
+	normal := steps.Pluck(ranks, func(rank float64) float64 { return distuv.UnitNormal.Quantile((rank + 0.5) / float64(len(sorted))) })
 	scaled := report.Axis{Label: "Scaled residual"}
 	return report.Figures{
 		{

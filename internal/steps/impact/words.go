@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/mixed"
 )
 
@@ -19,7 +20,7 @@ func (s *Savings) subject() string { return strings.Join(s.Treatments, " and ") 
 func (a Analysis) answer() string {
 	s := a.Savings
 	if s == nil {
-		groups := each(a.Groups, func(g mixed.Group) string { return report.Count(g.Levels) + " levels of " + g.Name })
+		groups := steps.Pluck(a.Groups, func(g mixed.Group) string { return report.Count(g.Levels) + " levels of " + g.Name })
 		return fmt.Sprintf("Fitted by %s to %s rows, with %s.", strings.ToUpper(string(a.Method)), report.Count(a.Rows), strings.Join(groups, " and "))
 	}
 	var answer string
@@ -75,7 +76,7 @@ func (s *Savings) Facts() report.KeyFigures {
 func SavingsTable(heading string, savings []Saving) report.Table {
 	return report.Table{
 		Columns: slices.Concat(report.Texts(heading), report.Numbers("Rows", "Usage", "Impact", "Savings", "95% interval", "Hours")),
-		Rows: each(savings, func(s Saving) []string {
+		Rows: steps.Pluck(savings, func(s Saving) []string {
 			return []string{
 				s.Level, report.Count(s.Rows), report.Decimal(s.Usage, 2), report.Percent(s.Impact),
 				report.Percent(s.Share.Estimate), span(s.Share), hours(s.Hours.Estimate),
@@ -88,7 +89,7 @@ func SavingsTable(heading string, savings []Saving) report.Table {
 func FixedTable(fixed []mixed.Coefficient) report.Table {
 	return report.Table{
 		Columns: slices.Concat(report.Texts("Term"), report.Numbers("Estimate", "Std. Error", "t value", "2.5%", "97.5%")),
-		Rows: each(fixed, func(c mixed.Coefficient) []string {
+		Rows: steps.Pluck(fixed, func(c mixed.Coefficient) []string {
 			return []string{c.Term, significant(c.Estimate), significant(c.SE), report.Decimal(c.Estimate/c.SE, 2), significant(c.Low), significant(c.High)}
 		}),
 	}
@@ -117,7 +118,7 @@ func (a Analysis) FitFacts() report.Facts {
 	} else {
 		facts = append(facts, report.Fact{Name: "REML criterion", Value: report.Decimal(*a.REMLCriterion, 1)})
 	}
-	r, groups := a.Residuals, each(a.Groups, func(g mixed.Group) string { return g.Name + ", " + strconv.Itoa(g.Levels) })
+	r, groups := a.Residuals, steps.Pluck(a.Groups, func(g mixed.Group) string { return g.Name + ", " + strconv.Itoa(g.Levels) })
 	return append(facts,
 		report.Fact{Name: "Number of obs", Value: fmt.Sprintf("%d, groups: %s", a.Rows, strings.Join(groups, "; "))},
 		report.Fact{Name: "Scaled residuals", Value: fmt.Sprintf("min %.2f, 1Q %.2f, median %.2f, 3Q %.2f, max %.2f", r[0], r[1], r[2], r[3], r[4])})

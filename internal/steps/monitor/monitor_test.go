@@ -18,6 +18,7 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/internal/webhook"
+	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
@@ -140,5 +141,15 @@ func TestAnAlertIsPostedOnceWhileItLasts(t *testing.T) {
 	post(20, 21, 1)
 	if want := "Sluice, m: &lt;!channel&gt;"; !slices.Equal(texts, []string{want, want}) {
 		t.Errorf("the webhook got %q", texts)
+	}
+}
+
+func TestALabelThatHoldsABarIsJudgedWhole(t *testing.T) {
+	checks := []spotCheck{
+		{label: "Billing | Refund", predicted: []string{"billing", "refund"}},
+		{label: "Billing | Invoice", predicted: []string{"billing", "refund"}},
+	}
+	if p := judge(checks, Precision{}, classifier.Labels{}, 10); p.Checked != 2 || p.Right != 1 {
+		t.Errorf("%d of %d are right, want 1 of 2", p.Right, p.Checked)
 	}
 }

@@ -124,7 +124,9 @@ func judge(newestFirst []spotCheck, p Precision, labels classifier.Labels, most 
 		if labels.MultiLabel {
 			truth = datasets.SplitList(check.label, labels.Separator)
 		}
-		if p.Checked++; slices.Equal(folded(clean(truth)), folded(check.predicted)) {
+		// The column predicted was split at each "|", even where that is part of a label.
+		truth = datasets.SplitList(strings.Join(clean(truth), "|"), "")
+		if p.Checked++; slices.Equal(folded(truth), folded(check.predicted)) {
 			p.Right++
 		}
 		p.From, p.To = check.time, cmp.Or(p.To, check.time)

@@ -9,13 +9,11 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
 )
-
-// absent stands for a column that a table does without.
-const absent datasets.Column = -1
 
 // predictions is an open table in the form that predict and serve write. It needs only a time and predicted.
 type predictions struct {
@@ -30,7 +28,7 @@ func openPredictions(ctx context.Context, spec job.Monitor) (*predictions, error
 	}
 	need := func(needed bool, name, flag string) datasets.Column {
 		if !needed {
-			return absent
+			return steps.Absent
 		}
 		column, findErr := table.Find(name, flag)
 		err = usererr.First(err, findErr)
@@ -62,19 +60,13 @@ type prediction struct {
 }
 
 func (p *predictions) each(batch *datasets.Batch, visit func(i int, row prediction) error) error {
-	texts := func(column datasets.Column) []string {
-		if column == absent {
-			return make([]string, batch.Len())
-		}
-		return batch.Strings(column)
-	}
 	times, err := batch.Times(p.time)
 	var confidences []float64
-	if err == nil && p.confidence != absent {
+	if err == nil && p.confidence != steps.Absent {
 		confidences, err = batch.Floats(p.confidence)
 	}
-	labels, versions, decisions := batch.Lists(p.predicted, ""), texts(p.model), texts(p.decision)
-	spotChecks, ids, answers := texts(p.spotCheck), texts(p.id), texts(p.label)
+	labels, versions, decisions := batch.Lists(p.predicted, ""), steps.Texts(batch, p.model), steps.Texts(batch, p.decision)
+	spotChecks, ids, answers := steps.Texts(batch, p.spotCheck), steps.Texts(batch, p.id), steps.Texts(batch, p.label)
 	for i := 0; i < batch.Len() && err == nil; i++ {
 		row := prediction{
 			time: times[i], version: strings.TrimSpace(versions[i]), labels: labels[i], confidence: math.NaN(),
