@@ -117,7 +117,7 @@ func (t Training) coverageFigure() Figure {
 
 func (t Training) reliabilityFigure() Figure {
 	bins := Series{Name: "held-out rows, ± one standard error", Style: LinePoints}
-	for _, bin := range t.Result.Reliability {
+	for _, bin := range pooled(t.Result.Reliability) {
 		spread := math.Sqrt(bin.Confidence * (1 - bin.Confidence) / float64(bin.Rows))
 		bins.X, bins.Y = append(bins.X, bin.Confidence), append(bins.Y, bin.Accuracy)
 		bins.Low, bins.High = append(bins.Low, max(bin.Accuracy-spread, 0)), append(bins.High, min(bin.Accuracy+spread, 1))
@@ -130,6 +130,24 @@ func (t Training) reliabilityFigure() Figure {
 			Series: []Series{{Name: "honest", X: []float64{0, 1}, Y: []float64{0, 1}, Style: Dashed}, bins},
 		},
 	}
+}
+
+// pooled joins each bin of a few rows to the next, since such bins would show only chance.
+func pooled(bins []metrics.Bin) (joined []metrics.Bin) {
+	const leastRows = 15
+	for _, bin := range bins {
+		last := len(joined) - 1
+		if last < 0 || joined[last].Rows >= leastRows {
+			joined = append(joined, bin)
+			continue
+		}
+		into := &joined[last]
+		into.Rows += bin.Rows
+		share := float64(bin.Rows) / float64(into.Rows)
+		into.Confidence += share * (bin.Confidence - into.Confidence)
+		into.Accuracy += share * (bin.Accuracy - into.Accuracy)
+	}
+	return joined
 }
 
 func (t Training) classBlocks() []Block {
