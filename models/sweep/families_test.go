@@ -1,0 +1,71 @@
+package sweep
+
+import (
+	"bytes"
+	"slices"
+	"testing"
+
+	"github.com/sluiceml/sluice/internal/must"
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/fitting"
+)
+
+// These tests hold every family, and so a new one, to what the sweep and the classifier rely on.
+
+func TestEveryFamilyHasTrialsAtEveryEffort(t *testing.T) {
+	for _, name := range families.Names() {
+		for _, effort := range []Effort{Quick, Standard, Thorough} {
+			settings := DefaultSettings()
+			settings.Effort, settings.Search.Families = effort, []families.Name{name}
+			must.Succeed(t, settings.Validate())
+			profile := Profile{Rows: typicalRows, Classes: 2}
+			if quotas := settings.quotas(profile); len(quotas) == 0 || len(quotas[0].trials) == 0 {
+				t.Fatalf("quotas gives %s no trials at the effort %s", name, effort)
+			}
+			for _, trial := range settings.Plan(profile, Resources{}).Trials {
+				if recipe := trial.Recipe; recipe.Family != name || !recipe.Coherent() || recipe.String() == "" || recipe.MaxTokens() < 0 {
+					t.Errorf("%s has the recipe %#v", trial.Name, recipe)
+				}
+			}
+		}
+	}
+}
+
+func TestEveryFamilyLearnsAndScoresAlikeWhenLoaded(t *testing.T) {
+	rows := []family.Row{{Text: "my parcel is late"}, {Text: "refund the second charge"}, {}}
+	training := family.Training{
+		Task: family.Task{Classes: []string{"delivery", "billing"}}, Seed: 1,
+		Examples: slices.Repeat(family.InMemory{{Row: rows[0], Labels: []int32{0}}, {Row: rows[1], Labels: []int32{1}}}, 32),
+	}
+	for _, name := range families.Names() {
+		t.Run(string(name), func(t *testing.T) {
+			recipe := DefaultSettings().recipe(name, Profile{Rows: training.Examples.Len(), Classes: 2})
+			training.Host = fitting.Cores(1)
+			together := make([]float32, 2*len(rows))
+			must.Get(recipe.Fit(t.Context(), training)).NewScorer().Score(rows, together)
+			if together[0] <= together[1] || together[2] >= together[3] {
+				t.Errorf("it has not learned its own rows: %v", together)
+			}
+
+			training.Host = fitting.Cores(2)
+			scorer := reloaded(t, name, must.Get(recipe.Fit(t.Context(), training))).NewScorer()
+			alone := make([]float32, len(together))
+			for i := range rows {
+				scorer.Score(rows[i:i+1], alone[2*i:][:2])
+			}
+			if !slices.Equal(alone, together) {
+				t.Errorf("fitted on two threads, loaded and asked row by row, it scores %v in place of %v", alone, together)
+			}
+		})
+	}
+}
+
+func reloaded(t *testing.T, name families.Name, model family.Model) family.Model {
+	var file bytes.Buffer
+	saved := bundle.New()
+	must.Succeed(t, model.Save(saved))
+	must.Succeed(t, saved.Write(&file))
+	return must.Get(families.Load(name, must.Get(bundle.Read(bytes.NewReader(file.Bytes()), int64(file.Len())))))
+}
