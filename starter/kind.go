@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"time"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -58,6 +59,11 @@ func (kind[S, P, R]) defaults() P {
 func (k kind[S, P, R]) newSpec() job.Spec { return k.defaults() }
 
 func (k kind[S, P, R]) examine(ctx context.Context, a *app, spec job.Spec) ([]string, error) {
+	for _, table := range spec.Paths().Tables {
+		if table.UsesWindow() && table.Window == nil { // A schedule will give it one; until then, all rows stand in.
+			table.Window = &datasets.Window{End: time.Now()}
+		}
+	}
 	if _, err := a.fingerprint(ctx, spec); err != nil {
 		return nil, err
 	}
@@ -174,7 +180,7 @@ func findKind(name, where string) (jobKind, error) {
 		names = append(names, k.newSpec().Kind())
 	}
 	if name == "" {
-		return nil, usererr.New("%s has no \"kind\"", where).Then("add one of: %v", names)
+		return nil, usererr.New("%s has no \"kind\"", where).Then("add one of: %s", strings.Join(names, ", "))
 	}
 	return nil, usererr.New("%s: unknown kind %q", where, name).Then("did you mean %q?", usererr.Nearest(name, names))
 }

@@ -51,7 +51,7 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.IntVar(&spec.Quality.Labellers, "labellers", spec.Quality.Labellers, "answers a row")
 	flags.BoolVar(&spec.Solo, "solo", false, "one trusted person labels alone: one answer a row, and no gold")
 	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`level` of each round's search for the best models: quick, standard or thorough")
-	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family` each round: cnn, bilstm, lstm or linear")
+	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family` each round: "+familyNames())
 	return labelKind.command(a, command, spec, func(args []string) { spec.Data.Path = args[0] })
 }
 

@@ -161,7 +161,7 @@ func describeMetrics(metrics map[string]float64) string {
 	return strings.Join(parts, ", ")
 }
 
-func localTime(t time.Time) string { return t.Local().Format(time.DateTime) }
+func localTime(t time.Time) string { return t.Local().Format(time.DateTime + " MST") }
 
 // completeModel completes a command's first argument with the names of models, and later ones with files.
 func (a *app) completeModel(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {

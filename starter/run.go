@@ -48,26 +48,27 @@ type checked struct {
 }
 
 func (a *app) checkCommand() *cobra.Command {
-	return &cobra.Command{
+	var overrides overrides
+	command := &cobra.Command{
 		Use:     "check JOB.yaml",
 		Short:   "Check a job file and its data, without running it",
 		Example: "  sluice check routing.yaml",
 		Args:    takes("JOB.yaml"),
-		RunE: func(command *cobra.Command, args []string) error {
-			k, spec, err := readJob(args[0], overrides{})
+		RunE: a.onJobFile(&overrides, func(ctx context.Context, k jobKind, spec job.Spec) error {
+			notes, err := k.examine(ctx, a, spec)
 			if err != nil {
 				return err
 			}
-			notes, err := k.examine(command.Context(), a, spec)
-			if err != nil {
-				return err
-			}
-			return show(a, checked{OK: true, Kind: spec.Kind(), Notes: append([]string{}, notes...)}, func(w io.Writer, result checked) {
-				fmt.Fprintf(w, "%s is a valid %s job, and its data can be read.\n", args[0], result.Kind)
-				printNotes(w, result.Notes)
-			})
-		},
+			return show(a, checked{OK: true, Kind: spec.Kind(), Notes: append([]string{}, notes...)}, printChecked)
+		}),
 	}
+	overrides.addFlags(command.Flags())
+	return command
+}
+
+func printChecked(w io.Writer, result checked) {
+	fmt.Fprintf(w, "This is a valid %s job, and its data can be read.\n", result.Kind)
+	printNotes(w, result.Notes)
 }
 
 // readJob returns the valid job that a file describes.

@@ -73,7 +73,7 @@ func (a *app) createSchedule(ctx context.Context, s scheduling, k jobKind, spec 
 	}
 	// This machine may have no credentials for ClickHouse. The check looks at all rows, as the first window may be empty.
 	if !s.unchecked && (readsOnlyFiles(spec) || os.Getenv(datasets.ClickHouseVariable) != "") {
-		job.SetWindow(spec, &datasets.Window{End: time.Now()})
+		job.SetWindow(spec, nil)
 		if _, err := k.examine(ctx, a, spec); err != nil {
 			return err
 		}

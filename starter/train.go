@@ -11,8 +11,10 @@ import (
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
+	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/workflows"
 )
 
@@ -46,7 +48,7 @@ DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...`
 	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`level` of search for the best models: quick, standard or thorough")
 	addTargetFlags(flags, &spec.Targets)
 	flags.Uint64Var(&spec.Seed, "seed", spec.Seed, "seed of the trials; it does not change which rows are held out")
-	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family`, with no sweep: cnn, bilstm, lstm or linear")
+	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family`, with no sweep: "+familyNames())
 	flags.IntVar(&spec.Epochs, "epochs", 0, "passes of each network over the fit rows (default: by the table's size)")
 	flags.StringVar(&spec.Time, "time", "", "`column` of times: the newest rows calibrate")
 	flags.StringVar(&spec.Group, "group", "", "`column`, such as a customer, whose rows stay on one side of the split")
@@ -56,6 +58,10 @@ DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...`
 	flags.StringVar(&spec.From, "from", "", "an earlier `model` to fine-tune")
 	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of code, description and parent")
 	return trainKind.command(a, command, spec, func(args []string) { spec.Data.Path = args[0] })
+}
+
+func familyNames() string {
+	return strings.Join(steps.Pluck(families.Names(), func(name families.Name) string { return string(name) }), ", ")
 }
 
 func printTrained(w io.Writer, result train.Result) {
@@ -78,7 +84,7 @@ func printTrained(w io.Writer, result train.Result) {
 		for _, member := range result.Members {
 			members = append(members, fmt.Sprintf("%s (%.0f%%)", member.Name, 100*member.Weight))
 		}
-		fmt.Fprintf(w, "Of %d trials, these vote: %s. On the tuning rows, the vote's gain over the best of them is %+.1f points.\n",
+		fmt.Fprintf(w, "Of %d trials, these vote: %s. On the tuning rows, the vote is %+.1f points from the best of them.\n",
 			result.Trials, strings.Join(members, ", "), 100*result.VoteGain)
 	}
 	for _, recall := range result.Recall {
@@ -107,7 +113,7 @@ func demoTrain(ctx context.Context, d *demo) error {
 	if err != nil {
 		return err
 	}
-	later, err := d.generate("later-tickets.csv", ticketsOf(generate.Desk{Rows: 1500, Seed: 7, Vague: demoVague}))
+	later, err := d.generate("later-tickets.csv", ticketsOf(demoDesk(1500, 7)))
 	if err != nil {
 		return err
 	}
@@ -115,7 +121,8 @@ func demoTrain(ctx context.Context, d *demo) error {
 	if err != nil {
 		return err
 	}
-	d.say("One in ten of these generated tickets is so vague that its text fits two topics,\nso about 95%% is the best accuracy that a model can expect.")
+	d.say("One in ten of these generated tickets is so vague that its text fits two topics,\nso about 95%% is the best accuracy that a model can expect.\n" +
+		"One in five also quotes a problem that was solved, which misleads a bag of words.")
 	if err := d.runAll(ctx,
 		[]string{"train", tickets, "--text", "text", "--label", "topic", "--effort", "quick", "--name", model},
 		[]string{"predict", model, fresh, "--top", "2", "--out", d.path("scored.csv")},
@@ -128,10 +135,12 @@ func demoTrain(ctx context.Context, d *demo) error {
 	return d.runAll(ctx, []string{"evaluate", model, later}, []string{"calibrate", model, later, "--precision", "0.99"})
 }
 
-const demoVague = 0.1
+func demoDesk(rows int, seed uint64) generate.Desk {
+	return generate.Desk{Rows: rows, Seed: seed, Vague: 0.1, Rambling: 0.2}
+}
 
 func (d *demo) tickets() (path string, err error) {
-	return d.generate("tickets.csv", ticketsOf(generate.Desk{Rows: 4000, Seed: 1, Vague: demoVague}))
+	return d.generate("tickets.csv", ticketsOf(demoDesk(4000, 1)))
 }
 
 func ticketsOf(desk generate.Desk) func(io.Writer) error {

@@ -15,6 +15,8 @@ type Desk struct {
 	Seed uint64
 	// Vague is the share of tickets whose text fits two topics; only the channel tells which is meant.
 	Vague float64
+	// Rambling is the share of tickets that also quote an earlier message on another topic, which only word order tells apart.
+	Rambling float64
 	// Words is the least length of a ticket, which is reached with small talk.
 	Words int
 }
@@ -83,10 +85,19 @@ func (d Desk) Tickets() []Ticket {
 			phrase = "{something is wrong with|I have a question about|please look at} {case|request} " + string(rune('A'+pair))
 			t.Channel = [2]string{"phone", "app"}[number-pair]
 		}
+		if d.Rambling > 0 && random.Float64() < d.Rambling {
+			phrase = ramble(random, phrase, all[random.IntN(len(all))])
+		}
 		t.Text = d.compose(random, phrase, t.Urgent)
 		tickets[i] = t
 	}
 	return tickets
+}
+
+// ramble puts a solved problem before or after the phrase.
+func ramble(random *rand.Rand, phrase string, earlier topic) string {
+	solved := "{last month|in spring|a while ago} I {wrote|said} \"" + earlier.phrases[random.IntN(len(earlier.phrases))] + "\", {which you solved|but that is fine now}"
+	return "{" + solved + "; {now|this time|today} " + phrase + "|" + phrase + "; " + solved + "}"
 }
 
 func (d Desk) compose(random *rand.Rand, phrase string, urgent bool) string {

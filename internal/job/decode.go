@@ -11,6 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -91,6 +92,9 @@ func (c *converter) object(node *yaml.Node, target reflect.Type, parent string) 
 	return json.Marshal(converted)
 }
 
+// tableKeyAdvice is for a key such as encoding, which stands among the job's own keys as its flag does among the flags.
+const tableKeyAdvice = "a table's settings go beside its path, as in data: {path: FILE, %s: ...} or --set data.%[1]s=..."
+
 // member returns the name and type of what a key stands for in a map or struct.
 func (c *converter) member(key *yaml.Node, target reflect.Type, parent string) (string, reflect.Type, error) {
 	if target.Kind() == reflect.Map {
@@ -102,8 +106,11 @@ func (c *converter) member(key *yaml.Node, target reflect.Type, parent string) (
 		return name, field.Type, nil
 	}
 	prefix := strings.TrimPrefix(parent+".", ".")
-	return "", nil, usererr.New("%s: unknown key %q", c.where(key.Line), prefix+key.Value).
-		Then("did you mean %q?", prefix+usererr.Nearest(name, slices.Sorted(maps.Keys(fields))))
+	unknown := usererr.New("%s: unknown key %q", c.where(key.Line), prefix+key.Value)
+	if _, ofTable := Keys(reflect.TypeFor[datasets.Source]())[name]; ofTable && fields["data"].Type != nil {
+		return "", nil, unknown.Then(tableKeyAdvice, name)
+	}
+	return "", nil, unknown.Then("did you mean %q?", prefix+usererr.Nearest(name, slices.Sorted(maps.Keys(fields))))
 }
 
 // Keys returns the job-file keys of a struct type, with the field of each.

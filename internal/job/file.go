@@ -1,8 +1,10 @@
 package job
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -35,8 +37,11 @@ func parse(name string, text []byte, noKeys error) (*File, error) {
 	}
 	file := &File{name: name, settings: document.Content[0]}
 	file.Kind = take(file.settings, "kind")
-	if format := take(file.settings, "format"); format != "" && format != fmt.Sprint(fileFormat) {
-		return nil, usererr.New("%s has format %s; this version of Sluice reads format %d", name, format, fileFormat).Then("upgrade Sluice")
+	format := cmp.Or(take(file.settings, "format"), strconv.Itoa(fileFormat))
+	if number, err := strconv.Atoi(format); err != nil {
+		return nil, usererr.New("%s: \"format\" is the version of the file itself, and %q is no number", name, format).Then(tableKeyAdvice, "format")
+	} else if number != fileFormat {
+		return nil, usererr.New("%s has format %d; this version of Sluice reads format %d", name, number, fileFormat).Then("upgrade Sluice")
 	}
 	return file, nil
 }

@@ -46,6 +46,8 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 		"precision: 0,96":             `"precision" must be a number`,
 		"seed: -1":                    "0 or more",
 		"name: a\nname: b":            `line 2: the key "name" appears twice`,
+		"format: csv":                 "data: {path: FILE, format: ...}",
+		"encoding: gbk":               "--set data.encoding=",
 		"format: 2":                   "upgrade Sluice",
 		"search:\n\tfamilies: cnn":    "indent line 2 with spaces",
 		"name:\u00a0a\ntext: b":       "no-break space in line 1",
