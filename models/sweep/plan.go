@@ -25,27 +25,22 @@ func (s Settings) quotas(profile Profile) []quota {
 	if s.Model != "" {
 		return []quota{{s.Model, []int{1}}}
 	}
-	byFamily := map[Effort]map[families.Name][]int{
-		Quick:    {families.Linear: {1}, families.CNN: {1}, families.BiLSTM: {1}, families.LSTM: {1}},
-		Standard: {families.Linear: {4, 2}, families.CNN: {6, 3}, families.BiLSTM: {4, 2}, families.LSTM: {2, 1}},
-		Thorough: {families.Linear: {8, 4, 2}, families.CNN: {14, 7, 4}, families.BiLSTM: {10, 5, 3}, families.LSTM: {4, 2, 1}},
+	const bilstm, lstm, cnn, linear = families.BiLSTM, families.LSTM, families.CNN, families.Linear
+	// The costliest go first, so that cheap trials fill the cores at the end of a rung.
+	quotas := map[Effort][]quota{
+		Quick:    {{bilstm, []int{1}}, {lstm, []int{1}}, {cnn, []int{1}}, {linear, []int{1}}},
+		Standard: {{bilstm, []int{4, 2}}, {lstm, []int{2, 1}}, {cnn, []int{6, 3}}, {linear, []int{4, 2}}},
+		Thorough: {{bilstm, []int{10, 5, 3}}, {lstm, []int{4, 2, 1}}, {cnn, []int{14, 7, 4}}, {linear, []int{8, 4, 2}}},
 	}[s.Effort]
 	// On long texts and with many classes, a BiLSTM costs several CNNs and is the weaker of the two.
 	if s.Effort == Standard && (profile.MeanTokens > 60 || profile.Classes > 300) {
-		byFamily[families.BiLSTM] = []int{1, 1}
+		quotas[slices.IndexFunc(quotas, func(q quota) bool { return q.family == bilstm })].trials = []int{1, 1}
 	}
 	names := s.Search.Families
 	if len(names) == 0 {
-		names = []families.Name{families.Linear, families.CNN, families.BiLSTM}
+		names = []families.Name{linear, cnn, bilstm}
 	}
-	var quotas []quota
-	// The costliest go first, so that cheap trials fill the cores at the end of a rung.
-	for _, name := range []families.Name{families.BiLSTM, families.LSTM, families.CNN, families.Linear} {
-		if slices.Contains(names, name) {
-			quotas = append(quotas, quota{name, byFamily[name]})
-		}
-	}
-	return quotas
+	return slices.DeleteFunc(quotas, func(q quota) bool { return !slices.Contains(names, q.family) })
 }
 
 // Plan returns the sweep for a table. The settings must be valid.
@@ -84,8 +79,8 @@ func (s Settings) trial(name families.Name, number int, profile Profile, resourc
 		}
 		return random.IntN(values)
 	}
-	if trial.Recipe.Linear != nil {
-		if variants := linearVariants(); number > 0 {
+	if trial.Recipe.Neural == nil {
+		if variants := linearVariants(); trial.Recipe.Linear != nil && number > 0 {
 			variants[(number-1)%len(variants)](trial.Recipe.Linear)
 		}
 		s.Search.apply(trial.Recipe, fromUsersLists)

@@ -98,9 +98,11 @@ func (s Settings) validateSpace() error {
 func (s Space) apply(recipe families.Recipe, choose func(values int) int) {
 	if linear := recipe.Linear; linear != nil {
 		take(&linear.C, s.C, choose)
-		return
 	}
 	network := recipe.Neural
+	if network == nil {
+		return
+	}
 	take(&network.LearningRate, s.LearningRate, choose)
 	take(&network.BatchSize, s.BatchSize, choose)
 	take(&network.Dropout, s.Dropout, choose)
