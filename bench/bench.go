@@ -73,16 +73,38 @@ func (b *bench) measure(command *exec.Cmd) measured {
 	var stdout, stderr bytes.Buffer
 	command.Stdout, command.Stderr = &stdout, &stderr
 	start := time.Now()
-	if err := command.Run(); err != nil {
+	b.must(command.Start())
+	peak := make(chan float64, 1)
+	go func() { peak <- watchPeak(command.Process.Pid) }()
+	if err := command.Wait(); err != nil {
 		b.must(fmt.Errorf("%s: %w\n%s", command, err, stderr.String()))
 	}
 	state := command.ProcessState
 	return measured{
 		wall:    time.Since(start).Seconds(),
 		cpu:     (state.UserTime() + state.SystemTime()).Seconds(),
-		peakMiB: peakMiB(state),
+		peakMiB: <-peak,
 		stdout:  stdout.Bytes(),
 	}
+}
+
+// watchPeak returns a process's peak memory in MiB once it has ended, or 0 on systems other than Linux.
+// The peak that the system reports at its end would include that of its parent.
+func watchPeak(pid int) (peak float64) {
+	for ; ; time.Sleep(20 * time.Millisecond) {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid)) // Without it the loop ends.
+		_, line, _ := strings.Cut(string(status), "VmHWM:")
+		if _, err := fmt.Sscan(line, &peak); err != nil { // A process that has ended has no such line.
+			return peak / 1024
+		}
+	}
+}
+
+// timed measures work in this process.
+func timed(work func()) measured {
+	start := time.Now()
+	work()
+	return measured{wall: time.Since(start).Seconds()}
 }
 
 // fastest returns the quickest of several tries, for commands so short that noise matters.

@@ -4,26 +4,12 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"os"
-	"os/exec"
-	"runtime"
-	"strings"
 	"testing"
-	"time"
-
-	"github.com/dustin/go-humanize"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/datasets/clickhousetest"
 	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/generate"
-	"github.com/sluiceml/sluice/internal/home"
-	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/train"
-	"github.com/sluiceml/sluice/internal/store"
-	"github.com/sluiceml/sluice/models/anonymize"
-	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/fitting"
 )
 
 const warehouseRows = 1_000_000
@@ -39,7 +25,7 @@ func benchClickHouse(protocol string, start func(testing.TB) *clickhousetest.Ser
 		testing.Benchmark(func(host *testing.B) { // It lends the engine a testing.TB.
 			if !done {
 				fillWarehouse(host, start(host), tickets)
-				b.snapshotTable(protocol)
+				b.snapshotRate("ClickHouse, "+protocol+": into a snapshot, not anonymized", "clickhouse:tickets", "topic", warehouseRows)
 				b.scoreTable(protocol)
 				done = true
 			}
@@ -64,26 +50,6 @@ func fillWarehouse(host testing.TB, server *clickhousetest.Server, tickets []gen
 	server.Exec(host, "OPTIMIZE TABLE tickets FINAL") // or merges would go on during the measurements
 }
 
-// snapshotTable times the first step of training alone, since no command does only that.
-func (b *bench) snapshotTable(protocol string) {
-	best := fastest(3, func() measured {
-		folder := b.temp("snapshot")
-		b.must(os.RemoveAll(folder))
-		env := steps.Env{Store: store.InFolder(folder), Home: home.Folder(folder), Host: fitting.Cores(runtime.GOMAXPROCS(0))}
-		start := time.Now()
-		_, err := train.TakeSnapshot(context.Background(), env, train.SnapshotInput{
-			Data: datasets.Source{Path: "clickhouse:tickets"},
-			Reading: train.Reading{
-				Inputs: classifier.Inputs{Text: []string{"text"}, Strip: true, Anonymize: anonymize.Settings{Disabled: true}},
-				Labels: classifier.Labels{Columns: []string{"topic"}},
-			},
-		})
-		b.must(err)
-		return measured{wall: time.Since(start).Seconds()}
-	})
-	b.alone("ClickHouse, "+protocol+": into a snapshot, not anonymized", "%s rows/s", humanize.Comma(int64(warehouseRows/best.wall)))
-}
-
 func (b *bench) scoreTable(protocol string) {
 	score := func(data, out string) measured {
 		return b.sluice("predict", "topics", data, "--id", "id", "--out", out)
@@ -91,26 +57,11 @@ func (b *bench) scoreTable(protocol string) {
 	b.copyTable("clickhouse:SELECT id, text FROM tickets", b.temp("tickets.csv"))
 	files := fastest(2, func() measured { return score(b.temp("tickets.csv"), b.temp("scored.csv")) })
 	tables := fastest(2, func() measured { return score("clickhouse:SELECT id, text FROM tickets", "clickhouse:scored") })
-	half := b.ownPeak(fmt.Sprintf("clickhouse:SELECT id, text FROM tickets LIMIT %d", warehouseRows/2))
+	half := score(fmt.Sprintf("clickhouse:SELECT id, text FROM tickets LIMIT %d", warehouseRows/2), "clickhouse:half")
 	what := "ClickHouse, " + protocol + ": scoring table to table"
 	b.rate(what+" against file to file, rows/s", warehouseRows/tables.wall, warehouseRows/files.wall)
 	b.rate(what+" against file to file, rows a CPU-second of Sluice", warehouseRows/tables.cpu, warehouseRows/files.cpu)
-	b.alone(what+", peak memory for half the rows and for all", "%.0f MiB, %.0f MiB", half, b.ownPeak("clickhouse:tickets"))
-}
-
-// ownPeak scores a table and returns the command's peak memory in MiB, or 0 on systems other than Linux. The peak that
-// a process ends with would include that of its parent, which here holds an engine.
-func (b *bench) ownPeak(data string) (peak float64) {
-	command := exec.Command(b.binary, "--home", b.home, "predict", "topics", data, "--id", "id", "--out", "clickhouse:peak")
-	b.must(command.Start())
-	for ; ; time.Sleep(50 * time.Millisecond) {
-		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", command.Process.Pid)) // Without it the loop ends.
-		_, line, _ := strings.Cut(string(status), "VmHWM:")
-		if _, err := fmt.Sscan(line, &peak); err != nil { // A process that has ended has no such line.
-			b.must(command.Wait())
-			return peak / 1024
-		}
-	}
+	b.alone(what+", peak memory for half the rows and for all", "%.0f MiB, %.0f MiB", half.peakMiB, tables.peakMiB)
 }
 
 func (b *bench) copyTable(from, to string) {

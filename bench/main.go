@@ -27,6 +27,8 @@ type benchCase struct {
 func cases() []benchCase {
 	return []benchCase{
 		{"startup", benchStartup},
+		{"small", benchSmall},
+		{"interfaces", benchInterfaces},
 		{"cnn", benchNetwork("cnn", 20)},
 		{"bilstm", benchNetwork("bilstm", 6)},
 		{"classify-banking77", benchClassifier("banking77")},
@@ -36,6 +38,7 @@ func cases() []benchCase {
 		{"classify-naics", benchClassifier("naics")},
 		{"classify-reuters", benchClassifier("reuters")},
 		{"classify-thucnews", benchClassifier("thucnews")},
+		{"classify-thousand", benchThousandClasses},
 		{"transfer-vectors", benchVectors},
 		{"transfer-from", benchFineTuning},
 		{"serve", benchServe},

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/csv"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -40,22 +39,26 @@ type server struct {
 	url string
 }
 
+// serve starts a server, which runs until b.atExit is called.
+func (b *bench) serve(flags ...string) server {
+	command := exec.Command(b.binary, append([]string{"--home", b.home, "--json", "serve", "bench", "--listen", "127.0.0.1:0"}, flags...)...)
+	stdout, err := command.StdoutPipe()
+	b.must(errors.Join(err, command.Start()))
+	b.atExit = func() { _ = command.Process.Kill() } // It may have ended already.
+	var started struct{ URL string }
+	b.must(json.NewDecoder(stdout).Decode(&started))
+	return server{b, started.URL}
+}
+
 func benchServe(b *bench) {
 	table, test := b.data("text/banking77/train.csv"), b.data("text/banking77/test.csv")
 	b.sluice(b.trainArgs(table)...)
 	b.sluice("calibrate", "bench", test) // a second version, to promote under load
 	b.sluice("models", "promote", "bench@1")
-	many := b.repeated(test, 10)
+	many := b.repeated(test, 20)
 	fileRate := b.scoringRate(many, strconv.Itoa(runtime.GOMAXPROCS(0)))
-
-	command := exec.Command(b.binary, "--home", b.home, "--json", "serve", "bench", "--listen", "127.0.0.1:0")
-	stdout, err := command.StdoutPipe()
-	b.must(errors.Join(err, command.Start()))
-	b.atExit = func() { _ = command.Process.Kill() } // It may have ended already.
+	s := b.serve()
 	defer b.atExit()
-	var started struct{ URL string }
-	b.must(json.NewDecoder(stdout).Decode(&started))
-	s := server{b, started.URL}
 
 	singles := b.bodies(test, 1)
 	times := s.post(singles)
@@ -64,18 +67,19 @@ func benchServe(b *bench) {
 
 	const batchRows = 1000
 	batches := b.bodies(many, batchRows)
-	start := time.Now()
-	s.post(batches)
-	b.rate("serve: batches of 1,000 from one client, rows/s, against predict from file to file", float64(batchRows*len(batches))/time.Since(start).Seconds(), fileRate)
+	b.rate("serve: batches of 1,000 from one client in turn, rows/s, against predict from file to file", s.batchRate(batches, batchRows), fileRate)
+	run := s.wrk(batches, 4, 10)
+	b.rate("serve: batches of 1,000 from wrk on 4 connections, rows/s, against the same", batchRows*(run.Requests-run.Failed)/run.Seconds, fileRate)
 	s.load(singles)
+}
+
+func (s server) batchRate(bodies [][]byte, rowsEach int) float64 {
+	return float64(rowsEach*len(bodies)) / fastest(2, func() measured { return timed(func() { s.post(bodies) }) }).wall
 }
 
 // bodies returns a table's texts as requests of so many rows each.
 func (b *bench) bodies(table string, rows int) (bodies [][]byte) {
-	content, err := os.ReadFile(table)
-	b.must(err)
-	records, err := csv.NewReader(bytes.NewReader(content)).ReadAll()
-	b.must(err)
+	records := b.csvRows(table)
 	text := slices.Index(records[0], "text")
 	for records = records[1:]; len(records) >= rows; records = records[rows:] {
 		var request []map[string]string
@@ -119,14 +123,21 @@ func (s server) residentMiB() float64 {
 	return size / (1 << 20)
 }
 
-// load runs wrk for a minute, on the same cores, and promotes a version half way through.
-func (s server) load(bodies [][]byte) {
+// loadRun is what loadScript prints.
+type loadRun struct{ Requests, Seconds, Failed, P99 float64 }
+
+// wrk sends the bodies over and over, from the same cores.
+func (s server) wrk(bodies [][]byte, connections, seconds int) loadRun {
 	script, lines := s.temp("load.lua"), s.temp("bodies.jsonl")
 	s.must(errors.Join(os.WriteFile(script, []byte(loadScript), 0o600), os.WriteFile(lines, bytes.Join(bodies, []byte("\n")), 0o600)))
-	finished := make(chan measured)
-	go func() {
-		finished <- s.measure(exec.Command("wrk", "-t1", "-c16", "-d60s", "-s", script, s.predictURL(), "--", lines))
-	}()
+	output := s.measure(exec.Command("wrk", "-t1", "-c", strconv.Itoa(connections), "-d", strconv.Itoa(seconds), "-s", script, s.predictURL(), "--", lines)).stdout
+	return decode[loadRun](s.bench, measured{stdout: output[bytes.LastIndexByte(output, '\n'):]})
+}
+
+// load runs wrk for a minute, and promotes a version half way through.
+func (s server) load(bodies [][]byte) {
+	finished := make(chan loadRun)
+	go func() { finished <- s.wrk(bodies, 16, 60) }()
 	var memory []any
 	for sample := 1; sample <= 5; sample++ {
 		time.Sleep(10 * time.Second)
@@ -134,8 +145,7 @@ func (s server) load(bodies [][]byte) {
 			s.sluice("models", "promote", "bench@2")
 		}
 	}
-	output := (<-finished).stdout
-	run := decode[struct{ Requests, Seconds, Failed, P99 float64 }](s.bench, measured{stdout: output[bytes.LastIndexByte(output, '\n'):]})
+	run := <-finished
 	if !bytes.Contains(s.read(http.Get(s.url+"/v1/models")), []byte("bench@2")) {
 		s.must(errors.New("the promotion did not take effect"))
 	}

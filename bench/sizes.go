@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"runtime"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
@@ -61,21 +60,27 @@ func sizesGrowth(b *bench) {
 	}
 }
 
-// sizesSnapshot times the first step of train by itself, as no command stops after it.
 func sizesSnapshot(b *bench) {
 	const rows = 3_000_000
-	in := train.SnapshotInput{Data: datasets.Source{Path: b.corpus(descriptions(rows))}, Reading: train.Reading{
+	b.snapshotRate("short rows from CSV into a snapshot, not anonymized", b.corpus(descriptions(rows)), "label", rows)
+}
+
+// snapshotRate times the first step of train by itself, as no command stops after it.
+func (b *bench) snapshotRate(what, data, label string, rows float64) {
+	in := train.SnapshotInput{Data: datasets.Source{Path: data}, Reading: train.Reading{
 		Inputs: classifier.Inputs{Text: []string{"text"}, Strip: true, Anonymize: anonymize.Settings{Disabled: true}},
-		Labels: classifier.Labels{Columns: []string{"label"}},
+		Labels: classifier.Labels{Columns: []string{label}},
 	}}
+	folder := b.temp("snapshot")
+	env := steps.Env{Store: store.InFolder(folder), Home: home.Folder(folder), Host: fitting.Cores(runtime.GOMAXPROCS(0))}
 	run := fastest(3, func() measured {
-		b.freshHome()
-		env, start := steps.Env{Store: store.InFolder(b.home), Home: home.Folder(b.home), Host: fitting.Cores(runtime.NumCPU())}, time.Now()
-		_, err := train.TakeSnapshot(context.Background(), env, in)
-		b.must(err)
-		return measured{wall: time.Since(start).Seconds()}
+		b.must(os.RemoveAll(folder))
+		return timed(func() {
+			_, err := train.TakeSnapshot(context.Background(), env, in)
+			b.must(err)
+		})
 	})
-	b.alone("reading short rows from CSV into a snapshot, with `anonymize: false`", "%s rows/s", humanize.Comma(int64(rows/run.wall)))
+	b.alone(what, "%s rows/s", humanize.Comma(int64(rows/run.wall)))
 }
 
 // sizesTraining trains once on a large table.

@@ -1,11 +1,6 @@
 package main
 
-import (
-	"bytes"
-	"os"
-	"os/exec"
-	"slices"
-)
+import "os/exec"
 
 // benchStartup times the commands in which starting is most of the work.
 func benchStartup(b *bench) {
@@ -17,9 +12,7 @@ func benchStartup(b *bench) {
 		run := b.sluice(b.trainArgs(table, append(how, "--test", test)...)...)
 		b.alone("banking77: `train "+how[0]+" "+how[1]+"` from an empty home", "%.1f s, accuracy %.3f", run.wall, decode[trainedModel](b, run).Test.Accuracy)
 	}
-	header, rows := b.headerAndRows(test)
-	ten := b.temp("ten.csv")
-	b.must(os.WriteFile(ten, slices.Concat(header, bytes.Join(bytes.SplitAfterN(rows, []byte("\n"), 11)[:10], nil)), 0o600))
+	ten := b.firstRows(test, 10)
 	b.alone("`predict` on ten rows with that ensemble", "%.2f s", fastest(5, func() measured {
 		return b.sluice("predict", "bench", ten, "--out", b.temp("scored.csv"))
 	}).wall)

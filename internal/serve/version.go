@@ -13,7 +13,7 @@ import (
 )
 
 // A scorer takes a chunk of rows at a time. A batch so spreads over the cores, and single rows get in between.
-const leastChunkRows, mostChunkRows = 16, 128
+const leastChunkRows, mostChunkRows = 16, 256
 
 // version is a model with its rules, ready to answer. A request keeps the one that it began with.
 type version struct {
@@ -64,7 +64,8 @@ type scoredChunk struct {
 
 func (v *version) score(ctx context.Context, rows []row) ([]scoredChunk, error) {
 	cores := cap(v.scorers)
-	chunkRows := min(max((len(rows)+cores-1)/cores, leastChunkRows), mostChunkRows)
+	rounds := (len(rows)-1)/(cores*mostChunkRows) + 1 // in each of which every core has an equal share
+	chunkRows := max((len(rows)-1)/(cores*rounds)+1, leastChunkRows)
 	if len(rows) <= chunkRows {
 		chunk, err := v.scoreChunk(ctx, rows)
 		return []scoredChunk{chunk}, err
