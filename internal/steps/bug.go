@@ -1,22 +1,19 @@
 package steps
 
-import (
-	"fmt"
-	"runtime/debug"
-)
+import "github.com/sluiceml/sluice/models/fitting"
 
 // Bug is a panic, as an error. Its stack is for the log, not for the terminal.
-type Bug struct{ Cause, Stack string }
+type Bug fitting.Panic
 
 func (b *Bug) Error() string {
 	return b.Cause + " (this is a fault in Sluice; the log has the details)"
 }
 
-// WithoutPanic runs work, and returns a *Bug if it panics.
+// WithoutPanic runs work, and returns a *Bug if it panics, or raises a panic of its goroutines (see fitting.Relay).
 func WithoutPanic(work func() error) (err error) {
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = &Bug{Cause: fmt.Sprint(cause), Stack: string(debug.Stack())}
+			err = (*Bug)(fitting.Recovered(cause))
 		}
 	}()
 	return work()

@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/kernels"
 )
 
@@ -157,26 +158,34 @@ func (f *fit) learnGroups(ctx context.Context, c *chunk, end, threads int) error
 	}
 	close(waiting)
 	var workers errgroup.Group
+	var panics fitting.Relay
 	for thread := range min(threads, end-f.Group) {
 		if thread == len(f.solvers) {
 			f.solvers = append(f.solvers, &solver{weights: kernels.NewMatrix(len(f.features.keys), width)})
 		}
 		s := f.solvers[thread]
-		workers.Go(func() error {
-			for group := range waiting {
-				f.groups[group].expand(s.weights)
-				if err := s.solve(ctx, f.problem(c, group)); err != nil {
-					return err
-				}
-				if f.bayes != nil {
-					f.bayes.addWeights(s.weights, group*width)
-				}
-				f.groups[group].set(s.weights, smallestWeight)
-			}
-			return nil
+		workers.Go(func() (err error) {
+			panics.Do(func() { err = f.learnWaiting(ctx, c, s, waiting) })
+			return err
 		})
 	}
-	return workers.Wait()
+	err := workers.Wait()
+	panics.Raise()
+	return err
+}
+
+func (f *fit) learnWaiting(ctx context.Context, c *chunk, s *solver, waiting <-chan int) error {
+	for group := range waiting {
+		f.groups[group].expand(s.weights)
+		if err := s.solve(ctx, f.problem(c, group)); err != nil {
+			return err
+		}
+		if f.bayes != nil {
+			f.bayes.addWeights(s.weights, group*width)
+		}
+		f.groups[group].set(s.weights, smallestWeight)
+	}
+	return nil
 }
 
 func (f *fit) problem(c *chunk, group int) problem {

@@ -45,6 +45,7 @@ func train(ctx context.Context, config Config, corpus *encodedCorpus, host fitti
 	}
 	err := t.run(ctx)
 	t.running.Wait()
+	t.panics.Raise()
 	if err != nil {
 		return nil, err
 	}
@@ -66,6 +67,7 @@ type training struct {
 	next   position
 
 	running  sync.WaitGroup
+	panics   fitting.Relay
 	idle     chan *learner
 	learners int
 }
@@ -92,8 +94,9 @@ func (t *training) step(chunk []int32) error {
 	random := newRandom(t.config.Seed, uint64(t.next.Epoch+1)<<40|uint64(t.next.Chunk))
 	rate := float32(t.config.LearningRate * max(1-float64(t.next.Words)/float64(total), finalRateShare))
 	l := t.idleLearner()
+	t.panics.Raise()
 	learn := func() {
-		l.learn(chunk, rate, random)
+		t.panics.Do(func() { l.learn(chunk, rate, random) })
 		t.idle <- l
 	}
 	if t.learners == 1 {
@@ -133,6 +136,7 @@ func (t *training) idleLearner() *learner {
 
 func (t *training) checkpoint() error {
 	t.running.Wait()
+	t.panics.Raise()
 	state := bundle.New()
 	bundle.PutTensor(state, "input", t.input.Data)
 	bundle.PutTensor(state, "output", t.output.Data)

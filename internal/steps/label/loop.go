@@ -72,11 +72,13 @@ func guesser(model *classifier.Classifier, host fitting.Host) labelling.Guesser 
 	return func(ctx context.Context, rows []family.Row) ([]labelling.Guess, error) {
 		guesses := make([]labelling.Guess, len(rows))
 		var group sync.WaitGroup
+		var panics fitting.Relay
 		for i, decider := range deciders {
 			from, to := i*len(rows)/len(deciders), (i+1)*len(rows)/len(deciders)
-			group.Go(func() { guess(model, decider, rows[from:to], guesses[from:to]) })
+			group.Go(func() { panics.Do(func() { guess(model, decider, rows[from:to], guesses[from:to]) }) })
 		}
 		group.Wait()
+		panics.Raise()
 		done += int64(len(rows))
 		host.Report(fitting.Status{Done: done, Unit: "rows"})
 		return guesses, ctx.Err()

@@ -7,6 +7,7 @@ import (
 
 	"golang.org/x/sys/cpu"
 
+	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/kernels"
 )
 
@@ -52,6 +53,7 @@ type job struct {
 	threads int
 	claimed []atomic.Bool
 	pending atomic.Int32
+	panics  fitting.Relay
 	bell    chan struct{}
 }
 
@@ -106,6 +108,7 @@ func (t *team) do(n int, run func(w *worker, task int)) {
 	j.work(&t.own, 0)
 	worked := time.Now()
 	t.own.await(j.bell, func() bool { return j.pending.Load() == 0 })
+	j.panics.Raise()
 	if waited := time.Since(worked); waited > stall+worked.Sub(start) {
 		t.stalled(waited)
 	}
@@ -138,7 +141,7 @@ func (j *job) try(w *worker, task int) bool {
 	if j.claimed[task].Load() || j.claimed[task].Swap(true) {
 		return false
 	}
-	j.run(w, task)
+	j.panics.Do(func() { j.run(w, task) })
 	if j.pending.Add(-1) == 0 {
 		ring(j.bell)
 	}
