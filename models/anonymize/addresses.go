@@ -4,7 +4,6 @@ import "github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
 
 // findAddresses finds the core of an address, a street or a box, and then follows it through its town and postcode.
 func (d *document) findAddresses() {
-	d.addressEndsAt = -1
 	for i := 0; i < len(d.tokens); i++ {
 		t := &d.tokens[i]
 		if !t.alphanumeric() || t.taken && t.kind != number {

@@ -24,7 +24,7 @@ import (
 
 const (
 	// Version changes whenever the same text and settings may give another result.
-	Version = 3
+	Version = 4
 	// KeyVariable names the environment variable from which callers read the key for pseudonyms.
 	KeyVariable = "SLUICE_PSEUDONYM_KEY"
 

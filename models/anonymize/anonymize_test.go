@@ -15,7 +15,7 @@ import (
 )
 
 // repetitiveUnits make the texts on which a detector that looks too far would take quadratic time.
-var repetitiveUnits = []string{"1 ", "1-", "a.", "a@", "A ", "Ann ", "van ", "1 Mill St ", "a://", "<", "王路1号", "a1:", "pin ", "GB12 ", "Apt 1 ", "12 Aa "}
+var repetitiveUnits = []string{"1 ", "1-", "a.", "a@", "A ", "Ann ", "van ", "1 Mill St ", "a://", "<", "王路1号", "a1:", "pin ", "GB12 ", "Apt 1 ", "12 Aa ", "Aa 1, 1234 ", "dob 1 "}
 
 func mustNew(t testing.TB, settings Settings) *Anonymizer {
 	t.Helper()
@@ -38,6 +38,13 @@ func TestRewrite(t *testing.T) {
 		{Settings{}, "It is 12 Baker Street. Nobody came.", "It is <ADDRESS>. Nobody came."},
 		{Settings{}, "See https://example.com/a?b=1.", "See <URL>."},
 		{Settings{}, "<PERSON> of <ID_3012345678>", "<PERSON> of <ID_3012345678>"},
+		{Settings{}, "is rahul coming, or did gareth cancel", "is <PERSON> coming, or did <PERSON> cancel"},
+		{Settings{}, "Left at Na Kuthence 2, 216 48 Česká Skalice on Monday.", "Left at <ADDRESS> on Monday."},
+		{Settings{}, "Senden Sie das Paket an Königsallee 92a, 40212 Düsseldorf", "Senden Sie das Paket an <ADDRESS>"},
+		{Settings{}, "DOB: 14/03/1987, born on March 3rd, 1990, paid 15/03/2026", "DOB: <ID>, born on <ID>, paid 15/03/2026"},
+		{Settings{}, "Card 4539 1488 0343 6467 exp 09/27, plate B 1234 XYZ", "Card <CARD> exp 09/27, plate <ID>"},
+		{Settings{}, "山田太郎様、番号は090-1234-5678です", "<PERSON>様、番号は<PHONE>です"},
+		{Settings{Off: []string{"ADDRESS"}}, "Budi Santoso Jalan Sudirman 5", "<PERSON> Jalan Sudirman 5"},
 		{Settings{Disabled: true}, "I'm Anna Keller", "I'm Anna Keller"},
 		{Settings{Off: []string{"address"}}, "Anna says Jalan Ahmad Yani is shut", "<PERSON> says Jalan Ahmad Yani is shut"},
 		{Settings{Off: []string{"ADDRESS"}}, "9 Victoria Road, Leeds LS6 1AS", "9 Victoria Road, Leeds <POSTCODE>"},

@@ -21,6 +21,8 @@ func (d *document) findChinese() {
 		case t.kind == word && t.is(nameLabel) && d.isLabel(i) && d.at(i+2).kind == han:
 			d.labelledHanName(i + 2)
 		case t.kind != han:
+		case t.char == '様':
+			d.japaneseName(i - 1)
 		case t.is(hanAfterName) && d.nameBeforeTitle(i-2):
 		case t.is(hanBeforeName):
 			d.nameAfterCue(i)
@@ -68,7 +70,7 @@ func (d *document) endsGrammar(i int) bool { return d.pairCues(i-1)&hanGrammar !
 
 // pairCues returns the cues of the two characters that start at token i.
 func (d *document) pairCues(i int) cue {
-	return cueTable()[lexicon.Mix(d.at(i).hash, d.at(i+1).char)]
+	return cueTable().of(lexicon.Mix(d.at(i).hash, d.at(i+1).char))
 }
 
 // surnameSize is the number of characters in the surname that starts at token i.
@@ -101,6 +103,17 @@ func (d *document) nameBeforeTitle(last int) bool {
 		d.report(found, last, Person)
 	}
 	return found >= 0
+}
+
+// japaneseName takes the characters that end at token last, before a title. Kana or a mark shows where they start.
+func (d *document) japaneseName(last int) {
+	first := last
+	for first > last-5 && d.at(first-1).kind == han {
+		first--
+	}
+	if first < last && d.at(first-1).kind != han && d.at(last).kind == han && d.at(last).char != '客' {
+		d.report(first, last, Person)
+	}
 }
 
 // labelledHanName takes the characters after a label in another language, such as "Name:".

@@ -64,10 +64,31 @@ func (d *document) classifyCode(first, last int) int {
 			last++
 		}
 		d.report(first, last, ID)
+	case len(text) == 42 && text[:2] == "0x" && isHex(text[2:]): // an Ethereum account
+		d.report(first, last, ID)
 	case len(text) <= 20 && digits >= 10 && label != thingLabel && d.hasGluedPhone(text):
 		d.report(first, last, Phone)
 	}
 	return last
+}
+
+// plate recognizes a vehicle's number after its label, as in "plate B 1234 XYZ", from its first digits at token i.
+func (d *document) plate(i int) (first, last int, found bool) {
+	isGroup := func(t *token) bool {
+		return t.size() <= 4 && (t.hasDigit() || t.capitalized() && (t.shape == upper || t.size() == 1))
+	}
+	first = i - count(d.at(i).gap == space && isGroup(d.at(i-1)) && !d.at(i-1).is(numberWord))
+	label := first - 1
+	for label > first-4 && (d.at(label).isMark(":#.") || d.at(label).is(numberWord|auxiliary)) {
+		label--
+	}
+	if !d.spells(label, "plate", "plat", "nopol", "reg", "rego") {
+		return 0, 0, false
+	}
+	for last = i; last < first+3 && d.at(last+1).gap == space && isGroup(d.at(last+1)) && !d.spells(last+1, "i"); {
+		last++
+	}
+	return first, last, last > first && isGroup(d.at(i))
 }
 
 // hasGluedPhone recognizes a label with no space after it, as in "hp081234567890".
@@ -79,7 +100,7 @@ func (d *document) hasGluedPhone(text string) bool {
 // isInsuranceNumber recognizes a British one, such as "QQ 12 34 56 C", by its digits.
 func (d *document) isInsuranceNumber(n *digitGroups) bool {
 	prefix, suffix := d.at(n.first-1), d.at(n.last+1)
-	return n.length == 6 && prefix.shape == upper && prefix.size() == 2 && !prefix.is(state) && d.spells(n.last+1, "a", "b", "c", "d") && suffix.shape == title
+	return n.length == 6 && prefix.shape == upper && prefix.size() == 2 && !prefix.is(state) && suffix.size() == 1 && suffix.shape == title && !d.spells(n.last+1, "i")
 }
 
 // ibanEnd recognizes an IBAN, whole or in groups of four. A valid checksum settles where it ends; without one it

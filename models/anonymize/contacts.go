@@ -46,11 +46,14 @@ func (d *document) isHomeFolder(i int) bool {
 		owner.gap == glued && (owner.kind == word || owner.kind == code) && !owner.ordinary() && !owner.is(brand)
 }
 
+// inRun leaves out the words of scripts that have no spaces, which touch whatever stands beside them.
+func (t *token) inRun() bool { return t.hasDigit() || t.kind == word && t.shape != caseless }
+
 // runEnd returns the last letter or digit token of the unbroken run that starts at first and has only these marks.
 func (d *document) runEnd(first int, marks string) int {
 	last := first
 	for i := first + 1; i < first+maxRun && d.at(i).gap == glued; i++ {
-		if t := d.at(i); t.alphanumeric() {
+		if t := d.at(i); t.inRun() {
 			last = i
 		} else if !t.isMark(marks) {
 			break
@@ -63,7 +66,7 @@ func (d *document) runEnd(first int, marks string) int {
 func (d *document) runStart(last int, marks string) int {
 	first := last
 	for i := last - 1; i > last-maxRun && d.at(i+1).gap == glued; i-- {
-		if t := d.at(i); t.alphanumeric() {
+		if t := d.at(i); t.inRun() {
 			first = i
 		} else if !t.isMark(marks) {
 			break
@@ -134,6 +137,8 @@ func (d *document) networkName(i int) (last int, label string) {
 		return d.urlEnd(i), URL
 	case d.spells(i, "u") && d.joined(i+1, '/') && d.at(i+2).alphanumeric() && d.at(i+2).size() > 2:
 		return d.runEnd(i+2, "_-"), Handle
+	case d.spells(i, "t", "m") && d.joined(i+1, '.') && d.spells(i+2, "me") && d.joined(i+3, '/'):
+		return d.urlEnd(i), URL
 	case t.size() <= 4:
 		if last, found := d.ipEnd(i); found {
 			return last, IP
@@ -146,6 +151,9 @@ func (d *document) networkName(i int) (last int, label string) {
 	ending := d.at(last)
 	if last == i || ending.kind != word || d.at(last-1).char != '.' || ending.shape == title {
 		return 0, ""
+	}
+	if isLogin := last == i+2 && (t.size() == 1 || d.isGivenName(i)) && ending.shape == lower && ending.size() > 3; isLogin && ending.in(listedName) && !ending.ordinary() {
+		return last, Handle // a.kowalska
 	}
 	hasPath := d.joined(last+1, '/') && d.at(last+2).alphanumeric()
 	switch {
@@ -181,7 +189,8 @@ func (d *document) ipEnd(first int) (last int, found bool) {
 		address, err := netip.ParseAddr(d.source(first, last))
 		return last, err == nil && !address.IsLoopback() && !address.IsUnspecified()
 	}
-	if !isHex(d.source(first, first)) {
+	within := d.at(first).gap == glued && d.at(first-1).isMark(":-") && d.at(first-2).size() <= 2 && isHex(d.source(first-2, first-2)) && d.at(first-2).alphanumeric()
+	if within || !isHex(d.source(first, first)) {
 		return 0, false
 	}
 	last = d.runEnd(first, ":-")
@@ -196,13 +205,15 @@ func (d *document) ipEnd(first int) (last int, found bool) {
 	return last, err == nil
 }
 
-func isHex(text string) bool { return strings.Trim(text, "0123456789abcdefABCDEF") == "" }
+func isHex(text string) bool {
+	return !strings.ContainsFunc(text, func(r rune) bool { return (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'f') })
+}
 
 // credential finds the value after a label such as "username:" or "my password is".
 func (d *document) credential(label int) {
 	first, assigned := label+1, false
 	for ; first < label+5; first++ {
-		if t := d.at(first); t.isMark(":=") || d.spells(first, "is") {
+		if t := d.at(first); t.isMark(":=|") || d.spells(first, "is") {
 			assigned = true
 		} else if !t.isMark(`"'`) && !t.is(numberWord) && !d.spells(first, "name", "id", "handle") {
 			break
@@ -219,10 +230,13 @@ func (d *document) credential(label int) {
 		}
 		return
 	}
-	last := d.runEnd(first, "._-")
+	last := d.runEnd(first, `._-#\`)
+	if d.joined(last+1, ':') && d.at(last+2).kind == word { // live:ann.b
+		last = d.runEnd(last+2, "._-")
+	}
 	madeUp := value.kind == code || last > first && d.at(first+1).char != '-'
 	unknown := value.shape == lower && value.size() > 3 && !value.ordinary() && !value.is(brand)
-	if value.kind != number && !d.isLabel(last) && (madeUp || unknown && (assigned || d.spells(label, "user", "username", "login") && value.class&^listedName == 0)) {
+	if value.kind != number && !d.isLabel(last) && (madeUp || unknown && (assigned || d.spells(label, "user", "username", "login") && value.class&^(listedName|usage) == 0)) {
 		d.report(first, last, Handle)
 	}
 }

@@ -16,6 +16,8 @@ func (d *document) evidenceBefore(i, lastName int) int {
 		newLine = newLine || d.at(j).gap >= line
 		if d.at(j).isMark(":=,.!?-") {
 			marks = d.source(j, j)
+		} else if d.at(j).char == '|' {
+			marks = ":"
 		}
 	}
 	t := d.at(j)
@@ -87,6 +89,8 @@ func (d *document) phraseEvidence(j, i int) int {
 		t.is(politeWord) && (t.shape == title || d.at(i).shape == title || !t.in(lexicon.Basic) || d.at(i).in(listedName)), d.spells(j, "of", "to", "as") && d.labelsName(j-1),
 		d.spells(j, "him", "her", "me") && d.spells(j-1, "named", "call", "called") && d.at(i).shape == title:
 		return 3
+	case t.is(linking) && d.spells(j, "to", "with") && d.spells(j-1, "spoke", "speak", "speaking", "talk", "talked", "talking", "chatted"):
+		return 3
 	case copula && d.spells(subject, "this", "it"), d.spells(j, "its"), d.spells(j, "in") && d.spells(j-1, "loop", "looping", "looped"), t.is(contactVerb), t.is(linking) && d.at(j-1).is(contactVerb), d.spells(j, "by", "said", "says"):
 		return 2
 	case t.is(determiner):
@@ -111,6 +115,10 @@ func (d *document) evidenceAfter(run nameRun) int {
 	switch {
 	case t.gap >= line:
 		return count(startsLine && run.words > 1)
+	case t.char == '-' && t.gap == space && startsLine && !last.ordinary() && d.at(i+1).english(): // "Vikram - see below"
+		return 1
+	case t.char == '\'' && d.spells(i+2, "disease", "syndrome", "law"):
+		return -3
 	case t.isMark("<(,-") && d.startsEmail(i+1), d.startsEmail(i):
 		return 3 * count(!last.ordinary() || run.words > 1)
 	case t.gap == glued && t.isMark("_/\\=(") && d.at(i+1).gap == glued && run.words == 1, d.joined(i, '.') && d.at(i+1).shape == lower && run.words == 1:
@@ -118,7 +126,9 @@ func (d *document) evidenceAfter(run nameRun) int {
 	case t.char == '\'' && d.spells(i+1, "s"):
 		return 1 + count(d.at(i+2).is(role|phoneLabel|addressLabel|idLabel|cardLabel))
 	case t.char == ':':
-		speaks := startsLine || d.at(run.first-1).isMark("])")
+		// The label of a field in another language stands where a speaker does.
+		isField := run.words == 1 && !last.in(listedName) && (!d.at(i+2).english() && !d.at(i+1).english() || last.in(lexicon.Impersonal))
+		speaks := !isField && (startsLine || d.at(run.first-1).isMark("])"))
 		return 2*count(speaks && (!last.ordinary() || last.in(lexicon.CommonGiven))) + count(d.at(i+1).char == '"')
 	case t.char == ',':
 		addressed := d.startsSentence(run.first) && (!last.ordinary() || last.in(lexicon.CommonGiven))
@@ -129,14 +139,14 @@ func (d *document) evidenceAfter(run nameRun) int {
 		return 0
 	case t.is(institution) && (t.capitalized() || !t.ordinary()) && !d.isLabel(i):
 		return -5
-	case t.is(personVerb), d.spells(i, "and") && d.isGivenName(i+1):
+	case d.spells(i, "and") && run.words == 1 && last.shape == lower && d.at(i+1).in(lexicon.Personal) && d.at(i+1).in(listedName) && !d.at(i+1).ordinary(), t.is(personVerb), d.spells(i, "and") && d.isGivenName(i+1):
 		return 2
 	case t.is(auxiliary), last.shape == title && t.shape == lower && strings.HasSuffix(d.source(i, d.runEnd(i, "-")), "ed"),
 		d.spells(i, "also", "just", "never", "already", "still", "then", "from"):
 		return 1
 	case t.shape == title && !t.is(function|role|labels) && !d.isLabel(i):
 		return -2 * count(run.words == 1)
-	case run.words == 1 && last.english() && last.shape != title:
+	case run.words == 1 && last.english() && (last.shape != title || d.startsSentence(run.first) && !t.is(function)):
 		return -1 - count(last.in(lexicon.Basic))
 	}
 	return 0

@@ -47,6 +47,7 @@ const (
 	compass
 	addressLabel
 	state
+	placeLink // stands inside the name of a place
 	measure
 
 	phoneLabel
@@ -54,6 +55,7 @@ const (
 	idLabel
 	secretLabel
 	userLabel
+	birthLabel
 	postcodeLabel
 	thingLabel // introduces a number or name that is not a person's
 	numberWord
@@ -66,13 +68,39 @@ const (
 	hanGrammar
 )
 
-// cueTable maps the hash of a word, or of one or two Chinese characters, to its cues.
-var cueTable = sync.OnceValue(func() map[uint64]cue {
-	table := make(map[uint64]cue, 4096)
+// cueIndex maps the hash of a word, or of one or two Chinese characters, to its cues. It is asked twice for each
+// character, and mostly has no answer: sparse slots say so several times faster than a map does.
+type cueIndex struct {
+	slots   [1 << 16]uint16 // into entries, by linear probing; 0 is empty
+	entries []cueEntry
+}
+
+type cueEntry struct {
+	hash uint64
+	cues cue
+}
+
+func (x *cueIndex) slot(hash uint64) *uint16 {
+	for i := uint16(hash * 0x9e3779b97f4a7c15 >> 48); ; i++ {
+		if slot := &x.slots[i]; *slot == 0 || x.entries[*slot].hash == hash {
+			return slot
+		}
+	}
+}
+
+func (x *cueIndex) of(hash uint64) cue { return x.entries[*x.slot(hash)].cues }
+
+var cueTable = sync.OnceValue(func() *cueIndex {
+	table := &cueIndex{entries: make([]cueEntry, 1)}
 	for _, lists := range [][]cueList{ordinaryWords, nameCues, addressCues, numberCues, chineseCues} {
 		for _, list := range lists {
 			for word := range strings.FieldsSeq(list.words) {
-				table[lexicon.Hash(word)] |= list.cue
+				hash := lexicon.Hash(word)
+				slot := table.slot(hash)
+				if *slot == 0 {
+					*slot, table.entries = uint16(len(table.entries)), append(table.entries, cueEntry{hash: hash})
+				}
+				table.entries[*slot].cues |= list.cue
 			}
 		}
 	}
@@ -100,9 +128,9 @@ var nameCues = []cueList{
 		owner sender recipient beneficiary cardholder holder tenant landlord student teacher physician technician engineer courier
 		witness spouse guardian parent buyer seller caller member representative rep assignee reporter reviewer payee insured claimant
 		receiver borrower guarantor subscriber traveller traveler visitor nominee executor dependent approver user pelanggan penumpang pengemudi sopir supir kurir penerima pengirim pemilik`},
-	{fieldLabel, `from to cc bcc attn contact signature signed by requester submitter attendees participants kin dari kepada`},
+	{fieldLabel, `from to cc bcc attn contact signature signed by requester submitter attendees participants approved reviewed checked assigned kin dari kepada`},
 	{role, `wife husband son daughter kid child mother mom mum father dad brother sister cousin uncle aunt niece nephew grandson
-		granddaughter grandmother grandfather partner friend colleague coworker boss neighbour neighbor roommate boyfriend girlfriend
+		granddaughter grandmother grandfather partner friend colleague coworker boss neighbour neighbor roommate guy girl boy buddy mate bestie flatmate stepson stepdaughter sibling boyfriend girlfriend
 		fiance fiancee assistant lawyer attorney accountant advisor adviser director chairman spokesman spokeswoman secretary minister
 		analyst producer ceo named called istri suami anak teman drivernya`},
 	{contactVerb, `ask asked tell told call contact contacted email emailed text texted message messaged phone phoned ping meet met
@@ -127,7 +155,7 @@ var nameCues = []cueList{
 
 var addressCues = []cueList{
 	{streetType, `street st road rd avenue ave av boulevard blvd lane ln drive dr terrace crescent highway hwy parkway pkwy ct pl sq
-		expressway freeway motorway turnpike str cres tce marg mews`},
+		expressway freeway motorway turnpike str cres tce marg mews chowk`},
 	{looseStreetType, `way court place square close circle cir trail row walk alley plaza loop path pike pass park gardens garden grove
 		green hill hills heights ridge view rise gate quay wharf parade esplanade promenade crossing junction bypass causeway broadway
 		estate estates manor meadow meadows point cove creek harbor harbour landing run vale valley village station spring springs
@@ -139,14 +167,15 @@ var addressCues = []cueList{
 		spur squares stream streets throughway track tunnel union viaduct views villages ville walks ways`},
 	{streetPrefix, `rue avenue av avda avenida boulevard bd chemin impasse allée quai via viale vicolo piazza piazzale corso largo strada
 		calle carrera carretera paseo plaza camino rua travessa praça alameda estrada rodovia jalan jl jln gang gg lorong perumahan perum komplek kompleks apartemen taman ul ulica aleja aleje plac náměstí trg ulice bulevar
-		bulevardul calea rambla passeig carrer rúa
+		bulevardul calea rambla passeig carrer rúa boul aleea strada drumul intrarea calzada diagonal rotonda contrada
 		ulitsa prospekt ул улица проспект đường soi οδός λεωφόρος`},
 	{streetPostfix, `straße strasse str weg platz allee gasse ring damm ufer straat laan gata gate vei vej väg utca u út útja tér körút
 		rkp tee tänav iela sokak sok sk caddesi cad cd mahallesi mah bulvarı ulica cesta`},
 	{unit, `apt apartment suite ste unit flat floor fl room rm villa building bldg block blk tower level lot plot house door no nr box postbox postfach postbus sector
-		phase rt rw blok lantai lt kav piso apto depto casa sala andar bloco appartement bât étage wohnung кв д`},
+		phase rt rw blok lantai lt kav appt imm apartamento số studio bureau oficina interior torre edif dpto dto lgh piso apto depto casa sala andar bloco appartement bât étage wohnung кв д`},
 	{building, `house apartments building buildings tower towers court mansions residence residences residency plaza centre center
 		cottage farm lodge villa villas hall estate complex heights society enclave`},
+	{placeLink, `de del della di da das do dos du des la las le les los el en sur sous am an im der den ob bei aan op nad pod upon bis`},
 	{compass, `n s e w ne nw se sw north south east west`},
 	{addressLabel, `address addresses addr street located live lives living lived reside resides residing residence moved moving ship
 		shipped shipping deliver delivered delivery alamat adresse anschrift dirección direccion endereço indirizzo adres`},
@@ -158,17 +187,18 @@ var addressCues = []cueList{
 }
 
 var numberCues = []cueList{
-	{phoneLabel, `phone phones telephone tel ph mobile mob cell cellphone fax call called calling dial text sms whatsapp wa reach reached
+	{phoneLabel, `phone phones telephone tel ph mobile mob cell cellphone fax call ring called calling dial text sms whatsapp wa reach reached
 		contact landline hotline office desk hp telp telepon ponsel hubungi telefon handy teléfono telefono telefone téléphone tél móvil
 		celular 电话 手机 致电 联系 传真 電話 手機`},
 	{cardLabel, `card cards cc visa mastercard amex maestro debit kartu tarjeta carte karte cartão 卡号 行卡 用卡`},
 	{idLabel, `id ids ssn sin social passport license licence dl account acct acc iban routing sort aba bsb tax tin ein itin vat nino
 		insurance national identity identification identifier member membership policy patient mrn medicare medicaid nhs record employee
-		student customer badge aadhaar aadhar pan nric nik ktp npwp sim beneficiary certificate permit voter citizen resident rekening rek norek paspor dni nie nif cpf rg curp rfc bsn pesel
+		student customer loyalty rut ppsn ahv svnr cnp oib bvn clabe cnic hkid mykad sss umid wallet badge aadhaar aadhar pan nric nik ktp npwp sim beneficiary certificate permit voter citizen resident rekening rek norek paspor dni nie nif cpf rg curp rfc bsn pesel
 		tfn personnummer fiscale konto kontonummer cuenta compte plate plat vin imei 份证 证号 护照 账号 帐号 账户 工号`},
 	{secretLabel, `password passwd pwd passcode passphrase pin otp cvv cvc cvv2 secret token apikey sandi 密码`},
-	{userLabel, `username user userid login handle instagram ig twitter telegram skype discord snapchat tiktok wechat gamertag 微信 信号 qq`},
-	{postcodeLabel, `zip zipcode postcode postal pincode plz cep cp pos kodepos 邮编`},
+	{userLabel, `username user userid login handle instagram ig twitter telegram skype discord snap insta snapchat tiktok wechat gamertag 微信 信号 qq`},
+	{birthLabel, `dob birth born birthdate birthday dateofbirth lahir naissance nacimiento nascimento nascita geburtsdatum geboortedatum 出生 生日`},
+	{postcodeLabel, `eircode zip zipcode postcode postal pincode plz cep cp pos kodepos 邮编`},
 	{thingLabel, `order orders invoice inv ticket booking reservation confirmation tracking shipment parcel awb ref reference case claim
 		transaction txn receipt po sku item product part model serial version build release commit error errno status request trace
 		session job process pid port flight isbn batch issue bug timestamp ts total amount price balance cost fare quantity qty count size
@@ -186,7 +216,7 @@ var chineseCues = []cueList{
 		張 劉 陳 楊 黃 趙 吳 孫 馬 羅 鄭 謝 許 韓 馮 鄧 葉 蘇 呂 盧 鍾 譚 陸 賴 蕭 欧阳 司马 上官 诸葛 司徒 歐陽`},
 	{hanBeforeName | nameLabel, `我叫 姓名 名字 名叫 他叫 她叫 系人 件人 货人 卡人 户名 请人 责人 絡人 我姓 贵姓 机叫`},
 	{hanBeforeName, `我是 本人 司机 乘客 客户 用户 客服 师傅 骑手 患者 同事 朋友 儿子 女儿 妻子 丈夫 老公 老婆 经理 爱的 敬的 递员 联系`},
-	{hanAfterName, `先生 女士 小姐 师傅 经理 老师 医生 同学 太太 阿姨 律师 主任 師傅 經理 老師`},
+	{hanAfterName, `様 先生 女士 小姐 师傅 经理 老师 医生 同学 太太 阿姨 律师 主任 師傅 經理 老師`},
 	{hanGrammar, `的 了 是 在 和 与 及 或 我 你 您 他 她 它 们 这 那 请 把 被 给 到 从 说 要 想 会 能 就 都 也 很 不 没 有 吗 呢 吧 啊 叫 为 住 址 往 至 寄 送 去 已 再 太
 		电话 手机 身份 地址 邮箱 今天 昨天 刚才 态度 服务 订单 联系 反映 投诉 表示 来电 先生 女士 小姐 师傅 经理 老师 医生 同学 位于 方式 关键 任何 安全 高兴 马上`},
 }

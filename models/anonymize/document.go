@@ -3,6 +3,7 @@ package anonymize
 import (
 	"hash"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
 )
@@ -34,7 +35,11 @@ type style struct {
 	german  int               // German words of grammar
 	strange int               // words in lower case that are neither English nor names
 	grammar int               // words of other languages' grammar
-	han     bool
+
+	// What the text holds, so that detectors with nothing to go on can be skipped.
+	cues               cue
+	han, words, digits bool
+	links              bool // an at sign, or a mark between two tokens as in a URL or a path
 }
 
 func (s *style) uncased() bool  { return s.shapes[title] <= 1 && s.shapes[lower] > 0 }
@@ -44,29 +49,48 @@ func (s *style) shouting() bool { return s.shapes[upper] > s.shapes[lower]+s.sha
 // detect runs the detectors, the surest first: each leaves alone what an earlier one took.
 func (d *document) detect() {
 	d.annotate()
-	d.findContacts()
-	d.findNumbers()
-	d.findAddresses()
-	if d.style.han {
+	s := &d.style
+	if s.links || s.cues&(userLabel|secretLabel) != 0 || s.cues&topDomain != 0 && s.cues&locative != 0 {
+		d.findContacts()
+	}
+	if s.digits {
+		d.findNumbers()
+	}
+	mayHaveAddress := s.digits || s.cues&(streetType|streetPrefix|unit|state) != 0
+	if mayHaveAddress {
+		d.findAddresses()
+	}
+	if s.han && (s.digits || s.cues&(hanBeforeName|hanAfterName|nameLabel) != 0) {
 		d.findChinese()
 	}
-	d.findNames()
+	if s.words {
+		d.findNames()
+	}
+	// Last, so that a name beside an address is found even when addresses are kept.
+	if s.words && (s.digits || d.addressEndsAt >= 0) {
+		d.findPostalRuns()
+	}
 }
 
 func (d *document) annotate() {
 	cues := cueTable()
-	d.style = style{}
+	d.style, d.addressEndsAt = style{}, -1
 	if len(d.names) > 0 {
 		d.names = nil
 	}
 	for i := range d.tokens {
-		switch t := &d.tokens[i]; t.kind {
+		t := &d.tokens[i]
+		switch t.kind {
+		case number, code:
+			d.style.digits = true
+		case mark:
+			d.style.links = d.style.links || t.char == '@' || t.gap == glued && t.isMark(`.:-/\`) && d.at(i+1).gap == glued && d.at(i-1).kind != han
 		case word:
-			t.cues, t.class = cues[t.hash], lexicon.Lookup(t.hash)
+			t.cues, t.class, d.style.words = cues.of(t.hash), byUsage(lexicon.Lookup(t.hash)), true
 			d.style.shapes[t.shape] += count(t.size() > 1)
-			d.style.strange += count(t.shape == lower && t.size() > 2 && t.class&^(lexicon.Foreign|lexicon.Rare) == 0)
+			d.style.strange += count(t.shape == lower && t.size() > 2 && t.class&^(lexicon.Foreign|lexicon.Rare|usage) == 0)
 			if t.is(city) {
-				t.class = t.class&^lexicon.Surname | lexicon.Place
+				t.class = t.class&^(lexicon.Surname|usage) | lexicon.Place
 			}
 			if t.is(mostlyName) {
 				t.class = t.class&^(lexicon.Basic|lexicon.Common|lexicon.Rare|lexicon.Foreign|lexicon.Place) | lexicon.CommonGiven
@@ -75,21 +99,33 @@ func (d *document) annotate() {
 			d.style.german += count(t.is(german))
 		case han:
 			// A cue of two characters is noted on the second.
-			t.cues, d.style.han = cues[t.hash], true
+			t.cues, d.style.han = cues.of(t.hash), true
 			if previous := d.at(i - 1); previous.kind == han {
-				t.cues |= cues[lexicon.Mix(previous.hash, t.char)] &^ (hanSurname | hanGrammar)
+				t.cues |= cues.of(lexicon.Mix(previous.hash, t.char)) &^ (hanSurname | hanGrammar)
 			}
 		}
+		d.style.cues |= t.cues
 	}
 	if d.style.grammar > 0 {
 		d.settleForeignFunctionWords()
 	}
 }
 
+// byUsage lets the way a word is used correct the lists, which lack many names and give many a rare second meaning.
+func byUsage(class lexicon.Class) lexicon.Class {
+	switch {
+	case class&lexicon.VeryPersonal != 0 && class&listedName != 0:
+		return class &^ (lexicon.Rare | lexicon.Place)
+	case class&lexicon.Personal != 0 && class&^(usage|lexicon.Proper) == 0:
+		return class | lexicon.Surname
+	}
+	return class
+}
+
 func (d *document) settleForeignFunctionWords() {
 	for i := range d.tokens {
 		t := &d.tokens[i]
-		name := t.shape == title && !d.startsSentence(i) || t.in(lexicon.CommonGiven) && d.style.grammar == 1
+		name := t.shape == title && !d.startsSentence(i) && (!t.is(german) || d.style.german < 2) || t.in(lexicon.CommonGiven) && d.style.grammar == 1
 		if t.is(foreignFunction) && !name {
 			t.cues |= function
 		}
@@ -113,7 +149,7 @@ func (d *document) source(first, last int) string { return d.text[d.at(first).st
 func (d *document) spells(i int, words ...string) bool {
 	t := d.at(i)
 	for _, w := range words {
-		if len(w) == t.size() && lexicon.Hash(w) == t.hash {
+		if len(w) == t.size() && (w[0] == d.text[t.start]|0x20 || w[0] >= utf8.RuneSelf) && lexicon.Hash(w) == t.hash {
 			return true
 		}
 	}
@@ -184,10 +220,12 @@ func (d *document) allow(first, last int) {
 
 // report records tokens first to last as a finding, unless the allow list covers them all.
 func (d *document) report(first, last int, label string) {
-	allowed := true
+	street, person := label == Address, label == Person
+	allowed, postal := true, street || label == Postcode
 	for i := first; i <= last; i++ {
 		allowed = allowed && d.tokens[i].allowed
-		d.tokens[i].taken = true
+		t := &d.tokens[i]
+		t.taken, t.postal, t.street, t.person = true, postal, t.street || street, person
 	}
 	if !allowed {
 		d.findings = append(d.findings, finding{start: d.tokens[first].start, end: d.tokens[last].end, label: label})

@@ -15,6 +15,10 @@ func foldForms(text string, buffer *[]byte) (result string, folded bool) {
 			i++
 			continue
 		}
+		if _, found := leadingHan(text[i:]); found {
+			i += hanSize
+			continue
+		}
 		r, size := utf8.DecodeRuneInString(text[i:])
 		if plain := plainForm(r); plain != r {
 			out = append(append(out, text[copied:i]...), byte(plain))
@@ -34,8 +38,6 @@ var zeros = [...]rune{0x0660, 0x06F0, 0x0966, 0x09E6, 0x0E50}
 
 func plainForm(r rune) rune {
 	switch {
-	case isHan(r):
-		return r
 	case r >= '！' && r <= '～':
 		return r - '！' + '!'
 	case r == '’' || r == '‘' || r == 'ʼ' || r == '´':

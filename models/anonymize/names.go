@@ -9,6 +9,7 @@ const (
 	maxNameWords  = 5
 	notAName      = -3
 	listedName    = lexicon.Given | lexicon.Surname
+	usage         = lexicon.Personal | lexicon.VeryPersonal | lexicon.Impersonal
 )
 
 func (d *document) findNames() {
@@ -16,7 +17,10 @@ func (d *document) findNames() {
 	for i := 0; i < len(d.tokens); i++ {
 		t := &d.tokens[i]
 		// Most tokens leave here.
-		if t.kind != word || t.taken || t.shape == lower && t.in(lexicon.Basic|lexicon.Common) && !t.in(listedName) {
+		if t.kind != word || t.taken || t.shape == lower && d.isPlainWord(i) {
+			continue
+		}
+		if t.is(particle) && d.at(i+1).is(particle) && d.at(i+2).is(particle) { // no name has so many
 			continue
 		}
 		before := d.evidenceBefore(i, lastName)
@@ -38,6 +42,15 @@ func (d *document) findNames() {
 	if len(d.names) > 0 {
 		d.findRepeatedNames()
 	}
+}
+
+// isPlainWord reports whether word i, which is in lower case, starts no name whatever its context.
+func (d *document) isPlainWord(i int) bool {
+	t := d.at(i)
+	if t.is(function) || !t.in(lexicon.Basic|lexicon.Common) {
+		return t.is(function)
+	}
+	return !t.in(listedName) || !t.in(lexicon.Given|lexicon.Personal) && d.at(i-1).is(determiner|linking|locative)
 }
 
 // nameRun is a candidate for a name.
@@ -86,22 +99,25 @@ func (d *document) listEvidence(i int) int {
 		return 2*count(commonGiven) - 1
 	case t.is(everyday) || t.in(lexicon.Basic):
 		if commonGiven && !d.spells(i, "will") {
-			return 2
+			return 2 + count(t.in(lexicon.VeryPersonal))
 		}
 		return notAName*count(!t.in(listedName)) - count(t.in(listedName) && !t.in(lexicon.Given|lexicon.CommonSurname))
 	case t.in(lexicon.Common) || t.in(lexicon.Foreign) && !commonGiven:
 		if !t.in(listedName) {
 			return notAName * count(t.in(lexicon.Common))
 		}
-		return 1 + 2*count(commonGiven) + count(!t.in(lexicon.Common) && t.in(lexicon.Given))
+		return 1 + 2*count(commonGiven) + count(!t.in(lexicon.Common) && t.in(lexicon.Given)) + count(t.in(lexicon.VeryPersonal))
 	case commonGiven:
 		return 5 - 2*count(t.in(lexicon.Place)) - count(t.size() <= 2)
 	case t.in(lexicon.Place):
-		return count(t.in(lexicon.CommonSurname)) + count(t.in(listedName)) + count(t.in(lexicon.Given))
+		return count(t.in(lexicon.CommonSurname)) + count(t.in(listedName)) + count(t.in(lexicon.Given)) + count(t.in(lexicon.Personal))
 	case t.in(listedName):
-		return 3 + count(t.in(lexicon.Given)) - count(t.in(lexicon.Rare)) - count(t.size() <= 3) - count(t.size() <= 2)
+		used := count(t.in(lexicon.VeryPersonal))*(1+count(t.shape == lower && t.size() > 5)) + count(t.in(lexicon.Personal) && t.in(lexicon.Given)) - count(t.in(lexicon.Impersonal))
+		return min(5, 3+count(t.in(lexicon.Given))+used) - count(t.in(lexicon.Rare)) - count(t.size() <= 3) - count(t.size() <= 2)
 	case t.in(lexicon.Rare):
 		return -1
+	case t.in(lexicon.Impersonal) && (t.shape != title || !t.in(lexicon.Proper)):
+		return count(t.shape == title)
 	case t.shape == caseless || t.size() <= 3:
 		return 1
 	}
@@ -109,7 +125,7 @@ func (d *document) listEvidence(i int) int {
 	if t.shape == title { // what is not a misspelling is likelier to be a name
 		odds += 1.25
 	}
-	return count(odds > -2.5) + count(odds > -0.5) + count(odds > 1.5)
+	return count(odds > -2.5) + count(odds > -0.5) + count(odds > 1.5 && !t.in(lexicon.Impersonal))
 }
 
 // caseEvidence is what the capitals of a word say, in this place and in this text.
@@ -134,7 +150,7 @@ func (d *document) caseEvidence(i int) int {
 // isCamelName tells McKay and O'Neil from PayPal.
 func (d *document) isCamelName(i int) bool {
 	name := d.source(i, i)
-	return d.at(i).in(listedName) || len(name) > 3 && (name[:2] == "Mc" || name[1] == '\'')
+	return d.at(i).in(listedName) || len(name) > 3 && (name[:2] == "Mc" || name[:3] == "Mac" && !d.at(i).is(brand) || name[1] == '\'')
 }
 
 func (d *document) isInitial(i int) bool {
@@ -147,14 +163,16 @@ func (d *document) startsName(i, before int) bool {
 	switch {
 	case t.allowed || t.is(addressee) || t.is(honorific|greeting) && (!t.in(listedName) || before < strongCue) || t.is(politeWord|role|signOff|nameLabel) && before < strongCue:
 		return false
+	case d.isLabel(i) && t.is(labels|addressLabel) && !t.in(lexicon.Given):
+		return false
 	case d.isInitial(i):
-		return t.shape == title && (d.at(i+1).char == '.' && !d.joined(i-1, '.') || before >= strongCue && (!t.is(function) || d.at(i+1).capitalized()))
+		return t.shape == title && (d.at(i+1).char == '.' && !d.joined(i-1, '.') || !t.is(function) && t.gap != glued && d.at(i+1).shape == title && d.at(i+1).in(lexicon.VeryPersonal) || before >= strongCue && (!t.is(function) || d.at(i+1).capitalized()))
 	case t.is(function): // Do, So and He are also surnames
 		return before >= strongCue && t.shape == title && t.in(listedName) && t.size() <= 3
 	}
 	least := count(before < 3 && t.in(lexicon.Basic) && !t.in(lexicon.Given) && d.at(i+1).ordinary()) // Good Faith, but Park Ji-woo
 	if before < strongCue && !t.is(particle) && d.listEvidence(i) < least && (t.in(lexicon.Basic|lexicon.Common|lexicon.Rare) || t.is(brand)) {
-		return false
+		return t.shape == title && t.in(listedName) && d.at(i+1).shape == title && d.joined(i+2, '-') && !d.at(i+3).ordinary() // Park Min-jun
 	}
 	return !d.joined(i-1, '_') && !d.joined(i-1, '\'') || before > 0
 }
@@ -199,7 +217,8 @@ func (d *document) readName(first, before int) nameRun {
 // nextNameWord returns the word after token i that could continue the name that starts at first, or -1.
 func (d *document) nextNameWord(i, first int) int {
 	next := i + 1
-	if d.joined(next, '-') || d.isInitial(i) && d.at(next).char == '.' {
+	listing := (d.joined(next, '/') || d.joined(next, ',') && d.at(i).shape == upper) && i == first && d.at(i).shape == d.at(next+1).shape && d.at(i).capitalized() && d.isGivenName(next+1) // SMITH/JOHN
+	if listing || d.joined(next, '-') || d.isInitial(i) && d.at(next).char == '.' {
 		next++
 	}
 	t, head := d.at(next), d.at(first)
@@ -225,6 +244,8 @@ func (d *document) fit(previous, i, lists, before int) int {
 	cased := t.capitalized() && !d.style.shouting()
 	given := p.in(lexicon.Given) && (!p.ordinary() || p.in(lexicon.CommonGiven)) && !p.is(calendar|people)
 	switch {
+	case d.at(i - 1).isMark("/,"):
+		return 2
 	case t.gap == glued && cased == p.capitalized() && !t.ordinary(), t.gap == glued && p.shape == title && t.size() <= 4 && !t.in(lexicon.Basic):
 		return count(cased) // Lloyd-Webber, Min-jun
 	case t.shape == lower && !t.in(listedName) && (d.style.foreign() || !given && before < 3 && !p.in(listedName)):
@@ -232,10 +253,12 @@ func (d *document) fit(previous, i, lists, before int) int {
 	case t.is(institution|role|labels|nameLabel|calendar|signOff) && !t.in(lexicon.CommonSurname), t.shape == camel && !d.isCamelName(i):
 		return -1
 	case t.ordinary() && !cased:
-		if t.in(lexicon.CommonSurname|lexicon.CommonGiven) && (given || before >= strongCue) && !t.is(personVerb|auxiliary|contactVerb) {
+		if (t.in(lexicon.CommonSurname|lexicon.CommonGiven) || t.in(lexicon.VeryPersonal) && t.in(listedName)) && (given || before >= strongCue) && !t.is(personVerb|auxiliary|contactVerb) {
 			return 2 - count(p.in(lexicon.Basic) && t.in(lexicon.Basic))
 		}
 		return count(!t.in(lexicon.Basic|lexicon.Common) && t.in(listedName))*2 - 1
+	case lists == notAName && t.in(lexicon.CommonSurname) && given:
+		return 2
 	case lists == notAName:
 		// A dictionary word is taken for a surname only straight after a sure given name, and at the end.
 		return count((given && !p.ordinary() || before >= strongCue) && d.at(i+1).shape != title && d.at(previous-1).shape != title || t.gap == glued) - 1

@@ -15,6 +15,16 @@ func (d *document) findNumbers() {
 		if !t.hasDigit() || t.taken {
 			continue
 		}
+		if first, last, found := d.birthDate(i); found {
+			d.report(first, last, ID)
+			i = last
+			continue
+		}
+		if first, last, found := d.plate(i); found {
+			d.report(first, last, ID)
+			i = last
+			continue
+		}
 		if last, found := d.ibanEnd(i); found {
 			d.report(i, last, IBAN)
 			i = last
@@ -41,10 +51,15 @@ func (d *document) labelBefore(i int) (label cue, distance int) {
 		if endsSentence || t.hasDigit() && !t.taken || after.gap >= line && j < i-1 {
 			break
 		}
+		if d.spells(j, "c") && d.joined(j-1, '/') && d.spells(j-2, "a") { // a/c, for an account
+			return idLabel, distance
+		}
 		if label = t.cues & labels; label != 0 {
 			// An "order id" is not a person's, but a "bank account" is.
 			if owner := d.at(j - 1 - count(d.at(j-1).isMark("_-"))); owner.is(thingLabel) && d.spells(j, "id", "ids", "identifier", "record") {
 				label = thingLabel
+			} else if owner.is(idLabel) && d.spells(j, "card", "file", "reference") && !d.spells(j-1, "customer") {
+				label = idLabel // a "tax file number", an "insurance card"
 			}
 			return label, distance
 		}
@@ -173,7 +188,8 @@ func (d *document) classifyNumber(n *digitGroups) string {
 		d.addExtension(n)
 		return Phone
 	}
-	if n.length < 3 || n.isDate() || d.isQuantity(n) {
+	isVersion := d.joined(n.first-1, '/') && n.separators[1] == '.' && d.at(n.first-2).kind == word // Chrome/120.0.6099.109
+	if n.length < 3 || isVersion || n.isDate() || d.isQuantity(n) {
 		return ""
 	}
 	if d.isInsuranceNumber(n) {

@@ -52,6 +52,9 @@ type token struct {
 	shape      shape
 	gap        gap
 	taken      bool // by a finding
+	postal     bool // by an address or a postcode
+	street     bool // by an address
+	person     bool // by a name
 	allowed    bool // by the allow list
 }
 
@@ -59,11 +62,19 @@ type token struct {
 func (d *document) scan(text string) {
 	text, d.folded = foldForms(text, &d.buffer)
 	d.text, d.tokens, d.findings = text, d.tokens[:0], d.findings[:0]
-	d.tokens = slices.Grow(d.tokens, len(text)/4)
+	if len(text) > longText {
+		d.tokens = slices.Grow(d.tokens, aboutTokens(text))
+	}
 	before := paragraph
 	for i := 0; i < len(text); {
 		r, size := rune(text[i]), 1
 		if r >= utf8.RuneSelf {
+			if char, found := leadingHan(text[i:]); found {
+				t := d.addToken(i, hanSize, before)
+				t.kind, t.char, t.hash = han, char, lexicon.Mix(lexicon.Seed, char)
+				i, before = t.end, glued
+				continue
+			}
 			r, size = utf8.DecodeRuneInString(text[i:])
 		}
 		if r <= ' ' {
@@ -71,8 +82,7 @@ func (d *document) scan(text string) {
 			i++
 			continue
 		}
-		d.tokens = append(d.tokens, token{start: i, end: i + size, gap: before})
-		t := &d.tokens[len(d.tokens)-1]
+		t := d.addToken(i, size, before)
 		switch {
 		case inWord(r):
 			t.scanWord(text)
@@ -80,12 +90,31 @@ func (d *document) scan(text string) {
 			t.kind, t.end, t.taken = placeholder, i+placeholderSize(text[i:]), true
 		default:
 			t.kind, t.char, t.hash = mark, r, lexicon.Mix(lexicon.Seed, r)
-			if isHan(r) {
-				t.kind = han
-			}
 		}
 		i, before = t.end, glued
 	}
+}
+
+func (d *document) addToken(start, size int, before gap) *token {
+	d.tokens = append(d.tokens, token{})
+	t := &d.tokens[len(d.tokens)-1]
+	t.start, t.end, t.gap = start, start+size, before
+	return t
+}
+
+// longText is the size in bytes from which counting tokens costs less than growing their list as they come.
+const longText = 1 << 14
+
+// aboutTokens is exact for most ASCII, and too high for other alphabets.
+func aboutTokens(text string) int {
+	tokens, inside := 0, false
+	for i := range len(text) {
+		c := text[i]
+		alnum := isASCIIAlnum(c)
+		tokens += count(c > ' ' && utf8.RuneStart(c) && (!alnum || !inside))
+		inside = alnum
+	}
+	return tokens
 }
 
 func (g gap) after(blank rune) gap {
@@ -187,6 +216,17 @@ func inWord(r rune) bool {
 }
 
 func isHan(r rune) bool { return r >= 0x3400 && r <= 0x9FFF }
+
+const hanSize = 3 // bytes
+
+// leadingHan returns the Chinese character with which text starts. It is inlined, where the library's decoder is not.
+func leadingHan(text string) (rune, bool) {
+	if len(text) < hanSize {
+		return 0, false
+	}
+	r := rune(text[0]&0x0F)<<12 | rune(text[1]&0x3F)<<6 | rune(text[2]&0x3F)
+	return r, text[0]&0xF0 == 0xE0 && text[1]&0xC0 == 0x80 && text[2]&0xC0 == 0x80 && isHan(r)
+}
 
 // unspaced reports whether r is Thai, kana or Hangul, whose words or particles touch their neighbours.
 func unspaced(r rune) bool {

@@ -12,7 +12,7 @@ const maxStreetWords = 5
 var streetEndings = []string{
 	"straße", "strasse", "str", "gasse", "weg", "platz", "allee", "damm", "ufer", "straat", "laan", "plein", "gracht", "kade", "dijk",
 	"dreef", "singel", "gatan", "vägen", "gränd", "gade", "vej", "vænget", "stræde", "veien", "vegen", "gata", "braut", "vegur",
-	"stræti", "katu", "tie", "kuja", "polku",
+	"stræti", "katu", "tie", "kuja", "polku", "steeg", "boulevard", "bulevardi", "svingen", "stigen", "torget", "bakken", "stien",
 }
 
 // inStreetName reports whether token i could be a word of a street's name.

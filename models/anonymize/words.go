@@ -17,14 +17,14 @@ var ordinaryWords = []cueList{
 		yo es está estoy una los las mi con para por pero gracias muy como soy não meu minha uma com em obrigado obrigada sou
 		il sono non che mio mia grazie ik het een mijn niet voor
 		я и в на не что это меня мой моя`},
-	{german, `und ich nicht ist eine einen meine mein für bitte habe wurde dass wir sie auf zum zur`},
+	{german, `und ich nicht ist eine einen meine mein für bitte habe wurde dass wir sie auf zum zur das der dem mit bei`},
 	{everyday, `app apps wifi online offline login logout signup signin username email emails url api sdk cli ui ux json xml html css sql
 		http https ssl tls dns vpn ssh tcp cpu gpu ram ssd usb pdf csv sms otp atm atms faq eta asap fyi btw lol lmao omg idk imo tbh
 		info admin config auth repo dev devs prod env async backend frontend localhost webhook plugin timeout timestamp runtime dataset
 		metadata namespace middleware stacktrace traceback null nil todo cron regex sudo inbox voicemail dropdown checkbox screenshot
 		smartphone playlist podcast blog vlog selfie emoji crypto fintech cashback chargeback contactless topup promo ecommerce onboarding
 		gonna wanna gotta kinda sorta dunno ya yeah yep yup nope nah hmm haha hahaha bro sis dude ur tho cuz ppl didnt doesnt isnt wasnt
-		havent whats thats theres youre theyre hes shes etc vs tel fax mob ext dept mgr acct addr amt qty ref pct mln dlrs cts shr qtr
+		havent whats thats theres youre theyre hes shes etc vs tel fax mob ext dept mgr sry smh rn ikr ngl bday bruh welp hella finna ima imma gunna tonite exp esq cust msg conf acct addr amt qty ref pct mln dlrs cts shr qtr
 		covid ai ceo cfo cto hr pm qa iban bic ssn dob cvv zip postcode avg min max sec var len str int val del des
 		pagi siang sore malam selamat hari jam menit lama cepat baru baik bagus ramah sopan kasar salah benar jauh dekat depan belakang
 		samping pintu lobi jemput antar tunggu pesan pesanan bayar uang saldo harga tarif biaya akun aplikasi barang makanan mobil motor

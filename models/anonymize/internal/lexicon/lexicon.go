@@ -1,7 +1,7 @@
 // Package lexicon says what a word can be: an ordinary word, a name or a place.
 //
-// Its table is built from public word lists (see NOTICE) by build/run.sh, and is used where it lies in the binary,
-// so there is nothing to load. It holds digests, not words: about one unknown word in a million is taken for a
+// Its table is built from public word lists and vectors (see NOTICE) by build/run.sh, and is used where it lies in the binary,
+// so there is nothing to load. It holds digests, not words: about one unknown word in 100,000 is taken for a
 // known one.
 package lexicon
 
@@ -22,15 +22,18 @@ const (
 	CommonSurname                   // a frequent one in the United States
 	Place                           // a country, region or city; two words are joined by a space
 	Proper                          // capitalized in an English dictionary: a brand, a people, a place, someone famous
+	Personal                        // used in running text as people's names are
+	VeryPersonal                    // beyond much doubt; such a word is Personal too
+	Impersonal                      // used as other words are
 )
 
 // The layout of table.bin: Slots little-endian uint32s, each a word's check bits above its Class, placed by linear
 // probing; then Features signed bytes, the weights of a logistic regression in units of 1/WeightScale.
 const (
-	Slots       = 1 << 18
+	Slots       = 1 << 19
 	Features    = 1 << 16
 	WeightScale = 32
-	classMask   = 1<<10 - 1
+	classMask   = 1<<13 - 1
 )
 
 //go:embed table.bin
@@ -56,7 +59,7 @@ func spread(hash uint64) uint64 { return (hash ^ hash>>32) * 0x9e3779b97f4a7c15 
 // Locate returns the slot at which the search for a word starts, and its check bits.
 func Locate(hash uint64) (slot int, check uint32) {
 	hash = spread(hash)
-	return int(hash>>46) % Slots, uint32(hash>>14) &^ classMask
+	return int(hash>>45) % Slots, uint32(hash>>13) &^ classMask
 }
 
 // Lookup returns the class of the word with the given hash, or 0.

@@ -1,4 +1,5 @@
-// Command build turns lines of "class<TAB>entry" on standard input into the lexicon's table. run.sh feeds it.
+// Command build turns lines of "class<TAB>entry" on standard input, and the word vectors that its argument names,
+// into the lexicon's table. run.sh feeds it.
 package main
 
 import (
@@ -47,11 +48,17 @@ func main() {
 		}
 		words[word] = class &^ country
 	}
+	spelling := fitSpelling(examples(words))
+	vectors, err := readVectors(os.Args[1])
+	if err != nil {
+		log.Fatal(err)
+	}
+	addUsage(words, vectors)
 	if len(words) > lexicon.Slots*7/8 {
 		log.Fatalf("%d words are too many for %d slots", len(words), lexicon.Slots)
 	}
 	out := bufio.NewWriter(os.Stdout)
-	for _, part := range []any{slots(words), fitSpelling(examples(words))} {
+	for _, part := range []any{slots(words), spelling} {
 		if err := binary.Write(out, binary.LittleEndian, part); err != nil {
 			log.Fatal(err)
 		}
