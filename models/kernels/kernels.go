@@ -1,7 +1,7 @@
 // Package kernels is the arithmetic, nearly all float32, in which the models spend their time.
 //
 // Each kernel has a plain Go twin, which is both the oracle of its tests and the fallback. The fastest version that the
-// processor runs is chosen at start; SLUICE_KERNELS=avx512, avx2 or go caps the choice. Versions round differently,
+// processor runs is chosen at start; SLUICE_KERNELS names a slower one. Versions round differently,
 // but within one version a value never depends on which other values are computed in the same call.
 //
 // The matrix product follows Goto and van de Geijn, "Anatomy of High-Performance Matrix Multiplication" (2008), but
@@ -37,10 +37,9 @@ type version struct {
 	cell             func(gates, input, before, memory, state []float32)
 	cellBack         func(gates, before, memory, dState, dMemory []float32)
 
-	panel      int            // columns in a packed panel
-	tiles      [tileRows]tile // by number of rows, from 1
-	pairTiles  [tileRows]tile // the same on bfloat16 pairs; nil if the processor has no such product
-	pair       func(dst, low, high []float32)
+	panel      int // columns in a packed panel
+	formats    [precisions]format
+	peaks      func(gains, scales, src []float32, stride, rows int, limit float32) // nil if no format is of integers
 	transpose8 func(dst []float32, dstStride int, src []float32, srcStride, blocks int)
 
 	double        doubleTile // nil if there is only the plain version
@@ -52,7 +51,7 @@ var plain = version{
 	dot:  dotGo, axpy: axpyGo, affine: affineGo, mulAdd: mulAddGo, exp: expGo,
 	gather: gatherGo, scatter: scatterGo, windowMax: windowMaxGo, contrast: contrastGo,
 	addWherePositive: addWherePositiveGo, addDropped: addDroppedGo, adam: adamGo, cell: cellGo, cellBack: cellBackGo,
-	panel: plainPanel, tiles: plainTiles(), pair: pairGo, transpose8: transpose8Go,
+	panel: plainPanel, formats: onlyFloats(plainTiles()), transpose8: transpose8Go,
 }
 
 var active = choose(supported(), os.Getenv("SLUICE_KERNELS"))
@@ -65,5 +64,5 @@ func choose(versions []version, name string) version {
 	return versions[len(versions)-1]
 }
 
-// Name is the version in use: "avx512bf16", "avx512", "avx2", "neon" or "go".
+// Name is the version in use: "avx512bf16", "avx512vnni", "avx512", "avx2", "neon" or "go".
 func Name() string { return active.name }

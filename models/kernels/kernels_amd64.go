@@ -51,64 +51,163 @@ func scatterAVX512(x []float32, table []float32, stride int, rows []int32, weigh
 func windowMaxAVX512(best []float32, where []int32, table []float32, stride int, rows []int32, width int)
 
 //go:noescape
-func tile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func tile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func tile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func tile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func tile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func tile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func int16Tile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func int16Tile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func int16Tile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func int16Tile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func int16Tile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func int16Tile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
 func transpose8AVX2(dst []float32, dstStride int, src []float32, srcStride int, blocks int)
 
 //go:noescape
-func tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func pairTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func pairTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func pairTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func pairTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func pairTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func pairTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 
 //go:noescape
-func pairAVX512(dst []float32, low []float32, high []float32)
+func bfloat16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func bfloat16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func bfloat16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func bfloat16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func bfloat16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func bfloat16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni8Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni8Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni8Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni8Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni8Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func vnni8Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+
+//go:noescape
+func int16AcrossAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+
+//go:noescape
+func int16DownAVX2(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
+
+//go:noescape
+func peaksAVX2(gains []float32, scales []float32, src []float32, stride int, rows int, limit float32)
+
+//go:noescape
+func int16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+
+//go:noescape
+func int16DownAVX512(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
+
+//go:noescape
+func int8AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+
+//go:noescape
+func int8DownAVX512(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
+
+//go:noescape
+func bfloat16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+
+//go:noescape
+func bfloat16DownAVX512(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
+
+//go:noescape
+func peaksAVX512(gains []float32, scales []float32, src []float32, stride int, rows int, limit float32)
 
 //go:noescape
 func addWherePositiveAVX2(dst []float32, x []float32, gate []float32)

@@ -1625,9 +1625,9 @@ l106:
 	VZEROUPPER
 	RET
 
-// func tile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, FMA3
-TEXT ·tile1AVX2(SB), NOSPLIT, $0-105
+TEXT ·floatTile1AVX2(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l109
@@ -1676,9 +1676,9 @@ l111:
 	VZEROUPPER
 	RET
 
-// func tile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, FMA3
-TEXT ·tile2AVX2(SB), NOSPLIT, $0-105
+TEXT ·floatTile2AVX2(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l112
@@ -1717,9 +1717,9 @@ l114:
 	VBROADCASTSS (AX), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (AX)(DX*1), Y15
-	VFMADD231PS  Y15, Y12, Y2
-	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS (AX)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
 	ADDQ         BX, AX
 	ADDQ         BX, CX
 	ADDQ         $0x00000040, SI
@@ -1738,9 +1738,9 @@ l114:
 	VZEROUPPER
 	RET
 
-// func tile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, FMA3
-TEXT ·tile3AVX2(SB), NOSPLIT, $0-105
+TEXT ·floatTile3AVX2(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l115
@@ -1784,9 +1784,9 @@ l117:
 	VBROADCASTSS (AX), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (AX)(DX*1), Y15
-	VFMADD231PS  Y15, Y12, Y2
-	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS (AX)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
 	VBROADCASTSS (AX)(DX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
@@ -1811,9 +1811,9 @@ l117:
 	VZEROUPPER
 	RET
 
-// func tile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, FMA3
-TEXT ·tile4AVX2(SB), NOSPLIT, $0-105
+TEXT ·floatTile4AVX2(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l118
@@ -1862,15 +1862,15 @@ l120:
 	VBROADCASTSS (AX), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (AX)(DX*1), Y15
-	VFMADD231PS  Y15, Y12, Y2
-	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS (AX)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
 	VBROADCASTSS (AX)(DX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (CX), Y15
-	VFMADD231PS  Y15, Y12, Y6
-	VFMADD231PS  Y15, Y13, Y7
+	VBROADCASTSS (CX), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
 	ADDQ         BX, AX
 	ADDQ         BX, CX
 	ADDQ         $0x00000040, SI
@@ -1895,9 +1895,9 @@ l120:
 	VZEROUPPER
 	RET
 
-// func tile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, FMA3
-TEXT ·tile5AVX2(SB), NOSPLIT, $0-105
+TEXT ·floatTile5AVX2(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l121
@@ -1951,15 +1951,15 @@ l123:
 	VBROADCASTSS (AX), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (AX)(DX*1), Y15
-	VFMADD231PS  Y15, Y12, Y2
-	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS (AX)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
 	VBROADCASTSS (AX)(DX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (CX), Y15
-	VFMADD231PS  Y15, Y12, Y6
-	VFMADD231PS  Y15, Y13, Y7
+	VBROADCASTSS (CX), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
 	VBROADCASTSS (CX)(DX*1), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
@@ -1990,9 +1990,9 @@ l123:
 	VZEROUPPER
 	RET
 
-// func tile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, FMA3
-TEXT ·tile6AVX2(SB), NOSPLIT, $0-105
+TEXT ·floatTile6AVX2(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l124
@@ -2051,21 +2051,21 @@ l126:
 	VBROADCASTSS (AX), Y14
 	VFMADD231PS  Y14, Y12, Y0
 	VFMADD231PS  Y14, Y13, Y1
-	VBROADCASTSS (AX)(DX*1), Y15
-	VFMADD231PS  Y15, Y12, Y2
-	VFMADD231PS  Y15, Y13, Y3
+	VBROADCASTSS (AX)(DX*1), Y14
+	VFMADD231PS  Y14, Y12, Y2
+	VFMADD231PS  Y14, Y13, Y3
 	VBROADCASTSS (AX)(DX*2), Y14
 	VFMADD231PS  Y14, Y12, Y4
 	VFMADD231PS  Y14, Y13, Y5
-	VBROADCASTSS (CX), Y15
-	VFMADD231PS  Y15, Y12, Y6
-	VFMADD231PS  Y15, Y13, Y7
+	VBROADCASTSS (CX), Y14
+	VFMADD231PS  Y14, Y12, Y6
+	VFMADD231PS  Y14, Y13, Y7
 	VBROADCASTSS (CX)(DX*1), Y14
 	VFMADD231PS  Y14, Y12, Y8
 	VFMADD231PS  Y14, Y13, Y9
-	VBROADCASTSS (CX)(DX*2), Y15
-	VFMADD231PS  Y15, Y12, Y10
-	VFMADD231PS  Y15, Y13, Y11
+	VBROADCASTSS (CX)(DX*2), Y14
+	VFMADD231PS  Y14, Y12, Y10
+	VFMADD231PS  Y14, Y13, Y11
 	ADDQ         BX, AX
 	ADDQ         BX, CX
 	ADDQ         $0x00000040, SI
@@ -2096,6 +2096,825 @@ l126:
 	VZEROUPPER
 	RET
 
+// func int16Tile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·int16Tile1AVX2(SB), NOSPLIT, $0-105
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DX
+	XORQ   DI, DI
+
+l127:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSS (AX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y1, Y1
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000040, SI
+	INCQ         DI
+	CMPQ         DI, DX
+	JL           l127
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l128
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), DX
+	SHLQ         $0x02, DX
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VFMADD213PS  (CX), Y12, Y0
+	VMOVUPS      Y0, (CX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VFMADD213PS  32(CX), Y13, Y1
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         DX, CX
+	JMP          l129
+
+l128:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), DX
+	SHLQ         $0x02, DX
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VMULPS       Y12, Y0, Y0
+	VMOVUPS      Y0, (CX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VMULPS       Y13, Y1, Y1
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         DX, CX
+
+l129:
+	VZEROUPPER
+	RET
+
+// func int16Tile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·int16Tile2AVX2(SB), NOSPLIT, $0-105
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l130:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSS (AX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (AX)(DX*1), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y3, Y3
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000040, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l130
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l131
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VFMADD213PS  (CX), Y12, Y0
+	VMOVUPS      Y0, (CX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VFMADD213PS  32(CX), Y13, Y1
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Y14
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VFMADD213PS  (CX), Y12, Y2
+	VMOVUPS      Y2, (CX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VFMADD213PS  32(CX), Y13, Y3
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         BX, CX
+	JMP          l132
+
+l131:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VMULPS       Y12, Y0, Y0
+	VMOVUPS      Y0, (CX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VMULPS       Y13, Y1, Y1
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Y14
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VMULPS       Y12, Y2, Y2
+	VMOVUPS      Y2, (CX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VMULPS       Y13, Y3, Y3
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         BX, CX
+
+l132:
+	VZEROUPPER
+	RET
+
+// func int16Tile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·int16Tile3AVX2(SB), NOSPLIT, $0-105
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l133:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSS (AX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (AX)(DX*1), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (AX)(DX*2), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y5, Y5
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000040, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l133
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l134
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VFMADD213PS  (CX), Y12, Y0
+	VMOVUPS      Y0, (CX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VFMADD213PS  32(CX), Y13, Y1
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Y14
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VFMADD213PS  (CX), Y12, Y2
+	VMOVUPS      Y2, (CX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VFMADD213PS  32(CX), Y13, Y3
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*2), Y14
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y14, Y4, Y4
+	VFMADD213PS  (CX), Y12, Y4
+	VMOVUPS      Y4, (CX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VFMADD213PS  32(CX), Y13, Y5
+	VMOVUPS      Y5, 32(CX)
+	ADDQ         BX, CX
+	JMP          l135
+
+l134:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VMULPS       Y12, Y0, Y0
+	VMOVUPS      Y0, (CX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VMULPS       Y13, Y1, Y1
+	VMOVUPS      Y1, 32(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Y14
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VMULPS       Y12, Y2, Y2
+	VMOVUPS      Y2, (CX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VMULPS       Y13, Y3, Y3
+	VMOVUPS      Y3, 32(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*2), Y14
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y14, Y4, Y4
+	VMULPS       Y12, Y4, Y4
+	VMOVUPS      Y4, (CX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y13, Y5, Y5
+	VMOVUPS      Y5, 32(CX)
+	ADDQ         BX, CX
+
+l135:
+	VZEROUPPER
+	RET
+
+// func int16Tile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·int16Tile4AVX2(SB), NOSPLIT, $0-105
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l136:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSS (AX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (AX)(DX*1), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (AX)(DX*2), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (CX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y7, Y7
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000040, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l136
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l137
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VFMADD213PS  (BX), Y12, Y0
+	VMOVUPS      Y0, (BX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VFMADD213PS  32(BX), Y13, Y1
+	VMOVUPS      Y1, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Y14
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VFMADD213PS  (BX), Y12, Y2
+	VMOVUPS      Y2, (BX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VFMADD213PS  32(BX), Y13, Y3
+	VMOVUPS      Y3, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Y14
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y14, Y4, Y4
+	VFMADD213PS  (BX), Y12, Y4
+	VMOVUPS      Y4, (BX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VFMADD213PS  32(BX), Y13, Y5
+	VMOVUPS      Y5, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Y14
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y14, Y6, Y6
+	VFMADD213PS  (BX), Y12, Y6
+	VMOVUPS      Y6, (BX)
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y14, Y7, Y7
+	VFMADD213PS  32(BX), Y13, Y7
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         SI, BX
+	JMP          l138
+
+l137:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VMULPS       Y12, Y0, Y0
+	VMOVUPS      Y0, (BX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VMULPS       Y13, Y1, Y1
+	VMOVUPS      Y1, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Y14
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VMULPS       Y12, Y2, Y2
+	VMOVUPS      Y2, (BX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VMULPS       Y13, Y3, Y3
+	VMOVUPS      Y3, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Y14
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y14, Y4, Y4
+	VMULPS       Y12, Y4, Y4
+	VMOVUPS      Y4, (BX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y13, Y5, Y5
+	VMOVUPS      Y5, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Y14
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y14, Y6, Y6
+	VMULPS       Y12, Y6, Y6
+	VMOVUPS      Y6, (BX)
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y14, Y7, Y7
+	VMULPS       Y13, Y7, Y7
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         SI, BX
+
+l138:
+	VZEROUPPER
+	RET
+
+// func int16Tile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·int16Tile5AVX2(SB), NOSPLIT, $0-105
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l139:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSS (AX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (AX)(DX*1), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (AX)(DX*2), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (CX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS (CX)(DX*1), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y9, Y9
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000040, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l139
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l140
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VFMADD213PS  (BX), Y12, Y0
+	VMOVUPS      Y0, (BX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VFMADD213PS  32(BX), Y13, Y1
+	VMOVUPS      Y1, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Y14
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VFMADD213PS  (BX), Y12, Y2
+	VMOVUPS      Y2, (BX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VFMADD213PS  32(BX), Y13, Y3
+	VMOVUPS      Y3, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Y14
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y14, Y4, Y4
+	VFMADD213PS  (BX), Y12, Y4
+	VMOVUPS      Y4, (BX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VFMADD213PS  32(BX), Y13, Y5
+	VMOVUPS      Y5, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Y14
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y14, Y6, Y6
+	VFMADD213PS  (BX), Y12, Y6
+	VMOVUPS      Y6, (BX)
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y14, Y7, Y7
+	VFMADD213PS  32(BX), Y13, Y7
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Y14
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y14, Y8, Y8
+	VFMADD213PS  (BX), Y12, Y8
+	VMOVUPS      Y8, (BX)
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y14, Y9, Y9
+	VFMADD213PS  32(BX), Y13, Y9
+	VMOVUPS      Y9, 32(BX)
+	ADDQ         SI, BX
+	JMP          l141
+
+l140:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VMULPS       Y12, Y0, Y0
+	VMOVUPS      Y0, (BX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VMULPS       Y13, Y1, Y1
+	VMOVUPS      Y1, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Y14
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VMULPS       Y12, Y2, Y2
+	VMOVUPS      Y2, (BX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VMULPS       Y13, Y3, Y3
+	VMOVUPS      Y3, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Y14
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y14, Y4, Y4
+	VMULPS       Y12, Y4, Y4
+	VMOVUPS      Y4, (BX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y13, Y5, Y5
+	VMOVUPS      Y5, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Y14
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y14, Y6, Y6
+	VMULPS       Y12, Y6, Y6
+	VMOVUPS      Y6, (BX)
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y14, Y7, Y7
+	VMULPS       Y13, Y7, Y7
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Y14
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y14, Y8, Y8
+	VMULPS       Y12, Y8, Y8
+	VMOVUPS      Y8, (BX)
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y14, Y9, Y9
+	VMULPS       Y13, Y9, Y9
+	VMOVUPS      Y9, 32(BX)
+	ADDQ         SI, BX
+
+l141:
+	VZEROUPPER
+	RET
+
+// func int16Tile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX2, FMA3
+TEXT ·int16Tile6AVX2(SB), NOSPLIT, $0-105
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	VXORPS Y9, Y9, Y9
+	VXORPS Y10, Y10, Y10
+	VXORPS Y11, Y11, Y11
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l142:
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	VBROADCASTSS (AX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y0, Y0
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y1, Y1
+	VBROADCASTSS (AX)(DX*1), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y2, Y2
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y3, Y3
+	VBROADCASTSS (AX)(DX*2), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y4, Y4
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y5, Y5
+	VBROADCASTSS (CX), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y6, Y6
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y7, Y7
+	VBROADCASTSS (CX)(DX*1), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y8, Y8
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y9, Y9
+	VBROADCASTSS (CX)(DX*2), Y14
+	VPMADDWD     Y14, Y12, Y15
+	VPADDD       Y15, Y10, Y10
+	VPMADDWD     Y14, Y13, Y15
+	VPADDD       Y15, Y11, Y11
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000040, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l142
+	VMOVUPS      (SI), Y12
+	VMOVUPS      32(SI), Y13
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l143
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VFMADD213PS  (BX), Y12, Y0
+	VMOVUPS      Y0, (BX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VFMADD213PS  32(BX), Y13, Y1
+	VMOVUPS      Y1, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Y14
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VFMADD213PS  (BX), Y12, Y2
+	VMOVUPS      Y2, (BX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VFMADD213PS  32(BX), Y13, Y3
+	VMOVUPS      Y3, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Y14
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y14, Y4, Y4
+	VFMADD213PS  (BX), Y12, Y4
+	VMOVUPS      Y4, (BX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VFMADD213PS  32(BX), Y13, Y5
+	VMOVUPS      Y5, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Y14
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y14, Y6, Y6
+	VFMADD213PS  (BX), Y12, Y6
+	VMOVUPS      Y6, (BX)
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y14, Y7, Y7
+	VFMADD213PS  32(BX), Y13, Y7
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Y14
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y14, Y8, Y8
+	VFMADD213PS  (BX), Y12, Y8
+	VMOVUPS      Y8, (BX)
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y14, Y9, Y9
+	VFMADD213PS  32(BX), Y13, Y9
+	VMOVUPS      Y9, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*2), Y14
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y14, Y10, Y10
+	VFMADD213PS  (BX), Y12, Y10
+	VMOVUPS      Y10, (BX)
+	VCVTDQ2PS    Y11, Y11
+	VMULPS       Y14, Y11, Y11
+	VFMADD213PS  32(BX), Y13, Y11
+	VMOVUPS      Y11, 32(BX)
+	ADDQ         SI, BX
+	JMP          l144
+
+l143:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Y14
+	VCVTDQ2PS    Y0, Y0
+	VMULPS       Y14, Y0, Y0
+	VMULPS       Y12, Y0, Y0
+	VMOVUPS      Y0, (BX)
+	VCVTDQ2PS    Y1, Y1
+	VMULPS       Y14, Y1, Y1
+	VMULPS       Y13, Y1, Y1
+	VMOVUPS      Y1, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Y14
+	VCVTDQ2PS    Y2, Y2
+	VMULPS       Y14, Y2, Y2
+	VMULPS       Y12, Y2, Y2
+	VMOVUPS      Y2, (BX)
+	VCVTDQ2PS    Y3, Y3
+	VMULPS       Y14, Y3, Y3
+	VMULPS       Y13, Y3, Y3
+	VMOVUPS      Y3, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Y14
+	VCVTDQ2PS    Y4, Y4
+	VMULPS       Y14, Y4, Y4
+	VMULPS       Y12, Y4, Y4
+	VMOVUPS      Y4, (BX)
+	VCVTDQ2PS    Y5, Y5
+	VMULPS       Y14, Y5, Y5
+	VMULPS       Y13, Y5, Y5
+	VMOVUPS      Y5, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Y14
+	VCVTDQ2PS    Y6, Y6
+	VMULPS       Y14, Y6, Y6
+	VMULPS       Y12, Y6, Y6
+	VMOVUPS      Y6, (BX)
+	VCVTDQ2PS    Y7, Y7
+	VMULPS       Y14, Y7, Y7
+	VMULPS       Y13, Y7, Y7
+	VMOVUPS      Y7, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Y14
+	VCVTDQ2PS    Y8, Y8
+	VMULPS       Y14, Y8, Y8
+	VMULPS       Y12, Y8, Y8
+	VMOVUPS      Y8, (BX)
+	VCVTDQ2PS    Y9, Y9
+	VMULPS       Y14, Y9, Y9
+	VMULPS       Y13, Y9, Y9
+	VMOVUPS      Y9, 32(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*2), Y14
+	VCVTDQ2PS    Y10, Y10
+	VMULPS       Y14, Y10, Y10
+	VMULPS       Y12, Y10, Y10
+	VMOVUPS      Y10, (BX)
+	VCVTDQ2PS    Y11, Y11
+	VMULPS       Y14, Y11, Y11
+	VMULPS       Y13, Y11, Y11
+	VMOVUPS      Y11, 32(BX)
+	ADDQ         SI, BX
+
+l144:
+	VZEROUPPER
+	RET
+
 // func transpose8AVX2(dst []float32, dstStride int, src []float32, srcStride int, blocks int)
 // Requires: AVX
 TEXT ·transpose8AVX2(SB), NOSPLIT, $0-72
@@ -2108,7 +2927,7 @@ TEXT ·transpose8AVX2(SB), NOSPLIT, $0-72
 	MOVQ blocks+64(FP), SI
 	XORQ DI, DI
 
-l127:
+l145:
 	MOVQ       DX, R8
 	VMOVUPS    (R8), Y0
 	ADDQ       BX, R8
@@ -2169,517 +2988,13 @@ l127:
 	ADDQ       $0x20, DX
 	INCQ       DI
 	CMPQ       DI, SI
-	JL         l127
+	JL         l145
 	VZEROUPPER
 	RET
 
-// func tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile1AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
-	JZ      l128
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	ADDQ    CX, AX
-	JMP     l129
-
-l128:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-
-l129:
-	MOVQ a_base+32(FP), AX
-	MOVQ aRow+56(FP), DX
-	SHLQ $0x02, DX
-	MOVQ aCol+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ b_base+72(FP), SI
-	LEAQ (AX)(DX*2), CX
-	ADDQ DX, CX
-	MOVQ depth+96(FP), DX
-	XORQ DI, DI
-
-l130:
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
-	VBROADCASTSS (AX), Z28
-	VFMADD231PS  Z28, Z24, Z0
-	VFMADD231PS  Z28, Z25, Z1
-	VFMADD231PS  Z28, Z26, Z2
-	VFMADD231PS  Z28, Z27, Z3
-	ADDQ         BX, AX
-	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         DI
-	CMPQ         DI, DX
-	JL           l130
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, 128(AX)
-	VMOVUPS      Z3, 192(AX)
-	ADDQ         CX, AX
-	VZEROUPPER
-	RET
-
-// func pairTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·pairTile1AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
-	JZ      l131
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	ADDQ    CX, AX
-	JMP     l132
-
-l131:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-
-l132:
-	MOVQ a_base+32(FP), AX
-	MOVQ aRow+56(FP), DX
-	SHLQ $0x02, DX
-	MOVQ aCol+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ b_base+72(FP), SI
-	LEAQ (AX)(DX*2), CX
-	ADDQ DX, CX
-	MOVQ depth+96(FP), DX
-	XORQ DI, DI
-
-l133:
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
-	VBROADCASTSS (AX), Z28
-	LONG         $0x403e9262
-	WORD         $0xc452
-	LONG         $0x40369262
-	WORD         $0xcc52
-	LONG         $0x402e9262
-	WORD         $0xd452
-	LONG         $0x40269262
-	WORD         $0xdc52
-	ADDQ         BX, AX
-	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         DI
-	CMPQ         DI, DX
-	JL           l133
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, 128(AX)
-	VMOVUPS      Z3, 192(AX)
-	ADDQ         CX, AX
-	VZEROUPPER
-	RET
-
-// func tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile2AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
-	JZ      l134
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS 128(AX), Z6
-	VMOVUPS 192(AX), Z7
-	ADDQ    CX, AX
-	JMP     l135
-
-l134:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-
-l135:
-	MOVQ a_base+32(FP), AX
-	MOVQ aRow+56(FP), DX
-	SHLQ $0x02, DX
-	MOVQ aCol+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ b_base+72(FP), SI
-	LEAQ (AX)(DX*2), CX
-	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
-
-l136:
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
-	VBROADCASTSS (AX), Z28
-	VFMADD231PS  Z28, Z24, Z0
-	VFMADD231PS  Z28, Z25, Z1
-	VFMADD231PS  Z28, Z26, Z2
-	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS (AX)(DX*1), Z29
-	VFMADD231PS  Z29, Z24, Z4
-	VFMADD231PS  Z29, Z25, Z5
-	VFMADD231PS  Z29, Z26, Z6
-	VFMADD231PS  Z29, Z27, Z7
-	ADDQ         BX, AX
-	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
-	JL           l136
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, 128(AX)
-	VMOVUPS      Z3, 192(AX)
-	ADDQ         CX, AX
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      Z5, 64(AX)
-	VMOVUPS      Z6, 128(AX)
-	VMOVUPS      Z7, 192(AX)
-	ADDQ         CX, AX
-	VZEROUPPER
-	RET
-
-// func pairTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·pairTile2AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
-	JZ      l137
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS 128(AX), Z6
-	VMOVUPS 192(AX), Z7
-	ADDQ    CX, AX
-	JMP     l138
-
-l137:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-
-l138:
-	MOVQ a_base+32(FP), AX
-	MOVQ aRow+56(FP), DX
-	SHLQ $0x02, DX
-	MOVQ aCol+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ b_base+72(FP), SI
-	LEAQ (AX)(DX*2), CX
-	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
-
-l139:
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
-	VBROADCASTSS (AX), Z28
-	LONG         $0x403e9262
-	WORD         $0xc452
-	LONG         $0x40369262
-	WORD         $0xcc52
-	LONG         $0x402e9262
-	WORD         $0xd452
-	LONG         $0x40269262
-	WORD         $0xdc52
-	VBROADCASTSS (AX)(DX*1), Z29
-	LONG         $0x403e9262
-	WORD         $0xe552
-	LONG         $0x40369262
-	WORD         $0xed52
-	LONG         $0x402e9262
-	WORD         $0xf552
-	LONG         $0x40269262
-	WORD         $0xfd52
-	ADDQ         BX, AX
-	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
-	JL           l139
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, 128(AX)
-	VMOVUPS      Z3, 192(AX)
-	ADDQ         CX, AX
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      Z5, 64(AX)
-	VMOVUPS      Z6, 128(AX)
-	VMOVUPS      Z7, 192(AX)
-	ADDQ         CX, AX
-	VZEROUPPER
-	RET
-
-// func tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile3AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
-	JZ      l140
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS 128(AX), Z6
-	VMOVUPS 192(AX), Z7
-	ADDQ    CX, AX
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS 128(AX), Z10
-	VMOVUPS 192(AX), Z11
-	ADDQ    CX, AX
-	JMP     l141
-
-l140:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-
-l141:
-	MOVQ a_base+32(FP), AX
-	MOVQ aRow+56(FP), DX
-	SHLQ $0x02, DX
-	MOVQ aCol+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ b_base+72(FP), SI
-	LEAQ (AX)(DX*2), CX
-	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
-
-l142:
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
-	VBROADCASTSS (AX), Z28
-	VFMADD231PS  Z28, Z24, Z0
-	VFMADD231PS  Z28, Z25, Z1
-	VFMADD231PS  Z28, Z26, Z2
-	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS (AX)(DX*1), Z29
-	VFMADD231PS  Z29, Z24, Z4
-	VFMADD231PS  Z29, Z25, Z5
-	VFMADD231PS  Z29, Z26, Z6
-	VFMADD231PS  Z29, Z27, Z7
-	VBROADCASTSS (AX)(DX*2), Z28
-	VFMADD231PS  Z28, Z24, Z8
-	VFMADD231PS  Z28, Z25, Z9
-	VFMADD231PS  Z28, Z26, Z10
-	VFMADD231PS  Z28, Z27, Z11
-	ADDQ         BX, AX
-	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
-	JL           l142
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, 128(AX)
-	VMOVUPS      Z3, 192(AX)
-	ADDQ         CX, AX
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      Z5, 64(AX)
-	VMOVUPS      Z6, 128(AX)
-	VMOVUPS      Z7, 192(AX)
-	ADDQ         CX, AX
-	VMOVUPS      Z8, (AX)
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      Z10, 128(AX)
-	VMOVUPS      Z11, 192(AX)
-	ADDQ         CX, AX
-	VZEROUPPER
-	RET
-
-// func pairTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·pairTile3AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
-	JZ      l143
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
-	SHLQ    $0x02, CX
-	VMOVUPS (AX), Z0
-	VMOVUPS 64(AX), Z1
-	VMOVUPS 128(AX), Z2
-	VMOVUPS 192(AX), Z3
-	ADDQ    CX, AX
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS 128(AX), Z6
-	VMOVUPS 192(AX), Z7
-	ADDQ    CX, AX
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS 128(AX), Z10
-	VMOVUPS 192(AX), Z11
-	ADDQ    CX, AX
-	JMP     l144
-
-l143:
-	VXORPS Z0, Z0, Z0
-	VXORPS Z1, Z1, Z1
-	VXORPS Z2, Z2, Z2
-	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-
-l144:
-	MOVQ a_base+32(FP), AX
-	MOVQ aRow+56(FP), DX
-	SHLQ $0x02, DX
-	MOVQ aCol+64(FP), BX
-	SHLQ $0x02, BX
-	MOVQ b_base+72(FP), SI
-	LEAQ (AX)(DX*2), CX
-	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
-
-l145:
-	VMOVUPS      (SI), Z24
-	VMOVUPS      64(SI), Z25
-	VMOVUPS      128(SI), Z26
-	VMOVUPS      192(SI), Z27
-	VBROADCASTSS (AX), Z28
-	LONG         $0x403e9262
-	WORD         $0xc452
-	LONG         $0x40369262
-	WORD         $0xcc52
-	LONG         $0x402e9262
-	WORD         $0xd452
-	LONG         $0x40269262
-	WORD         $0xdc52
-	VBROADCASTSS (AX)(DX*1), Z29
-	LONG         $0x403e9262
-	WORD         $0xe552
-	LONG         $0x40369262
-	WORD         $0xed52
-	LONG         $0x402e9262
-	WORD         $0xf552
-	LONG         $0x40269262
-	WORD         $0xfd52
-	VBROADCASTSS (AX)(DX*2), Z28
-	LONG         $0x403e1262
-	WORD         $0xc452
-	LONG         $0x40361262
-	WORD         $0xcc52
-	LONG         $0x402e1262
-	WORD         $0xd452
-	LONG         $0x40261262
-	WORD         $0xdc52
-	ADDQ         BX, AX
-	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
-	JL           l145
-	MOVQ         c_base+0(FP), AX
-	MOVQ         cRow+24(FP), CX
-	SHLQ         $0x02, CX
-	VMOVUPS      Z0, (AX)
-	VMOVUPS      Z1, 64(AX)
-	VMOVUPS      Z2, 128(AX)
-	VMOVUPS      Z3, 192(AX)
-	ADDQ         CX, AX
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      Z5, 64(AX)
-	VMOVUPS      Z6, 128(AX)
-	VMOVUPS      Z7, 192(AX)
-	ADDQ         CX, AX
-	VMOVUPS      Z8, (AX)
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      Z10, 128(AX)
-	VMOVUPS      Z11, 192(AX)
-	ADDQ         CX, AX
-	VZEROUPPER
-	RET
-
-// func tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile4AVX512(SB), NOSPLIT, $0-105
+TEXT ·floatTile1AVX512(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l146
@@ -2691,21 +3006,6 @@ TEXT ·tile4AVX512(SB), NOSPLIT, $0-105
 	VMOVUPS 128(AX), Z2
 	VMOVUPS 192(AX), Z3
 	ADDQ    CX, AX
-	VMOVUPS (AX), Z4
-	VMOVUPS 64(AX), Z5
-	VMOVUPS 128(AX), Z6
-	VMOVUPS 192(AX), Z7
-	ADDQ    CX, AX
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS 128(AX), Z10
-	VMOVUPS 192(AX), Z11
-	ADDQ    CX, AX
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	VMOVUPS 128(AX), Z14
-	VMOVUPS 192(AX), Z15
-	ADDQ    CX, AX
 	JMP     l147
 
 l146:
@@ -2713,18 +3013,6 @@ l146:
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	VXORPS Z4, Z4, Z4
-	VXORPS Z5, Z5, Z5
-	VXORPS Z6, Z6, Z6
-	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
 
 l147:
 	MOVQ a_base+32(FP), AX
@@ -2735,8 +3023,8 @@ l147:
 	MOVQ b_base+72(FP), SI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+96(FP), DX
+	XORQ DI, DI
 
 l148:
 	VMOVUPS      (SI), Z24
@@ -2748,26 +3036,11 @@ l148:
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS (AX)(DX*1), Z29
-	VFMADD231PS  Z29, Z24, Z4
-	VFMADD231PS  Z29, Z25, Z5
-	VFMADD231PS  Z29, Z26, Z6
-	VFMADD231PS  Z29, Z27, Z7
-	VBROADCASTSS (AX)(DX*2), Z28
-	VFMADD231PS  Z28, Z24, Z8
-	VFMADD231PS  Z28, Z25, Z9
-	VFMADD231PS  Z28, Z26, Z10
-	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS (CX), Z29
-	VFMADD231PS  Z29, Z24, Z12
-	VFMADD231PS  Z29, Z25, Z13
-	VFMADD231PS  Z29, Z26, Z14
-	VFMADD231PS  Z29, Z27, Z15
 	ADDQ         BX, AX
 	ADDQ         BX, CX
 	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	INCQ         DI
+	CMPQ         DI, DX
 	JL           l148
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -2777,27 +3050,12 @@ l148:
 	VMOVUPS      Z2, 128(AX)
 	VMOVUPS      Z3, 192(AX)
 	ADDQ         CX, AX
-	VMOVUPS      Z4, (AX)
-	VMOVUPS      Z5, 64(AX)
-	VMOVUPS      Z6, 128(AX)
-	VMOVUPS      Z7, 192(AX)
-	ADDQ         CX, AX
-	VMOVUPS      Z8, (AX)
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      Z10, 128(AX)
-	VMOVUPS      Z11, 192(AX)
-	ADDQ         CX, AX
-	VMOVUPS      Z12, (AX)
-	VMOVUPS      Z13, 64(AX)
-	VMOVUPS      Z14, 128(AX)
-	VMOVUPS      Z15, 192(AX)
-	ADDQ         CX, AX
 	VZEROUPPER
 	RET
 
-// func pairTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·pairTile4AVX512(SB), NOSPLIT, $0-105
+TEXT ·floatTile2AVX512(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l149
@@ -2814,16 +3072,6 @@ TEXT ·pairTile4AVX512(SB), NOSPLIT, $0-105
 	VMOVUPS 128(AX), Z6
 	VMOVUPS 192(AX), Z7
 	ADDQ    CX, AX
-	VMOVUPS (AX), Z8
-	VMOVUPS 64(AX), Z9
-	VMOVUPS 128(AX), Z10
-	VMOVUPS 192(AX), Z11
-	ADDQ    CX, AX
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	VMOVUPS 128(AX), Z14
-	VMOVUPS 192(AX), Z15
-	ADDQ    CX, AX
 	JMP     l150
 
 l149:
@@ -2835,14 +3083,6 @@ l149:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
-	VXORPS Z8, Z8, Z8
-	VXORPS Z9, Z9, Z9
-	VXORPS Z10, Z10, Z10
-	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
 
 l150:
 	MOVQ a_base+32(FP), AX
@@ -2862,41 +3102,15 @@ l151:
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
 	VBROADCASTSS (AX), Z28
-	LONG         $0x403e9262
-	WORD         $0xc452
-	LONG         $0x40369262
-	WORD         $0xcc52
-	LONG         $0x402e9262
-	WORD         $0xd452
-	LONG         $0x40269262
-	WORD         $0xdc52
-	VBROADCASTSS (AX)(DX*1), Z29
-	LONG         $0x403e9262
-	WORD         $0xe552
-	LONG         $0x40369262
-	WORD         $0xed52
-	LONG         $0x402e9262
-	WORD         $0xf552
-	LONG         $0x40269262
-	WORD         $0xfd52
-	VBROADCASTSS (AX)(DX*2), Z28
-	LONG         $0x403e1262
-	WORD         $0xc452
-	LONG         $0x40361262
-	WORD         $0xcc52
-	LONG         $0x402e1262
-	WORD         $0xd452
-	LONG         $0x40261262
-	WORD         $0xdc52
-	VBROADCASTSS (CX), Z29
-	LONG         $0x403e1262
-	WORD         $0xe552
-	LONG         $0x40361262
-	WORD         $0xed52
-	LONG         $0x402e1262
-	WORD         $0xf552
-	LONG         $0x40261262
-	WORD         $0xfd52
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
 	ADDQ         BX, AX
 	ADDQ         BX, CX
 	ADDQ         $0x00000100, SI
@@ -2916,22 +3130,12 @@ l151:
 	VMOVUPS      Z6, 128(AX)
 	VMOVUPS      Z7, 192(AX)
 	ADDQ         CX, AX
-	VMOVUPS      Z8, (AX)
-	VMOVUPS      Z9, 64(AX)
-	VMOVUPS      Z10, 128(AX)
-	VMOVUPS      Z11, 192(AX)
-	ADDQ         CX, AX
-	VMOVUPS      Z12, (AX)
-	VMOVUPS      Z13, 64(AX)
-	VMOVUPS      Z14, 128(AX)
-	VMOVUPS      Z15, 192(AX)
-	ADDQ         CX, AX
 	VZEROUPPER
 	RET
 
-// func tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile5AVX512(SB), NOSPLIT, $0-105
+TEXT ·floatTile3AVX512(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l152
@@ -2953,16 +3157,6 @@ TEXT ·tile5AVX512(SB), NOSPLIT, $0-105
 	VMOVUPS 128(AX), Z10
 	VMOVUPS 192(AX), Z11
 	ADDQ    CX, AX
-	VMOVUPS (AX), Z12
-	VMOVUPS 64(AX), Z13
-	VMOVUPS 128(AX), Z14
-	VMOVUPS 192(AX), Z15
-	ADDQ    CX, AX
-	VMOVUPS (AX), Z16
-	VMOVUPS 64(AX), Z17
-	VMOVUPS 128(AX), Z18
-	VMOVUPS 192(AX), Z19
-	ADDQ    CX, AX
 	JMP     l153
 
 l152:
@@ -2978,14 +3172,6 @@ l152:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
-	VXORPS Z12, Z12, Z12
-	VXORPS Z13, Z13, Z13
-	VXORPS Z14, Z14, Z14
-	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
 
 l153:
 	MOVQ a_base+32(FP), AX
@@ -3009,26 +3195,16 @@ l154:
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS (AX)(DX*1), Z29
-	VFMADD231PS  Z29, Z24, Z4
-	VFMADD231PS  Z29, Z25, Z5
-	VFMADD231PS  Z29, Z26, Z6
-	VFMADD231PS  Z29, Z27, Z7
+	VBROADCASTSS (AX)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
 	VBROADCASTSS (AX)(DX*2), Z28
 	VFMADD231PS  Z28, Z24, Z8
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS (CX), Z29
-	VFMADD231PS  Z29, Z24, Z12
-	VFMADD231PS  Z29, Z25, Z13
-	VFMADD231PS  Z29, Z26, Z14
-	VFMADD231PS  Z29, Z27, Z15
-	VBROADCASTSS (CX)(DX*1), Z28
-	VFMADD231PS  Z28, Z24, Z16
-	VFMADD231PS  Z28, Z25, Z17
-	VFMADD231PS  Z28, Z26, Z18
-	VFMADD231PS  Z28, Z27, Z19
 	ADDQ         BX, AX
 	ADDQ         BX, CX
 	ADDQ         $0x00000100, SI
@@ -3053,22 +3229,12 @@ l154:
 	VMOVUPS      Z10, 128(AX)
 	VMOVUPS      Z11, 192(AX)
 	ADDQ         CX, AX
-	VMOVUPS      Z12, (AX)
-	VMOVUPS      Z13, 64(AX)
-	VMOVUPS      Z14, 128(AX)
-	VMOVUPS      Z15, 192(AX)
-	ADDQ         CX, AX
-	VMOVUPS      Z16, (AX)
-	VMOVUPS      Z17, 64(AX)
-	VMOVUPS      Z18, 128(AX)
-	VMOVUPS      Z19, 192(AX)
-	ADDQ         CX, AX
 	VZEROUPPER
 	RET
 
-// func pairTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·pairTile5AVX512(SB), NOSPLIT, $0-105
+TEXT ·floatTile4AVX512(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l155
@@ -3095,11 +3261,6 @@ TEXT ·pairTile5AVX512(SB), NOSPLIT, $0-105
 	VMOVUPS 128(AX), Z14
 	VMOVUPS 192(AX), Z15
 	ADDQ    CX, AX
-	VMOVUPS (AX), Z16
-	VMOVUPS 64(AX), Z17
-	VMOVUPS 128(AX), Z18
-	VMOVUPS 192(AX), Z19
-	ADDQ    CX, AX
 	JMP     l156
 
 l155:
@@ -3119,10 +3280,6 @@ l155:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
-	VXORPS Z16, Z16, Z16
-	VXORPS Z17, Z17, Z17
-	VXORPS Z18, Z18, Z18
-	VXORPS Z19, Z19, Z19
 
 l156:
 	MOVQ a_base+32(FP), AX
@@ -3142,50 +3299,25 @@ l157:
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
 	VBROADCASTSS (AX), Z28
-	LONG         $0x403e9262
-	WORD         $0xc452
-	LONG         $0x40369262
-	WORD         $0xcc52
-	LONG         $0x402e9262
-	WORD         $0xd452
-	LONG         $0x40269262
-	WORD         $0xdc52
-	VBROADCASTSS (AX)(DX*1), Z29
-	LONG         $0x403e9262
-	WORD         $0xe552
-	LONG         $0x40369262
-	WORD         $0xed52
-	LONG         $0x402e9262
-	WORD         $0xf552
-	LONG         $0x40269262
-	WORD         $0xfd52
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
 	VBROADCASTSS (AX)(DX*2), Z28
-	LONG         $0x403e1262
-	WORD         $0xc452
-	LONG         $0x40361262
-	WORD         $0xcc52
-	LONG         $0x402e1262
-	WORD         $0xd452
-	LONG         $0x40261262
-	WORD         $0xdc52
-	VBROADCASTSS (CX), Z29
-	LONG         $0x403e1262
-	WORD         $0xe552
-	LONG         $0x40361262
-	WORD         $0xed52
-	LONG         $0x402e1262
-	WORD         $0xf552
-	LONG         $0x40261262
-	WORD         $0xfd52
-	VBROADCASTSS (CX)(DX*1), Z28
-	LONG         $0x403e8262
-	WORD         $0xc452
-	LONG         $0x40368262
-	WORD         $0xcc52
-	LONG         $0x402e8262
-	WORD         $0xd452
-	LONG         $0x40268262
-	WORD         $0xdc52
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
 	ADDQ         BX, AX
 	ADDQ         BX, CX
 	ADDQ         $0x00000100, SI
@@ -3215,17 +3347,12 @@ l157:
 	VMOVUPS      Z14, 128(AX)
 	VMOVUPS      Z15, 192(AX)
 	ADDQ         CX, AX
-	VMOVUPS      Z16, (AX)
-	VMOVUPS      Z17, 64(AX)
-	VMOVUPS      Z18, 128(AX)
-	VMOVUPS      Z19, 192(AX)
-	ADDQ         CX, AX
 	VZEROUPPER
 	RET
 
-// func tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·tile6AVX512(SB), NOSPLIT, $0-105
+TEXT ·floatTile5AVX512(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l158
@@ -3257,11 +3384,6 @@ TEXT ·tile6AVX512(SB), NOSPLIT, $0-105
 	VMOVUPS 128(AX), Z18
 	VMOVUPS 192(AX), Z19
 	ADDQ    CX, AX
-	VMOVUPS (AX), Z20
-	VMOVUPS 64(AX), Z21
-	VMOVUPS 128(AX), Z22
-	VMOVUPS 192(AX), Z23
-	ADDQ    CX, AX
 	JMP     l159
 
 l158:
@@ -3285,10 +3407,6 @@ l158:
 	VXORPS Z17, Z17, Z17
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
-	VXORPS Z20, Z20, Z20
-	VXORPS Z21, Z21, Z21
-	VXORPS Z22, Z22, Z22
-	VXORPS Z23, Z23, Z23
 
 l159:
 	MOVQ a_base+32(FP), AX
@@ -3312,31 +3430,26 @@ l160:
 	VFMADD231PS  Z28, Z25, Z1
 	VFMADD231PS  Z28, Z26, Z2
 	VFMADD231PS  Z28, Z27, Z3
-	VBROADCASTSS (AX)(DX*1), Z29
-	VFMADD231PS  Z29, Z24, Z4
-	VFMADD231PS  Z29, Z25, Z5
-	VFMADD231PS  Z29, Z26, Z6
-	VFMADD231PS  Z29, Z27, Z7
+	VBROADCASTSS (AX)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
 	VBROADCASTSS (AX)(DX*2), Z28
 	VFMADD231PS  Z28, Z24, Z8
 	VFMADD231PS  Z28, Z25, Z9
 	VFMADD231PS  Z28, Z26, Z10
 	VFMADD231PS  Z28, Z27, Z11
-	VBROADCASTSS (CX), Z29
-	VFMADD231PS  Z29, Z24, Z12
-	VFMADD231PS  Z29, Z25, Z13
-	VFMADD231PS  Z29, Z26, Z14
-	VFMADD231PS  Z29, Z27, Z15
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
 	VBROADCASTSS (CX)(DX*1), Z28
 	VFMADD231PS  Z28, Z24, Z16
 	VFMADD231PS  Z28, Z25, Z17
 	VFMADD231PS  Z28, Z26, Z18
 	VFMADD231PS  Z28, Z27, Z19
-	VBROADCASTSS (CX)(DX*2), Z29
-	VFMADD231PS  Z29, Z24, Z20
-	VFMADD231PS  Z29, Z25, Z21
-	VFMADD231PS  Z29, Z26, Z22
-	VFMADD231PS  Z29, Z27, Z23
 	ADDQ         BX, AX
 	ADDQ         BX, CX
 	ADDQ         $0x00000100, SI
@@ -3371,17 +3484,12 @@ l160:
 	VMOVUPS      Z18, 128(AX)
 	VMOVUPS      Z19, 192(AX)
 	ADDQ         CX, AX
-	VMOVUPS      Z20, (AX)
-	VMOVUPS      Z21, 64(AX)
-	VMOVUPS      Z22, 128(AX)
-	VMOVUPS      Z23, 192(AX)
-	ADDQ         CX, AX
 	VZEROUPPER
 	RET
 
-// func pairTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·pairTile6AVX512(SB), NOSPLIT, $0-105
+TEXT ·floatTile6AVX512(SB), NOSPLIT, $0-105
 	MOVB    add+104(FP), AL
 	TESTB   AL, AL
 	JZ      l161
@@ -3464,59 +3572,35 @@ l163:
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
 	VBROADCASTSS (AX), Z28
-	LONG         $0x403e9262
-	WORD         $0xc452
-	LONG         $0x40369262
-	WORD         $0xcc52
-	LONG         $0x402e9262
-	WORD         $0xd452
-	LONG         $0x40269262
-	WORD         $0xdc52
-	VBROADCASTSS (AX)(DX*1), Z29
-	LONG         $0x403e9262
-	WORD         $0xe552
-	LONG         $0x40369262
-	WORD         $0xed52
-	LONG         $0x402e9262
-	WORD         $0xf552
-	LONG         $0x40269262
-	WORD         $0xfd52
+	VFMADD231PS  Z28, Z24, Z0
+	VFMADD231PS  Z28, Z25, Z1
+	VFMADD231PS  Z28, Z26, Z2
+	VFMADD231PS  Z28, Z27, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VFMADD231PS  Z28, Z24, Z4
+	VFMADD231PS  Z28, Z25, Z5
+	VFMADD231PS  Z28, Z26, Z6
+	VFMADD231PS  Z28, Z27, Z7
 	VBROADCASTSS (AX)(DX*2), Z28
-	LONG         $0x403e1262
-	WORD         $0xc452
-	LONG         $0x40361262
-	WORD         $0xcc52
-	LONG         $0x402e1262
-	WORD         $0xd452
-	LONG         $0x40261262
-	WORD         $0xdc52
-	VBROADCASTSS (CX), Z29
-	LONG         $0x403e1262
-	WORD         $0xe552
-	LONG         $0x40361262
-	WORD         $0xed52
-	LONG         $0x402e1262
-	WORD         $0xf552
-	LONG         $0x40261262
-	WORD         $0xfd52
+	VFMADD231PS  Z28, Z24, Z8
+	VFMADD231PS  Z28, Z25, Z9
+	VFMADD231PS  Z28, Z26, Z10
+	VFMADD231PS  Z28, Z27, Z11
+	VBROADCASTSS (CX), Z28
+	VFMADD231PS  Z28, Z24, Z12
+	VFMADD231PS  Z28, Z25, Z13
+	VFMADD231PS  Z28, Z26, Z14
+	VFMADD231PS  Z28, Z27, Z15
 	VBROADCASTSS (CX)(DX*1), Z28
-	LONG         $0x403e8262
-	WORD         $0xc452
-	LONG         $0x40368262
-	WORD         $0xcc52
-	LONG         $0x402e8262
-	WORD         $0xd452
-	LONG         $0x40268262
-	WORD         $0xdc52
-	VBROADCASTSS (CX)(DX*2), Z29
-	LONG         $0x403e8262
-	WORD         $0xe552
-	LONG         $0x40368262
-	WORD         $0xed52
-	LONG         $0x402e8262
-	WORD         $0xf552
-	LONG         $0x40268262
-	WORD         $0xfd52
+	VFMADD231PS  Z28, Z24, Z16
+	VFMADD231PS  Z28, Z25, Z17
+	VFMADD231PS  Z28, Z26, Z18
+	VFMADD231PS  Z28, Z27, Z19
+	VBROADCASTSS (CX)(DX*2), Z28
+	VFMADD231PS  Z28, Z24, Z20
+	VFMADD231PS  Z28, Z25, Z21
+	VFMADD231PS  Z28, Z26, Z22
+	VFMADD231PS  Z28, Z27, Z23
 	ADDQ         BX, AX
 	ADDQ         BX, CX
 	ADDQ         $0x00000100, SI
@@ -3559,47 +3643,5419 @@ l163:
 	VZEROUPPER
 	RET
 
-// func pairAVX512(dst []float32, low []float32, high []float32)
-// Requires: AVX, AVX512DQ, AVX512F
-TEXT ·pairAVX512(SB), NOSPLIT, $0-72
-	MOVQ         dst_base+0(FP), AX
-	MOVQ         low_base+24(FP), CX
-	MOVQ         high_base+48(FP), DX
-	VBROADCASTSS word00008000<>+0(SB), Z0
-	VBROADCASTSS wordffff0000<>+0(SB), Z1
-	MOVQ         dst_len+8(FP), BX
-	XORQ         SI, SI
+// func int16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·int16Tile1AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DX
+	XORQ   DI, DI
 
 l164:
-	CMPQ    BX, $0x00000010
-	JL      l165
-	VMOVUPS (CX)(SI*4), Z2
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z0, Z0
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z1, Z1
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z2, Z2
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z3, Z3
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         DI
+	CMPQ         DI, DX
+	JL           l164
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l165
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), DX
+	SHLQ         $0x02, DX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (CX), Z24, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(CX), Z25, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(CX), Z26, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(CX), Z27, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         DX, CX
+	JMP          l166
+
+l165:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), DX
+	SHLQ         $0x02, DX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         DX, CX
+
+l166:
+	VZEROUPPER
+	RET
+
+// func int16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·int16Tile2AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l167:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z0, Z0
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z1, Z1
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z2, Z2
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z3, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z4, Z4
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z5, Z5
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z6, Z6
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z7, Z7
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l167
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l168
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (CX), Z24, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(CX), Z25, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(CX), Z26, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(CX), Z27, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (CX), Z24, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(CX), Z25, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(CX), Z26, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(CX), Z27, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+	JMP          l169
+
+l168:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+
+l169:
+	VZEROUPPER
+	RET
+
+// func int16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·int16Tile3AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l170:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z0, Z0
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z1, Z1
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z2, Z2
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z3, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z4, Z4
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z5, Z5
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z6, Z6
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z7, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z8, Z8
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z9, Z9
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z10, Z10
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z11, Z11
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l170
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l171
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (CX), Z24, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(CX), Z25, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(CX), Z26, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(CX), Z27, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (CX), Z24, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(CX), Z25, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(CX), Z26, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(CX), Z27, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (CX), Z24, Z8
+	VMOVUPS      Z8, (CX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(CX), Z25, Z9
+	VMOVUPS      Z9, 64(CX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(CX), Z26, Z10
+	VMOVUPS      Z10, 128(CX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(CX), Z27, Z11
+	VMOVUPS      Z11, 192(CX)
+	ADDQ         BX, CX
+	JMP          l172
+
+l171:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (CX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(CX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(CX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(CX)
+	ADDQ         BX, CX
+
+l172:
+	VZEROUPPER
+	RET
+
+// func int16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·int16Tile4AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l173:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z0, Z0
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z1, Z1
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z2, Z2
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z3, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z4, Z4
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z5, Z5
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z6, Z6
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z7, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z8, Z8
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z9, Z9
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z10, Z10
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z11, Z11
+	VBROADCASTSS (CX), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z12, Z12
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z13, Z13
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z14, Z14
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z15, Z15
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l173
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l174
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (BX), Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(BX), Z25, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(BX), Z26, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(BX), Z27, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (BX), Z24, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(BX), Z25, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(BX), Z26, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(BX), Z27, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (BX), Z24, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(BX), Z25, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(BX), Z26, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(BX), Z27, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VFMADD213PS  (BX), Z24, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VFMADD213PS  64(BX), Z25, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VFMADD213PS  128(BX), Z26, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VFMADD213PS  192(BX), Z27, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	JMP          l175
+
+l174:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VMULPS       Z26, Z14, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VMULPS       Z27, Z15, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+
+l175:
+	VZEROUPPER
+	RET
+
+// func int16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·int16Tile5AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l176:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z0, Z0
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z1, Z1
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z2, Z2
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z3, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z4, Z4
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z5, Z5
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z6, Z6
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z7, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z8, Z8
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z9, Z9
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z10, Z10
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z11, Z11
+	VBROADCASTSS (CX), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z12, Z12
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z13, Z13
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z14, Z14
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z15, Z15
+	VBROADCASTSS (CX)(DX*1), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z16, Z16
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z17, Z17
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z18, Z18
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z19, Z19
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l176
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l177
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (BX), Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(BX), Z25, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(BX), Z26, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(BX), Z27, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (BX), Z24, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(BX), Z25, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(BX), Z26, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(BX), Z27, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (BX), Z24, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(BX), Z25, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(BX), Z26, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(BX), Z27, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VFMADD213PS  (BX), Z24, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VFMADD213PS  64(BX), Z25, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VFMADD213PS  128(BX), Z26, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VFMADD213PS  192(BX), Z27, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VFMADD213PS  (BX), Z24, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VFMADD213PS  64(BX), Z25, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VFMADD213PS  128(BX), Z26, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VFMADD213PS  192(BX), Z27, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+	JMP          l178
+
+l177:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VMULPS       Z26, Z14, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VMULPS       Z27, Z15, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VMULPS       Z24, Z16, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VMULPS       Z25, Z17, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VMULPS       Z26, Z18, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VMULPS       Z27, Z19, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+
+l178:
+	VZEROUPPER
+	RET
+
+// func int16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512BW, AVX512DQ, AVX512F
+TEXT ·int16Tile6AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l179:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z0, Z0
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z1, Z1
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z2, Z2
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z3, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z4, Z4
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z5, Z5
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z6, Z6
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z7, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z8, Z8
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z9, Z9
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z10, Z10
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z11, Z11
+	VBROADCASTSS (CX), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z12, Z12
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z13, Z13
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z14, Z14
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z15, Z15
+	VBROADCASTSS (CX)(DX*1), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z16, Z16
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z17, Z17
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z18, Z18
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z19, Z19
+	VBROADCASTSS (CX)(DX*2), Z28
+	VPMADDWD     Z28, Z24, Z29
+	VPADDD       Z29, Z20, Z20
+	VPMADDWD     Z28, Z25, Z29
+	VPADDD       Z29, Z21, Z21
+	VPMADDWD     Z28, Z26, Z29
+	VPADDD       Z29, Z22, Z22
+	VPMADDWD     Z28, Z27, Z29
+	VPADDD       Z29, Z23, Z23
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l179
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l180
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (BX), Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(BX), Z25, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(BX), Z26, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(BX), Z27, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (BX), Z24, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(BX), Z25, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(BX), Z26, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(BX), Z27, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (BX), Z24, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(BX), Z25, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(BX), Z26, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(BX), Z27, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VFMADD213PS  (BX), Z24, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VFMADD213PS  64(BX), Z25, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VFMADD213PS  128(BX), Z26, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VFMADD213PS  192(BX), Z27, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VFMADD213PS  (BX), Z24, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VFMADD213PS  64(BX), Z25, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VFMADD213PS  128(BX), Z26, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VFMADD213PS  192(BX), Z27, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*2), Z28
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       Z28, Z20, Z20
+	VFMADD213PS  (BX), Z24, Z20
+	VMOVUPS      Z20, (BX)
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       Z28, Z21, Z21
+	VFMADD213PS  64(BX), Z25, Z21
+	VMOVUPS      Z21, 64(BX)
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       Z28, Z22, Z22
+	VFMADD213PS  128(BX), Z26, Z22
+	VMOVUPS      Z22, 128(BX)
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       Z28, Z23, Z23
+	VFMADD213PS  192(BX), Z27, Z23
+	VMOVUPS      Z23, 192(BX)
+	ADDQ         SI, BX
+	JMP          l181
+
+l180:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VMULPS       Z26, Z14, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VMULPS       Z27, Z15, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VMULPS       Z24, Z16, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VMULPS       Z25, Z17, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VMULPS       Z26, Z18, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VMULPS       Z27, Z19, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*2), Z28
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       Z28, Z20, Z20
+	VMULPS       Z24, Z20, Z20
+	VMOVUPS      Z20, (BX)
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       Z28, Z21, Z21
+	VMULPS       Z25, Z21, Z21
+	VMOVUPS      Z21, 64(BX)
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       Z28, Z22, Z22
+	VMULPS       Z26, Z22, Z22
+	VMOVUPS      Z22, 128(BX)
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       Z28, Z23, Z23
+	VMULPS       Z27, Z23, Z23
+	VMOVUPS      Z23, 192(BX)
+	ADDQ         SI, BX
+
+l181:
+	VZEROUPPER
+	RET
+
+// func bfloat16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bfloat16Tile1AVX512(SB), NOSPLIT, $0-105
+	MOVB    add+104(FP), AL
+	TESTB   AL, AL
+	JZ      l182
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	ADDQ    CX, AX
+	JMP     l183
+
+l182:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+l183:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+96(FP), DX
+	XORQ DI, DI
+
+l184:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	LONG         $0x403e9262
+	WORD         $0xc452
+	LONG         $0x40369262
+	WORD         $0xcc52
+	LONG         $0x402e9262
+	WORD         $0xd452
+	LONG         $0x40269262
+	WORD         $0xdc52
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         DI
+	CMPQ         DI, DX
+	JL           l184
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func bfloat16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bfloat16Tile2AVX512(SB), NOSPLIT, $0-105
+	MOVB    add+104(FP), AL
+	TESTB   AL, AL
+	JZ      l185
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
+	ADDQ    CX, AX
+	JMP     l186
+
+l185:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+l186:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+96(FP), DI
+	XORQ R8, R8
+
+l187:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	LONG         $0x403e9262
+	WORD         $0xc452
+	LONG         $0x40369262
+	WORD         $0xcc52
+	LONG         $0x402e9262
+	WORD         $0xd452
+	LONG         $0x40269262
+	WORD         $0xdc52
+	VBROADCASTSS (AX)(DX*1), Z28
+	LONG         $0x403e9262
+	WORD         $0xe452
+	LONG         $0x40369262
+	WORD         $0xec52
+	LONG         $0x402e9262
+	WORD         $0xf452
+	LONG         $0x40269262
+	WORD         $0xfc52
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l187
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func bfloat16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bfloat16Tile3AVX512(SB), NOSPLIT, $0-105
+	MOVB    add+104(FP), AL
+	TESTB   AL, AL
+	JZ      l188
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z8
+	VMOVUPS 64(AX), Z9
+	VMOVUPS 128(AX), Z10
+	VMOVUPS 192(AX), Z11
+	ADDQ    CX, AX
+	JMP     l189
+
+l188:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+l189:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+96(FP), DI
+	XORQ R8, R8
+
+l190:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	LONG         $0x403e9262
+	WORD         $0xc452
+	LONG         $0x40369262
+	WORD         $0xcc52
+	LONG         $0x402e9262
+	WORD         $0xd452
+	LONG         $0x40269262
+	WORD         $0xdc52
+	VBROADCASTSS (AX)(DX*1), Z28
+	LONG         $0x403e9262
+	WORD         $0xe452
+	LONG         $0x40369262
+	WORD         $0xec52
+	LONG         $0x402e9262
+	WORD         $0xf452
+	LONG         $0x40269262
+	WORD         $0xfc52
+	VBROADCASTSS (AX)(DX*2), Z28
+	LONG         $0x403e1262
+	WORD         $0xc452
+	LONG         $0x40361262
+	WORD         $0xcc52
+	LONG         $0x402e1262
+	WORD         $0xd452
+	LONG         $0x40261262
+	WORD         $0xdc52
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l190
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      Z10, 128(AX)
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func bfloat16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bfloat16Tile4AVX512(SB), NOSPLIT, $0-105
+	MOVB    add+104(FP), AL
+	TESTB   AL, AL
+	JZ      l191
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z8
+	VMOVUPS 64(AX), Z9
+	VMOVUPS 128(AX), Z10
+	VMOVUPS 192(AX), Z11
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z12
+	VMOVUPS 64(AX), Z13
+	VMOVUPS 128(AX), Z14
+	VMOVUPS 192(AX), Z15
+	ADDQ    CX, AX
+	JMP     l192
+
+l191:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+
+l192:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+96(FP), DI
+	XORQ R8, R8
+
+l193:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	LONG         $0x403e9262
+	WORD         $0xc452
+	LONG         $0x40369262
+	WORD         $0xcc52
+	LONG         $0x402e9262
+	WORD         $0xd452
+	LONG         $0x40269262
+	WORD         $0xdc52
+	VBROADCASTSS (AX)(DX*1), Z28
+	LONG         $0x403e9262
+	WORD         $0xe452
+	LONG         $0x40369262
+	WORD         $0xec52
+	LONG         $0x402e9262
+	WORD         $0xf452
+	LONG         $0x40269262
+	WORD         $0xfc52
+	VBROADCASTSS (AX)(DX*2), Z28
+	LONG         $0x403e1262
+	WORD         $0xc452
+	LONG         $0x40361262
+	WORD         $0xcc52
+	LONG         $0x402e1262
+	WORD         $0xd452
+	LONG         $0x40261262
+	WORD         $0xdc52
+	VBROADCASTSS (CX), Z28
+	LONG         $0x403e1262
+	WORD         $0xe452
+	LONG         $0x40361262
+	WORD         $0xec52
+	LONG         $0x402e1262
+	WORD         $0xf452
+	LONG         $0x40261262
+	WORD         $0xfc52
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l193
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      Z10, 128(AX)
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z12, (AX)
+	VMOVUPS      Z13, 64(AX)
+	VMOVUPS      Z14, 128(AX)
+	VMOVUPS      Z15, 192(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func bfloat16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bfloat16Tile5AVX512(SB), NOSPLIT, $0-105
+	MOVB    add+104(FP), AL
+	TESTB   AL, AL
+	JZ      l194
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z8
+	VMOVUPS 64(AX), Z9
+	VMOVUPS 128(AX), Z10
+	VMOVUPS 192(AX), Z11
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z12
+	VMOVUPS 64(AX), Z13
+	VMOVUPS 128(AX), Z14
+	VMOVUPS 192(AX), Z15
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z16
+	VMOVUPS 64(AX), Z17
+	VMOVUPS 128(AX), Z18
+	VMOVUPS 192(AX), Z19
+	ADDQ    CX, AX
+	JMP     l195
+
+l194:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+
+l195:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+96(FP), DI
+	XORQ R8, R8
+
+l196:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	LONG         $0x403e9262
+	WORD         $0xc452
+	LONG         $0x40369262
+	WORD         $0xcc52
+	LONG         $0x402e9262
+	WORD         $0xd452
+	LONG         $0x40269262
+	WORD         $0xdc52
+	VBROADCASTSS (AX)(DX*1), Z28
+	LONG         $0x403e9262
+	WORD         $0xe452
+	LONG         $0x40369262
+	WORD         $0xec52
+	LONG         $0x402e9262
+	WORD         $0xf452
+	LONG         $0x40269262
+	WORD         $0xfc52
+	VBROADCASTSS (AX)(DX*2), Z28
+	LONG         $0x403e1262
+	WORD         $0xc452
+	LONG         $0x40361262
+	WORD         $0xcc52
+	LONG         $0x402e1262
+	WORD         $0xd452
+	LONG         $0x40261262
+	WORD         $0xdc52
+	VBROADCASTSS (CX), Z28
+	LONG         $0x403e1262
+	WORD         $0xe452
+	LONG         $0x40361262
+	WORD         $0xec52
+	LONG         $0x402e1262
+	WORD         $0xf452
+	LONG         $0x40261262
+	WORD         $0xfc52
+	VBROADCASTSS (CX)(DX*1), Z28
+	LONG         $0x403e8262
+	WORD         $0xc452
+	LONG         $0x40368262
+	WORD         $0xcc52
+	LONG         $0x402e8262
+	WORD         $0xd452
+	LONG         $0x40268262
+	WORD         $0xdc52
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l196
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      Z10, 128(AX)
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z12, (AX)
+	VMOVUPS      Z13, 64(AX)
+	VMOVUPS      Z14, 128(AX)
+	VMOVUPS      Z15, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z16, (AX)
+	VMOVUPS      Z17, 64(AX)
+	VMOVUPS      Z18, 128(AX)
+	VMOVUPS      Z19, 192(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func bfloat16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bfloat16Tile6AVX512(SB), NOSPLIT, $0-105
+	MOVB    add+104(FP), AL
+	TESTB   AL, AL
+	JZ      l197
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	VMOVUPS 128(AX), Z2
+	VMOVUPS 192(AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	VMOVUPS 128(AX), Z6
+	VMOVUPS 192(AX), Z7
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z8
+	VMOVUPS 64(AX), Z9
+	VMOVUPS 128(AX), Z10
+	VMOVUPS 192(AX), Z11
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z12
+	VMOVUPS 64(AX), Z13
+	VMOVUPS 128(AX), Z14
+	VMOVUPS 192(AX), Z15
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z16
+	VMOVUPS 64(AX), Z17
+	VMOVUPS 128(AX), Z18
+	VMOVUPS 192(AX), Z19
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z20
+	VMOVUPS 64(AX), Z21
+	VMOVUPS 128(AX), Z22
+	VMOVUPS 192(AX), Z23
+	ADDQ    CX, AX
+	JMP     l198
+
+l197:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+
+l198:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+96(FP), DI
+	XORQ R8, R8
+
+l199:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	LONG         $0x403e9262
+	WORD         $0xc452
+	LONG         $0x40369262
+	WORD         $0xcc52
+	LONG         $0x402e9262
+	WORD         $0xd452
+	LONG         $0x40269262
+	WORD         $0xdc52
+	VBROADCASTSS (AX)(DX*1), Z28
+	LONG         $0x403e9262
+	WORD         $0xe452
+	LONG         $0x40369262
+	WORD         $0xec52
+	LONG         $0x402e9262
+	WORD         $0xf452
+	LONG         $0x40269262
+	WORD         $0xfc52
+	VBROADCASTSS (AX)(DX*2), Z28
+	LONG         $0x403e1262
+	WORD         $0xc452
+	LONG         $0x40361262
+	WORD         $0xcc52
+	LONG         $0x402e1262
+	WORD         $0xd452
+	LONG         $0x40261262
+	WORD         $0xdc52
+	VBROADCASTSS (CX), Z28
+	LONG         $0x403e1262
+	WORD         $0xe452
+	LONG         $0x40361262
+	WORD         $0xec52
+	LONG         $0x402e1262
+	WORD         $0xf452
+	LONG         $0x40261262
+	WORD         $0xfc52
+	VBROADCASTSS (CX)(DX*1), Z28
+	LONG         $0x403e8262
+	WORD         $0xc452
+	LONG         $0x40368262
+	WORD         $0xcc52
+	LONG         $0x402e8262
+	WORD         $0xd452
+	LONG         $0x40268262
+	WORD         $0xdc52
+	VBROADCASTSS (CX)(DX*2), Z28
+	LONG         $0x403e8262
+	WORD         $0xe452
+	LONG         $0x40368262
+	WORD         $0xec52
+	LONG         $0x402e8262
+	WORD         $0xf452
+	LONG         $0x40268262
+	WORD         $0xfc52
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l199
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	VMOVUPS      Z6, 128(AX)
+	VMOVUPS      Z7, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	VMOVUPS      Z10, 128(AX)
+	VMOVUPS      Z11, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z12, (AX)
+	VMOVUPS      Z13, 64(AX)
+	VMOVUPS      Z14, 128(AX)
+	VMOVUPS      Z15, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z16, (AX)
+	VMOVUPS      Z17, 64(AX)
+	VMOVUPS      Z18, 128(AX)
+	VMOVUPS      Z19, 192(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z20, (AX)
+	VMOVUPS      Z21, 64(AX)
+	VMOVUPS      Z22, 128(AX)
+	VMOVUPS      Z23, 192(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func vnni16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·vnni16Tile1AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DX
+	XORQ   DI, DI
+
+l200:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPWSSD     Z24, Z28, Z0
+	VPDPWSSD     Z25, Z28, Z1
+	VPDPWSSD     Z26, Z28, Z2
+	VPDPWSSD     Z27, Z28, Z3
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         DI
+	CMPQ         DI, DX
+	JL           l200
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l201
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), DX
+	SHLQ         $0x02, DX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (CX), Z24, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(CX), Z25, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(CX), Z26, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(CX), Z27, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         DX, CX
+	JMP          l202
+
+l201:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), DX
+	SHLQ         $0x02, DX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         DX, CX
+
+l202:
+	VZEROUPPER
+	RET
+
+// func vnni16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·vnni16Tile2AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l203:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPWSSD     Z24, Z28, Z0
+	VPDPWSSD     Z25, Z28, Z1
+	VPDPWSSD     Z26, Z28, Z2
+	VPDPWSSD     Z27, Z28, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPDPWSSD     Z24, Z28, Z4
+	VPDPWSSD     Z25, Z28, Z5
+	VPDPWSSD     Z26, Z28, Z6
+	VPDPWSSD     Z27, Z28, Z7
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l203
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l204
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (CX), Z24, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(CX), Z25, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(CX), Z26, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(CX), Z27, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (CX), Z24, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(CX), Z25, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(CX), Z26, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(CX), Z27, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+	JMP          l205
+
+l204:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+
+l205:
+	VZEROUPPER
+	RET
+
+// func vnni16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·vnni16Tile3AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l206:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPWSSD     Z24, Z28, Z0
+	VPDPWSSD     Z25, Z28, Z1
+	VPDPWSSD     Z26, Z28, Z2
+	VPDPWSSD     Z27, Z28, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPDPWSSD     Z24, Z28, Z4
+	VPDPWSSD     Z25, Z28, Z5
+	VPDPWSSD     Z26, Z28, Z6
+	VPDPWSSD     Z27, Z28, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPDPWSSD     Z24, Z28, Z8
+	VPDPWSSD     Z25, Z28, Z9
+	VPDPWSSD     Z26, Z28, Z10
+	VPDPWSSD     Z27, Z28, Z11
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l206
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l207
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (CX), Z24, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(CX), Z25, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(CX), Z26, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(CX), Z27, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (CX), Z24, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(CX), Z25, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(CX), Z26, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(CX), Z27, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (CX), Z24, Z8
+	VMOVUPS      Z8, (CX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(CX), Z25, Z9
+	VMOVUPS      Z9, 64(CX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(CX), Z26, Z10
+	VMOVUPS      Z10, 128(CX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(CX), Z27, Z11
+	VMOVUPS      Z11, 192(CX)
+	ADDQ         BX, CX
+	JMP          l208
+
+l207:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (CX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(CX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(CX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(CX)
+	ADDQ         BX, CX
+
+l208:
+	VZEROUPPER
+	RET
+
+// func vnni16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·vnni16Tile4AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l209:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPWSSD     Z24, Z28, Z0
+	VPDPWSSD     Z25, Z28, Z1
+	VPDPWSSD     Z26, Z28, Z2
+	VPDPWSSD     Z27, Z28, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPDPWSSD     Z24, Z28, Z4
+	VPDPWSSD     Z25, Z28, Z5
+	VPDPWSSD     Z26, Z28, Z6
+	VPDPWSSD     Z27, Z28, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPDPWSSD     Z24, Z28, Z8
+	VPDPWSSD     Z25, Z28, Z9
+	VPDPWSSD     Z26, Z28, Z10
+	VPDPWSSD     Z27, Z28, Z11
+	VBROADCASTSS (CX), Z28
+	VPDPWSSD     Z24, Z28, Z12
+	VPDPWSSD     Z25, Z28, Z13
+	VPDPWSSD     Z26, Z28, Z14
+	VPDPWSSD     Z27, Z28, Z15
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l209
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l210
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (BX), Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(BX), Z25, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(BX), Z26, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(BX), Z27, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (BX), Z24, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(BX), Z25, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(BX), Z26, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(BX), Z27, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (BX), Z24, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(BX), Z25, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(BX), Z26, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(BX), Z27, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VFMADD213PS  (BX), Z24, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VFMADD213PS  64(BX), Z25, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VFMADD213PS  128(BX), Z26, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VFMADD213PS  192(BX), Z27, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	JMP          l211
+
+l210:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VMULPS       Z26, Z14, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VMULPS       Z27, Z15, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+
+l211:
+	VZEROUPPER
+	RET
+
+// func vnni16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·vnni16Tile5AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l212:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPWSSD     Z24, Z28, Z0
+	VPDPWSSD     Z25, Z28, Z1
+	VPDPWSSD     Z26, Z28, Z2
+	VPDPWSSD     Z27, Z28, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPDPWSSD     Z24, Z28, Z4
+	VPDPWSSD     Z25, Z28, Z5
+	VPDPWSSD     Z26, Z28, Z6
+	VPDPWSSD     Z27, Z28, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPDPWSSD     Z24, Z28, Z8
+	VPDPWSSD     Z25, Z28, Z9
+	VPDPWSSD     Z26, Z28, Z10
+	VPDPWSSD     Z27, Z28, Z11
+	VBROADCASTSS (CX), Z28
+	VPDPWSSD     Z24, Z28, Z12
+	VPDPWSSD     Z25, Z28, Z13
+	VPDPWSSD     Z26, Z28, Z14
+	VPDPWSSD     Z27, Z28, Z15
+	VBROADCASTSS (CX)(DX*1), Z28
+	VPDPWSSD     Z24, Z28, Z16
+	VPDPWSSD     Z25, Z28, Z17
+	VPDPWSSD     Z26, Z28, Z18
+	VPDPWSSD     Z27, Z28, Z19
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l212
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l213
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (BX), Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(BX), Z25, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(BX), Z26, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(BX), Z27, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (BX), Z24, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(BX), Z25, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(BX), Z26, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(BX), Z27, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (BX), Z24, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(BX), Z25, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(BX), Z26, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(BX), Z27, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VFMADD213PS  (BX), Z24, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VFMADD213PS  64(BX), Z25, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VFMADD213PS  128(BX), Z26, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VFMADD213PS  192(BX), Z27, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VFMADD213PS  (BX), Z24, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VFMADD213PS  64(BX), Z25, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VFMADD213PS  128(BX), Z26, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VFMADD213PS  192(BX), Z27, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+	JMP          l214
+
+l213:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VMULPS       Z26, Z14, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VMULPS       Z27, Z15, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VMULPS       Z24, Z16, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VMULPS       Z25, Z17, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VMULPS       Z26, Z18, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VMULPS       Z27, Z19, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+
+l214:
+	VZEROUPPER
+	RET
+
+// func vnni16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
+TEXT ·vnni16Tile6AVX512(SB), NOSPLIT, $0-105
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	VXORPS Z17, Z17, Z17
+	VXORPS Z18, Z18, Z18
+	VXORPS Z19, Z19, Z19
+	VXORPS Z20, Z20, Z20
+	VXORPS Z21, Z21, Z21
+	VXORPS Z22, Z22, Z22
+	VXORPS Z23, Z23, Z23
+	MOVQ   a_base+32(FP), AX
+	MOVQ   aRow+56(FP), DX
+	SHLQ   $0x02, DX
+	MOVQ   aCol+64(FP), BX
+	SHLQ   $0x02, BX
+	MOVQ   b_base+72(FP), SI
+	LEAQ   (AX)(DX*2), CX
+	ADDQ   DX, CX
+	MOVQ   depth+96(FP), DI
+	XORQ   R8, R8
+
+l215:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPWSSD     Z24, Z28, Z0
+	VPDPWSSD     Z25, Z28, Z1
+	VPDPWSSD     Z26, Z28, Z2
+	VPDPWSSD     Z27, Z28, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPDPWSSD     Z24, Z28, Z4
+	VPDPWSSD     Z25, Z28, Z5
+	VPDPWSSD     Z26, Z28, Z6
+	VPDPWSSD     Z27, Z28, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPDPWSSD     Z24, Z28, Z8
+	VPDPWSSD     Z25, Z28, Z9
+	VPDPWSSD     Z26, Z28, Z10
+	VPDPWSSD     Z27, Z28, Z11
+	VBROADCASTSS (CX), Z28
+	VPDPWSSD     Z24, Z28, Z12
+	VPDPWSSD     Z25, Z28, Z13
+	VPDPWSSD     Z26, Z28, Z14
+	VPDPWSSD     Z27, Z28, Z15
+	VBROADCASTSS (CX)(DX*1), Z28
+	VPDPWSSD     Z24, Z28, Z16
+	VPDPWSSD     Z25, Z28, Z17
+	VPDPWSSD     Z26, Z28, Z18
+	VPDPWSSD     Z27, Z28, Z19
+	VBROADCASTSS (CX)(DX*2), Z28
+	VPDPWSSD     Z24, Z28, Z20
+	VPDPWSSD     Z25, Z28, Z21
+	VPDPWSSD     Z26, Z28, Z22
+	VPDPWSSD     Z27, Z28, Z23
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l215
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l216
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (BX), Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(BX), Z25, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(BX), Z26, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(BX), Z27, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (BX), Z24, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(BX), Z25, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(BX), Z26, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(BX), Z27, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (BX), Z24, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(BX), Z25, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(BX), Z26, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(BX), Z27, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VFMADD213PS  (BX), Z24, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VFMADD213PS  64(BX), Z25, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VFMADD213PS  128(BX), Z26, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VFMADD213PS  192(BX), Z27, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VFMADD213PS  (BX), Z24, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VFMADD213PS  64(BX), Z25, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VFMADD213PS  128(BX), Z26, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VFMADD213PS  192(BX), Z27, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*2), Z28
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       Z28, Z20, Z20
+	VFMADD213PS  (BX), Z24, Z20
+	VMOVUPS      Z20, (BX)
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       Z28, Z21, Z21
+	VFMADD213PS  64(BX), Z25, Z21
+	VMOVUPS      Z21, 64(BX)
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       Z28, Z22, Z22
+	VFMADD213PS  128(BX), Z26, Z22
+	VMOVUPS      Z22, 128(BX)
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       Z28, Z23, Z23
+	VFMADD213PS  192(BX), Z27, Z23
+	VMOVUPS      Z23, 192(BX)
+	ADDQ         SI, BX
+	JMP          l217
+
+l216:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VMULPS       Z26, Z14, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VMULPS       Z27, Z15, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VMULPS       Z24, Z16, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VMULPS       Z25, Z17, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VMULPS       Z26, Z18, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VMULPS       Z27, Z19, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*2), Z28
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       Z28, Z20, Z20
+	VMULPS       Z24, Z20, Z20
+	VMOVUPS      Z20, (BX)
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       Z28, Z21, Z21
+	VMULPS       Z25, Z21, Z21
+	VMOVUPS      Z21, 64(BX)
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       Z28, Z22, Z22
+	VMULPS       Z26, Z22, Z22
+	VMOVUPS      Z22, 128(BX)
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       Z28, Z23, Z23
+	VMULPS       Z27, Z23, Z23
+	VMOVUPS      Z23, 192(BX)
+	ADDQ         SI, BX
+
+l217:
+	VZEROUPPER
+	RET
+
+// func vnni8Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512F, AVX512VNNI
+TEXT ·vnni8Tile1AVX512(SB), NOSPLIT, $0-105
+	MOVQ      depth+96(FP), AX
+	INCQ      AX
+	IMUL3Q    $0x00000100, AX, AX
+	MOVQ      b_base+72(FP), CX
+	ADDQ      CX, AX
+	VCVTPS2DQ (AX), Z0
+	VCVTPS2DQ 64(AX), Z1
+	VCVTPS2DQ 128(AX), Z2
+	VCVTPS2DQ 192(AX), Z3
+	MOVQ      a_base+32(FP), AX
+	MOVQ      aRow+56(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      aCol+64(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      b_base+72(FP), SI
+	LEAQ      (AX)(DX*2), CX
+	ADDQ      DX, CX
+	MOVQ      depth+96(FP), DX
+	XORQ      DI, DI
+
+l218:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPBUSD     Z24, Z28, Z0
+	VPDPBUSD     Z25, Z28, Z1
+	VPDPBUSD     Z26, Z28, Z2
+	VPDPBUSD     Z27, Z28, Z3
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         DI
+	CMPQ         DI, DX
+	JL           l218
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l219
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), DX
+	SHLQ         $0x02, DX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (CX), Z24, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(CX), Z25, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(CX), Z26, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(CX), Z27, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         DX, CX
+	JMP          l220
+
+l219:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), DX
+	SHLQ         $0x02, DX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         DX, CX
+
+l220:
+	VZEROUPPER
+	RET
+
+// func vnni8Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512F, AVX512VNNI
+TEXT ·vnni8Tile2AVX512(SB), NOSPLIT, $0-105
+	MOVQ      depth+96(FP), AX
+	INCQ      AX
+	IMUL3Q    $0x00000100, AX, AX
+	MOVQ      b_base+72(FP), CX
+	ADDQ      CX, AX
+	VCVTPS2DQ (AX), Z0
+	VMOVAPS   Z0, Z4
+	VCVTPS2DQ 64(AX), Z1
+	VMOVAPS   Z1, Z5
+	VCVTPS2DQ 128(AX), Z2
+	VMOVAPS   Z2, Z6
+	VCVTPS2DQ 192(AX), Z3
+	VMOVAPS   Z3, Z7
+	MOVQ      a_base+32(FP), AX
+	MOVQ      aRow+56(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      aCol+64(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      b_base+72(FP), SI
+	LEAQ      (AX)(DX*2), CX
+	ADDQ      DX, CX
+	MOVQ      depth+96(FP), DI
+	XORQ      R8, R8
+
+l221:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPBUSD     Z24, Z28, Z0
+	VPDPBUSD     Z25, Z28, Z1
+	VPDPBUSD     Z26, Z28, Z2
+	VPDPBUSD     Z27, Z28, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPDPBUSD     Z24, Z28, Z4
+	VPDPBUSD     Z25, Z28, Z5
+	VPDPBUSD     Z26, Z28, Z6
+	VPDPBUSD     Z27, Z28, Z7
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l221
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l222
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (CX), Z24, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(CX), Z25, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(CX), Z26, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(CX), Z27, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (CX), Z24, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(CX), Z25, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(CX), Z26, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(CX), Z27, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+	JMP          l223
+
+l222:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+
+l223:
+	VZEROUPPER
+	RET
+
+// func vnni8Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512F, AVX512VNNI
+TEXT ·vnni8Tile3AVX512(SB), NOSPLIT, $0-105
+	MOVQ      depth+96(FP), AX
+	INCQ      AX
+	IMUL3Q    $0x00000100, AX, AX
+	MOVQ      b_base+72(FP), CX
+	ADDQ      CX, AX
+	VCVTPS2DQ (AX), Z0
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z8
+	VCVTPS2DQ 64(AX), Z1
+	VMOVAPS   Z1, Z5
+	VMOVAPS   Z1, Z9
+	VCVTPS2DQ 128(AX), Z2
+	VMOVAPS   Z2, Z6
+	VMOVAPS   Z2, Z10
+	VCVTPS2DQ 192(AX), Z3
+	VMOVAPS   Z3, Z7
+	VMOVAPS   Z3, Z11
+	MOVQ      a_base+32(FP), AX
+	MOVQ      aRow+56(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      aCol+64(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      b_base+72(FP), SI
+	LEAQ      (AX)(DX*2), CX
+	ADDQ      DX, CX
+	MOVQ      depth+96(FP), DI
+	XORQ      R8, R8
+
+l224:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPBUSD     Z24, Z28, Z0
+	VPDPBUSD     Z25, Z28, Z1
+	VPDPBUSD     Z26, Z28, Z2
+	VPDPBUSD     Z27, Z28, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPDPBUSD     Z24, Z28, Z4
+	VPDPBUSD     Z25, Z28, Z5
+	VPDPBUSD     Z26, Z28, Z6
+	VPDPBUSD     Z27, Z28, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPDPBUSD     Z24, Z28, Z8
+	VPDPBUSD     Z25, Z28, Z9
+	VPDPBUSD     Z26, Z28, Z10
+	VPDPBUSD     Z27, Z28, Z11
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l224
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), CL
+	TESTB        CL, CL
+	JZ           l225
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (CX), Z24, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(CX), Z25, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(CX), Z26, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(CX), Z27, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (CX), Z24, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(CX), Z25, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(CX), Z26, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(CX), Z27, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (CX), Z24, Z8
+	VMOVUPS      Z8, (CX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(CX), Z25, Z9
+	VMOVUPS      Z9, 64(CX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(CX), Z26, Z10
+	VMOVUPS      Z10, 128(CX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(CX), Z27, Z11
+	VMOVUPS      Z11, 192(CX)
+	ADDQ         BX, CX
+	JMP          l226
+
+l225:
+	MOVQ         c_base+0(FP), CX
+	MOVQ         cRow+24(FP), BX
+	SHLQ         $0x02, BX
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (CX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(CX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(CX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (CX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(CX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(CX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(CX)
+	ADDQ         BX, CX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (CX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(CX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(CX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(CX)
+	ADDQ         BX, CX
+
+l226:
+	VZEROUPPER
+	RET
+
+// func vnni8Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512F, AVX512VNNI
+TEXT ·vnni8Tile4AVX512(SB), NOSPLIT, $0-105
+	MOVQ      depth+96(FP), AX
+	INCQ      AX
+	IMUL3Q    $0x00000100, AX, AX
+	MOVQ      b_base+72(FP), CX
+	ADDQ      CX, AX
+	VCVTPS2DQ (AX), Z0
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z8
+	VMOVAPS   Z0, Z12
+	VCVTPS2DQ 64(AX), Z1
+	VMOVAPS   Z1, Z5
+	VMOVAPS   Z1, Z9
+	VMOVAPS   Z1, Z13
+	VCVTPS2DQ 128(AX), Z2
+	VMOVAPS   Z2, Z6
+	VMOVAPS   Z2, Z10
+	VMOVAPS   Z2, Z14
+	VCVTPS2DQ 192(AX), Z3
+	VMOVAPS   Z3, Z7
+	VMOVAPS   Z3, Z11
+	VMOVAPS   Z3, Z15
+	MOVQ      a_base+32(FP), AX
+	MOVQ      aRow+56(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      aCol+64(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      b_base+72(FP), SI
+	LEAQ      (AX)(DX*2), CX
+	ADDQ      DX, CX
+	MOVQ      depth+96(FP), DI
+	XORQ      R8, R8
+
+l227:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPBUSD     Z24, Z28, Z0
+	VPDPBUSD     Z25, Z28, Z1
+	VPDPBUSD     Z26, Z28, Z2
+	VPDPBUSD     Z27, Z28, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPDPBUSD     Z24, Z28, Z4
+	VPDPBUSD     Z25, Z28, Z5
+	VPDPBUSD     Z26, Z28, Z6
+	VPDPBUSD     Z27, Z28, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPDPBUSD     Z24, Z28, Z8
+	VPDPBUSD     Z25, Z28, Z9
+	VPDPBUSD     Z26, Z28, Z10
+	VPDPBUSD     Z27, Z28, Z11
+	VBROADCASTSS (CX), Z28
+	VPDPBUSD     Z24, Z28, Z12
+	VPDPBUSD     Z25, Z28, Z13
+	VPDPBUSD     Z26, Z28, Z14
+	VPDPBUSD     Z27, Z28, Z15
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l227
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l228
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (BX), Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(BX), Z25, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(BX), Z26, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(BX), Z27, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (BX), Z24, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(BX), Z25, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(BX), Z26, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(BX), Z27, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (BX), Z24, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(BX), Z25, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(BX), Z26, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(BX), Z27, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VFMADD213PS  (BX), Z24, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VFMADD213PS  64(BX), Z25, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VFMADD213PS  128(BX), Z26, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VFMADD213PS  192(BX), Z27, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	JMP          l229
+
+l228:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VMULPS       Z26, Z14, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VMULPS       Z27, Z15, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+
+l229:
+	VZEROUPPER
+	RET
+
+// func vnni8Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512F, AVX512VNNI
+TEXT ·vnni8Tile5AVX512(SB), NOSPLIT, $0-105
+	MOVQ      depth+96(FP), AX
+	INCQ      AX
+	IMUL3Q    $0x00000100, AX, AX
+	MOVQ      b_base+72(FP), CX
+	ADDQ      CX, AX
+	VCVTPS2DQ (AX), Z0
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z8
+	VMOVAPS   Z0, Z12
+	VMOVAPS   Z0, Z16
+	VCVTPS2DQ 64(AX), Z1
+	VMOVAPS   Z1, Z5
+	VMOVAPS   Z1, Z9
+	VMOVAPS   Z1, Z13
+	VMOVAPS   Z1, Z17
+	VCVTPS2DQ 128(AX), Z2
+	VMOVAPS   Z2, Z6
+	VMOVAPS   Z2, Z10
+	VMOVAPS   Z2, Z14
+	VMOVAPS   Z2, Z18
+	VCVTPS2DQ 192(AX), Z3
+	VMOVAPS   Z3, Z7
+	VMOVAPS   Z3, Z11
+	VMOVAPS   Z3, Z15
+	VMOVAPS   Z3, Z19
+	MOVQ      a_base+32(FP), AX
+	MOVQ      aRow+56(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      aCol+64(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      b_base+72(FP), SI
+	LEAQ      (AX)(DX*2), CX
+	ADDQ      DX, CX
+	MOVQ      depth+96(FP), DI
+	XORQ      R8, R8
+
+l230:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPBUSD     Z24, Z28, Z0
+	VPDPBUSD     Z25, Z28, Z1
+	VPDPBUSD     Z26, Z28, Z2
+	VPDPBUSD     Z27, Z28, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPDPBUSD     Z24, Z28, Z4
+	VPDPBUSD     Z25, Z28, Z5
+	VPDPBUSD     Z26, Z28, Z6
+	VPDPBUSD     Z27, Z28, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPDPBUSD     Z24, Z28, Z8
+	VPDPBUSD     Z25, Z28, Z9
+	VPDPBUSD     Z26, Z28, Z10
+	VPDPBUSD     Z27, Z28, Z11
+	VBROADCASTSS (CX), Z28
+	VPDPBUSD     Z24, Z28, Z12
+	VPDPBUSD     Z25, Z28, Z13
+	VPDPBUSD     Z26, Z28, Z14
+	VPDPBUSD     Z27, Z28, Z15
+	VBROADCASTSS (CX)(DX*1), Z28
+	VPDPBUSD     Z24, Z28, Z16
+	VPDPBUSD     Z25, Z28, Z17
+	VPDPBUSD     Z26, Z28, Z18
+	VPDPBUSD     Z27, Z28, Z19
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l230
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l231
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (BX), Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(BX), Z25, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(BX), Z26, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(BX), Z27, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (BX), Z24, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(BX), Z25, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(BX), Z26, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(BX), Z27, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (BX), Z24, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(BX), Z25, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(BX), Z26, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(BX), Z27, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VFMADD213PS  (BX), Z24, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VFMADD213PS  64(BX), Z25, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VFMADD213PS  128(BX), Z26, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VFMADD213PS  192(BX), Z27, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VFMADD213PS  (BX), Z24, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VFMADD213PS  64(BX), Z25, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VFMADD213PS  128(BX), Z26, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VFMADD213PS  192(BX), Z27, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+	JMP          l232
+
+l231:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VMULPS       Z26, Z14, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VMULPS       Z27, Z15, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VMULPS       Z24, Z16, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VMULPS       Z25, Z17, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VMULPS       Z26, Z18, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VMULPS       Z27, Z19, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+
+l232:
+	VZEROUPPER
+	RET
+
+// func vnni8Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// Requires: AVX, AVX512F, AVX512VNNI
+TEXT ·vnni8Tile6AVX512(SB), NOSPLIT, $0-105
+	MOVQ      depth+96(FP), AX
+	INCQ      AX
+	IMUL3Q    $0x00000100, AX, AX
+	MOVQ      b_base+72(FP), CX
+	ADDQ      CX, AX
+	VCVTPS2DQ (AX), Z0
+	VMOVAPS   Z0, Z4
+	VMOVAPS   Z0, Z8
+	VMOVAPS   Z0, Z12
+	VMOVAPS   Z0, Z16
+	VMOVAPS   Z0, Z20
+	VCVTPS2DQ 64(AX), Z1
+	VMOVAPS   Z1, Z5
+	VMOVAPS   Z1, Z9
+	VMOVAPS   Z1, Z13
+	VMOVAPS   Z1, Z17
+	VMOVAPS   Z1, Z21
+	VCVTPS2DQ 128(AX), Z2
+	VMOVAPS   Z2, Z6
+	VMOVAPS   Z2, Z10
+	VMOVAPS   Z2, Z14
+	VMOVAPS   Z2, Z18
+	VMOVAPS   Z2, Z22
+	VCVTPS2DQ 192(AX), Z3
+	VMOVAPS   Z3, Z7
+	VMOVAPS   Z3, Z11
+	VMOVAPS   Z3, Z15
+	VMOVAPS   Z3, Z19
+	VMOVAPS   Z3, Z23
+	MOVQ      a_base+32(FP), AX
+	MOVQ      aRow+56(FP), DX
+	SHLQ      $0x02, DX
+	MOVQ      aCol+64(FP), BX
+	SHLQ      $0x02, BX
+	MOVQ      b_base+72(FP), SI
+	LEAQ      (AX)(DX*2), CX
+	ADDQ      DX, CX
+	MOVQ      depth+96(FP), DI
+	XORQ      R8, R8
+
+l233:
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	VBROADCASTSS (AX), Z28
+	VPDPBUSD     Z24, Z28, Z0
+	VPDPBUSD     Z25, Z28, Z1
+	VPDPBUSD     Z26, Z28, Z2
+	VPDPBUSD     Z27, Z28, Z3
+	VBROADCASTSS (AX)(DX*1), Z28
+	VPDPBUSD     Z24, Z28, Z4
+	VPDPBUSD     Z25, Z28, Z5
+	VPDPBUSD     Z26, Z28, Z6
+	VPDPBUSD     Z27, Z28, Z7
+	VBROADCASTSS (AX)(DX*2), Z28
+	VPDPBUSD     Z24, Z28, Z8
+	VPDPBUSD     Z25, Z28, Z9
+	VPDPBUSD     Z26, Z28, Z10
+	VPDPBUSD     Z27, Z28, Z11
+	VBROADCASTSS (CX), Z28
+	VPDPBUSD     Z24, Z28, Z12
+	VPDPBUSD     Z25, Z28, Z13
+	VPDPBUSD     Z26, Z28, Z14
+	VPDPBUSD     Z27, Z28, Z15
+	VBROADCASTSS (CX)(DX*1), Z28
+	VPDPBUSD     Z24, Z28, Z16
+	VPDPBUSD     Z25, Z28, Z17
+	VPDPBUSD     Z26, Z28, Z18
+	VPDPBUSD     Z27, Z28, Z19
+	VBROADCASTSS (CX)(DX*2), Z28
+	VPDPBUSD     Z24, Z28, Z20
+	VPDPBUSD     Z25, Z28, Z21
+	VPDPBUSD     Z26, Z28, Z22
+	VPDPBUSD     Z27, Z28, Z23
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         $0x00000100, SI
+	INCQ         R8
+	CMPQ         R8, DI
+	JL           l233
+	VMOVUPS      (SI), Z24
+	VMOVUPS      64(SI), Z25
+	VMOVUPS      128(SI), Z26
+	VMOVUPS      192(SI), Z27
+	MOVB         add+104(FP), BL
+	TESTB        BL, BL
+	JZ           l234
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VFMADD213PS  (BX), Z24, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VFMADD213PS  64(BX), Z25, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VFMADD213PS  128(BX), Z26, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VFMADD213PS  192(BX), Z27, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VFMADD213PS  (BX), Z24, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VFMADD213PS  64(BX), Z25, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VFMADD213PS  128(BX), Z26, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VFMADD213PS  192(BX), Z27, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VFMADD213PS  (BX), Z24, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VFMADD213PS  64(BX), Z25, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VFMADD213PS  128(BX), Z26, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VFMADD213PS  192(BX), Z27, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VFMADD213PS  (BX), Z24, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VFMADD213PS  64(BX), Z25, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VFMADD213PS  128(BX), Z26, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VFMADD213PS  192(BX), Z27, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VFMADD213PS  (BX), Z24, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VFMADD213PS  64(BX), Z25, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VFMADD213PS  128(BX), Z26, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VFMADD213PS  192(BX), Z27, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*2), Z28
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       Z28, Z20, Z20
+	VFMADD213PS  (BX), Z24, Z20
+	VMOVUPS      Z20, (BX)
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       Z28, Z21, Z21
+	VFMADD213PS  64(BX), Z25, Z21
+	VMOVUPS      Z21, 64(BX)
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       Z28, Z22, Z22
+	VFMADD213PS  128(BX), Z26, Z22
+	VMOVUPS      Z22, 128(BX)
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       Z28, Z23, Z23
+	VFMADD213PS  192(BX), Z27, Z23
+	VMOVUPS      Z23, 192(BX)
+	ADDQ         SI, BX
+	JMP          l235
+
+l234:
+	MOVQ         c_base+0(FP), BX
+	MOVQ         cRow+24(FP), SI
+	SHLQ         $0x02, SI
+	VBROADCASTSS (AX), Z28
+	VCVTDQ2PS    Z0, Z0
+	VMULPS       Z28, Z0, Z0
+	VMULPS       Z24, Z0, Z0
+	VMOVUPS      Z0, (BX)
+	VCVTDQ2PS    Z1, Z1
+	VMULPS       Z28, Z1, Z1
+	VMULPS       Z25, Z1, Z1
+	VMOVUPS      Z1, 64(BX)
+	VCVTDQ2PS    Z2, Z2
+	VMULPS       Z28, Z2, Z2
+	VMULPS       Z26, Z2, Z2
+	VMOVUPS      Z2, 128(BX)
+	VCVTDQ2PS    Z3, Z3
+	VMULPS       Z28, Z3, Z3
+	VMULPS       Z27, Z3, Z3
+	VMOVUPS      Z3, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*1), Z28
+	VCVTDQ2PS    Z4, Z4
+	VMULPS       Z28, Z4, Z4
+	VMULPS       Z24, Z4, Z4
+	VMOVUPS      Z4, (BX)
+	VCVTDQ2PS    Z5, Z5
+	VMULPS       Z28, Z5, Z5
+	VMULPS       Z25, Z5, Z5
+	VMOVUPS      Z5, 64(BX)
+	VCVTDQ2PS    Z6, Z6
+	VMULPS       Z28, Z6, Z6
+	VMULPS       Z26, Z6, Z6
+	VMOVUPS      Z6, 128(BX)
+	VCVTDQ2PS    Z7, Z7
+	VMULPS       Z28, Z7, Z7
+	VMULPS       Z27, Z7, Z7
+	VMOVUPS      Z7, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (AX)(DX*2), Z28
+	VCVTDQ2PS    Z8, Z8
+	VMULPS       Z28, Z8, Z8
+	VMULPS       Z24, Z8, Z8
+	VMOVUPS      Z8, (BX)
+	VCVTDQ2PS    Z9, Z9
+	VMULPS       Z28, Z9, Z9
+	VMULPS       Z25, Z9, Z9
+	VMOVUPS      Z9, 64(BX)
+	VCVTDQ2PS    Z10, Z10
+	VMULPS       Z28, Z10, Z10
+	VMULPS       Z26, Z10, Z10
+	VMOVUPS      Z10, 128(BX)
+	VCVTDQ2PS    Z11, Z11
+	VMULPS       Z28, Z11, Z11
+	VMULPS       Z27, Z11, Z11
+	VMOVUPS      Z11, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX), Z28
+	VCVTDQ2PS    Z12, Z12
+	VMULPS       Z28, Z12, Z12
+	VMULPS       Z24, Z12, Z12
+	VMOVUPS      Z12, (BX)
+	VCVTDQ2PS    Z13, Z13
+	VMULPS       Z28, Z13, Z13
+	VMULPS       Z25, Z13, Z13
+	VMOVUPS      Z13, 64(BX)
+	VCVTDQ2PS    Z14, Z14
+	VMULPS       Z28, Z14, Z14
+	VMULPS       Z26, Z14, Z14
+	VMOVUPS      Z14, 128(BX)
+	VCVTDQ2PS    Z15, Z15
+	VMULPS       Z28, Z15, Z15
+	VMULPS       Z27, Z15, Z15
+	VMOVUPS      Z15, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*1), Z28
+	VCVTDQ2PS    Z16, Z16
+	VMULPS       Z28, Z16, Z16
+	VMULPS       Z24, Z16, Z16
+	VMOVUPS      Z16, (BX)
+	VCVTDQ2PS    Z17, Z17
+	VMULPS       Z28, Z17, Z17
+	VMULPS       Z25, Z17, Z17
+	VMOVUPS      Z17, 64(BX)
+	VCVTDQ2PS    Z18, Z18
+	VMULPS       Z28, Z18, Z18
+	VMULPS       Z26, Z18, Z18
+	VMOVUPS      Z18, 128(BX)
+	VCVTDQ2PS    Z19, Z19
+	VMULPS       Z28, Z19, Z19
+	VMULPS       Z27, Z19, Z19
+	VMOVUPS      Z19, 192(BX)
+	ADDQ         SI, BX
+	VBROADCASTSS (CX)(DX*2), Z28
+	VCVTDQ2PS    Z20, Z20
+	VMULPS       Z28, Z20, Z20
+	VMULPS       Z24, Z20, Z20
+	VMOVUPS      Z20, (BX)
+	VCVTDQ2PS    Z21, Z21
+	VMULPS       Z28, Z21, Z21
+	VMULPS       Z25, Z21, Z21
+	VMOVUPS      Z21, 64(BX)
+	VCVTDQ2PS    Z22, Z22
+	VMULPS       Z28, Z22, Z22
+	VMULPS       Z26, Z22, Z22
+	VMOVUPS      Z22, 128(BX)
+	VCVTDQ2PS    Z23, Z23
+	VMULPS       Z28, Z23, Z23
+	VMULPS       Z27, Z23, Z23
+	VMOVUPS      Z23, 192(BX)
+	ADDQ         SI, BX
+
+l235:
+	VZEROUPPER
+	RET
+
+// func int16AcrossAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·int16AcrossAVX2(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dstStride+24(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         srcStride+56(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         words+72(FP), BX
+	MOVQ         src_base+32(FP), SI
+	LEAQ         (SI)(BX*4), DI
+	VBROADCASTSS word4b008000<>+0(SB), Y0
+	VBROADCASTSS word4b000000<>+0(SB), Y1
+	VBROADCASTSS signs+84(FP), Y2
+	MOVQ         rows+64(FP), R8
+	XORQ         R9, R9
+
+l236:
+	VBROADCASTSS word1e3ce508<>+0(SB), Y3
+	VBROADCASTSS word7fffffff<>+0(SB), Y4
+	VBROADCASTSS limit+80(FP), Y5
+	XORQ         R10, R10
+	MOVQ         BX, R11
+
+l237:
+	CMPQ    R11, $0x00000008
+	JL      l238
+	VMOVUPS (SI)(R10*4), Y6
+	VMOVUPS (DI)(R10*4), Y7
+	VANDPS  Y4, Y6, Y6
+	VANDPS  Y4, Y7, Y7
+	VPMAXSD Y7, Y6, Y6
+	VPMAXSD Y6, Y3, Y3
+	ADDQ    $0x00000008, R10
+	SUBQ    $0x00000008, R11
+	JMP     l237
+
+l238:
+	TESTQ        R11, R11
+	JZ           l239
+	VMOVQ        R11, X6
+	VPBROADCASTD X6, Y6
+	VPCMPGTD     lanes<>+0(SB), Y6, Y6
+	VMASKMOVPS   (SI)(R10*4), Y6, Y7
+	VMASKMOVPS   (DI)(R10*4), Y6, Y6
+	VANDPS       Y4, Y7, Y7
+	VANDPS       Y4, Y6, Y4
+	VPMAXSD      Y4, Y7, Y7
+	VPMAXSD      Y7, Y3, Y3
+
+l239:
+	VEXTRACTF128 $0x01, Y3, X4
+	VPMAXSD      X3, X4, X4
+	VPSHUFD      $0x4e, X4, X3
+	VPMAXSD      X3, X4, X4
+	VPSHUFD      $0xb1, X4, X3
+	VPMAXSD      X3, X4, X4
+	VDIVSS       X4, X5, X3
+	VBROADCASTSS X3, Y6
+	VDIVSS       X5, X4, X3
+	VMOVSS       X3, (AX)(BX*4)
+	XORQ         R10, R10
+	MOVQ         BX, R11
+
+l240:
+	CMPQ        R11, $0x00000008
+	JL          l241
+	VMOVUPS     (SI)(R10*4), Y3
+	VMOVUPS     (DI)(R10*4), Y4
+	VFMADD213PS Y0, Y6, Y3
+	VFMADD213PS Y0, Y6, Y4
+	VPSLLD      $0x10, Y4, Y4
+	VPADDD      Y4, Y3, Y3
+	VPSUBD      Y1, Y3, Y3
+	VXORPS      Y2, Y3, Y3
+	VMOVUPS     Y3, (AX)(R10*4)
+	ADDQ        $0x00000008, R10
+	SUBQ        $0x00000008, R11
+	JMP         l240
+
+l241:
+	TESTQ        R11, R11
+	JZ           l242
+	VMOVQ        R11, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     lanes<>+0(SB), Y3, Y3
+	VMASKMOVPS   (SI)(R10*4), Y3, Y4
+	VMASKMOVPS   (DI)(R10*4), Y3, Y5
+	VFMADD213PS  Y0, Y6, Y4
+	VFMADD213PS  Y0, Y6, Y5
+	VPSLLD       $0x10, Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VPSUBD       Y1, Y4, Y4
+	VXORPS       Y2, Y4, Y4
+	VMASKMOVPS   Y4, Y3, (AX)(R10*4)
+
+l242:
+	ADDQ CX, AX
+	ADDQ DX, SI
+	ADDQ DX, DI
+	INCQ R9
+	CMPQ R9, R8
+	JL   l236
+	VZEROUPPER
+	RET
+
+DATA word4b008000<>+0(SB)/4, $0x4b008000
+GLOBL word4b008000<>(SB), RODATA|NOPTR, $4
+
+DATA word4b000000<>+0(SB)/4, $0x4b000000
+GLOBL word4b000000<>(SB), RODATA|NOPTR, $4
+
+DATA word1e3ce508<>+0(SB)/4, $0x1e3ce508
+GLOBL word1e3ce508<>(SB), RODATA|NOPTR, $4
+
+DATA word7fffffff<>+0(SB)/4, $0x7fffffff
+GLOBL word7fffffff<>(SB), RODATA|NOPTR, $4
+
+// func int16DownAVX2(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·int16DownAVX2(SB), NOSPLIT, $0-92
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         skip+24(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         gains_base+64(FP), DX
+	MOVQ         src_base+32(FP), BX
+	MOVQ         termStride+56(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	VBROADCASTSS word4b008000<>+0(SB), Y0
+	VBROADCASTSS word4b000000<>+0(SB), Y1
+	VBROADCASTSS signs+88(FP), Y2
+	MOVQ         gains_len+72(FP), DI
+	XORQ         R8, R8
+
+l243:
+	CMPQ        DI, $0x00000010
+	JL          l244
+	VMOVUPS     (DX)(R8*4), Y3
+	VMOVUPS     (BX)(R8*4), Y4
+	VMOVUPS     (SI)(R8*4), Y5
+	VFMADD213PS Y0, Y3, Y4
+	VFMADD213PS Y0, Y3, Y5
+	VPSLLD      $0x10, Y5, Y3
+	VPADDD      Y3, Y4, Y4
+	VPSUBD      Y1, Y4, Y3
+	VXORPS      Y2, Y3, Y3
+	VMOVUPS     Y3, (AX)(R8*4)
+	VMOVUPS     32(DX)(R8*4), Y3
+	VMOVUPS     32(BX)(R8*4), Y4
+	VMOVUPS     32(SI)(R8*4), Y5
+	VFMADD213PS Y0, Y3, Y4
+	VFMADD213PS Y0, Y3, Y5
+	VPSLLD      $0x10, Y5, Y3
+	VPADDD      Y3, Y4, Y4
+	VPSUBD      Y1, Y4, Y3
+	VXORPS      Y2, Y3, Y3
+	VMOVUPS     Y3, 32(AX)(R8*4)
+	ADDQ        CX, AX
+	ADDQ        $0x00000010, R8
+	SUBQ        $0x00000010, DI
+	JMP         l243
+
+l244:
+l245:
+	CMPQ        DI, $0x00000008
+	JL          l246
+	VMOVUPS     (DX)(R8*4), Y3
+	VMOVUPS     (BX)(R8*4), Y4
+	VMOVUPS     (SI)(R8*4), Y5
+	VFMADD213PS Y0, Y3, Y4
+	VFMADD213PS Y0, Y3, Y5
+	VPSLLD      $0x10, Y5, Y3
+	VPADDD      Y3, Y4, Y4
+	VPSUBD      Y1, Y4, Y3
+	VXORPS      Y2, Y3, Y3
+	VMOVUPS     Y3, (AX)(R8*4)
+	ADDQ        $0x00000008, R8
+	SUBQ        $0x00000008, DI
+	JMP         l245
+
+l246:
+	TESTQ        DI, DI
+	JZ           l247
+	VMOVQ        DI, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     lanes<>+0(SB), Y3, Y3
+	VMASKMOVPS   (DX)(R8*4), Y3, Y4
+	VMASKMOVPS   (BX)(R8*4), Y3, Y5
+	VMASKMOVPS   (SI)(R8*4), Y3, Y6
+	VFMADD213PS  Y0, Y4, Y5
+	VFMADD213PS  Y0, Y4, Y6
+	VPSLLD       $0x10, Y6, Y0
+	VPADDD       Y0, Y5, Y5
+	VPSUBD       Y1, Y5, Y0
+	VXORPS       Y2, Y0, Y0
+	VMASKMOVPS   Y0, Y3, (AX)(R8*4)
+
+l247:
+	VZEROUPPER
+	RET
+
+// func peaksAVX2(gains []float32, scales []float32, src []float32, stride int, rows int, limit float32)
+// Requires: AVX, AVX2
+TEXT ·peaksAVX2(SB), NOSPLIT, $0-92
+	MOVQ         gains_base+0(FP), AX
+	MOVQ         scales_base+24(FP), CX
+	MOVQ         stride+72(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         rows+80(FP), BX
+	VBROADCASTSS word7fffffff<>+0(SB), Y0
+	VBROADCASTSS limit+88(FP), Y1
+	MOVQ         gains_len+8(FP), SI
+	XORQ         DI, DI
+
+l248:
+	CMPQ         SI, $0x00000040
+	JL           l249
+	VBROADCASTSS word1e3ce508<>+0(SB), Y2
+	VBROADCASTSS word1e3ce508<>+0(SB), Y3
+	VBROADCASTSS word1e3ce508<>+0(SB), Y4
+	VBROADCASTSS word1e3ce508<>+0(SB), Y5
+	VBROADCASTSS word1e3ce508<>+0(SB), Y6
+	VBROADCASTSS word1e3ce508<>+0(SB), Y7
+	VBROADCASTSS word1e3ce508<>+0(SB), Y8
+	VBROADCASTSS word1e3ce508<>+0(SB), Y9
+	MOVQ         src_base+48(FP), R8
+	XORQ         R9, R9
+
+l250:
+	VMOVUPS (R8)(DI*4), Y10
+	VANDPS  Y0, Y10, Y10
+	VPMAXSD Y10, Y2, Y2
+	VMOVUPS 32(R8)(DI*4), Y10
+	VANDPS  Y0, Y10, Y10
+	VPMAXSD Y10, Y3, Y3
+	VMOVUPS 64(R8)(DI*4), Y10
+	VANDPS  Y0, Y10, Y10
+	VPMAXSD Y10, Y4, Y4
+	VMOVUPS 96(R8)(DI*4), Y10
+	VANDPS  Y0, Y10, Y10
+	VPMAXSD Y10, Y5, Y5
+	VMOVUPS 128(R8)(DI*4), Y10
+	VANDPS  Y0, Y10, Y10
+	VPMAXSD Y10, Y6, Y6
+	VMOVUPS 160(R8)(DI*4), Y10
+	VANDPS  Y0, Y10, Y10
+	VPMAXSD Y10, Y7, Y7
+	VMOVUPS 192(R8)(DI*4), Y10
+	VANDPS  Y0, Y10, Y10
+	VPMAXSD Y10, Y8, Y8
+	VMOVUPS 224(R8)(DI*4), Y10
+	VANDPS  Y0, Y10, Y10
+	VPMAXSD Y10, Y9, Y9
+	ADDQ    DX, R8
+	INCQ    R9
+	CMPQ    R9, BX
+	JL      l250
+	VDIVPS  Y2, Y1, Y10
+	VMOVUPS Y10, (AX)(DI*4)
+	VDIVPS  Y1, Y2, Y2
+	VMOVUPS Y2, (CX)(DI*4)
+	VDIVPS  Y3, Y1, Y2
+	VMOVUPS Y2, 32(AX)(DI*4)
+	VDIVPS  Y1, Y3, Y2
+	VMOVUPS Y2, 32(CX)(DI*4)
+	VDIVPS  Y4, Y1, Y2
+	VMOVUPS Y2, 64(AX)(DI*4)
+	VDIVPS  Y1, Y4, Y2
+	VMOVUPS Y2, 64(CX)(DI*4)
+	VDIVPS  Y5, Y1, Y2
+	VMOVUPS Y2, 96(AX)(DI*4)
+	VDIVPS  Y1, Y5, Y2
+	VMOVUPS Y2, 96(CX)(DI*4)
+	VDIVPS  Y6, Y1, Y2
+	VMOVUPS Y2, 128(AX)(DI*4)
+	VDIVPS  Y1, Y6, Y2
+	VMOVUPS Y2, 128(CX)(DI*4)
+	VDIVPS  Y7, Y1, Y2
+	VMOVUPS Y2, 160(AX)(DI*4)
+	VDIVPS  Y1, Y7, Y2
+	VMOVUPS Y2, 160(CX)(DI*4)
+	VDIVPS  Y8, Y1, Y2
+	VMOVUPS Y2, 192(AX)(DI*4)
+	VDIVPS  Y1, Y8, Y2
+	VMOVUPS Y2, 192(CX)(DI*4)
+	VDIVPS  Y9, Y1, Y2
+	VMOVUPS Y2, 224(AX)(DI*4)
+	VDIVPS  Y1, Y9, Y2
+	VMOVUPS Y2, 224(CX)(DI*4)
+	ADDQ    $0x00000040, DI
+	SUBQ    $0x00000040, SI
+	JMP     l248
+
+l249:
+l251:
+	CMPQ         SI, $0x00000008
+	JL           l252
+	VBROADCASTSS word1e3ce508<>+0(SB), Y2
+	MOVQ         src_base+48(FP), R8
+	XORQ         R9, R9
+
+l253:
+	VMOVUPS (R8)(DI*4), Y3
+	VANDPS  Y0, Y3, Y3
+	VPMAXSD Y3, Y2, Y2
+	ADDQ    DX, R8
+	INCQ    R9
+	CMPQ    R9, BX
+	JL      l253
+	VDIVPS  Y2, Y1, Y3
+	VMOVUPS Y3, (AX)(DI*4)
+	VDIVPS  Y1, Y2, Y2
+	VMOVUPS Y2, (CX)(DI*4)
+	ADDQ    $0x00000008, DI
+	SUBQ    $0x00000008, SI
+	JMP     l251
+
+l252:
+	TESTQ        SI, SI
+	JZ           l254
+	VMOVQ        SI, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     lanes<>+0(SB), Y2, Y2
+	VBROADCASTSS word1e3ce508<>+0(SB), Y3
+	MOVQ         src_base+48(FP), SI
+	XORQ         R8, R8
+
+l255:
+	VMASKMOVPS (SI)(DI*4), Y2, Y4
+	VANDPS     Y0, Y4, Y4
+	VPMAXSD    Y4, Y3, Y3
+	ADDQ       DX, SI
+	INCQ       R8
+	CMPQ       R8, BX
+	JL         l255
+	VDIVPS     Y3, Y1, Y0
+	VMASKMOVPS Y0, Y2, (AX)(DI*4)
+	VDIVPS     Y1, Y3, Y0
+	VMASKMOVPS Y0, Y2, (CX)(DI*4)
+
+l254:
+	VZEROUPPER
+	RET
+
+// func int16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·int16AcrossAVX512(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dstStride+24(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         srcStride+56(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         words+72(FP), BX
+	MOVQ         src_base+32(FP), SI
+	LEAQ         (SI)(BX*4), DI
+	VBROADCASTSS word4b008000<>+0(SB), Z0
+	VBROADCASTSS word4b000000<>+0(SB), Z1
+	VBROADCASTSS signs+84(FP), Z2
+	MOVQ         rows+64(FP), R8
+	XORQ         R9, R9
+
+l256:
+	VBROADCASTSS word1e3ce508<>+0(SB), Z3
+	VBROADCASTSS word7fffffff<>+0(SB), Z4
+	VBROADCASTSS limit+80(FP), Z5
+	XORQ         R10, R10
+	MOVQ         BX, R11
+
+l257:
+	CMPQ    R11, $0x00000010
+	JL      l258
+	VMOVUPS (SI)(R10*4), Z6
+	VMOVUPS (DI)(R10*4), Z7
+	VANDPS  Z4, Z6, Z6
+	VANDPS  Z4, Z7, Z7
+	VPMAXSD Z7, Z6, Z6
+	VPMAXSD Z6, Z3, Z3
+	ADDQ    $0x00000010, R10
+	SUBQ    $0x00000010, R11
+	JMP     l257
+
+l258:
+	TESTQ        R11, R11
+	JZ           l259
+	VPBROADCASTD R11, Z6
+	VPCMPGTD     lanes<>+0(SB), Z6, K1
+	VMOVUPS.Z    (SI)(R10*4), K1, Z6
+	VMOVUPS.Z    (DI)(R10*4), K1, Z7
+	VANDPS       Z4, Z6, Z6
+	VANDPS       Z4, Z7, Z4
+	VPMAXSD      Z4, Z6, Z6
+	VPMAXSD      Z6, Z3, Z3
+
+l259:
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VPMAXSD       Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VPMAXSD       X3, X4, X4
+	VPSHUFD       $0x4e, X4, X3
+	VPMAXSD       X3, X4, X4
+	VPSHUFD       $0xb1, X4, X3
+	VPMAXSD       X3, X4, X4
+	VDIVSS        X4, X5, X3
+	VBROADCASTSS  X3, Z6
+	VDIVSS        X5, X4, X3
+	VMOVSS        X3, (AX)(BX*4)
+	XORQ          R10, R10
+	MOVQ          BX, R11
+
+l260:
+	CMPQ        R11, $0x00000010
+	JL          l261
+	VMOVUPS     (SI)(R10*4), Z3
+	VMOVUPS     (DI)(R10*4), Z4
+	VFMADD213PS Z0, Z6, Z3
+	VFMADD213PS Z0, Z6, Z4
+	VPSLLD      $0x10, Z4, Z4
+	VPADDD      Z4, Z3, Z3
+	VPSUBD      Z1, Z3, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, (AX)(R10*4)
+	ADDQ        $0x00000010, R10
+	SUBQ        $0x00000010, R11
+	JMP         l260
+
+l261:
+	TESTQ        R11, R11
+	JZ           l262
+	VPBROADCASTD R11, Z3
+	VPCMPGTD     lanes<>+0(SB), Z3, K1
+	VMOVUPS.Z    (SI)(R10*4), K1, Z3
+	VMOVUPS.Z    (DI)(R10*4), K1, Z4
+	VFMADD213PS  Z0, Z6, Z3
+	VFMADD213PS  Z0, Z6, Z4
+	VPSLLD       $0x10, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VPSUBD       Z1, Z3, Z3
+	VXORPS       Z2, Z3, Z3
+	VMOVUPS      Z3, K1, (AX)(R10*4)
+
+l262:
+	ADDQ CX, AX
+	ADDQ DX, SI
+	ADDQ DX, DI
+	INCQ R9
+	CMPQ R9, R8
+	JL   l256
+	VZEROUPPER
+	RET
+
+// func int16DownAVX512(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·int16DownAVX512(SB), NOSPLIT, $0-92
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         skip+24(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         gains_base+64(FP), DX
+	MOVQ         src_base+32(FP), BX
+	MOVQ         termStride+56(FP), SI
+	LEAQ         (BX)(SI*4), SI
+	VBROADCASTSS word4b008000<>+0(SB), Z0
+	VBROADCASTSS word4b000000<>+0(SB), Z1
+	VBROADCASTSS signs+88(FP), Z2
+	MOVQ         gains_len+72(FP), DI
+	XORQ         R8, R8
+
+l263:
+	CMPQ        DI, $0x00000040
+	JL          l264
+	VMOVUPS     (DX)(R8*4), Z3
+	VMOVUPS     (BX)(R8*4), Z4
+	VMOVUPS     (SI)(R8*4), Z5
+	VFMADD213PS Z0, Z3, Z4
+	VFMADD213PS Z0, Z3, Z5
+	VPSLLD      $0x10, Z5, Z3
+	VPADDD      Z3, Z4, Z4
+	VPSUBD      Z1, Z4, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, (AX)(R8*4)
+	VMOVUPS     64(DX)(R8*4), Z3
+	VMOVUPS     64(BX)(R8*4), Z4
+	VMOVUPS     64(SI)(R8*4), Z5
+	VFMADD213PS Z0, Z3, Z4
+	VFMADD213PS Z0, Z3, Z5
+	VPSLLD      $0x10, Z5, Z3
+	VPADDD      Z3, Z4, Z4
+	VPSUBD      Z1, Z4, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, 64(AX)(R8*4)
+	VMOVUPS     128(DX)(R8*4), Z3
+	VMOVUPS     128(BX)(R8*4), Z4
+	VMOVUPS     128(SI)(R8*4), Z5
+	VFMADD213PS Z0, Z3, Z4
+	VFMADD213PS Z0, Z3, Z5
+	VPSLLD      $0x10, Z5, Z3
+	VPADDD      Z3, Z4, Z4
+	VPSUBD      Z1, Z4, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, 128(AX)(R8*4)
+	VMOVUPS     192(DX)(R8*4), Z3
+	VMOVUPS     192(BX)(R8*4), Z4
+	VMOVUPS     192(SI)(R8*4), Z5
+	VFMADD213PS Z0, Z3, Z4
+	VFMADD213PS Z0, Z3, Z5
+	VPSLLD      $0x10, Z5, Z3
+	VPADDD      Z3, Z4, Z4
+	VPSUBD      Z1, Z4, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, 192(AX)(R8*4)
+	ADDQ        CX, AX
+	ADDQ        $0x00000040, R8
+	SUBQ        $0x00000040, DI
+	JMP         l263
+
+l264:
+l265:
+	CMPQ        DI, $0x00000010
+	JL          l266
+	VMOVUPS     (DX)(R8*4), Z3
+	VMOVUPS     (BX)(R8*4), Z4
+	VMOVUPS     (SI)(R8*4), Z5
+	VFMADD213PS Z0, Z3, Z4
+	VFMADD213PS Z0, Z3, Z5
+	VPSLLD      $0x10, Z5, Z3
+	VPADDD      Z3, Z4, Z4
+	VPSUBD      Z1, Z4, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, (AX)(R8*4)
+	ADDQ        $0x00000010, R8
+	SUBQ        $0x00000010, DI
+	JMP         l265
+
+l266:
+	TESTQ        DI, DI
+	JZ           l267
+	VPBROADCASTD DI, Z3
+	VPCMPGTD     lanes<>+0(SB), Z3, K1
+	VMOVUPS.Z    (DX)(R8*4), K1, Z3
+	VMOVUPS.Z    (BX)(R8*4), K1, Z4
+	VMOVUPS.Z    (SI)(R8*4), K1, Z5
+	VFMADD213PS  Z0, Z3, Z4
+	VFMADD213PS  Z0, Z3, Z5
+	VPSLLD       $0x10, Z5, Z0
+	VPADDD       Z0, Z4, Z4
+	VPSUBD       Z1, Z4, Z0
+	VXORPS       Z2, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(R8*4)
+
+l267:
+	VZEROUPPER
+	RET
+
+// func int8AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F
+TEXT ·int8AcrossAVX512(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dstStride+24(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         srcStride+56(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         words+72(FP), BX
+	MOVQ         src_base+32(FP), SI
+	LEAQ         (SI)(BX*4), DI
+	LEAQ         (DI)(BX*4), R8
+	LEAQ         (R8)(BX*4), R9
+	VBROADCASTSS word4b000080<>+0(SB), Z0
+	VBROADCASTSS word4b000000<>+0(SB), Z1
+	VBROADCASTSS signs+84(FP), Z2
+	MOVQ         rows+64(FP), R10
+	XORQ         R11, R11
+
+l268:
+	VBROADCASTSS word1e3ce508<>+0(SB), Z3
+	VBROADCASTSS word7fffffff<>+0(SB), Z4
+	VBROADCASTSS limit+80(FP), Z5
+	XORQ         R12, R12
+	MOVQ         BX, R13
+
+l269:
+	CMPQ    R13, $0x00000010
+	JL      l270
+	VMOVUPS (SI)(R12*4), Z6
+	VMOVUPS (DI)(R12*4), Z7
+	VMOVUPS (R8)(R12*4), Z8
+	VMOVUPS (R9)(R12*4), Z9
+	VANDPS  Z4, Z6, Z6
+	VANDPS  Z4, Z7, Z7
+	VPMAXSD Z7, Z6, Z6
+	VANDPS  Z4, Z8, Z7
+	VPMAXSD Z7, Z6, Z6
+	VANDPS  Z4, Z9, Z7
+	VPMAXSD Z7, Z6, Z6
+	VPMAXSD Z6, Z3, Z3
+	ADDQ    $0x00000010, R12
+	SUBQ    $0x00000010, R13
+	JMP     l269
+
+l270:
+	TESTQ        R13, R13
+	JZ           l271
+	VPBROADCASTD R13, Z6
+	VPCMPGTD     lanes<>+0(SB), Z6, K1
+	VMOVUPS.Z    (SI)(R12*4), K1, Z6
+	VMOVUPS.Z    (DI)(R12*4), K1, Z7
+	VMOVUPS.Z    (R8)(R12*4), K1, Z8
+	VMOVUPS.Z    (R9)(R12*4), K1, Z9
+	VANDPS       Z4, Z6, Z6
+	VANDPS       Z4, Z7, Z7
+	VPMAXSD      Z7, Z6, Z6
+	VANDPS       Z4, Z8, Z7
+	VPMAXSD      Z7, Z6, Z6
+	VANDPS       Z4, Z9, Z4
+	VPMAXSD      Z4, Z6, Z6
+	VPMAXSD      Z6, Z3, Z3
+
+l271:
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VPMAXSD       Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VPMAXSD       X3, X4, X4
+	VPSHUFD       $0x4e, X4, X3
+	VPMAXSD       X3, X4, X4
+	VPSHUFD       $0xb1, X4, X3
+	VPMAXSD       X3, X4, X4
+	VDIVSS        X4, X5, X3
+	VBROADCASTSS  X3, Z6
+	VDIVSS        X5, X4, X3
+	VMOVSS        X3, (AX)(BX*4)
+	XORQ          R12, R12
+	MOVQ          BX, R13
+
+l272:
+	CMPQ        R13, $0x00000010
+	JL          l273
+	VMOVUPS     (SI)(R12*4), Z3
+	VMOVUPS     (DI)(R12*4), Z4
+	VMOVUPS     (R8)(R12*4), Z5
+	VMOVUPS     (R9)(R12*4), Z7
+	VFMADD213PS Z0, Z6, Z3
+	VFMADD213PS Z0, Z6, Z4
+	VPSLLD      $0x08, Z4, Z4
+	VPADDD      Z4, Z3, Z3
+	VFMADD213PS Z0, Z6, Z5
+	VPSLLD      $0x10, Z5, Z4
+	VPADDD      Z4, Z3, Z3
+	VFMADD213PS Z0, Z6, Z7
+	VPSLLD      $0x18, Z7, Z4
+	VPADDD      Z4, Z3, Z3
+	VPSUBD      Z1, Z3, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, (AX)(R12*4)
+	ADDQ        $0x00000010, R12
+	SUBQ        $0x00000010, R13
+	JMP         l272
+
+l273:
+	TESTQ        R13, R13
+	JZ           l274
+	VPBROADCASTD R13, Z3
+	VPCMPGTD     lanes<>+0(SB), Z3, K1
+	VMOVUPS.Z    (SI)(R12*4), K1, Z3
+	VMOVUPS.Z    (DI)(R12*4), K1, Z4
+	VMOVUPS.Z    (R8)(R12*4), K1, Z5
+	VMOVUPS.Z    (R9)(R12*4), K1, Z7
+	VFMADD213PS  Z0, Z6, Z3
+	VFMADD213PS  Z0, Z6, Z4
+	VPSLLD       $0x08, Z4, Z4
+	VPADDD       Z4, Z3, Z3
+	VFMADD213PS  Z0, Z6, Z5
+	VPSLLD       $0x10, Z5, Z4
+	VPADDD       Z4, Z3, Z3
+	VFMADD213PS  Z0, Z6, Z7
+	VPSLLD       $0x18, Z7, Z4
+	VPADDD       Z4, Z3, Z3
+	VPSUBD       Z1, Z3, Z3
+	VXORPS       Z2, Z3, Z3
+	VMOVUPS      Z3, K1, (AX)(R12*4)
+
+l274:
+	ADDQ CX, AX
+	ADDQ DX, SI
+	ADDQ DX, DI
+	ADDQ DX, R8
+	ADDQ DX, R9
+	INCQ R11
+	CMPQ R11, R10
+	JL   l268
+	VZEROUPPER
+	RET
+
+DATA word4b000080<>+0(SB)/4, $0x4b000080
+GLOBL word4b000080<>(SB), RODATA|NOPTR, $4
+
+// func int8DownAVX512(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·int8DownAVX512(SB), NOSPLIT, $0-92
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         skip+24(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         gains_base+64(FP), DX
+	MOVQ         src_base+32(FP), BX
+	MOVQ         termStride+56(FP), SI
+	LEAQ         (BX)(SI*4), DI
+	LEAQ         (DI)(SI*4), R8
+	LEAQ         (R8)(SI*4), SI
+	VBROADCASTSS word4b000080<>+0(SB), Z0
+	VBROADCASTSS word4b000000<>+0(SB), Z1
+	VBROADCASTSS signs+88(FP), Z2
+	MOVQ         gains_len+72(FP), R9
+	XORQ         R10, R10
+
+l275:
+	CMPQ        R9, $0x00000040
+	JL          l276
+	VMOVUPS     (DX)(R10*4), Z3
+	VMOVUPS     (BX)(R10*4), Z4
+	VMOVUPS     (DI)(R10*4), Z5
+	VMOVUPS     (R8)(R10*4), Z6
+	VMOVUPS     (SI)(R10*4), Z7
+	VFMADD213PS Z0, Z3, Z4
+	VFMADD213PS Z0, Z3, Z5
+	VPSLLD      $0x08, Z5, Z5
+	VPADDD      Z5, Z4, Z4
+	VFMADD213PS Z0, Z3, Z6
+	VPSLLD      $0x10, Z6, Z5
+	VPADDD      Z5, Z4, Z4
+	VFMADD213PS Z0, Z3, Z7
+	VPSLLD      $0x18, Z7, Z3
+	VPADDD      Z3, Z4, Z4
+	VPSUBD      Z1, Z4, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, (AX)(R10*4)
+	VMOVUPS     64(DX)(R10*4), Z3
+	VMOVUPS     64(BX)(R10*4), Z4
+	VMOVUPS     64(DI)(R10*4), Z5
+	VMOVUPS     64(R8)(R10*4), Z6
+	VMOVUPS     64(SI)(R10*4), Z7
+	VFMADD213PS Z0, Z3, Z4
+	VFMADD213PS Z0, Z3, Z5
+	VPSLLD      $0x08, Z5, Z5
+	VPADDD      Z5, Z4, Z4
+	VFMADD213PS Z0, Z3, Z6
+	VPSLLD      $0x10, Z6, Z5
+	VPADDD      Z5, Z4, Z4
+	VFMADD213PS Z0, Z3, Z7
+	VPSLLD      $0x18, Z7, Z3
+	VPADDD      Z3, Z4, Z4
+	VPSUBD      Z1, Z4, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, 64(AX)(R10*4)
+	VMOVUPS     128(DX)(R10*4), Z3
+	VMOVUPS     128(BX)(R10*4), Z4
+	VMOVUPS     128(DI)(R10*4), Z5
+	VMOVUPS     128(R8)(R10*4), Z6
+	VMOVUPS     128(SI)(R10*4), Z7
+	VFMADD213PS Z0, Z3, Z4
+	VFMADD213PS Z0, Z3, Z5
+	VPSLLD      $0x08, Z5, Z5
+	VPADDD      Z5, Z4, Z4
+	VFMADD213PS Z0, Z3, Z6
+	VPSLLD      $0x10, Z6, Z5
+	VPADDD      Z5, Z4, Z4
+	VFMADD213PS Z0, Z3, Z7
+	VPSLLD      $0x18, Z7, Z3
+	VPADDD      Z3, Z4, Z4
+	VPSUBD      Z1, Z4, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, 128(AX)(R10*4)
+	VMOVUPS     192(DX)(R10*4), Z3
+	VMOVUPS     192(BX)(R10*4), Z4
+	VMOVUPS     192(DI)(R10*4), Z5
+	VMOVUPS     192(R8)(R10*4), Z6
+	VMOVUPS     192(SI)(R10*4), Z7
+	VFMADD213PS Z0, Z3, Z4
+	VFMADD213PS Z0, Z3, Z5
+	VPSLLD      $0x08, Z5, Z5
+	VPADDD      Z5, Z4, Z4
+	VFMADD213PS Z0, Z3, Z6
+	VPSLLD      $0x10, Z6, Z5
+	VPADDD      Z5, Z4, Z4
+	VFMADD213PS Z0, Z3, Z7
+	VPSLLD      $0x18, Z7, Z3
+	VPADDD      Z3, Z4, Z4
+	VPSUBD      Z1, Z4, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, 192(AX)(R10*4)
+	ADDQ        CX, AX
+	ADDQ        $0x00000040, R10
+	SUBQ        $0x00000040, R9
+	JMP         l275
+
+l276:
+l277:
+	CMPQ        R9, $0x00000010
+	JL          l278
+	VMOVUPS     (DX)(R10*4), Z3
+	VMOVUPS     (BX)(R10*4), Z4
+	VMOVUPS     (DI)(R10*4), Z5
+	VMOVUPS     (R8)(R10*4), Z6
+	VMOVUPS     (SI)(R10*4), Z7
+	VFMADD213PS Z0, Z3, Z4
+	VFMADD213PS Z0, Z3, Z5
+	VPSLLD      $0x08, Z5, Z5
+	VPADDD      Z5, Z4, Z4
+	VFMADD213PS Z0, Z3, Z6
+	VPSLLD      $0x10, Z6, Z5
+	VPADDD      Z5, Z4, Z4
+	VFMADD213PS Z0, Z3, Z7
+	VPSLLD      $0x18, Z7, Z3
+	VPADDD      Z3, Z4, Z4
+	VPSUBD      Z1, Z4, Z3
+	VXORPS      Z2, Z3, Z3
+	VMOVUPS     Z3, (AX)(R10*4)
+	ADDQ        $0x00000010, R10
+	SUBQ        $0x00000010, R9
+	JMP         l277
+
+l278:
+	TESTQ        R9, R9
+	JZ           l279
+	VPBROADCASTD R9, Z3
+	VPCMPGTD     lanes<>+0(SB), Z3, K1
+	VMOVUPS.Z    (DX)(R10*4), K1, Z3
+	VMOVUPS.Z    (BX)(R10*4), K1, Z4
+	VMOVUPS.Z    (DI)(R10*4), K1, Z5
+	VMOVUPS.Z    (R8)(R10*4), K1, Z6
+	VMOVUPS.Z    (SI)(R10*4), K1, Z7
+	VFMADD213PS  Z0, Z3, Z4
+	VFMADD213PS  Z0, Z3, Z5
+	VPSLLD       $0x08, Z5, Z5
+	VPADDD       Z5, Z4, Z4
+	VFMADD213PS  Z0, Z3, Z6
+	VPSLLD       $0x10, Z6, Z5
+	VPADDD       Z5, Z4, Z4
+	VFMADD213PS  Z0, Z3, Z7
+	VPSLLD       $0x18, Z7, Z0
+	VPADDD       Z0, Z4, Z4
+	VPSUBD       Z1, Z4, Z0
+	VXORPS       Z2, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(R10*4)
+
+l279:
+	VZEROUPPER
+	RET
+
+// func bfloat16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bfloat16AcrossAVX512(SB), NOSPLIT, $0-88
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         dstStride+24(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         srcStride+56(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         words+72(FP), BX
+	MOVQ         src_base+32(FP), SI
+	LEAQ         (SI)(BX*4), DI
+	VBROADCASTSS word00008000<>+0(SB), Z0
+	VBROADCASTSS wordffff0000<>+0(SB), Z1
+	MOVQ         rows+64(FP), R8
+	XORQ         R9, R9
+
+l280:
+	XORQ R10, R10
+	MOVQ BX, R11
+
+l281:
+	CMPQ    R11, $0x00000010
+	JL      l282
+	VMOVUPS (SI)(R10*4), Z2
+	VMOVUPS (DI)(R10*4), Z3
 	VPADDD  Z0, Z2, Z2
-	VMOVUPS (DX)(SI*4), Z3
 	VPADDD  Z0, Z3, Z3
 	VPSRLD  $0x10, Z2, Z2
 	VANDPS  Z1, Z3, Z3
 	VORPS   Z3, Z2, Z2
-	VMOVUPS Z2, (AX)(SI*4)
-	ADDQ    $0x00000010, SI
-	SUBQ    $0x00000010, BX
-	JMP     l164
+	VMOVUPS Z2, (AX)(R10*4)
+	ADDQ    $0x00000010, R10
+	SUBQ    $0x00000010, R11
+	JMP     l281
 
-l165:
-	TESTQ        BX, BX
-	JZ           l166
-	VPBROADCASTD BX, Z2
+l282:
+	TESTQ        R11, R11
+	JZ           l283
+	VPBROADCASTD R11, Z2
 	VPCMPGTD     lanes<>+0(SB), Z2, K1
-	VMOVUPS.Z    (CX)(SI*4), K1, Z2
+	VMOVUPS.Z    (SI)(R10*4), K1, Z2
+	VMOVUPS.Z    (DI)(R10*4), K1, Z3
 	VPADDD       Z0, Z2, Z2
-	VMOVUPS.Z    (DX)(SI*4), K1, Z3
-	VPADDD       Z0, Z3, Z0
+	VPADDD       Z0, Z3, Z3
 	VPSRLD       $0x10, Z2, Z2
-	VANDPS       Z1, Z0, Z0
-	VORPS        Z0, Z2, Z0
-	VMOVUPS      Z0, K1, (AX)(SI*4)
+	VANDPS       Z1, Z3, Z3
+	VORPS        Z3, Z2, Z2
+	VMOVUPS      Z2, K1, (AX)(R10*4)
 
-l166:
+l283:
+	ADDQ CX, AX
+	ADDQ DX, SI
+	ADDQ DX, DI
+	INCQ R9
+	CMPQ R9, R8
+	JL   l280
 	VZEROUPPER
 	RET
 
@@ -3608,6 +9064,237 @@ GLOBL word00008000<>(SB), RODATA|NOPTR, $4
 
 DATA wordffff0000<>+0(SB)/4, $0xffff0000
 GLOBL wordffff0000<>(SB), RODATA|NOPTR, $4
+
+// func bfloat16DownAVX512(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·bfloat16DownAVX512(SB), NOSPLIT, $0-92
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         skip+24(FP), CX
+	SHLQ         $0x02, CX
+	MOVQ         gains_base+64(FP), DX
+	MOVQ         src_base+32(FP), DX
+	MOVQ         termStride+56(FP), BX
+	LEAQ         (DX)(BX*4), BX
+	VBROADCASTSS word00008000<>+0(SB), Z0
+	VBROADCASTSS wordffff0000<>+0(SB), Z1
+	MOVQ         gains_len+72(FP), SI
+	XORQ         DI, DI
+
+l284:
+	CMPQ    SI, $0x00000040
+	JL      l285
+	VMOVUPS (DX)(DI*4), Z2
+	VMOVUPS (BX)(DI*4), Z3
+	VPADDD  Z0, Z2, Z2
+	VPADDD  Z0, Z3, Z3
+	VPSRLD  $0x10, Z2, Z2
+	VANDPS  Z1, Z3, Z3
+	VORPS   Z3, Z2, Z2
+	VMOVUPS Z2, (AX)(DI*4)
+	VMOVUPS 64(DX)(DI*4), Z2
+	VMOVUPS 64(BX)(DI*4), Z3
+	VPADDD  Z0, Z2, Z2
+	VPADDD  Z0, Z3, Z3
+	VPSRLD  $0x10, Z2, Z2
+	VANDPS  Z1, Z3, Z3
+	VORPS   Z3, Z2, Z2
+	VMOVUPS Z2, 64(AX)(DI*4)
+	VMOVUPS 128(DX)(DI*4), Z2
+	VMOVUPS 128(BX)(DI*4), Z3
+	VPADDD  Z0, Z2, Z2
+	VPADDD  Z0, Z3, Z3
+	VPSRLD  $0x10, Z2, Z2
+	VANDPS  Z1, Z3, Z3
+	VORPS   Z3, Z2, Z2
+	VMOVUPS Z2, 128(AX)(DI*4)
+	VMOVUPS 192(DX)(DI*4), Z2
+	VMOVUPS 192(BX)(DI*4), Z3
+	VPADDD  Z0, Z2, Z2
+	VPADDD  Z0, Z3, Z3
+	VPSRLD  $0x10, Z2, Z2
+	VANDPS  Z1, Z3, Z3
+	VORPS   Z3, Z2, Z2
+	VMOVUPS Z2, 192(AX)(DI*4)
+	ADDQ    CX, AX
+	ADDQ    $0x00000040, DI
+	SUBQ    $0x00000040, SI
+	JMP     l284
+
+l285:
+l286:
+	CMPQ    SI, $0x00000010
+	JL      l287
+	VMOVUPS (DX)(DI*4), Z2
+	VMOVUPS (BX)(DI*4), Z3
+	VPADDD  Z0, Z2, Z2
+	VPADDD  Z0, Z3, Z3
+	VPSRLD  $0x10, Z2, Z2
+	VANDPS  Z1, Z3, Z3
+	VORPS   Z3, Z2, Z2
+	VMOVUPS Z2, (AX)(DI*4)
+	ADDQ    $0x00000010, DI
+	SUBQ    $0x00000010, SI
+	JMP     l286
+
+l287:
+	TESTQ        SI, SI
+	JZ           l288
+	VPBROADCASTD SI, Z2
+	VPCMPGTD     lanes<>+0(SB), Z2, K1
+	VMOVUPS.Z    (DX)(DI*4), K1, Z2
+	VMOVUPS.Z    (BX)(DI*4), K1, Z3
+	VPADDD       Z0, Z2, Z2
+	VPADDD       Z0, Z3, Z0
+	VPSRLD       $0x10, Z2, Z2
+	VANDPS       Z1, Z0, Z0
+	VORPS        Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (AX)(DI*4)
+
+l288:
+	VZEROUPPER
+	RET
+
+// func peaksAVX512(gains []float32, scales []float32, src []float32, stride int, rows int, limit float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·peaksAVX512(SB), NOSPLIT, $0-92
+	MOVQ         gains_base+0(FP), AX
+	MOVQ         scales_base+24(FP), CX
+	MOVQ         stride+72(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         rows+80(FP), BX
+	VBROADCASTSS word7fffffff<>+0(SB), Z0
+	VBROADCASTSS limit+88(FP), Z1
+	MOVQ         gains_len+8(FP), SI
+	XORQ         DI, DI
+
+l289:
+	CMPQ         SI, $0x00000080
+	JL           l290
+	VBROADCASTSS word1e3ce508<>+0(SB), Z2
+	VBROADCASTSS word1e3ce508<>+0(SB), Z3
+	VBROADCASTSS word1e3ce508<>+0(SB), Z4
+	VBROADCASTSS word1e3ce508<>+0(SB), Z5
+	VBROADCASTSS word1e3ce508<>+0(SB), Z6
+	VBROADCASTSS word1e3ce508<>+0(SB), Z7
+	VBROADCASTSS word1e3ce508<>+0(SB), Z8
+	VBROADCASTSS word1e3ce508<>+0(SB), Z9
+	MOVQ         src_base+48(FP), R8
+	XORQ         R9, R9
+
+l291:
+	VMOVUPS (R8)(DI*4), Z10
+	VANDPS  Z0, Z10, Z10
+	VPMAXSD Z10, Z2, Z2
+	VMOVUPS 64(R8)(DI*4), Z10
+	VANDPS  Z0, Z10, Z10
+	VPMAXSD Z10, Z3, Z3
+	VMOVUPS 128(R8)(DI*4), Z10
+	VANDPS  Z0, Z10, Z10
+	VPMAXSD Z10, Z4, Z4
+	VMOVUPS 192(R8)(DI*4), Z10
+	VANDPS  Z0, Z10, Z10
+	VPMAXSD Z10, Z5, Z5
+	VMOVUPS 256(R8)(DI*4), Z10
+	VANDPS  Z0, Z10, Z10
+	VPMAXSD Z10, Z6, Z6
+	VMOVUPS 320(R8)(DI*4), Z10
+	VANDPS  Z0, Z10, Z10
+	VPMAXSD Z10, Z7, Z7
+	VMOVUPS 384(R8)(DI*4), Z10
+	VANDPS  Z0, Z10, Z10
+	VPMAXSD Z10, Z8, Z8
+	VMOVUPS 448(R8)(DI*4), Z10
+	VANDPS  Z0, Z10, Z10
+	VPMAXSD Z10, Z9, Z9
+	ADDQ    DX, R8
+	INCQ    R9
+	CMPQ    R9, BX
+	JL      l291
+	VDIVPS  Z2, Z1, Z10
+	VMOVUPS Z10, (AX)(DI*4)
+	VDIVPS  Z1, Z2, Z2
+	VMOVUPS Z2, (CX)(DI*4)
+	VDIVPS  Z3, Z1, Z2
+	VMOVUPS Z2, 64(AX)(DI*4)
+	VDIVPS  Z1, Z3, Z2
+	VMOVUPS Z2, 64(CX)(DI*4)
+	VDIVPS  Z4, Z1, Z2
+	VMOVUPS Z2, 128(AX)(DI*4)
+	VDIVPS  Z1, Z4, Z2
+	VMOVUPS Z2, 128(CX)(DI*4)
+	VDIVPS  Z5, Z1, Z2
+	VMOVUPS Z2, 192(AX)(DI*4)
+	VDIVPS  Z1, Z5, Z2
+	VMOVUPS Z2, 192(CX)(DI*4)
+	VDIVPS  Z6, Z1, Z2
+	VMOVUPS Z2, 256(AX)(DI*4)
+	VDIVPS  Z1, Z6, Z2
+	VMOVUPS Z2, 256(CX)(DI*4)
+	VDIVPS  Z7, Z1, Z2
+	VMOVUPS Z2, 320(AX)(DI*4)
+	VDIVPS  Z1, Z7, Z2
+	VMOVUPS Z2, 320(CX)(DI*4)
+	VDIVPS  Z8, Z1, Z2
+	VMOVUPS Z2, 384(AX)(DI*4)
+	VDIVPS  Z1, Z8, Z2
+	VMOVUPS Z2, 384(CX)(DI*4)
+	VDIVPS  Z9, Z1, Z2
+	VMOVUPS Z2, 448(AX)(DI*4)
+	VDIVPS  Z1, Z9, Z2
+	VMOVUPS Z2, 448(CX)(DI*4)
+	ADDQ    $0x00000080, DI
+	SUBQ    $0x00000080, SI
+	JMP     l289
+
+l290:
+l292:
+	CMPQ         SI, $0x00000010
+	JL           l293
+	VBROADCASTSS word1e3ce508<>+0(SB), Z2
+	MOVQ         src_base+48(FP), R8
+	XORQ         R9, R9
+
+l294:
+	VMOVUPS (R8)(DI*4), Z3
+	VANDPS  Z0, Z3, Z3
+	VPMAXSD Z3, Z2, Z2
+	ADDQ    DX, R8
+	INCQ    R9
+	CMPQ    R9, BX
+	JL      l294
+	VDIVPS  Z2, Z1, Z3
+	VMOVUPS Z3, (AX)(DI*4)
+	VDIVPS  Z1, Z2, Z2
+	VMOVUPS Z2, (CX)(DI*4)
+	ADDQ    $0x00000010, DI
+	SUBQ    $0x00000010, SI
+	JMP     l292
+
+l293:
+	TESTQ        SI, SI
+	JZ           l295
+	VPBROADCASTD SI, Z2
+	VPCMPGTD     lanes<>+0(SB), Z2, K1
+	VBROADCASTSS word1e3ce508<>+0(SB), Z2
+	MOVQ         src_base+48(FP), SI
+	XORQ         R8, R8
+
+l296:
+	VMOVUPS.Z (SI)(DI*4), K1, Z3
+	VANDPS    Z0, Z3, Z3
+	VPMAXSD   Z3, Z2, Z2
+	ADDQ      DX, SI
+	INCQ      R8
+	CMPQ      R8, BX
+	JL        l296
+	VDIVPS    Z2, Z1, Z0
+	VMOVUPS   Z0, K1, (AX)(DI*4)
+	VDIVPS    Z1, Z2, Z0
+	VMOVUPS   Z0, K1, (CX)(DI*4)
+
+l295:
+	VZEROUPPER
+	RET
 
 // func addWherePositiveAVX2(dst []float32, x []float32, gate []float32)
 // Requires: AVX, AVX2
@@ -3619,9 +9306,9 @@ TEXT ·addWherePositiveAVX2(SB), NOSPLIT, $0-72
 	MOVQ   dst_len+8(FP), BX
 	XORQ   SI, SI
 
-l167:
+l297:
 	CMPQ      BX, $0x00000008
-	JL        l168
+	JL        l298
 	VMOVUPS   (AX)(SI*4), Y1
 	VMOVUPS   (CX)(SI*4), Y2
 	VADDPS    Y2, Y1, Y2
@@ -3631,11 +9318,11 @@ l167:
 	VMOVUPS   Y1, (AX)(SI*4)
 	ADDQ      $0x00000008, SI
 	SUBQ      $0x00000008, BX
-	JMP       l167
+	JMP       l297
 
-l168:
+l298:
 	TESTQ        BX, BX
-	JZ           l169
+	JZ           l299
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     lanes<>+0(SB), Y1, Y1
@@ -3647,7 +9334,7 @@ l168:
 	VBLENDVPS    Y0, Y3, Y2, Y2
 	VMASKMOVPS   Y2, Y1, (AX)(SI*4)
 
-l169:
+l299:
 	VZEROUPPER
 	RET
 
@@ -3663,9 +9350,9 @@ TEXT ·addDroppedAVX2(SB), NOSPLIT, $0-60
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 
-l170:
+l300:
 	CMPQ         DX, $0x00000008
-	JL           l171
+	JL           l301
 	VBROADCASTSS word9e3779b1<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y3
 	VPSRLD       $0x0f, Y3, Y4
@@ -3688,11 +9375,11 @@ l170:
 	VPADDD       Y3, Y2, Y2
 	ADDQ         $0x00000008, BX
 	SUBQ         $0x00000008, DX
-	JMP          l170
+	JMP          l300
 
-l171:
+l301:
 	TESTQ        DX, DX
-	JZ           l172
+	JZ           l302
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     lanes<>+0(SB), Y3, Y3
@@ -3717,7 +9404,7 @@ l171:
 	VBROADCASTSS word00000008<>+0(SB), Y0
 	VPADDD       Y0, Y2, Y2
 
-l172:
+l302:
 	VZEROUPPER
 	RET
 
@@ -3753,9 +9440,9 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-116
 	MOVQ         weights_len+8(FP), SI
 	XORQ         DI, DI
 
-l173:
+l303:
 	CMPQ         SI, $0x00000008
-	JL           l174
+	JL           l304
 	VMOVUPS      (CX)(DI*4), Y8
 	VMULPS       Y0, Y8, Y8
 	VBROADCASTSS word2d2febff<>+0(SB), Y9
@@ -3783,11 +9470,11 @@ l173:
 	VMOVUPS      Y8, (AX)(DI*4)
 	ADDQ         $0x00000008, DI
 	SUBQ         $0x00000008, SI
-	JMP          l173
+	JMP          l303
 
-l174:
+l304:
 	TESTQ        SI, SI
-	JZ           l175
+	JZ           l305
 	VMOVQ        SI, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     lanes<>+0(SB), Y8, Y8
@@ -3817,7 +9504,7 @@ l174:
 	VFNMADD231PS Y1, Y3, Y0
 	VMASKMOVPS   Y0, Y8, (AX)(DI*4)
 
-l175:
+l305:
 	VZEROUPPER
 	RET
 
@@ -3837,9 +9524,9 @@ TEXT ·addWherePositiveAVX512(SB), NOSPLIT, $0-72
 	MOVQ   dst_len+8(FP), BX
 	XORQ   SI, SI
 
-l176:
+l306:
 	CMPQ    BX, $0x00000010
-	JL      l177
+	JL      l307
 	VMOVUPS (AX)(SI*4), Z1
 	VMOVUPS (CX)(SI*4), Z2
 	VADDPS  Z2, Z1, Z2
@@ -3849,11 +9536,11 @@ l176:
 	VMOVUPS Z1, (AX)(SI*4)
 	ADDQ    $0x00000010, SI
 	SUBQ    $0x00000010, BX
-	JMP     l176
+	JMP     l306
 
-l177:
+l307:
 	TESTQ        BX, BX
-	JZ           l178
+	JZ           l308
 	VPBROADCASTD BX, Z1
 	VPCMPGTD     lanes<>+0(SB), Z1, K1
 	VMOVUPS.Z    (AX)(SI*4), K1, Z1
@@ -3864,7 +9551,7 @@ l177:
 	VMOVAPS      Z2, K2, Z1
 	VMOVUPS      Z1, K1, (AX)(SI*4)
 
-l178:
+l308:
 	VZEROUPPER
 	RET
 
@@ -3880,9 +9567,9 @@ TEXT ·addDroppedAVX512(SB), NOSPLIT, $0-60
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 
-l179:
+l309:
 	CMPQ         DX, $0x00000010
-	JL           l180
+	JL           l310
 	VBROADCASTSS word9e3779b1<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z3
 	VPSRLD       $0x0f, Z3, Z4
@@ -3905,11 +9592,11 @@ l179:
 	VPADDD       Z3, Z2, Z2
 	ADDQ         $0x00000010, BX
 	SUBQ         $0x00000010, DX
-	JMP          l179
+	JMP          l309
 
-l180:
+l310:
 	TESTQ        DX, DX
-	JZ           l181
+	JZ           l311
 	VPBROADCASTD DX, Z3
 	VPCMPGTD     lanes<>+0(SB), Z3, K1
 	VBROADCASTSS word9e3779b1<>+0(SB), Z3
@@ -3933,7 +9620,7 @@ l180:
 	VBROADCASTSS word00000010<>+0(SB), Z0
 	VPADDD       Z0, Z2, Z2
 
-l181:
+l311:
 	VZEROUPPER
 	RET
 
@@ -3960,9 +9647,9 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-116
 	MOVQ         weights_len+8(FP), SI
 	XORQ         DI, DI
 
-l182:
+l312:
 	CMPQ         SI, $0x00000010
-	JL           l183
+	JL           l313
 	VMOVUPS      (CX)(DI*4), Z8
 	VMULPS       Z0, Z8, Z8
 	VBROADCASTSS word2d2febff<>+0(SB), Z9
@@ -3990,11 +9677,11 @@ l182:
 	VMOVUPS      Z8, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	SUBQ         $0x00000010, SI
-	JMP          l182
+	JMP          l312
 
-l183:
+l313:
 	TESTQ        SI, SI
-	JZ           l184
+	JZ           l314
 	VPBROADCASTD SI, Z8
 	VPCMPGTD     lanes<>+0(SB), Z8, K1
 	VMOVUPS.Z    (CX)(DI*4), K1, Z8
@@ -4023,7 +9710,7 @@ l183:
 	VFNMADD231PS Z1, Z3, Z0
 	VMOVUPS      Z0, K1, (AX)(DI*4)
 
-l184:
+l314:
 	VZEROUPPER
 	RET
 
@@ -4042,9 +9729,9 @@ TEXT ·cellAVX2(SB), NOSPLIT, $0-120
 	LEAQ (AX)(AX*2), R9
 	XORQ R10, R10
 
-l185:
+l315:
 	CMPQ         R9, $0x00000008
-	JL           l186
+	JL           l316
 	VMOVUPS      (CX)(R10*4), Y0
 	VMOVUPS      (DI)(R10*4), Y1
 	VADDPS       Y1, Y0, Y0
@@ -4075,11 +9762,11 @@ l185:
 	VMOVUPS      Y0, (CX)(R10*4)
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000008, R9
-	JMP          l185
+	JMP          l315
 
-l186:
+l316:
 	TESTQ        R9, R9
-	JZ           l187
+	JZ           l317
 	VMOVQ        R9, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     lanes<>+0(SB), Y0, Y0
@@ -4112,15 +9799,15 @@ l186:
 	VFMADD213PS  Y2, Y2, Y1
 	VMASKMOVPS   Y1, Y0, (CX)(R10*4)
 
-l187:
+l317:
 	MOVQ before_base+48(FP), DI
 	MOVQ memory_base+72(FP), R9
 	XORQ R10, R10
 	MOVQ AX, R11
 
-l188:
+l318:
 	CMPQ         R11, $0x00000008
-	JL           l189
+	JL           l319
 	VMOVUPS      (SI)(R10*4), Y0
 	VMOVUPS      (R8)(R10*4), Y1
 	VADDPS       Y1, Y0, Y0
@@ -4154,11 +9841,11 @@ l188:
 	VMOVUPS      Y0, (R9)(R10*4)
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000008, R11
-	JMP          l188
+	JMP          l318
 
-l189:
+l319:
 	TESTQ        R11, R11
-	JZ           l190
+	JZ           l320
 	VMOVQ        R11, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     lanes<>+0(SB), Y0, Y0
@@ -4194,13 +9881,13 @@ l189:
 	VFMADD231PS  Y2, Y3, Y1
 	VMASKMOVPS   Y1, Y0, (R9)(R10*4)
 
-l190:
+l320:
 	MOVQ state_base+96(FP), CX
 	XORQ DX, DX
 
-l191:
+l321:
 	CMPQ         AX, $0x00000008
-	JL           l192
+	JL           l322
 	VMOVUPS      (BX)(DX*4), Y0
 	VMOVUPS      (R9)(DX*4), Y1
 	VBROADCASTSS word409f0a3d<>+0(SB), Y2
@@ -4228,11 +9915,11 @@ l191:
 	VMOVUPS      Y0, (CX)(DX*4)
 	ADDQ         $0x00000008, DX
 	SUBQ         $0x00000008, AX
-	JMP          l191
+	JMP          l321
 
-l192:
+l322:
 	TESTQ        AX, AX
-	JZ           l193
+	JZ           l323
 	VMOVQ        AX, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     lanes<>+0(SB), Y0, Y0
@@ -4262,7 +9949,7 @@ l192:
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y0, (CX)(DX*4)
 
-l193:
+l323:
 	VZEROUPPER
 	RET
 
@@ -4305,9 +9992,9 @@ TEXT ·cellBackAVX2(SB), NOSPLIT, $0-120
 	VBROADCASTSS word3f800000<>+0(SB), Y0
 	XORQ         R11, R11
 
-l194:
+l324:
 	CMPQ         AX, $0x00000008
-	JL           l195
+	JL           l325
 	VMOVUPS      (R8)(R11*4), Y1
 	VBROADCASTSS word409f0a3d<>+0(SB), Y2
 	VBROADCASTSS wordc09f0a3d<>+0(SB), Y3
@@ -4371,11 +10058,11 @@ l194:
 	VMOVUPS      Y1, (R10)(R11*4)
 	ADDQ         $0x00000008, R11
 	SUBQ         $0x00000008, AX
-	JMP          l194
+	JMP          l324
 
-l195:
+l325:
 	TESTQ        AX, AX
-	JZ           l196
+	JZ           l326
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     lanes<>+0(SB), Y1, Y1
@@ -4441,7 +10128,7 @@ l195:
 	VSUBPS       Y2, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (R10)(R11*4)
 
-l196:
+l326:
 	VZEROUPPER
 	RET
 
@@ -4460,9 +10147,9 @@ TEXT ·cellAVX512(SB), NOSPLIT, $0-120
 	LEAQ (AX)(AX*2), R9
 	XORQ R10, R10
 
-l197:
+l327:
 	CMPQ         R9, $0x00000010
-	JL           l198
+	JL           l328
 	VMOVUPS      (CX)(R10*4), Z0
 	VMOVUPS      (DI)(R10*4), Z1
 	VADDPS       Z1, Z0, Z0
@@ -4493,11 +10180,11 @@ l197:
 	VMOVUPS      Z0, (CX)(R10*4)
 	ADDQ         $0x00000010, R10
 	SUBQ         $0x00000010, R9
-	JMP          l197
+	JMP          l327
 
-l198:
+l328:
 	TESTQ        R9, R9
-	JZ           l199
+	JZ           l329
 	VPBROADCASTD R9, Z0
 	VPCMPGTD     lanes<>+0(SB), Z0, K1
 	VMOVUPS.Z    (CX)(R10*4), K1, Z0
@@ -4529,15 +10216,15 @@ l198:
 	VFMADD213PS  Z1, Z1, Z0
 	VMOVUPS      Z0, K1, (CX)(R10*4)
 
-l199:
+l329:
 	MOVQ before_base+48(FP), DI
 	MOVQ memory_base+72(FP), R9
 	XORQ R10, R10
 	MOVQ AX, R11
 
-l200:
+l330:
 	CMPQ         R11, $0x00000010
-	JL           l201
+	JL           l331
 	VMOVUPS      (SI)(R10*4), Z0
 	VMOVUPS      (R8)(R10*4), Z1
 	VADDPS       Z1, Z0, Z0
@@ -4571,11 +10258,11 @@ l200:
 	VMOVUPS      Z0, (R9)(R10*4)
 	ADDQ         $0x00000010, R10
 	SUBQ         $0x00000010, R11
-	JMP          l200
+	JMP          l330
 
-l201:
+l331:
 	TESTQ        R11, R11
-	JZ           l202
+	JZ           l332
 	VPBROADCASTD R11, Z0
 	VPCMPGTD     lanes<>+0(SB), Z0, K1
 	VMOVUPS.Z    (SI)(R10*4), K1, Z0
@@ -4610,13 +10297,13 @@ l201:
 	VFMADD231PS  Z1, Z2, Z0
 	VMOVUPS      Z0, K1, (R9)(R10*4)
 
-l202:
+l332:
 	MOVQ state_base+96(FP), CX
 	XORQ DX, DX
 
-l203:
+l333:
 	CMPQ         AX, $0x00000010
-	JL           l204
+	JL           l334
 	VMOVUPS      (BX)(DX*4), Z0
 	VMOVUPS      (R9)(DX*4), Z1
 	VBROADCASTSS word409f0a3d<>+0(SB), Z2
@@ -4644,11 +10331,11 @@ l203:
 	VMOVUPS      Z0, (CX)(DX*4)
 	ADDQ         $0x00000010, DX
 	SUBQ         $0x00000010, AX
-	JMP          l203
+	JMP          l333
 
-l204:
+l334:
 	TESTQ        AX, AX
-	JZ           l205
+	JZ           l335
 	VPBROADCASTD AX, Z0
 	VPCMPGTD     lanes<>+0(SB), Z0, K1
 	VMOVUPS.Z    (BX)(DX*4), K1, Z0
@@ -4677,7 +10364,7 @@ l204:
 	VMULPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (CX)(DX*4)
 
-l205:
+l335:
 	VZEROUPPER
 	RET
 
@@ -4696,9 +10383,9 @@ TEXT ·cellBackAVX512(SB), NOSPLIT, $0-120
 	VBROADCASTSS word3f800000<>+0(SB), Z0
 	XORQ         R11, R11
 
-l206:
+l336:
 	CMPQ         AX, $0x00000010
-	JL           l207
+	JL           l337
 	VMOVUPS      (R8)(R11*4), Z1
 	VBROADCASTSS word409f0a3d<>+0(SB), Z2
 	VBROADCASTSS wordc09f0a3d<>+0(SB), Z3
@@ -4762,11 +10449,11 @@ l206:
 	VMOVUPS      Z1, (R10)(R11*4)
 	ADDQ         $0x00000010, R11
 	SUBQ         $0x00000010, AX
-	JMP          l206
+	JMP          l336
 
-l207:
+l337:
 	TESTQ        AX, AX
-	JZ           l208
+	JZ           l338
 	VPBROADCASTD AX, Z1
 	VPCMPGTD     lanes<>+0(SB), Z1, K1
 	VMOVUPS.Z    (R8)(R11*4), K1, Z1
@@ -4831,7 +10518,7 @@ l207:
 	VSUBPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (R10)(R11*4)
 
-l208:
+l338:
 	VZEROUPPER
 	RET
 
@@ -4859,7 +10546,7 @@ TEXT ·doubleAVX2(SB), NOSPLIT, $0-104
 	MOVQ   depth+96(FP), SI
 	XORQ   DI, DI
 
-l209:
+l339:
 	VMOVUPD      (DX), Y12
 	VMOVUPD      32(DX), Y13
 	VBROADCASTSD (AX), Y14
@@ -4884,7 +10571,7 @@ l209:
 	ADDQ         BX, DX
 	INCQ         DI
 	CMPQ         DI, SI
-	JL           l209
+	JL           l339
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
 	SHLQ         $0x03, CX
@@ -4945,7 +10632,7 @@ TEXT ·doubleAVX512(SB), NOSPLIT, $0-104
 	MOVQ   depth+96(FP), SI
 	XORQ   DI, DI
 
-l210:
+l340:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VBROADCASTSD (AX), Z14
@@ -4970,7 +10657,7 @@ l210:
 	ADDQ         BX, DX
 	INCQ         DI
 	CMPQ         DI, SI
-	JL           l210
+	JL           l340
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
 	SHLQ         $0x03, CX
@@ -5042,9 +10729,9 @@ TEXT ·contrastAVX2(SB), NOSPLIT, $32-104
 	MOVQ    x_len+32(FP), CX
 	XORQ    R10, R10
 
-l211:
+l341:
 	CMPQ        CX, $0x00000008
-	JL          l212
+	JL          l342
 	VMOVUPS     (AX)(R10*4), Y6
 	VMOVUPS     (BX)(R10*4), Y7
 	VFMADD231PS Y7, Y6, Y0
@@ -5060,11 +10747,11 @@ l211:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        $0x00000008, R10
 	SUBQ        $0x00000008, CX
-	JMP         l211
+	JMP         l341
 
-l212:
+l342:
 	TESTQ        CX, CX
-	JZ           l213
+	JZ           l343
 	VMOVQ        CX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     lanes<>+0(SB), Y6, Y6
@@ -5082,7 +10769,7 @@ l212:
 	VMASKMOVPS   (DX)(R10*4), Y6, Y6
 	VFMADD231PS  Y6, Y7, Y5
 
-l213:
+l343:
 	MOVQ         labels+88(FP), CX
 	VMOVUPS      (CX), Y6
 	VHADDPS      Y1, Y0, Y0
@@ -5131,9 +10818,9 @@ l213:
 	MOVQ         x_len+32(FP), R10
 	XORQ         R11, R11
 
-l214:
+l344:
 	CMPQ        R10, $0x00000008
-	JL          l215
+	JL          l345
 	VMOVUPS     (AX)(R11*4), Y6
 	VMOVUPS     (CX)(R11*4), Y7
 	VMOVUPS     (BX)(R11*4), Y8
@@ -5163,11 +10850,11 @@ l214:
 	VMOVUPS     Y7, (CX)(R11*4)
 	ADDQ        $0x00000008, R11
 	SUBQ        $0x00000008, R10
-	JMP         l214
+	JMP         l344
 
-l215:
+l345:
 	TESTQ        R10, R10
-	JZ           l216
+	JZ           l346
 	VMOVQ        R10, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     lanes<>+0(SB), Y6, Y6
@@ -5199,7 +10886,7 @@ l215:
 	VMASKMOVPS   Y0, Y6, (DX)(R11*4)
 	VMASKMOVPS   Y8, Y6, (CX)(R11*4)
 
-l216:
+l346:
 	VZEROUPPER
 	RET
 
@@ -5213,20 +10900,20 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-56
 	MOVQ rows_len+40(FP), BX
 	XORQ SI, SI
 
-l217:
+l347:
 	MOVLQSX (DX)(SI*4), DI
 	IMULQ   CX, DI
 	ADDQ    AX, DI
 	XORQ    R8, R8
 
-l218:
+l348:
 	PREFETCHT0 (DI)(R8*1)
 	ADDQ       $0x40, R8
 	CMPQ       R8, CX
-	JL         l218
+	JL         l348
 	INCQ       SI
 	CMPQ       SI, BX
-	JL         l217
+	JL         l347
 	VZEROUPPER
 	RET
 
@@ -5265,9 +10952,9 @@ TEXT ·contrastAVX512(SB), NOSPLIT, $32-104
 	MOVQ    x_len+32(FP), CX
 	XORQ    R10, R10
 
-l219:
+l349:
 	CMPQ        CX, $0x00000010
-	JL          l220
+	JL          l350
 	VMOVUPS     (AX)(R10*4), Z6
 	VMOVUPS     (BX)(R10*4), Z7
 	VFMADD231PS Z7, Z6, Z0
@@ -5283,11 +10970,11 @@ l219:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        $0x00000010, R10
 	SUBQ        $0x00000010, CX
-	JMP         l219
+	JMP         l349
 
-l220:
+l350:
 	TESTQ        CX, CX
-	JZ           l221
+	JZ           l351
 	VPBROADCASTD CX, Z6
 	VPCMPGTD     lanes<>+0(SB), Z6, K1
 	VMOVUPS.Z    (AX)(R10*4), K1, Z6
@@ -5304,7 +10991,7 @@ l220:
 	VMOVUPS.Z    (DX)(R10*4), K1, Z7
 	VFMADD231PS  Z7, Z6, Z5
 
-l221:
+l351:
 	MOVQ          labels+88(FP), CX
 	VMOVUPS       (CX), Y6
 	VEXTRACTF64X4 $0x01, Z0, Y7
@@ -5365,9 +11052,9 @@ l221:
 	MOVQ          x_len+32(FP), R10
 	XORQ          R11, R11
 
-l222:
+l352:
 	CMPQ        R10, $0x00000010
-	JL          l223
+	JL          l353
 	VMOVUPS     (AX)(R11*4), Z6
 	VMOVUPS     (CX)(R11*4), Z7
 	VMOVUPS     (BX)(R11*4), Z8
@@ -5397,11 +11084,11 @@ l222:
 	VMOVUPS     Z7, (CX)(R11*4)
 	ADDQ        $0x00000010, R11
 	SUBQ        $0x00000010, R10
-	JMP         l222
+	JMP         l352
 
-l223:
+l353:
 	TESTQ        R10, R10
-	JZ           l224
+	JZ           l354
 	VPBROADCASTD R10, Z6
 	VPCMPGTD     lanes<>+0(SB), Z6, K1
 	VMOVUPS.Z    (AX)(R11*4), K1, Z6
@@ -5432,6 +11119,6 @@ l223:
 	VMOVUPS      Z0, K1, (DX)(R11*4)
 	VMOVUPS      Z7, K1, (CX)(R11*4)
 
-l224:
+l354:
 	VZEROUPPER
 	RET

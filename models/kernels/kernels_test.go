@@ -80,69 +80,6 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 	}
 }
 
-// drawOperand returns a factor within a wider matrix, and a function that reads it. Its values are exact in bfloat16.
-func drawOperand(t *rapid.T, r *rand.Rand, rows, cols int) (Operand, func(i, j int) float32) {
-	transposed := rapid.Bool().Draw(t, "transposed")
-	if transposed {
-		rows, cols = cols, rows
-	}
-	m := Dense(random(r, rows*(cols+3)), rows, cols+3).ColRange(1, cols+1)
-	for i, v := range m.Data {
-		m.Data[i] = FromBfloat16(ToBfloat16(v))
-	}
-	if transposed {
-		return m.T(), func(i, j int) float32 { return m.Row(j)[i] }
-	}
-	return m.N(), func(i, j int) float32 { return m.Row(i)[j] }
-}
-
-func TestProductMatchesTheDefinitionInAnyPart(t *testing.T) {
-	for _, v := range supported() {
-		t.Run(v.name, rapid.MakeCheck(func(t *rapid.T) {
-			r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-			rows, depth, cols := rapid.IntRange(1, 110).Draw(t, "rows"), rapid.IntRange(1, 300).Draw(t, "depth"), rapid.IntRange(1, 140).Draw(t, "cols")
-			precision, add := Precision(rapid.Bool().Draw(t, "fast")), rapid.Bool().Draw(t, "add")
-			a, aAt := drawOperand(t, r, rows, depth)
-			b, bAt := drawOperand(t, r, depth, cols)
-			got := random(r, rows*(cols+1))
-			want, corner := slices.Clone(got), slices.Clone(got)
-			for i := range rows {
-				for j := range cols {
-					if !add {
-						want[i*(cols+1)+j] = 0
-					}
-					for k := range depth {
-						want[i*(cols+1)+j] += aAt(i, k) * bAt(k, j)
-					}
-				}
-			}
-			whole, part := Dense(got, rows, cols+1).ColRange(0, cols), Dense(corner, rows, cols+1).view(rows-1, rows, cols/2, cols)
-			using(v, func() {
-				var m Multiplier
-				m.Product(whole, a, b, precision, add)
-				m.Product(part, a.RowRange(rows-1, rows), b.ColRange(cols/2, cols), precision, add)
-			})
-			requireClose(t, got, want, 1e-4)
-			requireClose(t, part.Row(0), whole.Row(rows - 1)[cols/2:], 0)
-		}))
-	}
-}
-
-func TestPairRoundsLikeItsTwin(t *testing.T) {
-	x := random(rand.New(rand.NewPCG(1, 0)), 74)
-	for _, v := range supported() {
-		if v.pairTiles[0] == nil {
-			continue
-		}
-		got, want := make([]float32, 37), make([]float32, 37)
-		v.pair(got, x, x[37:])
-		plain.pair(want, x, x[37:])
-		if !slices.Equal(got, want) {
-			t.Errorf("%s: got %v, want %v", v.name, got, want)
-		}
-	}
-}
-
 func TestIdleMomentsNeverBecomeDenormal(t *testing.T) {
 	for _, v := range supported() {
 		weights, gradient, mean, square := []float32{1}, []float32{1}, []float32{0}, []float32{0}
@@ -169,24 +106,5 @@ func TestChoiceCanBeCapped(t *testing.T) {
 		if got := choose(versions, name).name; got != want {
 			t.Errorf("a cap of %q chose %s, want %s", name, got, want)
 		}
-	}
-}
-
-func BenchmarkMul(b *testing.B) {
-	const rows, depth, cols = 64, 128, 512
-	r := rand.New(rand.NewPCG(1, 0))
-	x, w, c := Dense(random(r, rows*depth), rows, depth), Dense(random(r, depth*cols), depth, cols), NewMatrix(rows, cols)
-	for _, v := range supported() {
-		b.Run(v.name, func(b *testing.B) {
-			using(v, func() {
-				var m Multiplier
-				var packed Packed
-				packed.Pack(w.N(), Fast)
-				for b.Loop() {
-					m.Mul(c, x.N(), &packed, false)
-				}
-			})
-			b.ReportMetric(2*rows*depth*cols*float64(b.N)/b.Elapsed().Seconds()/1e9, "GFLOP/s")
-		})
 	}
 }

@@ -12,10 +12,14 @@ const (
 // tile sets, or adds to, a few rows and one panel's columns of c. Value (i, k) of a is a[i*aRow+k*aCol].
 type tile func(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)
 
+// tiles has one tile for each number of rows, from 1.
+type tiles [tileRows]tile
+
 // Multiplier holds one goroutine's scratch space for matrix products. The zero value is ready.
 type Multiplier struct {
-	pairs, edge Matrix
-	packed      Packed
+	encoder
+	edge   Matrix
+	packed Packed
 }
 
 // Product adds a times b to c, or with add false sets c to it. The factors' shared dimension must not be empty.
@@ -33,20 +37,16 @@ func (m *Multiplier) Mul(c Matrix, a Operand, b *Packed, add bool) {
 	if rows, cols := a.Shape(); rows != c.Rows || cols != b.rows || b.cols != c.Cols {
 		panic(fmt.Sprintf("kernels: (%d, %d) times (%d, %d) into (%d, %d)", rows, cols, b.rows, b.cols, c.Rows, c.Cols))
 	}
-	tiles := &active.tiles
-	if b.paired {
-		tiles = &active.pairTiles
-	}
 	for top := 0; top < c.Rows; top += blockRows {
 		bottom := min(top+blockRows, c.Rows)
 		block := a.RowRange(top, bottom)
-		if b.paired {
-			block = m.pair(block)
+		if b.format.terms > 1 {
+			block = m.leftFactor(b.format, block)
 		}
 		for left := 0; left < c.Cols; left += active.panel {
 			part := c.view(top, bottom, left, min(left+active.panel, c.Cols))
 			if part.Cols == active.panel {
-				mulPanel(tiles, part, block, b.panel(left), add)
+				b.mulPanel(part, block, left, add)
 				continue
 			}
 			m.edge.Resize(part.Rows, active.panel)
@@ -54,24 +54,15 @@ func (m *Multiplier) Mul(c Matrix, a Operand, b *Packed, add bool) {
 				clear(m.edge.Data)
 				copyMatrix(m.edge, part)
 			}
-			mulPanel(tiles, m.edge, block, b.panel(left), add)
+			b.mulPanel(m.edge, block, left, add)
 			copyMatrix(part, m.edge.ColRange(0, part.Cols))
 		}
 	}
 }
 
-func (m *Multiplier) pair(a Operand) Operand {
-	if !a.transposed {
-		return pairColumns(&m.pairs, a.stored).N()
-	}
-	m.pairs.Resize((a.stored.Rows+1)/2, a.stored.Cols)
-	for k := range m.pairs.Rows {
-		active.pair(m.pairs.Row(k), a.stored.Row(k), partner(&m.edge, a.stored, k))
-	}
-	return m.pairs.T()
-}
-
-func mulPanel(tiles *[tileRows]tile, c Matrix, a Operand, panel Matrix, add bool) {
+// mulPanel multiplies a, which is encoded, by the panel that starts at column left.
+func (p *Packed) mulPanel(c Matrix, a Operand, left int, add bool) {
+	tiles, panel := &p.format.tiles, p.panel(left).Data
 	aRow, aCol := a.stored.Stride, 1
 	if a.transposed {
 		aRow, aCol = aCol, aRow
@@ -81,12 +72,12 @@ func mulPanel(tiles *[tileRows]tile, c Matrix, a Operand, panel Matrix, add bool
 		if left := c.Rows - i; left > tileRows && left < tileRows+3 {
 			rows = 4 // A last tile of one or two rows would wait on its own sums.
 		}
-		tiles[rows-1](c.Data[i*c.Stride:], c.Stride, a.stored.Data[i*aRow:], aRow, aCol, panel.Data, panel.Rows, add)
+		tiles[rows-1](c.Data[i*c.Stride:], c.Stride, a.stored.Data[i*aRow:], aRow, aCol, panel, p.words, add)
 		i += rows
 	}
 }
 
-func plainTiles() (tiles [tileRows]tile) {
+func plainTiles() (tiles tiles) {
 	for last := range tiles {
 		tiles[last] = func(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool) {
 			for i := range last + 1 {

@@ -8,7 +8,7 @@ const neonBlock = 16
 func supported() []version {
 	neon := plain
 	neon.name, neon.panel = "neon", neonBlock
-	neon.tiles = [tileRows]tile{tile1NEON, tile2NEON, tile3NEON, tile4NEON, tile5NEON, tile6NEON}
+	neon.formats = onlyFloats(tiles{tile1NEON, tile2NEON, tile3NEON, tile4NEON, tile5NEON, tile6NEON})
 	neon.dot = func(x, y []float32) float32 {
 		whole := len(x) &^ (neonBlock - 1)
 		return dotNEON(x[:whole], y) + dotGo(x[whole:], y[whole:])

@@ -11,16 +11,39 @@ import (
 
 const tileRows = 6
 
+// multiplier is the instructions that add the products of the terms in the words of a and b to sum.
+type multiplier struct {
+	name string
+	encoding
+	emit func(a, b, sum, scratch VecPhysical)
+}
+
+func (s isa) multipliers() []multiplier {
+	all := []multiplier{
+		{"float", floats, func(a, b, sum, _ VecPhysical) { VFMADD231PS(a, b, sum) }},
+		{"int16", int16s, func(a, b, sum, scratch VecPhysical) {
+			VPMADDWD(a, b, scratch)
+			VPADDD(scratch, sum, sum)
+		}},
+	}
+	if s == avx2 {
+		return all
+	}
+	return append(all,
+		multiplier{"bfloat16", bfloat16s, func(a, b, sum, _ VecPhysical) { vdpbf16ps(a, b, sum) }},
+		multiplier{"vnni16", int16s, func(a, b, sum, _ VecPhysical) { VPDPWSSD(b, a, sum) }},
+		multiplier{"vnni8", int8s, func(a, b, sum, _ VecPhysical) { VPDPBUSD(b, a, sum) }},
+	)
+}
+
 func productKernels(s isa) {
-	for rows := 1; rows <= tileRows; rows++ {
-		s.tile(fmt.Sprint("tile", rows), rows, func(a, b, sum VecPhysical) { VFMADD231PS(a, b, sum) })
-		if s == avx512 {
-			s.tile(fmt.Sprint("pairTile", rows), rows, vdpbf16ps)
+	for _, m := range s.multipliers() {
+		for rows := 1; rows <= tileRows; rows++ {
+			s.function(fmt.Sprint(m.name, "Tile", rows),
+				"(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)", tile{s, m, rows}.emit)
 		}
 	}
-	if s == avx512 {
-		s.function("pair", "(dst, low, high []float32)", s.pair)
-	} else {
+	if s == avx2 {
 		s.function("transpose8", "(dst []float32, dstStride int, src []float32, srcStride, blocks int)", transpose8)
 	}
 }
@@ -41,65 +64,121 @@ func vdpbf16ps(a, b, sum VecPhysical) {
 	Instruction(&ir.Instruction{Opcode: "WORD", Operands: []Op{U16(0x52 | (0xc0|r&7<<3|rm&7)<<8)}})
 }
 
-// tile keeps rows x one panel of the product in registers. It loads a row of the panel, then broadcasts each value of a.
-func (s isa) tile(name string, rows int, multiplyAdd func(a, b, sum VecPhysical)) {
-	vectors := s.lanes / 4
-	sum := func(i, j int) VecPhysical { return s.register(i*vectors + j) }
-	panel := func(j int) VecPhysical { return s.register(tileRows*vectors + j) }
-	eachSum := func(emit func(sum VecPhysical, place Mem)) {
-		c, stride := base("c"), byteStride("cRow")
-		for i := range rows {
-			for j := range vectors {
-				emit(sum(i, j), Mem{Base: c, Disp: 4 * s.lanes * j})
-			}
-			ADDQ(stride, c)
-		}
-	}
-	s.function(name, "(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)", func() {
-		fresh, ready, add := newLabel(), newLabel(), Load(Param("add"), GP8())
-		TESTB(add, add)
-		JZ(LabelRef(fresh))
-		eachSum(func(sum VecPhysical, place Mem) { VMOVUPS(place, sum) })
-		JMP(LabelRef(ready))
-		Label(fresh)
-		for i := range rows * vectors {
-			VXORPS(s.register(i), s.register(i), s.register(i))
-		}
-		Label(ready)
-
-		upper, lower, aRow, aCol, b := base("a"), GP64(), byteStride("aRow"), byteStride("aCol"), base("b")
-		LEAQ(Mem{Base: upper, Index: aRow, Scale: 2}, lower)
-		ADDQ(aRow, lower)
-		repeat(integer("depth"), func(Register) {
-			for j := range vectors {
-				VMOVUPS(Mem{Base: b, Disp: 4 * s.lanes * j}, panel(j))
-			}
-			for i := range rows {
-				place, value := Mem{Base: []Register{upper, lower}[i/3]}, panel(vectors+i%2)
-				if i%3 > 0 {
-					place = place.Idx(aRow, uint8(i%3))
-				}
-				VBROADCASTSS(place, value)
-				for j := range vectors {
-					multiplyAdd(value, panel(j), sum(i, j))
-				}
-			}
-			ADDQ(aCol, upper)
-			ADDQ(aCol, lower)
-			ADDQ(U32(4*s.lanes*vectors), b)
-		})
-		eachSum(func(sum VecPhysical, place Mem) { VMOVUPS(sum, place) })
-	})
+// tile keeps rows x one panel of the product in registers.
+type tile struct {
+	isa
+	by   multiplier
+	rows int
 }
 
-func (s isa) pair() {
-	dst, low, high := base("dst"), base("low"), base("high")
-	half, upper := s.bits(0x8000), s.bits(0xffff0000)
-	s.each(length("dst"), func(p span) {
-		first, second := s.apply(VPADDD, p.load(low), half), s.apply(VPADDD, p.load(high), half)
-		VPSRLD(U8(16), first, first)
-		p.store(s.apply(VORPS, first, s.apply(VANDPS, second, upper)), dst)
+// panelVectors is the number of vectors in a row of a panel.
+func (s isa) panelVectors() int { return s.lanes / 4 }
+
+func (t tile) sum(i, j int) VecPhysical { return t.register(i*t.panelVectors() + j) }
+func (t tile) panel(j int) VecPhysical  { return t.sum(tileRows, j) }
+func (t tile) spare(i int) VecPhysical  { return t.sum(tileRows+1, i) }
+
+func (t tile) vectorAt(row Register, j int) Mem { return Mem{Base: row, Disp: 4 * t.lanes * j} }
+
+// eachSum visits the sums row by row, with their places in c.
+func (t tile) eachSum(visit func(i, j int, place Mem)) {
+	c, stride := base("c"), byteStride("cRow")
+	for i := range t.rows {
+		for j := range t.panelVectors() {
+			visit(i, j, t.vectorAt(c, j))
+		}
+		ADDQ(stride, c)
+	}
+}
+
+// ifAdding emits both cases of the parameter add.
+func ifAdding(yes, no func()) {
+	otherwise, done, add := newLabel(), newLabel(), Load(Param("add"), GP8())
+	TESTB(add, add)
+	JZ(LabelRef(otherwise))
+	yes()
+	JMP(LabelRef(done))
+	Label(otherwise)
+	no()
+	Label(done)
+}
+
+// emit loads a row of the panel, then broadcasts each word of a. Integer factors have their scales after their last words.
+func (t tile) emit() {
+	t.start()
+	upper, lower, aRow, aCol, b := base("a"), GP64(), byteStride("aRow"), byteStride("aCol"), base("b")
+	LEAQ(Mem{Base: upper, Index: aRow, Scale: 2}, lower)
+	ADDQ(aRow, lower)
+	loadPanel := func() {
+		for j := range t.panelVectors() {
+			VMOVUPS(t.vectorAt(b, j), t.panel(j))
+		}
+	}
+	broadcast := func(i int) {
+		place := Mem{Base: []Register{upper, lower}[i/3]}
+		if i%3 > 0 {
+			place = place.Idx(aRow, uint8(i%3))
+		}
+		VBROADCASTSS(place, t.spare(0))
+	}
+	repeat(integer("depth"), func(Register) {
+		loadPanel()
+		for i := range t.rows {
+			broadcast(i)
+			for j := range t.panelVectors() {
+				t.by.emit(t.spare(0), t.panel(j), t.sum(i, j), t.spare(1))
+			}
+		}
+		ADDQ(aCol, upper)
+		ADDQ(aCol, lower)
+		ADDQ(U32(4*t.lanes*t.panelVectors()), b)
 	})
+	if !t.by.integer {
+		t.eachSum(func(i, j int, place Mem) { VMOVUPS(t.sum(i, j), place) })
+		return
+	}
+	loadPanel()
+	finish := func(scale func(sum, columns VecPhysical, place Mem)) func() {
+		return func() {
+			t.eachSum(func(i, j int, place Mem) {
+				if j == 0 {
+					broadcast(i)
+				}
+				VCVTDQ2PS(t.sum(i, j), t.sum(i, j))
+				VMULPS(t.spare(0), t.sum(i, j), t.sum(i, j))
+				scale(t.sum(i, j), t.panel(j), place)
+				VMOVUPS(t.sum(i, j), place)
+			})
+		}
+	}
+	ifAdding(finish(func(sum, columns VecPhysical, place Mem) { VFMADD213PS(place, columns, sum) }),
+		finish(func(sum, columns VecPhysical, _ Mem) { VMULPS(columns, sum, sum) }))
+}
+
+// start sets the sums to their first values.
+func (t tile) start() {
+	zero := func() {
+		for i := range t.rows * t.panelVectors() {
+			VXORPS(t.register(i), t.register(i), t.register(i))
+		}
+	}
+	switch t.by.encoding {
+	case int16s:
+		zero()
+	case int8s:
+		offsets := integer("depth") // They follow the scales.
+		INCQ(offsets)
+		IMUL3Q(U32(4*t.lanes*t.panelVectors()), offsets, offsets)
+		ADDQ(base("b"), offsets)
+		for j := range t.panelVectors() {
+			VCVTPS2DQ(t.vectorAt(offsets, j), t.sum(0, j))
+			for i := 1; i < t.rows; i++ {
+				VMOVAPS(t.sum(0, j), t.sum(i, j))
+			}
+		}
+	default:
+		ifAdding(func() { t.eachSum(func(i, j int, place Mem) { VMOVUPS(place, t.sum(i, j)) }) }, zero)
+	}
 }
 
 // transpose8 turns 8 rows of src, 8 columns at a time, into 8 columns of dst.

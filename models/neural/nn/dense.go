@@ -63,10 +63,10 @@ func (j *projection) project(p *pass, out *Matrix, x Matrix, weights kernels.Ope
 	known := 0
 	if j.perToken {
 		known = p.Known
-		if room := max(p.Capacity, known+x.Rows) * cols; room > cap(out.Data) {
-			grown := make([]float32, room)
-			copy(grown, out.Data[:known*cols])
-			out.Data = grown
+		if room := max(p.Capacity, known+x.Rows); room*cols > cap(out.Data) {
+			grown := kernels.NewMatrix(room, cols)
+			copy(grown.Data, out.Data[:known*cols])
+			*out = grown
 		}
 	}
 	out.Resize(known+x.Rows, cols)

@@ -36,6 +36,14 @@ type pass struct {
 	seed      uint64 // of this pass
 }
 
+// coarse is the precision of the products that bear more rounding than the rest.
+func (p *pass) coarse() kernels.Precision {
+	if p.precision == kernels.Full {
+		return kernels.Full
+	}
+	return kernels.Coarse
+}
+
 // Node is a value in a network. It may be the input of only one other node.
 type Node struct {
 	cols        int

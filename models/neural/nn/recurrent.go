@@ -129,7 +129,7 @@ func (r *recurrent) forward(p *pass, in []Matrix, out *Matrix) {
 		dir.before.Resize(rows, h)
 		dir.memory.Resize(rows, h)
 		if p.training || !r.packed {
-			dir.weights.Pack(in[1].RowRange(d*h, (d+1)*h).N(), p.precision)
+			dir.weights.Pack(in[1].RowRange(d*h, (d+1)*h).N(), p.coarse())
 		}
 	})
 	r.packed = !p.training

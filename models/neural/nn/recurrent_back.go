@@ -6,7 +6,7 @@ func (r *recurrent) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix)
 	h, parts := r.hidden, r.parts(p)
 	p.team.do(len(r.directions), func(_ *worker, d int) {
 		dir := &r.directions[d]
-		dir.weights.Pack(in[1].RowRange(d*h, (d+1)*h).T(), p.precision)
+		dir.weights.Pack(in[1].RowRange(d*h, (d+1)*h).T(), p.coarse())
 		for _, m := range []*Matrix{&dir.dState, &dir.dMemory} {
 			m.Resize(len(r.spans), h)
 			clear(m.Data)
@@ -81,7 +81,7 @@ func (c *collector) collect(t int) {
 	const blockRows = 96
 	if from := c.steps[t]; t == 1 || t > 1 && c.done-from >= blockRows {
 		before := c.directions[c.d].before.RowRange(from, c.done)
-		c.worker.Product(c.dWeights, before.T(), c.dGates.RowRange(from, c.done).N(), c.pass.precision, true)
+		c.worker.Product(c.dWeights, before.T(), c.dGates.RowRange(from, c.done).N(), c.pass.coarse(), true)
 		c.done = from
 	}
 }
