@@ -118,9 +118,3 @@ func (e *encoder) down(f *format, dst []float32, stride, skip int, src Matrix, s
 	}
 	return scales
 }
-
-// ToBfloat16 returns the upper half of the bits of x, rounded.
-func ToBfloat16(x float32) uint16 { return uint16((math.Float32bits(x) + 0x8000) >> 16) }
-
-// FromBfloat16 undoes ToBfloat16.
-func FromBfloat16(bits uint16) float32 { return math.Float32frombits(uint32(bits) << 16) }

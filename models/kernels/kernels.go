@@ -31,11 +31,15 @@ type version struct {
 	contrast  func(step, x, table []float32, stride int, rows *[ContrastRows]int32, labels, rates *[8]float32)
 	prefetch  func(table []float32, stride int, rows []int32) // may be nil
 
+	pair            func(dst, low, high []float32)
+	unpair          func(low, high, pairs []float32)
+	pairedWindowMax func(low, high, table []float32, stride int, rows []int32, width int)
+
 	addWherePositive func(dst, x, gate []float32)
 	addDropped       func(dst, x []float32, seed uint32, threshold, scale float32)
 	adam             func(weights, gradient, mean, square []float32, scale, beta1, beta2, rate, epsilon float32)
-	cell             func(gates, input, before, memory, state []float32)
-	cellBack         func(gates, before, memory, dState, dMemory []float32)
+	cell             func(gates, input, before, memory, state, ahead []float32)
+	cellBack         func(gates, before, memory, dState, dMemory, ahead []float32)
 
 	panel      int // columns in a packed panel
 	formats    [precisions]format
@@ -50,6 +54,7 @@ var plain = version{
 	name: "go",
 	dot:  dotGo, axpy: axpyGo, affine: affineGo, mulAdd: mulAddGo, exp: expGo,
 	gather: gatherGo, scatter: scatterGo, windowMax: windowMaxGo, contrast: contrastGo,
+	pair: pairGo, unpair: unpairGo, pairedWindowMax: pairedWindowMaxGo,
 	addWherePositive: addWherePositiveGo, addDropped: addDroppedGo, adam: adamGo, cell: cellGo, cellBack: cellBackGo,
 	panel: plainPanel, formats: onlyFloats(plainTiles()), transpose8: transpose8Go,
 }

@@ -210,6 +210,24 @@ func bfloat16DownAVX512(dst []float32, skip int, src []float32, termStride int, 
 func peaksAVX512(gains []float32, scales []float32, src []float32, stride int, rows int, limit float32)
 
 //go:noescape
+func pairAVX2(dst []float32, low []float32, high []float32)
+
+//go:noescape
+func unpairAVX2(low []float32, high []float32, pairs []float32)
+
+//go:noescape
+func pairedWindowMaxAVX2(low []float32, high []float32, table []float32, stride int, rows []int32, width int)
+
+//go:noescape
+func pairAVX512(dst []float32, low []float32, high []float32)
+
+//go:noescape
+func unpairAVX512(low []float32, high []float32, pairs []float32)
+
+//go:noescape
+func pairedWindowMaxAVX512(low []float32, high []float32, table []float32, stride int, rows []int32, width int)
+
+//go:noescape
 func addWherePositiveAVX2(dst []float32, x []float32, gate []float32)
 
 //go:noescape
@@ -228,16 +246,16 @@ func addDroppedAVX512(dst []float32, x []float32, seed uint32, threshold float32
 func adamAVX512(weights []float32, gradient []float32, mean []float32, square []float32, scale float32, beta1 float32, beta2 float32, rate float32, epsilon float32)
 
 //go:noescape
-func cellAVX2(gates []float32, input []float32, before []float32, memory []float32, state []float32)
+func cellAVX2(gates []float32, input []float32, before []float32, memory []float32, state []float32, ahead []float32)
 
 //go:noescape
-func cellBackAVX2(gates []float32, before []float32, memory []float32, dState []float32, dMemory []float32)
+func cellBackAVX2(gates []float32, before []float32, memory []float32, dState []float32, dMemory []float32, ahead []float32)
 
 //go:noescape
-func cellAVX512(gates []float32, input []float32, before []float32, memory []float32, state []float32)
+func cellAVX512(gates []float32, input []float32, before []float32, memory []float32, state []float32, ahead []float32)
 
 //go:noescape
-func cellBackAVX512(gates []float32, before []float32, memory []float32, dState []float32, dMemory []float32)
+func cellBackAVX512(gates []float32, before []float32, memory []float32, dState []float32, dMemory []float32, ahead []float32)
 
 //go:noescape
 func doubleAVX2(c []float64, cRow int, a []float64, aRow int, b []float64, bRow int, depth int)

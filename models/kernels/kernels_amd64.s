@@ -9296,6 +9296,555 @@ l295:
 	VZEROUPPER
 	RET
 
+// func pairAVX2(dst []float32, low []float32, high []float32)
+// Requires: AVX, AVX2
+TEXT ·pairAVX2(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         low_base+24(FP), CX
+	MOVQ         high_base+48(FP), DX
+	VBROADCASTSS word00008000<>+0(SB), Y0
+	VBROADCASTSS wordffff0000<>+0(SB), Y1
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+
+l297:
+	CMPQ    BX, $0x00000008
+	JL      l298
+	VMOVUPS (CX)(SI*4), Y2
+	VMOVUPS (DX)(SI*4), Y3
+	VPADDD  Y0, Y2, Y2
+	VPADDD  Y0, Y3, Y3
+	VPSRLD  $0x10, Y2, Y2
+	VANDPS  Y1, Y3, Y3
+	VORPS   Y3, Y2, Y2
+	VMOVUPS Y2, (AX)(SI*4)
+	ADDQ    $0x00000008, SI
+	SUBQ    $0x00000008, BX
+	JMP     l297
+
+l298:
+	TESTQ        BX, BX
+	JZ           l299
+	VMOVQ        BX, X2
+	VPBROADCASTD X2, Y2
+	VPCMPGTD     lanes<>+0(SB), Y2, Y2
+	VMASKMOVPS   (CX)(SI*4), Y2, Y3
+	VMASKMOVPS   (DX)(SI*4), Y2, Y4
+	VPADDD       Y0, Y3, Y3
+	VPADDD       Y0, Y4, Y0
+	VPSRLD       $0x10, Y3, Y3
+	VANDPS       Y1, Y0, Y0
+	VORPS        Y0, Y3, Y0
+	VMASKMOVPS   Y0, Y2, (AX)(SI*4)
+
+l299:
+	VZEROUPPER
+	RET
+
+// func unpairAVX2(low []float32, high []float32, pairs []float32)
+// Requires: AVX, AVX2
+TEXT ·unpairAVX2(SB), NOSPLIT, $0-72
+	MOVQ         low_base+0(FP), AX
+	MOVQ         high_base+24(FP), CX
+	MOVQ         pairs_base+48(FP), DX
+	VBROADCASTSS wordffff0000<>+0(SB), Y0
+	MOVQ         pairs_len+56(FP), BX
+	XORQ         SI, SI
+
+l300:
+	CMPQ    BX, $0x00000020
+	JL      l301
+	VMOVUPS (DX)(SI*4), Y1
+	VPSLLD  $0x10, Y1, Y2
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS Y2, (AX)(SI*4)
+	VMOVUPS Y1, (CX)(SI*4)
+	VMOVUPS 32(DX)(SI*4), Y1
+	VPSLLD  $0x10, Y1, Y2
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS Y2, 32(AX)(SI*4)
+	VMOVUPS Y1, 32(CX)(SI*4)
+	VMOVUPS 64(DX)(SI*4), Y1
+	VPSLLD  $0x10, Y1, Y2
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS Y2, 64(AX)(SI*4)
+	VMOVUPS Y1, 64(CX)(SI*4)
+	VMOVUPS 96(DX)(SI*4), Y1
+	VPSLLD  $0x10, Y1, Y2
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS Y2, 96(AX)(SI*4)
+	VMOVUPS Y1, 96(CX)(SI*4)
+	ADDQ    $0x00000020, SI
+	SUBQ    $0x00000020, BX
+	JMP     l300
+
+l301:
+l302:
+	CMPQ    BX, $0x00000008
+	JL      l303
+	VMOVUPS (DX)(SI*4), Y1
+	VPSLLD  $0x10, Y1, Y2
+	VANDPS  Y0, Y1, Y1
+	VMOVUPS Y2, (AX)(SI*4)
+	VMOVUPS Y1, (CX)(SI*4)
+	ADDQ    $0x00000008, SI
+	SUBQ    $0x00000008, BX
+	JMP     l302
+
+l303:
+	TESTQ        BX, BX
+	JZ           l304
+	VMOVQ        BX, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     lanes<>+0(SB), Y1, Y1
+	VMASKMOVPS   (DX)(SI*4), Y1, Y2
+	VPSLLD       $0x10, Y2, Y3
+	VANDPS       Y0, Y2, Y0
+	VMASKMOVPS   Y3, Y1, (AX)(SI*4)
+	VMASKMOVPS   Y0, Y1, (CX)(SI*4)
+
+l304:
+	VZEROUPPER
+	RET
+
+// func pairedWindowMaxAVX2(low []float32, high []float32, table []float32, stride int, rows []int32, width int)
+// Requires: AVX, AVX2
+TEXT ·pairedWindowMaxAVX2(SB), NOSPLIT, $0-112
+	MOVQ         low_base+0(FP), AX
+	MOVQ         high_base+24(FP), CX
+	VBROADCASTSS wordffff0000<>+0(SB), Y0
+	MOVQ         table_base+48(FP), DX
+	MOVQ         stride+72(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         width+104(FP), SI
+	MOVQ         low_len+8(FP), DI
+	MOVQ         rows_len+88(FP), R8
+	SUBQ         SI, R8
+	INCQ         R8
+	XORQ         R9, R9
+	MOVQ         DI, R10
+
+l305:
+	CMPQ         R10, $0x00000010
+	JL           l306
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y1
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y2
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y3
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y4
+	MOVQ         rows_base+80(FP), R11
+	XORQ         R12, R12
+
+l307:
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	VXORPS Y8, Y8, Y8
+	MOVQ   DX, R13
+	XORQ   R14, R14
+
+l308:
+	MOVLQSX (R11)(R14*4), R15
+	IMULQ   BX, R15
+	ADDQ    R13, R15
+	VMOVUPS (R15)(R9*4), Y9
+	VPSLLD  $0x10, Y9, Y10
+	VANDPS  Y0, Y9, Y9
+	VADDPS  Y10, Y5, Y5
+	VADDPS  Y9, Y6, Y6
+	VMOVUPS 32(R15)(R9*4), Y9
+	VPSLLD  $0x10, Y9, Y10
+	VANDPS  Y0, Y9, Y9
+	VADDPS  Y10, Y7, Y7
+	VADDPS  Y9, Y8, Y8
+	LEAQ    (R13)(DI*4), R13
+	INCQ    R14
+	CMPQ    R14, SI
+	JL      l308
+	VMAXPS  Y1, Y5, Y1
+	VMAXPS  Y2, Y6, Y2
+	VMAXPS  Y3, Y7, Y3
+	VMAXPS  Y4, Y8, Y4
+	ADDQ    $0x04, R11
+	INCQ    R12
+	CMPQ    R12, R8
+	JL      l307
+	VMOVUPS Y1, (AX)(R9*4)
+	VMOVUPS Y2, (CX)(R9*4)
+	VMOVUPS Y3, 32(AX)(R9*4)
+	VMOVUPS Y4, 32(CX)(R9*4)
+	ADDQ    $0x00000010, R9
+	SUBQ    $0x00000010, R10
+	JMP     l305
+
+l306:
+l309:
+	CMPQ         R10, $0x00000008
+	JL           l310
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y1
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y2
+	MOVQ         rows_base+80(FP), R11
+	XORQ         R12, R12
+
+l311:
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	MOVQ   DX, R13
+	XORQ   R14, R14
+
+l312:
+	MOVLQSX (R11)(R14*4), R15
+	IMULQ   BX, R15
+	ADDQ    R13, R15
+	VMOVUPS (R15)(R9*4), Y5
+	VPSLLD  $0x10, Y5, Y6
+	VANDPS  Y0, Y5, Y5
+	VADDPS  Y6, Y3, Y3
+	VADDPS  Y5, Y4, Y4
+	LEAQ    (R13)(DI*4), R13
+	INCQ    R14
+	CMPQ    R14, SI
+	JL      l312
+	VMAXPS  Y1, Y3, Y1
+	VMAXPS  Y2, Y4, Y2
+	ADDQ    $0x04, R11
+	INCQ    R12
+	CMPQ    R12, R8
+	JL      l311
+	VMOVUPS Y1, (AX)(R9*4)
+	VMOVUPS Y2, (CX)(R9*4)
+	ADDQ    $0x00000008, R9
+	SUBQ    $0x00000008, R10
+	JMP     l309
+
+l310:
+	TESTQ        R10, R10
+	JZ           l313
+	VMOVQ        R10, X1
+	VPBROADCASTD X1, Y1
+	VPCMPGTD     lanes<>+0(SB), Y1, Y1
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y2
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y3
+	MOVQ         rows_base+80(FP), R10
+	XORQ         R11, R11
+
+l314:
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	MOVQ   DX, R12
+	XORQ   R13, R13
+
+l315:
+	MOVLQSX    (R10)(R13*4), R14
+	IMULQ      BX, R14
+	ADDQ       R12, R14
+	VMASKMOVPS (R14)(R9*4), Y1, Y6
+	VPSLLD     $0x10, Y6, Y7
+	VANDPS     Y0, Y6, Y6
+	VADDPS     Y7, Y4, Y4
+	VADDPS     Y6, Y5, Y5
+	LEAQ       (R12)(DI*4), R12
+	INCQ       R13
+	CMPQ       R13, SI
+	JL         l315
+	VMAXPS     Y2, Y4, Y2
+	VMAXPS     Y3, Y5, Y3
+	ADDQ       $0x04, R10
+	INCQ       R11
+	CMPQ       R11, R8
+	JL         l314
+	VMASKMOVPS Y2, Y1, (AX)(R9*4)
+	VMASKMOVPS Y3, Y1, (CX)(R9*4)
+
+l313:
+	VZEROUPPER
+	RET
+
+// func pairAVX512(dst []float32, low []float32, high []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pairAVX512(SB), NOSPLIT, $0-72
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         low_base+24(FP), CX
+	MOVQ         high_base+48(FP), DX
+	VBROADCASTSS word00008000<>+0(SB), Z0
+	VBROADCASTSS wordffff0000<>+0(SB), Z1
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+
+l316:
+	CMPQ    BX, $0x00000010
+	JL      l317
+	VMOVUPS (CX)(SI*4), Z2
+	VMOVUPS (DX)(SI*4), Z3
+	VPADDD  Z0, Z2, Z2
+	VPADDD  Z0, Z3, Z3
+	VPSRLD  $0x10, Z2, Z2
+	VANDPS  Z1, Z3, Z3
+	VORPS   Z3, Z2, Z2
+	VMOVUPS Z2, (AX)(SI*4)
+	ADDQ    $0x00000010, SI
+	SUBQ    $0x00000010, BX
+	JMP     l316
+
+l317:
+	TESTQ        BX, BX
+	JZ           l318
+	VPBROADCASTD BX, Z2
+	VPCMPGTD     lanes<>+0(SB), Z2, K1
+	VMOVUPS.Z    (CX)(SI*4), K1, Z2
+	VMOVUPS.Z    (DX)(SI*4), K1, Z3
+	VPADDD       Z0, Z2, Z2
+	VPADDD       Z0, Z3, Z0
+	VPSRLD       $0x10, Z2, Z2
+	VANDPS       Z1, Z0, Z0
+	VORPS        Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (AX)(SI*4)
+
+l318:
+	VZEROUPPER
+	RET
+
+// func unpairAVX512(low []float32, high []float32, pairs []float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·unpairAVX512(SB), NOSPLIT, $0-72
+	MOVQ         low_base+0(FP), AX
+	MOVQ         high_base+24(FP), CX
+	MOVQ         pairs_base+48(FP), DX
+	VBROADCASTSS wordffff0000<>+0(SB), Z0
+	MOVQ         pairs_len+56(FP), BX
+	XORQ         SI, SI
+
+l319:
+	CMPQ    BX, $0x00000040
+	JL      l320
+	VMOVUPS (DX)(SI*4), Z1
+	VPSLLD  $0x10, Z1, Z2
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS Z2, (AX)(SI*4)
+	VMOVUPS Z1, (CX)(SI*4)
+	VMOVUPS 64(DX)(SI*4), Z1
+	VPSLLD  $0x10, Z1, Z2
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS Z2, 64(AX)(SI*4)
+	VMOVUPS Z1, 64(CX)(SI*4)
+	VMOVUPS 128(DX)(SI*4), Z1
+	VPSLLD  $0x10, Z1, Z2
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS Z2, 128(AX)(SI*4)
+	VMOVUPS Z1, 128(CX)(SI*4)
+	VMOVUPS 192(DX)(SI*4), Z1
+	VPSLLD  $0x10, Z1, Z2
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS Z2, 192(AX)(SI*4)
+	VMOVUPS Z1, 192(CX)(SI*4)
+	ADDQ    $0x00000040, SI
+	SUBQ    $0x00000040, BX
+	JMP     l319
+
+l320:
+l321:
+	CMPQ    BX, $0x00000010
+	JL      l322
+	VMOVUPS (DX)(SI*4), Z1
+	VPSLLD  $0x10, Z1, Z2
+	VANDPS  Z0, Z1, Z1
+	VMOVUPS Z2, (AX)(SI*4)
+	VMOVUPS Z1, (CX)(SI*4)
+	ADDQ    $0x00000010, SI
+	SUBQ    $0x00000010, BX
+	JMP     l321
+
+l322:
+	TESTQ        BX, BX
+	JZ           l323
+	VPBROADCASTD BX, Z1
+	VPCMPGTD     lanes<>+0(SB), Z1, K1
+	VMOVUPS.Z    (DX)(SI*4), K1, Z1
+	VPSLLD       $0x10, Z1, Z2
+	VANDPS       Z0, Z1, Z0
+	VMOVUPS      Z2, K1, (AX)(SI*4)
+	VMOVUPS      Z0, K1, (CX)(SI*4)
+
+l323:
+	VZEROUPPER
+	RET
+
+// func pairedWindowMaxAVX512(low []float32, high []float32, table []float32, stride int, rows []int32, width int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·pairedWindowMaxAVX512(SB), NOSPLIT, $0-112
+	MOVQ         low_base+0(FP), AX
+	MOVQ         high_base+24(FP), CX
+	VBROADCASTSS wordffff0000<>+0(SB), Z0
+	MOVQ         table_base+48(FP), DX
+	MOVQ         stride+72(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         width+104(FP), SI
+	MOVQ         low_len+8(FP), DI
+	MOVQ         rows_len+88(FP), R8
+	SUBQ         SI, R8
+	INCQ         R8
+	XORQ         R9, R9
+	MOVQ         DI, R10
+
+l324:
+	CMPQ         R10, $0x00000040
+	JL           l325
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z1
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z2
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z3
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z4
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z5
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z6
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z7
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z8
+	MOVQ         rows_base+80(FP), R11
+	XORQ         R12, R12
+
+l326:
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+	VXORPS Z12, Z12, Z12
+	VXORPS Z13, Z13, Z13
+	VXORPS Z14, Z14, Z14
+	VXORPS Z15, Z15, Z15
+	VXORPS Z16, Z16, Z16
+	MOVQ   DX, R13
+	XORQ   R14, R14
+
+l327:
+	MOVLQSX (R11)(R14*4), R15
+	IMULQ   BX, R15
+	ADDQ    R13, R15
+	VMOVUPS (R15)(R9*4), Z17
+	VPSLLD  $0x10, Z17, Z18
+	VANDPS  Z0, Z17, Z17
+	VADDPS  Z18, Z9, Z9
+	VADDPS  Z17, Z10, Z10
+	VMOVUPS 64(R15)(R9*4), Z17
+	VPSLLD  $0x10, Z17, Z18
+	VANDPS  Z0, Z17, Z17
+	VADDPS  Z18, Z11, Z11
+	VADDPS  Z17, Z12, Z12
+	VMOVUPS 128(R15)(R9*4), Z17
+	VPSLLD  $0x10, Z17, Z18
+	VANDPS  Z0, Z17, Z17
+	VADDPS  Z18, Z13, Z13
+	VADDPS  Z17, Z14, Z14
+	VMOVUPS 192(R15)(R9*4), Z17
+	VPSLLD  $0x10, Z17, Z18
+	VANDPS  Z0, Z17, Z17
+	VADDPS  Z18, Z15, Z15
+	VADDPS  Z17, Z16, Z16
+	LEAQ    (R13)(DI*4), R13
+	INCQ    R14
+	CMPQ    R14, SI
+	JL      l327
+	VMAXPS  Z1, Z9, Z1
+	VMAXPS  Z2, Z10, Z2
+	VMAXPS  Z3, Z11, Z3
+	VMAXPS  Z4, Z12, Z4
+	VMAXPS  Z5, Z13, Z5
+	VMAXPS  Z6, Z14, Z6
+	VMAXPS  Z7, Z15, Z7
+	VMAXPS  Z8, Z16, Z8
+	ADDQ    $0x04, R11
+	INCQ    R12
+	CMPQ    R12, R8
+	JL      l326
+	VMOVUPS Z1, (AX)(R9*4)
+	VMOVUPS Z2, (CX)(R9*4)
+	VMOVUPS Z3, 64(AX)(R9*4)
+	VMOVUPS Z4, 64(CX)(R9*4)
+	VMOVUPS Z5, 128(AX)(R9*4)
+	VMOVUPS Z6, 128(CX)(R9*4)
+	VMOVUPS Z7, 192(AX)(R9*4)
+	VMOVUPS Z8, 192(CX)(R9*4)
+	ADDQ    $0x00000040, R9
+	SUBQ    $0x00000040, R10
+	JMP     l324
+
+l325:
+l328:
+	CMPQ         R10, $0x00000010
+	JL           l329
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z1
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z2
+	MOVQ         rows_base+80(FP), R11
+	XORQ         R12, R12
+
+l330:
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   DX, R13
+	XORQ   R14, R14
+
+l331:
+	MOVLQSX (R11)(R14*4), R15
+	IMULQ   BX, R15
+	ADDQ    R13, R15
+	VMOVUPS (R15)(R9*4), Z5
+	VPSLLD  $0x10, Z5, Z6
+	VANDPS  Z0, Z5, Z5
+	VADDPS  Z6, Z3, Z3
+	VADDPS  Z5, Z4, Z4
+	LEAQ    (R13)(DI*4), R13
+	INCQ    R14
+	CMPQ    R14, SI
+	JL      l331
+	VMAXPS  Z1, Z3, Z1
+	VMAXPS  Z2, Z4, Z2
+	ADDQ    $0x04, R11
+	INCQ    R12
+	CMPQ    R12, R8
+	JL      l330
+	VMOVUPS Z1, (AX)(R9*4)
+	VMOVUPS Z2, (CX)(R9*4)
+	ADDQ    $0x00000010, R9
+	SUBQ    $0x00000010, R10
+	JMP     l328
+
+l329:
+	TESTQ        R10, R10
+	JZ           l332
+	VPBROADCASTD R10, Z1
+	VPCMPGTD     lanes<>+0(SB), Z1, K1
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z1
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z2
+	MOVQ         rows_base+80(FP), R10
+	XORQ         R11, R11
+
+l333:
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	MOVQ   DX, R12
+	XORQ   R13, R13
+
+l334:
+	MOVLQSX   (R10)(R13*4), R14
+	IMULQ     BX, R14
+	ADDQ      R12, R14
+	VMOVUPS.Z (R14)(R9*4), K1, Z5
+	VPSLLD    $0x10, Z5, Z6
+	VANDPS    Z0, Z5, Z5
+	VADDPS    Z6, Z3, Z3
+	VADDPS    Z5, Z4, Z4
+	LEAQ      (R12)(DI*4), R12
+	INCQ      R13
+	CMPQ      R13, SI
+	JL        l334
+	VMAXPS    Z1, Z3, Z1
+	VMAXPS    Z2, Z4, Z2
+	ADDQ      $0x04, R10
+	INCQ      R11
+	CMPQ      R11, R8
+	JL        l333
+	VMOVUPS   Z1, K1, (AX)(R9*4)
+	VMOVUPS   Z2, K1, (CX)(R9*4)
+
+l332:
+	VZEROUPPER
+	RET
+
 // func addWherePositiveAVX2(dst []float32, x []float32, gate []float32)
 // Requires: AVX, AVX2
 TEXT ·addWherePositiveAVX2(SB), NOSPLIT, $0-72
@@ -9306,9 +9855,9 @@ TEXT ·addWherePositiveAVX2(SB), NOSPLIT, $0-72
 	MOVQ   dst_len+8(FP), BX
 	XORQ   SI, SI
 
-l297:
+l335:
 	CMPQ      BX, $0x00000008
-	JL        l298
+	JL        l336
 	VMOVUPS   (AX)(SI*4), Y1
 	VMOVUPS   (CX)(SI*4), Y2
 	VADDPS    Y2, Y1, Y2
@@ -9318,11 +9867,11 @@ l297:
 	VMOVUPS   Y1, (AX)(SI*4)
 	ADDQ      $0x00000008, SI
 	SUBQ      $0x00000008, BX
-	JMP       l297
+	JMP       l335
 
-l298:
+l336:
 	TESTQ        BX, BX
-	JZ           l299
+	JZ           l337
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     lanes<>+0(SB), Y1, Y1
@@ -9334,7 +9883,7 @@ l298:
 	VBLENDVPS    Y0, Y3, Y2, Y2
 	VMASKMOVPS   Y2, Y1, (AX)(SI*4)
 
-l299:
+l337:
 	VZEROUPPER
 	RET
 
@@ -9350,9 +9899,9 @@ TEXT ·addDroppedAVX2(SB), NOSPLIT, $0-60
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 
-l300:
+l338:
 	CMPQ         DX, $0x00000008
-	JL           l301
+	JL           l339
 	VBROADCASTSS word9e3779b1<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y3
 	VPSRLD       $0x0f, Y3, Y4
@@ -9375,11 +9924,11 @@ l300:
 	VPADDD       Y3, Y2, Y2
 	ADDQ         $0x00000008, BX
 	SUBQ         $0x00000008, DX
-	JMP          l300
+	JMP          l338
 
-l301:
+l339:
 	TESTQ        DX, DX
-	JZ           l302
+	JZ           l340
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     lanes<>+0(SB), Y3, Y3
@@ -9404,7 +9953,7 @@ l301:
 	VBROADCASTSS word00000008<>+0(SB), Y0
 	VPADDD       Y0, Y2, Y2
 
-l302:
+l340:
 	VZEROUPPER
 	RET
 
@@ -9440,9 +9989,9 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-116
 	MOVQ         weights_len+8(FP), SI
 	XORQ         DI, DI
 
-l303:
+l341:
 	CMPQ         SI, $0x00000008
-	JL           l304
+	JL           l342
 	VMOVUPS      (CX)(DI*4), Y8
 	VMULPS       Y0, Y8, Y8
 	VBROADCASTSS word2d2febff<>+0(SB), Y9
@@ -9470,11 +10019,11 @@ l303:
 	VMOVUPS      Y8, (AX)(DI*4)
 	ADDQ         $0x00000008, DI
 	SUBQ         $0x00000008, SI
-	JMP          l303
+	JMP          l341
 
-l304:
+l342:
 	TESTQ        SI, SI
-	JZ           l305
+	JZ           l343
 	VMOVQ        SI, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     lanes<>+0(SB), Y8, Y8
@@ -9504,7 +10053,7 @@ l304:
 	VFNMADD231PS Y1, Y3, Y0
 	VMASKMOVPS   Y0, Y8, (AX)(DI*4)
 
-l305:
+l343:
 	VZEROUPPER
 	RET
 
@@ -9524,9 +10073,9 @@ TEXT ·addWherePositiveAVX512(SB), NOSPLIT, $0-72
 	MOVQ   dst_len+8(FP), BX
 	XORQ   SI, SI
 
-l306:
+l344:
 	CMPQ    BX, $0x00000010
-	JL      l307
+	JL      l345
 	VMOVUPS (AX)(SI*4), Z1
 	VMOVUPS (CX)(SI*4), Z2
 	VADDPS  Z2, Z1, Z2
@@ -9536,11 +10085,11 @@ l306:
 	VMOVUPS Z1, (AX)(SI*4)
 	ADDQ    $0x00000010, SI
 	SUBQ    $0x00000010, BX
-	JMP     l306
+	JMP     l344
 
-l307:
+l345:
 	TESTQ        BX, BX
-	JZ           l308
+	JZ           l346
 	VPBROADCASTD BX, Z1
 	VPCMPGTD     lanes<>+0(SB), Z1, K1
 	VMOVUPS.Z    (AX)(SI*4), K1, Z1
@@ -9551,7 +10100,7 @@ l307:
 	VMOVAPS      Z2, K2, Z1
 	VMOVUPS      Z1, K1, (AX)(SI*4)
 
-l308:
+l346:
 	VZEROUPPER
 	RET
 
@@ -9567,9 +10116,9 @@ TEXT ·addDroppedAVX512(SB), NOSPLIT, $0-60
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 
-l309:
+l347:
 	CMPQ         DX, $0x00000010
-	JL           l310
+	JL           l348
 	VBROADCASTSS word9e3779b1<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z3
 	VPSRLD       $0x0f, Z3, Z4
@@ -9592,11 +10141,11 @@ l309:
 	VPADDD       Z3, Z2, Z2
 	ADDQ         $0x00000010, BX
 	SUBQ         $0x00000010, DX
-	JMP          l309
+	JMP          l347
 
-l310:
+l348:
 	TESTQ        DX, DX
-	JZ           l311
+	JZ           l349
 	VPBROADCASTD DX, Z3
 	VPCMPGTD     lanes<>+0(SB), Z3, K1
 	VBROADCASTSS word9e3779b1<>+0(SB), Z3
@@ -9620,7 +10169,7 @@ l310:
 	VBROADCASTSS word00000010<>+0(SB), Z0
 	VPADDD       Z0, Z2, Z2
 
-l311:
+l349:
 	VZEROUPPER
 	RET
 
@@ -9647,9 +10196,9 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-116
 	MOVQ         weights_len+8(FP), SI
 	XORQ         DI, DI
 
-l312:
+l350:
 	CMPQ         SI, $0x00000010
-	JL           l313
+	JL           l351
 	VMOVUPS      (CX)(DI*4), Z8
 	VMULPS       Z0, Z8, Z8
 	VBROADCASTSS word2d2febff<>+0(SB), Z9
@@ -9677,11 +10226,11 @@ l312:
 	VMOVUPS      Z8, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	SUBQ         $0x00000010, SI
-	JMP          l312
+	JMP          l350
 
-l313:
+l351:
 	TESTQ        SI, SI
-	JZ           l314
+	JZ           l352
 	VPBROADCASTD SI, Z8
 	VPCMPGTD     lanes<>+0(SB), Z8, K1
 	VMOVUPS.Z    (CX)(DI*4), K1, Z8
@@ -9710,815 +10259,867 @@ l313:
 	VFNMADD231PS Z1, Z3, Z0
 	VMOVUPS      Z0, K1, (AX)(DI*4)
 
-l314:
+l352:
 	VZEROUPPER
 	RET
 
-// func cellAVX2(gates []float32, input []float32, before []float32, memory []float32, state []float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·cellAVX2(SB), NOSPLIT, $0-120
-	MOVQ state_len+104(FP), AX
-	MOVQ gates_base+0(FP), CX
-	LEAQ (CX)(AX*4), DX
-	LEAQ (DX)(AX*4), BX
-	LEAQ (BX)(AX*4), SI
-	MOVQ input_base+24(FP), DI
-	LEAQ (DI)(AX*4), R8
-	LEAQ (R8)(AX*4), R8
-	LEAQ (R8)(AX*4), R8
-	LEAQ (AX)(AX*2), R9
-	XORQ R10, R10
+// func cellAVX2(gates []float32, input []float32, before []float32, memory []float32, state []float32, ahead []float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·cellAVX2(SB), NOSPLIT, $0-144
+	MOVQ         state_len+104(FP), AX
+	MOVQ         ahead_base+120(FP), DX
+	MOVQ         ahead_len+128(FP), BX
+	LEAQ         -4(DX)(BX*4), BX
+	MOVQ         gates_base+0(FP), SI
+	MOVQ         input_base+24(FP), DI
+	VBROADCASTSS word3f000000<>+0(SB), Y0
+	VBROADCASTSS wordc1200000<>+0(SB), Y1
+	VBROADCASTSS word41200000<>+0(SB), Y2
+	VBROADCASTSS word44188d58<>+0(SB), Y3
+	VBROADCASTSS word46ba0d9a<>+0(SB), Y4
+	VBROADCASTSS word4298d99e<>+0(SB), Y5
+	VBROADCASTSS word46221312<>+0(SB), Y6
+	VBROADCASTSS word47ba0d9a<>+0(SB), Y7
+	LEAQ         (AX)(AX*2), CX
+	XORQ         R8, R8
 
-l315:
-	CMPQ         R9, $0x00000008
-	JL           l316
-	VMOVUPS      (CX)(R10*4), Y0
-	VMOVUPS      (DI)(R10*4), Y1
-	VADDPS       Y1, Y0, Y0
-	VBROADCASTSS word3f000000<>+0(SB), Y1
-	VMULPS       Y1, Y0, Y0
-	VBROADCASTSS word409f0a3d<>+0(SB), Y2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Y3
-	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y2, Y0
-	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS word3f800000<>+0(SB), Y3
-	VBROADCASTSS word43bd0000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word46875a00<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4803f7c0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VMULPS       Y3, Y0, Y0
-	VBROADCASTSS word41e00000<>+0(SB), Y3
-	VBROADCASTSS word4544e000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4773a200<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4803f7c0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VDIVPS       Y3, Y0, Y0
-	VFMADD213PS  Y1, Y1, Y0
-	VMOVUPS      Y0, (CX)(R10*4)
-	ADDQ         $0x00000008, R10
-	SUBQ         $0x00000008, R9
-	JMP          l315
+l353:
+	CMPQ        CX, $0x00000008
+	JL          l354
+	PREFETCHT0  (DX)
+	ADDQ        $0x40, DX
+	CMPQ        DX, BX
+	CMOVQHI     BX, DX
+	VMOVUPS     (SI)(R8*4), Y8
+	VMOVUPS     (DI)(R8*4), Y9
+	VADDPS      Y9, Y8, Y8
+	VMAXPS      Y8, Y1, Y8
+	VMINPS      Y8, Y2, Y8
+	VMULPS      Y8, Y8, Y9
+	VADDPS      Y3, Y9, Y10
+	VFMADD213PS Y4, Y9, Y10
+	VMOVAPS     Y5, Y11
+	VFMADD213PS Y6, Y9, Y11
+	VFMADD213PS Y7, Y9, Y11
+	VMULPS      Y10, Y8, Y8
+	VDIVPS      Y11, Y8, Y8
+	VADDPS      Y0, Y8, Y8
+	VMOVUPS     Y8, (SI)(R8*4)
+	ADDQ        $0x00000008, R8
+	SUBQ        $0x00000008, CX
+	JMP         l353
 
-l316:
-	TESTQ        R9, R9
-	JZ           l317
-	VMOVQ        R9, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     lanes<>+0(SB), Y0, Y0
-	VMASKMOVPS   (CX)(R10*4), Y0, Y1
-	VMASKMOVPS   (DI)(R10*4), Y0, Y2
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word3f000000<>+0(SB), Y2
-	VMULPS       Y2, Y1, Y1
-	VBROADCASTSS word409f0a3d<>+0(SB), Y3
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Y4
-	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y3, Y1
-	VMULPS       Y1, Y1, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VBROADCASTSS word43bd0000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word46875a00<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word4803f7c0<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VMULPS       Y4, Y1, Y1
-	VBROADCASTSS word41e00000<>+0(SB), Y4
-	VBROADCASTSS word4544e000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word4773a200<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word4803f7c0<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
+l354:
+	TESTQ        CX, CX
+	JZ           l355
+	VMOVQ        CX, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     lanes<>+0(SB), Y8, Y8
+	PREFETCHT0   (DX)
+	ADDQ         $0x40, DX
+	CMPQ         DX, BX
+	CMOVQHI      BX, DX
+	VMASKMOVPS   (SI)(R8*4), Y8, Y9
+	VMASKMOVPS   (DI)(R8*4), Y8, Y10
+	VADDPS       Y10, Y9, Y9
+	VMAXPS       Y9, Y1, Y1
+	VMINPS       Y1, Y2, Y1
+	VMULPS       Y1, Y1, Y2
+	VADDPS       Y3, Y2, Y3
+	VFMADD213PS  Y4, Y2, Y3
+	VMOVAPS      Y5, Y4
+	VFMADD213PS  Y6, Y2, Y4
+	VFMADD213PS  Y7, Y2, Y4
+	VMULPS       Y3, Y1, Y1
 	VDIVPS       Y4, Y1, Y1
-	VFMADD213PS  Y2, Y2, Y1
-	VMASKMOVPS   Y1, Y0, (CX)(R10*4)
+	VADDPS       Y0, Y1, Y0
+	VMASKMOVPS   Y0, Y8, (SI)(R8*4)
 
-l317:
-	MOVQ before_base+48(FP), DI
-	MOVQ memory_base+72(FP), R9
-	XORQ R10, R10
-	MOVQ AX, R11
+l355:
+	MOVQ         gates_base+0(FP), CX
+	LEAQ         (CX)(AX*4), CX
+	MOVQ         gates_base+0(FP), DI
+	LEAQ         (DI)(AX*4), DI
+	LEAQ         (DI)(AX*4), DI
+	LEAQ         (DI)(AX*4), DI
+	MOVQ         input_base+24(FP), R8
+	LEAQ         (R8)(AX*4), R8
+	LEAQ         (R8)(AX*4), R8
+	LEAQ         (R8)(AX*4), R8
+	MOVQ         before_base+48(FP), R9
+	MOVQ         memory_base+72(FP), R10
+	VBROADCASTSS wordc0a00000<>+0(SB), Y0
+	VBROADCASTSS word40a00000<>+0(SB), Y1
+	VBROADCASTSS word43188d58<>+0(SB), Y2
+	VBROADCASTSS word44ba0d9a<>+0(SB), Y3
+	VBROADCASTSS word4198d99e<>+0(SB), Y4
+	VBROADCASTSS word44221312<>+0(SB), Y5
+	VBROADCASTSS word44ba0d9a<>+0(SB), Y6
+	XORQ         R11, R11
+	MOVQ         AX, R12
 
-l318:
-	CMPQ         R11, $0x00000008
-	JL           l319
-	VMOVUPS      (SI)(R10*4), Y0
-	VMOVUPS      (R8)(R10*4), Y1
-	VADDPS       Y1, Y0, Y0
-	VBROADCASTSS word409f0a3d<>+0(SB), Y1
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Y2
-	VMAXPS       Y0, Y2, Y0
+l356:
+	CMPQ        R12, $0x00000008
+	JL          l357
+	PREFETCHT0  (DX)
+	ADDQ        $0x40, DX
+	CMPQ        DX, BX
+	CMOVQHI     BX, DX
+	VMOVUPS     (DI)(R11*4), Y7
+	VMOVUPS     (R8)(R11*4), Y8
+	VADDPS      Y8, Y7, Y7
+	VMAXPS      Y7, Y0, Y7
+	VMINPS      Y7, Y1, Y7
+	VMULPS      Y7, Y7, Y8
+	VADDPS      Y2, Y8, Y9
+	VFMADD213PS Y3, Y8, Y9
+	VMOVAPS     Y4, Y10
+	VFMADD213PS Y5, Y8, Y10
+	VFMADD213PS Y6, Y8, Y10
+	VMULPS      Y9, Y7, Y7
+	VDIVPS      Y10, Y7, Y7
+	VMOVUPS     Y7, (DI)(R11*4)
+	VMOVUPS     (CX)(R11*4), Y8
+	VMOVUPS     (R9)(R11*4), Y9
+	VMULPS      Y9, Y8, Y8
+	VMOVUPS     (SI)(R11*4), Y9
+	VFMADD231PS Y9, Y7, Y8
+	VMOVUPS     Y8, (R10)(R11*4)
+	ADDQ        $0x00000008, R11
+	SUBQ        $0x00000008, R12
+	JMP         l356
+
+l357:
+	TESTQ        R12, R12
+	JZ           l358
+	VMOVQ        R12, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     lanes<>+0(SB), Y7, Y7
+	PREFETCHT0   (DX)
+	ADDQ         $0x40, DX
+	CMPQ         DX, BX
+	CMOVQHI      BX, DX
+	VMASKMOVPS   (DI)(R11*4), Y7, Y8
+	VMASKMOVPS   (R8)(R11*4), Y7, Y9
+	VADDPS       Y9, Y8, Y8
+	VMAXPS       Y8, Y0, Y8
+	VMINPS       Y8, Y1, Y8
+	VMULPS       Y8, Y8, Y9
+	VADDPS       Y2, Y9, Y10
+	VFMADD213PS  Y3, Y9, Y10
+	VMOVAPS      Y4, Y11
+	VFMADD213PS  Y5, Y9, Y11
+	VFMADD213PS  Y6, Y9, Y11
+	VMULPS       Y10, Y8, Y8
+	VDIVPS       Y11, Y8, Y8
+	VMASKMOVPS   Y8, Y7, (DI)(R11*4)
+	VMASKMOVPS   (CX)(R11*4), Y7, Y9
+	VMASKMOVPS   (R9)(R11*4), Y7, Y10
+	VMULPS       Y10, Y9, Y9
+	VMASKMOVPS   (SI)(R11*4), Y7, Y10
+	VFMADD231PS  Y10, Y8, Y9
+	VMASKMOVPS   Y9, Y7, (R10)(R11*4)
+
+l358:
+	MOVQ gates_base+0(FP), CX
+	LEAQ (CX)(AX*4), CX
+	LEAQ (CX)(AX*4), CX
+	MOVQ state_base+96(FP), DX
+	XORQ BX, BX
+
+l359:
+	CMPQ        AX, $0x00000008
+	JL          l360
+	VMOVUPS     (CX)(BX*4), Y7
+	VMOVUPS     (R10)(BX*4), Y8
+	VMAXPS      Y8, Y0, Y8
+	VMINPS      Y8, Y1, Y8
+	VMULPS      Y8, Y8, Y9
+	VADDPS      Y2, Y9, Y10
+	VFMADD213PS Y3, Y9, Y10
+	VMOVAPS     Y4, Y11
+	VFMADD213PS Y5, Y9, Y11
+	VFMADD213PS Y6, Y9, Y11
+	VMULPS      Y10, Y8, Y8
+	VDIVPS      Y11, Y8, Y8
+	VMULPS      Y8, Y7, Y7
+	VMOVUPS     Y7, (DX)(BX*4)
+	ADDQ        $0x00000008, BX
+	SUBQ        $0x00000008, AX
+	JMP         l359
+
+l360:
+	TESTQ        AX, AX
+	JZ           l361
+	VMOVQ        AX, X7
+	VPBROADCASTD X7, Y7
+	VPCMPGTD     lanes<>+0(SB), Y7, Y7
+	VMASKMOVPS   (CX)(BX*4), Y7, Y8
+	VMASKMOVPS   (R10)(BX*4), Y7, Y9
+	VMAXPS       Y9, Y0, Y0
 	VMINPS       Y0, Y1, Y0
 	VMULPS       Y0, Y0, Y1
-	VBROADCASTSS word3f800000<>+0(SB), Y2
-	VBROADCASTSS word43bd0000<>+0(SB), Y3
+	VADDPS       Y2, Y1, Y2
 	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS word46875a00<>+0(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS word4803f7c0<>+0(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
+	VMOVAPS      Y4, Y3
+	VFMADD213PS  Y5, Y1, Y3
+	VFMADD213PS  Y6, Y1, Y3
 	VMULPS       Y2, Y0, Y0
-	VBROADCASTSS word41e00000<>+0(SB), Y2
-	VBROADCASTSS word4544e000<>+0(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS word4773a200<>+0(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VBROADCASTSS word4803f7c0<>+0(SB), Y3
-	VFMADD213PS  Y3, Y1, Y2
-	VDIVPS       Y2, Y0, Y0
-	VMOVUPS      Y0, (SI)(R10*4)
-	VMOVUPS      (CX)(R10*4), Y1
-	VMULPS       Y0, Y1, Y0
-	VMOVUPS      (DX)(R10*4), Y1
-	VMOVUPS      (DI)(R10*4), Y2
-	VFMADD231PS  Y1, Y2, Y0
-	VMOVUPS      Y0, (R9)(R10*4)
-	ADDQ         $0x00000008, R10
-	SUBQ         $0x00000008, R11
-	JMP          l318
+	VDIVPS       Y3, Y0, Y0
+	VMULPS       Y0, Y8, Y0
+	VMASKMOVPS   Y0, Y7, (DX)(BX*4)
 
-l319:
-	TESTQ        R11, R11
-	JZ           l320
-	VMOVQ        R11, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     lanes<>+0(SB), Y0, Y0
-	VMASKMOVPS   (SI)(R10*4), Y0, Y1
-	VMASKMOVPS   (R8)(R10*4), Y0, Y2
-	VADDPS       Y2, Y1, Y1
-	VBROADCASTSS word409f0a3d<>+0(SB), Y2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Y3
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y2, Y1
-	VMULPS       Y1, Y1, Y2
-	VBROADCASTSS word3f800000<>+0(SB), Y3
-	VBROADCASTSS word43bd0000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word46875a00<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4803f7c0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS word41e00000<>+0(SB), Y3
-	VBROADCASTSS word4544e000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4773a200<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4803f7c0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VDIVPS       Y3, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (SI)(R10*4)
-	VMASKMOVPS   (CX)(R10*4), Y0, Y2
-	VMULPS       Y1, Y2, Y1
-	VMASKMOVPS   (DX)(R10*4), Y0, Y2
-	VMASKMOVPS   (DI)(R10*4), Y0, Y3
-	VFMADD231PS  Y2, Y3, Y1
-	VMASKMOVPS   Y1, Y0, (R9)(R10*4)
-
-l320:
-	MOVQ state_base+96(FP), CX
-	XORQ DX, DX
-
-l321:
-	CMPQ         AX, $0x00000008
-	JL           l322
-	VMOVUPS      (BX)(DX*4), Y0
-	VMOVUPS      (R9)(DX*4), Y1
-	VBROADCASTSS word409f0a3d<>+0(SB), Y2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Y3
-	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y2, Y1
-	VMULPS       Y1, Y1, Y2
-	VBROADCASTSS word3f800000<>+0(SB), Y3
-	VBROADCASTSS word43bd0000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word46875a00<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4803f7c0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS word41e00000<>+0(SB), Y3
-	VBROADCASTSS word4544e000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4773a200<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4803f7c0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VDIVPS       Y3, Y1, Y1
-	VMULPS       Y1, Y0, Y0
-	VMOVUPS      Y0, (CX)(DX*4)
-	ADDQ         $0x00000008, DX
-	SUBQ         $0x00000008, AX
-	JMP          l321
-
-l322:
-	TESTQ        AX, AX
-	JZ           l323
-	VMOVQ        AX, X0
-	VPBROADCASTD X0, Y0
-	VPCMPGTD     lanes<>+0(SB), Y0, Y0
-	VMASKMOVPS   (BX)(DX*4), Y0, Y1
-	VMASKMOVPS   (R9)(DX*4), Y0, Y2
-	VBROADCASTSS word409f0a3d<>+0(SB), Y3
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y3, Y2
-	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VBROADCASTSS word43bd0000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word46875a00<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word4803f7c0<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS word41e00000<>+0(SB), Y4
-	VBROADCASTSS word4544e000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word4773a200<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word4803f7c0<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VDIVPS       Y4, Y2, Y2
-	VMULPS       Y2, Y1, Y1
-	VMASKMOVPS   Y1, Y0, (CX)(DX*4)
-
-l323:
+l361:
 	VZEROUPPER
 	RET
 
-DATA word409f0a3d<>+0(SB)/4, $0x409f0a3d
-GLOBL word409f0a3d<>(SB), RODATA|NOPTR, $4
+DATA wordc1200000<>+0(SB)/4, $0xc1200000
+GLOBL wordc1200000<>(SB), RODATA|NOPTR, $4
 
-DATA wordc09f0a3d<>+0(SB)/4, $0xc09f0a3d
-GLOBL wordc09f0a3d<>(SB), RODATA|NOPTR, $4
+DATA word41200000<>+0(SB)/4, $0x41200000
+GLOBL word41200000<>(SB), RODATA|NOPTR, $4
 
-DATA word43bd0000<>+0(SB)/4, $0x43bd0000
-GLOBL word43bd0000<>(SB), RODATA|NOPTR, $4
+DATA word44188d58<>+0(SB)/4, $0x44188d58
+GLOBL word44188d58<>(SB), RODATA|NOPTR, $4
 
-DATA word46875a00<>+0(SB)/4, $0x46875a00
-GLOBL word46875a00<>(SB), RODATA|NOPTR, $4
+DATA word46ba0d9a<>+0(SB)/4, $0x46ba0d9a
+GLOBL word46ba0d9a<>(SB), RODATA|NOPTR, $4
 
-DATA word4803f7c0<>+0(SB)/4, $0x4803f7c0
-GLOBL word4803f7c0<>(SB), RODATA|NOPTR, $4
+DATA word4298d99e<>+0(SB)/4, $0x4298d99e
+GLOBL word4298d99e<>(SB), RODATA|NOPTR, $4
 
-DATA word41e00000<>+0(SB)/4, $0x41e00000
-GLOBL word41e00000<>(SB), RODATA|NOPTR, $4
+DATA word46221312<>+0(SB)/4, $0x46221312
+GLOBL word46221312<>(SB), RODATA|NOPTR, $4
 
-DATA word4544e000<>+0(SB)/4, $0x4544e000
-GLOBL word4544e000<>(SB), RODATA|NOPTR, $4
+DATA word47ba0d9a<>+0(SB)/4, $0x47ba0d9a
+GLOBL word47ba0d9a<>(SB), RODATA|NOPTR, $4
 
-DATA word4773a200<>+0(SB)/4, $0x4773a200
-GLOBL word4773a200<>(SB), RODATA|NOPTR, $4
+DATA wordc0a00000<>+0(SB)/4, $0xc0a00000
+GLOBL wordc0a00000<>(SB), RODATA|NOPTR, $4
 
-// func cellBackAVX2(gates []float32, before []float32, memory []float32, dState []float32, dMemory []float32)
-// Requires: AVX, AVX2, FMA3
-TEXT ·cellBackAVX2(SB), NOSPLIT, $0-120
+DATA word40a00000<>+0(SB)/4, $0x40a00000
+GLOBL word40a00000<>(SB), RODATA|NOPTR, $4
+
+DATA word43188d58<>+0(SB)/4, $0x43188d58
+GLOBL word43188d58<>(SB), RODATA|NOPTR, $4
+
+DATA word44ba0d9a<>+0(SB)/4, $0x44ba0d9a
+GLOBL word44ba0d9a<>(SB), RODATA|NOPTR, $4
+
+DATA word4198d99e<>+0(SB)/4, $0x4198d99e
+GLOBL word4198d99e<>(SB), RODATA|NOPTR, $4
+
+DATA word44221312<>+0(SB)/4, $0x44221312
+GLOBL word44221312<>(SB), RODATA|NOPTR, $4
+
+// func cellBackAVX2(gates []float32, before []float32, memory []float32, dState []float32, dMemory []float32, ahead []float32)
+// Requires: AVX, AVX2, CMOV, FMA3, MMX+
+TEXT ·cellBackAVX2(SB), NOSPLIT, $0-144
 	MOVQ         dState_len+80(FP), AX
-	MOVQ         gates_base+0(FP), CX
-	LEAQ         (CX)(AX*4), DX
-	LEAQ         (DX)(AX*4), BX
-	LEAQ         (BX)(AX*4), SI
-	MOVQ         before_base+24(FP), DI
-	MOVQ         memory_base+48(FP), R8
-	MOVQ         dState_base+72(FP), R9
-	MOVQ         dMemory_base+96(FP), R10
+	MOVQ         ahead_base+120(FP), CX
+	MOVQ         ahead_len+128(FP), DX
+	LEAQ         -4(CX)(DX*4), DX
+	MOVQ         dMemory_base+96(FP), BX
 	VBROADCASTSS word3f800000<>+0(SB), Y0
-	XORQ         R11, R11
+	MOVQ         gates_base+0(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	LEAQ         (SI)(AX*4), SI
+	MOVQ         memory_base+48(FP), DI
+	MOVQ         dState_base+72(FP), R8
+	VBROADCASTSS wordc0a00000<>+0(SB), Y1
+	VBROADCASTSS word40a00000<>+0(SB), Y2
+	VBROADCASTSS word43188d58<>+0(SB), Y3
+	VBROADCASTSS word44ba0d9a<>+0(SB), Y4
+	VBROADCASTSS word4198d99e<>+0(SB), Y5
+	VBROADCASTSS word44221312<>+0(SB), Y6
+	VBROADCASTSS word44ba0d9a<>+0(SB), Y7
+	XORQ         R9, R9
+	MOVQ         AX, R10
 
-l324:
-	CMPQ         AX, $0x00000008
-	JL           l325
-	VMOVUPS      (R8)(R11*4), Y1
-	VBROADCASTSS word409f0a3d<>+0(SB), Y2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Y3
-	VMAXPS       Y1, Y3, Y1
+l362:
+	CMPQ         R10, $0x00000008
+	JL           l363
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	VMOVUPS      (DI)(R9*4), Y8
+	VMAXPS       Y8, Y1, Y8
+	VMINPS       Y8, Y2, Y8
+	VMULPS       Y8, Y8, Y9
+	VADDPS       Y3, Y9, Y10
+	VFMADD213PS  Y4, Y9, Y10
+	VMOVAPS      Y5, Y11
+	VFMADD213PS  Y6, Y9, Y11
+	VFMADD213PS  Y7, Y9, Y11
+	VMULPS       Y10, Y8, Y8
+	VDIVPS       Y11, Y8, Y8
+	VMOVUPS      (R8)(R9*4), Y9
+	VBROADCASTSS word2d2febff<>+0(SB), Y10
+	VADDPS       Y10, Y9, Y9
+	VSUBPS       Y10, Y9, Y9
+	VMOVUPS      (BX)(R9*4), Y10
+	VMOVUPS      (SI)(R9*4), Y11
+	VMULPS       Y11, Y9, Y12
+	VMULPS       Y8, Y8, Y13
+	VSUBPS       Y13, Y0, Y13
+	VFMADD231PS  Y12, Y13, Y10
+	VMOVUPS      Y10, (BX)(R9*4)
+	VMULPS       Y8, Y9, Y8
+	VSUBPS       Y11, Y0, Y9
+	VMULPS       Y9, Y11, Y9
+	VMULPS       Y9, Y8, Y8
+	VMOVUPS      Y8, (SI)(R9*4)
+	ADDQ         $0x00000008, R9
+	SUBQ         $0x00000008, R10
+	JMP          l362
+
+l363:
+	TESTQ        R10, R10
+	JZ           l364
+	VMOVQ        R10, X8
+	VPBROADCASTD X8, Y8
+	VPCMPGTD     lanes<>+0(SB), Y8, Y8
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	VMASKMOVPS   (DI)(R9*4), Y8, Y9
+	VMAXPS       Y9, Y1, Y1
 	VMINPS       Y1, Y2, Y1
 	VMULPS       Y1, Y1, Y2
-	VBROADCASTSS word3f800000<>+0(SB), Y3
-	VBROADCASTSS word43bd0000<>+0(SB), Y4
+	VADDPS       Y3, Y2, Y3
 	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word46875a00<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4803f7c0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
+	VMOVAPS      Y5, Y4
+	VFMADD213PS  Y6, Y2, Y4
+	VFMADD213PS  Y7, Y2, Y4
 	VMULPS       Y3, Y1, Y1
-	VBROADCASTSS word41e00000<>+0(SB), Y3
-	VBROADCASTSS word4544e000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4773a200<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4803f7c0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VDIVPS       Y3, Y1, Y1
-	VMOVUPS      (R9)(R11*4), Y2
+	VDIVPS       Y4, Y1, Y1
+	VMASKMOVPS   (R8)(R9*4), Y8, Y2
 	VBROADCASTSS word2d2febff<>+0(SB), Y3
 	VADDPS       Y3, Y2, Y2
 	VSUBPS       Y3, Y2, Y2
-	VMOVUPS      (R10)(R11*4), Y3
-	VMOVUPS      (CX)(R11*4), Y4
-	VMOVUPS      (DX)(R11*4), Y5
-	VMOVUPS      (BX)(R11*4), Y6
-	VMOVUPS      (SI)(R11*4), Y7
-	VMULPS       Y6, Y2, Y8
-	VMULPS       Y1, Y1, Y9
-	VSUBPS       Y9, Y0, Y9
-	VFMADD231PS  Y8, Y9, Y3
-	VMULPS       Y7, Y3, Y8
-	VSUBPS       Y4, Y0, Y9
-	VMULPS       Y9, Y4, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, (CX)(R11*4)
-	VMOVUPS      (DI)(R11*4), Y8
-	VMULPS       Y8, Y3, Y8
-	VSUBPS       Y5, Y0, Y9
-	VMULPS       Y9, Y5, Y9
-	VMULPS       Y9, Y8, Y8
-	VMOVUPS      Y8, (DX)(R11*4)
+	VMASKMOVPS   (BX)(R9*4), Y8, Y3
+	VMASKMOVPS   (SI)(R9*4), Y8, Y4
+	VMULPS       Y4, Y2, Y5
+	VMULPS       Y1, Y1, Y6
+	VSUBPS       Y6, Y0, Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VMASKMOVPS   Y3, Y8, (BX)(R9*4)
 	VMULPS       Y1, Y2, Y1
-	VSUBPS       Y6, Y0, Y2
-	VMULPS       Y2, Y6, Y2
+	VSUBPS       Y4, Y0, Y2
+	VMULPS       Y2, Y4, Y2
 	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (BX)(R11*4)
-	VMULPS       Y4, Y3, Y1
-	VMULPS       Y7, Y7, Y2
-	VSUBPS       Y2, Y0, Y2
-	VMULPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (SI)(R11*4)
-	VMULPS       Y5, Y3, Y1
+	VMASKMOVPS   Y1, Y8, (SI)(R9*4)
+
+l364:
+	MOVQ gates_base+0(FP), SI
+	MOVQ gates_base+0(FP), DI
+	LEAQ (DI)(AX*4), DI
+	MOVQ gates_base+0(FP), R8
+	LEAQ (R8)(AX*4), R8
+	LEAQ (R8)(AX*4), R8
+	LEAQ (R8)(AX*4), R8
+	MOVQ before_base+24(FP), R9
+	XORQ R10, R10
+
+l365:
+	CMPQ         AX, $0x00000008
+	JL           l366
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	VMOVUPS      (BX)(R10*4), Y1
+	VMOVUPS      (SI)(R10*4), Y2
+	VMOVUPS      (DI)(R10*4), Y3
+	VMOVUPS      (R8)(R10*4), Y4
+	VMULPS       Y4, Y1, Y5
+	VSUBPS       Y2, Y0, Y6
+	VMULPS       Y6, Y2, Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      Y5, (SI)(R10*4)
+	VMOVUPS      (R9)(R10*4), Y5
+	VMULPS       Y5, Y1, Y5
+	VSUBPS       Y3, Y0, Y6
+	VMULPS       Y6, Y3, Y6
+	VMULPS       Y6, Y5, Y5
+	VMOVUPS      Y5, (DI)(R10*4)
+	VMULPS       Y2, Y1, Y2
+	VMULPS       Y4, Y4, Y4
+	VSUBPS       Y4, Y0, Y4
+	VMULPS       Y4, Y2, Y2
+	VMOVUPS      Y2, (R8)(R10*4)
+	VMULPS       Y3, Y1, Y1
 	VBROADCASTSS word2d2febff<>+0(SB), Y2
 	VADDPS       Y2, Y1, Y1
 	VSUBPS       Y2, Y1, Y1
-	VMOVUPS      Y1, (R10)(R11*4)
-	ADDQ         $0x00000008, R11
+	VMOVUPS      Y1, (BX)(R10*4)
+	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000008, AX
-	JMP          l324
+	JMP          l365
 
-l325:
+l366:
 	TESTQ        AX, AX
-	JZ           l326
+	JZ           l367
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     lanes<>+0(SB), Y1, Y1
-	VMASKMOVPS   (R8)(R11*4), Y1, Y2
-	VBROADCASTSS word409f0a3d<>+0(SB), Y3
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Y4
-	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y3, Y2
-	VMULPS       Y2, Y2, Y3
-	VBROADCASTSS word3f800000<>+0(SB), Y4
-	VBROADCASTSS word43bd0000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word46875a00<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word4803f7c0<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VMULPS       Y4, Y2, Y2
-	VBROADCASTSS word41e00000<>+0(SB), Y4
-	VBROADCASTSS word4544e000<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word4773a200<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VBROADCASTSS word4803f7c0<>+0(SB), Y5
-	VFMADD213PS  Y5, Y3, Y4
-	VDIVPS       Y4, Y2, Y2
-	VMASKMOVPS   (R9)(R11*4), Y1, Y3
-	VBROADCASTSS word2d2febff<>+0(SB), Y4
-	VADDPS       Y4, Y3, Y3
-	VSUBPS       Y4, Y3, Y3
-	VMASKMOVPS   (R10)(R11*4), Y1, Y4
-	VMASKMOVPS   (CX)(R11*4), Y1, Y5
-	VMASKMOVPS   (DX)(R11*4), Y1, Y6
-	VMASKMOVPS   (BX)(R11*4), Y1, Y7
-	VMASKMOVPS   (SI)(R11*4), Y1, Y8
-	VMULPS       Y7, Y3, Y9
-	VMULPS       Y2, Y2, Y10
-	VSUBPS       Y10, Y0, Y10
-	VFMADD231PS  Y9, Y10, Y4
-	VMULPS       Y8, Y4, Y9
-	VSUBPS       Y5, Y0, Y10
-	VMULPS       Y10, Y5, Y10
-	VMULPS       Y10, Y9, Y9
-	VMASKMOVPS   Y9, Y1, (CX)(R11*4)
-	VMASKMOVPS   (DI)(R11*4), Y1, Y9
-	VMULPS       Y9, Y4, Y9
-	VSUBPS       Y6, Y0, Y10
-	VMULPS       Y10, Y6, Y10
-	VMULPS       Y10, Y9, Y9
-	VMASKMOVPS   Y9, Y1, (DX)(R11*4)
-	VMULPS       Y2, Y3, Y2
-	VSUBPS       Y7, Y0, Y3
-	VMULPS       Y3, Y7, Y3
-	VMULPS       Y3, Y2, Y2
-	VMASKMOVPS   Y2, Y1, (BX)(R11*4)
-	VMULPS       Y5, Y4, Y2
-	VMULPS       Y8, Y8, Y3
-	VSUBPS       Y3, Y0, Y0
-	VMULPS       Y0, Y2, Y0
-	VMASKMOVPS   Y0, Y1, (SI)(R11*4)
-	VMULPS       Y6, Y4, Y0
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	VMASKMOVPS   (BX)(R10*4), Y1, Y2
+	VMASKMOVPS   (SI)(R10*4), Y1, Y3
+	VMASKMOVPS   (DI)(R10*4), Y1, Y4
+	VMASKMOVPS   (R8)(R10*4), Y1, Y5
+	VMULPS       Y5, Y2, Y6
+	VSUBPS       Y3, Y0, Y7
+	VMULPS       Y7, Y3, Y7
+	VMULPS       Y7, Y6, Y6
+	VMASKMOVPS   Y6, Y1, (SI)(R10*4)
+	VMASKMOVPS   (R9)(R10*4), Y1, Y6
+	VMULPS       Y6, Y2, Y6
+	VSUBPS       Y4, Y0, Y7
+	VMULPS       Y7, Y4, Y7
+	VMULPS       Y7, Y6, Y6
+	VMASKMOVPS   Y6, Y1, (DI)(R10*4)
+	VMULPS       Y3, Y2, Y3
+	VMULPS       Y5, Y5, Y5
+	VSUBPS       Y5, Y0, Y0
+	VMULPS       Y0, Y3, Y0
+	VMASKMOVPS   Y0, Y1, (R8)(R10*4)
+	VMULPS       Y4, Y2, Y0
 	VBROADCASTSS word2d2febff<>+0(SB), Y2
 	VADDPS       Y2, Y0, Y0
 	VSUBPS       Y2, Y0, Y0
-	VMASKMOVPS   Y0, Y1, (R10)(R11*4)
+	VMASKMOVPS   Y0, Y1, (BX)(R10*4)
 
-l326:
+l367:
 	VZEROUPPER
 	RET
 
-// func cellAVX512(gates []float32, input []float32, before []float32, memory []float32, state []float32)
-// Requires: AVX, AVX512F
-TEXT ·cellAVX512(SB), NOSPLIT, $0-120
-	MOVQ state_len+104(FP), AX
-	MOVQ gates_base+0(FP), CX
-	LEAQ (CX)(AX*4), DX
-	LEAQ (DX)(AX*4), BX
-	LEAQ (BX)(AX*4), SI
-	MOVQ input_base+24(FP), DI
-	LEAQ (DI)(AX*4), R8
-	LEAQ (R8)(AX*4), R8
-	LEAQ (R8)(AX*4), R8
-	LEAQ (AX)(AX*2), R9
-	XORQ R10, R10
+// func cellAVX512(gates []float32, input []float32, before []float32, memory []float32, state []float32, ahead []float32)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·cellAVX512(SB), NOSPLIT, $0-144
+	MOVQ         state_len+104(FP), AX
+	MOVQ         ahead_base+120(FP), DX
+	MOVQ         ahead_len+128(FP), BX
+	LEAQ         -4(DX)(BX*4), BX
+	MOVQ         gates_base+0(FP), SI
+	MOVQ         input_base+24(FP), DI
+	VBROADCASTSS word3f000000<>+0(SB), Z0
+	VBROADCASTSS wordc1200000<>+0(SB), Z1
+	VBROADCASTSS word41200000<>+0(SB), Z2
+	VBROADCASTSS word44188d58<>+0(SB), Z3
+	VBROADCASTSS word46ba0d9a<>+0(SB), Z4
+	VBROADCASTSS word4298d99e<>+0(SB), Z5
+	VBROADCASTSS word46221312<>+0(SB), Z6
+	VBROADCASTSS word47ba0d9a<>+0(SB), Z7
+	LEAQ         (AX)(AX*2), CX
+	XORQ         R8, R8
 
-l327:
-	CMPQ         R9, $0x00000010
-	JL           l328
-	VMOVUPS      (CX)(R10*4), Z0
-	VMOVUPS      (DI)(R10*4), Z1
-	VADDPS       Z1, Z0, Z0
-	VBROADCASTSS word3f000000<>+0(SB), Z1
-	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS word409f0a3d<>+0(SB), Z2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Z3
-	VMAXPS       Z0, Z3, Z0
-	VMINPS       Z0, Z2, Z0
-	VMULPS       Z0, Z0, Z2
-	VBROADCASTSS word3f800000<>+0(SB), Z3
-	VBROADCASTSS word43bd0000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word46875a00<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VMULPS       Z3, Z0, Z0
-	VBROADCASTSS word41e00000<>+0(SB), Z3
-	VBROADCASTSS word4544e000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4773a200<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VDIVPS       Z3, Z0, Z0
-	VFMADD213PS  Z1, Z1, Z0
-	VMOVUPS      Z0, (CX)(R10*4)
-	ADDQ         $0x00000010, R10
-	SUBQ         $0x00000010, R9
-	JMP          l327
+l368:
+	CMPQ        CX, $0x00000010
+	JL          l369
+	PREFETCHT0  (DX)
+	ADDQ        $0x40, DX
+	CMPQ        DX, BX
+	CMOVQHI     BX, DX
+	VMOVUPS     (SI)(R8*4), Z8
+	VMOVUPS     (DI)(R8*4), Z9
+	VADDPS      Z9, Z8, Z8
+	VMAXPS      Z8, Z1, Z8
+	VMINPS      Z8, Z2, Z8
+	VMULPS      Z8, Z8, Z9
+	VADDPS      Z3, Z9, Z10
+	VFMADD213PS Z4, Z9, Z10
+	VMOVAPS     Z5, Z11
+	VFMADD213PS Z6, Z9, Z11
+	VFMADD213PS Z7, Z9, Z11
+	VMULPS      Z10, Z8, Z8
+	VDIVPS      Z11, Z8, Z8
+	VADDPS      Z0, Z8, Z8
+	VMOVUPS     Z8, (SI)(R8*4)
+	ADDQ        $0x00000010, R8
+	SUBQ        $0x00000010, CX
+	JMP         l368
 
-l328:
-	TESTQ        R9, R9
-	JZ           l329
-	VPBROADCASTD R9, Z0
-	VPCMPGTD     lanes<>+0(SB), Z0, K1
-	VMOVUPS.Z    (CX)(R10*4), K1, Z0
-	VMOVUPS.Z    (DI)(R10*4), K1, Z1
-	VADDPS       Z1, Z0, Z0
-	VBROADCASTSS word3f000000<>+0(SB), Z1
-	VMULPS       Z1, Z0, Z0
-	VBROADCASTSS word409f0a3d<>+0(SB), Z2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Z3
-	VMAXPS       Z0, Z3, Z0
-	VMINPS       Z0, Z2, Z0
-	VMULPS       Z0, Z0, Z2
-	VBROADCASTSS word3f800000<>+0(SB), Z3
-	VBROADCASTSS word43bd0000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word46875a00<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VMULPS       Z3, Z0, Z0
-	VBROADCASTSS word41e00000<>+0(SB), Z3
-	VBROADCASTSS word4544e000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4773a200<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VDIVPS       Z3, Z0, Z0
-	VFMADD213PS  Z1, Z1, Z0
-	VMOVUPS      Z0, K1, (CX)(R10*4)
-
-l329:
-	MOVQ before_base+48(FP), DI
-	MOVQ memory_base+72(FP), R9
-	XORQ R10, R10
-	MOVQ AX, R11
-
-l330:
-	CMPQ         R11, $0x00000010
-	JL           l331
-	VMOVUPS      (SI)(R10*4), Z0
-	VMOVUPS      (R8)(R10*4), Z1
-	VADDPS       Z1, Z0, Z0
-	VBROADCASTSS word409f0a3d<>+0(SB), Z1
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z1, Z0
-	VMULPS       Z0, Z0, Z1
-	VBROADCASTSS word3f800000<>+0(SB), Z2
-	VBROADCASTSS word43bd0000<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VBROADCASTSS word46875a00<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VBROADCASTSS word4803f7c0<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VMULPS       Z2, Z0, Z0
-	VBROADCASTSS word41e00000<>+0(SB), Z2
-	VBROADCASTSS word4544e000<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VBROADCASTSS word4773a200<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VBROADCASTSS word4803f7c0<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VDIVPS       Z2, Z0, Z0
-	VMOVUPS      Z0, (SI)(R10*4)
-	VMOVUPS      (CX)(R10*4), Z1
-	VMULPS       Z0, Z1, Z0
-	VMOVUPS      (DX)(R10*4), Z1
-	VMOVUPS      (DI)(R10*4), Z2
-	VFMADD231PS  Z1, Z2, Z0
-	VMOVUPS      Z0, (R9)(R10*4)
-	ADDQ         $0x00000010, R10
-	SUBQ         $0x00000010, R11
-	JMP          l330
-
-l331:
-	TESTQ        R11, R11
-	JZ           l332
-	VPBROADCASTD R11, Z0
-	VPCMPGTD     lanes<>+0(SB), Z0, K1
-	VMOVUPS.Z    (SI)(R10*4), K1, Z0
-	VMOVUPS.Z    (R8)(R10*4), K1, Z1
-	VADDPS       Z1, Z0, Z0
-	VBROADCASTSS word409f0a3d<>+0(SB), Z1
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Z2
-	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z1, Z0
-	VMULPS       Z0, Z0, Z1
-	VBROADCASTSS word3f800000<>+0(SB), Z2
-	VBROADCASTSS word43bd0000<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VBROADCASTSS word46875a00<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VBROADCASTSS word4803f7c0<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VMULPS       Z2, Z0, Z0
-	VBROADCASTSS word41e00000<>+0(SB), Z2
-	VBROADCASTSS word4544e000<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VBROADCASTSS word4773a200<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VBROADCASTSS word4803f7c0<>+0(SB), Z3
-	VFMADD213PS  Z3, Z1, Z2
-	VDIVPS       Z2, Z0, Z0
-	VMOVUPS      Z0, K1, (SI)(R10*4)
-	VMOVUPS.Z    (CX)(R10*4), K1, Z1
-	VMULPS       Z0, Z1, Z0
-	VMOVUPS.Z    (DX)(R10*4), K1, Z1
-	VMOVUPS.Z    (DI)(R10*4), K1, Z2
-	VFMADD231PS  Z1, Z2, Z0
-	VMOVUPS      Z0, K1, (R9)(R10*4)
-
-l332:
-	MOVQ state_base+96(FP), CX
-	XORQ DX, DX
-
-l333:
-	CMPQ         AX, $0x00000010
-	JL           l334
-	VMOVUPS      (BX)(DX*4), Z0
-	VMOVUPS      (R9)(DX*4), Z1
-	VBROADCASTSS word409f0a3d<>+0(SB), Z2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Z3
-	VMAXPS       Z1, Z3, Z1
+l369:
+	TESTQ        CX, CX
+	JZ           l370
+	VPBROADCASTD CX, Z8
+	VPCMPGTD     lanes<>+0(SB), Z8, K1
+	PREFETCHT0   (DX)
+	ADDQ         $0x40, DX
+	CMPQ         DX, BX
+	CMOVQHI      BX, DX
+	VMOVUPS.Z    (SI)(R8*4), K1, Z8
+	VMOVUPS.Z    (DI)(R8*4), K1, Z9
+	VADDPS       Z9, Z8, Z8
+	VMAXPS       Z8, Z1, Z1
 	VMINPS       Z1, Z2, Z1
 	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS word3f800000<>+0(SB), Z3
-	VBROADCASTSS word43bd0000<>+0(SB), Z4
+	VADDPS       Z3, Z2, Z3
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word46875a00<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
+	VMOVAPS      Z5, Z4
+	VFMADD213PS  Z6, Z2, Z4
+	VFMADD213PS  Z7, Z2, Z4
 	VMULPS       Z3, Z1, Z1
-	VBROADCASTSS word41e00000<>+0(SB), Z3
-	VBROADCASTSS word4544e000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4773a200<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VDIVPS       Z3, Z1, Z1
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, (CX)(DX*4)
-	ADDQ         $0x00000010, DX
-	SUBQ         $0x00000010, AX
-	JMP          l333
+	VDIVPS       Z4, Z1, Z1
+	VADDPS       Z0, Z1, Z0
+	VMOVUPS      Z0, K1, (SI)(R8*4)
 
-l334:
-	TESTQ        AX, AX
-	JZ           l335
-	VPBROADCASTD AX, Z0
-	VPCMPGTD     lanes<>+0(SB), Z0, K1
-	VMOVUPS.Z    (BX)(DX*4), K1, Z0
-	VMOVUPS.Z    (R9)(DX*4), K1, Z1
-	VBROADCASTSS word409f0a3d<>+0(SB), Z2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Z3
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z2, Z1
-	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS word3f800000<>+0(SB), Z3
-	VBROADCASTSS word43bd0000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word46875a00<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VMULPS       Z3, Z1, Z1
-	VBROADCASTSS word41e00000<>+0(SB), Z3
-	VBROADCASTSS word4544e000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4773a200<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VDIVPS       Z3, Z1, Z1
-	VMULPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (CX)(DX*4)
-
-l335:
-	VZEROUPPER
-	RET
-
-// func cellBackAVX512(gates []float32, before []float32, memory []float32, dState []float32, dMemory []float32)
-// Requires: AVX, AVX512F
-TEXT ·cellBackAVX512(SB), NOSPLIT, $0-120
-	MOVQ         dState_len+80(FP), AX
+l370:
 	MOVQ         gates_base+0(FP), CX
-	LEAQ         (CX)(AX*4), DX
-	LEAQ         (DX)(AX*4), BX
-	LEAQ         (BX)(AX*4), SI
-	MOVQ         before_base+24(FP), DI
-	MOVQ         memory_base+48(FP), R8
-	MOVQ         dState_base+72(FP), R9
-	MOVQ         dMemory_base+96(FP), R10
-	VBROADCASTSS word3f800000<>+0(SB), Z0
+	LEAQ         (CX)(AX*4), CX
+	MOVQ         gates_base+0(FP), DI
+	LEAQ         (DI)(AX*4), DI
+	LEAQ         (DI)(AX*4), DI
+	LEAQ         (DI)(AX*4), DI
+	MOVQ         input_base+24(FP), R8
+	LEAQ         (R8)(AX*4), R8
+	LEAQ         (R8)(AX*4), R8
+	LEAQ         (R8)(AX*4), R8
+	MOVQ         before_base+48(FP), R9
+	MOVQ         memory_base+72(FP), R10
+	VBROADCASTSS wordc0a00000<>+0(SB), Z0
+	VBROADCASTSS word40a00000<>+0(SB), Z1
+	VBROADCASTSS word43188d58<>+0(SB), Z2
+	VBROADCASTSS word44ba0d9a<>+0(SB), Z3
+	VBROADCASTSS word4198d99e<>+0(SB), Z4
+	VBROADCASTSS word44221312<>+0(SB), Z5
+	VBROADCASTSS word44ba0d9a<>+0(SB), Z6
 	XORQ         R11, R11
+	MOVQ         AX, R12
 
-l336:
-	CMPQ         AX, $0x00000010
-	JL           l337
-	VMOVUPS      (R8)(R11*4), Z1
-	VBROADCASTSS word409f0a3d<>+0(SB), Z2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Z3
-	VMAXPS       Z1, Z3, Z1
+l371:
+	CMPQ        R12, $0x00000010
+	JL          l372
+	PREFETCHT0  (DX)
+	ADDQ        $0x40, DX
+	CMPQ        DX, BX
+	CMOVQHI     BX, DX
+	VMOVUPS     (DI)(R11*4), Z7
+	VMOVUPS     (R8)(R11*4), Z8
+	VADDPS      Z8, Z7, Z7
+	VMAXPS      Z7, Z0, Z7
+	VMINPS      Z7, Z1, Z7
+	VMULPS      Z7, Z7, Z8
+	VADDPS      Z2, Z8, Z9
+	VFMADD213PS Z3, Z8, Z9
+	VMOVAPS     Z4, Z10
+	VFMADD213PS Z5, Z8, Z10
+	VFMADD213PS Z6, Z8, Z10
+	VMULPS      Z9, Z7, Z7
+	VDIVPS      Z10, Z7, Z7
+	VMOVUPS     Z7, (DI)(R11*4)
+	VMOVUPS     (CX)(R11*4), Z8
+	VMOVUPS     (R9)(R11*4), Z9
+	VMULPS      Z9, Z8, Z8
+	VMOVUPS     (SI)(R11*4), Z9
+	VFMADD231PS Z9, Z7, Z8
+	VMOVUPS     Z8, (R10)(R11*4)
+	ADDQ        $0x00000010, R11
+	SUBQ        $0x00000010, R12
+	JMP         l371
+
+l372:
+	TESTQ        R12, R12
+	JZ           l373
+	VPBROADCASTD R12, Z7
+	VPCMPGTD     lanes<>+0(SB), Z7, K1
+	PREFETCHT0   (DX)
+	ADDQ         $0x40, DX
+	CMPQ         DX, BX
+	CMOVQHI      BX, DX
+	VMOVUPS.Z    (DI)(R11*4), K1, Z7
+	VMOVUPS.Z    (R8)(R11*4), K1, Z8
+	VADDPS       Z8, Z7, Z7
+	VMAXPS       Z7, Z0, Z7
+	VMINPS       Z7, Z1, Z7
+	VMULPS       Z7, Z7, Z8
+	VADDPS       Z2, Z8, Z9
+	VFMADD213PS  Z3, Z8, Z9
+	VMOVAPS      Z4, Z10
+	VFMADD213PS  Z5, Z8, Z10
+	VFMADD213PS  Z6, Z8, Z10
+	VMULPS       Z9, Z7, Z7
+	VDIVPS       Z10, Z7, Z7
+	VMOVUPS      Z7, K1, (DI)(R11*4)
+	VMOVUPS.Z    (CX)(R11*4), K1, Z8
+	VMOVUPS.Z    (R9)(R11*4), K1, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS.Z    (SI)(R11*4), K1, Z9
+	VFMADD231PS  Z9, Z7, Z8
+	VMOVUPS      Z8, K1, (R10)(R11*4)
+
+l373:
+	MOVQ gates_base+0(FP), CX
+	LEAQ (CX)(AX*4), CX
+	LEAQ (CX)(AX*4), CX
+	MOVQ state_base+96(FP), DX
+	XORQ BX, BX
+
+l374:
+	CMPQ        AX, $0x00000010
+	JL          l375
+	VMOVUPS     (CX)(BX*4), Z7
+	VMOVUPS     (R10)(BX*4), Z8
+	VMAXPS      Z8, Z0, Z8
+	VMINPS      Z8, Z1, Z8
+	VMULPS      Z8, Z8, Z9
+	VADDPS      Z2, Z9, Z10
+	VFMADD213PS Z3, Z9, Z10
+	VMOVAPS     Z4, Z11
+	VFMADD213PS Z5, Z9, Z11
+	VFMADD213PS Z6, Z9, Z11
+	VMULPS      Z10, Z8, Z8
+	VDIVPS      Z11, Z8, Z8
+	VMULPS      Z8, Z7, Z7
+	VMOVUPS     Z7, (DX)(BX*4)
+	ADDQ        $0x00000010, BX
+	SUBQ        $0x00000010, AX
+	JMP         l374
+
+l375:
+	TESTQ        AX, AX
+	JZ           l376
+	VPBROADCASTD AX, Z7
+	VPCMPGTD     lanes<>+0(SB), Z7, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z7
+	VMOVUPS.Z    (R10)(BX*4), K1, Z8
+	VMAXPS       Z8, Z0, Z0
+	VMINPS       Z0, Z1, Z0
+	VMULPS       Z0, Z0, Z1
+	VADDPS       Z2, Z1, Z2
+	VFMADD213PS  Z3, Z1, Z2
+	VMOVAPS      Z4, Z3
+	VFMADD213PS  Z5, Z1, Z3
+	VFMADD213PS  Z6, Z1, Z3
+	VMULPS       Z2, Z0, Z0
+	VDIVPS       Z3, Z0, Z0
+	VMULPS       Z0, Z7, Z0
+	VMOVUPS      Z0, K1, (DX)(BX*4)
+
+l376:
+	VZEROUPPER
+	RET
+
+// func cellBackAVX512(gates []float32, before []float32, memory []float32, dState []float32, dMemory []float32, ahead []float32)
+// Requires: AVX, AVX512F, CMOV, MMX+
+TEXT ·cellBackAVX512(SB), NOSPLIT, $0-144
+	MOVQ         dState_len+80(FP), AX
+	MOVQ         ahead_base+120(FP), CX
+	MOVQ         ahead_len+128(FP), DX
+	LEAQ         -4(CX)(DX*4), DX
+	MOVQ         dMemory_base+96(FP), BX
+	VBROADCASTSS word3f800000<>+0(SB), Z0
+	MOVQ         gates_base+0(FP), SI
+	LEAQ         (SI)(AX*4), SI
+	LEAQ         (SI)(AX*4), SI
+	MOVQ         memory_base+48(FP), DI
+	MOVQ         dState_base+72(FP), R8
+	VBROADCASTSS wordc0a00000<>+0(SB), Z1
+	VBROADCASTSS word40a00000<>+0(SB), Z2
+	VBROADCASTSS word43188d58<>+0(SB), Z3
+	VBROADCASTSS word44ba0d9a<>+0(SB), Z4
+	VBROADCASTSS word4198d99e<>+0(SB), Z5
+	VBROADCASTSS word44221312<>+0(SB), Z6
+	VBROADCASTSS word44ba0d9a<>+0(SB), Z7
+	XORQ         R9, R9
+	MOVQ         AX, R10
+
+l377:
+	CMPQ         R10, $0x00000010
+	JL           l378
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	VMOVUPS      (DI)(R9*4), Z8
+	VMAXPS       Z8, Z1, Z8
+	VMINPS       Z8, Z2, Z8
+	VMULPS       Z8, Z8, Z9
+	VADDPS       Z3, Z9, Z10
+	VFMADD213PS  Z4, Z9, Z10
+	VMOVAPS      Z5, Z11
+	VFMADD213PS  Z6, Z9, Z11
+	VFMADD213PS  Z7, Z9, Z11
+	VMULPS       Z10, Z8, Z8
+	VDIVPS       Z11, Z8, Z8
+	VMOVUPS      (R8)(R9*4), Z9
+	VBROADCASTSS word2d2febff<>+0(SB), Z10
+	VADDPS       Z10, Z9, Z9
+	VSUBPS       Z10, Z9, Z9
+	VMOVUPS      (BX)(R9*4), Z10
+	VMOVUPS      (SI)(R9*4), Z11
+	VMULPS       Z11, Z9, Z12
+	VMULPS       Z8, Z8, Z13
+	VSUBPS       Z13, Z0, Z13
+	VFMADD231PS  Z12, Z13, Z10
+	VMOVUPS      Z10, (BX)(R9*4)
+	VMULPS       Z8, Z9, Z8
+	VSUBPS       Z11, Z0, Z9
+	VMULPS       Z9, Z11, Z9
+	VMULPS       Z9, Z8, Z8
+	VMOVUPS      Z8, (SI)(R9*4)
+	ADDQ         $0x00000010, R9
+	SUBQ         $0x00000010, R10
+	JMP          l377
+
+l378:
+	TESTQ        R10, R10
+	JZ           l379
+	VPBROADCASTD R10, Z8
+	VPCMPGTD     lanes<>+0(SB), Z8, K1
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	VMOVUPS.Z    (DI)(R9*4), K1, Z8
+	VMAXPS       Z8, Z1, Z1
 	VMINPS       Z1, Z2, Z1
 	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS word3f800000<>+0(SB), Z3
-	VBROADCASTSS word43bd0000<>+0(SB), Z4
+	VADDPS       Z3, Z2, Z3
 	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word46875a00<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
+	VMOVAPS      Z5, Z4
+	VFMADD213PS  Z6, Z2, Z4
+	VFMADD213PS  Z7, Z2, Z4
 	VMULPS       Z3, Z1, Z1
-	VBROADCASTSS word41e00000<>+0(SB), Z3
-	VBROADCASTSS word4544e000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4773a200<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VDIVPS       Z3, Z1, Z1
-	VMOVUPS      (R9)(R11*4), Z2
+	VDIVPS       Z4, Z1, Z1
+	VMOVUPS.Z    (R8)(R9*4), K1, Z2
 	VBROADCASTSS word2d2febff<>+0(SB), Z3
 	VADDPS       Z3, Z2, Z2
 	VSUBPS       Z3, Z2, Z2
-	VMOVUPS      (R10)(R11*4), Z3
-	VMOVUPS      (CX)(R11*4), Z4
-	VMOVUPS      (DX)(R11*4), Z5
-	VMOVUPS      (BX)(R11*4), Z6
-	VMOVUPS      (SI)(R11*4), Z7
-	VMULPS       Z6, Z2, Z8
-	VMULPS       Z1, Z1, Z9
-	VSUBPS       Z9, Z0, Z9
-	VFMADD231PS  Z8, Z9, Z3
-	VMULPS       Z7, Z3, Z8
-	VSUBPS       Z4, Z0, Z9
-	VMULPS       Z9, Z4, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      Z8, (CX)(R11*4)
-	VMOVUPS      (DI)(R11*4), Z8
-	VMULPS       Z8, Z3, Z8
-	VSUBPS       Z5, Z0, Z9
-	VMULPS       Z9, Z5, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      Z8, (DX)(R11*4)
+	VMOVUPS.Z    (BX)(R9*4), K1, Z3
+	VMOVUPS.Z    (SI)(R9*4), K1, Z4
+	VMULPS       Z4, Z2, Z5
+	VMULPS       Z1, Z1, Z6
+	VSUBPS       Z6, Z0, Z6
+	VFMADD231PS  Z5, Z6, Z3
+	VMOVUPS      Z3, K1, (BX)(R9*4)
 	VMULPS       Z1, Z2, Z1
-	VSUBPS       Z6, Z0, Z2
-	VMULPS       Z2, Z6, Z2
+	VSUBPS       Z4, Z0, Z2
+	VMULPS       Z2, Z4, Z2
 	VMULPS       Z2, Z1, Z1
-	VMOVUPS      Z1, (BX)(R11*4)
-	VMULPS       Z4, Z3, Z1
-	VMULPS       Z7, Z7, Z2
-	VSUBPS       Z2, Z0, Z2
-	VMULPS       Z2, Z1, Z1
-	VMOVUPS      Z1, (SI)(R11*4)
-	VMULPS       Z5, Z3, Z1
+	VMOVUPS      Z1, K1, (SI)(R9*4)
+
+l379:
+	MOVQ gates_base+0(FP), SI
+	MOVQ gates_base+0(FP), DI
+	LEAQ (DI)(AX*4), DI
+	MOVQ gates_base+0(FP), R8
+	LEAQ (R8)(AX*4), R8
+	LEAQ (R8)(AX*4), R8
+	LEAQ (R8)(AX*4), R8
+	MOVQ before_base+24(FP), R9
+	XORQ R10, R10
+
+l380:
+	CMPQ         AX, $0x00000010
+	JL           l381
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	VMOVUPS      (BX)(R10*4), Z1
+	VMOVUPS      (SI)(R10*4), Z2
+	VMOVUPS      (DI)(R10*4), Z3
+	VMOVUPS      (R8)(R10*4), Z4
+	VMULPS       Z4, Z1, Z5
+	VSUBPS       Z2, Z0, Z6
+	VMULPS       Z6, Z2, Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVUPS      Z5, (SI)(R10*4)
+	VMOVUPS      (R9)(R10*4), Z5
+	VMULPS       Z5, Z1, Z5
+	VSUBPS       Z3, Z0, Z6
+	VMULPS       Z6, Z3, Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVUPS      Z5, (DI)(R10*4)
+	VMULPS       Z2, Z1, Z2
+	VMULPS       Z4, Z4, Z4
+	VSUBPS       Z4, Z0, Z4
+	VMULPS       Z4, Z2, Z2
+	VMOVUPS      Z2, (R8)(R10*4)
+	VMULPS       Z3, Z1, Z1
 	VBROADCASTSS word2d2febff<>+0(SB), Z2
 	VADDPS       Z2, Z1, Z1
 	VSUBPS       Z2, Z1, Z1
-	VMOVUPS      Z1, (R10)(R11*4)
-	ADDQ         $0x00000010, R11
+	VMOVUPS      Z1, (BX)(R10*4)
+	ADDQ         $0x00000010, R10
 	SUBQ         $0x00000010, AX
-	JMP          l336
+	JMP          l380
 
-l337:
+l381:
 	TESTQ        AX, AX
-	JZ           l338
+	JZ           l382
 	VPBROADCASTD AX, Z1
 	VPCMPGTD     lanes<>+0(SB), Z1, K1
-	VMOVUPS.Z    (R8)(R11*4), K1, Z1
-	VBROADCASTSS word409f0a3d<>+0(SB), Z2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Z3
-	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z2, Z1
-	VMULPS       Z1, Z1, Z2
-	VBROADCASTSS word3f800000<>+0(SB), Z3
-	VBROADCASTSS word43bd0000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word46875a00<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VMULPS       Z3, Z1, Z1
-	VBROADCASTSS word41e00000<>+0(SB), Z3
-	VBROADCASTSS word4544e000<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4773a200<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VBROADCASTSS word4803f7c0<>+0(SB), Z4
-	VFMADD213PS  Z4, Z2, Z3
-	VDIVPS       Z3, Z1, Z1
-	VMOVUPS.Z    (R9)(R11*4), K1, Z2
-	VBROADCASTSS word2d2febff<>+0(SB), Z3
-	VADDPS       Z3, Z2, Z2
-	VSUBPS       Z3, Z2, Z2
-	VMOVUPS.Z    (R10)(R11*4), K1, Z3
-	VMOVUPS.Z    (CX)(R11*4), K1, Z4
-	VMOVUPS.Z    (DX)(R11*4), K1, Z5
-	VMOVUPS.Z    (BX)(R11*4), K1, Z6
-	VMOVUPS.Z    (SI)(R11*4), K1, Z7
-	VMULPS       Z6, Z2, Z8
-	VMULPS       Z1, Z1, Z9
-	VSUBPS       Z9, Z0, Z9
-	VFMADD231PS  Z8, Z9, Z3
-	VMULPS       Z7, Z3, Z8
-	VSUBPS       Z4, Z0, Z9
-	VMULPS       Z9, Z4, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      Z8, K1, (CX)(R11*4)
-	VMOVUPS.Z    (DI)(R11*4), K1, Z8
-	VMULPS       Z8, Z3, Z8
-	VSUBPS       Z5, Z0, Z9
-	VMULPS       Z9, Z5, Z9
-	VMULPS       Z9, Z8, Z8
-	VMOVUPS      Z8, K1, (DX)(R11*4)
-	VMULPS       Z1, Z2, Z1
-	VSUBPS       Z6, Z0, Z2
-	VMULPS       Z2, Z6, Z2
-	VMULPS       Z2, Z1, Z1
-	VMOVUPS      Z1, K1, (BX)(R11*4)
-	VMULPS       Z4, Z3, Z1
-	VMULPS       Z7, Z7, Z2
-	VSUBPS       Z2, Z0, Z0
-	VMULPS       Z0, Z1, Z0
-	VMOVUPS      Z0, K1, (SI)(R11*4)
-	VMULPS       Z5, Z3, Z0
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	PREFETCHT0   (CX)
+	ADDQ         $0x40, CX
+	CMPQ         CX, DX
+	CMOVQHI      DX, CX
+	VMOVUPS.Z    (BX)(R10*4), K1, Z1
+	VMOVUPS.Z    (SI)(R10*4), K1, Z2
+	VMOVUPS.Z    (DI)(R10*4), K1, Z3
+	VMOVUPS.Z    (R8)(R10*4), K1, Z4
+	VMULPS       Z4, Z1, Z5
+	VSUBPS       Z2, Z0, Z6
+	VMULPS       Z6, Z2, Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVUPS      Z5, K1, (SI)(R10*4)
+	VMOVUPS.Z    (R9)(R10*4), K1, Z5
+	VMULPS       Z5, Z1, Z5
+	VSUBPS       Z3, Z0, Z6
+	VMULPS       Z6, Z3, Z6
+	VMULPS       Z6, Z5, Z5
+	VMOVUPS      Z5, K1, (DI)(R10*4)
+	VMULPS       Z2, Z1, Z2
+	VMULPS       Z4, Z4, Z4
+	VSUBPS       Z4, Z0, Z0
+	VMULPS       Z0, Z2, Z0
+	VMOVUPS      Z0, K1, (R8)(R10*4)
+	VMULPS       Z3, Z1, Z0
 	VBROADCASTSS word2d2febff<>+0(SB), Z1
 	VADDPS       Z1, Z0, Z0
 	VSUBPS       Z1, Z0, Z0
-	VMOVUPS      Z0, K1, (R10)(R11*4)
+	VMOVUPS      Z0, K1, (BX)(R10*4)
 
-l338:
+l382:
 	VZEROUPPER
 	RET
 
@@ -10546,7 +11147,7 @@ TEXT ·doubleAVX2(SB), NOSPLIT, $0-104
 	MOVQ   depth+96(FP), SI
 	XORQ   DI, DI
 
-l339:
+l383:
 	VMOVUPD      (DX), Y12
 	VMOVUPD      32(DX), Y13
 	VBROADCASTSD (AX), Y14
@@ -10571,7 +11172,7 @@ l339:
 	ADDQ         BX, DX
 	INCQ         DI
 	CMPQ         DI, SI
-	JL           l339
+	JL           l383
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
 	SHLQ         $0x03, CX
@@ -10632,7 +11233,7 @@ TEXT ·doubleAVX512(SB), NOSPLIT, $0-104
 	MOVQ   depth+96(FP), SI
 	XORQ   DI, DI
 
-l340:
+l384:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VBROADCASTSD (AX), Z14
@@ -10657,7 +11258,7 @@ l340:
 	ADDQ         BX, DX
 	INCQ         DI
 	CMPQ         DI, SI
-	JL           l340
+	JL           l384
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
 	SHLQ         $0x03, CX
@@ -10729,9 +11330,9 @@ TEXT ·contrastAVX2(SB), NOSPLIT, $32-104
 	MOVQ    x_len+32(FP), CX
 	XORQ    R10, R10
 
-l341:
+l385:
 	CMPQ        CX, $0x00000008
-	JL          l342
+	JL          l386
 	VMOVUPS     (AX)(R10*4), Y6
 	VMOVUPS     (BX)(R10*4), Y7
 	VFMADD231PS Y7, Y6, Y0
@@ -10747,11 +11348,11 @@ l341:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        $0x00000008, R10
 	SUBQ        $0x00000008, CX
-	JMP         l341
+	JMP         l385
 
-l342:
+l386:
 	TESTQ        CX, CX
-	JZ           l343
+	JZ           l387
 	VMOVQ        CX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     lanes<>+0(SB), Y6, Y6
@@ -10769,9 +11370,7 @@ l342:
 	VMASKMOVPS   (DX)(R10*4), Y6, Y6
 	VFMADD231PS  Y6, Y7, Y5
 
-l343:
-	MOVQ         labels+88(FP), CX
-	VMOVUPS      (CX), Y6
+l387:
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y5, Y4, Y4
@@ -10780,31 +11379,28 @@ l343:
 	VPERM2F128   $0x20, Y4, Y0, Y1
 	VPERM2F128   $0x31, Y4, Y0, Y0
 	VADDPS       Y0, Y1, Y0
-	VBROADCASTSS word3f000000<>+0(SB), Y1
-	VMULPS       Y1, Y0, Y0
-	VBROADCASTSS word409f0a3d<>+0(SB), Y2
-	VBROADCASTSS wordc09f0a3d<>+0(SB), Y3
+	MOVQ         labels+88(FP), CX
+	VMOVUPS      (CX), Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y2
+	VBROADCASTSS wordc1200000<>+0(SB), Y3
+	VBROADCASTSS word41200000<>+0(SB), Y4
+	VBROADCASTSS word44188d58<>+0(SB), Y5
+	VBROADCASTSS word46ba0d9a<>+0(SB), Y6
+	VBROADCASTSS word4298d99e<>+0(SB), Y7
+	VBROADCASTSS word46221312<>+0(SB), Y8
+	VBROADCASTSS word47ba0d9a<>+0(SB), Y9
 	VMAXPS       Y0, Y3, Y0
-	VMINPS       Y0, Y2, Y0
-	VMULPS       Y0, Y0, Y2
-	VBROADCASTSS word3f800000<>+0(SB), Y3
-	VBROADCASTSS word43bd0000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word46875a00<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4803f7c0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VMULPS       Y3, Y0, Y0
-	VBROADCASTSS word41e00000<>+0(SB), Y3
-	VBROADCASTSS word4544e000<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4773a200<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VBROADCASTSS word4803f7c0<>+0(SB), Y4
-	VFMADD213PS  Y4, Y2, Y3
-	VDIVPS       Y3, Y0, Y0
-	VFMADD213PS  Y1, Y1, Y0
-	VSUBPS       Y0, Y6, Y0
+	VMINPS       Y0, Y4, Y0
+	VMULPS       Y0, Y0, Y3
+	VADDPS       Y5, Y3, Y4
+	VFMADD213PS  Y6, Y3, Y4
+	VMOVAPS      Y7, Y5
+	VFMADD213PS  Y8, Y3, Y5
+	VFMADD213PS  Y9, Y3, Y5
+	VMULPS       Y4, Y0, Y0
+	VDIVPS       Y5, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VSUBPS       Y0, Y1, Y0
 	MOVQ         rates+96(FP), CX
 	VMULPS       (CX), Y0, Y0
 	VMOVUPS      Y0, (SP)
@@ -10818,9 +11414,9 @@ l343:
 	MOVQ         x_len+32(FP), R10
 	XORQ         R11, R11
 
-l344:
+l388:
 	CMPQ        R10, $0x00000008
-	JL          l345
+	JL          l389
 	VMOVUPS     (AX)(R11*4), Y6
 	VMOVUPS     (CX)(R11*4), Y7
 	VMOVUPS     (BX)(R11*4), Y8
@@ -10850,11 +11446,11 @@ l344:
 	VMOVUPS     Y7, (CX)(R11*4)
 	ADDQ        $0x00000008, R11
 	SUBQ        $0x00000008, R10
-	JMP         l344
+	JMP         l388
 
-l345:
+l389:
 	TESTQ        R10, R10
-	JZ           l346
+	JZ           l390
 	VMOVQ        R10, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     lanes<>+0(SB), Y6, Y6
@@ -10886,7 +11482,7 @@ l345:
 	VMASKMOVPS   Y0, Y6, (DX)(R11*4)
 	VMASKMOVPS   Y8, Y6, (CX)(R11*4)
 
-l346:
+l390:
 	VZEROUPPER
 	RET
 
@@ -10900,20 +11496,20 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-56
 	MOVQ rows_len+40(FP), BX
 	XORQ SI, SI
 
-l347:
+l391:
 	MOVLQSX (DX)(SI*4), DI
 	IMULQ   CX, DI
 	ADDQ    AX, DI
 	XORQ    R8, R8
 
-l348:
+l392:
 	PREFETCHT0 (DI)(R8*1)
 	ADDQ       $0x40, R8
 	CMPQ       R8, CX
-	JL         l348
+	JL         l392
 	INCQ       SI
 	CMPQ       SI, BX
-	JL         l347
+	JL         l391
 	VZEROUPPER
 	RET
 
@@ -10952,9 +11548,9 @@ TEXT ·contrastAVX512(SB), NOSPLIT, $32-104
 	MOVQ    x_len+32(FP), CX
 	XORQ    R10, R10
 
-l349:
+l393:
 	CMPQ        CX, $0x00000010
-	JL          l350
+	JL          l394
 	VMOVUPS     (AX)(R10*4), Z6
 	VMOVUPS     (BX)(R10*4), Z7
 	VFMADD231PS Z7, Z6, Z0
@@ -10970,11 +11566,11 @@ l349:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        $0x00000010, R10
 	SUBQ        $0x00000010, CX
-	JMP         l349
+	JMP         l393
 
-l350:
+l394:
 	TESTQ        CX, CX
-	JZ           l351
+	JZ           l395
 	VPBROADCASTD CX, Z6
 	VPCMPGTD     lanes<>+0(SB), Z6, K1
 	VMOVUPS.Z    (AX)(R10*4), K1, Z6
@@ -10991,21 +11587,19 @@ l350:
 	VMOVUPS.Z    (DX)(R10*4), K1, Z7
 	VFMADD231PS  Z7, Z6, Z5
 
-l351:
-	MOVQ          labels+88(FP), CX
-	VMOVUPS       (CX), Y6
-	VEXTRACTF64X4 $0x01, Z0, Y7
-	VADDPS        Y7, Y0, Y0
-	VEXTRACTF64X4 $0x01, Z1, Y7
-	VADDPS        Y7, Y1, Y1
-	VEXTRACTF64X4 $0x01, Z2, Y7
-	VADDPS        Y7, Y2, Y2
-	VEXTRACTF64X4 $0x01, Z3, Y7
-	VADDPS        Y7, Y3, Y3
-	VEXTRACTF64X4 $0x01, Z4, Y7
-	VADDPS        Y7, Y4, Y4
-	VEXTRACTF64X4 $0x01, Z5, Y7
-	VADDPS        Y7, Y5, Y5
+l395:
+	VEXTRACTF64X4 $0x01, Z0, Y6
+	VADDPS        Y6, Y0, Y0
+	VEXTRACTF64X4 $0x01, Z1, Y6
+	VADDPS        Y6, Y1, Y1
+	VEXTRACTF64X4 $0x01, Z2, Y6
+	VADDPS        Y6, Y2, Y2
+	VEXTRACTF64X4 $0x01, Z3, Y6
+	VADDPS        Y6, Y3, Y3
+	VEXTRACTF64X4 $0x01, Z4, Y6
+	VADDPS        Y6, Y4, Y4
+	VEXTRACTF64X4 $0x01, Z5, Y6
+	VADDPS        Y6, Y5, Y5
 	VHADDPS       Y1, Y0, Y0
 	VHADDPS       Y3, Y2, Y2
 	VHADDPS       Y5, Y4, Y4
@@ -11014,31 +11608,28 @@ l351:
 	VPERM2F128    $0x20, Y4, Y0, Y1
 	VPERM2F128    $0x31, Y4, Y0, Y0
 	VADDPS        Y0, Y1, Y0
-	VBROADCASTSS  word3f000000<>+0(SB), Y1
-	VMULPS        Y1, Y0, Y0
-	VBROADCASTSS  word409f0a3d<>+0(SB), Y2
-	VBROADCASTSS  wordc09f0a3d<>+0(SB), Y3
+	MOVQ          labels+88(FP), CX
+	VMOVUPS       (CX), Y1
+	VBROADCASTSS  word3f000000<>+0(SB), Y2
+	VBROADCASTSS  wordc1200000<>+0(SB), Y3
+	VBROADCASTSS  word41200000<>+0(SB), Y4
+	VBROADCASTSS  word44188d58<>+0(SB), Y5
+	VBROADCASTSS  word46ba0d9a<>+0(SB), Y6
+	VBROADCASTSS  word4298d99e<>+0(SB), Y7
+	VBROADCASTSS  word46221312<>+0(SB), Y8
+	VBROADCASTSS  word47ba0d9a<>+0(SB), Y9
 	VMAXPS        Y0, Y3, Y0
-	VMINPS        Y0, Y2, Y0
-	VMULPS        Y0, Y0, Y2
-	VBROADCASTSS  word3f800000<>+0(SB), Y3
-	VBROADCASTSS  word43bd0000<>+0(SB), Y4
-	VFMADD213PS   Y4, Y2, Y3
-	VBROADCASTSS  word46875a00<>+0(SB), Y4
-	VFMADD213PS   Y4, Y2, Y3
-	VBROADCASTSS  word4803f7c0<>+0(SB), Y4
-	VFMADD213PS   Y4, Y2, Y3
-	VMULPS        Y3, Y0, Y0
-	VBROADCASTSS  word41e00000<>+0(SB), Y3
-	VBROADCASTSS  word4544e000<>+0(SB), Y4
-	VFMADD213PS   Y4, Y2, Y3
-	VBROADCASTSS  word4773a200<>+0(SB), Y4
-	VFMADD213PS   Y4, Y2, Y3
-	VBROADCASTSS  word4803f7c0<>+0(SB), Y4
-	VFMADD213PS   Y4, Y2, Y3
-	VDIVPS        Y3, Y0, Y0
-	VFMADD213PS   Y1, Y1, Y0
-	VSUBPS        Y0, Y6, Y0
+	VMINPS        Y0, Y4, Y0
+	VMULPS        Y0, Y0, Y3
+	VADDPS        Y5, Y3, Y4
+	VFMADD213PS   Y6, Y3, Y4
+	VMOVAPS       Y7, Y5
+	VFMADD213PS   Y8, Y3, Y5
+	VFMADD213PS   Y9, Y3, Y5
+	VMULPS        Y4, Y0, Y0
+	VDIVPS        Y5, Y0, Y0
+	VADDPS        Y2, Y0, Y0
+	VSUBPS        Y0, Y1, Y0
 	MOVQ          rates+96(FP), CX
 	VMULPS        (CX), Y0, Y0
 	VMOVUPS       Y0, (SP)
@@ -11052,9 +11643,9 @@ l351:
 	MOVQ          x_len+32(FP), R10
 	XORQ          R11, R11
 
-l352:
+l396:
 	CMPQ        R10, $0x00000010
-	JL          l353
+	JL          l397
 	VMOVUPS     (AX)(R11*4), Z6
 	VMOVUPS     (CX)(R11*4), Z7
 	VMOVUPS     (BX)(R11*4), Z8
@@ -11084,11 +11675,11 @@ l352:
 	VMOVUPS     Z7, (CX)(R11*4)
 	ADDQ        $0x00000010, R11
 	SUBQ        $0x00000010, R10
-	JMP         l352
+	JMP         l396
 
-l353:
+l397:
 	TESTQ        R10, R10
-	JZ           l354
+	JZ           l398
 	VPBROADCASTD R10, Z6
 	VPCMPGTD     lanes<>+0(SB), Z6, K1
 	VMOVUPS.Z    (AX)(R11*4), K1, Z6
@@ -11119,6 +11710,6 @@ l353:
 	VMOVUPS      Z0, K1, (DX)(R11*4)
 	VMOVUPS      Z7, K1, (CX)(R11*4)
 
-l354:
+l398:
 	VZEROUPPER
 	RET

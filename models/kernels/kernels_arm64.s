@@ -184,3 +184,73 @@ tap:
 	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R0)
 	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R1)
 	RET
+
+// Go's assembler has no vector FADD or FMAX. Each sets register d from itself and register n.
+#define FADD4S(n, d) WORD $(0x4e20d400 | (n)<<16 | (d)<<5 | (d))
+#define FMAX4S(n, d) WORD $(0x4e20f400 | (n)<<16 | (d)<<5 | (d))
+
+// ADDHALVES adds the low values of a vector of pairs to register low, and the high ones to register high.
+#define ADDHALVES(pairs, low, high) \
+	VSHL $16, pairs.S4, V28.S4      \
+	VAND V29.B16, pairs.B16, V30.B16 \
+	FADD4S(28, low)                 \
+	FADD4S(30, high)
+
+// func pairedWindowMaxNEON(low, high, table *float32, stride, words int, rows []int32, width int)
+TEXT ·pairedWindowMaxNEON(SB), NOSPLIT, $0-72
+	MOVD table+16(FP), R0
+	MOVD stride+24(FP), R1
+	MOVD words+32(FP), R2
+	MOVD rows_base+40(FP), R3
+	MOVD rows_len+48(FP), R4
+	MOVD width+64(FP), R5
+	SUB  R5, R4               // the windows after this one
+	MOVW $0xffff0000, R6
+	VDUP R6, V29.S4
+	MOVW $0xff61b1e6, R6      // -3e38
+	VDUP R6, V0.S4
+	VDUP R6, V1.S4
+	VDUP R6, V2.S4
+	VDUP R6, V3.S4
+	VDUP R6, V4.S4
+	VDUP R6, V5.S4
+	VDUP R6, V6.S4
+	VDUP R6, V7.S4
+
+window:
+	ZERO(V8, V9, V10, V11)
+	ZERO(V12, V13, V14, V15)
+	MOVD R0, R7
+	MOVD $0, R8
+
+tap:
+	MOVW (R3)(R8<<2), R9
+	MUL  R1, R9
+	ADD  R9<<2, R7, R9
+	VLD1 (R9), [V24.S4, V25.S4, V26.S4, V27.S4]
+	ADDHALVES(V24, 8, 12)
+	ADDHALVES(V25, 9, 13)
+	ADDHALVES(V26, 10, 14)
+	ADDHALVES(V27, 11, 15)
+	ADD  R2<<2, R7
+	ADD  $1, R8
+	CMP  R5, R8
+	BLT  tap
+
+	FMAX4S(8, 0)
+	FMAX4S(9, 1)
+	FMAX4S(10, 2)
+	FMAX4S(11, 3)
+	FMAX4S(12, 4)
+	FMAX4S(13, 5)
+	FMAX4S(14, 6)
+	FMAX4S(15, 7)
+	ADD  $4, R3
+	SUBS $1, R4
+	BGE  window
+
+	MOVD low+0(FP), R0
+	MOVD high+8(FP), R1
+	VST1 [V0.S4, V1.S4, V2.S4, V3.S4], (R0)
+	VST1 [V4.S4, V5.S4, V6.S4, V7.S4], (R1)
+	RET

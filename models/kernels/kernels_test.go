@@ -41,8 +41,8 @@ var calls = map[string]func(m Matrix, n int){
 	"exp":              func(m Matrix, n int) { affineGo(m.Row(0), 30, 0); Exp(m.Row(0)[:n]) },
 	"addWherePositive": func(m Matrix, n int) { AddWherePositive(m.Row(0)[:n], m.Row(1), m.Row(2)) },
 	"addDropped":       func(m Matrix, n int) { AddDropped(m.Row(0)[:n], m.Row(1), math.MaxUint32-9, 0.3) },
-	"cell":             func(m Matrix, n int) { Cell(m.Row(0), m.Row(1), m.Row(2), m.Row(2), m.Row(3)[:n]) },
-	"cellBack":         func(m Matrix, n int) { CellBack(m.Row(0), m.Row(1), m.Row(2), m.Row(3)[:n], m.Row(4)) },
+	"cell":             func(m Matrix, n int) { Cell(m.Row(0), m.Row(1), m.Row(2), m.Row(2), m.Row(3)[:n], m.Row(4)) },
+	"cellBack":         func(m Matrix, n int) { CellBack(m.Row(0), m.Row(1), m.Row(2), m.Row(3)[:n], m.Row(4), nil) },
 	"adam": func(m Matrix, n int) {
 		for i, v := range m.Row(3) {
 			m.Row(3)[i] = v * v
@@ -55,6 +55,17 @@ var calls = map[string]func(m Matrix, n int){
 		table, lesson := m.ColRange(3, 3+n), Lesson{[8]float32{1, 0, 0, 1}, [8]float32{0.1, 0.2, 0.3, 0.1, 0, 0.05}}
 		Prefetch(&table, []int32{4, 2})
 		Contrast(m.Row(n%2), m.Row(0), &table, &[ContrastRows]int32{4, 2, 4, 3, 2, 3}, &lesson)
+	},
+	"pairs": func(m Matrix, n int) {
+		Pair(m.Row(0), m.Row(1)[:n])
+		Unpair(m.Row(2), m.Row(0)[:(n+1)/2])
+	},
+	"pairedWindowMax": func(m Matrix, n int) {
+		table := m.ColRange(1, 1+n*(1+n%3))
+		for i := 1; i < m.Rows; i++ {
+			pairGo(table.Row(i), table.Row(i), m.Row(0))
+		}
+		PairedWindowMax(m.Row(0)[:2*n], &table, []int32{4, 2, 4, 1, 3, 4, 2, 4})
 	},
 	"windowMax": func(m Matrix, n int) {
 		where := make([]int32, n+20)
@@ -78,6 +89,16 @@ func TestKernelsMatchTheirTwins(t *testing.T) {
 			}))
 		}
 	}
+}
+
+func TestPairsHoldTheirValuesToEightBits(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		values := random(rand.New(rand.NewPCG(1, 0)), rapid.IntRange(1, 70).Draw(t, "n"))
+		pairs, got := make([]float32, (len(values)+1)/2), make([]float32, len(values)+1)
+		Pair(pairs, values)
+		Unpair(got, pairs)
+		requireClose(t, got, values, 1.0/256)
+	})
 }
 
 func TestIdleMomentsNeverBecomeDenormal(t *testing.T) {

@@ -33,6 +33,15 @@ func supported() []version {
 			windowMaxNEON(&best[f], &where[f], &table[f], stride, len(best), rows, width)
 		}
 	}
+	neon.pairedWindowMax = func(low, high, table []float32, stride int, rows []int32, width int) {
+		if len(low)%neonBlock != 0 {
+			pairedWindowMaxGo(low, high, table, stride, rows, width)
+			return
+		}
+		for f := 0; f < len(low); f += neonBlock {
+			pairedWindowMaxNEON(&low[f], &high[f], &table[f], stride, len(low), rows, width)
+		}
+	}
 	return []version{plain, neon}
 }
 
@@ -48,6 +57,11 @@ func axpyNEON(a float32, x, y []float32)
 //
 //go:noescape
 func windowMaxNEON(best *float32, where *int32, table *float32, stride, filters int, rows []int32, width int)
+
+// pairedWindowMaxNEON takes one block of pairs.
+//
+//go:noescape
+func pairedWindowMaxNEON(low, high, table *float32, stride, words int, rows []int32, width int)
 
 //go:noescape
 func tile1NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)

@@ -7,26 +7,31 @@ import (
 )
 
 const (
-	tableBytes  = 32 << 20 // of products of tokens and weights that a scorer keeps; when they are full it starts again
+	tableBytes  = 32 << 20 // of products of tokens and weights that a scorer keeps
 	tableTokens = 1 << 16
-	batchRows   = 96
-	batchTokens = 4096 // a batch ends with the text that reaches this many
+	// A full table keeps the tokens that came first, among which are the common ones. In case the texts change, it
+	// starts again once it has turned away this many times its size.
+	tablePatience = 8
+	batchRows     = 96
+	batchTokens   = 4096 // a batch ends with the text that reaches this many
 )
 
 type scorer struct {
-	model   *Model
-	network *nn.Network
-	reader  *lexicon.Reader
-	batch   nn.Batch
-	keep    int // the most tokens to carry from one batch to the next
+	model      *Model
+	network    *nn.Network
+	roster     *lexicon.Roster
+	batch      nn.Batch
+	keep       int // the most tokens to carry from one batch to the next
+	turnedAway int
 }
 
 // NewScorer implements family.Model.
 func (m *Model) NewScorer() family.Scorer {
-	s := &scorer{model: m, reader: m.Config.newReader(), keep: min(tableBytes/4/m.Config.tokenProducts(), tableTokens)}
-	s.reader.Lexicon = m.lexicon
+	const productBytes = 2
+	c := m.Config
+	s := &scorer{model: m, roster: m.lexicon.NewRoster(c.MaxTokens, c.Punctuation), keep: min(tableBytes/productBytes/c.tokenProducts(), tableTokens)}
 	s.network, _ = m.build(start{})
-	s.batch = nn.Batch{Lookups: make([]nn.Bags, 2), Capacity: s.keep + batchTokens + m.Config.MaxTokens}
+	s.batch = nn.Batch{Lookups: make([]nn.Bags, 2), Capacity: s.keep + batchTokens + c.MaxTokens}
 	return s
 }
 
@@ -37,10 +42,11 @@ func (s *scorer) Score(rows []family.Row, out []float32) {
 		logits := s.network.Infer(&s.batch)
 		copy(out[:len(logits.Data)], logits.Data)
 		rows, out = rows[logits.Rows:], out[len(logits.Data):]
-		if s.batch.Known = s.reader.Keys.Len(); s.batch.Known > s.keep {
-			s.reader.Reset()
-			s.batch.Known = 0
+		s.batch.Known = min(s.roster.Len(), s.keep)
+		if s.turnedAway += s.roster.Len() - s.batch.Known; s.turnedAway > tablePatience*s.keep {
+			s.batch.Known, s.turnedAway = 0, 0
 		}
+		s.roster.Keep(max(s.batch.Known, 1))
 	}
 }
 
@@ -50,15 +56,14 @@ func (s *scorer) fill(rows []family.Row) {
 	texts.Reset()
 	tokens.Reset()
 	options.Reset()
+	if s.batch.Known == 0 {
+		tokens.End() // the blank
+	}
 	for _, row := range rows[:min(len(rows), batchRows)] {
-		s.reader.Read(row.Text, texts)
+		s.roster.Read(row.Text, texts, tokens)
 		s.model.describeOptions(row, options)
 		if len(texts.Values) >= batchTokens {
 			break
 		}
-	}
-	for token := s.batch.Known; token < s.reader.Keys.Len(); token++ {
-		s.model.lexicon.Describe(s.reader.Keys.Word(token), tokens)
-		tokens.End()
 	}
 }

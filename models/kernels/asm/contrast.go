@@ -6,7 +6,10 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-const contrastRows = 6
+const (
+	contrastRows = 6
+	cacheLine    = 64
+)
 
 func contrastKernels(s isa) {
 	s.function("contrast", "(step, x, table []float32, stride int, rows *[6]int32, labels, rates *[8]float32)", s.contrast)
@@ -34,9 +37,9 @@ func (s isa) contrast() {
 		}
 	})
 
-	labels, stored := YMM(), AllocLocal(32)
+	totals, labels, stored := s.totals(dots), YMM(), AllocLocal(32)
 	VMOVUPS(Mem{Base: integer("labels")}, labels)
-	VMOVUPS(avx2.mul(avx2.sub(labels, avx2.sigmoid(s.totals(dots))), Mem{Base: integer("rates")}), stored)
+	VMOVUPS(avx2.mul(avx2.sub(labels, avx2.sigmoid()(totals)), Mem{Base: integer("rates")}), stored)
 	var g [contrastRows]VecVirtual
 	for i := range g {
 		g[i] = s.broadcast(stored.Offset(4 * i))
@@ -78,7 +81,6 @@ func (s isa) totals(vectors [contrastRows]VecVirtual) VecVirtual {
 }
 
 func prefetch() {
-	const cacheLine = 64
 	table, stride, rows := base("table"), byteStride("stride"), base("rows")
 	repeat(length("rows"), func(i Register) {
 		row, offset, top := rowAt(table, stride, rows, i), GP64(), newLabel()

@@ -7,65 +7,102 @@ import (
 )
 
 func lstmKernels(s isa) {
-	s.function("cell", "(gates, input, before, memory, state []float32)", s.cell)
-	s.function("cellBack", "(gates, before, memory, dState, dMemory []float32)", s.cellBack)
+	s.function("cell", "(gates, input, before, memory, state, ahead []float32)", s.cell)
+	s.function("cellBack", "(gates, before, memory, dState, dMemory, ahead []float32)", s.cellBack)
 }
 
-// tanh is the twin of kernels.tanh.
-func (s isa) tanh(x Op) VecVirtual {
-	clamped := s.clamp(x, -4.97, 4.97)
-	square := s.mul(clamped, clamped)
-	return s.div(s.mul(clamped, s.polynomial(square, 1, 378, 17325, 135135)), s.polynomial(square, 28, 3150, 62370, 135135))
-}
-
-func (s isa) sigmoid(x Op) VecVirtual {
-	half := s.constant(0.5)
-	v := s.tanh(s.mul(x, half))
-	VFMADD213PS(half, half, v)
-	return v
-}
-
-// quarters returns the addresses of the four gates in a slice.
-func quarters(slice string, size Register) [4]Register {
-	parts := [4]Register{base(slice), GP64(), GP64(), GP64()}
-	for i := range 3 {
-		LEAQ(Mem{Base: parts[i], Index: size, Scale: 4}, parts[i+1])
+// stretchedTanh returns a function for tanh(x/width)/width, the twin of kernels.tanh. It holds its constants in registers.
+func (s isa) stretchedTanh(width float32) func(x VecVirtual) VecVirtual {
+	const reach, p, q, k, r = 5, 152.55213, 1488.425, 19.106259, 648.29796
+	w2 := width * width
+	low, high, above1, above0 := s.constant(-reach*width), s.constant(reach*width), s.constant(p*w2), s.constant(q*w2*w2)
+	below2, below1, below0 := s.constant(k*w2), s.constant(r*w2*w2), s.constant(q*w2*w2*w2)
+	return func(x VecVirtual) VecVirtual {
+		x = s.apply(VMINPS, high, s.apply(VMAXPS, low, x)) // This order keeps NaN.
+		square := s.mul(x, x)
+		above := s.add(square, above1)
+		VFMADD213PS(above0, square, above)
+		below := s.vector()
+		VMOVAPS(below2, below)
+		VFMADD213PS(below1, square, below)
+		VFMADD213PS(below0, square, below)
+		return s.div(s.mul(x, above), below)
 	}
-	return parts
+}
+
+func (s isa) sigmoid() func(x VecVirtual) VecVirtual {
+	half, centred := s.constant(0.5), s.stretchedTanh(2)
+	return func(x VecVirtual) VecVirtual { return s.add(centred(x), half) }
+}
+
+// prefetcher returns a function that asks for the next cache line of a slice. Spread over a loop, these requests
+// overlap its arithmetic; all at once they would stall it.
+func prefetcher(slice string) func() {
+	next, end := base(slice), length(slice)
+	LEAQ(Mem{Base: next, Index: end, Scale: 4, Disp: -4}, end)
+	return func() {
+		PREFETCHT0(Mem{Base: next})
+		ADDQ(U8(cacheLine), next)
+		CMPQ(next, end)
+		CMOVQHI(end, next)
+	}
+}
+
+// quarter returns the address of one of the four gates in a slice.
+func quarter(slice string, size Register, gate int) Register {
+	address := base(slice)
+	for range gate {
+		LEAQ(Mem{Base: address, Index: size, Scale: 4}, address)
+	}
+	return address
 }
 
 // cell makes three short passes rather than a long one, so that the processor overlaps their divisions.
 func (s isa) cell() {
-	size := length("state")
-	gates, input, sigmoids := quarters("gates", size), quarters("input", size), GP64()
+	size, sigmoids, fetch := length("state"), GP64(), prefetcher("ahead")
+	in, input, sigmoid := base("gates"), base("input"), s.sigmoid()
 	LEAQ(Mem{Base: size, Index: size, Scale: 2}, sigmoids)
-	s.each(sigmoids, func(p span) { p.store(s.sigmoid(s.add(p.load(gates[0]), p.load(input[0]))), gates[0]) })
-	before, memory := base("before"), base("memory")
+	s.each(sigmoids, func(p span) {
+		fetch()
+		p.store(sigmoid(s.add(p.load(in), p.load(input))), in)
+	})
+	forget, candidates, input := quarter("gates", size, 1), quarter("gates", size, 3), quarter("input", size, 3)
+	before, memory, tanh := base("before"), base("memory"), s.stretchedTanh(1)
 	s.each(size, func(p span) {
-		candidate := s.tanh(s.add(p.load(gates[3]), p.load(input[3])))
-		p.store(candidate, gates[3])
-		c := s.mul(p.load(gates[0]), candidate)
-		VFMADD231PS(p.load(gates[1]), p.load(before), c)
+		fetch()
+		candidate := tanh(s.add(p.load(candidates), p.load(input)))
+		p.store(candidate, candidates)
+		c := s.mul(p.load(forget), p.load(before))
+		VFMADD231PS(p.load(in), candidate, c)
 		p.store(c, memory)
 	})
-	state := base("state")
-	s.each(size, func(p span) { p.store(s.mul(p.load(gates[2]), s.tanh(p.load(memory))), state) })
+	out, state := quarter("gates", size, 2), base("state")
+	s.each(size, func(p span) { p.store(s.mul(p.load(out), tanh(p.load(memory))), state) })
 }
 
+// cellBack first takes the out gate and the memory, then the other three gates.
 func (s isa) cellBack() {
-	size := length("dState")
-	gates, before, memory := quarters("gates", size), base("before"), base("memory")
-	dState, dMemory, one := base("dState"), base("dMemory"), s.constant(1)
+	size, fetch := length("dState"), prefetcher("ahead")
+	dMemory, one := base("dMemory"), s.constant(1)
 	sigmoidSlope := func(y Op) VecVirtual { return s.mul(y, s.sub(one, y)) }
 	tanhSlope := func(y Op) VecVirtual { return s.sub(one, s.mul(y, y)) }
+	outs, memory, dState, tanh := quarter("gates", size, 2), base("memory"), base("dState"), s.stretchedTanh(1)
 	s.each(size, func(p span) {
-		squashed, dh, dc := s.tanh(p.load(memory)), s.flush(p.load(dState)), p.load(dMemory)
-		in, forget, out, candidate := p.load(gates[0]), p.load(gates[1]), p.load(gates[2]), p.load(gates[3])
+		fetch()
+		fetch()
+		squashed, dh, dc, out := tanh(p.load(memory)), s.flush(p.load(dState)), p.load(dMemory), p.load(outs)
 		VFMADD231PS(s.mul(dh, out), tanhSlope(squashed), dc)
-		p.store(s.mul(s.mul(dc, candidate), sigmoidSlope(in)), gates[0])
-		p.store(s.mul(s.mul(dc, p.load(before)), sigmoidSlope(forget)), gates[1])
-		p.store(s.mul(s.mul(dh, squashed), sigmoidSlope(out)), gates[2])
-		p.store(s.mul(s.mul(dc, in), tanhSlope(candidate)), gates[3])
+		p.store(dc, dMemory)
+		p.store(s.mul(s.mul(dh, squashed), sigmoidSlope(out)), outs)
+	})
+	ins, forgets, candidates, before := base("gates"), quarter("gates", size, 1), quarter("gates", size, 3), base("before")
+	s.each(size, func(p span) {
+		fetch()
+		fetch()
+		dc, in, forget, candidate := p.load(dMemory), p.load(ins), p.load(forgets), p.load(candidates)
+		p.store(s.mul(s.mul(dc, candidate), sigmoidSlope(in)), ins)
+		p.store(s.mul(s.mul(dc, p.load(before)), sigmoidSlope(forget)), forgets)
+		p.store(s.mul(s.mul(dc, in), tanhSlope(candidate)), candidates)
 		p.store(s.flush(s.mul(dc, forget)), dMemory)
 	})
 }

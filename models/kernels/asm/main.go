@@ -4,7 +4,7 @@ package main
 
 import . "github.com/mmcloughlin/avo/build"
 
-var groups = []func(isa){vectorKernels, rowKernels, productKernels, encodeKernels, layerKernels, lstmKernels, doubleKernels, contrastKernels}
+var groups = []func(isa){vectorKernels, rowKernels, productKernels, encodeKernels, pairKernels, layerKernels, lstmKernels, doubleKernels, contrastKernels}
 
 func main() {
 	for _, group := range groups {

@@ -63,9 +63,17 @@ func TestAnyTextHasTheSameRowsAfterLoading(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		text, limited := texts.Draw(t, "text"), NewReader(0, true, true)
-		limited.Lexicon = loaded
-		got, want := describe(loaded, limited, text), describe(l, NewReader(0, true, true), text)
+		text, roster := texts.Draw(t, "text"), loaded.NewRoster(0, true)
+		var read nn.Ragged
+		var bags nn.Bags
+		bags.End() // the blank
+		roster.Read(text, &read, &bags)
+		var got [][]int32
+		for _, token := range read.Values {
+			rows, _ := bags.At(int(token))
+			got = append(got, rows)
+		}
+		want := describe(l, NewReader(0, true, true), text)
 		if !slices.EqualFunc(got, want, slices.Equal) || int(slices.Max(append(slices.Concat(got...), absent))) >= loaded.Rows() {
 			t.Fatalf("got rows %v, want %v of %d", got, want, loaded.Rows())
 		}

@@ -14,19 +14,13 @@ const (
 // A token's key is its text, followed by the next token if both are Han characters and pairs are wanted.
 type Reader struct {
 	Keys tokenize.Vocabulary
-	// Lexicon, if not nil, limits the pairs to its own. Another pair has the rows of its first character, so this
-	// changes no embedding, and saves computing the same one under many keys.
-	Lexicon *Lexicon
 
-	splitter tokenize.Splitter
-	limit    int
-	pairs    bool
-	pair     []byte
+	keyer
 }
 
 // NewReader returns a reader of the first limit tokens of each text.
 func NewReader(limit int, punctuation, pairs bool) *Reader {
-	r := &Reader{splitter: tokenize.Splitter{Punctuation: punctuation}, limit: limit, pairs: pairs}
+	r := &Reader{keyer: newKeyer(limit, punctuation, pairs)}
 	r.Reset()
 	return r
 }
@@ -49,14 +43,34 @@ func (r *Reader) ReadTokens(tokens []tokenize.Token, texts *nn.Ragged) {
 		return
 	}
 	for i := range tokens {
-		key := tokens[i].Text
-		if r.pairs && tokens[i].Kind == tokenize.Han && i+1 < len(tokens) && tokens[i+1].Kind == tokenize.Han {
-			r.pair = append(append(append(r.pair[:0], key...), pairSeparator), tokens[i+1].Text...)
-			if r.Lexicon == nil || r.Lexicon.words.Index(r.pair) >= 0 {
-				key = r.pair
-			}
+		key := r.pairKey(tokens, i)
+		if key == nil {
+			key = wordKey(&tokens[i])
 		}
-		texts.Values = append(texts.Values, int32(r.Keys.Add(key[:min(len(key), maxKeyBytes)])))
+		texts.Values = append(texts.Values, int32(r.Keys.Add(key)))
 	}
 	texts.End()
 }
+
+// keyer splits texts, and gives their tokens keys.
+type keyer struct {
+	splitter tokenize.Splitter
+	limit    int
+	pairs    bool
+	pair     []byte
+}
+
+func newKeyer(limit int, punctuation, pairs bool) keyer {
+	return keyer{splitter: tokenize.Splitter{Punctuation: punctuation}, limit: limit, pairs: pairs}
+}
+
+// pairKey returns the key of the pair that starts at token i, valid until the next call, or nil if there is none.
+func (k *keyer) pairKey(tokens []tokenize.Token, i int) []byte {
+	if !k.pairs || tokens[i].Kind != tokenize.Han || i+1 == len(tokens) || tokens[i+1].Kind != tokenize.Han {
+		return nil
+	}
+	k.pair = append(append(append(k.pair[:0], tokens[i].Text...), pairSeparator), tokens[i+1].Text...)
+	return k.pair[:min(len(k.pair), maxKeyBytes)]
+}
+
+func wordKey(token *tokenize.Token) []byte { return token.Text[:min(len(token.Text), maxKeyBytes)] }

@@ -9,7 +9,7 @@ import (
 // MaxConvolution slides filters of each width over the texts, and keeps each filter's highest response.
 // tokens is (U, E) and the result (B, len(widths)*filters). name/weights has a row per width, tap and filter.
 func (n *Network) MaxConvolution(name string, tokens *Node, widths []int, filters int) *Node {
-	c := &convolution{projection: projection{perToken: true}, widths: widths, filters: filters}
+	c := &convolution{table: tokenTable{group: filters}, widths: widths, filters: filters}
 	taps := 0
 	for _, width := range widths {
 		c.firstTap, taps = append(c.firstTap, taps), taps+width*filters
@@ -27,15 +27,14 @@ func (n *Network) MaxConvolution(name string, tokens *Node, widths []int, filter
 const bandFilters = 64
 
 type convolution struct {
-	projection
 	widths   []int
 	filters  int
 	firstTap []int // by width
 
-	products Matrix  // (U, taps): each distinct token times each tap; only inference keeps them
-	padded   []int32 // the texts, with blanks between them
-	starts   []int32 // of each text in padded
-	bands    []band
+	table  tokenTable // each distinct token times each tap; only inference keeps them
+	padded []int32    // the texts, with blanks between them
+	starts []int32    // of each text in padded
+	bands  []band
 }
 
 // band is one band's scratch space.
@@ -56,18 +55,24 @@ func (c *convolution) forward(p *pass, in []Matrix, out *Matrix) {
 			c.forwardBand(p, w, in, *out, task/len(c.widths), task%len(c.widths))
 		})
 	} else {
-		c.project(p, &c.products, in[0], in[1].T(), nil)
-		ignored := &c.bands[0].winners[0]
-		*ignored = resized(*ignored, c.filters)
-		for row := range rows {
-			for i, width := range c.widths {
-				table := c.products.ColRange(c.firstTap[i], c.firstTap[i]+width*c.filters)
-				kernels.WindowMax(out.Row(row)[i*c.filters:][:c.filters], *ignored, table, c.windows(p, row, width))
-			}
-		}
+		c.infer(p, in, *out)
 	}
 	for row := range rows {
 		kernels.Axpy(1, in[2].Data, out.Row(row))
+	}
+}
+
+// infer is forward without the bias, from the table.
+func (c *convolution) infer(p *pass, in []Matrix, out Matrix) {
+	products, words, best := c.table.extend(p, in[0], in[1].T(), nil), c.table.words(), &p.team.own.scratch
+	best.Resize(1, 2*words)
+	for row := range out.Rows {
+		for i, width := range c.widths {
+			first := c.firstTap[i] / c.filters * words
+			taps := products.ColRange(first, first+width*words)
+			kernels.PairedWindowMax(best.Data, &taps, c.windows(p, row, width))
+			copy(out.Row(row)[i*c.filters:], best.Data[:c.filters])
+		}
 	}
 }
 

@@ -15,66 +15,58 @@ func (n *Network) dense(op *dense, name string, x *Node, units int, bias Init) *
 }
 
 type dense struct {
-	projection
+	packed *kernels.Packed // the weights, once inference has begun
+	// table is nil but in the layer that feeds a recurrence, whose rows are distinct tokens.
+	table *tokenTable
+}
+
+func (d *dense) precision(p *pass) kernels.Precision {
+	if d.table != nil {
+		return p.coarse()
+	}
+	return p.precision
 }
 
 func (d *dense) forward(p *pass, in []Matrix, out *Matrix) {
-	d.project(p, out, in[0], in[1].N(), in[2].Data)
+	x, weights, bias := in[0], in[1], in[2].Data
+	if !p.training && d.table != nil {
+		*out = d.table.extend(p, x, weights.N(), bias)
+		return
+	}
+	out.Resize(x.Rows, weights.Cols)
+	if !p.training {
+		setRows(*out, bias)
+		p.team.own.Mul(*out, x.N(), packOnce(&d.packed, weights.N(), p.precision), true)
+		return
+	}
+	p.tiles(*out, func(w *worker, top, bottom, left, right int) {
+		c := out.RowRange(top, bottom).ColRange(left, right)
+		setRows(c, bias[left:right])
+		w.Product(c, x.RowRange(top, bottom).N(), weights.ColRange(left, right).N(), d.precision(p), true)
+	})
 }
 
 func (d *dense) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
 	p.tiles(dIn[0], func(w *worker, top, bottom, left, right int) {
 		c := dIn[0].RowRange(top, bottom).ColRange(left, right)
-		w.Product(c, dOut.RowRange(top, bottom).N(), in[1].T().ColRange(left, right), p.precision, true)
+		w.Product(c, dOut.RowRange(top, bottom).N(), in[1].T().ColRange(left, right), d.precision(p), true)
 	})
 	p.tiles(dIn[1], func(w *worker, top, bottom, left, right int) {
 		c, dPart := dIn[1].RowRange(top, bottom).ColRange(left, right), dOut.ColRange(left, right)
-		w.Product(c, in[0].T().RowRange(top, bottom), dPart.N(), p.precision, true)
+		w.Product(c, in[0].T().RowRange(top, bottom), dPart.N(), d.precision(p), true)
 		if top == 0 {
 			addRows(dIn[2].Data[left:right], dPart)
 		}
 	})
 }
 
-// projection is the forward half of a linear layer.
-type projection struct {
-	perToken bool            // its rows are distinct tokens, so inference keeps those of Batch.Known
-	packed   *kernels.Packed // the weights, once inference has begun
-}
-
-// project sets out to x*weights + bias. bias may be nil.
-func (j *projection) project(p *pass, out *Matrix, x Matrix, weights kernels.Operand, bias []float32) {
-	_, cols := weights.Shape()
-	if p.training {
-		out.Resize(x.Rows, cols)
-		p.tiles(*out, func(w *worker, top, bottom, left, right int) {
-			c := out.RowRange(top, bottom).ColRange(left, right)
-			if bias != nil {
-				setRows(c, bias[left:right])
-			}
-			w.Product(c, x.RowRange(top, bottom).N(), weights.ColRange(left, right), p.precision, bias != nil)
-		})
-		return
+// packOnce returns the packed weights of an inference, which never change.
+func packOnce(packed **kernels.Packed, weights kernels.Operand, precision kernels.Precision) *kernels.Packed {
+	if *packed == nil {
+		*packed = new(kernels.Packed)
+		(*packed).Pack(weights, precision)
 	}
-	if j.packed == nil {
-		j.packed = new(kernels.Packed)
-		j.packed.Pack(weights, p.precision)
-	}
-	known := 0
-	if j.perToken {
-		known = p.Known
-		if room := max(p.Capacity, known+x.Rows); room*cols > cap(out.Data) {
-			grown := kernels.NewMatrix(room, cols)
-			copy(grown.Data, out.Data[:known*cols])
-			*out = grown
-		}
-	}
-	out.Resize(known+x.Rows, cols)
-	fresh := out.RowRange(known, out.Rows)
-	if bias != nil {
-		setRows(fresh, bias)
-	}
-	p.team.own.Mul(fresh, x.N(), j.packed, bias != nil)
+	return *packed
 }
 
 // tiles cuts the result of a product among the threads: by columns if it can, since each then packs only its own.

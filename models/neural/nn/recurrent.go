@@ -24,7 +24,7 @@ func (n *Network) lstm(name string, tokens *Node, hidden, directions int, finalO
 			kernels.Affine(m.Data[(4*d+1)*hidden:][:hidden], 0, 1)
 		}
 	}
-	inputs := n.dense(&dense{projection{perToken: true}}, name+"/input", tokens, directions*4*hidden, openForgetGates)
+	inputs := n.dense(&dense{table: &tokenTable{group: 4 * hidden}}, name+"/input", tokens, directions*4*hidden, openForgetGates)
 	r := &recurrent{hidden: hidden, finalOnly: finalOnly, directions: make([]direction, directions), zeros: make([]float32, hidden)}
 	return n.apply(r, directions*hidden, inputs, n.param(name+"/recurrent", directions*hidden, 4*hidden, orthogonal(hidden)))
 }
@@ -80,9 +80,9 @@ func (r *recurrent) position(d, t, rank int) int {
 	return r.spans[rank].to - 1 - t
 }
 
-// token is the distinct token that direction d reads at step t, as a list of one.
-func (r *recurrent) token(p *pass, d, t, rank int) []int32 {
-	return p.Texts.Values[r.position(d, t, rank):][:1]
+// token is the distinct token that direction d reads at step t.
+func (r *recurrent) token(p *pass, d, t, rank int) int {
+	return int(p.Texts.Values[r.position(d, t, rank)])
 }
 
 // output is the row of the result that gets the state of step t, if there is one.
@@ -134,44 +134,69 @@ func (r *recurrent) forward(p *pass, in []Matrix, out *Matrix) {
 	})
 	r.packed = !p.training
 	r.groups(p, func(w *worker, d, from, to int) {
-		r.read(p, w, d, from, to, in[0].ColRange(d*4*h, (d+1)*4*h), out.ColRange(d*h, (d+1)*h))
+		share := in[0].Cols / len(r.directions)
+		r.read(p, w, d, from, to, in[0].ColRange(d*share, (d+1)*share), out.ColRange(d*h, (d+1)*h))
 	})
 }
 
+// lead is how many ranks ahead of its use a row is fetched from memory.
+const lead = 2
+
+// first is the first row of a step in a direction's matrices.
+func (r *recurrent) first(p *pass, t int) int {
+	if p.training {
+		return r.steps[t]
+	}
+	return 0
+}
+
+// read takes a range of ranks through all their steps. In inference, inputs is a token table.
 func (r *recurrent) read(p *pass, w *worker, d, from, to int, inputs, states Matrix) {
 	dir := &r.directions[d]
-	first := func(t int) int {
-		if p.training {
-			return r.steps[t]
-		}
-		return 0
-	}
+	w.scratch.Resize(1, 4*r.hidden)
 	for t := range r.length(from) {
 		to = min(to, r.active(t))
-		gates := dir.gates.RowRange(first(t)+from, first(t)+to)
+		first := r.first(p, t)
+		gates := dir.gates.RowRange(first+from, first+to)
 		if t == 0 {
 			clear(gates.Data)
 		} else {
-			w.Mul(gates, dir.before.RowRange(first(t)+from, first(t)+to).N(), &dir.weights, false)
+			w.Mul(gates, dir.before.RowRange(first+from, first+to).N(), &dir.weights, false)
 		}
-		for rank := from; rank < to; rank++ {
-			kernels.Prefetch(&inputs, r.token(p, d, t, min(rank+2, to-1)))
-			before := r.zeros
-			if t > 0 {
-				before = dir.memory.Row(first(t-1) + rank)
-			}
-			row, isOutput := r.output(d, t, rank)
-			goesOn := t+1 < r.length(rank)
-			var state []float32
-			if goesOn {
-				state = dir.before.Row(first(t+1) + rank)
-			} else {
-				state = states.Row(row)
-			}
-			kernels.Cell(gates.Row(rank-from), inputs.Row(int(r.token(p, d, t, rank)[0])), before, dir.memory.Row(first(t)+rank), state)
-			if goesOn && isOutput {
-				copy(states.Row(row), state)
-			}
+		r.step(p, w, d, t, from, to, &inputs, &states)
+	}
+}
+
+// step finishes step t of a range of ranks, whose recurrent terms are in the gates.
+func (r *recurrent) step(p *pass, w *worker, d, t, from, to int, inputs, states *Matrix) {
+	dir, first, next := &r.directions[d], r.first(p, t), r.first(p, t+1)
+	for rank := from; rank < to; rank++ {
+		input := inputs.Row(r.token(p, d, t, rank))
+		ahead := input
+		if later := rank + lead; later < to {
+			ahead = inputs.Row(r.token(p, d, t, later))
+		} else if later += from - to; later < to && t+1 < r.length(later) {
+			ahead = inputs.Row(r.token(p, d, t+1, later))
+		}
+		if !p.training {
+			kernels.Unpair(w.scratch.Data, input)
+			input = w.scratch.Data
+		}
+		before := r.zeros
+		if t > 0 {
+			before = dir.memory.Row(r.first(p, t-1) + rank)
+		}
+		row, isOutput := r.output(d, t, rank)
+		goesOn := t+1 < r.length(rank)
+		var state []float32
+		if goesOn {
+			state = dir.before.Row(next + rank)
+		} else {
+			state = states.Row(row)
+		}
+		kernels.Cell(dir.gates.Row(first+rank), input, before, dir.memory.Row(first+rank), state, ahead)
+		if goesOn && isOutput {
+			copy(states.Row(row), state)
 		}
 	}
 }

@@ -54,7 +54,13 @@ func (r *recurrent) stepBack(w *worker, d, t, from, to int, dStates Matrix) {
 		if output, found := r.output(d, t, rank); found {
 			kernels.Axpy(1, dStates.Row(output), dir.dState.Row(rank))
 		}
-		kernels.CellBack(dir.gates.Row(row), before, dir.memory.Row(row), dir.dState.Row(rank), dir.dMemory.Row(rank))
+		ahead := row
+		if later := rank + lead; later < to {
+			ahead += lead
+		} else if later += from - to; later < to && t > 0 {
+			ahead = r.steps[t-1] + later
+		}
+		kernels.CellBack(dir.gates.Row(row), before, dir.memory.Row(row), dir.dState.Row(rank), dir.dMemory.Row(rank), dir.gates.Row(ahead))
 	}
 	if t > 0 {
 		w.Mul(dir.dState.RowRange(from, to), dir.gates.RowRange(r.steps[t]+from, r.steps[t]+to).N(), &dir.weights, false)
@@ -74,8 +80,7 @@ type collector struct {
 // collect takes step t. Steps come last first.
 func (c *collector) collect(t int) {
 	for rank := range c.active(t) {
-		kernels.Prefetch(&c.dInputs, c.token(c.pass, c.d, t, min(rank+2, c.active(t)-1)))
-		kernels.Axpy(1, c.dGates.Row(c.steps[t]+rank), c.dInputs.Row(int(c.token(c.pass, c.d, t, rank)[0])))
+		kernels.Axpy(1, c.dGates.Row(c.steps[t]+rank), c.dInputs.Row(c.token(c.pass, c.d, t, rank)))
 	}
 	// Step 0 starts from a state of zeros, so step 1 is the last to add to the weights.
 	const blockRows = 96
