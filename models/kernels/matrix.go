@@ -16,7 +16,7 @@ func Dense(data []float32, rows, cols int) Matrix { return Matrix{data[:rows*col
 // Resize makes m a dense matrix of that shape, in its own memory if there is room. Its values are then arbitrary.
 func (m *Matrix) Resize(rows, cols int) {
 	if n := rows * cols; n > cap(m.Data) {
-		m.Data = make([]float32, n, (n+n/4+1023)&^1023) // whole pages are aligned to cache lines
+		m.Data = Table[float32]((n + n/4 + 1023) &^ 1023) // whole pages are aligned to cache lines
 	}
 	*m = Dense(m.Data, rows, cols)
 }
