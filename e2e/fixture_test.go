@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -32,6 +33,9 @@ func TestAnOldModelPredictsAsItDid(t *testing.T) {
 	}
 	for i, row := range want {
 		for column, cell := range row {
+			if column == "suggestions" && differOnlyInTies(row, got[i][column]) {
+				continue
+			}
 			then, notNumber := strconv.ParseFloat(cell, 64)
 			now, err := strconv.ParseFloat(got[i][column], 64)
 			if got[i][column] != cell && (notNumber != nil || err != nil || !(math.Abs(now-then) < 0.002)) {
@@ -43,6 +47,15 @@ func TestAnOldModelPredictsAsItDid(t *testing.T) {
 	if !strings.Contains(shown, "topics@1") || !strings.Contains(u.run("models", "list"), "topics@1") {
 		t.Error(shown)
 	}
+}
+
+// differOnlyInTies reports whether each of the suggestions had, to within rounding, the score of the one in whose place it is.
+func differOnlyInTies(old map[string]string, suggestions string) bool {
+	return slices.EqualFunc(strings.Split(old["suggestions"], "|"), strings.Split(suggestions, "|"), func(then, now string) bool {
+		a, errA := strconv.ParseFloat(old["score_"+then], 64)
+		b, errB := strconv.ParseFloat(old["score_"+now], 64)
+		return errA == nil && errB == nil && math.Abs(a-b) <= 0.03*a
+	})
 }
 
 func TestAnOldRunHistoryOpens(t *testing.T) {

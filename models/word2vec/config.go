@@ -6,7 +6,7 @@ import (
 )
 
 // Version changes whenever the same corpus and Config may give other vectors.
-const Version = 1
+const Version = 2
 
 // The two models.
 const (
