@@ -104,6 +104,7 @@ id: id
 out: clickhouse:scored`)
 	server.Exec(t, "CREATE TABLE inbox (id UInt64, created DateTime, text String) ENGINE = MergeTree ORDER BY id",
 		"INSERT INTO inbox VALUES (1, '2020-01-01 00:00:00', 'too old'), (2, '2022-01-01 00:00:00', 'where is my parcel')")
+	u.run("check", "job.yaml") // It has no window yet.
 	u.run("schedule", "create", "job.yaml", "--id", "scoring", "--every", "24h", "--paused", "--since", "2021-01-01")
 	up := u.up()
 	trigger := []string{"schedule", "trigger", "scoring", "--wait"}

@@ -67,7 +67,7 @@ func (a *app) entitiesTeachCommand() *cobra.Command {
 		Short: "Learn new types from a few examples, in seconds",
 		Long: `Make a version that finds the types of a few examples. If BASE was itself taught,
 the examples add to what it knows. With no BASE (or none), it works from --vectors
-and from how words are written.
+and from how words are written. A file of word vectors may also stand as BASE.
 
 SUPPORT is a typed example, or a file: ` + spanFormats,
 		Example: `  sluice entities teach base examples.txt --name plans
@@ -98,7 +98,7 @@ SUPPORT is a typed example, or a file: ` + spanFormats,
 // fillLesson takes the arguments [BASE] SUPPORT...
 func fillLesson(spec *job.EntitiesTeach, args []string) {
 	isTyped := func(arg string) bool { return strings.Contains(arg, "](") }
-	if first := args[0]; len(args) > 1 && !isTyped(first) {
+	if first := args[0]; len(args) > 1 && !isTyped(first) && !isFileOfSpans(first, spec.Vectors != "") {
 		args = args[1:]
 		if slices.Contains([]string{".txt", ".vec", ".bin", ".gz"}, filepath.Ext(first)) && spec.Vectors == "" {
 			spec.Vectors = first
@@ -113,6 +113,12 @@ func fillLesson(spec *job.EntitiesTeach, args []string) {
 			spec.Support = append(spec.Support, datasets.Source{Path: arg})
 		}
 	}
+}
+
+// isFileOfSpans tells the first of several SUPPORT files from a BASE, which may be a model or a file of word vectors.
+func isFileOfSpans(arg string, hasVectors bool) bool {
+	extension := filepath.Ext(arg)
+	return slices.Contains([]string{".jsonl", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".conll"}, extension) || extension == ".txt" && hasVectors
 }
 
 func printMeasured(w io.Writer, measured entities.Measured) {
