@@ -110,7 +110,7 @@ func TestVocabularyAgreesWithMapAfterSaving(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var v Vocabulary
 		want := map[string]int{}
-		for _, word := range rapid.SliceOfN(rapid.StringMatching(`[a-d]{0,3}`), 0, 200).Draw(t, "words") {
+		for _, word := range rapid.SliceOfN(rapid.StringMatching(`[a-d]{0,3}|[\x00a]{0,10}`), 0, 200).Draw(t, "words") {
 			if _, known := want[word]; !known {
 				want[word] = len(want)
 			}

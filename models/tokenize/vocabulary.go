@@ -3,6 +3,7 @@ package tokenize
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"hash/maphash"
 	"math/bits"
@@ -20,12 +21,33 @@ type Vocabulary struct {
 }
 
 type slot struct {
-	hash uint32
-	id   int32 // the index plus one; 0 if the slot is free
+	key key
+	id  int32 // the index plus one; 0 if the slot is free
 }
 
-// The seed places words in slots, and has no bearing on their indices.
-var slotSeed = maphash.MakeSeed()
+// key holds a short word itself, with its length, so that finding it reads nothing but its slot. For a longer word
+// it holds a hash. It is in halves to keep slots small.
+type key struct{ low, high uint32 }
+
+const shortWord = 7 // bytes
+
+// The seeds place words in slots, and have no bearing on their indices.
+var (
+	slotSeed = maphash.MakeSeed()
+	keySeed  = maphash.Bytes(slotSeed, nil)
+)
+
+func keyBits(word []byte) uint64 {
+	switch n := uint(len(word)); {
+	case n > shortWord:
+		return maphash.Bytes(slotSeed, word) | 1<<63
+	case n >= 4: // The two reads overlap.
+		return uint64(n)<<56 | uint64(binary.LittleEndian.Uint32(word)) | uint64(binary.LittleEndian.Uint32(word[n-4:]))<<(8*(n-4)&63)
+	case n > 0:
+		return uint64(n)<<56 | uint64(word[0]) | uint64(word[n/2])<<8 | uint64(word[n-1])<<16
+	}
+	return 0
+}
 
 // Len returns the number of words.
 func (v *Vocabulary) Len() int { return len(v.ends) }
@@ -53,11 +75,11 @@ func (v *Vocabulary) Add(word []byte) int {
 	if 2*len(v.ends) >= len(v.slots) {
 		v.rehash()
 	}
-	found, hash := v.find(word)
+	found, key := v.find(word)
 	if found.id == 0 {
 		v.text = append(v.text, word...)
 		v.ends = append(v.ends, uint32(len(v.text)))
-		*found = slot{hash, int32(len(v.ends))}
+		*found = slot{key, int32(len(v.ends))}
 	}
 	return int(found.id) - 1
 }
@@ -69,11 +91,13 @@ func (v *Vocabulary) Reset() {
 }
 
 // find returns the slot that holds word, or the free one where it belongs.
-func (v *Vocabulary) find(word []byte) (*slot, uint32) {
-	hash, mask := uint32(maphash.Bytes(slotSeed, word)), uint32(len(v.slots)-1)
-	for at := hash & mask; ; at = (at + 1) & mask {
-		if s := &v.slots[at]; s.id == 0 || s.hash == hash && bytes.Equal(v.Word(int(s.id)-1), word) {
-			return s, hash
+func (v *Vocabulary) find(word []byte) (*slot, key) {
+	whole := keyBits(word)
+	wanted, mask := key{uint32(whole), uint32(whole >> 32)}, uint64(len(v.slots)-1)
+	high, low := bits.Mul64(whole^keySeed, 0x9e3779b97f4a7c15)
+	for at := (high ^ low>>32) & mask; ; at = (at + 1) & mask {
+		if s := &v.slots[at]; s.id == 0 || s.key == wanted && (len(word) <= shortWord || bytes.Equal(v.Word(int(s.id)-1), word)) {
+			return s, wanted
 		}
 	}
 }
@@ -81,8 +105,8 @@ func (v *Vocabulary) find(word []byte) (*slot, uint32) {
 func (v *Vocabulary) rehash() {
 	v.slots = make([]slot, 1<<bits.Len(uint(2*len(v.ends)+8)))
 	for i := range v.ends {
-		found, hash := v.find(v.Word(i))
-		*found = slot{hash, int32(i + 1)}
+		found, key := v.find(v.Word(i))
+		*found = slot{key, int32(i + 1)}
 	}
 }
 
