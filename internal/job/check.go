@@ -34,10 +34,3 @@ func checkModelName(name string) error {
 	}
 	return store.CheckName(name)
 }
-
-func between[N int | float64](key string, value, least, most N) error {
-	if value >= least && value <= most {
-		return nil
-	}
-	return usererr.New("%s is %v; it must be from %v to %v", key, value, least, most)
-}

@@ -79,7 +79,7 @@ func (l *Label) Validate() error {
 		return usererr.New("plateau needs rounds of 0 or more, and a gain from 0 to 1")
 	}
 	return usererr.First(
-		between("--batch", l.Batch, 1, largestBatch), between("--rounds", l.Rounds, 1, mostRounds), between("--spread", l.Spread, 0, 1),
+		usererr.Between("--batch", l.Batch, 1, largestBatch), usererr.Between("--rounds", l.Rounds, 1, mostRounds), usererr.Between("--spread", l.Spread, 0, 1),
 		l.Train.Validate(), l.Quality.Check(),
 	)
 }

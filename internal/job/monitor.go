@@ -96,11 +96,11 @@ func (m *Monitor) Validate() error {
 	}
 	return usererr.First(
 		checkData(m.Data.Path),
-		between("days", m.Days, 1, 366), between("recent_hours", m.RecentHours, 1, min(7, m.Days)*24),
-		between("checked_rows", m.CheckedRows, 1, 1_000_000), between("precision", m.Precision, 0, 0.9999),
-		between("spikes.false_alarms", m.Spikes.FalseAlarms, 0.001, 100), between("spikes.min_ratio", m.Spikes.MinRatio, 1, 1000),
-		between("spikes.min_rows", m.Spikes.MinRows, 1, 1_000_000_000), between("drift.label_mix", m.Drift.LabelMix, 0, 1),
-		between("drift.confidence", m.Drift.Confidence, 0, 1), between("drift.auto_share", m.Drift.AutoShare, 0, 1),
+		usererr.Between("days", m.Days, 1, 366), usererr.Between("recent_hours", m.RecentHours, 1, min(7, m.Days)*24),
+		usererr.Between("checked_rows", m.CheckedRows, 1, 1_000_000), usererr.Between("precision", m.Precision, 0, 0.9999),
+		usererr.Between("spikes.false_alarms", m.Spikes.FalseAlarms, 0.001, 100), usererr.Between("spikes.min_ratio", m.Spikes.MinRatio, 1, 1000),
+		usererr.Between("spikes.min_rows", m.Spikes.MinRows, 1, 1_000_000_000), usererr.Between("drift.label_mix", m.Drift.LabelMix, 0, 1),
+		usererr.Between("drift.confidence", m.Drift.Confidence, 0, 1), usererr.Between("drift.auto_share", m.Drift.AutoShare, 0, 1),
 		usererr.OneOf("retrain_on", []AlertKind{Spike, LabelMix, Confidence, AutoShare, Precision}, m.RetrainOn...),
 	)
 }

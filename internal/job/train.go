@@ -115,7 +115,7 @@ func (t *Train) Validate() error {
 	}
 	return usererr.First(
 		checkModelName(t.Name),
-		between("members", t.Members, 1, mostMembers),
+		usererr.Between("members", t.Members, 1, mostMembers),
 		t.checkLeak(),
 		usererr.OneOf("vote", []ensemble.Rule{ensemble.Probability, ensemble.Majority}, t.Vote),
 		t.Anonymize.Check(),

@@ -32,3 +32,11 @@ func OneOf[T ~string](setting string, allowed []T, values ...T) error {
 	}
 	return nil
 }
+
+// Between refuses a setting's value that is out of range, or not a number.
+func Between[N int | float64](setting string, value, least, most N) error {
+	if value >= least && value <= most {
+		return nil
+	}
+	return New("%s is %v; it must be from %v to %v", setting, value, least, most)
+}

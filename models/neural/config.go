@@ -74,35 +74,28 @@ func (c Config) Validate() error {
 	checks := []error{
 		usererr.OneOf("the network's architecture", []string{CNN, BiLSTM, LSTM}, c.Architecture),
 		usererr.OneOf("the network's optimizer", []string{"adam", "rmsprop", "sgd"}, c.Optimizer),
-		within("embedding", c.Embedding, 1, maxEmbedding),
-		within("max_tokens", c.MaxTokens, 1, 16384),
-		within("dense", c.Dense, 0, 4096),
-		within("dropout", c.Dropout, 0, 0.95),
-		within("input_dropout", c.InputDropout, 0, 0.95),
-		within("word_dropout", c.WordDropout, 0, 0.95),
-		within("label_smoothing", c.LabelSmoothing, 0, 0.95),
-		within("adversarial", c.Adversarial, 0, 10),
-		within("learning_rate", c.LearningRate, 1e-9, 1e9),
-		within("clip", c.Clip, 0, 1e9),
-		within("batch_size", c.BatchSize, 2, 4096),
-		within("epochs", c.Epochs, 1, 100000),
+		usererr.Between("the network's embedding", c.Embedding, 1, maxEmbedding),
+		usererr.Between("the network's max_tokens", c.MaxTokens, 1, 16384),
+		usererr.Between("the network's dense", c.Dense, 0, 4096),
+		usererr.Between("the network's dropout", c.Dropout, 0, 0.95),
+		usererr.Between("the network's input_dropout", c.InputDropout, 0, 0.95),
+		usererr.Between("the network's word_dropout", c.WordDropout, 0, 0.95),
+		usererr.Between("the network's label_smoothing", c.LabelSmoothing, 0, 0.95),
+		usererr.Between("the network's adversarial", c.Adversarial, 0, 10),
+		usererr.Between("the network's learning_rate", c.LearningRate, 1e-9, 1e9),
+		usererr.Between("the network's clip", c.Clip, 0, 1e9),
+		usererr.Between("the network's batch_size", c.BatchSize, 2, 4096),
+		usererr.Between("the network's epochs", c.Epochs, 1, 100000),
 	}
 	if c.Architecture == CNN {
-		checks = append(checks, within("filters", c.Filters, 1, 1024), within("the number of widths", len(c.Widths), 1, 8))
+		checks = append(checks, usererr.Between("the network's filters", c.Filters, 1, 1024), usererr.Between("the network's number of widths", len(c.Widths), 1, 8))
 		for _, width := range c.Widths {
-			checks = append(checks, within("each of widths", width, 1, 16))
+			checks = append(checks, usererr.Between("one of the network's widths", width, 1, 16))
 		}
 	} else {
-		checks = append(checks, within("hidden", c.Hidden, 1, 1024), usererr.OneOf("the network's pooling", []string{"last", "max", "max_mean"}, c.Pooling))
+		checks = append(checks, usererr.Between("the network's hidden", c.Hidden, 1, 1024), usererr.OneOf("the network's pooling", []string{"last", "max", "max_mean"}, c.Pooling))
 	}
 	return usererr.First(checks...)
 }
 
 const maxEmbedding = 1024
-
-func within[T int | float64](key string, value, low, high T) error {
-	if value >= low && value <= high {
-		return nil
-	}
-	return usererr.New("in the network's settings, %s is %v", key, value).Then("give a value from %v to %v", low, high)
-}

@@ -62,7 +62,7 @@ func checkTask(task family.Task) error {
 	if len(task.Classes) == 0 {
 		return usererr.New("there are no classes to train a network on")
 	}
-	return within("the number of option columns", task.Options, 0, maxOptionColumns)
+	return usererr.Between("the number of option columns", task.Options, 0, maxOptionColumns)
 }
 
 // outputBias starts each tag at its rate. Otherwise the first epochs go on learning that most tags are absent.

@@ -42,25 +42,15 @@ func Default() Config {
 
 // Check reports the first setting that is out of range.
 func (c Config) Check() error {
-	if c.Model != SkipGram && c.Model != CBOW {
-		return usererr.New("word2vec has no model %q", c.Model).Then("choose %s or %s", SkipGram, CBOW)
-	}
-	for _, setting := range []struct {
-		key              string
-		value, low, high float64
-	}{
-		{"dim", float64(c.Dim), 1, vectors.MaxDim},
-		{"window", float64(c.Window), 1, 100},
-		{"negatives", float64(c.Negatives), 1, 100},
-		{"min_count", float64(c.MinCount), 1, 1e9},
-		{"max_words", float64(c.MaxWords), 1, 1e7},
-		{"sample", c.Sample, 0, 1},
-		{"epochs", float64(c.Epochs), 1, 10_000},
-		{"learning_rate", c.LearningRate, 0.0001, 1},
-	} {
-		if !(setting.value >= setting.low && setting.value <= setting.high) {
-			return usererr.New("word2vec's %s is %.10g", setting.key, setting.value).Then("give a value from %.10g to %.10g", setting.low, setting.high)
-		}
-	}
-	return nil
+	return usererr.First(
+		usererr.OneOf("word2vec's model", []string{SkipGram, CBOW}, c.Model),
+		usererr.Between("word2vec's dim", c.Dim, 1, vectors.MaxDim),
+		usererr.Between("word2vec's window", c.Window, 1, 100),
+		usererr.Between("word2vec's negatives", c.Negatives, 1, 100),
+		usererr.Between("word2vec's min_count", c.MinCount, 1, 1e9),
+		usererr.Between("word2vec's max_words", c.MaxWords, 1, 1e7),
+		usererr.Between("word2vec's sample", c.Sample, 0, 1),
+		usererr.Between("word2vec's epochs", c.Epochs, 1, 10_000),
+		usererr.Between("word2vec's learning_rate", c.LearningRate, 0.0001, 1),
+	)
 }
