@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/neural/lexicon"
 	"github.com/sluiceml/sluice/models/neural/nn"
 	"github.com/sluiceml/sluice/models/tokenize"
@@ -53,6 +54,7 @@ func survey(ctx context.Context, c Config, training family.Training) (*corpus, e
 			return nil, err
 		}
 		s.count(b)
+		training.Host.Report(fitting.Status{Done: int64(s.rows), Unit: "rows counted"})
 		s.sizes = append(s.sizes, b.texts.Len())
 		if weight += len(b.texts.Values) + keyWeight*(b.keys.Len()+len(b.optionRows)*s.task.Options); weight > cachedTokens && i > 0 {
 			b = nil

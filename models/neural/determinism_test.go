@@ -21,12 +21,17 @@ type restless struct {
 	stop       context.CancelFunc
 	checkpoint []byte
 	last       fitting.Status
+	counted    []int64 // the rows reported before training
 }
 
 func (h *restless) Threads() int        { return 1 + h.steps%5 }
 func (h *restless) CheckpointDue() bool { return h.steps%4 == 0 }
 
 func (h *restless) Report(status fitting.Status) {
+	if status.Epoch == 0 {
+		h.counted = append(h.counted, status.Done)
+		return
+	}
 	if h.steps, h.last = h.steps+1, status; h.steps%7 == 0 {
 		h.stop()
 	}
@@ -69,6 +74,9 @@ func TestThreadsAndInterruptionsLeaveTheModelUnchanged(t *testing.T) {
 		}
 		if attempts < 3 || !slices.Equal(saved(t, m.(*Model)), want) {
 			t.Errorf("%s: %d attempts did not give the unbroken model", architecture, attempts)
+		}
+		if !slices.Equal(host.counted, slices.Repeat([]int64{70, 71, 150}, attempts)) {
+			t.Errorf("%s: the counts shown were %v", architecture, host.counted)
 		}
 		if s := host.last; s.Done != 450 || s.Total != 450 || s.Epoch != 3 || s.Loss <= 0 {
 			t.Errorf("%s: the last status is %+v", architecture, s)

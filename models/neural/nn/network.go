@@ -1,6 +1,6 @@
 // Package nn builds and trains networks over ragged batches of text.
 //
-// A Network is a short Gorgonia graph of fused ops: Gorgonia differentiates it and its tape machine runs it, while
+// A Network is a short Gorgonia graph of fused ops: Gorgonia differentiates it and orders its ops, while
 // the arithmetic is in package kernels. Each distinct token of a batch is embedded and multiplied once.
 //
 // No result depends on the number of threads: work is cut only where the parts do not interact, and each sum runs in a

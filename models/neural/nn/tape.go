@@ -1,10 +1,8 @@
 package nn
 
 import (
-	"errors"
 	"fmt"
 	"hash"
-	"reflect"
 	"slices"
 	"sync"
 	"unsafe"
@@ -24,11 +22,33 @@ var (
 var building sync.Mutex
 
 // tape runs a network forward and backward, and adds to the gradients of its leaves.
+//
+// It calls the ops of Gorgonia's graph in Gorgonia's order. The library's own tape machine would move to another thread
+// and back at every run, which costs two wake-ups and the core's cache.
 type tape struct {
-	machine gorgonia.VM
-	run     func() error
-	pass    *pass
-	ops     uint32
+	pass  *pass
+	ops   uint32
+	calls []call
+}
+
+// call is an op of the graph. Its inputs and its result are places that it shares with other calls.
+type call struct {
+	op        gorgonia.Op
+	inputs    []*gorgonia.Value
+	arguments []gorgonia.Value // scratch
+	result    *gorgonia.Value
+}
+
+func (t *tape) run() (err error) {
+	for _, c := range t.calls {
+		for i, input := range c.inputs {
+			c.arguments[i] = *input
+		}
+		if *c.result, err = c.op.Do(c.arguments...); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // compile differentiates a network whose result is a loss.
@@ -61,23 +81,27 @@ func compile(n *Network, p *pass) (*tape, error) {
 	if _, err := gorgonia.Backpropagate(gorgonia.Nodes{symbols[n.result()]}, gorgonia.Nodes{one}, leaves[:len(leaves)-1]); err != nil {
 		return nil, err
 	}
-	machine := gorgonia.NewTapeMachine(graph)
-	t.machine = machine
-	var err error
-	t.run, err = inPlace(machine.Run, machine.Prog())
-	return t, err
+	return t, t.record(graph)
 }
 
-// inPlace returns a function that runs a whole program on the calling thread. The machine's RunAll moves to another
-// thread and back, which costs two wake-ups and the core's cache at every step. Its Run does not, but takes a list of
-// instructions that the program keeps in an unexported field.
-func inPlace[Instructions, Program any](run func(Instructions) error, program *Program) (func() error, error) {
-	field := reflect.ValueOf(program).Elem().FieldByName("instructions")
-	if !field.IsValid() || field.Type() != reflect.TypeFor[Instructions]() {
-		return nil, errors.New("this version of Gorgonia keeps its instructions elsewhere")
+// record lists the calls of a graph, each after those of its inputs.
+func (t *tape) record(graph *gorgonia.ExprGraph) error {
+	sorted, err := gorgonia.Sort(graph)
+	if err != nil {
+		return err
 	}
-	instructions := *(*Instructions)(field.Addr().UnsafePointer())
-	return func() error { return run(instructions) }, nil
+	places := map[int64]*gorgonia.Value{}
+	for _, node := range slices.Backward(sorted) {
+		c := call{op: node.Op(), result: new(node.Value())}
+		if places[node.ID()] = c.result; c.op == nil {
+			continue
+		}
+		for inputs := graph.From(node.ID()); inputs.Next(); {
+			c.inputs, c.arguments = append(c.inputs, places[inputs.Node().ID()]), append(c.arguments, nil)
+		}
+		t.calls = append(t.calls, c)
+	}
+	return nil
 }
 
 // forwardOp is the Gorgonia op of a node.

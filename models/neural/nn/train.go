@@ -2,7 +2,6 @@ package nn
 
 import (
 	"context"
-	"errors"
 	"math"
 	"math/rand/v2"
 
@@ -60,7 +59,6 @@ func Train(ctx context.Context, network *Network, source Source, schedule Schedu
 	if t.tape, err = compile(network, &t.pass); err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, t.tape.machine.Close()) }()
 	if state := host.Restore(); state != nil {
 		if err := t.restore(state); err != nil {
 			return err
