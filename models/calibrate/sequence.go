@@ -53,14 +53,14 @@ func loosestCut(rows []candidate, target, floor, slip float64) float64 {
 // fallbackSignificance is staked on one cut that is stricter than the start, so that a start which fails need not send
 // every row to review. A test that passes hands its stake on, so this usually costs nothing (Wiens, "A fixed sequence
 // Bonferroni procedure for testing multiple endpoints", 2003).
-const fallbackSignificance = 0.01
+const fallbackSignificance = 0.015
 
 // fallbackSize returns how many rows that cut accepts, or 0 if there are too few for one.
 func fallbackSize(rows []candidate, planned []int, target, slip float64) int {
 	if len(planned) == 0 {
 		return 0
 	}
-	end := planned[0] * 3 / 5
+	end := planned[0] / 2
 	for end > 0 && rows[end-1].score == rows[end].score {
 		end--
 	}
@@ -79,6 +79,7 @@ func fallbackSize(rows []candidate, planned []int, target, slip float64) int {
 func plannedTests(rows []candidate, target, slip, significance float64) []int {
 	const (
 		safe     = 1e-12 // a start this safe is kept, so that even badly drifted rows certify something
+		caution  = 2     // confidence may well understate the errors by this factor
 		doubtful = 4     // times the rate of error that the target allows
 	)
 	slip = min(max(slip, (1-target)/8), (1-target)/2)
@@ -87,7 +88,7 @@ func plannedTests(rows []candidate, target, slip, significance float64) []int {
 	doubt, allowed, leastRisk := 0.0, -1.0, 2.0
 	for i, row := range rows {
 		units[row.unit] = true
-		doubt += slip + 1 - row.confidence
+		doubt += slip + caution*(1-row.confidence)
 		last := i == len(rows)-1
 		if !last && rows[i+1].score == row.score {
 			continue

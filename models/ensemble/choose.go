@@ -59,7 +59,7 @@ func Choose(tuning Tuning, candidates []Candidate, size int, rule Rule) Choice {
 	choice.Quality = tuning.quality(s.sum)
 	choice.Gain = choice.Quality.Score - bestAlone
 	if rule == Probability {
-		s.setShortcuts(choice.Vote.Seats, members)
+		s.setShortcuts(choice.Vote.Seats, members, candidates)
 	}
 	return choice
 }
@@ -111,6 +111,11 @@ func (s *selection) seat(candidates []Candidate, size int) []int {
 		members = append(members, s.addBest(func(c int) bool { return !slices.Contains(members, c) }))
 	}
 	slices.SortStableFunc(members[anchors:], func(a, b int) int { return cmp.Compare(candidates[a].Cost, candidates[b].Cost) })
+	// A second opinion of another kind shows best where the anchor is wrongly sure.
+	if other := slices.IndexFunc(members, func(c int) bool { return !candidates[c].Anchor }); anchors == 1 && other > 1 {
+		second := members[other]
+		members = slices.Insert(slices.Delete(members, other, other+1), 1, second)
+	}
 	return members
 }
 
@@ -143,39 +148,4 @@ func (s *selection) weigh(members []int, rule Rule) []float32 {
 		weights[seat] += gain / (gain + halfTrustsAt) * (fitted[seat] - equal)
 	}
 	return weights
-}
-
-// setShortcuts gives each seat the least sureness from which stopping there changes next to no tuning row's answer.
-// It expects s.sum to hold the whole vote.
-func (s *selection) setShortcuts(seats []Seat, members []int) {
-	const (
-		fewestRows    = 300
-		changedPerRow = 0.001
-	)
-	if len(s.Truth) < fewestRows {
-		return
-	}
-	clear(s.trial)
-	var weight float32
-	for turn := range len(seats) - 1 {
-		weight += seats[turn].Weight
-		kernels.Axpy(seats[turn].Weight, s.opinions[members[turn]], s.trial)
-		changed := []float32{0} // the sureness of each row whose answer would change
-		for i := range s.Truth {
-			if soFar := s.row(s.trial, i); best(soFar) != best(s.row(s.sum, i)) {
-				changed = append(changed, sureness(s.Shape, soFar, weight))
-			}
-		}
-		slices.Sort(changed)
-		allowed := int(changedPerRow * float64(len(s.Truth)))
-		seats[turn].Enough = max(math.Nextafter32(changed[max(len(changed)-1-allowed, 0)], 2), leastEnough(turn))
-	}
-}
-
-// leastEnough keeps the rows near a decision's threshold in front of every member, whose agreement ranks them.
-func leastEnough(turn int) float32 {
-	if turn == 0 {
-		return 0.99
-	}
-	return 0.9
 }

@@ -100,7 +100,7 @@ func TestChooseSeatsTheStrongAndTheAnchor(t *testing.T) {
 
 func TestSureRowsSkipCostlyMembers(t *testing.T) {
 	const count = 2000
-	tuning, candidates := simulate(3, Shape{Classes: 6}, count, 4, 4, 4)
+	tuning, candidates := simulate(3, Shape{Classes: 6}, count, 5, 5, 5)
 	choice := Choose(tuning, candidates, 3, Probability)
 	voter, members, rows := seated(choice, candidates, count)
 	right := 0.0
@@ -111,6 +111,21 @@ func TestSureRowsSkipCostlyMembers(t *testing.T) {
 	}
 	if asked := members[2].(*table).asked; asked > count/2 || right/count < choice.Quality.Score-0.003 {
 		t.Errorf("the last member saw %d rows; accuracy is %v, and %v with all asked", asked, right/count, choice.Quality.Score)
+	}
+}
+
+func TestAnAnchorThatIsSurelyWrongAtTimesNeverDecidesAlone(t *testing.T) {
+	const count, classes = 2000, 6
+	tuning, candidates := simulate(5, Shape{Classes: classes}, count, 5, 5, 5)
+	candidates[0].Anchor = true
+	for i := 0; i < count; i += 25 {
+		candidates[0].Scores[i*classes+int(tuning.Truth[i][0]+1)%classes] = 12
+	}
+	choice := Choose(tuning, candidates, 3, Probability)
+	voter, members, rows := seated(choice, candidates, count)
+	voter.Vote(rows)
+	if second, third := members[1].(*table).asked, members[2].(*table).asked; second < count*9/10 || third > count/2 {
+		t.Errorf("of %d rows, the second member saw %d and the third %d", count, second, third)
 	}
 }
 

@@ -26,7 +26,7 @@ const (
 type Vote struct {
 	Shape
 	Rule  Rule   `json:"rule"`
-	Seats []Seat `json:"seats"` // in the order of asking: cheapest first
+	Seats []Seat `json:"seats"` // in the order of asking: cheap ones first
 	// Rare lists the tags on which the first member alone decides. Networks hardly learn a tag from a few dozen rows,
 	// and their "no" would drown a linear model that does.
 	Rare []int32 `json:"rare,omitempty"`
