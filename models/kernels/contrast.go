@@ -29,7 +29,8 @@ func contrastGo(step, x, table []float32, stride int, rows *[ContrastRows]int32,
 	}
 }
 
-// Prefetch starts to bring rows of table into the cache. It changes nothing.
+// Prefetch starts to bring rows of table into the cache, to be written: a row that another core holds then takes one
+// exchange with it, and not a second at the first write. It changes nothing.
 func Prefetch(table *Matrix, rows []int32) {
 	if len(rows) > 0 && active.prefetch != nil {
 		active.prefetch(table.Data, table.Stride, rows)

@@ -11487,29 +11487,31 @@ l390:
 	RET
 
 // func prefetchAVX2(table []float32, stride int, rows []int32)
-// Requires: AVX, MMX+
+// Requires: AVX
 TEXT ·prefetchAVX2(SB), NOSPLIT, $0-56
-	MOVQ table_base+0(FP), AX
-	MOVQ stride+24(FP), CX
-	SHLQ $0x02, CX
-	MOVQ rows_base+32(FP), DX
-	MOVQ rows_len+40(FP), BX
-	XORQ SI, SI
+	MOVQ table_base+0(FP), CX
+	MOVQ stride+24(FP), DX
+	SHLQ $0x02, DX
+	MOVQ rows_base+32(FP), BX
+	MOVQ rows_len+40(FP), SI
+	XORQ DI, DI
 
 l391:
-	MOVLQSX (DX)(SI*4), DI
-	IMULQ   CX, DI
-	ADDQ    AX, DI
-	XORQ    R8, R8
+	MOVLQSX (BX)(DI*4), R8
+	IMULQ   DX, R8
+	ADDQ    CX, R8
+	XORQ    R9, R9
 
 l392:
-	PREFETCHT0 (DI)(R8*1)
-	ADDQ       $0x40, R8
-	CMPQ       R8, CX
-	JL         l392
-	INCQ       SI
-	CMPQ       SI, BX
-	JL         l391
+	LEAQ (R8)(R9*1), AX
+	WORD $0x0d0f
+	BYTE $0x08
+	ADDQ $0x40, R9
+	CMPQ R9, DX
+	JL   l392
+	INCQ DI
+	CMPQ DI, SI
+	JL   l391
 	VZEROUPPER
 	RET
 

@@ -3,8 +3,13 @@ package word2vec
 import (
 	"slices"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/sluiceml/sluice/models/kernels"
 )
+
+// lookAhead is how many words early rows are fetched: enough for one to come from a core that shares no cache.
+const lookAhead = 2
 
 // model is what all learners share. Only the two matrices change.
 type model struct {
@@ -43,15 +48,18 @@ type learner struct {
 	neighbours   []int32
 	hidden, step []float32 // as long as a row
 	ones         []float32
+	_            cpu.CacheLinePad
 }
 
 func newLearner(m *model) *learner {
 	l := &learner{
 		model:   m,
 		lessons: make([]kernels.Lesson, m.config.Negatives/kernels.ContrastRows+1),
-		hidden:  make([]float32, m.input.Cols),
-		step:    make([]float32, m.input.Cols),
-		ones:    slices.Repeat([]float32{1}, 2*m.config.Window),
+		// The spare room keeps it off the cache lines of other learners.
+		neighbours: make([]int32, 0, 2*m.config.Window+64),
+		hidden:     make([]float32, m.input.Cols),
+		step:       make([]float32, m.input.Cols),
+		ones:       slices.Repeat([]float32{1}, 2*m.config.Window),
 	}
 	l.lessons[0].Labels[0] = 1
 	return l
@@ -101,10 +109,10 @@ func (l *learner) learnDocument() {
 	}
 	for i := range words {
 		// Noise words are scattered over a matrix that is larger than the cache.
-		if i+1 < len(words) {
-			kernels.Prefetch(&l.output, l.targets[(i+1)*width:(i+2)*width])
+		if next := i + lookAhead; next < len(words) {
+			kernels.Prefetch(&l.output, l.targets[next*width:(next+1)*width])
 		}
-		if entering := i + l.config.Window + 1; entering < len(words) {
+		if entering := i + l.config.Window + lookAhead; entering < len(words) {
 			kernels.Prefetch(&l.input, words[entering:entering+1])
 		}
 		reach := 1 + below(l.random.next(), l.config.Window)

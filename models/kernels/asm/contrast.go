@@ -2,6 +2,7 @@ package main
 
 import (
 	. "github.com/mmcloughlin/avo/build"
+	"github.com/mmcloughlin/avo/ir"
 	. "github.com/mmcloughlin/avo/operand"
 	. "github.com/mmcloughlin/avo/reg"
 )
@@ -80,13 +81,20 @@ func (s isa) totals(vectors [contrastRows]VecVirtual) VecVirtual {
 	return avx2.add(low, high)
 }
 
+// prefetchw emits PREFETCHW (AX), which Go's assembler lacks.
+func prefetchw() {
+	Instruction(&ir.Instruction{Opcode: "WORD", Operands: []Op{U16(0x0d0f)}, Inputs: []Op{RAX}})
+	Instruction(&ir.Instruction{Opcode: "BYTE", Operands: []Op{U8(0x08)}})
+}
+
 func prefetch() {
 	table, stride, rows := base("table"), byteStride("stride"), base("rows")
 	repeat(length("rows"), func(i Register) {
 		row, offset, top := rowAt(table, stride, rows, i), GP64(), newLabel()
 		XORQ(offset, offset)
 		Label(top)
-		PREFETCHT0(Mem{Base: row, Index: offset, Scale: 1})
+		LEAQ(Mem{Base: row, Index: offset, Scale: 1}, RAX)
+		prefetchw()
 		ADDQ(U8(cacheLine), offset)
 		CMPQ(offset, stride)
 		JL(LabelRef(top))

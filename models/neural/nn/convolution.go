@@ -18,6 +18,7 @@ func (n *Network) MaxConvolution(name string, tokens *Node, widths []int, filter
 		c.bands = append(c.bands, band{taps: make([]Matrix, len(widths)), winners: make([][]int32, len(widths))})
 	}
 	weights := n.param(name+"/weights", taps, tokens.cols, fanIn(tokens.cols*taps/filters/len(widths)))
+	weights.home = func(index int) int { return index / tokens.cols % filters / bandFilters * 2 / len(c.bands) }
 	return n.apply(c, len(widths)*filters, tokens, weights, n.param(name+"/bias", 1, len(widths)*filters, Constant(0)))
 }
 

@@ -2,8 +2,14 @@ package nn
 
 import "github.com/sluiceml/sluice/models/kernels"
 
-// panelGrain is a number of columns that fills whole panels of every matrix kernel.
-const panelGrain = 64
+const (
+	// panelGrain is a number of columns that fills whole panels of every matrix kernel.
+	panelGrain = 64
+	// smallProduct is the most multiplications that one thread does alone. Between cores that share no cache, moving
+	// such a layer's weights and gradients takes longer than half of its arithmetic.
+	smallProduct = 6 << 20
+	usualBatch   = 64
+)
 
 // Dense adds the layer x*name/weights + name/bias, whose weights are (inputs, units).
 func (n *Network) Dense(name string, x *Node, units int, bias Init) *Node {
@@ -11,7 +17,11 @@ func (n *Network) Dense(name string, x *Node, units int, bias Init) *Node {
 }
 
 func (n *Network) dense(op *dense, name string, x *Node, units int, bias Init) *Node {
-	return n.apply(op, units, x, n.param(name+"/weights", x.cols, units, fanIn(x.cols)), n.param(name+"/bias", 1, units, bias))
+	weights := n.param(name+"/weights", x.cols, units, fanIn(x.cols))
+	if op.table == nil && x.cols*units*usualBatch <= smallProduct {
+		weights.home = func(int) int { return 0 }
+	}
+	return n.apply(op, units, x, weights, n.param(name+"/bias", 1, units, bias))
 }
 
 type dense struct {
@@ -39,7 +49,7 @@ func (d *dense) forward(p *pass, in []Matrix, out *Matrix) {
 		p.team.own.Mul(*out, x.N(), packOnce(&d.packed, weights.N(), p.precision), true)
 		return
 	}
-	p.tiles(*out, func(w *worker, top, bottom, left, right int) {
+	p.tiles(*out, x.Cols, func(w *worker, top, bottom, left, right int) {
 		c := out.RowRange(top, bottom).ColRange(left, right)
 		setRows(c, bias[left:right])
 		w.Product(c, x.RowRange(top, bottom).N(), weights.ColRange(left, right).N(), d.precision(p), true)
@@ -47,11 +57,11 @@ func (d *dense) forward(p *pass, in []Matrix, out *Matrix) {
 }
 
 func (d *dense) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
-	p.tiles(dIn[0], func(w *worker, top, bottom, left, right int) {
+	p.tiles(dIn[0], dOut.Cols, func(w *worker, top, bottom, left, right int) {
 		c := dIn[0].RowRange(top, bottom).ColRange(left, right)
 		w.Product(c, dOut.RowRange(top, bottom).N(), in[1].T().ColRange(left, right), d.precision(p), true)
 	})
-	p.tiles(dIn[1], func(w *worker, top, bottom, left, right int) {
+	p.tiles(dIn[1], dOut.Rows, func(w *worker, top, bottom, left, right int) {
 		c, dPart := dIn[1].RowRange(top, bottom).ColRange(left, right), dOut.ColRange(left, right)
 		w.Product(c, in[0].T().RowRange(top, bottom), dPart.N(), d.precision(p), true)
 		if top == 0 {
@@ -70,8 +80,12 @@ func packOnce(packed **kernels.Packed, weights kernels.Operand, precision kernel
 }
 
 // tiles cuts the result of a product among the threads: by columns if it can, since each then packs only its own.
-func (p *pass) tiles(c Matrix, run func(w *worker, top, bottom, left, right int)) {
+func (p *pass) tiles(c Matrix, depth int, run func(w *worker, top, bottom, left, right int)) {
 	const rowGrain = 6
+	if c.Rows*c.Cols*depth <= smallProduct {
+		run(&p.team.own, 0, c.Rows, 0, c.Cols)
+		return
+	}
 	across := p.team.parts(c.Cols, panelGrain)
 	down := min(p.team.threads()/across, (c.Rows+rowGrain-1)/rowGrain)
 	p.team.do(across*down, func(w *worker, task int) {

@@ -52,6 +52,8 @@ type Node struct {
 	inputs      []*Node
 	in, dIn     []Matrix // scratch
 	used        bool
+	// home says, for a parameter, which half of the team works with a value. If nil, each has half of the rows.
+	home func(index int) (half int)
 }
 
 // Network is a graph whose last node is its result. It holds one goroutine's scratch space; its weights may be shared.

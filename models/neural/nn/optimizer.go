@@ -11,8 +11,8 @@ const (
 	beta2         = 0.999
 	epsilon       = 1e-8
 	embeddingRate = 3    // times the learning rate: a row of a table is seldom updated
-	shardSize     = 8192 // weights in one task; fixed, since the gradient's norm is summed by shard
-	rowsPerTask   = 256
+	shardSize     = 8192 // weights in one chore; fixed, since the gradient's norm is summed by shard
+	rowsPerChore  = 64
 	lookAhead     = 4 // rows of a table that are on their way from memory
 )
 
@@ -27,12 +27,17 @@ type sparse struct {
 	cold   []float32 // beta1 to the power of the row's number of updates
 }
 
+// rowChore is a run of the rows that a batch reads from a table.
+type rowChore struct{ table, from int }
+
 type optimizer struct {
 	Schedule
-	moments []float32 // of all shards
-	shards  []shard
-	tables  []sparse
-	norms   []float32 // scratch
+	moments   []float32 // of all shards
+	shards    []shard
+	homes     [2][]int // the shards that each half of the team works with
+	tables    []sparse
+	norms     []float32     // scratch
+	rowChores [2][]rowChore // scratch
 }
 
 func newOptimizer(n *Network, schedule Schedule) *optimizer {
@@ -46,6 +51,11 @@ func newOptimizer(n *Network, schedule Schedule) *optimizer {
 		param.grad = kernels.NewMatrix(param.value.Rows, param.value.Cols)
 		for from := 0; from < len(param.value.Data); from += shardSize {
 			count := min(shardSize, len(param.value.Data)-from)
+			half := 2 * from / len(param.value.Data)
+			if param.home != nil {
+				half = param.home(from)
+			}
+			o.homes[half] = append(o.homes[half], len(o.shards))
 			o.shards = append(o.shards, shard{param.value.Data[from:][:count], param.grad.Data[from:][:count], free[:count], free[count:][:count]})
 			free = free[2*count:]
 		}
@@ -84,10 +94,9 @@ func (o *optimizer) clipping(p *pass) float32 {
 	if o.Clip == 0 {
 		return 1
 	}
-	p.team.split(len(o.shards), 1, func(_ *worker, from, to int) {
-		for i := from; i < to; i++ {
-			o.norms[i] = kernels.Dot(o.shards[i].grad, o.shards[i].grad)
-		}
+	p.team.byHalves([2]int{len(o.homes[0]), len(o.homes[1])}, func(_ *worker, half, chore int) {
+		i := o.homes[half][chore]
+		o.norms[i] = kernels.Dot(o.shards[i].grad, o.shards[i].grad)
 	})
 	var sum float64
 	for _, norm := range o.norms {
@@ -99,38 +108,27 @@ func (o *optimizer) clipping(p *pass) float32 {
 	return float32(min(o.Clip/math.Sqrt(sum), 1))
 }
 
-// step updates all weights and zeroes the dense gradients. One thread runs meanwhile first.
+// step updates all weights and zeroes the dense gradients. The second half of the team runs meanwhile first.
 func (o *optimizer) step(p *pass, u update, inverses []inverse, meanwhile func()) {
-	tasks := 1 + len(o.shards)
-	for _, v := range inverses {
-		tasks += (len(v.rows) + rowsPerTask - 1) / rowsPerTask
-	}
-	p.team.do(tasks, func(w *worker, task int) {
-		// The second half of the team takes every other task: with the usual shapes, the shards of its own band.
-		if task > 0 {
-			task = 1 + evensFirst(task-1, tasks-1)
+	o.rowChores = [2][]rowChore{o.rowChores[0][:0], o.rowChores[1][:0]}
+	for table, v := range inverses {
+		for from := 0; from < len(v.rows); from += rowsPerChore {
+			half := 2 * from / len(v.rows) // Rows come in the order of their bags, which were looked up by halves.
+			o.rowChores[half] = append(o.rowChores[half], rowChore{table, from})
 		}
-		switch {
-		case task == 0:
+	}
+	counts := [2]int{len(o.homes[0]) + len(o.rowChores[0]), 1 + len(o.homes[1]) + len(o.rowChores[1])}
+	p.team.byHalves(counts, func(w *worker, half, chore int) {
+		switch chore -= half; {
+		case chore < 0:
 			meanwhile()
-		case task <= len(o.shards):
-			o.updateShard(u, o.shards[task-1])
+		case chore < len(o.homes[half]):
+			o.updateShard(u, o.shards[o.homes[half][chore]])
 		default:
-			table, from := 0, (task-1-len(o.shards))*rowsPerTask
-			for ; from >= len(inverses[table].rows); table++ {
-				from -= (len(inverses[table].rows) + rowsPerTask - 1) / rowsPerTask * rowsPerTask
-			}
-			o.updateRows(w, u, o.tables[table], &inverses[table], from)
+			rows := o.rowChores[half][chore-len(o.homes[half])]
+			o.updateRows(w, u, o.tables[rows.table], &inverses[rows.table], rows.from)
 		}
 	})
-}
-
-// evensFirst returns the i-th of the numbers below n, in the order 0, 2, 4 ... 1, 3, 5 ...
-func evensFirst(i, n int) int {
-	if evens := (n + 1) / 2; i >= evens {
-		return 2*(i-evens) + 1
-	}
-	return 2 * i
 }
 
 func (o *optimizer) updateShard(u update, s shard) {
@@ -145,7 +143,8 @@ func (o *optimizer) updateShard(u update, s shard) {
 }
 
 func (o *optimizer) updateRows(w *worker, u update, t sparse, v *inverse, from int) {
-	rows := v.rows[from:min(from+rowsPerTask, len(v.rows))]
+	rows := v.rows[from:min(from+rowsPerChore, len(v.rows))]
+	kernels.Prefetch(&t.table, rows[:min(lookAhead, len(rows))])
 	w.scratch.Resize(1, t.cols)
 	slope, rate := w.scratch.Data, embeddingRate*u.rate*u.scale
 	for i, row := range rows {

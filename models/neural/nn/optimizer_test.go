@@ -2,6 +2,7 @@ package nn
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"sync/atomic"
 	"testing"
@@ -73,4 +74,33 @@ func TestTeamCoversEachIndexOnce(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestALargeLayerIsTheSameOnAnyNumberOfThreads(t *testing.T) {
+	const rows, inputs, units = 301, 150, 200
+	random := rand.New(rand.NewPCG(1, 1))
+	draw := func(rows, cols int) Matrix {
+		m := kernels.NewMatrix(rows, cols)
+		Uniform(1)(m, random)
+		return m
+	}
+	in, dOut := []Matrix{draw(rows, inputs), draw(inputs, units), draw(1, units)}, draw(rows, units)
+	run := func(layer *dense, threads int) []float32 {
+		p := &pass{team: new(team), precision: kernels.Fast, training: true}
+		p.team.resize(threads)
+		defer p.team.resize(1)
+		var out Matrix
+		dIn := []Matrix{kernels.NewMatrix(rows, inputs), kernels.NewMatrix(inputs, units), kernels.NewMatrix(1, units)}
+		layer.forward(p, in, &out)
+		layer.backward(p, in, out, dOut, dIn)
+		return slices.Concat(out.Data, dIn[0].Data, dIn[1].Data, dIn[2].Data)
+	}
+	for _, layer := range []*dense{{}, {table: new(tokenTable)}} {
+		want := run(layer, 1)
+		for _, threads := range []int{2, 3, maxThreads} {
+			if !slices.Equal(run(layer, threads), want) {
+				t.Errorf("%d threads changed the layer's values or gradients", threads)
+			}
+		}
+	}
 }

@@ -14,7 +14,7 @@ import (
 const (
 	// patience is how long a thread polls before it sleeps. Waking one takes as long as a whole op, so it is worth
 	// polling across the gaps within a step, but not for a thread that has lost its core.
-	patience = 200 * time.Microsecond
+	patience = 500 * time.Microsecond
 	// stall is a wait for a helper that shows it to have lost its core.
 	stall = time.Millisecond
 	// longestSolo bounds how long a team works without its helpers before it tries them again.
@@ -165,7 +165,7 @@ func (w *worker) await(bell chan struct{}, ready func() bool) {
 			runtime.Gosched()
 		}
 	}
-	w.impatience = min(w.impatience+2, 5)
+	w.impatience = min(w.impatience+2, 6)
 	for !ready() {
 		<-bell
 	}
@@ -185,6 +185,18 @@ func (t *team) split(n, grain int, run func(w *worker, from, to int)) {
 	t.do(parts, func(w *worker, part int) {
 		from, to := cut(n, grain, part, parts)
 		run(w, from, to)
+	})
+}
+
+// byHalves runs each of two lists of chores, if it can on its own half of the team.
+func (t *team) byHalves(counts [2]int, run func(w *worker, half, chore int)) {
+	// Claiming a task moves a cache line, so there are only enough for an idle thread to take some over.
+	parts := 2 * t.threads()
+	t.do(2*parts, func(w *worker, task int) {
+		half := task / parts
+		for chore, end := cut(counts[half], 1, task%parts, parts); chore < end; chore++ {
+			run(w, half, chore)
+		}
 	})
 }
 
