@@ -16,6 +16,8 @@ import (
 
 // bench runs commands and prints the table.
 type bench struct {
+	environment []string // added to that of the commands being measured
+
 	binary, python, peers, peerCommand, dataFolder, vectors string
 	atExit                                                  func() // if set, it stops what a case has running
 	scratch, home                                           string
@@ -71,7 +73,7 @@ func (b *bench) peer(script string, args ...string) measured {
 
 func (b *bench) measure(command *exec.Cmd) measured {
 	var stdout, stderr bytes.Buffer
-	command.Stdout, command.Stderr = &stdout, &stderr
+	command.Stdout, command.Stderr, command.Env = &stdout, &stderr, append(command.Environ(), b.environment...)
 	start := time.Now()
 	b.must(command.Start())
 	peak := make(chan float64, 1)

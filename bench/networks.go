@@ -78,22 +78,38 @@ start, words = time.perf_counter(), {}
 rows = [[words.get(w, 1) for w in re.findall(r"\w+", row["text"].lower())[:256]] for row in csv.DictReader(open(sys.argv[1], encoding="utf-8"))]
 print(len(rows) / (time.perf_counter() - start))`
 
-// benchNetwork compares a reference network with the faster of PyTorch's two fast modes, on short and on long texts.
-func benchNetwork(network string, epochs int) func(*bench) {
+// processor is a kind of machine that this one can imitate.
+type processor struct {
+	name  string   // as the start of a line
+	caps  []string // the environment that holds both engines to its instructions
+	modes []string // those of PyTorch that may be its fastest
+}
+
+var (
+	thisProcessor = processor{modes: []string{"tuned", "bf16"}}
+	onlyAVX2      = processor{name: "AVX2, ", modes: []string{"tuned"}, caps: []string{
+		"SLUICE_KERNELS=avx2", "ATEN_CPU_CAPABILITY=avx2", "ONEDNN_MAX_CPU_ISA=AVX2", "MKL_ENABLE_INSTRUCTIONS=AVX2",
+	}}
+)
+
+// benchNetwork compares a reference network with PyTorch's fastest mode, on short and on long texts.
+func benchNetwork(network string, epochs int, on processor) func(*bench) {
 	type rates struct {
 		Train   float64 `json:"train_rows_per_s_wall"`
 		Predict float64 `json:"predict_rows_per_s_wall"`
 	}
 	return func(b *bench) {
+		b.environment = on.caps
+		defer func() { b.environment = nil }()
 		for _, set := range []string{"banking77", "reuters"} {
 			table := b.data("text/" + set + "/train.csv")
 			var torch rates
-			for _, mode := range []string{"tuned", "bf16"} {
+			for _, mode := range on.modes {
 				got := decode[rates](b, b.peer("torch_nets.py", network, table, "--mode", mode, "--seconds", "4"))
 				torch = rates{max(torch.Train, got.Train), max(torch.Predict, got.Predict)}
 			}
 			reading := decode[float64](b, b.measure(exec.Command(b.python, "-c", readingScript, table)))
-			what := fmt.Sprintf("%s, %s: ", network, set)
+			what := fmt.Sprintf("%s%s, %s: ", on.name, network, set)
 			two, one := b.trainingRate(table, network, "2", epochs), b.trainingRate(table, network, "1", epochs)
 			b.rate(what+"training, rows/s on one thread, against PyTorch", one, torch.Train)
 			b.rate(what+"training on two threads, against ours on one", two, one)

@@ -129,3 +129,11 @@ func TestChoiceCanBeCapped(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkCell(b *testing.B) {
+	const units = 128
+	m := Dense(random(rand.New(rand.NewPCG(1, 0)), 4*4*units), 4, 4*units)
+	for b.Loop() {
+		Cell(m.Row(0), m.Row(1), m.Row(2), m.Row(3), m.Row(3)[units:2*units], m.Row(1))
+	}
+}
