@@ -14,7 +14,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/sluiceml/sluice/datasets"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -131,12 +131,12 @@ func (j *journal) flush() error {
 
 func columnsOf(entries []entry) []datasets.Values {
 	return []datasets.Values{
-		datasets.Time("time", predict.Pick(entries, func(e *entry) time.Time { return e.time })),
-		datasets.Text("id", predict.Pick(entries, func(e *entry) string { return e.id })),
-		datasets.Text("model", predict.Pick(entries, func(e *entry) string { return e.model })),
-		datasets.Text("predicted", predict.Pick(entries, func(e *entry) string { return strings.Join(e.labels, "|") })),
-		datasets.Number("confidence", predict.Pick(entries, func(e *entry) float64 { return e.confidence })),
-		datasets.Text("decision", predict.Pick(entries, func(e *entry) string { return e.decision.decision })),
-		datasets.Bool("spot_check", predict.Pick(entries, func(e *entry) bool { return e.spotCheck })),
+		datasets.Time("time", steps.Pluck(entries, func(e entry) time.Time { return e.time })),
+		datasets.Text("id", steps.Pluck(entries, func(e entry) string { return e.id })),
+		datasets.Text("model", steps.Pluck(entries, func(e entry) string { return e.model })),
+		datasets.Text("predicted", steps.Pluck(entries, func(e entry) string { return strings.Join(e.labels, "|") })),
+		datasets.Number("confidence", steps.Pluck(entries, func(e entry) float64 { return e.confidence })),
+		datasets.Text("decision", steps.Pluck(entries, func(e entry) string { return e.decision.decision })),
+		datasets.Bool("spot_check", steps.Pluck(entries, func(e entry) bool { return e.spotCheck })),
 	}
 }

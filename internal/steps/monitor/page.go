@@ -7,7 +7,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/spikes"
 )
 
@@ -74,7 +74,7 @@ func (t *traffic) volumeBlocks(found []Spike, shares []share) []report.Block {
 	for _, s := range slices.SortedStableFunc(slices.Values(shares), func(a, b share) int { return cmp.Compare(b.Recent, a.Recent) }) {
 		charted = append(charted, s.tag)
 	}
-	totals := t.calendar.NewSeries(predict.Pick(t.hours, func(b *bucket) int { return b.rows }))
+	totals := t.calendar.NewSeries(steps.Pluck(t.hours, func(b bucket) int { return b.rows }))
 	figures := report.Figures{{Title: "All rows", Wide: true, Chart: t.hourlyChart(totals, 7*24, nil),
 		Caption: "The usual level is that of the same hour and weekday in earlier weeks. The last hour may be unfinished."}}
 	for i, tag := range charted {

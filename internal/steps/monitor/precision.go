@@ -142,7 +142,7 @@ func judge(newestFirst []spotCheck, p Precision, labels classifier.Labels, most 
 }
 
 func folded(labels []string) []string {
-	set := predict.Pick(labels, func(label *string) string { return classifier.Fold(*label) })
+	set := steps.Pluck(labels, classifier.Fold)
 	slices.Sort(set)
 	return set
 }

@@ -73,7 +73,7 @@ func span(first, end int) []int {
 }
 
 func (t *traffic) series(tag int) *spikes.Series {
-	return t.calendar.NewSeries(predict.Pick(t.hours, func(b *bucket) int { return b.tags[tag] }))
+	return t.calendar.NewSeries(steps.Pluck(t.hours, func(b bucket) int { return b.tags[tag] }))
 }
 
 // counter gathers rows in any order.

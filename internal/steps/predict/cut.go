@@ -166,10 +166,10 @@ const (
 const sampled = "yes"
 
 func storedForm(rows []classifier.Prepared, inputs classifier.Inputs) datasets.Values {
-	type row = *classifier.Prepared
+	type row = classifier.Prepared
 	values := []datasets.Values{
-		datasets.Text("text", Pick(rows, func(r row) string { return r.Text })),
-		datasets.Text("sampled", Pick(rows, func(r row) string {
+		datasets.Text("text", steps.Pluck(rows, func(r row) string { return r.Text })),
+		datasets.Text("sampled", steps.Pluck(rows, func(r row) string {
 			if r.Sampled {
 				return sampled
 			}
@@ -177,7 +177,7 @@ func storedForm(rows []classifier.Prepared, inputs classifier.Inputs) datasets.V
 		})),
 	}
 	for i, name := range inputs.Options {
-		values = append(values, datasets.Text(name, Pick(rows, func(r row) string { return r.Options[i] })))
+		values = append(values, datasets.Text(name, steps.Pluck(rows, func(r row) string { return r.Options[i] })))
 	}
 	return datasets.Join(values...)
 }

@@ -100,27 +100,27 @@ func Decision(prediction *classifier.Prediction) string {
 
 // Values returns the output columns.
 func (s Scored) Values() []datasets.Values {
-	type row = *classifier.Prediction
+	type row = classifier.Prediction
 	task := s.model.Model.Task()
 	values := []datasets.Values{
-		datasets.Text("predicted", column(s, func(p row) string { return strings.Join(p.Labels, "|") })),
-		datasets.Number("confidence", column(s, func(p row) float64 { return p.Confidence })),
-		datasets.Text("decision", column(s, Decision)),
-		datasets.Text("suggestions", column(s, func(p row) string { return strings.Join(p.Suggestions, "|") })),
-		datasets.Bool("spot_check", column(s, func(p row) bool { return p.SpotCheck })),
-		datasets.Text("model", column(s, func(row) string { return s.model.ID })),
+		datasets.Text("predicted", steps.Pluck(s.Predictions, func(p row) string { return strings.Join(p.Labels, "|") })),
+		datasets.Number("confidence", steps.Pluck(s.Predictions, func(p row) float64 { return p.Confidence })),
+		datasets.Text("decision", steps.Pluck(s.Predictions, func(p row) string { return Decision(&p) })),
+		datasets.Text("suggestions", steps.Pluck(s.Predictions, func(p row) string { return strings.Join(p.Suggestions, "|") })),
+		datasets.Bool("spot_check", steps.Pluck(s.Predictions, func(p row) bool { return p.SpotCheck })),
+		datasets.Text("model", steps.Pluck(s.Predictions, func(row) string { return s.model.ID })),
 	}
 	if task.Paths != nil {
 		for stage, name := range task.Stages[:len(task.Stages)-1] {
-			values = append(values, datasets.Text("predicted_"+name, column(s, func(p row) string { return AtStage(p, stage) })))
+			values = append(values, datasets.Text("predicted_"+name, steps.Pluck(s.Predictions, func(p row) string { return AtStage(&p, stage) })))
 		}
-		values = append(values, datasets.Text("decided_to", column(s, func(p row) string { return p.DecidedTo })))
+		values = append(values, datasets.Text("decided_to", steps.Pluck(s.Predictions, func(p row) string { return p.DecidedTo })))
 	}
 	if s.Outcomes != nil {
 		values = append(values,
-			datasets.Text("priority", Pick(s.Outcomes, func(o *priority.Outcome) string { return o.Priority })),
-			datasets.Text("queue", Pick(s.Outcomes, func(o *priority.Outcome) string { return o.Queue })),
-			datasets.Bool("no_reply", Pick(s.Outcomes, func(o *priority.Outcome) bool { return o.NoReply })))
+			datasets.Text("priority", steps.Pluck(s.Outcomes, func(o priority.Outcome) string { return o.Priority })),
+			datasets.Text("queue", steps.Pluck(s.Outcomes, func(o priority.Outcome) string { return o.Queue })),
+			datasets.Bool("no_reply", steps.Pluck(s.Outcomes, func(o priority.Outcome) bool { return o.NoReply })))
 	}
 	for class, scores := range s.Scores {
 		values = append(values, datasets.Number("score_"+task.Classes[class], scores))
@@ -134,17 +134,4 @@ func AtStage(prediction *classifier.Prediction, stage int) string {
 		return prediction.Path[stage]
 	}
 	return ""
-}
-
-func column[T any](s Scored, cell func(*classifier.Prediction) T) []T {
-	return Pick(s.Predictions, cell)
-}
-
-// Pick returns one cell of each row.
-func Pick[R, T any](rows []R, cell func(*R) T) []T {
-	cells := make([]T, len(rows))
-	for i := range cells {
-		cells[i] = cell(&rows[i])
-	}
-	return cells
 }
