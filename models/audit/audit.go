@@ -129,5 +129,5 @@ func (e *Examiner) Examine(rows []Row) []Opinion {
 
 func (j *judge) opine(scores []float32, given []int32) Opinion {
 	o := j.consider(scores, given)
-	return Opinion{Labels: o.labels, Confidence: o.confidence, Sure: o.confidence >= j.fillCut, Suspect: len(given) > 0 && o.suspect()}
+	return Opinion{Labels: o.labels, Confidence: o.confidence, Sure: o.confidence >= j.fillCut, Suspect: len(given) > 0 && o.suspect}
 }

@@ -56,6 +56,22 @@ func TestAJudgeFindsTheNoiseThatThereIs(t *testing.T) {
 	}
 }
 
+func TestAJudgeLearnsThatOneClassIsScoredAsAnother(t *testing.T) {
+	rows, truth := noisyRows(6, 0.1)
+	for _, row := range rows {
+		row.scores[0] += 1.2 * (row.scores[1] + 2)
+	}
+	judge, right := fitJudge(calibrate.Task{Classes: make([]string, 6)}, rows, 0.96), 0
+	for i, row := range rows {
+		if judge.opine(row.scores, nil).Labels[0] == truth[i] {
+			right++
+		}
+	}
+	if right < len(rows)*95/100 { // The highest score is right five times in six.
+		t.Errorf("%d of %d are right", right, len(rows))
+	}
+}
+
 func TestAJudgeWithNoRowsIsSureOfNothing(t *testing.T) {
 	if opinion := fitJudge(calibrate.Task{Classes: []string{"a", "b"}}, nil, 0.96).opine([]float32{0, 50}, nil); opinion.Sure || opinion.Labels[0] != 1 {
 		t.Errorf("%+v", opinion)

@@ -10,7 +10,21 @@ import (
 	"github.com/sluiceml/sluice/models/linear"
 )
 
-const folds = 5
+// A fit on more of the table judges better, so a table that is cheap to fit gets more folds.
+const (
+	fewestFolds = 5
+	mostFolds   = 20
+	foldBudget  = 500 << 20 // bytes of text, times classes, times folds
+)
+
+func affordableFolds(task calibrate.Task, rows []Row) int {
+	const classesAtOnce = 16 // fewer cost the linear model as much
+	bytes := 1
+	for _, row := range rows {
+		bytes += len(row.Text)
+	}
+	return min(max(foldBudget/bytes/max(len(task.Classes), classesAtOnce), fewestFolds), mostFolds)
+}
 
 // crossFit is a linear model for each fold of a table, fitted on the other folds.
 type crossFit struct {
@@ -19,25 +33,31 @@ type crossFit struct {
 }
 
 // fold keeps duplicates together, or a row would be judged by a model that has learned its twin's label.
-func (r Row) fold() int { return int(r.Hash >> 32 % folds) }
+func (r Row) fold(folds int) int { return int(r.Hash >> 32 % uint64(folds)) }
 
-// fitAcross fits in two rounds. The second leaves out the rows that the first suspects, and so can fit more tightly.
+// fitAcross fits in two rounds. The second mends or leaves out the rows that the first suspects,
+// and so can fit more tightly.
 func fitAcross(ctx context.Context, task calibrate.Task, rows []Row, precision float64, host fitting.Host) (*crossFit, error) {
-	rounds := []float64{0.3, 1} // the linear model's C
+	rounds := []struct {
+		c     float64
+		folds int
+	}{{0.3, fewestFolds}, {1, affordableFolds(task, rows)}}
+	status := fitting.Status{Total: int64(rounds[0].folds + rounds[1].folds), Unit: "fits"}
 	var fit *crossFit
-	for round, c := range rounds {
+	for _, round := range rounds {
 		trusted := rows
 		if fit != nil {
-			trusted = fit.withoutSuspects(rows)
+			trusted = fit.cleaned(rows)
 		}
 		config := linear.Default()
-		config.C = c
+		config.C = round.c
 		fit = &crossFit{}
-		for fold := range folds {
-			host.Report(fitting.Status{Done: int64(round*folds + fold), Total: int64(len(rounds) * folds), Unit: "fits"})
+		for fold := range round.folds {
+			host.Report(status)
+			status.Done++
 			model, err := config.Fit(ctx, family.Training{
 				Task:     family.Task{Classes: task.Classes, MultiLabel: task.MultiLabel, Options: len(rows[0].Options)},
-				Examples: outside(fold, trusted),
+				Examples: outside(fold, round.folds, trusted),
 				Host:     fitting.Cores(host.Threads()),
 			})
 			if err != nil {
@@ -55,21 +75,30 @@ func fitAcross(ctx context.Context, task calibrate.Task, rows []Row, precision f
 	return fit, nil
 }
 
-func outside(fold int, rows []Row) family.InMemory {
+func outside(fold, folds int, rows []Row) family.InMemory {
 	var examples family.InMemory
 	for _, row := range rows {
-		if row.fold() != fold {
+		if row.fold(folds) != fold {
 			examples = append(examples, row.Example)
 		}
 	}
 	return examples
 }
 
-func (c *crossFit) withoutSuspects(rows []Row) []Row {
-	scorer := c.newScorer(c.judge.task)
-	return slices.DeleteFunc(slices.Clone(rows), func(row Row) bool {
-		return c.judge.consider(scorer.score(row), row.Labels).suspect()
-	})
+// cleaned gives each suspect the judge's own answer if that is probably right, and leaves the other suspects out.
+func (c *crossFit) cleaned(rows []Row) []Row {
+	const probably = 0.7
+	scorer, kept := c.newScorer(c.judge.task), make([]Row, 0, len(rows))
+	for _, row := range rows {
+		if o := c.judge.consider(scorer.score(row), row.Labels); o.suspect {
+			if o.right < probably {
+				continue
+			}
+			row.Labels = o.labels
+		}
+		kept = append(kept, row)
+	}
+	return kept
 }
 
 // lessonRows returns the first rows: enough for a judge to learn its few numbers from.
@@ -94,6 +123,6 @@ func (c *crossFit) newScorer(task calibrate.Task) *foldScorer {
 
 // score returns the scores of the model that has not seen the row. They are valid until the next call.
 func (s *foldScorer) score(row Row) []float32 {
-	s.scorers[row.fold()].Score([]family.Row{row.Row}, s.scores)
+	s.scorers[row.fold(len(s.scorers))].Score([]family.Row{row.Row}, s.scores)
 	return s.scores
 }
