@@ -15,8 +15,6 @@ const (
 	converged     = 1e-4 // the largest change of any posterior at which EM stops
 	fewLabels     = 10   // up to this many labels, one that nobody gave may still be the truth
 	skillPrior    = 4    // answers at the crowd's accuracy that every worker starts with
-	// sharedError is the assumed correlation between two answers to one task: a hard row misleads everybody.
-	sharedError = 0.1
 )
 
 // DawidSkene estimates each worker's confusion matrix and each task's label together, by EM from the votes.
@@ -26,7 +24,8 @@ const (
 // the crowd's matrix adjusted to that worker's accuracy, so that few answers or many labels do not overfit. With more
 // than ten labels, only those that somebody gave are candidates for a task, so that cost follows the answers. And
 // the confidence is not the posterior, which is too sure: it judges a task's workers by their other tasks alone, and
-// since answers to one task are not independent, divides their evidence by Kish's design effect.
+// since answers to one task are not independent, divides their evidence by Kish's design effect, for the
+// correlation that this crowd shows.
 func (c *Crowd) DawidSkene(cut float64) []Verdict {
 	m := newConfusion(c)
 	for range maxIterations {
@@ -35,9 +34,9 @@ func (c *Crowd) DawidSkene(cut float64) []Verdict {
 			break
 		}
 	}
-	verdicts := make([]Verdict, len(c.tasks))
+	verdicts, shared := make([]Verdict, len(c.tasks)), m.sharedError()
 	for i := range m.tasks {
-		label, confidence := m.decide(i)
+		label, confidence := m.decide(i, shared)
 		verdicts[i] = c.verdict(i, label, confidence, confidence >= cut)
 	}
 	return verdicts
@@ -183,6 +182,12 @@ func (m *confusion) chance(b ballot, truth int32, at cell) float64 {
 	return (m.workerSaid.values[at.workerSaid] + labels*expected) / (m.workerSaw.values[at.workerSaw] + labels)
 }
 
+// chanceRight is the probability that the worker of a cell gives truth to a task whose label is truth.
+func (m *confusion) chanceRight(worker, truth int32, at cell) float64 {
+	at.workerSaid = m.workerSaid.slot([3]int32{worker, truth, truth})
+	return m.chance(ballot{worker: worker, label: truth}, truth, at)
+}
+
 // logJoint appends to out, for each candidate of task i, its log prior plus weight times the answers' log likelihood.
 func (m *confusion) logJoint(out []float64, i int, weight float64) []float64 {
 	t, ballots := m.tasks[i], m.ballots[i]
@@ -210,8 +215,32 @@ func (m *confusion) expect() (change float64) {
 	return change
 }
 
+// sharedError estimates the correlation between two answers to one task: a hard row misleads everybody. Errors are
+// measured against the model's own labels, which hides those that a majority shares, so what is seen is doubled.
+func (m *confusion) sharedError() float64 {
+	const least, most = 0.1, 0.3
+	var covariance, scale float64
+	for i, t := range m.tasks {
+		ballots := m.ballots[i]
+		for k, truth := range t.candidates {
+			var surprise, surpriseSquares, deviation, variance float64
+			for j, b := range ballots {
+				p := m.chanceRight(b.worker, truth, t.cells[k*len(ballots)+j])
+				s, d := -p*b.weight, math.Sqrt(p*(1-p))*b.weight
+				if b.label == truth {
+					s += b.weight
+				}
+				surprise, surpriseSquares, deviation, variance = surprise+s, surpriseSquares+s*s, deviation+d, variance+d*d
+			}
+			covariance += t.posterior[k] * (surprise*surprise - surpriseSquares)
+			scale += t.posterior[k] * (deviation*deviation - variance)
+		}
+	}
+	return min(max(2*covariance/(scale+1), least), most)
+}
+
 // decide returns task i's likeliest label and its probability once the evidence is discounted.
-func (m *confusion) decide(i int) (label int32, confidence float64) {
+func (m *confusion) decide(i int, sharedError float64) (label int32, confidence float64) {
 	t := m.tasks[i]
 	var votes float64
 	for _, b := range m.ballots[i] {
