@@ -33,7 +33,7 @@ func (s *study) page(title string) report.Page {
 func (s *Savings) section() report.Section {
 	section := report.Section{Title: "Savings", Blocks: []report.Block{report.Paragraph(fmt.Sprintf(
 		"Savings compare the total handle time with what the same conversations would have taken had nobody used %s. "+
-			"They are usage, how much it was used, with long conversations counting for more, times impact, what each unit of use saved. Handle time is read as %s.", s.subject(), s.Unit))}}
+			"They are usage times impact. Usage is how much it was used, with long conversations counting for more; impact is what each unit of use saved. Handle time is read as %s.", s.subject(), s.Unit))}}
 	if len(s.Months) > 1 {
 		section.Blocks = append(section.Blocks, monthFigures(s.Months))
 	}
