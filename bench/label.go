@@ -55,8 +55,6 @@ func labelLoop(name string) func(*bench) {
 		for i, round := range chosen.Rounds {
 			b.quality(fmt.Sprintf("label loop, %s: accuracy after asking %d rows, against a random choice", name, round.Asked), round.Accuracy, random.Rounds[i].Accuracy)
 		}
-		half := b.simulatedLoop(name, "half", "0.5", truth)
-		b.quality("label loop, "+name+": final accuracy with --spread 0.5, against a random choice", half.Rounds[3].Accuracy, random.Rounds[3].Accuracy)
 		b.sluice("label", "export", "confidence", "--what", "labels", "--out", b.temp("labels.csv"))
 		reliable := slices.DeleteFunc(b.csvRows(b.temp("labels.csv")), func(row []string) bool { return row[3] != string(labelling.Reliable) })
 		b.alone("label loop, "+name+": reliable, and right among those", "%.1f%%, %.1f%%",

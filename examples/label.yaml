@@ -12,7 +12,7 @@ effort: quick
 pool: ticket-pool.csv   # the rows that may be asked about
 id: id                  # exported labels carry it
 batch: 100              # rows a round
-spread: 0               # 0.5 draws them at random from the less confident half of the pool
+spread: 0               # drawn from this least confident share of the pool; 0 follows the model's error rate
 
 # The loop stops at whichever comes first.
 budget: 500             # rows in all

@@ -45,7 +45,7 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.StringVar(&spec.Gold.Path, "gold", "", "labelled `table` of questions that check labellers (default: from DATA)")
 	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of code and description, which labellers see")
 	flags.IntVar(&spec.Batch, "batch", spec.Batch, "rows a round")
-	flags.Float64Var(&spec.Spread, "spread", 0, "draw each batch at random from this least confident `share` of the pool")
+	flags.Float64Var(&spec.Spread, "spread", 0, "draw each batch at random from this least confident `share` of the pool (default: the model's error rate, up to 0.5)")
 	flags.IntVar(&spec.Rounds, "rounds", spec.Rounds, "the most rounds")
 	flags.IntVar(&spec.Budget, "budget", 0, "the most rows to ask about in all (default: no limit)")
 	flags.IntVar(&spec.Quality.Labellers, "labellers", spec.Quality.Labellers, "answers a row")

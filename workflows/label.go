@@ -76,7 +76,7 @@ func (l *labelLoop) open(ctx workflow.Context) (err error) {
 }
 
 func (l *labelLoop) ask(ctx workflow.Context) (int, error) {
-	batch := labelling.Batch{Round: len(l.rounds), Size: l.job.Batch, Spread: l.job.Spread}
+	batch := labelling.Batch{Round: len(l.rounds), Size: l.job.Batch, Spread: label.Spread(l.job, l.last())}
 	if l.job.Budget > 0 {
 		batch.Size = min(batch.Size, l.job.Budget-l.last().Asked)
 	}

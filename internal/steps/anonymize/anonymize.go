@@ -16,7 +16,7 @@ type Result struct {
 	Out         string           `json:"out"`
 	Rows        int64            `json:"rows"`
 	RowsChanged int64            `json:"rows_changed"`
-	Counts      anonymize.Counts `json:"counts"`
+	Counts      anonymize.Counts `json:"anonymized"`
 	Notes       []string         `json:"notes,omitempty"`
 }
 

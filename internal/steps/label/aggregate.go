@@ -40,14 +40,15 @@ func goldColumns(spec job.Aggregate) job.AnswerColumns {
 
 // CheckAggregate finds a missing column or an output that cannot be written.
 func CheckAggregate(ctx context.Context, _ steps.Env, spec job.Aggregate) error {
-	for source, columns := range map[datasets.Source]job.AnswerColumns{spec.Data: spec.AnswerColumns, spec.Gold: goldColumns(spec)} {
+	columns := []job.AnswerColumns{spec.AnswerColumns, goldColumns(spec)}
+	for i, source := range []datasets.Source{spec.Data, spec.Gold} {
 		if source.Path == "" {
 			continue
 		}
 		if err := (datasets.Destination{Path: spec.Out, Input: source, ID: "task"}).Check(); err != nil {
 			return err
 		}
-		table, err := openAnswers(ctx, source, columns)
+		table, err := openAnswers(ctx, source, columns[i])
 		if err != nil {
 			return err
 		}
@@ -132,17 +133,8 @@ func (r *Aggregated) write(ctx context.Context, to datasets.Destination, verdict
 		return "reliable"
 	}
 	return datasets.WriteTable(ctx, to,
-		datasets.Text("task", pluck(verdicts, func(v crowd.Verdict) string { return v.Task })),
-		datasets.Text("label", pluck(verdicts, func(v crowd.Verdict) string { return v.Label })),
-		datasets.Number("confidence", pluck(verdicts, func(v crowd.Verdict) float64 { return math.Round(v.Confidence*1e6) / 1e6 })),
-		datasets.Text("status", pluck(verdicts, status)))
-}
-
-// pluck makes a column from rows.
-func pluck[Row, Cell any](rows []Row, cell func(Row) Cell) []Cell {
-	cells := make([]Cell, len(rows))
-	for i, row := range rows {
-		cells[i] = cell(row)
-	}
-	return cells
+		datasets.Text("task", steps.Pluck(verdicts, func(v crowd.Verdict) string { return v.Task })),
+		datasets.Text("label", steps.Pluck(verdicts, func(v crowd.Verdict) string { return v.Label })),
+		datasets.Number("confidence", steps.Pluck(verdicts, func(v crowd.Verdict) float64 { return math.Round(v.Confidence*1e6) / 1e6 })),
+		datasets.Text("status", steps.Pluck(verdicts, status)))
 }

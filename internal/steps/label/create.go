@@ -180,7 +180,7 @@ func addGold(ctx context.Context, env steps.Env, spec job.Label, labels map[stri
 	}
 	err := eachLabelled(ctx, env, spec, cmp.Or(spec.Gold, spec.Data), func(example *datasets.Example) error {
 		row := rowOf(example)
-		row.Text, row.Options = strings.Clone(row.Text), pluck(row.Options, strings.Clone) // They share their block's memory.
+		row.Text, row.Options = strings.Clone(row.Text), steps.Pluck(row.Options, strings.Clone) // They share their block's memory.
 		sample = append(sample, sampled{labelling.Entry{Row: row, Use: labelling.Gold, Label: labels[classifier.Fold(example.Labels[0])]}, train.TextHash(example)})
 		if len(sample) == 4*mostGold {
 			trim()

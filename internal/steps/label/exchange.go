@@ -13,6 +13,7 @@ import (
 	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/labelling"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/crowd"
 )
@@ -46,10 +47,10 @@ func exportTasks(ctx context.Context, project *labelling.Project, to datasets.De
 	to.ID = "task"
 	blank := make([]string, len(tasks))
 	return len(tasks), datasets.WriteTable(ctx, to, slices.Concat(
-		[]datasets.Values{datasets.Text("task", pluck(tasks, func(i labelling.Item) string { return i.Key }))},
+		[]datasets.Values{datasets.Text("task", steps.Pluck(tasks, func(i labelling.Item) string { return i.Key }))},
 		rowColumns(project, tasks),
 		[]datasets.Values{
-			datasets.Text("choices", pluck(tasks, func(i labelling.Item) string { return strings.Join(i.Choices, "|") })),
+			datasets.Text("choices", steps.Pluck(tasks, func(i labelling.Item) string { return strings.Join(i.Choices, "|") })),
 			datasets.Text("worker", blank), datasets.Text("label", blank),
 		})...)
 }
@@ -64,12 +65,12 @@ func exportAnswers(ctx context.Context, project *labelling.Project, to datasets.
 	}
 	to.ID = "task"
 	return len(answers), datasets.WriteTable(ctx, to,
-		datasets.Text("task", pluck(answers, func(g labelling.Given) string { return g.Task.Key })),
-		datasets.Text("worker", pluck(answers, func(g labelling.Given) string { return g.By.Name })),
-		datasets.Text("label", pluck(answers, func(g labelling.Given) string { return g.Label })),
-		datasets.Text("role", pluck(answers, func(g labelling.Given) string { return string(g.By.Role) })),
-		datasets.Bool("counts", pluck(answers, func(g labelling.Given) bool { return g.By.Standing == labelling.Active })),
-		datasets.Bool("gold", pluck(answers, func(g labelling.Given) bool { return g.Task.State == labelling.IsGold })))
+		datasets.Text("task", steps.Pluck(answers, func(g labelling.Given) string { return g.Task.Key })),
+		datasets.Text("worker", steps.Pluck(answers, func(g labelling.Given) string { return g.By.Name })),
+		datasets.Text("label", steps.Pluck(answers, func(g labelling.Given) string { return g.Label })),
+		datasets.Text("role", steps.Pluck(answers, func(g labelling.Given) string { return string(g.By.Role) })),
+		datasets.Bool("counts", steps.Pluck(answers, func(g labelling.Given) bool { return g.By.Standing == labelling.Active })),
+		datasets.Bool("gold", steps.Pluck(answers, func(g labelling.Given) bool { return g.Task.State == labelling.IsGold })))
 }
 
 func exportLabels(ctx context.Context, project *labelling.Project, to datasets.Destination) (int, error) {
@@ -79,23 +80,23 @@ func exportLabels(ctx context.Context, project *labelling.Project, to datasets.D
 	}
 	to.ID = "id"
 	return len(rows), datasets.WriteTable(ctx, to, slices.Concat(
-		[]datasets.Values{datasets.Text("id", pluck(rows, func(i labelling.Item) string { return i.Source }))},
+		[]datasets.Values{datasets.Text("id", steps.Pluck(rows, func(i labelling.Item) string { return i.Source }))},
 		rowColumns(project, rows),
 		[]datasets.Values{
-			datasets.Text("label", pluck(rows, func(i labelling.Item) string { return i.Label })),
-			datasets.Text("status", pluck(rows, func(i labelling.Item) string { return string(i.State) })),
-			datasets.Integer("round", pluck(rows, func(i labelling.Item) int { return i.Round })),
+			datasets.Text("label", steps.Pluck(rows, func(i labelling.Item) string { return i.Label })),
+			datasets.Text("status", steps.Pluck(rows, func(i labelling.Item) string { return string(i.State) })),
+			datasets.Integer("round", steps.Pluck(rows, func(i labelling.Item) int { return i.Round })),
 		})...)
 }
 
 // rowColumns returns the text and the options of items. An option whose name an export uses becomes input_NAME.
 func rowColumns(project *labelling.Project, items []labelling.Item) []datasets.Values {
-	columns := []datasets.Values{datasets.Text("text", pluck(items, func(i labelling.Item) string { return i.Text }))}
+	columns := []datasets.Values{datasets.Text("text", steps.Pluck(items, func(i labelling.Item) string { return i.Text }))}
 	for at, name := range project.Options {
 		if slices.Contains([]string{"id", "task", "text", "choices", "worker", "label", "status", "round"}, strings.ToLower(name)) {
 			name = "input_" + name
 		}
-		columns = append(columns, datasets.Text(name, pluck(items, func(i labelling.Item) string { return i.Options[at] })))
+		columns = append(columns, datasets.Text(name, steps.Pluck(items, func(i labelling.Item) string { return i.Options[at] })))
 	}
 	return columns
 }

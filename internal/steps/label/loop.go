@@ -1,6 +1,7 @@
 package label
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -52,6 +53,12 @@ type ChooseInput struct {
 	Batch labelling.Batch `json:"batch"`
 }
 
+// Spread is the job's, or else the share of rows that the last model gets wrong, up to a half. A weak model is least
+// sure of oddities, which teach it little, so it learns more from a sample of all that it gets wrong.
+func Spread(spec job.Label, last labelling.Result) float64 {
+	return cmp.Or(spec.Spread, min(1-last.Accuracy, 0.5))
+}
+
 // Choose scores the pool and opens a round. It returns how many rows the round asks about.
 func Choose(ctx context.Context, env steps.Env, in ChooseInput) (int, error) {
 	opened, err := predict.Open(ctx, env, in.Model)
@@ -90,7 +97,7 @@ func guess(model *classifier.Classifier, decider *classifier.Decider, rows []fam
 	decider.Decide(rows, labelling.Choices, func(i int, verdict classifier.Verdict) {
 		guesses[i] = labelling.Guess{
 			Confidence: float32(verdict.Confidence),
-			Labels:     pluck(verdict.Suggestions, func(class int32) string { return classes[class] }),
+			Labels:     steps.Pluck(verdict.Suggestions, func(class int32) string { return classes[class] }),
 		}
 		// A model is least sure of keyboard mash, which people cannot label either: it goes last.
 		if reader.Read(rows[i].Text).Unintelligible {
@@ -133,13 +140,13 @@ func Gather(ctx context.Context, env steps.Env, spec job.Label) (Gathered, error
 		if err != nil || len(rows) == 0 {
 			return Gathered{}, err
 		}
-		table := []datasets.Values{datasets.Text(spec.Label[0], pluck(rows, func(i labelling.Item) string { return i.Label }))}
-		texts := pluck(rows, func(i labelling.Item) string { return i.Text })
+		table := []datasets.Values{datasets.Text(spec.Label[0], steps.Pluck(rows, func(i labelling.Item) string { return i.Label }))}
+		texts := steps.Pluck(rows, func(i labelling.Item) string { return i.Text })
 		for _, name := range spec.Text { // They are joined already, so the first column takes them all.
 			table, texts = append(table, datasets.Text(name, texts)), make([]string, len(rows))
 		}
 		for at, name := range spec.Option {
-			table = append(table, datasets.Text(name, pluck(rows, func(i labelling.Item) string { return i.Options[at] })))
+			table = append(table, datasets.Text(name, steps.Pluck(rows, func(i labelling.Item) string { return i.Options[at] })))
 		}
 		path := folderOf(env.Home, spec.Name).Path("labels.parquet")
 		return Gathered{len(rows), []datasets.Source{{Path: path}}}, datasets.WriteTable(ctx, datasets.Destination{Path: path}, table...)
@@ -167,7 +174,7 @@ func StopReason(spec job.Label, rounds []labelling.Result) string {
 		return fmt.Sprintf("the budget of %d rows is spent", spec.Budget)
 	case last.Round >= spec.Rounds:
 		return fmt.Sprintf("round %d was the last", last.Round)
-	case spec.Plateau.Reached(pluck(rounds, func(r labelling.Result) float64 { return r.Accuracy })):
+	case spec.Plateau.Reached(steps.Pluck(rounds, func(r labelling.Result) float64 { return r.Accuracy })):
 		return "accuracy has reached a plateau"
 	}
 	return ""
