@@ -1,8 +1,9 @@
 // Package kernels is the arithmetic, nearly all float32, in which the models spend their time.
 //
-// Each kernel has a plain Go twin, which is both the oracle of its tests and the fallback. The fastest version that the
-// processor runs is chosen at start; SLUICE_KERNELS names a slower one. Versions round differently,
-// but within one version a value never depends on which other values are computed in the same call.
+// Each kernel has a plain Go twin, which is both the oracle of its tests and the fallback; rounded products fall back
+// to float32, so their twin is among the tests. The fastest version that the processor runs is chosen at start;
+// SLUICE_KERNELS names a slower one. Versions round differently, but within one version a value never depends on which
+// other values are computed in the same call.
 //
 // The matrix product follows Goto and van de Geijn, "Anatomy of High-Performance Matrix Multiplication" (2008), but
 // packs only its right operand: our left operands are small enough to be read where they lie.

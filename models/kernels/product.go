@@ -10,6 +10,7 @@ const (
 )
 
 // tile sets, or adds to, a few rows and one panel's columns of c. Value (i, k) of a is a[i*aRow+k*aCol].
+// Both factors are in one format, and depth counts its words.
 type tile func(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)
 
 // tiles has one tile for each number of rows, from 1.

@@ -32,13 +32,13 @@ type header struct {
 	MeanTokens float64     `json:"mean_tokens"`
 }
 
-// Cost implements family.Model. Its rates are those of a processor with AVX-512, and a warm table of tokens.
+// Cost implements family.Model. Its rates are those of a processor with AVX-512 and VNNI, and a warm table of tokens.
 func (m *Model) Cost() float64 {
-	const tokenizing, addsPerMicrosecond, productsPerMicrosecond = 0.04, 12e3, 130e3
+	const tokenizing, addsPerMicrosecond, productsPerMicrosecond, recurrentPerMicrosecond = 0.04, 16e3, 130e3, 300e3
 	c := m.Config
 	perToken := tokenizing + float64(c.tokenProducts())/addsPerMicrosecond
 	if c.Architecture != CNN {
-		perToken += float64(c.tokenProducts()*c.Hidden) / productsPerMicrosecond
+		perToken += float64(c.tokenProducts()*c.Hidden) / recurrentPerMicrosecond
 	}
 	named := m.weights.Named()
 	head := len(named["dense/weights"].Data) + len(named[outputLayer+"/weights"].Data)

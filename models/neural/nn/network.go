@@ -36,7 +36,7 @@ type pass struct {
 	seed      uint64 // of this pass
 }
 
-// coarse is the precision of the products that bear more rounding than the rest.
+// coarse is the precision of an LSTM's products, which are most of its time and bear more rounding than the rest.
 func (p *pass) coarse() kernels.Precision {
 	if p.precision == kernels.Full {
 		return kernels.Full
