@@ -165,7 +165,7 @@ func demoEntities(ctx context.Context, d *demo) error {
 			"please add Helen to my [Business Pro](plan) plan as soon as possible",
 			"cancel [Starter](plan) starting Tuesday.",
 		},
-		"new-requests.txt": {"please move my line to Night Owl", "how much is the Family Share plan?", "switch me to flex max from Friday"},
+		"new-requests.txt": {"please move my line to Night Owl", "how much is the Family Share plan?", "switch me to Flex Max from Friday"},
 	} {
 		if _, err := d.write(name, strings.Join(lines, "\n")+"\n"); err != nil {
 			return err

@@ -37,9 +37,11 @@ func (f *Finder) Find(texts []string) [][]Span {
 		f.eachGroup(texts, len(taught.supports), func(which int, g *group) { f.findTaught(g, taught.supports[which], found) })
 	}
 	if taught == nil || taught.KeepBase {
-		based := make([][]Span, len(texts))
-		f.eachGroup(texts, 0, func(_ int, g *group) { f.findBased(g, based) })
+		based, familiar := f.findBased(texts)
 		for i := range found {
+			if taught != nil {
+				found[i] = withoutCovered(found[i], slices.DeleteFunc(familiar[i], taught.overrules))
+			}
 			found[i] = addSpans(found[i], based[i])
 		}
 	}
@@ -83,14 +85,28 @@ func (f *Finder) findTaught(g *group, s *support, found [][]Span) {
 	if whole {
 		f.lattice.moves, decode = s.moves, f.viterbi
 	}
-	f.collect(g, f.model.taught.types, decode, found)
+	f.collect(g, f.model.taught.types, decode, func(text int, span Span, _ sentence) { found[text] = append(found[text], span) })
 }
 
-func (f *Finder) findBased(g *group, found [][]Span) {
-	f.encoder.encode(g.sentences, &f.encoded)
-	f.encoded.baseScores(&f.scores)
-	f.lattice.moves = freeMoves
-	f.collect(g, f.model.base.Types, f.viterbi, found)
+// findBased returns the base's spans of each text, and those of them that it is sure of, in words that it was trained on.
+// The base gives one of its types to any new name, so only these familiar spans speak against a taught type.
+func (f *Finder) findBased(texts []string) (found, familiar [][]Span) {
+	const sure = 0.9
+	base := f.model.base
+	isNew := func(t token) bool { return !base.lexicon.Has([]byte(t.key)) }
+	found, familiar = make([][]Span, len(texts)), make([][]Span, len(texts))
+	f.eachGroup(texts, 0, func(_ int, g *group) {
+		f.encoder.encode(g.sentences, &f.encoded)
+		f.encoded.baseScores(&f.scores)
+		f.lattice.moves = freeMoves
+		f.collect(g, base.Types, f.viterbi, func(text int, span Span, words sentence) {
+			found[text] = append(found[text], span)
+			if span.Confidence >= sure && !slices.ContainsFunc(words, isNew) {
+				familiar[text] = append(familiar[text], span)
+			}
+		})
+	})
+	return found, familiar
 }
 
 func (f *Finder) viterbi(part scores) []mention {
@@ -98,13 +114,11 @@ func (f *Finder) viterbi(part scores) []mention {
 	return f.lattice.best()
 }
 
-func (f *Finder) collect(g *group, types []string, decode func(scores) []mention, found [][]Span) {
+func (f *Finder) collect(g *group, types []string, decode func(scores) []mention, visit func(text int, span Span, words sentence)) {
 	for at, s := range g.sentences {
-		mentions, spans := decode(f.scores.rows(f.encoded.starts[at], f.encoded.starts[at]+len(s))), &found[g.texts[at]]
-		*spans = slices.Grow(*spans, len(mentions))
-		for _, m := range mentions {
+		for _, m := range decode(f.scores.rows(f.encoded.starts[at], f.encoded.starts[at]+len(s))) {
 			confidence := max(math.Round(m.confidence*1e4), 1) / 1e4
-			*spans = append(*spans, Span{Start: s[m.from].start, End: s[m.to-1].end, Label: types[m.kind], Confidence: confidence})
+			visit(g.texts[at], Span{Start: s[m.from].start, End: s[m.to-1].end, Label: types[m.kind], Confidence: confidence}, s[m.from:m.to])
 		}
 	}
 }

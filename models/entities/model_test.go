@@ -132,6 +132,16 @@ func TestKeepBase(t *testing.T) {
 	require.Equal(t, "open locker [D4](locker) for me [tomorrow](date)", tag(teach(t, smallBase(), Teaching{KeepBase: true}, lessonOnLockers...), text))
 }
 
+func TestALessonTakesFamiliarSpansFromTheBaseOnlyIfItMarksOne(t *testing.T) {
+	// The base takes these new names for people, so the lesson finds people like them.
+	nicknames := teach(t, smallBase(), Teaching{KeepBase: true}, "add [Night Owl](nickname) to my account", "put [Blue Fox](nickname) on my account")
+	require.Equal(t, "add [Red Kestrel](nickname) to my account", tag(nicknames, "add Red Kestrel to my account"))
+	require.Equal(t, "add [Priya Tanaka](person) to my account", tag(nicknames, "add Priya Tanaka to my account"))
+
+	guests := teach(t, smallBase(), Teaching{KeepBase: true}, "add [Helen Okafor](guest) to my account", "put [Marcus Moreno](guest) on my account")
+	require.Equal(t, "add [Priya Tanaka](guest) to my account", tag(guests, "add Priya Tanaka to my account"))
+}
+
 func TestTeachingRefusals(t *testing.T) {
 	for words, line := range map[string]string{
 		"no example has a span": "nothing here", "the limit is 6000": strings.Repeat("[a](b) c ", MaxTaughtTokens),

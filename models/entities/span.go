@@ -39,6 +39,22 @@ func TypesOf(examples []Example) []string {
 	return slices.Sorted(maps.Keys(seen))
 }
 
+func (s Span) covers(other Span) bool { return s.Start <= other.Start && other.End <= s.End }
+
+// withoutCovered deletes from spans those that lie within one of covers. Both are in order.
+func withoutCovered(spans, covers []Span) []Span {
+	kept := spans[:0]
+	for _, span := range spans {
+		for len(covers) > 0 && covers[0].End <= span.Start {
+			covers = covers[1:]
+		}
+		if len(covers) == 0 || !covers[0].covers(span) {
+			kept = append(kept, span)
+		}
+	}
+	return kept
+}
+
 // addSpans returns spans, with those of extra that overlap none of them. Both are in order.
 func addSpans(spans, extra []Span) []Span {
 	all := make([]Span, 0, len(spans)+len(extra))

@@ -20,7 +20,7 @@ const (
 // Teaching says how a taught model answers.
 type Teaching struct {
 	Decode   string `json:"decode,omitempty"`    // Viterbi if empty
-	KeepBase bool   `json:"keep_base,omitempty"` // whether the base's spans stay, where no taught one overlaps them
+	KeepBase bool   `json:"keep_base,omitempty"` // whether the base's types are found too
 }
 
 // Check refuses an unknown way to decode.
@@ -42,6 +42,23 @@ type taught struct {
 	types []string
 	// The first is the examples without capitals. If they have any that tell, a second has them as they were written.
 	supports []*support
+	renamed  []string // the base's types of which an example marks a familiar span, as a lesson on "origin" does with cities
+}
+
+// overrules reports whether taught spans replace even the familiar spans of this one's type.
+func (t *taught) overrules(based Span) bool { return slices.Contains(t.renamed, based.Label) }
+
+func (m *Model) renamedTypes(examples []Example) (types []string) {
+	finder := m.NewFinder()
+	for _, example := range examples {
+		_, familiar := finder.findBased([]string{example.Text})
+		for _, span := range familiar[0] {
+			if !slices.Contains(types, span.Label) && slices.ContainsFunc(example.Spans, span.covers) {
+				types = append(types, span.Label)
+			}
+		}
+	}
+	return types
 }
 
 // Untaught returns what to teach when there is no base. It is good for nothing else.
@@ -102,6 +119,9 @@ func (m *Model) learn(h taughtHeader, votesFor func(int, *support, []marked, *en
 		transitions = m.base.Transitions
 	}
 	m.taught = &taught{taughtHeader: h, types: TypesOf(h.Examples)}
+	if h.KeepBase {
+		m.taught.renamed = m.renamedTypes(h.Examples)
+	}
 	encoder := m.newEncoder()
 	for i, examples := range spellings {
 		var plain []sentence

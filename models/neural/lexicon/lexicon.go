@@ -35,6 +35,9 @@ type Lexicon struct {
 // Rows is the number of rows in the table.
 func (l *Lexicon) Rows() int { return l.rows }
 
+// Has reports whether a key has a row of its own.
+func (l *Lexicon) Has(key []byte) bool { return l.words.Index(key) >= 0 }
+
 // Describe adds the rows of a key, as a Reader gives it, to the open bag. An unknown word may have none.
 func (l *Lexicon) Describe(key []byte, bag *nn.Bags) {
 	if row := l.words.Index(key); row >= 0 {
