@@ -134,8 +134,8 @@ func TestKeepBase(t *testing.T) {
 
 func TestALessonTakesFamiliarSpansFromTheBaseOnlyIfItMarksOne(t *testing.T) {
 	// The base takes these new names for people, so the lesson finds people like them.
-	nicknames := teach(t, smallBase(), Teaching{KeepBase: true}, "add [Night Owl](nickname) to my account", "put [Blue Fox](nickname) on my account")
-	require.Equal(t, "add [Red Kestrel](nickname) to my account", tag(nicknames, "add Red Kestrel to my account"))
+	nicknames := teach(t, smallBase(), Teaching{KeepBase: true}, "add [Night Owl](nickname) to my account", "put [Lazy Fox](nickname) on my account")
+	require.Equal(t, "add [Quiet Kestrel](nickname) to my account", tag(nicknames, "add Quiet Kestrel to my account"))
 	require.Equal(t, "add [Priya Tanaka](person) to my account", tag(nicknames, "add Priya Tanaka to my account"))
 
 	guests := teach(t, smallBase(), Teaching{KeepBase: true}, "add [Helen Okafor](guest) to my account", "put [Marcus Moreno](guest) on my account")
