@@ -28,20 +28,49 @@ id: id
 out: clickhouse:scored
 shard_rows: 1`
 
-// cutThenMend runs a command through a connection that breaks, until a step has failed by it, and then through a sound one.
-func (u *user) cutThenMend(server *clickhousetest.Server, bytes int64, direction clickhousetest.Direction, args ...string) string {
-	server.CutAfter(u.t, bytes, direction)
+// startWithoutClickHouse starts a command whose server goes away in mid-transfer, and returns once its step has failed
+// by that so many times.
+func (u *user) startWithoutClickHouse(server *clickhousetest.Server, bytes int64, direction clickhousetest.Direction, attempts int, args ...string) (p *process, comeBack func()) {
+	comeBack = server.CutAfter(u.t, bytes, direction)
 	log := filepath.Join(u.home, "sluice.log")
 	failures := func() int {
 		content, _ := os.ReadFile(log) // There is none at first.
 		return strings.Count(string(content), "Activity error")
 	}
 	before := failures()
-	p := u.start(args...)
-	p.until("lost its connection", func() bool { return failures() > before })
+	p = u.start(args...)
+	p.until("lost its connection", func() bool { return failures() >= before+attempts })
+	return p, comeBack
+}
+
+// cutThenMend kills a command whose connection has broken, and runs it again through a sound one.
+func (u *user) cutThenMend(server *clickhousetest.Server, bytes int64, direction clickhousetest.Direction, args ...string) string {
+	p, _ := u.startWithoutClickHouse(server, bytes, direction, 1, args...)
 	p.kill()
 	server.Use(u.t)
 	return u.run(args...)
+}
+
+func TestARunWaitsForClickHouseToComeBack(t *testing.T) {
+	clickhousetest.Each(t, func(t *testing.T, server *clickhousetest.Server) {
+		u := withTickets(t, 400)
+		u.run(trainTopics("--model", "linear")...)
+		loadTickets(t, server, generate.Desk{Rows: 6000, Seed: 2})
+		u.write("score.yaml", strings.Replace(scoreTickets, "shard_rows: 1", "", 1))
+		u.run("predict", "topics", "clickhouse:tickets", "--id", "id", "--out", "clickhouse:direct")
+		u.run("schedule", "create", "score.yaml", "--id", "score", "--every", "24h", "--paused") // A command's check would fail at once.
+		rows := func(table string) string {
+			return fmt.Sprint(server.Rows(t, "SELECT id, predicted, confidence, decision FROM "+table+" ORDER BY id"))
+		}
+		for direction, bytes := range []int64{clickhousetest.ToServer: 30_000, clickhousetest.ToClient: 40_000} {
+			server.Exec(t, "DROP TABLE IF EXISTS scored")
+			p, comeBack := u.startWithoutClickHouse(server, bytes, clickhousetest.Direction(direction), 2, "schedule", "trigger", "score", "--wait")
+			comeBack()
+			if p.succeed(); rows("scored") != rows("direct") {
+				t.Errorf("after an outage in direction %d, the table differs from that of an unbroken run", direction)
+			}
+		}
+	})
 }
 
 func TestTrainFromATableAndWriteBackThroughCutConnections(t *testing.T) {

@@ -1,7 +1,10 @@
 package e2e
 
 import (
+	"bytes"
+	"encoding/json"
 	"errors"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -9,23 +12,45 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/must"
+	"github.com/sluiceml/sluice/internal/steps/label"
 )
 
-// inOwnMounts reports whether the test may mount file systems that nobody else sees. If not, it runs it again where it may.
+// inOwnMounts reports whether the test may mount file systems that nobody else sees. If not, it runs it again where it
+// may: in a mount namespace, which for anyone but root takes a user namespace too.
 func inOwnMounts(t *testing.T) bool {
-	const marker = "SLUICE_TEST_OWN_MOUNTS"
+	const marker, refusal = "SLUICE_TEST_OWN_MOUNTS", "mounting is refused"
 	if os.Getenv(marker) != "" {
+		folder := t.TempDir()
+		if err := syscall.Mount("tmpfs", folder, "tmpfs", 0, ""); err != nil {
+			t.Fatal(refusal, err)
+		}
+		must.Succeed(t, syscall.Unmount(folder, 0))
 		return true
 	}
-	again := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	again.Env = append(os.Environ(), marker+"=1", "SLUICE_BINARY="+binary)
-	again.SysProcAttr = &syscall.SysProcAttr{Unshareflags: syscall.CLONE_NEWNS}
-	if output, err := again.CombinedOutput(); errors.Is(err, syscall.EPERM) {
-		t.Skip("mounting needs root")
-	} else if err != nil {
-		t.Errorf("%v\n%s", err, output)
+	t.Parallel()
+	asRoot := func(id int) []syscall.SysProcIDMap { return []syscall.SysProcIDMap{{HostID: id, Size: 1}} }
+	for _, namespaces := range []*syscall.SysProcAttr{
+		{Unshareflags: syscall.CLONE_NEWNS},
+		{Cloneflags: syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS, UidMappings: asRoot(os.Getuid()), GidMappings: asRoot(os.Getgid())},
+	} {
+		again := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		again.Env, again.SysProcAttr = append(os.Environ(), marker+"=1", "SLUICE_BINARY="+binary), namespaces
+		output, err := again.CombinedOutput()
+		if again.ProcessState == nil || bytes.Contains(output, []byte(refusal)) {
+			continue
+		}
+		if err != nil {
+			t.Errorf("%v\n%s", err, output)
+		}
+		return false
 	}
+	const advice = "a small disk cannot be mounted: run as root, or allow unprivileged user namespaces"
+	if os.Getenv("CI") == "true" {
+		t.Fatal(advice)
+	}
+	t.Skip(advice)
 	return false
 }
 
@@ -40,7 +65,9 @@ func fill(t *testing.T, folder string, spare int) (free func()) {
 	var disk syscall.Statfs_t
 	must.Succeed(t, syscall.Statfs(folder, &disk))
 	ballast := filepath.Join(folder, "ballast")
-	must.Succeed(t, os.WriteFile(ballast, make([]byte, max(int(disk.Bavail)*int(disk.Bsize)-spare, 0)), 0o600))
+	if err := os.WriteFile(ballast, make([]byte, max(int(disk.Bavail)*int(disk.Bsize)-spare, 0)), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		must.Succeed(t, err) // A running command may have taken some of the room first.
+	}
 	return func() { must.Succeed(t, os.Remove(ballast)) }
 }
 
@@ -86,8 +113,22 @@ func TestAFullDiskIsNamedAndNothingIsLost(t *testing.T) {
 			if written, _ := os.ReadDir(out); len(written) > 0 {
 				t.Errorf("failed runs left %v", written)
 			}
-			if s.result(u, u.run(s.command()...)) == "" {
-				t.Error("there is no result")
+
+			// The home fills up in mid-run. A quick run may get by on the room that its history already has.
+			p := u.start(s.command()...)
+			p.await("Run ")
+			p.signal(syscall.SIGSTOP)
+			free := fill(t, u.home, 0)
+			p.signal(syscall.SIGCONT)
+			if p.wait() != 0 {
+				p.requireFull(u.home)
+			}
+			free()
+			got := s.result(u, u.run(s.command()...))
+			u.home = newUser(t).home
+			must.Succeed(t, os.CopyFS(filepath.Join(u.home, "store"), os.DirFS(filepath.Join(original.home, "store"))))
+			if got != s.result(u, u.run(s.command()...)) {
+				t.Error("the result differs from that of an unbroken run")
 			}
 		})
 	}
@@ -109,6 +150,56 @@ func TestAFullDiskIsNamedAndNothingIsLost(t *testing.T) {
 			t.Error("the model differs from that of an unbroken run")
 		}
 	})
+}
+
+func TestLabellingOnAFullDiskLosesNoAcknowledgedAnswer(t *testing.T) {
+	if !inOwnMounts(t) {
+		return
+	}
+	u, truth := withPool(t)
+	mountSmallDisk(t, u.home)
+	command := startLoop("--batch", "30", "--rounds", "1", "--solo")
+	loop := u.start(command...)
+	loop.await("Round 1: wait for people")
+	loop.kill()
+	link := runJSON[struct{ Links []struct{ Path string } }](u, "label", "invite", "desk", "ann").Links[0].Path
+	client := &pageClient{t: t}
+	server := client.serve(u)
+
+	view, acknowledged := client.post(link+"next", nil), 0
+	answer := func() map[string]string {
+		return map[string]string{"ticket": view.Question.Ticket, "label": truth(view.Question.Text)}
+	}
+	for ; acknowledged < 5; acknowledged++ {
+		view = client.post(link+"answer", answer())
+	}
+	free := fill(t, u.home, 0)
+	for ; ; acknowledged++ { // SQLite's log may have room for a few more.
+		body, err := json.Marshal(answer())
+		must.Succeed(t, err)
+		response, err := http.Post(*client.address.Load()+link+"answer", "application/json", bytes.NewReader(body))
+		must.Succeed(t, err)
+		defer response.Body.Close()
+		if response.StatusCode == http.StatusServiceUnavailable { // The page keeps the answer, and sends it again.
+			break
+		}
+		must.Succeed(t, json.NewDecoder(response.Body).Decode(&view))
+	}
+	server.await("the disk that holds " + u.home)
+	u.start("label", "invite", "desk", "bo").requireFull(u.home)
+	server.kill()
+	u.start(command...).requireFull(u.home)
+	free()
+
+	if stored := runJSON[labelling.Status](u, "label", "status", "desk").Answers; stored != acknowledged {
+		t.Errorf("%d answers were acknowledged, and %d are stored", acknowledged, stored)
+	}
+	for client.serve(u); view.Question != nil; acknowledged++ {
+		view = client.post(link+"answer", answer())
+	}
+	if result := runJSON[label.Result](u, command...); acknowledged != 30 || result.Reliable != 30 || result.Model != "desk@2" {
+		t.Errorf("after %d answers: %+v", acknowledged, result)
+	}
 }
 
 // This one needs no right to mount.

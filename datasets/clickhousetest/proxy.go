@@ -3,6 +3,7 @@ package clickhousetest
 import (
 	"crypto/tls"
 	"io"
+	"math"
 	"net"
 	"net/http/httptest"
 	"net/url"
@@ -23,8 +24,8 @@ const (
 )
 
 // CutAfter points SLUICE_CLICKHOUSE at a loopback proxy that breaks every connection once so many bytes, over all
-// connections, have gone in that direction. Use undoes it.
-func (s *Server) CutAfter(t testing.TB, bytes int64, direction Direction) {
+// connections, have gone in that direction. From then on the server is out of reach, until comeBack or Use is called.
+func (s *Server) CutAfter(t testing.TB, bytes int64, direction Direction) (comeBack func()) {
 	var left atomic.Int64
 	left.Store(bytes)
 	address := s.proxy(t, listen(t), func(to io.Writer, way Direction) io.Writer {
@@ -34,6 +35,7 @@ func (s *Server) CutAfter(t testing.TB, bytes int64, direction Direction) {
 		return cutter{to, &left}
 	})
 	useDSN(t, address.String())
+	return func() { left.Store(math.MaxInt64) }
 }
 
 // BehindTLS puts the server behind a loopback proxy with a self-signed certificate, and returns its DSN.

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"github.com/sluiceml/sluice/internal/atomicfile"
 )
 
 // FullError says that nothing more can be written in a folder.
@@ -35,9 +37,13 @@ func Explain(err error, folder string) error {
 	if strings.HasPrefix(err.Error(), opening) { // It was explained in a step, and has come through Temporal as text.
 		return err
 	}
+	text := err.Error()
+	if strings.Contains(text, "disk I/O error") { // SQLite gives no cause when it is its index that cannot grow.
+		text += fmt.Sprint(tryToWrite(folder))
+	}
 	// SQLite, the Parquet writer and gRPC pass on only the text of an error.
 	causes := []string{syscall.ENOSPC.Error(), syscall.EDQUOT.Error(), syscall.EFBIG.Error(), "not enough space on the disk", "database or disk is full"}
-	found := slices.IndexFunc(causes, func(cause string) bool { return strings.Contains(err.Error(), cause) })
+	found := slices.IndexFunc(causes, func(cause string) bool { return strings.Contains(text, cause) })
 	if found < 0 {
 		return err
 	}
@@ -45,6 +51,16 @@ func Explain(err error, folder string) error {
 		folder = filepath.Dir(failed.Path)
 	}
 	return &FullError{Folder: folder, Cause: causes[found]}
+}
+
+func tryToWrite(folder string) error {
+	probe, err := atomicfile.Create(filepath.Join(folder, "probe"), atomicfile.Private)
+	if err != nil {
+		return err
+	}
+	defer probe.Abort()
+	_, err = probe.Write(make([]byte, 1<<20))
+	return err
 }
 
 // IsFull reports whether Explain has found err to come from a full disk.

@@ -21,6 +21,7 @@ import (
 	"modernc.org/sqlite"
 	codes "modernc.org/sqlite/lib"
 
+	"github.com/sluiceml/sluice/internal/disk"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/crowd"
 )
@@ -84,9 +85,13 @@ func (p *Project) load(ctx context.Context) error {
 		p.spellings = p.Setup.spellings()
 		return nil
 	case ctx.Err() != nil || mayPass(err):
-		return fmt.Errorf("labelling store %s: %w", p.path, err)
+		return p.failed(err)
 	}
 	return usererr.New("%s cannot be read as a labelling store: %v", p.path, err).Then("restore it from a backup")
+}
+
+func (p *Project) failed(err error) error {
+	return disk.Explain(fmt.Errorf("labelling store %s: %w", p.path, err), filepath.Dir(p.path))
 }
 
 // mayPass tells a lock or a failing disk, which is worth another try, from a damaged file.
@@ -142,7 +147,7 @@ func (p *Project) transact(ctx context.Context, readOnly bool, do func(*txn)) er
 	if err == nil || usererr.Is(err) {
 		return err
 	}
-	return fmt.Errorf("labelling store %s: %w", p.path, err)
+	return p.failed(err)
 }
 
 func (t *txn) fail(err error) {

@@ -90,7 +90,7 @@ func createDatabase(path, record string) error {
 
 // cannotOpen explains why SQLite refuses the database in folder.
 func cannotOpen(folder string, err error) error {
-	if err := explainDisk(err, folder); disk.IsFull(err) {
+	if err := disk.Explain(err, folder); disk.IsFull(err) {
 		return err
 	}
 	return usererr.New("the run history %s cannot be opened: %v", filepath.Join(folder, databaseName), err).

@@ -18,6 +18,7 @@ import (
 	"google.golang.org/grpc/backoff"
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
+	"github.com/sluiceml/sluice/internal/disk"
 )
 
 // Options says where the server keeps its data, and how to host it.
@@ -91,7 +92,7 @@ func (m *Member) hostWhenFree() error {
 	}
 	address, err := startServer(m.options)
 	if err != nil {
-		return explainDisk(err, m.options.Folder)
+		return disk.Explain(err, m.options.Folder)
 	}
 	addresses := Addresses{Temporal: address, UI: startUI(address, m.options.UIPort, m.options.Log)}
 	return atomicfile.Write(m.addressFile(), atomicfile.Private, func(w io.Writer) error {

@@ -2,16 +2,12 @@ package embedded
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"path/filepath"
-	"strings"
 
 	"go.temporal.io/server/common/log/tag"
 
-	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/disk"
 )
 
@@ -50,19 +46,7 @@ func (l serverLog) write(level slog.Level, message string, tags []tag.Tag) {
 
 // watchDisk reports a database that cannot be written, which the server would retry for ever.
 func (l serverLog) watchDisk(err error) {
-	if err := explainDisk(err, l.options.Folder); disk.IsFull(err) && l.options.DiskFull != nil {
+	if err := disk.Explain(err, l.options.Folder); disk.IsFull(err) && l.options.DiskFull != nil {
 		l.options.DiskFull(err)
 	}
-}
-
-// explainDisk is disk.Explain for SQLite, which gives no cause when it is its index that cannot grow. A write of our own does.
-func explainDisk(err error, folder string) error {
-	if err != nil && strings.Contains(err.Error(), "disk I/O error") {
-		if probe, failed := atomicfile.Create(filepath.Join(folder, "probe"), atomicfile.Private); failed == nil {
-			defer probe.Abort()
-			_, failed = probe.Write(make([]byte, 1<<20))
-			err = errors.Join(err, failed)
-		}
-	}
-	return disk.Explain(err, folder)
 }
