@@ -1,3 +1,5 @@
+//go:build unix
+
 package e2e
 
 import (
@@ -67,7 +69,7 @@ func (w fleetWorker) isFitting() bool {
 }
 
 func TestAWorkerKilledInMidSweepChangesNothing(t *testing.T) {
-	train := trainTopics("--effort", "quick", "--epochs", "6", "--set", "search.embedding=32", "--set", "search.hidden=32")
+	train := trainTopics("--effort", "quick", "--epochs", "20", "--set", "search.embedding=32", "--set", "search.hidden=32")
 	f := newFleet(t, t.TempDir())
 	alone, u := withTickets(t, 1200), withTickets(t, 1200)
 	alone.run(train...)
@@ -77,9 +79,11 @@ func TestAWorkerKilledInMidSweepChangesNothing(t *testing.T) {
 		t.Errorf("with no worker:\n%s", p.stderr.String())
 	}
 	u.refused(`no namespace "other"`, "runs", "list", "--namespace", "other")
-	doomed, survivor := f.startWorker(), f.startWorker()
+	doomed := f.startWorker()
 	p := u.start(train...)
-	p.until("had a trial on each worker", func() bool { return survivor.isFitting() && doomed.isFitting() })
+	p.until("had a trial on the first worker", doomed.isFitting)
+	doomed.signal(syscall.SIGSTOP) // or it might finish the sweep while the second starts
+	survivor := f.startWorker()
 	doomed.kill()
 	p.succeed()
 	if u.predictions() != alone.predictions() {

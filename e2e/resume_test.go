@@ -53,7 +53,7 @@ func TestKilledAtAnyMomentItEndsWithTheSamePredictions(t *testing.T) {
 }
 
 func TestAKilledSweepRedoesNoTrialAndGivesTheSameEnsemble(t *testing.T) {
-	train := trainTopics("--epochs", "3", "--set", "search.embedding=32", "--set", "search.hidden=32")
+	train := trainTopics("--epochs", "3", "--set", "search.embedding=32", "--set", "search.hidden=32", "--threads", "2")
 	unbroken, broken := withTickets(t, 1500), withTickets(t, 1500)
 	unbroken.run(train...)
 
