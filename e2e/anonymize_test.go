@@ -16,8 +16,8 @@ func TestAnonymize(t *testing.T) {
 	u.write("in.csv", personalTickets)
 	result := runJSON[struct {
 		Rows        int
-		RowsChanged int `json:"rows_changed"`
-		Counts      map[string]int
+		RowsChanged int            `json:"rows_changed"`
+		Counts      map[string]int `json:"anonymized"`
 	}](u, "anonymize", "in.csv", "--text", "subject", "--text", "body", "--spans", "--out", "out.csv")
 	if result.Rows != 2 || result.RowsChanged != 1 || result.Counts["PERSON"] != 1 || len(result.Counts) != 3 {
 		t.Errorf("%+v", result)

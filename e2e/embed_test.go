@@ -39,7 +39,7 @@ func TestEmbed(t *testing.T) {
 	u.write("tiny.txt", "one short line\n")
 	u.refused("min_count=1", "embed", "tiny.txt", "--out", "tiny.vec")
 	u.refused("would change the input", "embed", "tiny.txt", "--out", "tiny.txt")
-	u.refused("skipgram or cbow", "embed", "tiny.txt", "--model", "glove", "--out", "tiny.vec")
+	u.refused("one of: skipgram, cbow", "embed", "tiny.txt", "--model", "glove", "--out", "tiny.vec")
 	u.refused(`did you mean "wallet"`, "neighbours", "vectors.txt", "walet")
 	u.refused("tiny.txt", "neighbours", "tiny.txt", "one")
 }
