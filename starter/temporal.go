@@ -14,8 +14,10 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	sdklog "go.temporal.io/sdk/log"
+	sdkworker "go.temporal.io/sdk/worker"
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
+	"github.com/sluiceml/sluice/internal/buildinfo"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/worker/embedded"
 )
@@ -41,6 +43,8 @@ func (a *app) connectHosting(ctx context.Context, hosting embedded.Options) (*co
 	if err != nil {
 		return nil, err
 	}
+	// Otherwise the first worker, be it the server's own, takes a quarter of a second to hash the whole binary.
+	sdkworker.SetBinaryChecksum("sluice " + buildinfo.Current().String())
 	if a.temporalAddress == "" {
 		hosting.Log = log
 		a.connection, err = a.joinEmbedded(ctx, hosting)

@@ -65,7 +65,6 @@ type encoder struct {
 	found              []term
 	repeats            []int32
 	grams              []key
-	touched            uint64 // only so that the compiler keeps those reads
 }
 
 func newEncoder(config Config, f *features, maxWords int) *encoder {

@@ -88,6 +88,7 @@ func (c *census) add(r *reader, example family.Example) {
 			c.words.Add(r.tokens[i].Text, 1)
 		}
 	}
+	r.touched += c.index.touch(r.phrases)
 	for _, p := range r.phrases {
 		c.count(p.key, p.loose)
 	}

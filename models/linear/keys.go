@@ -78,6 +78,7 @@ type reader struct {
 	tokens   []tokenize.Token
 	words    []key // one per token
 	phrases  []phrase
+	touched  uint64 // what keyIndex.touch returned, or the compiler would drop its reads
 }
 
 func newReader(config Config) reader {
