@@ -131,6 +131,32 @@ func TestDawidSkeneBeatsTheVoteAndIsHonest(t *testing.T) {
 	}
 }
 
+func TestACrowdThatErrsTogetherIsTrustedLess(t *testing.T) {
+	// Workers are right four times in five, but the gap between easy and hard tasks differs.
+	sharedError := func(gap float64) float64 {
+		random := rand.New(rand.NewPCG(1, 2))
+		var answers []Answer
+		for task := range 400 {
+			truth, accuracy := random.IntN(4), 0.8+gap*(float64(task%2)-0.5)
+			for worker := range 9 {
+				said := truth
+				if random.Float64() > accuracy {
+					said = (truth + 1 + random.IntN(3)) % 4
+				}
+				answers = append(answers, Answer{fmt.Sprint(task), fmt.Sprint(worker), fmt.Sprint(said)})
+			}
+		}
+		m := newConfusion(New(answers))
+		m.maximize()
+		m.expect()
+		m.maximize()
+		return m.sharedError()
+	}
+	if apart, together := sharedError(0), sharedError(0.4); together < 2*apart {
+		t.Errorf("the correlation is %.2f with hard tasks, and %.2f without", together, apart)
+	}
+}
+
 func TestGoldFindsTheCutThatMeetsTheTarget(t *testing.T) {
 	var verdicts []Verdict
 	gold := map[string]string{}
