@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"regexp"
+	"slices"
 	"sync"
 	"unicode/utf8"
 
@@ -171,6 +172,21 @@ func (d *delimitedDecoder) readRow() error {
 type linesDecoder struct {
 	*textBatcher
 	rows rowScanner
+}
+
+// openLinesOrTabs opens a .txt file, which is also how Excel names tab-separated text.
+func openLinesOrTabs(name string, text io.Reader, notes *notes) (decoder, error) {
+	buffered := bufio.NewReaderSize(text, layoutBytes)
+	head, err := buffered.Peek(layoutBytes)
+	if err != nil && err != io.EOF {
+		return nil, err
+	}
+	rows := slices.DeleteFunc(sampleShapes(head, splitter{delimiter: '\t', newline: findNewline(head)}), func(row rowShape) bool { return row.extent == 0 })
+	if len(rows) < 2 || rows[0].extent < 2 || slices.ContainsFunc(rows, func(row rowShape) bool { return row.cells != rows[0].cells }) {
+		return openLines(name, buffered), nil
+	}
+	notes.choice = name + " was read as a table, since every line has the same number of tabs; --format txt reads one document a line"
+	return openDelimited(name, buffered, formatTSV, "tab", notes)
 }
 
 func openLines(name string, text io.Reader) decoder {

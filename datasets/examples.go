@@ -57,27 +57,8 @@ type ExampleWriter struct {
 // NewExampleWriter starts a file of examples.
 func NewExampleWriter(w io.Writer) (*ExampleWriter, error) {
 	sum := newSummingWriter(w)
-	file, err := ipc.NewFileWriter(&position{Writer: sum}, ipc.WithSchema(examplesSchema()))
+	file, err := ipc.NewFileWriter(&positionWriter{out: sum}, ipc.WithSchema(examplesSchema()))
 	return &ExampleWriter{file: file, sum: sum}, err
-}
-
-// position is the io.WriteSeeker that Arrow's file writer asks for, though it only ever asks where it is.
-type position struct {
-	io.Writer
-	offset int64
-}
-
-func (p *position) Write(data []byte) (int, error) {
-	n, err := p.Writer.Write(data)
-	p.offset += int64(n)
-	return n, err
-}
-
-func (p *position) Seek(offset int64, whence int) (int64, error) {
-	if offset != 0 || whence != io.SeekCurrent {
-		return 0, errors.ErrUnsupported
-	}
-	return p.offset, nil
 }
 
 // Write adds one block, unless it is empty.

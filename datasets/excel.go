@@ -34,8 +34,8 @@ func openExcel(in *input, sheet string, notes *notes) (_ decoder, err error) {
 	// With both limits equal, no sheet is unpacked into the temporary folder, where raw text must not lie.
 	book, err := excelize.OpenReader(in, excelize.Options{UnzipSizeLimit: MaxWorkbookBytes, UnzipXMLSizeLimit: MaxWorkbookBytes})
 	if err != nil {
-		return nil, usererr.New("%s is damaged, locked by a password, or over %d MiB unpacked (%v)", in.name, MaxWorkbookBytes>>20, err).
-			Then("save it again as xlsx with no password, or as CSV")
+		return nil, usererr.New("%s is not a workbook, is damaged, or is over %d MiB unpacked (%v)", in.name, MaxWorkbookBytes>>20, err).
+			Then("save it again as xlsx or CSV; if it is a zip archive, unpack it")
 	}
 	d := &excelDecoder{name: in.name, book: book, notes: notes, odd: oddRows{name: in.name, notes: notes}}
 	if err := d.start(sheet); err != nil {
@@ -59,7 +59,7 @@ func (d *excelDecoder) start(sheet string) error {
 		}
 		if above := findHeader(shapes); above < len(shapes) {
 			if len(sheets) > 1 {
-				d.notes.sheet = fmt.Sprintf("the sheet %q was read; --sheet chooses among %s", sheet, strings.Join(sheets, ", "))
+				d.notes.choice = fmt.Sprintf("the sheet %q was read; --sheet chooses among %s", sheet, strings.Join(sheets, ", "))
 			}
 			fields, err := readHeader(d.name, d.nextRow, above, d.notes)
 			for widest := slices.MaxFunc(shapes[above:], func(a, b rowShape) int { return a.extent - b.extent }); len(fields) < widest.extent; {

@@ -3,6 +3,7 @@ package datasets
 import (
 	"io"
 	"math"
+	"os"
 	"strconv"
 	"unicode/utf16"
 
@@ -27,7 +28,8 @@ func (e *excelEncoder) write(columns []outputColumn) (err error) {
 		row[i], cells[i] = column.field.Name, texts(column.field, column.values)
 	}
 	if e.book == nil {
-		e.book = excelize.NewFile()
+		// With no folder to spill into, the rows stay in memory. A kill would leave their text in the temporary one.
+		e.book = excelize.NewFile(excelize.Options{TmpDir: os.DevNull})
 		if e.sheet, err = e.book.NewStreamWriter(e.book.GetSheetName(0)); err != nil {
 			return err
 		}

@@ -48,6 +48,22 @@ func extension(path string) string {
 
 func isGzipName(path string) bool { return strings.EqualFold(filepath.Ext(path), ".gz") }
 
+const zipMagic = "PK\x03\x04"
+
+// checkReadable names the kinds of file that would otherwise be taken for text in an unknown encoding.
+func checkReadable(name string, head []byte) error {
+	for _, other := range []struct{ magic, what, next string }{
+		{"\xd0\xcf\x11\xe0", "an .xls workbook, or one with a password", "save it as xlsx with no password, or as CSV"},
+		{"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, or use gzip"},
+		{"\xfd7zXZ", "compressed with xz", "unpack it, or use gzip"},
+	} {
+		if bytes.HasPrefix(head, []byte(other.magic)) {
+			return usererr.New("%s is %s, which Sluice cannot read", name, other.what).Then("%s", other.next)
+		}
+	}
+	return nil
+}
+
 // formatOfContent serves inputs that have no telling name, such as standard input.
 func formatOfContent(head []byte) format {
 	starts := func(magic string) bool { return bytes.HasPrefix(head, []byte(magic)) }
@@ -56,7 +72,7 @@ func formatOfContent(head []byte) format {
 		return formatParquet
 	case starts(arrowFileMagic), starts(arrowMarker):
 		return formatArrow
-	case starts("PK\x03\x04"):
+	case starts(zipMagic):
 		return formatExcel
 	case starts("{"), starts("[{"), starts("\ufeff{"):
 		return formatJSONL

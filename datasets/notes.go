@@ -11,8 +11,8 @@ const exampleRows = 5
 
 // notes counts the rows that a reader passed over or mended, by kind.
 type notes struct {
-	kinds []note
-	sheet string // which one was read, if there was a choice
+	kinds  []note
+	choice string // which sheet was read, or as what, if there was a choice
 }
 
 type note struct {
@@ -35,8 +35,8 @@ func (n *notes) add(table, what string, row int) {
 
 func (n *notes) lines() []string {
 	var lines []string
-	if n.sheet != "" {
-		lines = append(lines, n.sheet)
+	if n.choice != "" {
+		lines = append(lines, n.choice)
 	}
 	for _, kind := range n.kinds {
 		rows, examples := "rows", strings.Join(kind.examples, ", ")

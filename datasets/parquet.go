@@ -46,6 +46,7 @@ func (d *columnarDecoder) startParquet(ctx context.Context, content *io.SectionR
 	if err != nil {
 		return err
 	}
+	dropDictionaries(columns.Manifest.Fields)
 	scouts, err := newScouts(ctx, *columns, columns.Manifest.Fields, false)
 	if err != nil {
 		return err
@@ -82,6 +83,17 @@ func openPages(content *io.SectionReader) (*file.Reader, error) {
 		return nil, err
 	}
 	return pages, checkParquet(content, pages.MetaData())
+}
+
+// dropDictionaries has categorical columns read as plain values: Arrow fails on a batch that spans two row groups, each
+// with a dictionary of its own.
+func dropDictionaries(fields []pqarrow.SchemaField) (found bool) {
+	for _, field := range fields {
+		if dropDictionaries(field.Children) || field.Field.Type.ID() == arrow.DICTIONARY {
+			field.Field.Type, found = portableType(field.Field.Type), true
+		}
+	}
+	return found
 }
 
 // newScouts serves to meet Arrow's panics on the caller's goroutine, since it opens all columns, and decodes the members

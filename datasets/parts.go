@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
@@ -74,8 +75,12 @@ func (s *partsStream) openDecoder() (decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	if kind == "" {
-		kind = formatOfContent(s.in.head(8))
+	head := s.in.head(8)
+	if err := checkReadable(s.in.name, head); err != nil {
+		return nil, err
+	}
+	if kind == "" || bytes.HasPrefix(head, []byte(zipMagic)) { // A workbook is often renamed to .csv.
+		kind = formatOfContent(head)
 	}
 	switch kind {
 	case formatParquet:
@@ -92,6 +97,8 @@ func (s *partsStream) openDecoder() (decoder, error) {
 	switch {
 	case kind == formatJSONL:
 		return openJSON(s.in.name, text, s.notes)
+	case kind == formatLines && s.source.Delimiter == "" && s.source.Format == "":
+		return openLinesOrTabs(s.in.name, text, s.notes)
 	case kind == formatLines && s.source.Delimiter == "":
 		return openLines(s.in.name, text), nil
 	default:

@@ -47,6 +47,8 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		"spaced.csv":     with(", ", "\n"),
 		"windows.CSV":    "\ufeff" + with(",", "\r\n"),
 		"mac.csv":        with(",", "\r"),
+		"unicode.txt":    utf16,
+		"renamed.csv":    written(t, "xlsx", KeepAll(firstBatch(t, fileWith(t, "t.csv", cleanCSV)))),
 		"utf16.csv":      utf16,
 		"hint.csv":       "sep=;\n" + with(";", "\n"),
 		"title.csv":      "Tickets, January\n\n" + cleanCSV,
@@ -95,6 +97,7 @@ func TestOddButOrdinaryTables(t *testing.T) {
 		{"commas.csv", "a;b\n1,5;2,5\n3,5;4,5\n", [][]string{{"a", "b"}, {"1,5", "2,5"}, {"3,5", "4,5"}}},
 		{"break.csv", "a\r\n\"x\r\ny\"\r\n", [][]string{{"a"}, {"x\r\ny"}}},
 		{"lines.txt", "a, b\r\n\n\"c\n", [][]string{{"text"}, {"a, b"}, {""}, {`"c`}}},
+		{"tabs.txt", "a\tb\nc\n", [][]string{{"text"}, {"a\tb"}, {"c"}}},
 		{"sparse.jsonl", `{"a":1.0}` + "\n" + `{"a":NaN,"b":"\\\"NaN"}`, [][]string{{"a", "b"}, {"1.0", ""}, {"", `\"NaN`}}},
 	} {
 		t.Run(test.name, func(t *testing.T) { equal(t, mustRead(t, fileWith(t, test.name, test.content)), test.want) })
@@ -140,6 +143,8 @@ func TestBadTablesAreRefusedWithoutTheirText(t *testing.T) {
 		{"scalar.jsonl", `"private"`, "not a JSON object"},
 		{"text.parquet", "private text, not Parquet", "not a valid Parquet"},
 		{"text.xlsx", "private", "damaged"},
+		{"old.xls", "\xd0\xcf\x11\xe0private", "save it as xlsx"},
+		{"t.csv.zst", "\x28\xb5\x2f\xfdprivate", "zstd"},
 		{"cell.csv", "a,b\n1," + strings.Repeat("x", MaxCellBytes+1) + "\n", `row 2, column "b" is larger`},
 		{"row.txt", strings.Repeat("x", MaxRowBytes+1), "row 1 is longer"},
 	} {

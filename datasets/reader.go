@@ -129,8 +129,8 @@ func (r *Reader) Find(name, flag string) (Column, error) {
 	if flag == "" {
 		next = fmt.Sprintf("add a column %q, or rename the one that holds it", name)
 	}
-	if sheet := r.notes.sheet; sheet != "" {
-		next += " (" + sheet + ")"
+	if choice := r.notes.choice; choice != "" {
+		next += " (" + choice + ")"
 	}
 	return 0, err.Then("%s", next)
 }

@@ -3,6 +3,7 @@ package datasets
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -180,6 +181,19 @@ func TestWorkbookValuesAreExact(t *testing.T) {
 	equal(t, notes, []string{`the sheet "Sheet1" was read; --sheet chooses among Sheet1, Data`})
 	_, _, err = readAll(t, Source{Path: source.Path, Sheet: "other"})
 	refused(t, err, "Sheet1, Data", "--sheet")
+}
+
+func TestALargeWorkbookLeavesNoTextInTheTemporaryFolder(t *testing.T) {
+	path, temporary := filepath.Join(t.TempDir(), "t.xlsx"), t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	writer, err := Create(t.Context(), Destination{Path: path})
+	must.Succeed(t, err)
+	defer writer.Abort()
+	const cell = 30_000
+	must.Succeed(t, writer.Write(Text("text", slices.Repeat([]string{strings.Repeat("a", cell)}, excelize.StreamChunkSize/cell+2))))
+	left, err := os.ReadDir(temporary)
+	must.Succeed(t, err)
+	equal(t, len(left), 0)
 }
 
 func TestWorkbookOutput(t *testing.T) {

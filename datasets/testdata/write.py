@@ -13,7 +13,7 @@ if "pandas" in sys.argv:
     import pandas
 
     table = pandas.DataFrame(ROWS).astype({"label": "category"})
-    table.to_parquet("rows-pandas-lz4.parquet", compression="lz4", data_page_version="2.0")
+    table.to_parquet("rows-pandas-lz4.parquet", compression="lz4", data_page_version="2.0", row_group_size=1)
     table.to_feather("rows-pandas.feather")
 
 if "polars" in sys.argv:

@@ -46,6 +46,7 @@ type Answer struct {
 	Labels []string // a label, a cascade's path, or tags
 	// Unusable is empty, or says why the row does not count as labelled, in words that complete "3 rows ...".
 	Unusable string
+	Padded   bool // a label had spaces around it
 }
 
 // Reasons for which a row does not count as labelled.
@@ -80,6 +81,7 @@ func (a Answers) Read(batch *datasets.Batch) []Answer {
 	}
 	answers := make([]Answer, batch.Len())
 	for i := range answers {
+		answers[i].Padded = slices.ContainsFunc(cells(i), func(label string) bool { return label != strings.TrimSpace(label) })
 		answers[i].Labels = a.clean(cells(i))
 		switch {
 		case len(answers[i].Labels) == 0 && !a.labels.MultiLabel:

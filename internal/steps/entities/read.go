@@ -74,13 +74,13 @@ func isLines(ctx context.Context, source datasets.Source, textColumn string) boo
 	}
 	extension := strings.TrimPrefix(filepath.Ext(strings.TrimSuffix(strings.ToLower(source.Path), ".gz")), ".")
 	format := strings.ToLower(cmp.Or(source.Format, extension))
-	if format == "tsv" { // CoNLL files are often named so.
+	if format == "tsv" || format == "txt" && source.Format == "" { // CoNLL files are often named so, and so are Excel's tables.
 		table, err := datasets.Open(ctx, source)
 		if err != nil {
 			return true
 		}
 		defer table.Close()
-		return !table.Has(textColumn)
+		return !table.Has(textColumn) || format == "txt" && len(table.Columns()) == 1
 	}
 	return format == "" || format == "txt" || datasets.Source{Path: source.Path, Format: format}.Check() != nil
 }

@@ -32,6 +32,7 @@ func TestEveryFormatGivesTheSameExamples(t *testing.T) {
 	for name, content := range map[string]string{
 		"spans.jsonl": `{"text": "😀 Ann Lee Oslo", "spans": [{"start": 10, "end": 14, "label": "LOC"}, {"start": 1, "end": 9, "label": "PER"}]}
 			{"text": "# 1", "spans": []}`,
+		"excel.txt":     "text\tspans\n😀 Ann Lee Oslo\t[[2, 9, 'PER'], [10, 14, 'LOC']]\n# 1\t\n",
 		"doccano.jsonl": `{"text": "😀 Ann Lee Oslo", "label": [[2.0, 9.0, "PER"], ["10", 14, "LOC"]]}` + "\n" + `{"text": "# 1"}`,
 		"typed.txt":     "\ufeff😀 [Ann Lee](PER) [Oslo]( LOC )\r\n\r\n# 1\r\n",
 		"typed.csv":     "id;Text\n1;😀 [Ann Lee](PER) [Oslo](LOC)\n2;# 1\n",

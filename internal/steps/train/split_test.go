@@ -160,6 +160,16 @@ func TestLabelsAsTheyReallyAre(t *testing.T) {
 	}
 }
 
+func TestPaddedLabelsAndBlankTextsAreReported(t *testing.T) {
+	d, err := deal(t, newJob(writeTable(t, "text,label", append(plainRows(60), "an item,class0 ", ",class1"))))
+	must.Succeed(t, err)
+	for _, want := range []string{"spaces around the label, which are ignored (row 62)", "no text to learn from (row 63)"} {
+		if notes := strings.Join(d.snapshot.Notes, "\n"); !strings.Contains(notes, want) {
+			t.Errorf("%q lacks %q", notes, want)
+		}
+	}
+}
+
 func TestTagsJoinedOtherwiseAreRefused(t *testing.T) {
 	for _, separator := range []string{",", ";", " "} {
 		spec := newJob(writeTable(t, "text,tags", []string{`a,"x` + separator + `y"`, "b,x", "c,y"}))

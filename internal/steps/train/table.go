@@ -143,7 +143,13 @@ func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (read
 		if undated {
 			read.remarks = append(read.remarks, remark{batch.Row(i), "used only for fitting, for having no time"})
 		}
+		if answers[i].Padded {
+			read.remarks = append(read.remarks, remark{batch.Row(i), "with spaces around the label, which are ignored"})
+		}
 		row := preparer.Prepare(input, read.found)
+		if t.answers != nil && strings.TrimSpace(row.Text) == "" {
+			read.remarks = append(read.remarks, remark{batch.Row(i), "with no text to learn from"})
+		}
 		read.numbers = append(read.numbers, batch.Row(i))
 		read.examples = append(read.examples, datasets.Example{
 			Text: row.Text, Options: row.Options, Labels: answers[i].Labels,
