@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"runtime/metrics"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -28,8 +29,17 @@ func TestFilesOfPandasPolarsAndDuckDB(t *testing.T) {
 		t.Run(filepath.Base(path), func(t *testing.T) { equal(t, mustRead(t, Source{Path: path}), want) })
 	}
 	equal(t, written(t, "csv", KeepAll(firstBatch(t, Source{Path: "testdata/empty-polars.arrows"}))), "text,label,lat,spans\n")
-	_, _, err := readAll(t, Source{Path: "testdata/split-duckdb.parquet"})
-	refused(t, err, `"lat" as BYTE_STREAM_SPLIT`, "PARQUET_VERSION V1")
+	_, _, err := readAll(t, Source{Path: "testdata/split-list-duckdb.parquet"})
+	refused(t, err, `"lats.list.element" as BYTE_STREAM_SPLIT`, "PARQUET_VERSION V1")
+}
+
+func TestDeltaAndSplitPagesThatSpanBatches(t *testing.T) {
+	want := [][]string{{"n", "half"}}
+	for n := range 5000 {
+		want = append(want, []string{strconv.Itoa(n), floatText(float64(n)/2, 32)})
+	}
+	want[2] = []string{"", ""}
+	equal(t, mustRead(t, Source{Path: "testdata/counting-duckdb-v2.parquet"}), want)
 }
 
 func TestDamagedColumnarFilesAreRefused(t *testing.T) {

@@ -1,12 +1,15 @@
 package datasets
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"strings"
+	"slices"
 
 	"github.com/apache/arrow/go/v17/arrow"
+	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/parquet"
 	"github.com/apache/arrow/go/v17/parquet/compress"
 	"github.com/apache/arrow/go/v17/parquet/file"
@@ -35,41 +38,131 @@ func (d *columnarDecoder) startParquet(ctx context.Context, content *io.SectionR
 	if err != nil {
 		return err
 	}
-	if err := checkDecodable(d.name, pages); err != nil {
-		return err
-	}
-	var size int64
-	for _, group := range pages.MetaData().RowGroups {
-		size += group.TotalByteSize
-	}
-	columns, err := pqarrow.NewFileReader(pages, pqarrow.ArrowReadProperties{BatchSize: rowsPerBatch(pages.NumRows(), size)}, heap)
+	opener, err := pqarrow.NewFileReader(pages, pqarrow.ArrowReadProperties{}, heap)
 	if err != nil {
 		return err
 	}
-	dropDictionaries(columns.Manifest.Fields)
-	scouts, err := newScouts(ctx, *columns, columns.Manifest.Fields, false)
+	dropDictionaries(opener.Manifest.Fields)
+	if err := checkDecodable(d.name, opener); err != nil {
+		return err
+	}
+	records, err := newParquetRecords(ctx, opener)
 	if err != nil {
 		return err
 	}
-	records, err := columns.GetRecordReader(ctx, nil, nil)
-	if err != nil {
-		return err
-	}
-	d.schema = records.Schema()
+	d.schema, d.read = records.schema, records.read
 	d.done = func() float64 { return float64(d.row) / float64(max(1, pages.NumRows())) }
-	d.read = func() (arrow.Record, error) {
-		for _, scout := range scouts {
-			if err := scout.LoadBatch(columns.Props.BatchSize); err != nil {
-				return nil, err
+	return nil
+}
+
+// parquetColumn yields the next rows of one column.
+type parquetColumn interface {
+	NextBatch(rows int64) (*arrow.Chunked, error)
+}
+
+// parquetRecords joins the columns of a file into records.
+type parquetRecords struct {
+	schema  *arrow.Schema
+	columns []parquetColumn
+	scouts  []*pqarrow.ColumnReader
+	runs    []int64 // numbers of rows still to read; no record spans two runs
+	step    int64
+}
+
+func newParquetRecords(ctx context.Context, opener *pqarrow.FileReader) (*parquetRecords, error) {
+	pages, r := opener.ParquetReader(), &parquetRecords{}
+	readers, err := r.open(ctx, *opener, opener.Manifest.Fields, false)
+	if err != nil {
+		return nil, err
+	}
+	var fields []arrow.Field
+	for i, field := range opener.Manifest.Fields {
+		fields, r.columns = append(fields, *readers[i].Field()), append(r.columns, readers[i])
+		if isFloats(field) && usesEncoding(pages, field.ColIndex, byteStreamSplit) {
+			r.columns[i] = newSplitColumn(pages, field)
+		}
+	}
+	if len(fields) == 0 {
+		return nil, errors.New("it has no columns")
+	}
+	r.schema = arrow.NewSchema(fields, nil)
+	r.plan(pages)
+	return r, nil
+}
+
+// open returns a reader for each field. Arrow opens and decodes the members of structs on goroutines of its own, where
+// a panic would end the process. So members are opened here first, and each leaf inside a struct gets a second reader,
+// a scout, which meets any damage a step ahead of the real one.
+func (r *parquetRecords) open(ctx context.Context, opener pqarrow.FileReader, fields []pqarrow.SchemaField, inStruct bool) (readers []*pqarrow.ColumnReader, err error) {
+	opener.Manifest = &pqarrow.SchemaManifest{Fields: fields}
+	for i, field := range fields {
+		if _, err := r.open(ctx, opener, field.Children, inStruct || field.Field.Type.ID() == arrow.STRUCT); err != nil {
+			return nil, err
+		}
+		reader, err := opener.GetColumn(ctx, i)
+		if err != nil {
+			return nil, err
+		}
+		if reader == nil {
+			return nil, fmt.Errorf("a column has the unknown type %s", field.Field.Type)
+		}
+		if readers = append(readers, reader); inStruct && len(field.Children) == 0 {
+			r.scouts = append(r.scouts, reader)
+		}
+	}
+	return readers, nil
+}
+
+// plan settles how many rows each record gets.
+func (r *parquetRecords) plan(pages *file.Reader) {
+	var size int64
+	var groups []int64
+	for _, group := range pages.MetaData().RowGroups {
+		size, groups = size+group.TotalByteSize, append(groups, group.NumRows)
+	}
+	r.runs, r.step = []int64{pages.NumRows()}, rowsPerBatch(pages.NumRows(), size)
+	for i := range pages.MetaData().Schema.NumColumns() {
+		// Arrow v17 loses its place in such a page if it stops half way, so it must read whole row groups.
+		if pages.MetaData().Schema.Column(i).PhysicalType() == parquet.Types.Int64 && usesEncoding(pages, i, parquet.Encodings.DeltaBinaryPacked) {
+			r.runs, r.step = groups, pages.NumRows()
+		}
+	}
+}
+
+func (r *parquetRecords) read() (arrow.Record, error) {
+	for len(r.runs) > 0 && r.runs[0] == 0 {
+		r.runs = r.runs[1:]
+	}
+	if len(r.runs) == 0 {
+		return nil, io.EOF
+	}
+	rows := min(r.runs[0], r.step)
+	r.runs[0] -= rows
+	for _, scout := range r.scouts {
+		if err := scout.LoadBatch(rows); err != nil {
+			return nil, fmt.Errorf("reading a struct: %w", err)
+		}
+	}
+	arrays := make([]arrow.Array, len(r.columns))
+	for i, column := range r.columns {
+		values, err := column.NextBatch(rows)
+		if err != nil || len(values.Chunks()) != 1 || int64(values.Len()) != rows {
+			return nil, fmt.Errorf("reading a column: %w", cmp.Or(err, io.ErrUnexpectedEOF))
+		}
+		arrays[i] = values.Chunk(0)
+	}
+	return array.NewRecord(r.schema, arrays, rows), nil
+}
+
+func usesEncoding(pages *file.Reader, column int, encoding parquet.Encoding) bool {
+	for _, group := range pages.MetaData().RowGroups {
+		for _, used := range group.Columns[column].MetaData.Encodings {
+			if parquet.Encoding(used) == encoding {
+				return true
 			}
 		}
-		record, err := records.Read()
-		if err == io.EOF && int64(d.row) < pages.NumRows() {
-			err = io.ErrUnexpectedEOF
-		}
-		return record, err
 	}
-	return nil
+	return false
 }
 
 func openPages(content *io.SectionReader) (*file.Reader, error) {
@@ -96,45 +189,22 @@ func dropDictionaries(fields []pqarrow.SchemaField) (found bool) {
 	return found
 }
 
-// newScouts serves to meet Arrow's panics on the caller's goroutine, since it opens all columns, and decodes the members
-// of structs, on goroutines of its own. It opens every field, innermost first, and returns a second reader for each
-// leaf inside a struct, to be kept a step ahead of the real one.
-func newScouts(ctx context.Context, columns pqarrow.FileReader, fields []pqarrow.SchemaField, inStruct bool) (scouts []*pqarrow.ColumnReader, err error) {
-	columns.Manifest = &pqarrow.SchemaManifest{Fields: fields}
-	for i, field := range fields {
-		inner, err := newScouts(ctx, columns, field.Children, inStruct || field.Field.Type.ID() == arrow.STRUCT)
-		if err != nil {
-			return nil, err
-		}
-		reader, err := columns.GetColumn(ctx, i)
-		if err != nil {
-			return nil, err
-		}
-		if reader == nil {
-			return nil, fmt.Errorf("a column has the unknown type %s", field.Field.Type)
-		}
-		if scouts = append(scouts, inner...); inStruct && len(field.Children) == 0 {
-			scouts = append(scouts, reader)
-		}
-	}
-	return scouts, nil
-}
-
 // checkDecodable names the options of Parquet that Arrow v17 lacks, which would otherwise look like damage.
-func checkDecodable(name string, pages *file.Reader) error {
+func checkDecodable(name string, opener *pqarrow.FileReader) error {
+	pages := opener.ParquetReader()
 	for _, group := range pages.MetaData().RowGroups {
 		for _, column := range group.Columns {
-			chunk := column.MetaData
-			if _, err := compress.GetCodec(compress.Compression(chunk.Codec)); err != nil {
-				return usererr.New("%s uses %s compression, which Sluice cannot read", name, chunk.Codec).
+			if _, err := compress.GetCodec(compress.Compression(column.MetaData.Codec)); err != nil {
+				return usererr.New("%s uses %s compression, which Sluice cannot read", name, column.MetaData.Codec).
 					Then("write it again with snappy, zstd, gzip, brotli or LZ4_RAW")
 			}
-			for _, encoding := range chunk.Encodings {
-				if encoding.String() == "BYTE_STREAM_SPLIT" {
-					return usererr.New("%s stores the column %q as BYTE_STREAM_SPLIT, which Sluice cannot read", name, strings.Join(chunk.PathInSchema, ".")).
-						Then("write it again with PARQUET_VERSION V1 in DuckDB, or without use_byte_stream_split in pandas")
-				}
-			}
+		}
+	}
+	for i := range pages.MetaData().Schema.NumColumns() {
+		isThis := func(field pqarrow.SchemaField) bool { return isFloats(field) && field.ColIndex == i }
+		if usesEncoding(pages, i, byteStreamSplit) && !slices.ContainsFunc(opener.Manifest.Fields, isThis) {
+			return usererr.New("%s stores %q as BYTE_STREAM_SPLIT, which Sluice reads only in plain columns of floats", name, pages.MetaData().Schema.Column(i).Path()).
+				Then("write it again with PARQUET_VERSION V1 in DuckDB, or without use_byte_stream_split in pandas")
 		}
 	}
 	return nil

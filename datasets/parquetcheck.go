@@ -102,6 +102,9 @@ func checkParquet(content *io.SectionReader, footer *metadata.FileMetaData) erro
 			if err != nil {
 				return err
 			}
+			if group.NumRows < 0 || group.NumRows > chunk.NumValues() {
+				return errFalseSize
+			}
 			if err := checkPages(content, chunk); err != nil {
 				return err
 			}

@@ -32,4 +32,9 @@ if "duckdb" in sys.argv:
 
     duckdb.sql("COPY (FROM 'rows-polars.parquet') TO 'rows-duckdb.parquet'")
     duckdb.sql("COPY (FROM 'rows-polars.parquet') TO 'rows-duckdb-lz4.parquet' (COMPRESSION lz4)")
-    duckdb.sql("COPY (FROM 'rows-polars.parquet') TO 'split-duckdb.parquet' (PARQUET_VERSION V2)")
+    duckdb.sql("COPY (FROM 'rows-polars.parquet') TO 'rows-duckdb-v2.parquet' (PARQUET_VERSION V2)")
+    duckdb.sql("COPY (SELECT [lat] AS lats FROM 'rows-polars.parquet') TO 'split-list-duckdb.parquet' (PARQUET_VERSION V2)")
+    duckdb.sql(
+        "COPY (SELECT nullif(range, 1) AS n, (n / 2)::FLOAT AS half FROM range(5000))"
+        " TO 'counting-duckdb-v2.parquet' (PARQUET_VERSION V2, COMPRESSION zstd)"
+    )
