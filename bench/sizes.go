@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"runtime"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 
 	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/home"
 	"github.com/sluiceml/sluice/internal/steps"
@@ -38,26 +41,58 @@ func (b *bench) corpus(corpus generate.Corpus) string {
 
 // sizesGrowth runs each job on 100,000 rows and on a million. The jobs that use a model use the same one for both.
 func sizesGrowth(b *bench) {
-	out := b.temp("out.csv")
-	jobs := []string{"train --model linear", "train --model cnn", "predict", "evaluate", "anonymize"}
-	run := func(rows int) []measured {
-		table := b.corpus(descriptions(rows))
-		train := func(args ...string) measured {
+	table, out, model := b.temp("corpus.csv"), b.temp("out.csv"), b.temp("model.sluice")
+	answers, traffic, tagger := b.temp("answers.csv"), b.temp("traffic.csv"), b.temp("tagger.sluice")
+	b.sluice(b.trainArgs(b.corpus(generate.Corpus{Rows: 50_000, Classes: 500, Words: 8, Seed: 2}), "--model", "linear")...)
+	b.sluice("models", "export", "bench", "--out", model)
+	b.must(os.WriteFile(b.temp("requests.txt"), []byte(strings.Join(generate.Requests(1, 500), "\n")), 0o600))
+	b.sluice("entities", "train", b.temp("requests.txt"), "--name", "tagger")
+	b.sluice("models", "export", "tagger", "--out", tagger)
+	jobs := []struct {
+		name string
+		args []string
+	}{
+		{"train --model linear", b.trainArgs(table, "--model", "linear")},
+		{"train --model cnn", b.trainArgs(table, "--model", "cnn")},
+		{"predict", []string{"predict", model, table, "--out", out}},
+		{"evaluate", []string{"evaluate", model, table}},
+		{"calibrate", []string{"calibrate", model, table, "--name", "fresh"}},
+		{"audit", []string{"audit", model, table, "--out", out}},
+		{"anonymize", []string{"anonymize", table, "--text", "text", "--out", out}},
+		{"embed", []string{"embed", table, "--text", "text", "--out", b.temp("vectors.bin")}},
+		{"entities tag", []string{"entities", "tag", tagger, table, "--out", out}},
+		{"label aggregate", []string{"label", "aggregate", answers, "--out", out}},
+		{"monitor", []string{"monitor", traffic, "--out", b.temp("dashboard.html")}},
+	}
+	var runs [2][]measured
+	for size, rows := range []int{100_000, 1_000_000} {
+		b.corpus(descriptions(rows))
+		b.writeAnswers(answers, rows)
+		b.must(atomicfile.Write(traffic, atomicfile.Private, generate.Traffic{Days: 28, Seed: 1, Busiest: float64(rows) / 2900}.WriteCSV))
+		for _, job := range jobs {
 			b.freshHome()
-			return b.sluice(b.trainArgs(table, args...)...)
+			runs[size] = append(runs[size], b.sluice(job.args...))
 		}
-		model, runs := b.temp("model.sluice"), []measured{train("--model", "linear")}
-		if _, err := os.Stat(model); err != nil {
-			b.sluice("models", "export", "bench", "--out", model)
-		}
-		return append(runs, train("--model", "cnn"), b.sluice("predict", model, table, "--out", out),
-			b.sluice("evaluate", model, table), b.sluice("anonymize", table, "--text", "text", "--out", out))
 	}
-	small, large := run(100_000), run(1_000_000)
 	for i, job := range jobs {
-		b.alone(fmt.Sprintf("`%s`, from 100,000 descriptions to a million", job), "%.1f s to %.1f s (%.1fx), %.0f MiB to %.0f MiB (%.1fx)",
-			small[i].wall, large[i].wall, large[i].wall/small[i].wall, small[i].peakMiB, large[i].peakMiB, large[i].peakMiB/small[i].peakMiB)
+		small, large := runs[0][i], runs[1][i]
+		b.alone(fmt.Sprintf("`%s`, from 100,000 rows to a million", job.name), "%.1f s to %.1f s (%.1fx), %.0f MiB to %.0f MiB (%.1fx)",
+			small.wall, large.wall, large.wall/small.wall, small.peakMiB, large.peakMiB, large.peakMiB/small.peakMiB)
 	}
+}
+
+// writeAnswers writes four answers to each task, from a crowd of 200 who are right three times in four.
+func (b *bench) writeAnswers(path string, count int) {
+	const labels, workers = 20, 200
+	random, table := rand.New(rand.NewPCG(1, 1)), []byte("task,worker,label\n")
+	for i := range count {
+		label := i / 4 % labels
+		if random.IntN(4) == 0 {
+			label = random.IntN(labels)
+		}
+		table = fmt.Appendf(table, "t%d,w%d,c%d\n", i/4, i%4*workers/4+random.IntN(workers/4), label)
+	}
+	b.must(os.WriteFile(path, table, 0o600))
 }
 
 func sizesSnapshot(b *bench) {
