@@ -129,7 +129,7 @@ func decode[R any](b *bench, m measured) R {
 
 // rate prints two rates, of which the higher is the faster.
 func (b *bench) rate(what string, ours, theirs float64) {
-	b.row(what, humanize.Comma(int64(ours)), humanize.Comma(int64(theirs)), fmt.Sprintf("%.1fx", ours/theirs))
+	b.row(what, humanize.Comma(int64(ours)), humanize.Comma(int64(theirs)), fmt.Sprintf("%.2fx", ours/theirs))
 }
 
 // seconds prints two durations.

@@ -19,14 +19,17 @@ func benchClickHouse(protocol string, start func(testing.TB) *clickhousetest.Ser
 	return func(b *bench) {
 		tickets := generate.Desk{Rows: 20_000, Seed: 1}.Tickets()
 		b.must(atomicfile.Write(b.temp("train.csv"), atomicfile.Private, func(w io.Writer) error { return generate.WriteTickets(w, tickets[:3000]) }))
-		b.sluice("train", b.temp("train.csv"), "--text", "text", "--label", "topic", "--model", "linear", "--name", "topics")
+		b.sluice("train", b.temp("train.csv"), "--text", "text", "--label", "topic", "--model", "linear", "--name", "linear")
+		b.sluice("train", b.temp("train.csv"), "--text", "text", "--label", "topic", "--name", "ensemble")
 		testing.Init()
 		done := false
 		testing.Benchmark(func(host *testing.B) { // It lends the engine a testing.TB.
 			if !done {
 				fillWarehouse(host, start(host), tickets)
 				b.snapshotRate("ClickHouse, "+protocol+": into a snapshot, not anonymized", "clickhouse:tickets", "topic", warehouseRows)
-				b.scoreTable(protocol)
+				b.copyTable("clickhouse:SELECT id, text FROM tickets", b.temp("tickets.csv"))
+				b.scoreTable(protocol, "ensemble")
+				b.scoreTable(protocol, "linear")
 				done = true
 			}
 		})
@@ -50,15 +53,14 @@ func fillWarehouse(host testing.TB, server *clickhousetest.Server, tickets []gen
 	server.Exec(host, "OPTIMIZE TABLE tickets FINAL") // or merges would go on during the measurements
 }
 
-func (b *bench) scoreTable(protocol string) {
+func (b *bench) scoreTable(protocol, model string) {
 	score := func(data, out string) measured {
-		return b.sluice("predict", "topics", data, "--id", "id", "--out", out)
+		return b.sluice("predict", model, data, "--id", "id", "--out", out)
 	}
-	b.copyTable("clickhouse:SELECT id, text FROM tickets", b.temp("tickets.csv"))
 	files := fastest(2, func() measured { return score(b.temp("tickets.csv"), b.temp("scored.csv")) })
 	tables := fastest(2, func() measured { return score("clickhouse:SELECT id, text FROM tickets", "clickhouse:scored") })
 	half := score(fmt.Sprintf("clickhouse:SELECT id, text FROM tickets LIMIT %d", warehouseRows/2), "clickhouse:half")
-	what := "ClickHouse, " + protocol + ": scoring table to table"
+	what := "ClickHouse, " + protocol + ", " + model + ": scoring table to table"
 	b.rate(what+" against file to file, rows/s", warehouseRows/tables.wall, warehouseRows/files.wall)
 	b.rate(what+" against file to file, rows a CPU-second of Sluice", warehouseRows/tables.cpu, warehouseRows/files.cpu)
 	b.alone(what+", peak memory for half the rows and for all", "%.0f MiB, %.0f MiB", half.peakMiB, tables.peakMiB)
