@@ -43,5 +43,5 @@ func (b *bench) againstSVM(set, table, test string) {
 	standard := b.sluice(b.trainArgs(table, "--test", test)...)
 	score("the default job", standard)
 	b.alone(set+": the default job on all cores", "%.0f s, %.0f MiB, coverage %.3f", standard.wall, standard.peakMiB, decode[trainedModel](b, standard).Test.Coverage)
-	b.rate(set+": its prediction from file to file, rows/s on one thread, against the SVM", b.scoringRate(b.repeated(test, 20), "1"), peer.Predict)
+	b.rate(set+": its prediction from file to file, rows/s on one thread, against the SVM", b.scoringRate(b.repeated(test), "1"), peer.Predict)
 }

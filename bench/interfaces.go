@@ -16,7 +16,7 @@ func benchInterfaces(b *bench) {
 	table, test := b.data("text/banking77/train.csv"), b.data("text/banking77/test.csv")
 	svm := decode[svmRun](b, b.peer("classify.py", "svm", table, test)).Predict
 	b.sluice(b.trainArgs(table)...)
-	few, many := b.firstRows(test, 100), b.repeated(test, 20)
+	few, many := b.firstRows(test, 100), b.repeated(test)
 	rows := float64(len(b.csvRows(many)) - 1)
 	report := func(how string, small measured, rate float64) {
 		b.alone("scoring "+how+": 100 rows", "%.1f ms", 1e3*small.wall)

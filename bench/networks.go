@@ -43,8 +43,9 @@ func (b *bench) headerAndRows(table string) (header, rows []byte) {
 	return content[:end], content[end:]
 }
 
-// repeated returns a table of about so many megabytes, made of another's rows over and over.
-func (b *bench) repeated(table string, megabytes int) string {
+// repeated returns a large table, made of another's rows over and over.
+func (b *bench) repeated(table string) string {
+	const megabytes = 20
 	header, rows := b.headerAndRows(table)
 	path := b.temp("repeated.csv")
 	b.must(os.WriteFile(path, slices.Concat(header, bytes.Repeat(rows, megabytes<<20/len(rows)+1)), 0o600))
@@ -113,7 +114,7 @@ func benchNetwork(network string, epochs int, on processor) func(*bench) {
 			two, one := b.trainingRate(table, network, "2", epochs), b.trainingRate(table, network, "1", epochs)
 			b.rate(what+"training, rows/s on one thread, against PyTorch", one, torch.Train)
 			b.rate(what+"training on two threads, against ours on one", two, one)
-			large := b.repeated(table, 20)
+			large := b.repeated(table)
 			two, one = b.scoringRate(large, "2"), b.scoringRate(large, "1")
 			b.rate(what+"prediction from file to file, rows/s on one thread, against PyTorch", one, 1/(1/torch.Predict+1/reading))
 			b.rate(what+"prediction on two threads, against ours on one", two, one)

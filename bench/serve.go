@@ -55,7 +55,7 @@ func benchServe(b *bench) {
 	b.sluice(b.trainArgs(table)...)
 	b.sluice("calibrate", "bench", test) // a second version, to promote under load
 	b.sluice("models", "promote", "bench@1")
-	many := b.repeated(test, 20)
+	many := b.repeated(test)
 	fileRate := b.scoringRate(many, strconv.Itoa(runtime.GOMAXPROCS(0)))
 	s := b.serve()
 	defer b.atExit()
