@@ -52,7 +52,9 @@ func (s subject) result(u *user, stdout string) string {
 	case s.kind == "entities-train":
 		return u.run("entities", "tag", decodeJSON[struct{ Model string }](u.t, stdout).Model, "new.csv")
 	}
-	return u.run("predict", decodeJSON[trained](u.t, stdout).Model, "tickets.csv", "--id", "id", "--scores", "--out", "-")
+	// A run that ends before its fault is followed by one that registers the same model as the next version.
+	model := decodeJSON[trained](u.t, stdout).Model
+	return strings.ReplaceAll(u.run("predict", model, "tickets.csv", "--id", "id", "--scores", "--out", "-"), model, "MODEL")
 }
 
 // withEveryJob returns a user who has each subject's job and data, and a model.

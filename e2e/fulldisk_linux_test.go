@@ -127,8 +127,8 @@ func TestAFullDiskIsNamedAndNothingIsLost(t *testing.T) {
 			got := s.result(u, u.run(s.command()...))
 			u.home = newUser(t).home
 			must.Succeed(t, os.CopyFS(filepath.Join(u.home, "store"), os.DirFS(filepath.Join(original.home, "store"))))
-			if got != s.result(u, u.run(s.command()...)) {
-				t.Error("the result differs from that of an unbroken run")
+			if want := s.result(u, u.run(s.command()...)); got != want {
+				t.Errorf("the result differs from that of an unbroken run:\n%.400s\n%.400s\nThe run on the full disk said:\n%s", got, want, p.stderr.String())
 			}
 		})
 	}
