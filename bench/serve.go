@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"os"
 	"os/exec"
@@ -36,7 +35,8 @@ end
 // server is a running `sluice serve` of the model "bench".
 type server struct {
 	*bench
-	url string
+	url    string
+	answer *bytes.Buffer
 }
 
 // serve starts a server, which runs until b.atExit is called.
@@ -47,7 +47,7 @@ func (b *bench) serve(flags ...string) server {
 	b.atExit = func() { _ = command.Process.Kill() } // It may have ended already.
 	var started struct{ URL string }
 	b.must(json.NewDecoder(stdout).Decode(&started))
-	return server{b, started.URL}
+	return server{b, started.URL, new(bytes.Buffer)}
 }
 
 func benchServe(b *bench) {
@@ -95,14 +95,16 @@ func (b *bench) bodies(table string, rows int) (bodies [][]byte) {
 
 func (s server) predictURL() string { return s.url + "/v1/models/bench/predict" }
 
+// read returns an answer, which is valid until the next. The client shares the server's cores, so it makes no garbage.
 func (s server) read(response *http.Response, err error) []byte {
 	s.must(err)
-	body, err := io.ReadAll(response.Body)
+	s.answer.Reset()
+	_, err = s.answer.ReadFrom(response.Body)
 	s.must(errors.Join(err, response.Body.Close()))
 	if response.StatusCode != http.StatusOK {
-		s.must(fmt.Errorf("status %d: %s", response.StatusCode, body))
+		s.must(fmt.Errorf("status %d: %s", response.StatusCode, s.answer))
 	}
-	return body
+	return s.answer.Bytes()
 }
 
 // post sends one request after another, and returns the seconds that each took.

@@ -24,7 +24,7 @@ const (
 // File is a file that nobody sees until it is committed.
 type File struct {
 	*bufio.Writer
-	temp    *os.File
+	temp    *draining
 	path    string
 	release func()
 }
@@ -43,11 +43,12 @@ func Create(path string, mode fs.FileMode) (*File, error) {
 		removeLeftovers(path)
 	}
 	name := filepath.Join(filepath.Dir(path), tempPrefix(path)+rand.Text()[:randomLetters]+TempSuffix)
-	temp, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
 	if err != nil {
 		return nil, err
 	}
 	release, _ := claim(name) // Where there are no locks, nobody can claim it as a leftover either.
+	temp := newDraining(file)
 	return &File{Writer: bufio.NewWriterSize(temp, 1<<18), temp: temp, path: path, release: release}, nil
 }
 
@@ -69,17 +70,17 @@ func (f *File) CommitNew() error { return f.publish(os.Link) }
 
 // Abort removes the temporary file. It leaves a committed file alone.
 func (f *File) Abort() {
-	_ = f.temp.Close()
-	_ = os.Remove(f.temp.Name())
+	_ = f.temp.close()
+	_ = os.Remove(f.temp.file.Name())
 	f.release()
 }
 
 func (f *File) publish(move func(from, to string) error) error {
 	defer f.Abort()
-	if err := errors.Join(f.Flush(), f.temp.Sync(), f.temp.Close()); err != nil {
+	if err := errors.Join(f.Flush(), f.temp.sync(), f.temp.close()); err != nil {
 		return err
 	}
-	if err := move(f.temp.Name(), f.path); err != nil {
+	if err := move(f.temp.file.Name(), f.path); err != nil {
 		return err
 	}
 	return syncFolder(filepath.Dir(f.path))
