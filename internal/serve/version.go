@@ -13,7 +13,7 @@ import (
 )
 
 // A scorer takes a chunk of rows at a time. A batch so spreads over the cores, and single rows get in between.
-const leastChunkRows, mostChunkRows = 16, 256
+const leastChunkRows, mostChunkRows = 16, 512
 
 // version is a model with its rules, ready to answer. A request keeps the one that it began with.
 type version struct {

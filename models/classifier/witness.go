@@ -31,8 +31,8 @@ type testimony struct {
 }
 
 func (c *Classifier) newWitness() *witness {
-	// A chunk's probabilities should stay in the cache, and its rows be enough to fill a matrix product.
-	const cellsPerChunk, fewestRows, mostRows = 1 << 16, 64, 512
+	// A chunk's probabilities should stay in the cache, and its rows be enough to repay bringing each member's tables there.
+	const cellsPerChunk, fewestRows, mostRows = 1 << 18, 64, 4096
 	w := &witness{text: c.Text.newVoter(), reader: c.Lexicon.NewReader(), chunk: min(max(cellsPerChunk/c.Text.Vote.Classes, fewestRows), mostRows)}
 	if c.Blank != nil {
 		w.blank = c.Blank.newVoter()

@@ -72,7 +72,7 @@ func parseAnnotations(text, cell string) (example *entities.Example, ok bool) {
 	}
 	example = &entities.Example{Text: text}
 	for _, result := range annotations[len(annotations)-1].Result {
-		if result.Type != "labels" {
+		if !strings.EqualFold(strings.TrimSpace(result.Type), "labels") {
 			continue
 		}
 		var r region
