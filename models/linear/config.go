@@ -6,6 +6,7 @@
 //   - Sixteen classes are fitted at once, so that a feature's weights fill one cache line.
 //   - A row is a weighted sum of its words, each a fixed vector of character n-grams, and its norm leaves out the
 //     products of different words. A word's contribution to the scores can therefore be cached.
+//   - The passes are few, so the result is the mean of the weights after each of the later ones.
 //   - The weights of naive Bayes are added afterwards. The margins rest on a few hard rows; these count them all.
 //   - Data too large for memory is read once, a chunk at a time. Each chunk pulls the weights from where the last one
 //     left them, less hard as the rows run out.

@@ -30,6 +30,8 @@ type problem struct {
 type solver struct {
 	problem
 	weights      kernels.Matrix // (features, width)
+	earlier      []float32      // the sum of the weights after some earlier passes
+	remembered   float32        // how many those are
 	scores, step lanes
 	duals        []lanes // per row
 	idle         []bool  // per row: whether it was far from every margin when last seen
@@ -53,9 +55,13 @@ func (s *solver) solve(ctx context.Context, p problem) error {
 	for first := 0; first < len(p.rows); first += runRows {
 		s.runs = append(s.runs, first)
 	}
+	s.earlier = s.earlier[:0]
 	for pass := range p.passes {
 		if err := ctx.Err(); err != nil {
 			return err
+		}
+		if pass > p.passes/2 {
+			s.remember()
 		}
 		wake := pass%wakePeriod == 0
 		s.moved, s.total = 0, 0
@@ -72,7 +78,22 @@ func (s *solver) solve(ctx context.Context, p problem) error {
 		// The first pass needs no shuffle: examples come shuffled.
 		s.random.Shuffle(len(s.runs), func(i, j int) { s.runs[i], s.runs[j] = s.runs[j], s.runs[i] })
 	}
+	if len(s.earlier) > 0 {
+		kernels.Axpy(1, s.earlier, s.weights.Data)
+		kernels.Affine(s.weights.Data, 1/(s.remembered+1), 0)
+	}
 	return nil
+}
+
+// remember adds the weights to those that the result is the mean of. Short of convergence, the last few steps can leave
+// one class's common features so high that it takes a twentieth of all rows.
+func (s *solver) remember() {
+	if len(s.earlier) == 0 {
+		s.earlier, s.remembered = append(s.earlier, s.weights.Data...), 1
+		return
+	}
+	kernels.Axpy(1, s.weights.Data, s.earlier)
+	s.remembered++
 }
 
 // update takes one step for a row in every class of the group, and reports whether it is near or inside any margin.

@@ -29,7 +29,7 @@ func (s Settings) quotas(profile Profile) []quota {
 	// The costliest go first, so that cheap trials fill the cores at the end of a rung.
 	quotas := map[Effort][]quota{
 		Quick:    {{bilstm, []int{1}}, {lstm, []int{1}}, {cnn, []int{1}}, {linear, []int{1}}},
-		Standard: {{bilstm, []int{4, 2}}, {lstm, []int{2, 1}}, {cnn, []int{6, 3}}, {linear, []int{4, 2}}},
+		Standard: {{bilstm, []int{4, 2}}, {lstm, []int{2, 1}}, {cnn, []int{6, 3}}, {linear, []int{5, 2}}},
 		Thorough: {{bilstm, []int{10, 5, 3}}, {lstm, []int{4, 2, 1}}, {cnn, []int{14, 7, 4}}, {linear, []int{8, 4, 2}}},
 	}[s.Effort]
 	// On long texts and with many classes, a BiLSTM costs several CNNs and is the weaker of the two.

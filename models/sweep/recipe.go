@@ -70,8 +70,8 @@ func linearVariants() []func(*linear.Config) {
 		func(c *linear.Config) { c.C, c.Bayes = c.C*0.3, 0 },
 		func(c *linear.Config) { c.C, c.Bayes = c.C*3, c.Bayes*2 },
 		func(c *linear.Config) { c.SkipGrams, c.Balance = c.SkipGrams+2, 0.5 },
+		func(c *linear.Config) { c.WordGrams, c.SkipGrams, c.CharGrams = 1, 0, 0 }, // for keywords and codes, whose order and spelling say nothing
 		func(c *linear.Config) { c.Lead, c.Balance = 2-c.Lead, 0 },
-		func(c *linear.Config) { c.WordGrams, c.CharGrams = 1, 4 },
 		func(c *linear.Config) { c.Loss, c.C = linear.Logistic, c.C*20 },
 		func(c *linear.Config) { c.C *= 0.1 },
 	}
