@@ -14,22 +14,26 @@ import (
 func decisionSets() []string { return []string{"banking77", "clinc150", "thucnews"} }
 
 // benchCoverage splits each set afresh, since an official test set is not a random sample of its training set.
+// One error more or less among the calibration rows moves coverage by points, so it takes several splits.
 func benchCoverage(b *bench) {
+	const splits = 4
 	for _, set := range decisionSets() {
 		training, test := b.csvRows(b.data("text/"+set+"/train.csv")), b.csvRows(b.data("text/"+set+"/test.csv"))
-		rows := slices.Concat(training[1:], test[1:])
-		rand.New(rand.NewPCG(1, 1)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-		trainPath, testPath := b.temp("train.csv"), b.temp("test.csv")
-		b.writeRows(trainPath, slices.Concat(training[:1], rows[:len(training)-1]))
-		b.writeRows(testPath, slices.Concat(training[:1], rows[len(training)-1:]))
+		for seed := uint64(1); seed <= splits; seed++ {
+			rows := shuffled(slices.Concat(training[1:], test[1:]), seed)
+			trainPath, testPath := b.temp("train.csv"), b.temp("test.csv")
+			b.writeRows(trainPath, slices.Concat(training[:1], rows[:len(training)-1]))
+			b.writeRows(testPath, slices.Concat(training[:1], rows[len(training)-1:]))
 
-		b.freshHome()
-		ours := decode[train.Result](b, b.sluice(b.trainArgs(trainPath, "--test", testPath)...)).Test
-		peer := decode[struct {
-			Coverage float64 `json:"coverage_at_96"`
-		}](b, b.peer("classify.py", "svm", trainPath, testPath))
-		b.quality(set+", fresh split: coverage as promised, against the SVM's with hindsight", ours.Coverage, peer.Coverage)
-		b.alone(set+", fresh split: automatic rows that are right", "%.3f", ours.AutoPrecision)
+			b.freshHome()
+			ours := decode[train.Result](b, b.sluice(b.trainArgs(trainPath, "--test", testPath)...)).Test
+			peer := decode[struct {
+				Coverage float64 `json:"coverage_at_96"`
+			}](b, b.peer("classify.py", "svm", trainPath, testPath))
+			what := fmt.Sprintf("%s, fresh split %d: ", set, seed)
+			b.quality(what+"coverage as promised, against the SVM's with hindsight", ours.Coverage, peer.Coverage)
+			b.alone(what+"automatic rows that are right", "%.3f", ours.AutoPrecision)
+		}
 	}
 }
 

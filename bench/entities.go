@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -84,8 +83,7 @@ func (b *bench) drawSupports(what string, pool []entities.Example, test string) 
 
 // drawSupport takes texts in a random order, while they have a type that still lacks examples, the rarest types first.
 func drawSupport(pool []entities.Example, shots int, seed uint64) (support []entities.Example) {
-	pool = slices.Clone(pool)
-	rand.New(rand.NewPCG(seed, 1)).Shuffle(len(pool), func(i, j int) { pool[i], pool[j] = pool[j], pool[i] })
+	pool = shuffled(pool, seed)
 	count := func(examples []entities.Example, label string) (n int) {
 		for _, example := range examples {
 			for _, span := range example.Spans {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/csv"
 	"fmt"
-	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
@@ -39,9 +38,7 @@ func labelAggregate(b *bench) {
 // labelLoop starts from 1,000 labels and spends 3,000 more, with twenty simulated labellers of whom four answer at random.
 func labelLoop(name string) func(*bench) {
 	return func(b *bench) {
-		rows := b.csvRows(b.data("text/" + name + "/train.csv"))
-		header, rows := rows[:1], rows[1:]
-		rand.New(rand.NewPCG(1, 1)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
+		header, rows := b.shuffledRows("text/" + name + "/train.csv")
 		b.writeRows(b.temp("labelled.csv"), slices.Concat(header, rows[:1000]))
 		b.writeRows(b.temp("pool.csv"), slices.Concat(header, rows[1000:]))
 		labels := map[string]string{}

@@ -9,9 +9,13 @@ import (
 // shuffledRows returns a table's header, and its rows in a fixed random order.
 func (b *bench) shuffledRows(table string) (header, rows [][]string) {
 	all := b.csvRows(b.data(table))
-	header, rows = all[:1], all[1:]
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
-	return header, rows
+	return all[:1], shuffled(all[1:], 1)
+}
+
+func shuffled[T any](items []T, seed uint64) []T {
+	items = slices.Clone(items)
+	rand.New(rand.NewPCG(seed, 1)).Shuffle(len(items), func(i, j int) { items[i], items[j] = items[j], items[i] })
+	return items
 }
 
 func (b *bench) testAccuracy(table, test string, more ...string) float64 {

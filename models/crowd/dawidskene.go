@@ -12,7 +12,7 @@ const DefaultCut = 0.97
 
 const (
 	maxIterations = 100
-	converged     = 1e-4 // the largest change of any posterior at which EM stops
+	converged     = 1e-5 // the mean change of a task's posterior at which EM stops
 	fewLabels     = 10   // up to this many labels, one that nobody gave may still be the truth
 	skillPrior    = 4    // answers at the crowd's accuracy that every worker starts with
 )
@@ -189,30 +189,40 @@ func (m *confusion) chanceRight(worker, truth int32, at cell) float64 {
 }
 
 // logJoint appends to out, for each candidate of task i, its log prior plus weight times the answers' log likelihood.
-func (m *confusion) logJoint(out []float64, i int, weight float64) []float64 {
+// Unless it is nil, known remembers the log chances by workerSaid; a zero there is yet to be computed.
+func (m *confusion) logJoint(out []float64, i int, weight float64, known []float64) []float64 {
 	t, ballots := m.tasks[i], m.ballots[i]
 	for k, truth := range t.candidates {
 		var evidence float64
 		for j, b := range ballots {
-			evidence += b.weight * math.Log(m.chance(b, truth, t.cells[k*len(ballots)+j]))
+			at := t.cells[k*len(ballots)+j]
+			if known == nil {
+				evidence += b.weight * math.Log(m.chance(b, truth, at))
+				continue
+			}
+			if known[at.workerSaid] == 0 {
+				known[at.workerSaid] = math.Log(m.chance(b, truth, at))
+			}
+			evidence += b.weight * known[at.workerSaid]
 		}
 		out = append(out, math.Log(m.prior[truth])+weight*evidence)
 	}
 	return out
 }
 
-// expect updates the posteriors and returns the largest change.
+// expect updates the posteriors and returns their mean change: the largest would grow with the number of tasks.
 func (m *confusion) expect() (change float64) {
 	var joint []float64
+	known := make([]float64, len(m.workerSaid.values))
 	for i, t := range m.tasks {
-		joint = m.logJoint(joint[:0], i, 1)
+		joint = m.logJoint(joint[:0], i, 1, known)
 		total := floats.LogSumExp(joint)
 		for k, score := range joint {
 			p := math.Exp(score - total)
-			change, t.posterior[k] = max(change, math.Abs(p-t.posterior[k])), p
+			change, t.posterior[k] = change+math.Abs(p-t.posterior[k]), p
 		}
 	}
-	return change
+	return change / float64(max(len(m.tasks), 1))
 }
 
 // sharedError estimates the correlation between two answers to one task: a hard row misleads everybody. Errors are
@@ -249,7 +259,7 @@ func (m *confusion) decide(i int, sharedError float64) (label int32, confidence 
 	weight := 1 / (1 + (votes-1)*sharedError)
 	m.count(i, -1)
 	defer m.count(i, 1)
-	joint := m.logJoint(nil, i, weight)
+	joint := m.logJoint(nil, i, weight, nil)
 	if len(t.candidates) < len(m.labels) {
 		joint = append(joint, m.logAllWrong(i, weight))
 	}
