@@ -16,9 +16,13 @@ func HashOf(row family.Row) uint64 {
 	if normalized == "" {
 		return 0
 	}
-	hash := xxh3.HashString(normalized)
-	for _, option := range row.Options {
-		hash = xxh3.HashStringSeed(option, hash+1)
+	return ExtendHash(xxh3.HashString(normalized), row.Options)
+}
+
+// ExtendHash folds values into a hash, in order. As HashOf rests on it, it must never change.
+func ExtendHash(hash uint64, values []string) uint64 {
+	for _, value := range values {
+		hash = xxh3.HashStringSeed(value, hash+1)
 	}
 	return hash
 }

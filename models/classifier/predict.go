@@ -3,8 +3,6 @@ package classifier
 import (
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/sluiceml/sluice/models/family"
 )
 
@@ -108,11 +106,5 @@ func (p *Predictor) PredictPrepared(inputs []Prepared, top int, visit func(i int
 
 // isSpotCheck depends on the row alone, so that every interface and every version of a model marks the same rows.
 func isSpotCheck(input Input) bool {
-	var hash uint64
-	for _, cells := range [][]string{input.Text, input.Options} {
-		for _, cell := range cells {
-			hash = xxh3.HashStringSeed(cell, hash+1)
-		}
-	}
-	return hash%SpotCheckOneIn == 0
+	return ExtendHash(ExtendHash(0, input.Text), input.Options)%SpotCheckOneIn == 0
 }

@@ -185,20 +185,13 @@ func unitOf(group, text string, options []string) uint64 {
 	return classifier.HashOf(family.Row{Text: text, Options: options})
 }
 
-func hashAll(hash uint64, values []string) uint64 {
-	for _, value := range values {
-		hash = xxh3.HashStringSeed(value, hash+1)
-	}
-	return hash
-}
-
 // contentHash covers all that an example holds.
 func contentHash(example *datasets.Example) uint64 {
 	seed := mix(example.Unit) ^ uint64(example.Time)
 	if example.FitOnly {
 		seed = mix(seed + 1)
 	}
-	return hashAll(hashAll(xxh3.HashStringSeed(example.Text, seed), example.Options), example.Labels)
+	return classifier.ExtendHash(classifier.ExtendHash(xxh3.HashStringSeed(example.Text, seed), example.Options), example.Labels)
 }
 
 // mix is SplitMix64's finalizer: it turns related numbers into unrelated ones.
