@@ -35,7 +35,7 @@ func generatedTraining(t *testing.T, rows int) Training {
 		}
 	}
 	targets := calibrate.Targets{Precision: 0.96, Recall: map[string]float64{"refund": 0.95}}
-	policy, err := calibrate.Tune(calibrate.Task{Classes: classes}, targets, nil)
+	policy, err := calibrate.Tune(calibrate.Task{Classes: classes}, targets, nil, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

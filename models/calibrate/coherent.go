@@ -14,6 +14,9 @@ func (p *Policy) Coherent(signals int) bool {
 	if slices.ContainsFunc(p.Guards, func(guard Guard) bool { return !allBelow(guard.Classes, classes) }) {
 		return false
 	}
+	if weights := len(p.Confidence.Familiar.Weights); weights > 0 && weights != signals {
+		return false
+	}
 	mostWeights := plainInputs + 1 + signals // with one for the lead
 	return len(p.Confidence.Weights) <= mostWeights && len(p.Confidence.Familiar.Scales) <= signals && p.coherentStages()
 }

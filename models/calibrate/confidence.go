@@ -102,15 +102,16 @@ type lesson struct {
 	unit     uint64
 }
 
-func fitConfidence(lessons []lesson) ConfidenceModel {
+func fitConfidence(lessons []lesson, signalWeights []float64) ConfidenceModel {
+	familiar := fitFamiliarity(lessons, signalWeights)
 	if len(lessons) == 0 {
-		return ConfidenceModel{}
+		return ConfidenceModel{Familiar: familiar}
 	}
 	inputs := plainInputs
 	if all := plainInputs + 1 + len(lessons[0].signals); heldOutLoss(lessons, all) < heldOutLoss(lessons, inputs) {
 		inputs = all
 	}
-	return ConfidenceModel{Weights: regress(lessons, inputs), Familiar: fitFamiliarity(lessons)}
+	return ConfidenceModel{Weights: regress(lessons, inputs), Familiar: familiar}
 }
 
 // heldOutLoss is the cross-validated log-loss of a regression on the first inputs.

@@ -11,7 +11,9 @@ import (
 // Its zero value finds every row familiar.
 type Familiarity struct {
 	Scales []Scale `json:"scales,omitempty"` // per signal
-	Edge   float64 `json:"edge"`             // the mean standardized signal at which the probability is a half
+	// Weights say how much each signal counts, and come to 1. Without them all count alike.
+	Weights []float64 `json:"weights,omitempty"`
+	Edge    float64   `json:"edge"` // the mean standardized signal at which the probability is a half
 	// Least is the probability far past the edge. Text that is strange may still be a known subject in new words.
 	Least float64 `json:"least,omitempty"`
 }
@@ -23,12 +25,12 @@ const (
 	leastFamiliar = 0.2 // low enough to stay below the loosest cut of any usual target
 )
 
-func fitFamiliarity(lessons []lesson) Familiarity {
+func fitFamiliarity(lessons []lesson, weights []float64) Familiarity {
 	right := slices.DeleteFunc(slices.Clone(lessons), func(l lesson) bool { return !l.right })
 	if len(right) < edgeLeastRows || len(right[0].signals) == 0 {
-		return Familiarity{}
+		return Familiarity{Weights: weights}
 	}
-	f := Familiarity{Least: leastFamiliar}
+	f := Familiarity{Weights: weights, Least: leastFamiliar}
 	values := make([]float64, len(right))
 	for signal := range right[0].signals {
 		for i, l := range right {
@@ -48,9 +50,13 @@ func fitFamiliarity(lessons []lesson) Familiarity {
 func (f *Familiarity) level(signals []float32) float64 {
 	sum := 0.0
 	for i, scale := range f.Scales {
-		sum += (float64(signals[i]) - scale.Mean) / scale.Spread
+		weight := 1 / float64(len(f.Scales))
+		if len(f.Weights) > 0 {
+			weight = f.Weights[i]
+		}
+		sum += weight * (float64(signals[i]) - scale.Mean) / scale.Spread
 	}
-	return sum / float64(len(f.Scales))
+	return sum
 }
 
 func (f *Familiarity) of(signals []float32) float64 {

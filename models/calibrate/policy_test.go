@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"pgregory.net/rapid"
 )
@@ -86,6 +87,24 @@ func TestStrangeTextGoesToReviewThoughTuningHadNoError(t *testing.T) {
 		policy.Decide(Evidence{[]float32{0.9997, 0.0001, 0.0001, 0.0001}, []float32{signal}}, 0, &decision)
 		if decision.Auto != want || decision.Strange == want || decision.Confidence < 0.1 {
 			t.Errorf("signal %v: %+v", signal, decision)
+		}
+	}
+}
+
+func TestOnlyASignalWithWeightMakesATextStrange(t *testing.T) {
+	rows := flawless.rows(seeded(0), 6000)
+	for i := range rows {
+		rows[i].Signals = append(rows[i].Signals, rows[len(rows)-1-i].Signals[0])
+	}
+	policy := must.Get(Tune(flatTask, at96, []float64{0, 1}, nil))
+	policy, _, err := policy.Recalibrate(at96, rows)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var decision Decision
+	for signals, want := range map[[2]float32]bool{{-9, 0}: false, {9, -4}: true} {
+		if policy.Decide(Evidence{[]float32{1, 0, 0, 0}, signals[:]}, 0, &decision); decision.Strange != want {
+			t.Errorf("signals %v: %+v", signals, decision)
 		}
 	}
 }

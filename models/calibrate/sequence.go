@@ -22,7 +22,7 @@ func floorFor(target float64) float64 { return logit(target / 2) }
 func loosestCut(rows []candidate, target, floor, slip float64) float64 {
 	rows = slices.DeleteFunc(rows, func(row candidate) bool { return row.score < floor })
 	slices.SortStableFunc(rows, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	sizes := plannedTests(rows, target, slip, 1-Level)
+	sizes, _ := plannedTests(rows, target, slip, 1-Level)
 	cut, significance := float64(never), 1-Level
 	var accepted trials
 	passesWith := func(size int, significance float64) bool {
@@ -55,7 +55,7 @@ func loosestCut(rows []candidate, target, floor, slip float64) float64 {
 // Bonferroni procedure for testing multiple endpoints", 2003).
 const fallbackSignificance = 0.015
 
-// fallbackSize returns how many rows that cut accepts, or 0 if there are too few for one.
+// fallbackSize returns how many rows that cut accepts, or 0 if they are so few that the stake would likely be lost.
 func fallbackSize(rows []candidate, planned []int, target, slip float64) int {
 	if len(planned) == 0 {
 		return 0
@@ -64,26 +64,25 @@ func fallbackSize(rows []candidate, planned []int, target, slip float64) int {
 	for end > 0 && rows[end-1].score == rows[end].score {
 		end--
 	}
-	if sizes := plannedTests(rows[:end], target, slip, fallbackSignificance); len(sizes) > 0 {
+	if sizes, risk := plannedTests(rows[:end], target, slip, fallbackSignificance); risk < 0.5 {
 		return sizes[0]
 	}
 	return 0
 }
 
-// plannedTests returns how many of the rows, which are sorted by falling score, each test accepts.
-// It reads confidences and never outcomes: that is what keeps the order of the tests fixed.
+// plannedTests returns how many of the rows, which are sorted by falling score, each test accepts, and the risk that
+// the first fails. It reads confidences and never outcomes: that is what keeps the order of the tests fixed.
 //
 // One failure ends the order, so no test is spent where it could fail by bad luck and gain little. The order starts
 // where passing is likeliest. From there it tests only the sizes that have just come to allow one more error.
 // Among doubtful rows errors soon outrun what is allowed, so there it tests every size.
-func plannedTests(rows []candidate, target, slip, significance float64) []int {
+func plannedTests(rows []candidate, target, slip, significance float64) (sizes []int, leastRisk float64) {
 	const (
 		safe     = 1e-12 // a start this safe is kept, so that even badly drifted rows certify something
-		caution  = 2     // confidence may well understate the errors by this factor
-		doubtful = 4     // times the rate of error that the target allows
+		caution  = 1.5   // confidence may well understate the errors by this factor
+		doubtful = 2     // times the rate of error that the target allows
 	)
 	slip = min(max(slip, (1-target)/8), (1-target)/2)
-	var sizes []int
 	units := map[uint64]bool{}
 	doubt, allowed, leastRisk := 0.0, -1.0, 2.0
 	for i, row := range rows {
@@ -108,5 +107,5 @@ func plannedTests(rows []candidate, target, slip, significance float64) []int {
 			sizes = append(sizes, i+1)
 		}
 	}
-	return sizes
+	return sizes, leastRisk
 }

@@ -10,11 +10,13 @@ import (
 
 // Tune learns a policy from rows that the classifier was not fitted on; there may be none.
 // The policy answers at once, and sends every row to review until it is certified.
-func Tune(task Task, targets Targets, tuning []Judged) (*Policy, error) {
+// signalWeights, which may be nil, are those of Familiarity.
+func Tune(task Task, targets Targets, signalWeights []float64, tuning []Judged) (*Policy, error) {
 	if err := targets.Check(task); err != nil {
 		return nil, err
 	}
 	p := &Policy{Task: task, Targets: targets}
+	p.Confidence.Familiar.Weights = signalWeights
 	if task.MultiLabel {
 		p.TagCuts = TagCuts(task, tuning)
 	}
@@ -29,7 +31,7 @@ func (p *Policy) learn(tuning []Judged) {
 		labels := p.answer(row.Probabilities, nil)
 		lessons[i] = lesson{p.strength(row.Probabilities, labels), row.Signals, metrics.SameLabels(labels, row.Truth), row.Unit}
 	}
-	p.Confidence = fitConfidence(lessons)
+	p.Confidence = fitConfidence(lessons, p.Confidence.Familiar.Weights)
 	p.Offsets = make([]float64, len(p.Task.Classes))
 	p.Offsets = classOffsets(p.judge(tuning), len(p.Task.Classes))
 

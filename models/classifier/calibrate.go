@@ -17,7 +17,11 @@ type HeldOut struct {
 // In between, the members may be replaced by their refits on more rows.
 func (c *Classifier) Tune(task calibrate.Task, targets calibrate.Targets, tuning []HeldOut) error {
 	return c.eachPanel(tuning, func(panel *Panel, judged []calibrate.Judged) (err error) {
-		panel.Policy, err = calibrate.Tune(task, targets, judged)
+		var weights []float64
+		if panel == &c.Text {
+			weights = textSignalWeights()
+		}
+		panel.Policy, err = calibrate.Tune(task, targets, weights, judged)
 		return err
 	})
 }

@@ -22,7 +22,8 @@ import (
 )
 
 // Format is the version of the stored classifier that this build writes, and the newest that it reads.
-const Format = 1
+// Format 2 added Vote.Product, which an earlier build would overlook.
+const Format = 2
 
 const manifestName = "classifier"
 

@@ -24,6 +24,13 @@ type witness struct {
 // textSignals counts the signals of a row with readable text: two from the vote, and the lexicon's.
 const textSignals = 2 + familiar.Signals
 
+// textSignalWeights says how well each of those shows a text to be on another subject. The first member's top score does
+// best. Known words say next to nothing, since every subject is made of much the same ones.
+func textSignalWeights() []float64 {
+	const agreement, firstScore, knownWords, knownPairs = 0.2, 0.6, 0, 0.2
+	return []float64{agreement, firstScore, knownWords, knownPairs}
+}
+
 // testimony is the evidence on one row. Its slices are valid only while it is being visited.
 type testimony struct {
 	calibrate.Evidence

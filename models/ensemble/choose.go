@@ -12,7 +12,7 @@ import (
 type Candidate struct {
 	Scores []float32 // raw, on the tuning rows
 	Cost   float64   // of scoring a row
-	// Anchor marks the candidates of which the best is always seated, and asked first.
+	// Anchor marks the candidates of which the best is always seated, and one is asked first.
 	Anchor bool
 }
 
@@ -26,126 +26,155 @@ type Choice struct {
 
 // Choose seats up to size candidates. With no tuning rows to go by, it takes the first ones.
 func Choose(tuning Tuning, candidates []Candidate, size int, rule Rule) Choice {
-	s := selection{Tuning: tuning, sum: make([]float32, len(tuning.Truth)*tuning.Classes)}
-	s.trial = slices.Clone(s.sum)
-	var scalings []Scaling
-	for _, candidate := range candidates {
-		scalings = append(scalings, tuning.fitScaling(candidate.Scores))
-		s.opinions = append(s.opinions, tuning.probabilities(candidate.Scores, scalings[len(scalings)-1]))
-	}
-	members := s.seat(candidates, size)
-	choice := Choice{Vote: Vote{Shape: tuning.Shape, Rule: rule}, Members: members}
-	if tuning.MultiLabel && len(members) > 1 && candidates[members[0]].Anchor {
-		choice.Vote.Rare = tuning.rareTags()
-	}
+	s := selection{Tuning: tuning, pooled: make([]float32, len(tuning.Truth)*tuning.Classes)}
+	vote := Vote{Shape: tuning.Shape, Rule: rule, Product: rule == Probability}
+	members := s.seat(s.enter(candidates), size)
 	bestAlone := 0.0
-	for _, member := range members {
-		bestAlone = max(bestAlone, tuning.quality(s.opinions[member]).Score)
-		for i := range tuning.Truth {
-			choice.Vote.yield(s.row(s.opinions[member], i), s.row(s.opinions[members[0]], i))
-		}
+	for _, m := range members {
+		bestAlone = max(bestAlone, s.quality(s.product([]member{m})).Score)
 	}
-	weights := s.weigh(members, rule)
-	s.reset()
-	for seat, member := range members {
-		choice.Vote.Seats = append(choice.Vote.Seats, Seat{Scaling: scalings[member], Weight: weights[seat]})
-		if rule == Majority {
-			for opinion := range slices.Chunk(s.opinions[member], tuning.Classes) {
-				castBallot(tuning.Shape, opinion)
-			}
-		}
-		kernels.Axpy(weights[seat], s.opinions[member], s.sum)
+	if tuning.MultiLabel && len(members) > 1 && members[0].Anchor {
+		vote.Rare = tuning.rareTags()
 	}
-	choice.Quality = tuning.quality(s.sum)
-	choice.Gain = choice.Quality.Score - bestAlone
+	for _, m := range members[1:] {
+		vote.yield(m.logits, members[0].logits)
+	}
+	if rule == Probability && len(members) > 1 {
+		s.weigh(members)
+	}
+	order(members, len(vote.Rare) > 0)
+
+	choice := Choice{Vote: vote}
 	if rule == Probability {
-		s.setShortcuts(choice.Vote.Seats, members, candidates)
+		s.setShortcuts(members)
+		choice.Quality = s.quality(s.product(members))
+	} else {
+		choice.Quality = s.quality(s.ballots(members))
+	}
+	choice.Gain = choice.Quality.Score - bestAlone
+	total := totalWeight(members)
+	for _, m := range members {
+		m.Weight /= total
+		choice.Members, choice.Vote.Seats = append(choice.Members, m.number), append(choice.Vote.Seats, m.Seat)
 	}
 	return choice
 }
 
-// selection is a vote being built up one opinion at a time.
+// member is a candidate while the vote is being chosen. Its weight counts only against those of the others.
+type member struct {
+	Candidate
+	Seat
+	number int       // among the candidates
+	logits []float32 // (rows, Classes)
+}
+
+func totalWeight(members []member) (total float32) {
+	for _, m := range members {
+		total += m.Weight
+	}
+	return total
+}
+
+// selection tries votes on the tuning rows.
 type selection struct {
 	Tuning
-	opinions   [][]float32 // per candidate: (rows, Classes)
-	sum, trial []float32
-	count      int
+	pooled []float32 // (rows, Classes)
 }
 
-func (s *selection) reset() {
-	clear(s.sum)
-	s.count = 0
+func (s selection) enter(candidates []Candidate) []member {
+	entrants := make([]member, len(candidates))
+	for i, candidate := range candidates {
+		entrants[i] = member{candidate, Seat{Scaling: s.fitScaling(candidate.Scores), Weight: 1}, i, slices.Clone(candidate.Scores)}
+		entrants[i].toLogits(entrants[i].logits)
+	}
+	return entrants
 }
 
-// addBest adds the eligible candidate that lowers the loss most, and returns it; or -1 if none is eligible.
-func (s *selection) addBest(eligible func(candidate int) bool) int {
-	chosen, least := -1, math.Inf(1)
-	for candidate, opinion := range s.opinions {
-		if !eligible(candidate) {
-			continue
-		}
-		copy(s.trial, s.sum)
-		kernels.Axpy(1, opinion, s.trial)
-		kernels.Affine(s.trial, 1/float32(s.count+1), 0)
-		if loss := s.totalLoss(s.trial); loss < least {
-			chosen, least = candidate, loss
-		}
-	}
-	if chosen >= 0 {
-		kernels.Axpy(1, s.opinions[chosen], s.sum)
-		s.count++
-	}
-	return chosen
+// product returns the probabilities of the members' vote, which are valid until the next call.
+func (s selection) product(members []member) []float32 {
+	return s.sharpened(members, totalWeight(members))
 }
 
-// seat returns the members in the order of asking.
-func (s *selection) seat(candidates []Candidate, size int) []int {
-	var members []int
-	if size > 1 {
-		if anchor := s.addBest(func(c int) bool { return candidates[c].Anchor }); anchor >= 0 {
-			members = append(members, anchor)
+// sharpened is product with the weights taken as shares of total, whatever they come to.
+func (s selection) sharpened(members []member, total float32) []float32 {
+	pooled := s.pooled[:len(s.Truth)*s.Classes]
+	clear(pooled)
+	for _, m := range members {
+		kernels.Axpy(m.Weight, m.logits[:len(pooled)], pooled)
+	}
+	toProbabilities(s.Shape, pooled, total)
+	return pooled
+}
+
+// ballots returns the members' shares of votes.
+func (s selection) ballots(members []member) []float32 {
+	shares := make([]float32, len(s.pooled))
+	for _, m := range members {
+		opinions := s.product([]member{m})
+		castBallots(s.Shape, opinions)
+		kernels.Axpy(1/float32(len(members)), opinions, shares)
+	}
+	return shares
+}
+
+// seat takes the best anchor, and then each time the entrant that lowers the loss most.
+func (s selection) seat(entrants []member, size int) (members []member) {
+	for len(members) < size && len(entrants) > 0 {
+		needsAnchor := len(members) == 0 && size > 1 && slices.ContainsFunc(entrants, isAnchor)
+		chosen, least := 0, math.Inf(1)
+		for i, entrant := range entrants {
+			if needsAnchor && !entrant.Anchor {
+				continue
+			}
+			if loss := s.totalLoss(s.product(append(members, entrant))); loss < least {
+				chosen, least = i, loss
+			}
 		}
-	}
-	anchors := len(members)
-	for len(members) < min(size, len(candidates)) {
-		members = append(members, s.addBest(func(c int) bool { return !slices.Contains(members, c) }))
-	}
-	slices.SortStableFunc(members[anchors:], func(a, b int) int { return cmp.Compare(candidates[a].Cost, candidates[b].Cost) })
-	// A second opinion of another kind shows best where the anchor is wrongly sure.
-	if other := slices.IndexFunc(members, func(c int) bool { return !candidates[c].Anchor }); anchors == 1 && other > 1 {
-		second := members[other]
-		members = slices.Insert(slices.Delete(members, other, other+1), 1, second)
+		members = append(members, entrants[chosen])
+		entrants = slices.Delete(entrants, chosen, chosen+1)
 	}
 	return members
 }
 
-// weigh returns the members' weights, which sum to 1. Among members of like strength, fitted weights only follow the
-// tuning rows' noise; so they count as far as they lower the loss by more than chance would.
-func (s *selection) weigh(members []int, rule Rule) []float32 {
-	const (
-		rounds       = 20
-		halfTrustsAt = 15 // nats over all tuning rows; chance gives about half a nat for each member
-	)
-	equal := 1 / float32(len(members))
-	weights := slices.Repeat([]float32{equal}, len(members))
-	if rule == Majority || len(members) == 1 {
-		return weights
-	}
-	s.reset()
-	for _, member := range members {
-		kernels.Axpy(equal, s.opinions[member], s.sum)
-	}
-	equalLoss := s.totalLoss(s.sum)
+func isAnchor(m member) bool { return m.Anchor }
 
-	s.reset()
-	fitted := make([]float32, len(members))
-	for range rounds {
-		fitted[slices.Index(members, s.addBest(func(c int) bool { return slices.Contains(members, c) }))] += 1.0 / rounds
+// weigh fits the members' weights. Members that err independently are surer together than any is alone, so the
+// weights may come to more than a mean's; their scalings then take up the difference.
+func (s selection) weigh(members []member) {
+	s.Tuning = s.sample()
+	count := float32(len(members))
+	set := func(x []float64) {
+		for i := range members {
+			members[i].Weight = float32(math.Exp(x[i]))
+		}
 	}
-	kernels.Affine(s.sum, 1.0/rounds, 0)
-	gain := float32(max(equalLoss-s.totalLoss(s.sum), 0))
-	for seat := range weights {
-		weights[seat] += gain / (gain + halfTrustsAt) * (fitted[seat] - equal)
+	set(likeliest(len(members), func(x []float64) float64 {
+		set(x)
+		return s.totalLoss(s.sharpened(members, count))
+	}))
+	sharpness := totalWeight(members) / count
+	for i := range members {
+		m := &members[i]
+		m.Scale, m.Shift = sharpness*m.Scale, sharpness*m.Shift
+		kernels.Affine(m.logits, sharpness, 0)
 	}
-	return weights
+}
+
+// order puts first the members that weigh most for their cost, but for the first two places: those go to an anchor,
+// and to a member of another kind, which shows best where the anchor is wrongly sure.
+func order(members []member, keepFirst bool) {
+	rest := members
+	if keepFirst {
+		rest = members[1:]
+	}
+	slices.SortStableFunc(rest, func(a, b member) int { return cmp.Compare(a.Cost/float64(a.Weight), b.Cost/float64(b.Weight)) })
+	advance := func(place int, suits func(member) bool) {
+		if found := slices.IndexFunc(members[place:], suits); found > 0 {
+			m := members[place+found]
+			copy(members[place+1:], members[place:place+found])
+			members[place] = m
+		}
+	}
+	advance(0, isAnchor)
+	advance(1, func(m member) bool { return !m.Anchor })
 }

@@ -86,14 +86,38 @@ func TestChooseSeatsTheStrongAndTheAnchor(t *testing.T) {
 		tuning, candidates := simulate(2, Shape{Classes: 6}, 2000, 1.5, 0, 2, 2, 0.1, 2, 2)
 		candidates[0].Anchor, candidates[1].Anchor = true, true
 		choice := Choose(tuning, candidates, 5, rule)
-		if want := []int{0, 6, 5, 3, 2}; !slices.Equal(choice.Members, want) {
-			t.Errorf("%s: the members are %v, want the anchor and then the strong by cost: %v", rule, choice.Members, want)
+		if got := choice.Members; !slices.Equal(got[:3], []int{0, 6, 5}) || !slices.Equal(slices.Sorted(slices.Values(got[3:])), []int{2, 3}) {
+			t.Errorf("%s: the members are %v, want the anchor and then the strong, with the cheap ones first", rule, got)
 		}
 		if choice.Gain < 0.1 {
 			t.Errorf("%s: independent members gain only %v", rule, choice.Gain)
 		}
-		if seats := choice.Vote.Seats; (seats[0].Weight < seats[1].Weight) != (rule == Probability) {
-			t.Errorf("%s: the seats are %+v", rule, seats)
+	}
+}
+
+// The true log-odds are the sum of each member's score times its skill, and a copy adds nothing to its original.
+func TestTheVoteFindsHowMuchEachMemberAdds(t *testing.T) {
+	tuning, candidates := simulate(6, Shape{Classes: 5}, 5000, 1, 1.5, 1.5)
+	candidates[2].Scores = candidates[1].Scores
+	choice := Choose(tuning, candidates, 3, Probability)
+	var factors [2]float64
+	for turn, seat := range choice.Vote.Seats {
+		factors[min(choice.Members[turn], 1)] += float64(seat.Weight * seat.Scale)
+	}
+	if math.Abs(factors[0]-1) > 0.1 || math.Abs(factors[1]-1.5) > 0.1 {
+		t.Errorf("the scores count %v times, want 1 and 1.5", factors)
+	}
+}
+
+func TestAProductKeepsOneMembersDoubt(t *testing.T) {
+	members := []family.Model{&table{scores: []float32{3, 0}, classes: 2}, &table{scores: []float32{0, 9}, classes: 2}}
+	seat := Seat{Scaling: Scaling{Scale: 1}, Weight: 0.5}
+	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
+	for product, want := range map[bool]float64{true: sigmoid((3 - 9) / 2), false: (sigmoid(3) + sigmoid(-9)) / 2} {
+		vote := Vote{Shape: Shape{Classes: 2}, Rule: Probability, Product: product, Seats: []Seat{seat, seat}}
+		got := vote.NewVoter(members).Vote([]family.Row{{Text: "0"}})[0]
+		if math.Abs(float64(got.Probabilities[0])-want) > 1e-5 || math.Abs(float64(got.Agreement)-sigmoid(-3)) > 1e-5 {
+			t.Errorf("product %v: %+v, want a probability of %v", product, got, want)
 		}
 	}
 }

@@ -4,12 +4,13 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 
 	"github.com/sluiceml/sluice/models/kernels"
 )
 
-// Scaling turns a member's raw scores s into probabilities: softmax(Scale*s), or per tag sigmoid(Scale*s + Shift).
+// Scaling turns a member's raw scores s into logits, Scale*s + Shift. Only tags have a shift.
 type Scaling struct {
 	Scale float32 `json:"scale"`
 	Shift float32 `json:"shift,omitempty"`
@@ -27,7 +28,9 @@ func (s Scaling) Apply(shape Shape, scores []float32) {
 	}
 	for row := range slices.Chunk(scores, shape.Classes) {
 		kernels.Affine(row, s.Scale, -s.Scale*row[best(row)])
-		kernels.Exp(row)
+	}
+	kernels.Exp(scores)
+	for row := range slices.Chunk(scores, shape.Classes) {
 		var sum float32
 		for _, value := range row {
 			sum += value
@@ -36,29 +39,46 @@ func (s Scaling) Apply(shape Shape, scores []float32) {
 	}
 }
 
-// scalingCells bounds the scores that a scaling is fitted to: its two numbers need no more.
-const scalingCells = 1 << 20
+func (s Scaling) toLogits(scores []float32) { kernels.Affine(scores, s.Scale, s.Shift) }
 
-// fitScaling minimizes the tuning rows' loss. A prior worth about one row keeps it finite when they are all right.
+// toProbabilities takes, in place, a sum of logits whose weights come to weight.
+func toProbabilities(shape Shape, logits []float32, weight float32) {
+	Scaling{Scale: 1 / weight}.Apply(shape, logits)
+}
+
+// sample returns the first tuning rows, as many as it takes to fit a few numbers.
+func (t Tuning) sample() Tuning {
+	const cells = 1 << 20
+	t.Truth = t.Truth[:min(len(t.Truth), max(cells/t.Classes, 1))]
+	return t
+}
+
+// fitScaling minimizes the tuning rows' loss.
 func (t Tuning) fitScaling(scores []float32) Scaling {
-	t.Truth = t.Truth[:min(len(t.Truth), max(scalingCells/t.Classes, 1))]
-	scores = scores[:len(t.Truth)*t.Classes]
-	probabilities := make([]float32, len(scores))
+	t = t.sample()
+	probabilities := make([]float32, len(t.Truth)*t.Classes)
 	scaling := func(x []float64) Scaling {
 		if t.MultiLabel {
 			return Scaling{Scale: float32(math.Exp(x[0])), Shift: float32(x[1])}
 		}
 		return Scaling{Scale: float32(math.Exp(x[0]))}
 	}
-	problem := optimize.Problem{Func: func(x []float64) float64 {
+	return scaling(likeliest(2, func(x []float64) float64 {
 		copy(probabilities, scores)
 		scaling(x).Apply(t.Shape, probabilities)
-		return t.totalLoss(probabilities) + (x[0]*x[0]+x[1]*x[1])/2
-	}}
-	settings := &optimize.Settings{FuncEvaluations: 120, Converger: &optimize.FunctionConverge{Absolute: 1e-2, Iterations: 8}}
-	result, err := optimize.Minimize(problem, []float64{0, 0}, settings, &optimize.NelderMead{SimplexSize: 0.7})
+		return t.totalLoss(probabilities)
+	}))
+}
+
+// likeliest minimizes a loss, in nats, of a few numbers. Their prior is the standard normal, which is worth about one
+// row: it keeps them finite when every row is right, and near zero where the rows say little.
+func likeliest(numbers int, loss func(x []float64) float64) []float64 {
+	problem := optimize.Problem{Func: func(x []float64) float64 { return loss(x) + floats.Dot(x, x)/2 }}
+	settings := &optimize.Settings{FuncEvaluations: 60 + 30*numbers, Converger: &optimize.FunctionConverge{Absolute: 1e-2, Iterations: 4 * numbers}}
+	start := make([]float64, numbers)
+	result, err := optimize.Minimize(problem, start, settings, &optimize.NelderMead{SimplexSize: 0.7})
 	if err != nil {
-		return Scaling{Scale: 1}
+		return start
 	}
-	return scaling(result.X)
+	return result.X
 }

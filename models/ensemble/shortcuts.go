@@ -4,13 +4,11 @@ import (
 	"cmp"
 	"math"
 	"slices"
-
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 const (
 	// votePrice is the regret that is worth as much as the time of asking every member.
-	votePrice = 0.05
+	votePrice = 0.02
 	// errorWeight is the regret, in nats, of an answer that is surely wrong where the whole vote's is right.
 	errorWeight = 4
 	// shortcutRows is the fewest tuning rows on which shortcuts are chosen.
@@ -28,30 +26,28 @@ type stop struct {
 //
 // It is optimal stopping by backward induction on the tuning rows. Regret is measured against the whole vote, not the
 // labels, which are too noisy. It counts probabilities as well as answers: a linear model that is surely wrong changes
-// few answers, but takes the place of many automatic rows. It expects s.sum to hold the whole vote.
-func (s *selection) setShortcuts(seats []Seat, members []int, candidates []Candidate) {
+// few answers, but takes the place of many automatic rows.
+func (s selection) setShortcuts(members []member) {
 	if len(s.Truth) < shortcutRows {
 		return
 	}
 	wholeCost := math.SmallestNonzeroFloat64
-	for _, member := range members {
-		wholeCost += candidates[member].Cost
+	for _, m := range members {
+		wholeCost += m.Cost
 	}
-	stops := make([][]stop, len(seats)-1)
-	weight, cost := float32(0), 0.0
-	clear(s.trial)
+	whole, stops, cost := slices.Clone(s.product(members)), make([][]stop, len(members)-1), 0.0
 	for turn := range stops {
-		weight, cost = weight+seats[turn].Weight, cost+candidates[members[turn]].Cost
-		kernels.Axpy(seats[turn].Weight, s.opinions[members[turn]], s.trial)
+		cost += members[turn].Cost
+		soFar := s.product(members[:turn+1])
 		for i := range s.Truth {
-			soFar := s.row(s.trial, i)
-			stops[turn] = append(stops[turn], stop{i, sureness(s.Shape, soFar, weight), regret(s.Shape, soFar, weight, s.row(s.sum, i)) + votePrice*cost/wholeCost})
+			row := s.row(soFar, i)
+			stops[turn] = append(stops[turn], stop{i, sureness(s.Shape, row), regret(s.Shape, row, s.row(whole, i)) + votePrice*cost/wholeCost})
 		}
 	}
 	goingOn := slices.Repeat([]float64{votePrice}, len(s.Truth))
 	for turn, own := range slices.Backward(stops) {
 		for _, stopped := range worthwhile(own, goingOn) {
-			seats[turn].Enough, goingOn[stopped.row] = stopped.sureness, stopped.price
+			members[turn].Enough, goingOn[stopped.row] = stopped.sureness, stopped.price
 		}
 	}
 }
@@ -69,9 +65,9 @@ func worthwhile(stops []stop, goingOn []float64) []stop {
 	return stops[:count]
 }
 
-// regret is what a row loses if the whole vote is right, and it gets opinions that weigh weight in all: their
+// regret is what a row loses if the whole vote is right, and it gets the probabilities so far: their
 // Kullback-Leibler divergence, plus errorWeight times the added chance of a wrong answer.
-func regret(shape Shape, sum []float32, weight float32, whole []float32) (nats float64) {
+func regret(shape Shape, soFar, whole []float32) (nats float64) {
 	divergence := func(p, q float32) float64 {
 		if p < leastLikely {
 			return 0
@@ -79,7 +75,7 @@ func regret(shape Shape, sum []float32, weight float32, whole []float32) (nats f
 		return float64(p) * math.Log((float64(p)+leastLikely)/(float64(q)+leastLikely))
 	}
 	for class, p := range whole {
-		q := sum[class] / weight
+		q := soFar[class]
 		nats += divergence(p, q)
 		if shape.MultiLabel {
 			nats += divergence(1-p, 1-q)
@@ -91,5 +87,5 @@ func regret(shape Shape, sum []float32, weight float32, whole []float32) (nats f
 	if shape.MultiLabel {
 		return nats
 	}
-	return nats + errorWeight*float64(whole[best(whole)]-whole[best(sum)])
+	return nats + errorWeight*float64(whole[best(whole)]-whole[best(soFar)])
 }

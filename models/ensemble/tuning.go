@@ -14,6 +14,8 @@ type Shape struct {
 	MultiLabel bool `json:"multi_label,omitempty"`
 }
 
+func (s Shape) row(values []float32, i int) []float32 { return values[i*s.Classes : (i+1)*s.Classes] }
+
 // Tuning is the truth about the rows that choose between models. There may be none.
 type Tuning struct {
 	Shape
@@ -37,11 +39,10 @@ func (t Tuning) probabilities(scores []float32, scaling Scaling) []float32 {
 	return probabilities
 }
 
-func (t Tuning) row(values []float32, i int) []float32 { return values[i*t.Classes : (i+1)*t.Classes] }
-
-// rareTags returns the tags that few tuning rows have. There are about eight fit rows to each of those.
+// rareTags returns the tags that are on few tuning rows: under one in a hundred, within bounds. There are about eight fit
+// rows to each of those.
 func (t Tuning) rareTags() (rare []int32) {
-	const fewestRows = 6
+	fewestRows := min(max(len(t.Truth)/100, 6), 30)
 	rows := make([]int, t.Classes)
 	for _, truth := range t.Truth {
 		for _, tag := range truth {

@@ -1,9 +1,10 @@
 // Package ensemble chooses a few models from a sweep, and lets them vote.
 //
 // Each member's scores become probabilities by temperature scaling (Guo et al. 2017, "On Calibration of Modern Neural
-// Networks"). Members and weights come from greedy selection with replacement (Caruana et al. 2004, "Ensemble Selection
-// from Libraries of Models"), with three departures: the weights are pulled towards equal ones, since tuning rows are few;
-// rare tags are left to one member; and costly members are not asked about rows on which the cheaper ones are sure.
+// Networks"). Members come from greedy selection (Caruana et al. 2004, "Ensemble Selection from Libraries of Models"),
+// with three departures: their probabilities are multiplied, with weights that are fitted together, so that one
+// member's doubt is not averaged away; rare tags are left to one member; and costly members are not asked about rows on
+// which the cheaper ones are sure.
 package ensemble
 
 import (
@@ -18,7 +19,7 @@ type Rule string
 
 // The rules.
 const (
-	Probability Rule = "probability" // the weighted mean of their probabilities
+	Probability Rule = "probability" // by their probabilities, each with a weight
 	Majority    Rule = "majority"    // one member, one vote; probabilities only break ties
 )
 
@@ -27,7 +28,9 @@ type Vote struct {
 	Shape
 	Rule  Rule   `json:"rule"`
 	Seats []Seat `json:"seats"` // in the order of asking: cheap ones first
-	// Rare lists the tags on which the first member alone decides. Networks hardly learn a tag from a few dozen rows,
+	// Product makes the vote a weighted mean of logits. Without it, it is one of probabilities or of ballots.
+	Product bool `json:"product,omitempty"`
+	// Rare lists the tags on which the first member alone decides. Networks hardly learn a tag from a hundred rows or so,
 	// and their "no" would drown a linear model that does.
 	Rare []int32 `json:"rare,omitempty"`
 }
@@ -56,6 +59,7 @@ type Voter struct {
 	asked      []family.Row
 	opinion    []float32 // (len(open), Classes)
 	sum, least []float32 // (rows, Classes)
+	first      []float32 // (rows, Classes): the first member's logits, if there are rare tags
 	outcomes   []Outcome
 }
 
@@ -94,74 +98,125 @@ func (v *Voter) ask(turn int) {
 	v.scorers[turn].Score(v.asked, v.opinion)
 	if turn == 0 {
 		for i := range v.outcomes {
-			scores := v.opinion[i*classes : (i+1)*classes]
+			scores := v.vote.row(v.opinion, i)
 			v.outcomes[i].FirstScore = scores[best(scores)]
 		}
 	}
-	seat.Apply(v.vote.Shape, v.opinion)
+	seat.toLogits(v.opinion)
+	v.yieldRareTags(turn)
+	if v.vote.Product {
+		v.addOpinion(seat.Weight)
+	}
+	toProbabilities(v.vote.Shape, v.opinion, 1)
+	v.noteLeast(turn)
+	if v.vote.Rule == Majority {
+		castBallots(v.vote.Shape, v.opinion)
+	}
+	if !v.vote.Product {
+		v.addOpinion(seat.Weight)
+	}
+}
+
+func (v *Voter) addOpinion(weight float32) {
 	for position, i := range v.open {
-		opinion, least := v.opinion[position*classes:(position+1)*classes], v.least[i*classes:(i+1)*classes]
-		if turn == 0 {
-			copy(least, opinion)
-		} else {
-			v.vote.yield(opinion, least) // On a rare tag, the least opinion is still the first member's.
-			for class, p := range opinion {
-				if p < least[class] {
-					least[class] = p
-				}
+		kernels.Axpy(weight, v.vote.row(v.opinion, position), v.vote.row(v.sum, i))
+	}
+}
+
+func (v *Voter) noteLeast(turn int) {
+	if turn == 0 {
+		copy(v.least, v.opinion)
+		return
+	}
+	for position, i := range v.open {
+		least := v.vote.row(v.least, i)
+		for class, p := range v.vote.row(v.opinion, position) {
+			if p < least[class] {
+				least[class] = p
 			}
 		}
-		if v.vote.Rule == Majority {
-			castBallot(v.vote.Shape, opinion)
+	}
+}
+
+func (v *Voter) yieldRareTags(turn int) {
+	switch {
+	case len(v.vote.Rare) == 0:
+	case turn == 0:
+		v.first = append(v.first[:0], v.opinion...)
+	default:
+		for position, i := range v.open {
+			v.vote.yield(v.vote.row(v.opinion, position), v.vote.row(v.first, i))
 		}
-		kernels.Axpy(seat.Weight, opinion, v.sum[i*classes:(i+1)*classes])
 	}
 }
 
-// yield replaces a member's opinion of one row's rare tags by the first member's.
+// yield replaces a member's opinion of the rare tags by the first member's. Both are (rows, Classes).
 func (v Vote) yield(opinion, first []float32) {
-	for _, tag := range v.Rare {
-		opinion[tag] = first[tag]
+	for start := 0; start < len(opinion); start += v.Classes {
+		for _, tag := range v.Rare {
+			opinion[start+int(tag)] = first[start+int(tag)]
+		}
 	}
 }
 
-// closeSettled finishes the rows that need no more members, of which those so far weigh weight in all.
+// pool replaces the last opinion of the open rows by the vote so far, whose members weigh weight in all.
+func (v *Voter) pool(weight float32) {
+	for position, i := range v.open {
+		copy(v.vote.row(v.opinion, position), v.vote.row(v.sum, i))
+	}
+	if v.vote.Product {
+		toProbabilities(v.vote.Shape, v.opinion, weight)
+	} else {
+		kernels.Affine(v.opinion, 1/weight, 0)
+	}
+}
+
+// closeSettled finishes the rows that need no more members.
 func (v *Voter) closeSettled(turn int, weight float32) {
-	classes, enough, last := v.vote.Classes, v.vote.Seats[turn].Enough, turn == len(v.vote.Seats)-1
+	enough, last := v.vote.Seats[turn].Enough, turn == len(v.vote.Seats)-1
+	if enough == 0 && !last {
+		return
+	}
+	if turn > 0 { // One opinion is its own pool.
+		v.pool(weight)
+	}
 	stillOpen := 0
 	for position, i := range v.open {
-		sum := v.sum[i*classes : (i+1)*classes]
-		if !last && (enough == 0 || sureness(v.vote.Shape, sum, weight) < enough) {
+		pooled := v.vote.row(v.opinion, position)
+		if !last && sureness(v.vote.Shape, pooled) < enough {
 			v.open[stillOpen], v.asked[stillOpen] = i, v.asked[position]
 			stillOpen++
 			continue
 		}
-		kernels.Affine(sum, 1/weight, 0)
-		v.outcomes[i].Probabilities, v.outcomes[i].Agreement = sum, v.least[i*classes+best(sum)]
+		outcome := &v.outcomes[i]
+		outcome.Probabilities, outcome.Agreement = v.vote.row(v.sum, i), v.vote.row(v.least, i)[best(pooled)]
+		copy(outcome.Probabilities, pooled)
 	}
 	v.open, v.asked = v.open[:stillOpen], v.asked[:stillOpen]
 }
 
-// sureness is the probability of the likeliest whole answer, given opinions that weigh weight in all.
-func sureness(shape Shape, sum []float32, weight float32) float32 {
+// sureness is the probability of a row's likeliest whole answer.
+func sureness(shape Shape, probabilities []float32) float32 {
 	if !shape.MultiLabel {
-		return sum[best(sum)] / weight
+		return probabilities[best(probabilities)]
 	}
 	sure := float32(1)
-	for _, s := range sum {
-		sure *= max(s/weight, 1-s/weight)
+	for _, p := range probabilities {
+		sure *= max(p, 1-p)
 	}
 	return sure
 }
 
-// castBallot turns probabilities into a member's vote, with just enough of them left to break ties.
-func castBallot(shape Shape, opinion []float32) {
+// castBallots turns each row's probabilities into a member's vote, with just enough of them left to break ties.
+func castBallots(shape Shape, opinions []float32) {
 	const tieBreak = 0.05
-	top := best(opinion)
-	for class, p := range opinion {
-		opinion[class] = tieBreak * p
-		if shape.MultiLabel && p >= 0.5 || !shape.MultiLabel && class == top {
-			opinion[class] += 1 - tieBreak
+	for opinion := range slices.Chunk(opinions, shape.Classes) {
+		top := best(opinion)
+		for class, p := range opinion {
+			opinion[class] = tieBreak * p
+			if shape.MultiLabel && p >= 0.5 || !shape.MultiLabel && class == top {
+				opinion[class] += 1 - tieBreak
+			}
 		}
 	}
 }

@@ -36,11 +36,23 @@ func (s Settings) quotas(profile Profile) []quota {
 	if s.Effort == Standard && (profile.MeanTokens > 60 || profile.Classes > 300) {
 		quotas[slices.IndexFunc(quotas, func(q quota) bool { return q.family == bilstm })].trials = []int{1, 1}
 	}
+	if s.triesBayes(profile) {
+		own := quotas[slices.IndexFunc(quotas, func(q quota) bool { return q.family == linear })]
+		for rung := range own.trials {
+			own.trials[rung]++
+		}
+	}
 	names := s.Search.Families
 	if len(names) == 0 {
 		names = []families.Name{linear, cnn, bilstm}
 	}
 	return slices.DeleteFunc(quotas, func(q quota) bool { return !slices.Contains(names, q.family) })
+}
+
+// triesBayes reports whether the second linear trial is mostly naive Bayes. Alone, that is one of the weakest, so it is
+// never dropped: it errs where the others do not, and often adds most to the vote.
+func (s Settings) triesBayes(profile Profile) bool {
+	return s.Model == "" && s.Effort != Quick && !profile.MultiLabel && !profile.IsLarge()
 }
 
 // Plan returns the sweep for a table. The settings must be valid.
@@ -51,7 +63,7 @@ func (s Settings) Plan(profile Profile, resources Resources) Plan {
 		random := rand.New(rand.NewPCG(s.Seed, uint64(slices.Index(families.Names(), q.family))))
 		for number := range q.trials[0] {
 			trial := s.trial(q.family, number, profile, resources, random)
-			trial.Name, trial.Seed, trial.Keep = fmt.Sprintf("%s-%d", q.family, number+1), random.Uint64()>>12, number == 0
+			trial.Name, trial.Seed = fmt.Sprintf("%s-%d", q.family, number+1), random.Uint64()>>12
 			if !slices.ContainsFunc(plan.Trials, trial.isSameLinear) {
 				plan.Trials = append(plan.Trials, trial)
 			}
@@ -68,7 +80,7 @@ func (t Trial) isSameLinear(other Trial) bool {
 // trial returns a family's trial: number 0 is its recipe, and the others vary that.
 func (s Settings) trial(name families.Name, number int, profile Profile, resources Resources, random *rand.Rand) Trial {
 	const varied = 0.35 // the share of a network's settings that a trial draws afresh
-	trial := Trial{Recipe: s.recipe(name, profile)}
+	trial := Trial{Recipe: s.recipe(name, profile), Keep: number == 0}
 	fromUsersLists := random.IntN
 	if number == 0 {
 		fromUsersLists = func(int) int { return 0 }
@@ -80,7 +92,11 @@ func (s Settings) trial(name families.Name, number int, profile Profile, resourc
 		return random.IntN(values)
 	}
 	if trial.Recipe.Neural == nil {
-		if variants := linearVariants(); trial.Recipe.Linear != nil && number > 0 {
+		variants := linearVariants()
+		if s.triesBayes(profile) {
+			variants, trial.Keep = slices.Insert(variants, 0, mostlyBayes), number <= 1
+		}
+		if trial.Recipe.Linear != nil && number > 0 {
 			variants[(number-1)%len(variants)](trial.Recipe.Linear)
 		}
 		s.Search.apply(trial.Recipe, fromUsersLists)

@@ -77,6 +77,9 @@ func linearVariants() []func(*linear.Config) {
 	}
 }
 
+// mostlyBayes leaves out loose pairs of words, since naive Bayes would count each word many times over.
+func mostlyBayes(c *linear.Config) { c.Bayes, c.SkipGrams = 8*c.Bayes, 0 }
+
 // around returns the values near a network's recipe from which trials draw.
 func around(config *neural.Config) Space {
 	return Space{

@@ -55,6 +55,23 @@ func TestTheJobSetsTheSpace(t *testing.T) {
 	}
 }
 
+func TestNaiveBayesReachesTheVoteHoweverItDoesAlone(t *testing.T) {
+	for profile, want := range map[Profile]int{{Rows: 8000, Classes: 5}: 1, {Rows: 8000, Classes: 5, MultiLabel: true}: 0} {
+		plan := DefaultSettings().Plan(profile, Resources{})
+		var standings []Standing
+		for _, trial := range plan.Trials {
+			if linear := trial.Recipe.Linear; linear != nil {
+				standings = append(standings, Standing{Trial: trial, Loss: linear.Bayes})
+			}
+		}
+		survivors := plan.Rungs[0].Halve(standings)
+		bayesian := slices.DeleteFunc(slices.Clone(survivors), func(trial Trial) bool { return trial.Recipe.Linear.Bayes < 2 })
+		if len(bayesian) != want || len(survivors) != 2+want {
+			t.Errorf("%+v: of %d linear survivors, %d are mostly naive Bayes", profile, len(survivors), len(bayesian))
+		}
+	}
+}
+
 func TestOneModelWithEpochsIsFittedOnce(t *testing.T) {
 	settings := DefaultSettings()
 	settings.Model, settings.Epochs = families.CNN, 4

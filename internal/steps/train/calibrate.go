@@ -17,7 +17,7 @@ import (
 	"github.com/sluiceml/sluice/models/linear"
 )
 
-const classifierVersion = 1
+const classifierVersion = 2
 
 // sampleRows bounds the fit rows behind the small helpers of a run: the baselines and the model for blank texts.
 const sampleRows = 100_000
