@@ -909,16 +909,16 @@ TEXT ·windowMaxAVX2(SB), NOSPLIT, $0-112
 l61:
 	CMPQ         R10, $0x00000020
 	JL           l62
-	VBROADCASTSS wordff61b1e6<>+0(SB), Y0
+	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
-	VBROADCASTSS wordff61b1e6<>+0(SB), Y2
+	VXORPS       Y2, Y2, Y2
 	VXORPS       Y3, Y3, Y3
-	VBROADCASTSS wordff61b1e6<>+0(SB), Y4
-	VXORPS       Y5, Y5, Y5
+	VXORPS       Y4, Y4, Y4
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y5
 	VBROADCASTSS wordff61b1e6<>+0(SB), Y6
-	VXORPS       Y7, Y7, Y7
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y7
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y8
 	MOVQ         rows_base+80(FP), R11
-	VXORPS       Y8, Y8, Y8
 	XORQ         R12, R12
 
 l63:
@@ -945,32 +945,32 @@ l64:
 	INCQ         R14
 	CMPQ         R14, SI
 	JL           l64
-	VCMPPS       $0x1e, Y0, Y9, Y13
-	VBLENDVPS    Y13, Y8, Y1, Y1
-	VMAXPS       Y0, Y9, Y0
-	VCMPPS       $0x1e, Y2, Y10, Y9
-	VBLENDVPS    Y9, Y8, Y3, Y3
-	VMAXPS       Y2, Y10, Y2
-	VCMPPS       $0x1e, Y4, Y11, Y9
-	VBLENDVPS    Y9, Y8, Y5, Y5
-	VMAXPS       Y4, Y11, Y4
-	VCMPPS       $0x1e, Y6, Y12, Y9
-	VBLENDVPS    Y9, Y8, Y7, Y7
-	VMAXPS       Y6, Y12, Y6
-	VBROADCASTSS word00000001<>+0(SB), Y9
-	VPADDD       Y9, Y8, Y8
+	VCMPPS       $0x1e, Y5, Y9, Y13
+	VBLENDVPS    Y13, Y4, Y0, Y0
+	VCMPPS       $0x1e, Y6, Y10, Y13
+	VBLENDVPS    Y13, Y4, Y1, Y1
+	VCMPPS       $0x1e, Y7, Y11, Y13
+	VBLENDVPS    Y13, Y4, Y2, Y2
+	VCMPPS       $0x1e, Y8, Y12, Y13
+	VBLENDVPS    Y13, Y4, Y3, Y3
+	VBROADCASTSS word00000001<>+0(SB), Y13
+	VPADDD       Y13, Y4, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y10, Y6
+	VMAXPS       Y7, Y11, Y7
+	VMAXPS       Y8, Y12, Y8
 	ADDQ         $0x04, R11
 	INCQ         R12
 	CMPQ         R12, DI
 	JL           l63
-	VMOVUPS      Y0, (AX)(R9*4)
-	VMOVUPS      Y2, 32(AX)(R9*4)
-	VMOVUPS      Y4, 64(AX)(R9*4)
-	VMOVUPS      Y6, 96(AX)(R9*4)
-	VMOVUPS      Y1, (CX)(R9*4)
-	VMOVUPS      Y3, 32(CX)(R9*4)
-	VMOVUPS      Y5, 64(CX)(R9*4)
-	VMOVUPS      Y7, 96(CX)(R9*4)
+	VMOVUPS      Y5, (AX)(R9*4)
+	VMOVUPS      Y6, 32(AX)(R9*4)
+	VMOVUPS      Y7, 64(AX)(R9*4)
+	VMOVUPS      Y8, 96(AX)(R9*4)
+	VMOVUPS      Y0, (CX)(R9*4)
+	VMOVUPS      Y1, 32(CX)(R9*4)
+	VMOVUPS      Y2, 64(CX)(R9*4)
+	VMOVUPS      Y3, 96(CX)(R9*4)
 	ADDQ         $0x00000020, R9
 	SUBQ         $0x00000020, R10
 	JMP          l61
@@ -979,10 +979,10 @@ l62:
 l65:
 	CMPQ         R10, $0x00000008
 	JL           l66
-	VBROADCASTSS wordff61b1e6<>+0(SB), Y0
+	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y2
 	MOVQ         rows_base+80(FP), R11
-	VXORPS       Y2, Y2, Y2
 	XORQ         R12, R12
 
 l67:
@@ -1000,17 +1000,17 @@ l68:
 	INCQ         R14
 	CMPQ         R14, SI
 	JL           l68
-	VCMPPS       $0x1e, Y0, Y3, Y4
-	VBLENDVPS    Y4, Y2, Y1, Y1
-	VMAXPS       Y0, Y3, Y0
-	VBROADCASTSS word00000001<>+0(SB), Y3
-	VPADDD       Y3, Y2, Y2
+	VCMPPS       $0x1e, Y2, Y3, Y4
+	VBLENDVPS    Y4, Y1, Y0, Y0
+	VBROADCASTSS word00000001<>+0(SB), Y4
+	VPADDD       Y4, Y1, Y1
+	VMAXPS       Y2, Y3, Y2
 	ADDQ         $0x04, R11
 	INCQ         R12
 	CMPQ         R12, DI
 	JL           l67
-	VMOVUPS      Y0, (AX)(R9*4)
-	VMOVUPS      Y1, (CX)(R9*4)
+	VMOVUPS      Y2, (AX)(R9*4)
+	VMOVUPS      Y0, (CX)(R9*4)
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000008, R10
 	JMP          l65
@@ -1021,10 +1021,10 @@ l66:
 	VMOVQ        R10, X0
 	VPBROADCASTD X0, Y0
 	VPCMPGTD     lanes<>+0(SB), Y0, Y0
-	VBROADCASTSS wordff61b1e6<>+0(SB), Y1
+	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y3
 	MOVQ         rows_base+80(FP), R10
-	VXORPS       Y3, Y3, Y3
 	XORQ         R11, R11
 
 l70:
@@ -1042,17 +1042,17 @@ l71:
 	INCQ         R13
 	CMPQ         R13, SI
 	JL           l71
-	VCMPPS       $0x1e, Y1, Y4, Y5
-	VBLENDVPS    Y5, Y3, Y2, Y2
-	VMAXPS       Y1, Y4, Y1
-	VBROADCASTSS word00000001<>+0(SB), Y4
-	VPADDD       Y4, Y3, Y3
+	VCMPPS       $0x1e, Y3, Y4, Y5
+	VBLENDVPS    Y5, Y2, Y1, Y1
+	VBROADCASTSS word00000001<>+0(SB), Y5
+	VPADDD       Y5, Y2, Y2
+	VMAXPS       Y3, Y4, Y3
 	ADDQ         $0x04, R10
 	INCQ         R11
 	CMPQ         R11, DI
 	JL           l70
-	VMASKMOVPS   Y1, Y0, (AX)(R9*4)
-	VMASKMOVPS   Y2, Y0, (CX)(R9*4)
+	VMASKMOVPS   Y3, Y0, (AX)(R9*4)
+	VMASKMOVPS   Y1, Y0, (CX)(R9*4)
 
 l69:
 	VZEROUPPER
@@ -1367,24 +1367,24 @@ TEXT ·windowMaxAVX512(SB), NOSPLIT, $0-112
 l94:
 	CMPQ         R10, $0x00000080
 	JL           l95
-	VBROADCASTSS wordff61b1e6<>+0(SB), Z0
+	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
-	VBROADCASTSS wordff61b1e6<>+0(SB), Z2
+	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
-	VBROADCASTSS wordff61b1e6<>+0(SB), Z4
+	VXORPS       Z4, Z4, Z4
 	VXORPS       Z5, Z5, Z5
-	VBROADCASTSS wordff61b1e6<>+0(SB), Z6
+	VXORPS       Z6, Z6, Z6
 	VXORPS       Z7, Z7, Z7
-	VBROADCASTSS wordff61b1e6<>+0(SB), Z8
-	VXORPS       Z9, Z9, Z9
+	VXORPS       Z8, Z8, Z8
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z9
 	VBROADCASTSS wordff61b1e6<>+0(SB), Z10
-	VXORPS       Z11, Z11, Z11
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z11
 	VBROADCASTSS wordff61b1e6<>+0(SB), Z12
-	VXORPS       Z13, Z13, Z13
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z13
 	VBROADCASTSS wordff61b1e6<>+0(SB), Z14
-	VXORPS       Z15, Z15, Z15
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z15
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z16
 	MOVQ         rows_base+80(FP), R11
-	VXORPS       Z16, Z16, Z16
 	XORQ         R12, R12
 
 l96:
@@ -1423,52 +1423,52 @@ l97:
 	INCQ         R14
 	CMPQ         R14, SI
 	JL           l97
-	VCMPPS       $0x1e, Z0, Z17, K1
-	VMOVAPS      Z16, K1, Z1
-	VMAXPS       Z0, Z17, Z0
-	VCMPPS       $0x1e, Z2, Z18, K1
-	VMOVAPS      Z16, K1, Z3
-	VMAXPS       Z2, Z18, Z2
-	VCMPPS       $0x1e, Z4, Z19, K1
-	VMOVAPS      Z16, K1, Z5
-	VMAXPS       Z4, Z19, Z4
-	VCMPPS       $0x1e, Z6, Z20, K1
-	VMOVAPS      Z16, K1, Z7
-	VMAXPS       Z6, Z20, Z6
-	VCMPPS       $0x1e, Z8, Z21, K1
-	VMOVAPS      Z16, K1, Z9
-	VMAXPS       Z8, Z21, Z8
-	VCMPPS       $0x1e, Z10, Z22, K1
-	VMOVAPS      Z16, K1, Z11
-	VMAXPS       Z10, Z22, Z10
-	VCMPPS       $0x1e, Z12, Z23, K1
-	VMOVAPS      Z16, K1, Z13
-	VMAXPS       Z12, Z23, Z12
-	VCMPPS       $0x1e, Z14, Z24, K1
-	VMOVAPS      Z16, K1, Z15
-	VMAXPS       Z14, Z24, Z14
-	VBROADCASTSS word00000001<>+0(SB), Z17
-	VPADDD       Z17, Z16, Z16
+	VCMPPS       $0x1e, Z9, Z17, K1
+	VMOVAPS      Z8, K1, Z0
+	VCMPPS       $0x1e, Z10, Z18, K1
+	VMOVAPS      Z8, K1, Z1
+	VCMPPS       $0x1e, Z11, Z19, K1
+	VMOVAPS      Z8, K1, Z2
+	VCMPPS       $0x1e, Z12, Z20, K1
+	VMOVAPS      Z8, K1, Z3
+	VCMPPS       $0x1e, Z13, Z21, K1
+	VMOVAPS      Z8, K1, Z4
+	VCMPPS       $0x1e, Z14, Z22, K1
+	VMOVAPS      Z8, K1, Z5
+	VCMPPS       $0x1e, Z15, Z23, K1
+	VMOVAPS      Z8, K1, Z6
+	VCMPPS       $0x1e, Z16, Z24, K1
+	VMOVAPS      Z8, K1, Z7
+	VBROADCASTSS word00000001<>+0(SB), Z25
+	VPADDD       Z25, Z8, Z8
+	VMAXPS       Z9, Z17, Z9
+	VMAXPS       Z10, Z18, Z10
+	VMAXPS       Z11, Z19, Z11
+	VMAXPS       Z12, Z20, Z12
+	VMAXPS       Z13, Z21, Z13
+	VMAXPS       Z14, Z22, Z14
+	VMAXPS       Z15, Z23, Z15
+	VMAXPS       Z16, Z24, Z16
 	ADDQ         $0x04, R11
 	INCQ         R12
 	CMPQ         R12, DI
 	JL           l96
-	VMOVUPS      Z0, (AX)(R9*4)
-	VMOVUPS      Z2, 64(AX)(R9*4)
-	VMOVUPS      Z4, 128(AX)(R9*4)
-	VMOVUPS      Z6, 192(AX)(R9*4)
-	VMOVUPS      Z8, 256(AX)(R9*4)
-	VMOVUPS      Z10, 320(AX)(R9*4)
-	VMOVUPS      Z12, 384(AX)(R9*4)
-	VMOVUPS      Z14, 448(AX)(R9*4)
-	VMOVUPS      Z1, (CX)(R9*4)
-	VMOVUPS      Z3, 64(CX)(R9*4)
-	VMOVUPS      Z5, 128(CX)(R9*4)
-	VMOVUPS      Z7, 192(CX)(R9*4)
-	VMOVUPS      Z9, 256(CX)(R9*4)
-	VMOVUPS      Z11, 320(CX)(R9*4)
-	VMOVUPS      Z13, 384(CX)(R9*4)
-	VMOVUPS      Z15, 448(CX)(R9*4)
+	VMOVUPS      Z9, (AX)(R9*4)
+	VMOVUPS      Z10, 64(AX)(R9*4)
+	VMOVUPS      Z11, 128(AX)(R9*4)
+	VMOVUPS      Z12, 192(AX)(R9*4)
+	VMOVUPS      Z13, 256(AX)(R9*4)
+	VMOVUPS      Z14, 320(AX)(R9*4)
+	VMOVUPS      Z15, 384(AX)(R9*4)
+	VMOVUPS      Z16, 448(AX)(R9*4)
+	VMOVUPS      Z0, (CX)(R9*4)
+	VMOVUPS      Z1, 64(CX)(R9*4)
+	VMOVUPS      Z2, 128(CX)(R9*4)
+	VMOVUPS      Z3, 192(CX)(R9*4)
+	VMOVUPS      Z4, 256(CX)(R9*4)
+	VMOVUPS      Z5, 320(CX)(R9*4)
+	VMOVUPS      Z6, 384(CX)(R9*4)
+	VMOVUPS      Z7, 448(CX)(R9*4)
 	ADDQ         $0x00000080, R9
 	SUBQ         $0x00000080, R10
 	JMP          l94
@@ -1477,16 +1477,16 @@ l95:
 l98:
 	CMPQ         R10, $0x00000040
 	JL           l99
-	VBROADCASTSS wordff61b1e6<>+0(SB), Z0
+	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
-	VBROADCASTSS wordff61b1e6<>+0(SB), Z2
+	VXORPS       Z2, Z2, Z2
 	VXORPS       Z3, Z3, Z3
-	VBROADCASTSS wordff61b1e6<>+0(SB), Z4
-	VXORPS       Z5, Z5, Z5
+	VXORPS       Z4, Z4, Z4
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z5
 	VBROADCASTSS wordff61b1e6<>+0(SB), Z6
-	VXORPS       Z7, Z7, Z7
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z7
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z8
 	MOVQ         rows_base+80(FP), R11
-	VXORPS       Z8, Z8, Z8
 	XORQ         R12, R12
 
 l100:
@@ -1513,32 +1513,32 @@ l101:
 	INCQ         R14
 	CMPQ         R14, SI
 	JL           l101
-	VCMPPS       $0x1e, Z0, Z9, K1
-	VMOVAPS      Z8, K1, Z1
-	VMAXPS       Z0, Z9, Z0
-	VCMPPS       $0x1e, Z2, Z10, K1
-	VMOVAPS      Z8, K1, Z3
-	VMAXPS       Z2, Z10, Z2
-	VCMPPS       $0x1e, Z4, Z11, K1
-	VMOVAPS      Z8, K1, Z5
-	VMAXPS       Z4, Z11, Z4
-	VCMPPS       $0x1e, Z6, Z12, K1
-	VMOVAPS      Z8, K1, Z7
-	VMAXPS       Z6, Z12, Z6
-	VBROADCASTSS word00000001<>+0(SB), Z9
-	VPADDD       Z9, Z8, Z8
+	VCMPPS       $0x1e, Z5, Z9, K1
+	VMOVAPS      Z4, K1, Z0
+	VCMPPS       $0x1e, Z6, Z10, K1
+	VMOVAPS      Z4, K1, Z1
+	VCMPPS       $0x1e, Z7, Z11, K1
+	VMOVAPS      Z4, K1, Z2
+	VCMPPS       $0x1e, Z8, Z12, K1
+	VMOVAPS      Z4, K1, Z3
+	VBROADCASTSS word00000001<>+0(SB), Z13
+	VPADDD       Z13, Z4, Z4
+	VMAXPS       Z5, Z9, Z5
+	VMAXPS       Z6, Z10, Z6
+	VMAXPS       Z7, Z11, Z7
+	VMAXPS       Z8, Z12, Z8
 	ADDQ         $0x04, R11
 	INCQ         R12
 	CMPQ         R12, DI
 	JL           l100
-	VMOVUPS      Z0, (AX)(R9*4)
-	VMOVUPS      Z2, 64(AX)(R9*4)
-	VMOVUPS      Z4, 128(AX)(R9*4)
-	VMOVUPS      Z6, 192(AX)(R9*4)
-	VMOVUPS      Z1, (CX)(R9*4)
-	VMOVUPS      Z3, 64(CX)(R9*4)
-	VMOVUPS      Z5, 128(CX)(R9*4)
-	VMOVUPS      Z7, 192(CX)(R9*4)
+	VMOVUPS      Z5, (AX)(R9*4)
+	VMOVUPS      Z6, 64(AX)(R9*4)
+	VMOVUPS      Z7, 128(AX)(R9*4)
+	VMOVUPS      Z8, 192(AX)(R9*4)
+	VMOVUPS      Z0, (CX)(R9*4)
+	VMOVUPS      Z1, 64(CX)(R9*4)
+	VMOVUPS      Z2, 128(CX)(R9*4)
+	VMOVUPS      Z3, 192(CX)(R9*4)
 	ADDQ         $0x00000040, R9
 	SUBQ         $0x00000040, R10
 	JMP          l98
@@ -1547,10 +1547,10 @@ l99:
 l102:
 	CMPQ         R10, $0x00000010
 	JL           l103
-	VBROADCASTSS wordff61b1e6<>+0(SB), Z0
+	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z2
 	MOVQ         rows_base+80(FP), R11
-	VXORPS       Z2, Z2, Z2
 	XORQ         R12, R12
 
 l104:
@@ -1568,17 +1568,17 @@ l105:
 	INCQ         R14
 	CMPQ         R14, SI
 	JL           l105
-	VCMPPS       $0x1e, Z0, Z3, K1
-	VMOVAPS      Z2, K1, Z1
-	VMAXPS       Z0, Z3, Z0
-	VBROADCASTSS word00000001<>+0(SB), Z3
-	VPADDD       Z3, Z2, Z2
+	VCMPPS       $0x1e, Z2, Z3, K1
+	VMOVAPS      Z1, K1, Z0
+	VBROADCASTSS word00000001<>+0(SB), Z4
+	VPADDD       Z4, Z1, Z1
+	VMAXPS       Z2, Z3, Z2
 	ADDQ         $0x04, R11
 	INCQ         R12
 	CMPQ         R12, DI
 	JL           l104
-	VMOVUPS      Z0, (AX)(R9*4)
-	VMOVUPS      Z1, (CX)(R9*4)
+	VMOVUPS      Z2, (AX)(R9*4)
+	VMOVUPS      Z0, (CX)(R9*4)
 	ADDQ         $0x00000010, R9
 	SUBQ         $0x00000010, R10
 	JMP          l102
@@ -1588,10 +1588,10 @@ l103:
 	JZ           l106
 	VPBROADCASTD R10, Z0
 	VPCMPGTD     lanes<>+0(SB), Z0, K1
-	VBROADCASTSS wordff61b1e6<>+0(SB), Z0
+	VXORPS       Z0, Z0, Z0
 	VXORPS       Z1, Z1, Z1
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z2
 	MOVQ         rows_base+80(FP), R10
-	VXORPS       Z2, Z2, Z2
 	XORQ         R11, R11
 
 l107:
@@ -1609,17 +1609,17 @@ l108:
 	INCQ         R13
 	CMPQ         R13, SI
 	JL           l108
-	VCMPPS       $0x1e, Z0, Z3, K2
-	VMOVAPS      Z2, K2, Z1
-	VMAXPS       Z0, Z3, Z0
-	VBROADCASTSS word00000001<>+0(SB), Z3
-	VPADDD       Z3, Z2, Z2
+	VCMPPS       $0x1e, Z2, Z3, K2
+	VMOVAPS      Z1, K2, Z0
+	VBROADCASTSS word00000001<>+0(SB), Z4
+	VPADDD       Z4, Z1, Z1
+	VMAXPS       Z2, Z3, Z2
 	ADDQ         $0x04, R10
 	INCQ         R11
 	CMPQ         R11, DI
 	JL           l107
-	VMOVUPS      Z0, K1, (AX)(R9*4)
-	VMOVUPS      Z1, K1, (CX)(R9*4)
+	VMOVUPS      Z2, K1, (AX)(R9*4)
+	VMOVUPS      Z0, K1, (CX)(R9*4)
 
 l106:
 	VZEROUPPER
@@ -9417,12 +9417,12 @@ TEXT ·pairedWindowMaxAVX2(SB), NOSPLIT, $0-112
 	MOVQ         stride+72(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         width+104(FP), SI
-	MOVQ         low_len+8(FP), DI
-	MOVQ         rows_len+88(FP), R8
-	SUBQ         SI, R8
-	INCQ         R8
+	MOVQ         rows_len+88(FP), DI
+	MOVQ         low_len+8(FP), R8
+	SUBQ         SI, DI
+	INCQ         DI
 	XORQ         R9, R9
-	MOVQ         DI, R10
+	MOVQ         R8, R10
 
 l305:
 	CMPQ         R10, $0x00000010
@@ -9456,7 +9456,7 @@ l308:
 	VANDPS  Y0, Y9, Y9
 	VADDPS  Y10, Y7, Y7
 	VADDPS  Y9, Y8, Y8
-	LEAQ    (R13)(DI*4), R13
+	LEAQ    (R13)(R8*4), R13
 	INCQ    R14
 	CMPQ    R14, SI
 	JL      l308
@@ -9466,7 +9466,7 @@ l308:
 	VMAXPS  Y4, Y8, Y4
 	ADDQ    $0x04, R11
 	INCQ    R12
-	CMPQ    R12, R8
+	CMPQ    R12, DI
 	JL      l307
 	VMOVUPS Y1, (AX)(R9*4)
 	VMOVUPS Y2, (CX)(R9*4)
@@ -9500,7 +9500,7 @@ l312:
 	VANDPS  Y0, Y5, Y5
 	VADDPS  Y6, Y3, Y3
 	VADDPS  Y5, Y4, Y4
-	LEAQ    (R13)(DI*4), R13
+	LEAQ    (R13)(R8*4), R13
 	INCQ    R14
 	CMPQ    R14, SI
 	JL      l312
@@ -9508,7 +9508,7 @@ l312:
 	VMAXPS  Y2, Y4, Y2
 	ADDQ    $0x04, R11
 	INCQ    R12
-	CMPQ    R12, R8
+	CMPQ    R12, DI
 	JL      l311
 	VMOVUPS Y1, (AX)(R9*4)
 	VMOVUPS Y2, (CX)(R9*4)
@@ -9542,7 +9542,7 @@ l315:
 	VANDPS     Y0, Y6, Y6
 	VADDPS     Y7, Y4, Y4
 	VADDPS     Y6, Y5, Y5
-	LEAQ       (R12)(DI*4), R12
+	LEAQ       (R12)(R8*4), R12
 	INCQ       R13
 	CMPQ       R13, SI
 	JL         l315
@@ -9550,7 +9550,7 @@ l315:
 	VMAXPS     Y3, Y5, Y3
 	ADDQ       $0x04, R10
 	INCQ       R11
-	CMPQ       R11, R8
+	CMPQ       R11, DI
 	JL         l314
 	VMASKMOVPS Y2, Y1, (AX)(R9*4)
 	VMASKMOVPS Y3, Y1, (CX)(R9*4)
@@ -9678,12 +9678,12 @@ TEXT ·pairedWindowMaxAVX512(SB), NOSPLIT, $0-112
 	MOVQ         stride+72(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         width+104(FP), SI
-	MOVQ         low_len+8(FP), DI
-	MOVQ         rows_len+88(FP), R8
-	SUBQ         SI, R8
-	INCQ         R8
+	MOVQ         rows_len+88(FP), DI
+	MOVQ         low_len+8(FP), R8
+	SUBQ         SI, DI
+	INCQ         DI
 	XORQ         R9, R9
-	MOVQ         DI, R10
+	MOVQ         R8, R10
 
 l324:
 	CMPQ         R10, $0x00000040
@@ -9735,7 +9735,7 @@ l327:
 	VANDPS  Z0, Z17, Z17
 	VADDPS  Z18, Z15, Z15
 	VADDPS  Z17, Z16, Z16
-	LEAQ    (R13)(DI*4), R13
+	LEAQ    (R13)(R8*4), R13
 	INCQ    R14
 	CMPQ    R14, SI
 	JL      l327
@@ -9749,7 +9749,7 @@ l327:
 	VMAXPS  Z8, Z16, Z8
 	ADDQ    $0x04, R11
 	INCQ    R12
-	CMPQ    R12, R8
+	CMPQ    R12, DI
 	JL      l326
 	VMOVUPS Z1, (AX)(R9*4)
 	VMOVUPS Z2, (CX)(R9*4)
@@ -9787,7 +9787,7 @@ l331:
 	VANDPS  Z0, Z5, Z5
 	VADDPS  Z6, Z3, Z3
 	VADDPS  Z5, Z4, Z4
-	LEAQ    (R13)(DI*4), R13
+	LEAQ    (R13)(R8*4), R13
 	INCQ    R14
 	CMPQ    R14, SI
 	JL      l331
@@ -9795,7 +9795,7 @@ l331:
 	VMAXPS  Z2, Z4, Z2
 	ADDQ    $0x04, R11
 	INCQ    R12
-	CMPQ    R12, R8
+	CMPQ    R12, DI
 	JL      l330
 	VMOVUPS Z1, (AX)(R9*4)
 	VMOVUPS Z2, (CX)(R9*4)
@@ -9828,7 +9828,7 @@ l334:
 	VANDPS    Z0, Z5, Z5
 	VADDPS    Z6, Z3, Z3
 	VADDPS    Z5, Z4, Z4
-	LEAQ      (R12)(DI*4), R12
+	LEAQ      (R12)(R8*4), R12
 	INCQ      R13
 	CMPQ      R13, SI
 	JL        l334
@@ -9836,7 +9836,7 @@ l334:
 	VMAXPS    Z2, Z4, Z2
 	ADDQ      $0x04, R10
 	INCQ      R11
-	CMPQ      R11, R8
+	CMPQ      R11, DI
 	JL        l333
 	VMOVUPS   Z1, K1, (AX)(R9*4)
 	VMOVUPS   Z2, K1, (CX)(R9*4)
