@@ -87,7 +87,7 @@ func (c *Classifier) Save(b *bundle.Bundle) error {
 	if err := c.Lexicon.Save(b.Sub("lexicon")); err != nil {
 		return err
 	}
-	bundle.PutTensor(b, "learned", c.Learned)
+	bundle.PutTensor(b, learnedName, c.Learned)
 	return bundle.PutJSON(b, manifestName, manifest{Format: Format, Classifier: c})
 }
 
@@ -128,7 +128,7 @@ func Load(b *bundle.Bundle) (*Classifier, error) {
 	if c.Lexicon, err = familiar.Load(b.Sub("lexicon")); err != nil {
 		return nil, err
 	}
-	c.Learned, err = bundle.Tensor[uint32](b, "learned")
+	c.Learned, err = LoadLearned(b)
 	return c, err
 }
 

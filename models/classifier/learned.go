@@ -5,6 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
+	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/tokenize"
 )
@@ -31,6 +32,11 @@ func ExtendHash(hash uint64, values []string) uint64 {
 // It keeps such rows out of later calibrations and comparisons. It never misses one, and wrongly claims about one
 // new row in 4,000 for each million that it holds.
 type Learned []uint32
+
+const learnedName = "learned"
+
+// LoadLearned returns the set of a stored classifier, without building its members.
+func LoadLearned(b *bundle.Bundle) (Learned, error) { return bundle.Tensor[uint32](b, learnedName) }
 
 // Add records a row's hash. Call Sort before the next Has.
 func (l *Learned) Add(hash uint64) { *l = append(*l, uint32(hash>>32)) }

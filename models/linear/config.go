@@ -12,7 +12,11 @@
 //     left them, less hard as the rows run out.
 package linear
 
-import "github.com/sluiceml/sluice/internal/usererr"
+import (
+	"math"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
 
 // Loss is what a fit minimizes.
 type Loss string
@@ -49,25 +53,18 @@ func BagOfWords() Config {
 
 // Validate names the first setting that is out of range.
 func (c Config) Validate() error {
-	switch {
-	case !(c.C >= 1e-6 && c.C <= 1e6):
-		return usererr.New("the linear model's c is %v; it must be from 0.000001 to 1000000", c.C)
-	case c.Loss != SVM && c.Loss != Logistic:
-		return usererr.New("the linear model's loss is %q; it must be %s or %s", c.Loss, SVM, Logistic)
-	case c.WordGrams < 1 || c.WordGrams > 3:
-		return usererr.New("the linear model's word_grams is %d; it must be 1, 2 or 3", c.WordGrams)
-	case c.CharGrams != 0 && (c.CharGrams < shortestCharGram || c.CharGrams > 8):
-		return usererr.New("the linear model's char_grams is %d; it must be from 2 to 8, or 0 for none", c.CharGrams)
-	case c.SkipGrams < 0 || c.SkipGrams > 8:
-		return usererr.New("the linear model's skip_grams is %d; it must be from 0 to 8", c.SkipGrams)
-	case c.MaxTokens < 0:
-		return usererr.New("the linear model's max_tokens is %d; it must be positive, or 0 for all", c.MaxTokens)
-	case !(c.Lead >= 0 && c.Lead <= 10):
-		return usererr.New("the linear model's lead is %v; it must be from 0 to 10", c.Lead)
-	case !(c.Balance >= 0 && c.Balance <= 1):
-		return usererr.New("the linear model's balance is %v; it must be from 0 to 1", c.Balance)
-	case !(c.Bayes >= 0 && c.Bayes <= 10):
-		return usererr.New("the linear model's bayes is %v; it must be from 0 to 10", c.Bayes)
+	checks := []error{
+		usererr.Between("the linear model's c", c.C, 1e-6, 1e6),
+		usererr.OneOf("the linear model's loss", []Loss{SVM, Logistic}, c.Loss),
+		usererr.Between("the linear model's word_grams", c.WordGrams, 1, 3),
+		usererr.Between("the linear model's skip_grams", c.SkipGrams, 0, 8),
+		usererr.Between("the linear model's max_tokens", c.MaxTokens, 0, math.MaxInt),
+		usererr.Between("the linear model's lead", c.Lead, 0, 10),
+		usererr.Between("the linear model's balance", c.Balance, 0, 1),
+		usererr.Between("the linear model's bayes", c.Bayes, 0, 10),
 	}
-	return nil
+	if c.CharGrams != 0 {
+		checks = append(checks, usererr.Between("the linear model's char_grams", c.CharGrams, shortestCharGram, 8))
+	}
+	return usererr.First(checks...)
 }

@@ -99,11 +99,7 @@ func learnedBy(ctx context.Context, env steps.Env, ref store.Ref) (classifier.Le
 	if ref == "" {
 		return nil, nil
 	}
-	model, err := store.Load(ctx, env.Store, ref, classifier.Load)
-	if err != nil {
-		return nil, err
-	}
-	return model.Learned, nil
+	return store.Load(ctx, env.Store, ref, classifier.LoadLearned)
 }
 
 func (in CalibrateInput) assemble(ctx context.Context, env steps.Env, about about, tuning []classifier.HeldOut) (*classifier.Classifier, error) {

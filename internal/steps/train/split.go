@@ -210,7 +210,10 @@ func (s *splitter) deal(block []datasets.Example, roles *roles, heldOut *[roleCo
 
 // isInherited also tries the text alone, since the parent may have had no option columns.
 func (s *splitter) isInherited(example *datasets.Example) bool {
-	return len(s.inherited) > 0 && (s.inherited.Has(TextHash(example)) || s.inherited.Has(unitOf("", example.Text, nil)))
+	if len(s.inherited) == 0 {
+		return false
+	}
+	return s.inherited.Has(TextHash(example)) || len(example.Options) > 0 && s.inherited.Has(unitOf("", example.Text, nil))
 }
 
 func (s *splitter) describe() {
