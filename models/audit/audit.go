@@ -40,6 +40,8 @@ type Auditor struct {
 	model *classifier.Classifier
 	judge *judge    // of the classifier's probabilities
 	cross *crossFit // nil if it is not needed, or cannot be had
+	// seconded says that the cross-fit must be sure of a filled blank too. Its judge then has the more rows to go by.
+	seconded bool
 }
 
 // New learns from a table's sample how far its labels and the classifier can be trusted.
@@ -52,6 +54,7 @@ func New(ctx context.Context, model *classifier.Classifier, sample *Sample, prec
 		if a.cross, err = fitAcross(ctx, task, rows, precision, host); err != nil {
 			return nil, err
 		}
+		a.seconded = 2*len(unseen) < len(rows)
 	}
 	unseen = lessonRows(task, unseen)
 	inputs, lessons := make([]family.Row, len(unseen)), make([]scored, len(unseen))
@@ -115,7 +118,12 @@ func (e *Examiner) Examine(rows []Row) []Opinion {
 	}
 	e.decider.Decide(inputs, 0, func(i int, verdict classifier.Verdict) {
 		e.scores = a.scoresOf(verdict, e.scores)
-		opinion := a.judge.opine(e.scores, rows[positions[i]].Labels)
+		row := rows[positions[i]]
+		opinion := a.judge.opine(e.scores, row.Labels)
+		if opinion.Sure && a.seconded && len(row.Labels) == 0 {
+			second := a.cross.judge.opine(e.folds.score(row), nil)
+			opinion.Sure = second.Sure && metrics.SameLabels(second.Labels, opinion.Labels)
+		}
 		// A table with few labels shows little, but the classifier's own promise still stands.
 		promised := verdict.Auto && a.judge.precision <= a.model.Promised() && metrics.SameLabels(verdict.Labels, opinion.Labels)
 		opinion.Sure = opinion.Sure && !verdict.Strange || promised

@@ -50,7 +50,7 @@ func fitAcross(ctx context.Context, task calibrate.Task, rows []Row, precision f
 			trusted = fit.cleaned(rows)
 		}
 		config := linear.Default()
-		config.C = round.c
+		config.C, config.Bayes, config.SkipGrams = round.c, 1, 0 // Wrong labels sway naive Bayes less than they do margins.
 		fit = &crossFit{}
 		for fold := range round.folds {
 			host.Report(status)
