@@ -31,19 +31,20 @@ const (
 type Config struct {
 	C         float64 `json:"c"` // above 0; smaller values regularize more
 	Loss      Loss    `json:"loss"`
-	WordGrams int     `json:"word_grams"` // 1 to 3 tokens; from 2 on, scripts without spaces get 3 characters
-	CharGrams int     `json:"char_grams"` // the longest n-gram of characters inside a word, 2 to 8; 0 for none
-	SkipGrams int     `json:"skip_grams"` // 0 to 8: words with up to this many between them also count as a pair
-	MaxTokens int     `json:"max_tokens"` // read from the start of a text; 0 for all
-	Lead      float64 `json:"lead"`       // 0 to 10: the extra weight of a text's first words
-	Balance   float64 `json:"balance"`    // 0 to 1: how far a rare class's rows are weighted up towards equal totals
-	Bayes     float64 `json:"bayes"`      // 0 to 10: the weight of naive Bayes; unused with tags, or data too large for memory
-	Presence  bool    `json:"presence"`   // each feature is 0 or 1, in place of TF-IDF
+	WordGrams int     `json:"word_grams"`       // 1 to 3 tokens; from 2 on, scripts without spaces get 3 characters
+	CharGrams int     `json:"char_grams"`       // the longest n-gram of characters inside a word, 2 to 8; 0 for none
+	SkipGrams int     `json:"skip_grams"`       // 0 to 8: words with up to this many between them also count as a pair
+	MaxTokens int     `json:"max_tokens"`       // read from the start of a text; 0 for all
+	Lead      float64 `json:"lead"`             // 0 to 10: the extra weight of a text's first words
+	Length    float64 `json:"length,omitempty"` // 0 to 10: the weight of a text's length, beside a word's 1
+	Balance   float64 `json:"balance"`          // 0 to 1: how far a rare class's rows are weighted up towards equal totals
+	Bayes     float64 `json:"bayes"`            // 0 to 10: the weight of naive Bayes; unused with tags, or data too large for memory
+	Presence  bool    `json:"presence"`         // each feature is 0 or 1, in place of TF-IDF
 }
 
 // Default returns settings that suit most data.
 func Default() Config {
-	return Config{C: 1, Loss: SVM, WordGrams: 2, CharGrams: 5, SkipGrams: 2, MaxTokens: 2000, Balance: 0.25, Bayes: 0.5}
+	return Config{C: 1, Loss: SVM, WordGrams: 2, CharGrams: 5, SkipGrams: 2, MaxTokens: 2000, Length: 2, Balance: 0.25, Bayes: 0.5}
 }
 
 // BagOfWords returns the baseline: logistic regression on which words a text has.
@@ -60,6 +61,7 @@ func (c Config) Validate() error {
 		usererr.Between("the linear model's skip_grams", c.SkipGrams, 0, 8),
 		usererr.Between("the linear model's max_tokens", c.MaxTokens, 0, math.MaxInt),
 		usererr.Between("the linear model's lead", c.Lead, 0, 10),
+		usererr.Between("the linear model's length", c.Length, 0, 10),
 		usererr.Between("the linear model's balance", c.Balance, 0, 1),
 		usererr.Between("the linear model's bayes", c.Bayes, 0, 10),
 	}

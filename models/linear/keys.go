@@ -1,6 +1,7 @@
 package linear
 
 import (
+	"math"
 	"unicode/utf8"
 
 	"github.com/sluiceml/sluice/models/tokenize"
@@ -16,6 +17,7 @@ const (
 	skipSeed
 	optionSeed
 	edgeKey // stands before the first token and after the last
+	lengthSeed
 )
 
 const (
@@ -94,6 +96,15 @@ func (r *reader) read(text string) {
 		r.addRuns()
 	}
 	r.addSkips()
+	r.addLength()
+}
+
+// addLength tells how long the text is, to within about a fifth. TF-IDF scales that away, and classes often differ in it.
+func (r *reader) addLength() {
+	if r.config.Length > 0 && len(r.tokens) > 0 {
+		band := key(4 * math.Log2(float64(1+len(r.tokens))))
+		r.phrases = append(r.phrases, phrase{key: join(lengthSeed, band), weight: float32(r.config.Length)})
+	}
 }
 
 // lead is the weight of a feature that first occurs at the given token.

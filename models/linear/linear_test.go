@@ -53,6 +53,25 @@ func TestReadsWordOrderTyposAndChinese(t *testing.T) {
 	}
 }
 
+func TestLengthDecidesWhereTheWordsCannot(t *testing.T) {
+	random, examples := rand.New(rand.NewPCG(1, 0)), make([]family.Example, 900)
+	for i := range examples {
+		words := make([]string, []int{8, 12, 18}[i%3])
+		for w := range words {
+			words[w] = word(random.IntN(500))
+		}
+		examples[i] = example(strings.Join(words, " "), int32(i%3))
+	}
+	for length, least := range map[float64]float64{Default().Length: 0.95, 0: 0} {
+		config := Default()
+		config.Length = length
+		model := must.Get(config.Fit(t.Context(), training(examples[:600], 3)))
+		if got := accuracy(model, examples[600:], 3); got < least || length == 0 && got > 0.7 {
+			t.Errorf("with a length weight of %v, accuracy is %v", length, got)
+		}
+	}
+}
+
 func TestOptionsDecideWhereTheTextCannot(t *testing.T) {
 	var examples []family.Example
 	for i := range 60 {
@@ -251,7 +270,7 @@ func TestBadSettingsAreNamed(t *testing.T) {
 		"c": func(c *Config) { c.C = 0 }, "loss": func(c *Config) { c.Loss = "hinge" },
 		"word_grams": func(c *Config) { c.WordGrams = 4 }, "char_grams": func(c *Config) { c.CharGrams = 1 },
 		"skip_grams": func(c *Config) { c.SkipGrams = 9 }, "max_tokens": func(c *Config) { c.MaxTokens = -1 },
-		"lead": func(c *Config) { c.Lead = -1 }, "balance": func(c *Config) { c.Balance = 2 },
+		"lead": func(c *Config) { c.Lead = -1 }, "length": func(c *Config) { c.Length = 11 }, "balance": func(c *Config) { c.Balance = 2 },
 		"bayes": func(c *Config) { c.Bayes = -1 },
 	} {
 		config := Default()
