@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/sluiceml/sluice/models/kernels"
 )
 
@@ -141,6 +143,7 @@ func isAnchor(m member) bool { return m.Anchor }
 // weigh fits the members' weights. Members that err independently are surer together than any is alone, so the
 // weights may come to more than a mean's; their scalings then take up the difference.
 func (s selection) weigh(members []member) {
+	const likeness = 1.5 // nats for each squared log-weight away from their mean, since tuning rows may be few
 	s.Tuning = s.sample()
 	count := float32(len(members))
 	set := func(x []float64) {
@@ -150,7 +153,7 @@ func (s selection) weigh(members []member) {
 	}
 	set(likeliest(len(members), func(x []float64) float64 {
 		set(x)
-		return s.totalLoss(s.sharpened(members, count))
+		return s.totalLoss(s.sharpened(members, count)) + likeness*float64(count)*stat.PopVariance(x, nil)
 	}))
 	sharpness := totalWeight(members) / count
 	for i := range members {
