@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
+
 	"github.com/sluiceml/sluice/internal/steps/audit"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/internal/steps/train"
@@ -14,26 +16,32 @@ import (
 func decisionSets() []string { return []string{"banking77", "clinc150", "thucnews"} }
 
 // benchCoverage splits each set afresh, since an official test set is not a random sample of its training set.
-// One error more or less among the calibration rows moves coverage by points, so it takes several splits.
+// One error more or less among the calibration rows moves coverage by points, so it takes several splits: half at the
+// official sizes, and half with a fifth of the rows to test.
 func benchCoverage(b *bench) {
-	const splits = 4
+	const splits = 8
 	for _, set := range decisionSets() {
 		training, test := b.csvRows(b.data("text/"+set+"/train.csv")), b.csvRows(b.data("text/"+set+"/test.csv"))
+		var coverages, precisions, hindsights []float64
 		for seed := uint64(1); seed <= splits; seed++ {
-			rows := shuffled(slices.Concat(training[1:], test[1:]), seed)
+			rows, size := shuffled(slices.Concat(training[1:], test[1:]), seed), len(training)-1
+			if seed > splits/2 {
+				size = len(rows) * 4 / 5
+			}
 			trainPath, testPath := b.temp("train.csv"), b.temp("test.csv")
-			b.writeRows(trainPath, slices.Concat(training[:1], rows[:len(training)-1]))
-			b.writeRows(testPath, slices.Concat(training[:1], rows[len(training)-1:]))
+			b.writeRows(trainPath, slices.Concat(training[:1], rows[:size]))
+			b.writeRows(testPath, slices.Concat(training[:1], rows[size:]))
 
 			b.freshHome()
 			ours := decode[train.Result](b, b.sluice(b.trainArgs(trainPath, "--test", testPath)...)).Test
 			peer := decode[struct {
 				Coverage float64 `json:"coverage_at_96"`
 			}](b, b.peer("classify.py", "svm", trainPath, testPath))
-			what := fmt.Sprintf("%s, fresh split %d: ", set, seed)
-			b.quality(what+"coverage as promised, against the SVM's with hindsight", ours.Coverage, peer.Coverage)
-			b.alone(what+"automatic rows that are right", "%.3f", ours.AutoPrecision)
+			coverages, precisions = append(coverages, ours.Coverage), append(precisions, ours.AutoPrecision)
+			hindsights = append(hindsights, peer.Coverage)
 		}
+		b.quality(set+", fresh splits: mean coverage as promised, against the SVM's with hindsight", stat.Mean(coverages, nil), stat.Mean(hindsights, nil))
+		b.alone(set+", each split: our coverage, the SVM's, and automatic rows that are right", "%.3f, %.3f, %.3f", coverages, hindsights, precisions)
 	}
 }
 
