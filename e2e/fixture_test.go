@@ -14,10 +14,10 @@ import (
 )
 
 // withOldHome returns a user whose home an earlier release wrote. See testdata/README.md.
-func withOldHome(t *testing.T) *user {
+func withOldHome(t *testing.T, name string) *user {
 	u := newUser(t)
 	u.home = u.path("home")
-	archive, err := zip.OpenReader("../testdata/home-1.zip")
+	archive, err := zip.OpenReader("../testdata/" + name + ".zip")
 	must.Succeed(t, err)
 	defer archive.Close()
 	must.Succeed(t, os.CopyFS(u.folder, archive))
@@ -25,7 +25,12 @@ func withOldHome(t *testing.T) *user {
 }
 
 func TestAnOldModelPredictsAsItDid(t *testing.T) {
-	u := withOldHome(t)
+	for _, name := range []string{"home-1", "home-2"} {
+		t.Run(name, func(t *testing.T) { predictsAsItDid(t, withOldHome(t, name)) })
+	}
+}
+
+func predictsAsItDid(t *testing.T, u *user) {
 	u.run("predict", "topics@current", "tickets.csv", "--id", "id", "--scores", "--out", "today.csv")
 	want, got := u.readCSV("predictions.csv"), u.readCSV("today.csv")
 	if len(got) != len(want) {
@@ -59,7 +64,7 @@ func differOnlyInTies(old map[string]string, suggestions string) bool {
 }
 
 func TestAnOldRunHistoryOpens(t *testing.T) {
-	u := withOldHome(t)
+	u := withOldHome(t, "home-1")
 	runs := strings.Fields(strings.Split(u.run("runs", "list"), "\n")[1])
 	if len(runs) < 2 || runs[1] != "completed" {
 		t.Fatalf("the runs are %v", runs)
@@ -70,7 +75,7 @@ func TestAnOldRunHistoryOpens(t *testing.T) {
 }
 
 func TestDamagedFilesAreRefusedByName(t *testing.T) {
-	u := withOldHome(t)
+	u := withOldHome(t, "home-1")
 	models, _ := filepath.Glob(u.path("home/store/artifacts/classifier/*"))
 	model, _ := filepath.Rel(u.folder, models[0])
 	for _, file := range []string{model, "home/store/models/topics/versions/1.json", "home/store/models/topics/aliases/current/1.json"} {

@@ -19,8 +19,8 @@ import (
 )
 
 // storedModel returns the file of a cascade with linear, CNN and BiLSTM members, and that file's entries.
-func storedModel() ([]byte, *zip.Reader) {
-	home := must.Get(zip.OpenReader("../../testdata/home-1.zip"))
+func storedModel(name string) ([]byte, *zip.Reader) {
+	home := must.Get(zip.OpenReader("../../testdata/" + name + ".zip"))
 	defer home.Close()
 	file := must.Get(fs.ReadFile(home, must.Get(fs.Glob(home, "home/store/artifacts/classifier/*"))[0]))
 	return file, must.Get(zip.NewReader(bytes.NewReader(file), int64(len(file))))
@@ -88,9 +88,15 @@ func mutations(value json.RawMessage) map[string]json.RawMessage {
 }
 
 func TestAModelThatDisagreesWithItselfIsRefusedOrWorks(t *testing.T) {
-	file, entries := storedModel()
+	for _, name := range []string{"home-1", "home-2"} {
+		t.Run(name, func(t *testing.T) { damageEachValue(t, name) })
+	}
+}
+
+func damageEachValue(t *testing.T, name string) {
+	file, entries := storedModel(name)
 	whole := must.Get(bundle.Read(bytes.NewReader(file), int64(len(file))))
-	if model := must.Get(classifier.Load(whole)); len(model.Text.Members) != 3 {
+	if model := must.Get(classifier.Load(whole)); len(model.Text.Members) < 3 {
 		t.Fatalf("the model has %d members", len(model.Text.Members))
 	}
 	for _, entry := range entries.File {
@@ -114,7 +120,7 @@ func TestAModelThatDisagreesWithItselfIsRefusedOrWorks(t *testing.T) {
 
 // FuzzLoad overwrites part of an entry, and keeps the checksums right.
 func FuzzLoad(f *testing.F) {
-	_, entries := storedModel()
+	_, entries := storedModel("home-2")
 	for i := range entries.File {
 		f.Add(uint8(i), uint32(4), []byte("\xff\xff\xff\x7f"))
 		f.Add(uint8(i), uint32(0), bytes.Repeat([]byte{0xff}, 4096))

@@ -79,7 +79,7 @@ func (r Recipe) MaxTokens() int {
 // String gives the settings in which a family's trials differ.
 func (r Recipe) String() string {
 	if c := r.Linear; c != nil {
-		return fmt.Sprintf("%s, C %.3g, word n-grams %d, skip %d, balance %g, lead %g", c.Loss, c.C, c.WordGrams, c.SkipGrams, c.Balance, c.Lead)
+		return fmt.Sprintf("%s, C %.3g, word n-grams %d, skip %d, balance %g, lead %g, Bayes %g", c.Loss, c.C, c.WordGrams, c.SkipGrams, c.Balance, c.Lead, c.Bayes)
 	}
 	c := r.Neural
 	shape := fmt.Sprintf("hidden %d", c.Hidden)
