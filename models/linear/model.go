@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	format     = 2 // which added Config.Length
+	format     = 2       // which added Config.Length
 	maxWeights = 1 << 24 // 64 MiB; beyond it the smallest are dropped
 )
 
