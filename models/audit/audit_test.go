@@ -1,14 +1,21 @@
 package audit
 
 import (
+	"bytes"
 	"math"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/ensemble"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/linear"
 )
 
 // noisyRows returns scores that tell the truth fairly well, beside labels of which a share are drawn at random.
@@ -75,6 +82,30 @@ func TestAJudgeLearnsThatOneClassIsScoredAsAnother(t *testing.T) {
 func TestAJudgeWithNoRowsIsSureOfNothing(t *testing.T) {
 	if opinion := fitJudge(calibrate.Task{Classes: []string{"a", "b"}}, nil, 0.96).opine([]float32{0, 50}, nil); opinion.Sure || opinion.Labels[0] != 1 {
 		t.Errorf("%+v", opinion)
+	}
+}
+
+func TestABlankIsFilledOnlyIfTheCrossFitSecondsIt(t *testing.T) {
+	file := must.Get(os.ReadFile("../classifier/testdata/tickets.sluice"))
+	model := must.Get(classifier.Read(bytes.NewReader(file), int64(len(file))))
+	task, blank := model.Task(), Row{Example: family.Example{Row: family.Row{Text: "I was charged twice for one order"}}}
+	right := int32(slices.Index(task.Classes, "double_charge"))
+	const beyondThePromise = 0.9999
+	judgeFrom := func(fillCut float64) *judge {
+		return &judge{task: task, precision: beyondThePromise, scaling: ensemble.Scaling{Scale: 1}, fillCut: fillCut}
+	}
+	for _, c := range []struct {
+		taught  int32
+		fillCut float64
+		want    bool
+	}{{right, 0, true}, {right, 2, false}, {right ^ 1, 0, false}} {
+		fold := must.Get(linear.Default().Fit(t.Context(), family.Training{
+			Task: family.Task{Classes: task.Classes}, Examples: family.InMemory{{Row: blank.Row, Labels: []int32{c.taught}}}, Host: fitting.Cores(1),
+		}))
+		auditor := &Auditor{model: model, judge: judgeFrom(0), cross: &crossFit{[]family.Model{fold}, judgeFrom(c.fillCut)}, seconded: true}
+		if opinion := auditor.NewExaminer().Examine([]Row{blank})[0]; opinion.Sure != c.want || opinion.Labels[0] != right {
+			t.Errorf("%+v: %+v", c, opinion)
+		}
 	}
 }
 
