@@ -57,5 +57,5 @@ anonymize:
 			t.Errorf("no %q in\n%s", want, out)
 		}
 	}
-	u.requireNoTrace("keller", "7946", "late bus", plantedKey)
+	u.requireNoTrace("keller", "7946 0321", "late bus", plantedKey)
 }

@@ -15,9 +15,10 @@ var plantedPeople = []string{
 	"It is about project moonquartz, from 203.0.113.77",
 }
 
+// plantedSecrets are too long to turn up by chance in ids or weights. A network keeps two Han characters with a space between.
 var plantedSecrets = []string{
 	"quillon", "vandersloot", "mailbox.example", "7700 900461", "wrenfield", "ls6 4qz", "zephyrine", "4929 7361",
-	"370400440532013000", "铮", "13987650214", "moonquartz", "203.0.113.77", plantedKey,
+	"370400440532013000", "阳铮", "阳 铮", "13987650214", "moonquartz", "203.0.113.77", plantedKey,
 }
 
 func TestTrainingKeepsNoPersonalData(t *testing.T) {
