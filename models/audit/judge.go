@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/optimize"
-
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/ensemble"
 	"github.com/sluiceml/sluice/models/metrics"
@@ -103,21 +101,14 @@ func (j *judge) fitNoise(rows []scored) {
 		unrelated[i] = likelihood(j.task, j.shares, row.given)
 	}
 	probabilities := make([]float32, len(j.task.Classes))
-	problem := optimize.Problem{Func: func(x []float64) float64 {
+	set(ensemble.Search{Numbers: 3, Evaluations: 200, Patience: 15}.Likeliest(func(x []float64) (loss float64) {
 		set(x)
-		loss := (x[0]*x[0] + x[1]*x[1] + x[2]*x[2]) / 2
 		for i, row := range rows {
 			j.toProbabilities(row.scores, probabilities)
 			loss -= math.Log((1-j.noise)*likelihood(j.task, probabilities, row.given) + j.noise*unrelated[i] + tiny)
 		}
 		return loss
-	}}
-	best := make([]float64, 3)
-	settings := &optimize.Settings{FuncEvaluations: 200, Converger: &optimize.FunctionConverge{Absolute: 1e-2, Iterations: 15}}
-	if result, err := optimize.Minimize(problem, best, settings, &optimize.NelderMead{SimplexSize: 0.7}); err == nil {
-		best = result.X
-	}
-	set(best)
+	}))
 }
 
 // fitSuspectCut aims at the list of suspects with the best F1, whose cut is half of that F1.

@@ -151,7 +151,8 @@ func (s selection) weigh(members []member) {
 			members[i].Weight = float32(math.Exp(x[i]))
 		}
 	}
-	set(likeliest(len(members), func(x []float64) float64 {
+	search := Search{Numbers: len(members), Evaluations: 60 + 30*len(members), Patience: 4 * len(members)}
+	set(search.Likeliest(func(x []float64) float64 {
 		set(x)
 		return s.totalLoss(s.sharpened(members, count)) + likeness*float64(count)*stat.PopVariance(x, nil)
 	}))

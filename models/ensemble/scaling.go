@@ -63,19 +63,26 @@ func (t Tuning) fitScaling(scores []float32) Scaling {
 		}
 		return Scaling{Scale: float32(math.Exp(x[0]))}
 	}
-	return scaling(likeliest(2, func(x []float64) float64 {
+	return scaling(Search{Numbers: 2, Evaluations: 120, Patience: 8}.Likeliest(func(x []float64) float64 {
 		copy(probabilities, scores)
 		scaling(x).Apply(t.Shape, probabilities)
 		return t.totalLoss(probabilities)
 	}))
 }
 
-// likeliest minimizes a loss, in nats, of a few numbers. Their prior is the standard normal, which is worth about one
+// Search fits a few numbers without gradients.
+type Search struct {
+	Numbers     int
+	Evaluations int // of the loss, at most
+	Patience    int // steps without a gain, after which it ends
+}
+
+// Likeliest minimizes a loss, in nats, of the numbers. Their prior is the standard normal, which is worth about one
 // row: it keeps them finite when every row is right, and near zero where the rows say little.
-func likeliest(numbers int, loss func(x []float64) float64) []float64 {
+func (s Search) Likeliest(loss func(x []float64) float64) []float64 {
 	problem := optimize.Problem{Func: func(x []float64) float64 { return loss(x) + floats.Dot(x, x)/2 }}
-	settings := &optimize.Settings{FuncEvaluations: 60 + 30*numbers, Converger: &optimize.FunctionConverge{Absolute: 1e-2, Iterations: 4 * numbers}}
-	start := make([]float64, numbers)
+	settings := &optimize.Settings{FuncEvaluations: s.Evaluations, Converger: &optimize.FunctionConverge{Absolute: 1e-2, Iterations: s.Patience}}
+	start := make([]float64, s.Numbers)
 	result, err := optimize.Minimize(problem, start, settings, &optimize.NelderMead{SimplexSize: 0.7})
 	if err != nil {
 		return start

@@ -11,7 +11,7 @@ import (
 func vectorKernels(s isa) {
 	s.function("dot", "(x, y []float32) float32", func() {
 		x, y := base("x"), base("y")
-		sums := []VecVirtual{s.zero(), s.zero(), s.zero(), s.zero()}
+		sums := s.zeros(4)
 		s.blocks(length("x"), []int{4, 1}, func(spans []span) {
 			for i, p := range spans {
 				VFMADD231PS(p.load(x), p.load(y), sums[i])
