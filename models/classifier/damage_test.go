@@ -88,15 +88,15 @@ func mutations(value json.RawMessage) map[string]json.RawMessage {
 }
 
 func TestAModelThatDisagreesWithItselfIsRefusedOrWorks(t *testing.T) {
-	for _, name := range []string{"home-1", "home-2"} {
-		t.Run(name, func(t *testing.T) { damageEachValue(t, name) })
+	for name, members := range map[string]int{"home-1": 3, "home-2": 5} {
+		t.Run(name, func(t *testing.T) { damageEachValue(t, name, members) })
 	}
 }
 
-func damageEachValue(t *testing.T, name string) {
+func damageEachValue(t *testing.T, name string, members int) {
 	file, entries := storedModel(name)
 	whole := must.Get(bundle.Read(bytes.NewReader(file), int64(len(file))))
-	if model := must.Get(classifier.Load(whole)); len(model.Text.Members) < 3 {
+	if model := must.Get(classifier.Load(whole)); len(model.Text.Members) != members {
 		t.Fatalf("the model has %d members", len(model.Text.Members))
 	}
 	for _, entry := range entries.File {
@@ -120,12 +120,17 @@ func damageEachValue(t *testing.T, name string) {
 
 // FuzzLoad overwrites part of an entry, and keeps the checksums right.
 func FuzzLoad(f *testing.F) {
-	_, entries := storedModel("home-2")
-	for i := range entries.File {
-		f.Add(uint8(i), uint32(4), []byte("\xff\xff\xff\x7f"))
-		f.Add(uint8(i), uint32(0), bytes.Repeat([]byte{0xff}, 4096))
+	var models []*zip.Reader
+	for model, name := range []string{"home-1", "home-2"} {
+		_, entries := storedModel(name)
+		models = append(models, entries)
+		for i := range entries.File {
+			f.Add(uint8(model), uint8(i), uint32(4), []byte("\xff\xff\xff\x7f"))
+			f.Add(uint8(model), uint8(i), uint32(0), bytes.Repeat([]byte{0xff}, 4096))
+		}
 	}
-	f.Fuzz(func(t *testing.T, which uint8, offset uint32, patch []byte) {
+	f.Fuzz(func(t *testing.T, model, which uint8, offset uint32, patch []byte) {
+		entries := models[int(model)%len(models)]
 		var file bytes.Buffer
 		archive, target := zip.NewWriter(&file), entries.File[int(which)%len(entries.File)]
 		for _, entry := range entries.File {

@@ -85,12 +85,18 @@ func TestChooseSeatsTheStrongAndTheAnchor(t *testing.T) {
 	for _, rule := range []Rule{Probability, Majority} {
 		tuning, candidates := simulate(2, Shape{Classes: 6}, 2000, 1.5, 0, 2, 2, 0.1, 2, 2)
 		candidates[0].Anchor, candidates[1].Anchor = true, true
+		for c := range candidates { // so far apart that the noise in like members' weights cannot reorder them
+			candidates[c].Cost = math.Exp2(candidates[c].Cost)
+		}
 		choice := Choose(tuning, candidates, 5, rule)
-		if got := choice.Members; !slices.Equal(got[:3], []int{0, 6, 5}) || !slices.Equal(slices.Sorted(slices.Values(got[3:])), []int{2, 3}) {
-			t.Errorf("%s: the members are %v, want the anchor and then the strong, with the cheap ones first", rule, got)
+		if want := []int{0, 6, 5, 3, 2}; !slices.Equal(choice.Members, want) {
+			t.Errorf("%s: the members are %v, want the anchor and then the strong by cost: %v", rule, choice.Members, want)
 		}
 		if choice.Gain < 0.1 {
 			t.Errorf("%s: independent members gain only %v", rule, choice.Gain)
+		}
+		if seats := choice.Vote.Seats; (seats[0].Weight != seats[1].Weight) != (rule == Probability) {
+			t.Errorf("%s: the seats are %+v", rule, seats)
 		}
 	}
 }
