@@ -17,6 +17,7 @@ var (
 	FitBaselines         = define("FitBaselines", Compute, train.FitBaselines)
 	ChooseVote           = define("ChooseVote", Compute, train.ChooseVote)
 	CalibrateModel       = define("CalibrateModel", Compute, train.CalibrateModel)
+	HasDrifted           = define("HasDrifted", Compute, train.HasDrifted)
 	EvaluateModel        = define("EvaluateModel", Compute, train.EvaluateModel)
 	RegisterVersion      = define("RegisterVersion", Anywhere, train.Publish)
 	Recalibrate          = define("Recalibrate", Compute, train.Recalibrate)

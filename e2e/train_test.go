@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/sluiceml/sluice/internal/generate"
+	"github.com/sluiceml/sluice/internal/steps/predict"
 )
 
 // trained is the contract of train --json.
@@ -16,12 +18,16 @@ type trained struct {
 	Model    string
 	Promoted bool
 	Report   string
+	Answer   string
+	Broken   bool `json:"promise_broken"`
+	Folds    int
 	Rows     struct{ Fit, Tuning, Calibration int }
 	Metrics  quality
 	Test     *quality
 	Promise  float64
-	RestsOn  string `json:"rests_on"`
-	Needed   int    `json:"rows_needed"`
+	RestsOn  string                                 `json:"rests_on"`
+	Needed   int                                    `json:"table_rows_needed"`
+	Reach    *struct{ Precision, Coverage float64 } `json:"within_reach"`
 
 	Baselines []struct{ Accuracy float64 }
 	Members   []struct{ Name, Family, Start string }
@@ -135,8 +141,12 @@ func TestTheSweepVotesAndSurvivesADivergedTrial(t *testing.T) {
 	u := withTickets(t, 600)
 	small := []string{"--epochs", "2", "--set", "search.embedding=16", "--set", "search.hidden=16", "--set", "search.filters=16"}
 	result := runJSON[trained](u, trainTopics(small...)...)
-	if result.Trials < 10 || len(result.Members) != 5 || result.Metrics.Accuracy < 0.95 {
+	if result.Trials != 8 || len(result.Members) != 5 || result.Metrics.Accuracy < 0.95 {
 		t.Errorf("%+v", result)
+	}
+	u.writeTickets("many.csv", generate.Desk{Rows: 5200, Seed: 1})
+	if many := runJSON[trained](u, slices.Concat([]string{"train", "many.csv"}, trainTopics(small...)[2:], []string{"--epochs", "1", "--group", "id"})...); many.Trials < 10 || many.Folds != 0 || len(many.Members) != 5 {
+		t.Errorf("%+v", many)
 	}
 	wild := []string{"--effort", "quick", "--set", "optimizer=sgd", "--set", "search.learning_rate=1e9", "--set", "search.families=[linear, cnn]"}
 	result = runJSON[trained](u, trainTopics(append(small, wild...)...)...)
@@ -159,6 +169,9 @@ func TestAnOptionColumnSettlesAmbiguousText(t *testing.T) {
 		if out := u.run("predict", "topics", "odd.csv", "--top", "0", "--out", "-"); strings.Count(out, "double_charge") != 2 {
 			t.Errorf("%s, on an empty and an unseen option:\n%s", model, out)
 		}
+	}
+	if got := runJSON[predict.Result](u, "predict", "topics", "odd.csv", "--out", "scored.csv"); got.Auto != 0 || got.UnseenOptions != 2 || len(got.Notes) != 1 {
+		t.Errorf("unseen options go to review, and are counted: %+v", got)
 	}
 }
 
@@ -204,22 +217,46 @@ func TestTagsAndCascades(t *testing.T) {
 }
 
 func TestFewRowsPromiseNothingUntilCalibrated(t *testing.T) {
-	u := withTickets(t, 200)
+	u := withTickets(t, 80)
 	command := exec.Command(binary, "train", "-", "--text", "text", "--label", "topic", "--model", "linear", "--name", "topics")
 	command.Stdin = strings.NewReader(u.read("tickets.csv"))
-	u.launch(command).succeed()
+	if said := u.launch(command).succeed(); !strings.Contains(said, "of rows would be automatic") || !strings.Contains(said, "a table of about") {
+		t.Error(said)
+	}
 	if got := runJSON[evaluated](u, "evaluate", "topics", "new.csv").Metrics; got.Coverage != 0 {
-		t.Errorf("20 calibration rows made %v of the rows automatic", got.Coverage)
+		t.Errorf("80 rows made %v of the rows automatic", got.Coverage)
 	}
 	result := runJSON[trained](u, "calibrate", "topics", "new.csv", "--precision", "0.97")
 	if result.Model != "topics@2" || result.Promise < 0.97 || result.Metrics.Coverage < 0.5 {
 		t.Errorf("%+v", result)
 	}
-	// Only the few rows that were held out can speak for the model.
+	// Its own rows are judged as they were in training, so they bear a lower target and not this one.
 	result = runJSON[trained](u, "calibrate", "topics", "tickets.csv")
-	if result.Promise != 0 || result.Needed == 0 || !slices.ContainsFunc(result.Notes, func(note string) bool { return strings.Contains(note, "learned from") }) {
-		t.Errorf("on its own training table: %+v", result)
+	if result.Promise != 0 || result.Needed <= 80 || result.Reach == nil {
+		t.Fatalf("on its own training table: %+v", result)
 	}
+	lower := runJSON[trained](u, "calibrate", "topics", "tickets.csv", "--precision", fmt.Sprint(result.Reach.Precision))
+	if lower.Promise < result.Reach.Precision || lower.Metrics.Coverage != result.Reach.Coverage || !strings.Contains(lower.RestsOn, "cross-fitting") {
+		t.Errorf("%+v was within reach: %+v", *result.Reach, lower)
+	}
+}
+
+func TestAFewHundredRowsMakeAPromiseOfEveryKind(t *testing.T) {
+	u := withTickets(t, 700)
+	for name, flags := range map[string][]string{
+		"groups":  {"--label", "topic", "--group", "customer"},
+		"time":    {"--label", "topic", "--time", "created"},
+		"tags":    {"--labels", "tags"},
+		"cascade": {"--label", "team", "--label", "topic"},
+		"recall":  {"--label", "team", "--recall", "billing=0.95"},
+	} {
+		result := runJSON[trained](u, append([]string{"train", "tickets.csv", "--text", "text", "--model", "linear", "--test", "new.csv", "--name", name}, flags...)...)
+		if result.Folds == 0 || result.Promise < 0.96 || result.Test.Coverage < 0.8 || result.Test.AutoPrecision < result.Promise || result.Broken {
+			t.Errorf("%s: %+v, %+v", name, result, *result.Test)
+		}
+	}
+	u.write("ungrouped.csv", "text,topic\nI was charged twice,double_charge\n")
+	u.refused(`"customer"`, "calibrate", "groups", "ungrouped.csv")
 }
 
 func TestStartingFromVectorsACorpusOrAnEarlierModel(t *testing.T) {

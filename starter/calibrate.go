@@ -31,14 +31,14 @@ func (a *app) calibrateCommand() *cobra.Command {
 		Use:   "calibrate MODEL DATA",
 		Short: "Set new thresholds from fresh or trusted rows, with no training",
 		Long: `Register a new version of a classifier with thresholds from fresh or trusted
-rows. Rows that the model learned from are left out. Targets that are not given
-stay as they are.`,
+rows. Rows that the model learned from, and their near-duplicates, are left out.
+Targets that are not given stay as they are.`,
 		Example:           "  sluice calibrate routing last-week.csv --precision 0.98",
 		Args:              takes("MODEL", "DATA"),
 		ValidArgsFunction: a.completeModel,
 	}
 	addTargetFlags(command.Flags(), &spec.Targets)
-	command.Flags().StringVar(&spec.Group, "group", "", "`column`, such as a customer, whose rows count as one piece of evidence")
+	command.Flags().StringVar(&spec.Group, "group", "", "`column`, such as a customer, whose rows count as one piece of evidence (default: the model's)")
 	command.Flags().StringVar(&spec.Name, "name", "", "`name` to register the new version under (default: the model's)")
 	return calibrateKind.command(a, command, spec, fillApplied(&spec.Applied))
 }

@@ -47,15 +47,19 @@ func printEvaluation(w io.Writer, result predict.Evaluation) {
 		return
 	}
 	summary := result.Summary
-	fmt.Fprintf(w, "%s on %d rows: accuracy %s, macro-F1 %.3f, micro-F1 %.3f\n",
-		result.Model, summary.Rows, report.Percent(summary.Accuracy), summary.MacroF1, summary.MicroF1)
-	if summary.Coverage > 0 {
-		fmt.Fprintf(w, "Automatic: %s of the rows, of which %s are right (promised: at least %s).\n",
-			report.Percent(summary.Coverage), report.Percent(summary.AutoPrecision), report.AtLeast(result.Promise))
+	if result.Missed != "" {
+		fmt.Fprintln(w, printable(result.Missed))
 	}
-	if summary.Coverage < 1 {
-		fmt.Fprintf(w, "For review: %s of the rows, of which %s have the right answer among the suggestions.\n",
-			report.Percent(1-summary.Coverage), report.Percent(summary.SuggestionHitRate))
+	within := summary.Intervals
+	fmt.Fprintf(w, "%s is right for %s, with macro-F1 %.3f and micro-F1 %.3f.\n",
+		result.Model, report.Measured(summary.Accuracy, within.Accuracy, summary.Rows, "rows"), summary.MacroF1, summary.MicroF1)
+	if summary.AutoRows > 0 {
+		fmt.Fprintf(w, "Automatic: %s. Right: %s (promised: at least %s).\n", report.Measured(summary.Coverage, within.Coverage, summary.Rows, "rows"),
+			report.Measured(summary.AutoPrecision, within.AutoPrecision, summary.AutoRows, "automatic rows"), report.AtLeast(result.Promise))
+	}
+	if review := summary.Rows - summary.AutoRows; review > 0 {
+		fmt.Fprintf(w, "The right answer is among the suggestions for %s.\n",
+			report.Measured(summary.SuggestionHitRate, within.SuggestionHitRate, review, "rows for review"))
 	}
 	fmt.Fprintln(w)
 	printWeakestClasses(w, result.Classes)

@@ -146,8 +146,9 @@ func printAliasMoved(w io.Writer, moved aliasMoved) {
 // printPromotion ends the result of a run that registered a version.
 func printPromotion(w io.Writer, model string, promotion registry.Promotion) {
 	if c := promotion.Comparison; c != nil {
-		fmt.Fprintf(w, "On %d rows that neither has learned from, %s against %s: quality %s against %s, coverage %s against %s.\n",
-			c.Rows, model, promotion.Previous, report.Percent(c.Quality.New), report.Percent(c.Quality.Current), report.Percent(c.Coverage.New), report.Percent(c.Coverage.Current))
+		fmt.Fprintf(w, "%s against %s, on rows held out from both: quality %s against %s on %s rows, coverage %s against %s on %s.\n",
+			model, promotion.Previous, report.Percent(c.Quality.New), report.Percent(c.Quality.Current), report.Count(c.Rows),
+			report.Percent(c.Coverage.New), report.Percent(c.Coverage.Current), report.Count(c.CoverageRows))
 	}
 	fmt.Fprintln(w, promotion.Describe(model))
 	if len(promotion.Deleted) > 0 {

@@ -15,6 +15,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/metrics"
 	"github.com/sluiceml/sluice/workflows"
 )
 
@@ -69,22 +70,24 @@ func printTrained(w io.Writer, result train.Result) {
 		printPromotion(w, result.Model, result.Promotion)
 		return
 	}
-	fmt.Fprintf(w, "\n%s: %s\n%s\n\n", result.Model, result.Answer, printable(result.RestsOn))
-	rows := [][]string{qualityRow("this model", result.Metrics.Accuracy, result.Metrics.MacroF1, result.Metrics.MicroF1)}
-	for _, baseline := range result.Baselines {
-		rows = append(rows, qualityRow(baseline.Name, baseline.Accuracy, baseline.MacroF1, baseline.MicroF1))
+	fmt.Fprintf(w, "\n%s: %s\n%s\n\n", result.Model, printable(result.Answer), printable(result.RestsOn))
+	rows := [][]string{qualityRow("this model", result.Metrics)}
+	for _, b := range result.Baselines {
+		summary := metrics.Summary{Rows: result.Metrics.Rows, Accuracy: b.Accuracy, MacroF1: b.MacroF1, MicroF1: b.MicroF1}
+		summary.Intervals.Accuracy = b.Interval
+		rows = append(rows, qualityRow(b.Name, summary))
 	}
-	if test := result.Test; test != nil {
-		rows = append(rows, qualityRow(fmt.Sprintf("this model, on %d test rows", test.Rows), test.Accuracy, test.MacroF1, test.MicroF1))
+	if result.Test != nil {
+		rows = append(rows, qualityRow("this model, on the test table", *result.Test))
 	}
-	printTable(w, []string{fmt.Sprintf("ON %d HELD-OUT ROWS", result.Rows.Calibration), "ACCURACY", "MACRO-F1", "MICRO-F1"}, rows)
+	printTable(w, []string{"ON HELD-OUT ROWS", "ROWS", "ACCURACY", "95% INTERVAL", "MACRO-F1", "MICRO-F1"}, rows)
 	fmt.Fprintln(w)
 	if len(result.Members) > 1 {
 		var members []string
 		for _, member := range result.Members {
 			members = append(members, fmt.Sprintf("%s (%.0f%%)", member.Name, 100*member.Weight))
 		}
-		fmt.Fprintf(w, "Of %d trials, these vote: %s. On the tuning rows, the vote is %+.1f points from the best of them.\n",
+		fmt.Fprintf(w, "Of %d trials, these vote: %s. On the rows that chose them, the vote is %+.1f points from the best of them.\n",
 			result.Trials, strings.Join(members, ", "), 100*result.VoteGain)
 	}
 	for _, recall := range result.Recall {
@@ -96,8 +99,8 @@ func printTrained(w io.Writer, result train.Result) {
 	printPromotion(w, result.Model, result.Promotion)
 }
 
-func qualityRow(name string, accuracy, macroF1, microF1 float64) []string {
-	return []string{name, report.Percent(accuracy), fmt.Sprintf("%.3f", macroF1), fmt.Sprintf("%.3f", microF1)}
+func qualityRow(name string, s metrics.Summary) []string {
+	return []string{name, report.Count(s.Rows), report.Percent(s.Accuracy), report.Range(s.Intervals.Accuracy), report.Decimal(s.MacroF1, 3), report.Decimal(s.MicroF1, 3)}
 }
 
 const demoNewTickets = `id,channel,text

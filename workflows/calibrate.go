@@ -1,6 +1,8 @@
 package workflows
 
 import (
+	"cmp"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sluiceml/sluice/activities"
@@ -19,8 +21,9 @@ func Calibrate(ctx workflow.Context, request job.Request[job.Calibrate]) (result
 	if err != nil {
 		return result, err
 	}
-	parent.Reading.Group = spec.Group
-	snapshot, err := do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table", train.SnapshotInput{Data: spec.Data, Reading: parent.Reading})
+	parent.Reading.Group = cmp.Or(spec.Group, parent.Reading.Group)
+	snapshot, err := do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table",
+		train.SnapshotInput{Data: spec.Data, Reading: parent.Reading, Unlabelled: isChecked(ctx, spec.Release)})
 	if err != nil {
 		return result, err
 	}
@@ -29,7 +32,7 @@ func Calibrate(ctx workflow.Context, request job.Request[job.Calibrate]) (result
 		return train.Result{Model: same, Promotion: registry.Promotion{Outcome: registry.Unchanged}}, err
 	}
 	recalibrated, err := do(ctx, activities.Recalibrate, "Calibrate the thresholds",
-		train.RecalibrateInput{Model: parent.Model, Snapshot: snapshot.Examples, Targets: spec.Targets})
+		train.RecalibrateInput{Model: parent.Model, Snapshot: snapshot.Examples, Targets: spec.Targets, Group: parent.Reading.Group, Dates: snapshot.Dates})
 	if err != nil {
 		return result, err
 	}
@@ -40,7 +43,9 @@ func Calibrate(ctx workflow.Context, request job.Request[job.Calibrate]) (result
 	result, err = do(ctx, activities.RegisterRecalibrated, "Register the version and write its report",
 		train.RepublishInput{Made: made, Job: spec, Recalibrated: recalibrated})
 	if err == nil {
-		result.Promotion, err = promote(ctx, registry.PromoteInput{Model: result.Model, Release: spec.Release, HeldOut: recalibrated.EvaluateInput.Rows()})
+		result.Promotion, err = promote(ctx, registry.PromoteInput{
+			Model: result.Model, Release: spec.Release, HeldOut: recalibrated.EvaluateInput.Rows(), Unlabelled: recalibrated.Period.Of(snapshot),
+		})
 	}
 	return result, err
 }

@@ -117,7 +117,7 @@ func (l *labelLoop) train(ctx workflow.Context, gathered label.Gathered) (labell
 
 func (l *labelLoop) finish(ctx workflow.Context, reason string) (label.Result, error) {
 	if l.job.Test.Path == "" {
-		l.notes = append(l.notes, "with no --test, rounds are measured on a tenth of the labelled table, so small gains may be chance")
+		l.notes = append(l.notes, "with no --test, rounds are measured on held-out rows of the labelled table, so small gains may be chance")
 	}
 	return do(ctx, activities.FinishLabelling, "Write the report", label.FinishInput{Name: l.job.Name, Reason: reason, Notes: l.notes})
 }

@@ -23,6 +23,11 @@ func promote(ctx workflow.Context, in registry.PromoteInput) (registry.Promotion
 	return promotion, err
 }
 
+// isChecked reports whether a run's version will have to pass the promotion check.
+func isChecked(ctx workflow.Context, release job.Release) bool {
+	return release.Gate.On || scheduleOf(ctx) != ""
+}
+
 // findUnchanged returns, in a scheduled run, the version that was already made from these inputs. A person who
 // asks for a run always gets one.
 func findUnchanged(ctx workflow.Context, name, inputs string) (string, error) {

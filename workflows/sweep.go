@@ -17,7 +17,12 @@ func Trial(ctx workflow.Context, in train.FitInput) (train.Fitted, error) {
 }
 
 func describeFit(in train.FitInput) string {
-	if in.Portion.WithTuning {
+	switch {
+	case in.Split.Folds > 0 && in.Portion.WithTuning:
+		return fmt.Sprintf("Fit %s on all %d rows", in.Trial.Name, in.Portion.Rows)
+	case in.Split.Folds > 0:
+		return fmt.Sprintf("Cross-fit %s in %d folds", in.Trial.Name, in.Split.Folds)
+	case in.Portion.WithTuning:
 		return fmt.Sprintf("Refit %s on fit and tuning rows", in.Trial.Name)
 	}
 	return fmt.Sprintf("Fit %s on %d rows", in.Trial.Name, in.Portion.Rows)
@@ -60,6 +65,9 @@ func (t *training) vote(ctx workflow.Context) (err error) {
 }
 
 func (t *training) fitAll(ctx workflow.Context, trials []sweep.Trial, portion train.Portion, round string) ([]train.Fitted, error) {
+	if t.drifted { // A child's id must differ from those of the first attempt.
+		round = "by-time." + round
+	}
 	fits := make([]pending[train.Fitted], len(trials))
 	for i, trial := range trials {
 		in := train.FitInput{Split: t.split, Trial: trial, Portion: portion, Start: t.starts[trial.Start]}

@@ -25,18 +25,14 @@ func Train(ctx workflow.Context, request job.Request[job.Train]) (train.Result, 
 	if same, err := findUnchanged(ctx, run.job.Name, run.made.Inputs); err != nil || same != "" {
 		return train.Result{Model: same, Promotion: registry.Promotion{Outcome: registry.Unchanged}}, err
 	}
-	for _, stage := range []func(workflow.Context) error{
-		run.splitRows,
-		run.planSweep,
-		run.pretrain,
-		run.sweep,
-		run.vote,
-		run.calibrate,
-		run.evaluate,
-	} {
-		if err := stage(ctx); err != nil {
-			return train.Result{}, err
-		}
+	if err := run.fit(ctx); err != nil {
+		return train.Result{}, err
+	}
+	if err := run.refitIfDrifted(ctx); err != nil {
+		return train.Result{}, err
+	}
+	if err := run.evaluate(ctx); err != nil {
+		return train.Result{}, err
 	}
 	return run.publish(ctx)
 }
@@ -57,12 +53,36 @@ type training struct {
 	elected                train.Elected
 	refits                 []train.Fitted
 	baselines              []train.Baseline
+	drifted                bool // the rows are split by their dates, though the job names no time column
+}
+
+// fit goes from the snapshot to a calibrated classifier.
+func (t *training) fit(ctx workflow.Context) error {
+	t.trials, t.refits = nil, nil
+	for _, stage := range []func(workflow.Context) error{t.splitRows, t.planSweep, t.pretrain, t.sweep, t.vote, t.calibrate} {
+		if err := stage(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// refitIfDrifted starts again as if the job had named its dates, if the newest calibration rows are clearly worse.
+// A random split holds out too few of them to set thresholds on. A cross-fit has judged them all already.
+func (t *training) refitIfDrifted(ctx workflow.Context) (err error) {
+	if t.made.Snapshot.Dates == "" || t.split.Folds > 0 {
+		return nil
+	}
+	if t.drifted, err = do(ctx, activities.HasDrifted, "See whether the newest rows are harder", t.made.Model); err != nil || !t.drifted {
+		return err
+	}
+	return t.fit(ctx)
 }
 
 // snapshot reads every source once, so that later steps and retries all see the same rows.
 func (t *training) snapshot(ctx workflow.Context) (err error) {
 	t.made.Snapshot, err = do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table",
-		train.SnapshotInput{Data: t.job.Data, FitOnly: t.job.FitOnly, Reading: t.reading})
+		train.SnapshotInput{Data: t.job.Data, FitOnly: t.job.FitOnly, Reading: t.reading, Unlabelled: isChecked(ctx, t.job.Release)})
 	if err == nil && t.job.Test.Path != "" {
 		t.test, err = t.snapshotExtra(ctx, "the test set", train.SnapshotInput{Data: t.job.Test, Reading: t.reading.ForTest()})
 	}
@@ -88,7 +108,7 @@ func (t *training) snapshotExtra(ctx workflow.Context, what string, in train.Sna
 func (t *training) splitRows(ctx workflow.Context) (err error) {
 	t.split, err = do(ctx, activities.SplitRows, "Split into fit, tuning and calibration rows", train.SplitInput{
 		Snapshot: t.made.Snapshot.Examples, Codebook: t.codebook, Parent: t.parent.Model,
-		Labels: t.reading.Labels, Options: len(t.job.Option), ByTime: t.job.Time != "",
+		Labels: t.reading.Labels, Options: len(t.job.Option), ByTime: t.job.Time != "" || t.drifted, OneFit: t.job.IsOneFit(),
 	})
 	return err
 }
@@ -117,7 +137,7 @@ func (t *training) calibrate(ctx workflow.Context) (err error) {
 	baselines := start(ctx, activities.FitBaselines, "Fit the baselines", t.split)
 	t.made.Model, err = do(ctx, activities.CalibrateModel, "Calibrate the thresholds", train.CalibrateInput{
 		Split: t.split, Reading: t.reading, Elected: t.elected, Refits: t.refits, Parent: t.parent.Model,
-		Targets: t.job.Targets, Dates: t.made.Snapshot.Dates,
+		Targets: t.job.Targets, Dates: t.made.Snapshot.Dates, ByTime: t.drifted,
 	})
 	if err == nil {
 		t.baselines, err = baselines.wait(ctx)
@@ -137,6 +157,7 @@ func (t *training) publish(ctx workflow.Context) (train.Result, error) {
 	if err == nil {
 		result.Promotion, err = promote(ctx, registry.PromoteInput{
 			Model: result.Model, Release: t.job.Release, HeldOut: train.NewEvaluateInput(t.made.Model, t.split, t.test).Rows(),
+			Unlabelled: t.split.Period.Of(t.made.Snapshot),
 		})
 	}
 	return result, err

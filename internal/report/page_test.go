@@ -11,10 +11,11 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+	"pgregory.net/rapid"
+
 	"github.com/sluiceml/sluice/internal/browsertest"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/metrics"
-	"pgregory.net/rapid"
 )
 
 const markup = `</text></svg><b id="injected">x</b>`
@@ -39,7 +40,7 @@ func generatedTraining(t *testing.T, rows int) Training {
 	if err != nil {
 		t.Fatal(err)
 	}
-	promise, tally := policy.Certify(judged), metrics.NewTally(classes)
+	promise, tally := policy.Certify(judged, calibrate.Table{}), metrics.NewTally(classes)
 	var d calibrate.Decision
 	for _, row := range judged {
 		policy.Decide(row.Evidence, 2, &d)
@@ -92,7 +93,7 @@ func TestTheTrainingReportInABrowser(t *testing.T) {
 }
 
 func TestWithTooFewRowsTheReportPromisesNothing(t *testing.T) {
-	for rows, want := range map[int]string{0: "No row was held out", 1: "Nothing can be promised yet", 40: "calibration rows of it"} {
+	for rows, want := range map[int]string{0: "No row was held out", 1: "Nothing can be promised yet", 40: "held-out rows of it"} {
 		var html strings.Builder
 		if err := generatedTraining(t, rows).Page().Render(&html); err != nil {
 			t.Fatal(err)

@@ -26,6 +26,7 @@ type Training struct {
 	Trials    []Trial
 
 	FitRows, TuningRows, CalibrationRows int
+	Folds                                int            // 0 unless the table was cross-fitted
 	Facts                                Facts          // the source, its columns, the seed and so on
 	Anonymized                           map[string]int // findings replaced, by kind
 	Job                                  string         // the job file's text

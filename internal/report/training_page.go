@@ -15,7 +15,7 @@ import (
 // Page lays the report out: first the answer, then the evidence for it, then how it was reached.
 func (t Training) Page() Page {
 	return Page{
-		Kind: "Training report", Title: t.Model, Answer: Answer(t.Promised, t.Result.Summary), Lead: t.lead(),
+		Kind: "Training report", Title: t.Model, Answer: Answer(t.Promise, t.Promised, t.Result.Summary, t.Test), Lead: t.lead(),
 		Sections: []Section{
 			{"Precision and coverage", t.promiseBlocks()},
 			{"Classes", t.classBlocks()},
@@ -27,19 +27,6 @@ func (t Training) Page() Page {
 	}
 }
 
-// Answer says in plain words what a classifier promises, given the certified precision of all its automatic rows.
-func Answer(promised float64, summary metrics.Summary) string {
-	switch {
-	case summary.Rows == 0:
-		return "No row was held out, so nothing is measured or promised: every row goes to a person, with suggestions."
-	case promised == 0:
-		return fmt.Sprintf("Nothing can be promised yet, so every row goes to a person, with suggestions. "+
-			"The model's first answer is right for %s of rows.", Percent(summary.Accuracy))
-	}
-	return fmt.Sprintf("%s of rows need no person, and at least %s of those are right, with %.0f%% confidence.",
-		Percent(summary.Coverage), AtLeast(promised), 100*calibrate.Level)
-}
-
 // shareOf is a dash where there are no rows to take a share of.
 func shareOf(rows int, share float64) string {
 	if rows == 0 {
@@ -49,26 +36,20 @@ func shareOf(rows int, share float64) string {
 }
 
 func (t Training) lead() []Block {
-	summary := t.Result.Summary
-	auto := int(math.Round(summary.Coverage * float64(summary.Rows)))
-	accuracy := "of all rows"
+	s, accuracy := t.Result.Summary, "Accuracy"
 	if t.MultiLabel {
-		accuracy = "the whole tag set is right"
+		accuracy = "Whole tag set right"
 	}
 	blocks := []Block{KeyFigures{
-		{"Automatic", shareOf(summary.Rows, summary.Coverage), fmt.Sprintf("%s of %s held-out rows", Count(auto), Count(summary.Rows))},
-		{"Automatic and right", shareOf(auto, summary.AutoPrecision), "the target is " + Percent(t.Promise.Target)},
-		{"Suggestions help", shareOf(summary.Rows-auto, summary.SuggestionHitRate), fmt.Sprintf("of review rows have the answer in the top %d", t.Top)},
-		{"Accuracy", shareOf(summary.Rows, summary.Accuracy), accuracy},
-		{"Macro-F1", shareOf(summary.Rows, summary.MacroF1), "every label counts the same"},
+		keyShare("Automatic", s.Coverage, s.Intervals.Coverage, s.Rows, "held-out rows"),
+		keyShare("Automatic and right", s.AutoPrecision, s.Intervals.AutoPrecision, s.AutoRows, "automatic rows"),
+		keyShare(fmt.Sprintf("Answer in the top %d", t.Top), s.SuggestionHitRate, s.Intervals.SuggestionHitRate, s.Rows-s.AutoRows, "rows for review"),
+		keyShare(accuracy, s.Accuracy, s.Intervals.Accuracy, s.Rows, "held-out rows"),
 	}}
 	for _, warning := range slices.Concat(t.Promise.Shortfalls, t.Notes) {
 		blocks = append(blocks, Warning(warning))
 	}
-	if t.RestsOn != "" {
-		blocks = append(blocks, Note(t.RestsOn))
-	}
-	return blocks
+	return append(blocks, Note(strings.TrimSpace(t.RestsOn+" Each range is a 95% interval.")))
 }
 
 func (t Training) promiseBlocks() []Block {
@@ -232,11 +213,23 @@ func (t Training) baselineBlocks() []Block {
 	return []Block{table}
 }
 
+func (t Training) rowFacts() Facts {
+	if t.Folds > 0 {
+		return Facts{
+			{"Fit rows", Count(t.FitRows+t.TuningRows+t.CalibrationRows) + ", which train the final model"},
+			{"Held-out rows", fmt.Sprintf("%s, each judged by models that were fitted without its fold, of %d: they set the cut and give the figures here",
+				Count(t.CalibrationRows), t.Folds)},
+		}
+	}
+	return Facts{
+		{"Fit rows", Count(t.FitRows) + ", which train"},
+		{"Tuning rows", Count(t.TuningRows) + ", which choose"},
+		{"Calibration rows", Count(t.CalibrationRows) + ", which no model has seen: they set the cut and give the figures here"},
+	}
+}
+
 func (t Training) dataBlocks() []Block {
-	facts := append(slices.Clone(t.Facts),
-		Fact{"Fit rows", Count(t.FitRows) + ", which train"},
-		Fact{"Tuning rows", Count(t.TuningRows) + ", which choose"},
-		Fact{"Calibration rows", Count(t.CalibrationRows) + ", which no model has seen: they set the cut and give the figures here"})
+	facts := append(slices.Clone(t.Facts), t.rowFacts()...)
 	var replaced []string
 	for _, kind := range slices.Sorted(maps.Keys(t.Anonymized)) {
 		replaced = append(replaced, Count(t.Anonymized[kind])+" × "+kind)

@@ -56,12 +56,13 @@ func New(ctx context.Context, model *classifier.Classifier, sample *Sample, prec
 		}
 		a.seconded = 2*len(unseen) < len(rows)
 	}
-	unseen = lessonRows(task, unseen)
-	inputs, lessons := make([]family.Row, len(unseen)), make([]scored, len(unseen))
+	// A cross-fitted classifier has learned every row of its table, but knows how it would have judged them unseen.
+	unseen = lessonRows(task, slices.DeleteFunc(rows, func(row Row) bool { return a.memorised(row) && !model.CrossFit.Has(row.Example) }))
+	inputs, lessons := make([]classifier.HeldOut, len(unseen)), make([]scored, len(unseen))
 	for i, row := range unseen {
-		inputs[i] = row.Row
+		inputs[i].Example = row.Example
 	}
-	model.NewDecider().Decide(inputs, 0, func(i int, verdict classifier.Verdict) {
+	model.NewDecider().DecideHeldOut(inputs, 0, func(i int, verdict classifier.Verdict) {
 		lessons[i] = scored{a.scoresOf(verdict, nil), unseen[i].Labels}
 	})
 	a.judge = fitJudge(task, lessons, precision)

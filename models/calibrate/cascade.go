@@ -41,7 +41,7 @@ func (p *Policy) learnStages(rows []verdict) {
 		stage := &p.Stages[i]
 		lessons := make([]lesson, len(rows))
 		for j, row := range rows {
-			lessons[j] = lesson{strength: stage.strength(row.assessed), right: stage.isRight(row)}
+			lessons[j] = lesson{strength: stage.strength(row.assessed), right: stage.isRight(row.labels, row.truth)}
 		}
 		stage.Weights = regress(lessons, plainInputs)
 		rows = slices.DeleteFunc(rows, func(row verdict) bool {
@@ -63,8 +63,8 @@ func (s *Stage) strength(row assessed) strength {
 	return strength{odds: boundedOdds(inside, outside)}
 }
 
-func (s *Stage) isRight(row verdict) bool {
-	return len(row.truth) == 1 && row.truth[0] >= 0 && s.Nodes[row.truth[0]] == s.Nodes[row.labels[0]]
+func (s *Stage) isRight(labels, truth []int32) bool {
+	return len(truth) == 1 && truth[0] >= 0 && s.Nodes[truth[0]] == s.Nodes[labels[0]]
 }
 
 // depth returns how many stages of the row's path are sure.
@@ -82,10 +82,10 @@ func (p *Policy) depth(row assessed, auto bool) int {
 }
 
 // stageConfidence is the probability that the row's answer is right down to the stage.
-// It is not ok if the row's branch does not go on below the stage, or if a guard holds the row back from that node.
+// It is not ok if the row's branch does not go on below the stage, if it is held, or if a guard holds it back from that node.
 func (p *Policy) stageConfidence(row assessed, stage int) (confidence float64, ok bool) {
 	nodes, answer := p.Stages[stage].Nodes, row.labels[0]
-	if stage >= len(p.Task.Paths[answer])-1 {
+	if stage >= len(p.Task.Paths[answer])-1 || p.isHeld(row) {
 		return 0, false
 	}
 	inNode := func(class int32) bool { return nodes[class] == nodes[answer] }
@@ -101,25 +101,28 @@ func (p *Policy) stageConfidence(row assessed, stage int) (confidence float64, o
 // certifyStages sets the cuts from the finest upper stage to the coarsest. Each promise covers all the rows that are
 // routed through the stage. A row that stops there must itself be as sure as the target, so that it does not
 // ride on the rows that go further.
-func (p *Policy) certifyStages(rows []verdict) []StagePromise {
-	target := p.Targets.Precision
-	p.Stages = slices.Clone(p.Stages) // a policy that this one was made from keeps its own cuts
-	promises := make([]StagePromise, len(p.Stages))
-	for stage := len(p.Stages) - 1; stage >= 0; stage-- {
-		p.Stages[stage].Cut = never
-		candidates := p.stageCandidates(rows, stage)
-		cut := loosestCut(slices.Clone(candidates), target, logit(target), p.Slip)
-		p.Stages[stage].Cut = cut
+func (c *certifier) certifyStages() []StagePromise {
+	test := c.test(c.Targets.Precision)
+	c.Stages = slices.Clone(c.Stages) // a policy that this one was made from keeps its own cuts
+	promises := make([]StagePromise, len(c.Stages))
+	for number := len(c.Stages) - 1; number >= 0; number-- {
+		stage := &c.Stages[number]
+		stage.Cut = never
 		var routed trials
+		for _, outcome := range c.copies {
+			routed.addCopies(outcome.rows, !stage.isRight(outcome.labels, outcome.truth))
+		}
+		candidates := c.stageCandidates(c.rows, number)
+		stage.Cut = loosestCut(slices.Clone(candidates), routed, test, logit(test.target), c.Slip)
 		for _, row := range candidates {
-			if row.score >= cut {
+			if row.score >= stage.Cut {
 				routed.add(row.unit, row.wrong)
 			}
 		}
-		promises[stage] = StagePromise{
-			Stage:      p.Task.Stages[stage],
-			Coverage:   float64(routed.all.rows) / float64(max(len(rows), 1)),
-			LowerBound: routed.lowerBound(),
+		promises[number] = StagePromise{
+			Stage:      c.Task.Stages[number],
+			Coverage:   c.shareOf(func(row assessed) bool { return c.isAuto(row) || c.depth(row, false) > number }),
+			LowerBound: routed.promised(test),
 		}
 	}
 	return promises
@@ -135,7 +138,7 @@ func (p *Policy) stageCandidates(rows []verdict, stage int) []candidate {
 		} else if !ok {
 			continue
 		}
-		candidates = append(candidates, candidate{score, confidence, row.unit, !p.Stages[stage].isRight(row)})
+		candidates = append(candidates, candidate{score, confidence, row.unit, !p.Stages[stage].isRight(row.labels, row.truth)})
 	}
 	return candidates
 }

@@ -31,13 +31,18 @@ func (g *Guard) suspicion(probabilities []float32) float64 {
 	return sum
 }
 
-// newGuard raises the limit until one more of the class's rows slipping past it would fail the test.
+// certifyGuard raises the limit until one more of the class's rows slipping past it would fail the test.
 // With too few rows the limit stays 0, which keeps the promise by sending no row elsewhere automatically.
-func newGuard(task Task, name string, target float64, rows []verdict) (Guard, RecallPromise) {
-	guard := Guard{Name: name, Classes: task.ClassesUnder(name)}
+func (c *certifier) certifyGuard(guard *Guard) RecallPromise {
+	test := c.test(c.Targets.Recall[guard.Name])
 	var own trials
+	for _, outcome := range c.copies {
+		if guard.covers(outcome.truth) {
+			own.addCopies(outcome.rows, !guard.covers(outcome.labels))
+		}
+	}
 	var astray []candidate
-	for _, row := range rows {
+	for _, row := range c.rows {
 		if !guard.covers(row.truth) {
 			continue
 		}
@@ -46,19 +51,19 @@ func newGuard(task Task, name string, target float64, rows []verdict) (Guard, Re
 			astray = append(astray, candidate{score: guard.suspicion(row.Probabilities), unit: row.unit})
 		}
 	}
-	promise := RecallPromise{Label: name, Target: target, Rows: len(own.units), LowerBound: 1}
-	if !own.certifies(target) {
-		promise.RowsNeeded = RowsNeeded(target)
-		return guard, promise
+	promise := RecallPromise{Label: guard.Name, Target: test.target, Rows: len(own.units), LowerBound: 1}
+	if !own.pass(test) {
+		promise.RowsNeeded = max(test.rowsNeeded(), promise.Rows+1)
+		return promise
 	}
 	slices.SortStableFunc(astray, func(a, b candidate) int { return cmp.Compare(a.score, b.score) })
-	guard.Limit, promise.LowerBound = never, own.lowerBound()
+	guard.Limit, promise.LowerBound = never, own.promised(test)
 	for _, row := range astray {
-		if own.spoil(row.unit); !own.certifies(target) {
+		if own.spoil(row.unit); !own.pass(test) {
 			guard.Limit = row.score
 			break
 		}
-		promise.LowerBound = own.lowerBound()
+		promise.LowerBound = own.promised(test)
 	}
-	return guard, promise
+	return promise
 }

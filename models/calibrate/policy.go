@@ -26,6 +26,8 @@ type Policy struct {
 	PoolOf []int   `json:"pool_of"` // per class
 	Guards []Guard `json:"guards,omitempty"`
 	Stages []Stage `json:"stages,omitempty"` // the upper stages of a cascade
+	// FewCopiesHeld sends a known text to review unless it had ManyCopies, since fewer proved to say too little.
+	FewCopiesHeld bool `json:"few_copies_held,omitempty"`
 }
 
 // Pool is a set of classes whose automatic rows share one cut and one precision target.
@@ -80,6 +82,9 @@ type assessed struct {
 func (p *Policy) assess(evidence Evidence, scratch []int32) assessed {
 	labels := p.answer(evidence.Probabilities, scratch)
 	confidence := p.Confidence.of(p.strength(evidence.Probabilities, labels), evidence.Signals)
+	if all, agreeing := countRows(evidence.Copies, labels); all > 0 { // The classifier's own opinion counts as one more copy.
+		confidence = (float64(agreeing) + confidence) / float64(all+1)
+	}
 	row := assessed{Evidence: evidence, labels: labels, confidence: confidence, score: logit(confidence)}
 	if len(labels) > 0 {
 		row.score += p.Offsets[labels[0]]
@@ -93,7 +98,7 @@ func (p *Policy) isAuto(row assessed) bool {
 
 // eligible reports whether only the cut stands between the row and an automatic decision.
 func (p *Policy) eligible(row assessed) bool {
-	if slices.ContainsFunc(row.labels, func(label int32) bool { return p.ReviewOnly[label] }) {
+	if p.isHeld(row) || slices.ContainsFunc(row.labels, func(label int32) bool { return p.ReviewOnly[label] }) {
 		return false
 	}
 	for i := range p.Guards {
@@ -102,6 +107,11 @@ func (p *Policy) eligible(row assessed) bool {
 		}
 	}
 	return true
+}
+
+// isHeld reports whether the row goes to review however sure its answer is, at every stage of a cascade.
+func (p *Policy) isHeld(row assessed) bool {
+	return row.Uncovered || row.Copies != nil && !p.supports(row.Copies, row.labels)
 }
 
 // poolOf returns the strictest of the labels' own pools, or else the shared one. Pools never share a row.

@@ -8,9 +8,10 @@ import (
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
+	"pgregory.net/rapid"
+
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"pgregory.net/rapid"
 )
 
 var (
@@ -26,7 +27,7 @@ func TestRowsNeeded(t *testing.T) {
 			t.Errorf("%d right rows must certify %v: %+v", want, target, promise)
 		}
 		_, promise := certified(t, flatTask, Targets{Precision: target}, tuning, rows[:want/2])
-		if promise.AutoRows != 0 || promise.RowsNeeded != want || len(promise.Shortfalls) != 1 {
+		if promise.AutoRows != 0 || promise.RowsNeeded != want || len(promise.Shortfalls) != 2 || promise.WithinReach.Coverage < 0.9 {
 			t.Errorf("too few rows for %v: %+v", target, promise)
 		}
 	}
@@ -84,7 +85,7 @@ func TestStrangeTextGoesToReviewThoughTuningHadNoError(t *testing.T) {
 	policy, _ := certified(t, flatTask, at96, flawless.rows(seeded(0), 300), flawless.rows(seeded(1), 300))
 	var decision Decision
 	for signal, want := range map[float32]bool{0: true, -5: false} {
-		policy.Decide(Evidence{[]float32{0.9997, 0.0001, 0.0001, 0.0001}, []float32{signal}}, 0, &decision)
+		policy.Decide(Evidence{Probabilities: []float32{0.9997, 0.0001, 0.0001, 0.0001}, Signals: []float32{signal}}, 0, &decision)
 		if decision.Auto != want || decision.Strange == want || decision.Confidence < 0.1 {
 			t.Errorf("signal %v: %+v", signal, decision)
 		}
@@ -97,13 +98,13 @@ func TestOnlyASignalWithWeightMakesATextStrange(t *testing.T) {
 		rows[i].Signals = append(rows[i].Signals, rows[len(rows)-1-i].Signals[0])
 	}
 	policy := must.Get(Tune(flatTask, at96, []float64{0, 1}, nil))
-	policy, _, err := policy.Recalibrate(at96, rows)
+	policy, _, err := policy.Recalibrate(at96, rows, Table{})
 	if err != nil {
 		t.Fatal(err)
 	}
 	var decision Decision
 	for signals, want := range map[[2]float32]bool{{-9, 0}: false, {9, -4}: true} {
-		if policy.Decide(Evidence{[]float32{1, 0, 0, 0}, signals[:]}, 0, &decision); decision.Strange != want {
+		if policy.Decide(Evidence{Probabilities: []float32{1, 0, 0, 0}, Signals: signals[:]}, 0, &decision); decision.Strange != want {
 			t.Errorf("signals %v: %+v", signals, decision)
 		}
 	}
@@ -139,7 +140,7 @@ func TestARowSureOnlyOfItsTeamIsRoutedThatFar(t *testing.T) {
 		"urgent to team":         {1, 0, 0, 0},
 		"account/login to ":      {0.3, 0.3, 0, 0.4},
 	} {
-		policy.Decide(Evidence{probabilities, []float32{1}}, 0, &decision)
+		policy.Decide(Evidence{Probabilities: probabilities, Signals: []float32{1}}, 0, &decision)
 		if got := strings.Join(decision.Path, "/") + " to " + policy.DecidedTo(&decision); got != want {
 			t.Errorf("got %q, want %q", got, want)
 		}
@@ -177,7 +178,7 @@ func TestRecalibratingLeavesTheOldPolicyAlone(t *testing.T) {
 	old, _ := certified(t, flatTask, Targets{Precision: 0.9}, ordinary.rows(seeded(0), 500), ordinary.rows(seeded(1), 500))
 	before := throughJSON(t, old)
 	for rows, allCertify := range map[int]bool{2000: true, 6000: false} {
-		next, promise, err := old.Recalibrate(Targets{Precision: 0.97}, ordinary.rows(seeded(rows), rows))
+		next, promise, err := old.Recalibrate(Targets{Precision: 0.97}, ordinary.rows(seeded(rows), rows), Table{})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -257,7 +258,7 @@ func TestAStartThatFailsFallsBackOnAStricterCut(t *testing.T) {
 	for i := range rows { // all claim to be sure, but past the first 600 every other one is wrong
 		rows[i] = candidate{score: float64(2000 - i), confidence: 0.99, unit: uint64(i), wrong: i >= 600 && i%2 == 0}
 	}
-	if accepted := 2001 - loosestCut(rows, 0.96, 0, 0); accepted < 400 || accepted > 600 {
+	if accepted := 2001 - loosestCut(rows, trials{}, test{0.96, exactRisk}, 0, 0); accepted < 400 || accepted > 600 {
 		t.Errorf("%v rows are accepted", accepted)
 	}
 }

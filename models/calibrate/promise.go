@@ -1,9 +1,6 @@
 package calibrate
 
-import (
-	"fmt"
-	"slices"
-)
+import "slices"
 
 // Promise is what a policy's cuts certify. Each bound holds with the stated confidence on its own.
 type Promise struct {
@@ -11,6 +8,10 @@ type Promise struct {
 	Confidence float64 `json:"confidence"`
 	// LowerBound is the certified precision of the automatic rows as a pool, or 0 if no row is automatic.
 	LowerBound float64 `json:"lower_bound"`
+	// CrossFitted says that the bounds are not exact: they come from models that each lacked a part of the rows.
+	CrossFitted bool `json:"cross_fitted,omitempty"`
+	// Since is set if the rows from this time on were clearly worse than older ones, and so certified alone.
+	Since int64 `json:"since,omitempty"`
 
 	Rows      int `json:"rows"`       // calibration rows
 	Units     int `json:"units"`      // independent trials among them
@@ -19,6 +20,10 @@ type Promise struct {
 	// RowsNeeded is about how many independent calibration rows it would take, when no row is automatic.
 	// It is 0 if more rows would not help, since the model is not precise enough.
 	RowsNeeded int `json:"rows_needed,omitempty"`
+	// TableRowsNeeded is about how many rows the whole table would need to have for that.
+	TableRowsNeeded int `json:"table_rows_needed,omitempty"`
+	// WithinReach is a lower target that these rows do certify, when no row is automatic.
+	WithinReach *Reach `json:"within_reach,omitempty"`
 
 	Classes []ClassPromise  `json:"classes,omitempty"` // in the task's order
 	Recall  []RecallPromise `json:"recall,omitempty"`
@@ -64,88 +69,48 @@ type StagePromise struct {
 }
 
 // describe completes the promise from what the cuts do to the calibration rows.
-func (p *Policy) describe(promise *Promise, rows []verdict) {
+func (c *certifier) describe(promise *Promise) {
 	var all trials
-	pools, classes := make([]trials, len(p.Pools)), make([]trials, len(p.Task.Classes))
-	for _, row := range rows {
+	pools, classes := c.copiesByPool(), make([]trials, len(c.Task.Classes))
+	for _, outcome := range c.copies {
+		for _, label := range outcome.labels {
+			classes[label].addCopies(outcome.rows, !slices.Contains(outcome.truth, label))
+		}
+	}
+	for _, row := range c.rows {
 		all.add(row.unit, row.wrong)
-		if !p.isAuto(row.assessed) {
+		if !c.isAuto(row.assessed) {
 			continue
 		}
-		pools[p.poolOf(row.labels)].add(row.unit, row.wrong)
+		pools[c.poolOf(row.labels)].add(row.unit, row.wrong)
 		for _, label := range row.labels {
 			classes[label].add(row.unit, !slices.Contains(row.truth, label))
 		}
 	}
-	promise.Rows, promise.Units = len(rows), len(all.units)
-	for _, pool := range pools {
-		if pool.all.rows > 0 && (promise.AutoRows == 0 || pool.lowerBound() < promise.LowerBound) {
-			promise.LowerBound = pool.lowerBound()
+	promise.Rows, promise.Units = len(c.calibration), len(all.units)
+	for i, pool := range pools {
+		if bound := pool.promised(c.test(c.Pools[i].Target)); pool.all.rows > 0 && (promise.AutoRows == 0 || bound < promise.LowerBound) {
+			promise.LowerBound = bound
 		}
 		promise.AutoRows += pool.all.rows
 		promise.AutoWrong += pool.all.wrong
 	}
 	for class := range classes {
-		promise.Classes = append(promise.Classes, p.classPromise(class, &classes[class]))
+		promise.Classes = append(promise.Classes, c.classPromise(class, &classes[class]))
 	}
-	p.explainShortfalls(promise, rows)
 }
 
-func (p *Policy) classPromise(class int, own *trials) ClassPromise {
-	pool := p.Pools[p.PoolOf[class]]
+func (c *certifier) classPromise(class int, own *trials) ClassPromise {
+	pool := c.Pools[c.PoolOf[class]]
 	promise := ClassPromise{
-		Label: p.Task.Classes[class], Standing: Pooled, Target: pool.Target,
-		Threshold: sigmoid(pool.Cut - p.Offsets[class]), LowerBound: own.lowerBound(),
+		Label: c.Task.Classes[class], Standing: Pooled, Target: pool.Target,
+		Threshold: sigmoid(pool.Cut - c.Offsets[class]), LowerBound: own.lowerBound(c.risk),
 	}
 	switch {
-	case p.ReviewOnly[class] || pool.Cut == never:
+	case c.ReviewOnly[class] || pool.Cut == never:
 		promise.Standing, promise.Threshold = Review, 1
-	case own.certifies(pool.Target):
+	case own.pass(c.test(pool.Target)):
 		promise.Standing = Certified
 	}
 	return promise
 }
-
-func (p *Policy) explainShortfalls(promise *Promise, rows []verdict) {
-	for _, recall := range promise.Recall {
-		if recall.RowsNeeded > 0 {
-			promise.Shortfalls = append(promise.Shortfalls, fmt.Sprintf(
-				"Promising %s recall for %q takes %d independent calibration rows of it, and there are %d: "+
-					"every row that would be sent elsewhere goes to review.",
-				percent(recall.Target), recall.Label, recall.RowsNeeded, recall.Rows))
-		}
-	}
-	for i, pool := range p.Pools {
-		if pool.Cut != never || !slices.Contains(p.PoolOf, i) {
-			continue
-		}
-		own := slices.DeleteFunc(slices.Clone(rows), func(row verdict) bool {
-			return p.poolOf(row.labels) != i || !p.eligible(row.assessed)
-		})
-		if len(own) == 0 && len(promise.Shortfalls) > 0 && i == 0 {
-			continue // the guards hold them all, as was said above
-		}
-		needed := unitsNeeded(own, promise.Units, pool.Target)
-		if promise.AutoRows == 0 {
-			promise.RowsNeeded = max(promise.RowsNeeded, needed)
-		}
-		promise.Shortfalls = append(promise.Shortfalls, shortfall(pool, len(p.Pools) > 1, needed, promise.Units))
-	}
-}
-
-func shortfall(pool Pool, hasOtherPools bool, needed, have int) string {
-	who := "Every row goes"
-	if pool.Name != "" {
-		who = fmt.Sprintf("Rows predicted as %q go", pool.Name)
-	} else if hasOtherPools {
-		who = "Classes with no target of their own go"
-	}
-	if needed == 0 {
-		return fmt.Sprintf("%s to review: even the surest calibration rows are not %s right. "+
-			"Ask for a lower precision, or train on more or cleaner labels.", who, percent(pool.Target))
-	}
-	return fmt.Sprintf("%s to review: promising %s precision would take about %d independent calibration rows, "+
-		"and there are %d. Label more rows, or ask for a lower precision.", who, percent(pool.Target), needed, have)
-}
-
-func percent(share float64) string { return fmt.Sprintf("%.6g%%", 100*share) }

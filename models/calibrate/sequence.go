@@ -19,27 +19,29 @@ type candidate struct {
 func floorFor(target float64) float64 { return logit(target / 2) }
 
 // loosestCut lowers a cut towards floor until a test fails, and returns the last that passed. It reorders rows.
-func loosestCut(rows []candidate, target, floor, slip float64) float64 {
+// Accepted holds the copies of repeated texts, which are automatic at any cut.
+func loosestCut(rows []candidate, accepted trials, test test, floor, slip float64) float64 {
 	rows = slices.DeleteFunc(rows, func(row candidate) bool { return row.score < floor })
 	slices.SortStableFunc(rows, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	sizes, _ := plannedTests(rows, target, slip, 1-Level)
-	cut, significance := float64(never), 1-Level
-	var accepted trials
-	passesWith := func(size int, significance float64) bool {
+	plan := planner{slip: slip, doubt: max(accepted.wrongCopies-(1-test.target)*(accepted.rightCopies+accepted.wrongCopies), 0)}
+	sizes, _ := plan.tests(rows, test)
+	cut, fallback := float64(never), test
+	fallback.risk *= fallbackShare
+	acceptUpTo := func(size int) *trials {
 		for _, row := range rows[accepted.all.rows:size] {
 			accepted.add(row.unit, row.wrong)
 		}
-		return accepted.passes(target, significance)
+		return &accepted
 	}
-	if size := fallbackSize(rows, sizes, target, slip); size > 0 {
-		if passesWith(size, fallbackSignificance) {
+	if size := plan.fallbackSize(rows, sizes, fallback); size > 0 {
+		if acceptUpTo(size).pass(fallback) {
 			cut = rows[size-1].score
 		} else {
-			significance -= fallbackSignificance
+			test.risk -= fallback.risk
 		}
 	}
 	for _, size := range sizes {
-		if !passesWith(size, significance) {
+		if !acceptUpTo(size).pass(test) {
 			break
 		}
 		if size == len(rows) {
@@ -50,13 +52,19 @@ func loosestCut(rows []candidate, target, floor, slip float64) float64 {
 	return cut
 }
 
-// fallbackSignificance is staked on one cut that is stricter than the start, so that a start which fails need not send
+// fallbackShare of the risk is staked on one cut that is stricter than the start, so that a start which fails need not send
 // every row to review. A test that passes hands its stake on, so this usually costs nothing (Wiens, "A fixed sequence
 // Bonferroni procedure for testing multiple endpoints", 2003).
-const fallbackSignificance = 0.015
+const fallbackShare = 0.3
+
+// planner fixes the order of the tests.
+type planner struct {
+	slip  float64 // as in Policy
+	doubt float64 // the errors that copies bring beyond their share, whatever the cut
+}
 
 // fallbackSize returns how many rows that cut accepts, or 0 if they are so few that the stake would likely be lost.
-func fallbackSize(rows []candidate, planned []int, target, slip float64) int {
+func (p planner) fallbackSize(rows []candidate, planned []int, fallback test) int {
 	if len(planned) == 0 {
 		return 0
 	}
@@ -64,27 +72,28 @@ func fallbackSize(rows []candidate, planned []int, target, slip float64) int {
 	for end > 0 && rows[end-1].score == rows[end].score {
 		end--
 	}
-	if sizes, risk := plannedTests(rows[:end], target, slip, fallbackSignificance); risk < 0.5 {
+	if sizes, risk := p.tests(rows[:end], fallback); risk < 0.5 {
 		return sizes[0]
 	}
 	return 0
 }
 
-// plannedTests returns how many of the rows, which are sorted by falling score, each test accepts, and the risk that
+// tests returns how many of the rows, which are sorted by falling score, each test accepts, and the risk that
 // the first fails. It reads confidences and never outcomes: that is what keeps the order of the tests fixed.
 //
 // One failure ends the order, so no test is spent where it could fail by bad luck and gain little. The order starts
 // where passing is likeliest. From there it tests only the sizes that have just come to allow one more error.
 // Among doubtful rows errors soon outrun what is allowed, so there it tests every size.
-func plannedTests(rows []candidate, target, slip, significance float64) (sizes []int, leastRisk float64) {
+func (p planner) tests(rows []candidate, test test) (sizes []int, leastRisk float64) {
 	const (
 		safe     = 1e-12 // a start this safe is kept, so that even badly drifted rows certify something
 		caution  = 1.5   // confidence may well understate the errors by this factor
 		doubtful = 2     // times the rate of error that the target allows
 	)
-	slip = min(max(slip, (1-target)/8), (1-target)/2)
+	target := test.target
+	slip := min(max(p.slip, (1-target)/8), (1-target)/2)
 	units := map[uint64]bool{}
-	doubt, allowed, leastRisk := 0.0, -1.0, 2.0
+	doubt, allowed, leastRisk := p.doubt, -1.0, 2.0
 	for i, row := range rows {
 		units[row.unit] = true
 		doubt += slip + caution*(1-row.confidence)
@@ -93,7 +102,7 @@ func plannedTests(rows []candidate, target, slip, significance float64) (sizes [
 			continue
 		}
 		n, before := float64(len(units)), allowed
-		for passes(n-allowed-1, allowed+1, target, significance) {
+		for test.passes(n-allowed-1, allowed+1) {
 			allowed++
 		}
 		if allowed < 0 {

@@ -27,7 +27,7 @@ func (s simulation) run(t *testing.T) []kept {
 		policy, _ := certified(t, s.task, s.targets, s.rows(random, 600), nil)
 		population := policy.judge(s.rows(random, 40_000))
 		for range calibrations / retunings {
-			policy.Certify(s.calibration(random))
+			policy.Certify(s.calibration(random), Table{})
 			results = append(results, truthOf(policy, population))
 		}
 	}

@@ -7,6 +7,9 @@
 // are not independent count as one trial. A recall target gets a guard of its own, set before the shared cut and
 // valid whatever that turns out to be.
 //
+// Every test must pass on two readings of a table: with its repeated texts as an accident of the export, and with them
+// coming again as often as they did. If the newest rows are clearly worse than the rest, they alone certify.
+//
 // Tune learns all that is learned, from the tuning rows. Certify then only sets cuts, from the calibration rows.
 package calibrate
 
@@ -36,6 +39,10 @@ type Evidence struct {
 	// Signals are the same few finite measures for every row, each higher when the answer is more to be trusted,
 	// and each spread over a range of about 1 or more: the members' agreement, how familiar the text is.
 	Signals []float32
+	// Copies are the answers that people gave to the same text, if it was repeated.
+	Copies []Answer
+	// Uncovered marks a row of a kind that no calibration row spoke for. It goes to review.
+	Uncovered bool
 }
 
 // Judged is a row whose truth is known.
@@ -43,6 +50,20 @@ type Judged struct {
 	Evidence
 	Truth []int32 // a label that the model lacks is -1
 	Unit  uint64  // a hash that duplicates, or the rows of one group, share: they count as one trial
+	Time  int64   // 0 if it is not known
+	// CrossFitted marks evidence from a model like the classifier that did not see the row, which the classifier did.
+	CrossFitted bool
+}
+
+// isTrial is false for a stock phrase, which the classifier has learned: only its own labels can speak for it.
+func (j *Judged) isTrial() bool { return j.Copies == nil }
+
+func trialsAmong(rows []Judged) []Judged {
+	return slices.DeleteFunc(slices.Clone(rows), func(row Judged) bool { return !row.isTrial() })
+}
+
+func anyCrossFitted(rows []Judged) bool {
+	return slices.ContainsFunc(rows, func(row Judged) bool { return row.CrossFitted })
 }
 
 // Targets is what the user asks to be promised. Names are classes, tags or labels of an upper stage.

@@ -9,16 +9,39 @@ import (
 // Level is the confidence with which each promise is made.
 const Level = 0.95
 
-// RowsNeeded returns the fewest independent rows that can certify a target, when none of them is wrong.
-func RowsNeeded(target float64) int {
-	return int(math.Ceil(math.Log(1-Level) / math.Log(target)))
+// exactRisk is the chance of an untrue promise that tests may take on rows that no model has seen.
+const exactRisk = 1 - Level
+
+// crossFitRisk is what they may take on cross-fitted rows. Those are not quite independent, and the vote and the
+// confidence were fitted on them, so the tests are stricter by as much as simulation shows to be needed.
+const crossFitRisk = 0.015
+
+func riskOn(rows []Judged) float64 {
+	if anyCrossFitted(rows) {
+		return crossFitRisk
+	}
+	return exactRisk
 }
+
+// test is a binomial test that a rate of success is at least target, which passes wrongly with a chance of risk.
+type test struct{ target, risk float64 }
+
+func (t test) passes(right, wrong float64) bool {
+	return right > tiny && mathext.RegIncBeta(right, wrong+1, t.target) <= t.risk
+}
+
+func (t test) rowsNeeded() int { return int(math.Ceil(math.Log(t.risk) / math.Log(t.target))) }
+
+// RowsNeeded returns the fewest independent rows that can certify a target, when none of them is wrong.
+func RowsNeeded(target float64) int { return test{target, exactRisk}.rowsNeeded() }
 
 // trials counts outcomes. A unit is one trial however many rows it has, and fails by the share of them that do.
 type trials struct {
 	units       map[uint64]outcomes
 	failedUnits float64
 	all         outcomes
+	// The copies of repeated texts that would come beside those units, by whether they would be right.
+	rightCopies, wrongCopies float64
 }
 
 type outcomes struct{ rows, wrong int }
@@ -53,30 +76,43 @@ func (t *trials) recount(unit uint64, change func(*outcomes)) {
 	t.units[unit] = of
 }
 
-// beta returns the shape of the distribution whose lower quantile is Clopper and Pearson's bound.
+func (t *trials) addCopies(rows float64, wrong bool) {
+	if wrong {
+		t.wrongCopies += rows
+	} else {
+		t.rightCopies += rows
+	}
+}
+
+// counts returns how many units succeeded and failed.
 // Counting by units must not hide a large unit that is often wrong, so the worse of the two rates is used.
-func (t *trials) beta() (a, b float64) {
+func (t *trials) counts() (right, wrong float64) {
 	n := float64(len(t.units))
-	failed := max(t.failedUnits, n*t.all.failure())
-	return n - failed, failed + 1
+	wrong = max(t.failedUnits, n*t.all.failure())
+	return n - wrong, wrong
 }
 
-// certifies is the exact binomial test that the rate of success is at least target.
-func (t *trials) certifies(target float64) bool { return t.passes(target, 1-Level) }
-
-func (t *trials) passes(target, significance float64) bool {
-	a, b := t.beta()
-	return passes(a, b-1, target, significance)
+// pass reports whether the test passes both without the copies and with them.
+func (t *trials) pass(test test) bool {
+	right, wrong := t.counts()
+	return test.passes(right, wrong) && (t.wrongCopies == 0 || test.passes(right+t.rightCopies, wrong+t.wrongCopies))
 }
 
-func passes(right, wrong, target, significance float64) bool {
-	return right > tiny && mathext.RegIncBeta(right, wrong+1, target) <= significance
-}
-
-func (t *trials) lowerBound() float64 {
-	a, b := t.beta()
-	if a <= tiny {
+// lowerBound is Clopper and Pearson's, on the worse of the two readings.
+func (t *trials) lowerBound(risk float64) float64 {
+	right, wrong := t.counts()
+	if right <= tiny {
 		return 0
 	}
-	return mathext.InvRegIncBeta(a, b, 1-Level)
+	return min(mathext.InvRegIncBeta(right, wrong+1, risk), mathext.InvRegIncBeta(right+t.rightCopies, wrong+t.wrongCopies+1, risk))
+}
+
+// promised returns what is promised of trials that a cut was chosen on. It is the target, unless they are so far above
+// it that a much stricter bound is higher: a bound at the test's own risk would add a second chance of being untrue.
+func (t *trials) promised(test test) float64 {
+	const stricter = 5
+	if !t.pass(test) {
+		return t.lowerBound(test.risk)
+	}
+	return max(test.target, t.lowerBound(test.risk/stricter))
 }

@@ -4,8 +4,9 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/sluiceml/sluice/models/metrics"
 	"gonum.org/v1/gonum/stat/distuv"
+
+	"github.com/sluiceml/sluice/models/metrics"
 )
 
 // Tune learns a policy from rows that the classifier was not fitted on; there may be none.
@@ -18,7 +19,7 @@ func Tune(task Task, targets Targets, signalWeights []float64, tuning []Judged) 
 	p := &Policy{Task: task, Targets: targets}
 	p.Confidence.Familiar.Weights = signalWeights
 	if task.MultiLabel {
-		p.TagCuts = TagCuts(task, tuning)
+		p.TagCuts = TagCuts(task, trialsAmong(tuning))
 	}
 	p.learn(tuning)
 	return p, nil
@@ -26,6 +27,7 @@ func Tune(task Task, targets Targets, signalWeights []float64, tuning []Judged) 
 
 // learn fits all that says how far an answer can be trusted. It replaces the policy's slices, never writes to them.
 func (p *Policy) learn(tuning []Judged) {
+	tuning = trialsAmong(tuning)
 	lessons := make([]lesson, len(tuning))
 	for i, row := range tuning {
 		labels := p.answer(row.Probabilities, nil)
@@ -33,14 +35,20 @@ func (p *Policy) learn(tuning []Judged) {
 	}
 	p.Confidence = fitConfidence(lessons, p.Confidence.Familiar.Weights)
 	p.Offsets = make([]float64, len(p.Task.Classes))
-	p.Offsets = classOffsets(p.judge(tuning), len(p.Task.Classes))
+	// Cross-fitted rows also certify, so only a few numbers are fitted on them, and none for each class.
+	perClass := !anyCrossFitted(tuning)
+	if perClass {
+		p.Offsets = classOffsets(p.judge(tuning), len(p.Task.Classes))
+	}
 
 	rows := p.judge(tuning)
 	p.Guards = nil // Certify sets them afresh
 	p.learnStages(rows)
 	slices.SortStableFunc(rows, func(a, b verdict) int { return cmp.Compare(b.score, a.score) })
 	p.Slip = slip(rows[:len(rows)/2])
-	p.ReviewOnly = unreliableClasses(rows, len(p.Task.Classes), p.Targets.Precision)
+	if p.ReviewOnly = make([]bool, len(p.Task.Classes)); perClass {
+		p.ReviewOnly = unreliableClasses(rows, len(p.Task.Classes), p.Targets.Precision)
+	}
 }
 
 // classOffsets moves each class's threshold by how much more often it is right than confidence says: one Newton

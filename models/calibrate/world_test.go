@@ -69,7 +69,7 @@ func certified(t testing.TB, task Task, targets Targets, tuning, calibration []J
 	if err != nil {
 		t.Fatal(err)
 	}
-	return policy, policy.Certify(calibration)
+	return policy, policy.Certify(calibration, Table{})
 }
 
 func outcome(policy *Policy, rows []Judged) *metrics.Tally {

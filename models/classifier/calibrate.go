@@ -7,39 +7,66 @@ import (
 	"github.com/sluiceml/sluice/models/family"
 )
 
-// HeldOut is a prepared row that no member was fitted on.
+// HeldOut is a prepared row that no member was fitted on, or that the classifier's CrossFit has.
 type HeldOut struct {
 	family.Example
-	Unit uint64 // a hash that duplicates, or the rows of one group, share
+	Unit uint64 // a hash that near-duplicates, or the rows of one group, share
+	Time int64  // 0 if it is not known
+}
+
+func rowsOf(heldOut []HeldOut) []family.Row {
+	rows := make([]family.Row, len(heldOut))
+	for i, row := range heldOut {
+		rows[i] = row.Row
+	}
+	return rows
 }
 
 // Tune learns each panel's policy from the tuning rows. Every row goes to review until Certify is called.
 // In between, the members may be replaced by their refits on more rows.
-func (c *Classifier) Tune(task calibrate.Task, targets calibrate.Targets, tuning []HeldOut) error {
-	return c.eachPanel(tuning, func(panel *Panel, judged []calibrate.Judged) (err error) {
-		var weights []float64
-		if panel == &c.Text {
-			weights = textSignalWeights()
-		}
-		panel.Policy, err = calibrate.Tune(task, targets, weights, judged)
-		return err
-	})
+func (c *Classifier) Tune(task calibrate.Task, targets calibrate.Targets, tuning []HeldOut) (err error) {
+	text, blank := c.judge(tuning)
+	if c.Text.Policy, err = calibrate.Tune(task, targets, textSignalWeights(), text.judged); err == nil && c.Blank != nil {
+		c.Blank.Policy, err = calibrate.Tune(task, targets, nil, blank.judged)
+	}
+	return err
 }
 
-// Certify sets the thresholds, and the promise that they carry, from rows that nothing has been fitted or tuned on.
-func (c *Classifier) Certify(calibration []HeldOut) error {
-	return c.eachPanel(calibration, func(panel *Panel, judged []calibrate.Judged) error {
-		panel.Promise = panel.Policy.Certify(judged)
+// Certify sets the thresholds, and the promise that they carry, from held-out rows of a table.
+func (c *Classifier) Certify(calibration []HeldOut, table calibrate.Table) error {
+	return c.setThresholds(calibration, table, func(panel *Panel, judged []calibrate.Judged, table calibrate.Table) error {
+		panel.Promise = panel.Policy.Certify(judged, table)
 		return nil
 	})
 }
 
-// Recalibrate replaces the thresholds by ones for other targets, or from newer rows. The answers stay as they are.
-func (c *Classifier) Recalibrate(targets calibrate.Targets, fresh []HeldOut) error {
-	return c.eachPanel(fresh, func(panel *Panel, judged []calibrate.Judged) (err error) {
-		panel.Policy, panel.Promise, err = panel.Policy.Recalibrate(targets, judged)
+// Recalibrate replaces the thresholds by ones for other targets, or from a newer table. The answers stay as they are.
+func (c *Classifier) Recalibrate(targets calibrate.Targets, fresh []HeldOut, table calibrate.Table) error {
+	c.remember(table.Texts)
+	if len(c.Covered) == 0 { // An older classifier does not know which values it saw.
+		for _, row := range fresh {
+			c.Cover(row.Options)
+		}
+		c.Covered.Sort()
+	}
+	return c.setThresholds(fresh, table, func(panel *Panel, judged []calibrate.Judged, table calibrate.Table) (err error) {
+		panel.Policy, panel.Promise, err = panel.Policy.Recalibrate(targets, judged, table)
 		return err
 	})
+}
+
+func (c *Classifier) setThresholds(rows []HeldOut, table calibrate.Table, set func(*Panel, []calibrate.Judged, calibrate.Table) error) error {
+	text, blank := c.judge(rows)
+	if err := set(&c.Text, text.judged, table); err != nil {
+		return err
+	}
+	if c.Blank != nil {
+		if err := set(c.Blank, blank.judged, calibrate.Table{}); err != nil {
+			return err
+		}
+	}
+	c.coverUnseenOptions(text.rows, text.judged)
+	return nil
 }
 
 // Promised returns the certified precision of all automatic rows, or 0 if there can be none.
@@ -51,24 +78,35 @@ func (c *Classifier) Promised() float64 {
 	return bound
 }
 
-// eachPanel gives each panel the rows that it would decide.
-func (c *Classifier) eachPanel(heldOut []HeldOut, use func(*Panel, []calibrate.Judged) error) error {
-	rows := make([]family.Row, len(heldOut))
-	for i, row := range heldOut {
-		rows[i] = row.Row
-	}
-	var text, blank []calibrate.Judged
-	c.newWitness().examine(rows, func(i int, t testimony) {
-		evidence := calibrate.Evidence{Probabilities: slices.Clone(t.Probabilities), Signals: slices.Clone(t.Signals)}
-		judged := calibrate.Judged{Evidence: evidence, Truth: heldOut[i].Labels, Unit: heldOut[i].Unit}
+// panelRows are the rows that one panel decides, and the evidence on each.
+type panelRows struct {
+	rows   []HeldOut
+	judged []calibrate.Judged
+}
+
+func (c *Classifier) judge(rows []HeldOut) (text, blank panelRows) {
+	c.examineHeldOut(c.newWitness(), rows, func(i int, t testimony) {
+		row, own := rows[i], &text
+		t.Probabilities, t.Signals, t.Uncovered = slices.Clone(t.Probabilities), slices.Clone(t.Signals), c.hasUnseenOption(row.Options)
 		if t.unintelligible {
-			blank = append(blank, judged)
-		} else {
-			text = append(text, judged)
+			own, t.Signals = &blank, nil
 		}
+		own.rows = append(own.rows, row)
+		own.judged = append(own.judged, calibrate.Judged{Evidence: t.Evidence, Truth: row.Labels, Unit: row.Unit, Time: row.Time, CrossFitted: t.crossFitted})
 	})
-	if err := use(&c.Text, text); err != nil || c.Blank == nil {
-		return err
-	}
-	return use(c.Blank, blank)
+	return text, blank
+}
+
+// examineHeldOut visits the rows in order. Only a stock phrase has Copies: the labels of any other repeated text
+// include the row's own, and must not decide whether it counts.
+func (c *Classifier) examineHeldOut(w *witness, rows []HeldOut, visit func(i int, t testimony)) {
+	w.examine(rowsOf(rows), func(i int, t testimony) {
+		text := c.repeated(HashOf(rows[i].Row))
+		if text != nil && text.Frequent {
+			t.Copies = text.Answers
+		} else if unseen, found := c.CrossFit.find(rows[i].Example); found {
+			t = unseen
+		}
+		visit(i, t)
+	})
 }

@@ -22,8 +22,8 @@ import (
 )
 
 // Format is the version of the stored classifier that this build writes, and the newest that it reads.
-// Format 2 added Vote.Product, which an earlier build would overlook.
-const Format = 2
+// Format 2 added Vote.Product, and format 3 the repeated texts and covered options, which an earlier build would overlook.
+const Format = 3
 
 const manifestName = "classifier"
 
@@ -33,14 +33,16 @@ type Classifier struct {
 	Labels       Labels            `json:"labels"`
 	Descriptions map[string]string `json:"descriptions,omitempty"` // by label, from a codebook
 	RestsOn      string            `json:"rests_on"`               // a sentence: for which rows the promise holds
+	Group        string            `json:"group,omitempty"`        // the column whose rows count as one piece of evidence
 
 	// Text decides the rows whose text can be read.
 	Text Panel `json:"text"`
 	// Blank decides the other rows, from their options alone. Without it they all go to review.
 	Blank *Panel `json:"blank,omitempty"`
 
-	Lexicon *familiar.Lexicon `json:"-"`
-	Learned Learned           `json:"-"`
+	Lexicon  *familiar.Lexicon `json:"-"`
+	CrossFit CrossFit          `json:"-"`
+	Memory   `json:"-"`
 }
 
 // Panel is a set of members, their vote, and the policy that turns it into decisions.
@@ -87,7 +89,10 @@ func (c *Classifier) Save(b *bundle.Bundle) error {
 	if err := c.Lexicon.Save(b.Sub("lexicon")); err != nil {
 		return err
 	}
-	bundle.PutTensor(b, learnedName, c.Learned)
+	if err := c.Memory.Save(b); err != nil {
+		return err
+	}
+	c.CrossFit.save(b.Sub("crossfit"))
 	return bundle.PutJSON(b, manifestName, manifest{Format: Format, Classifier: c})
 }
 
@@ -128,8 +133,10 @@ func Load(b *bundle.Bundle) (*Classifier, error) {
 	if c.Lexicon, err = familiar.Load(b.Sub("lexicon")); err != nil {
 		return nil, err
 	}
-	c.Learned, err = LoadLearned(b)
-	return c, err
+	if c.Memory, err = LoadMemory(b); err != nil {
+		return nil, err
+	}
+	return c, c.CrossFit.load(b.Sub("crossfit"), len(c.Task().Classes))
 }
 
 func (p *Panel) load(b *bundle.Bundle) (err error) {

@@ -10,6 +10,7 @@ type Verdict struct {
 	*calibrate.Decision
 	Probabilities []float32 // per class
 	Row           family.Row
+	UnseenOption  bool // the row goes to review for an option value that neither training nor calibration covered
 }
 
 // Decider decides rows that have been prepared already. It holds one goroutine's scratch space.
@@ -24,16 +25,38 @@ func (c *Classifier) NewDecider() *Decider { return &Decider{classifier: c, witn
 
 // Decide visits the verdicts in the order of the rows, each with top suggestions.
 func (d *Decider) Decide(rows []family.Row, top int, visit func(i int, verdict Verdict)) {
+	c := d.classifier
+	fewCopiesHeld := c.Text.Policy.FewCopiesHeld
 	d.witness.examine(rows, func(i int, t testimony) {
-		panel := &d.classifier.Text
-		if t.unintelligible && d.classifier.Blank != nil {
-			panel = d.classifier.Blank
+		if len(c.Repeated) > 0 || fewCopiesHeld {
+			hash := HashOf(rows[i])
+			if text := c.repeated(hash); text != nil {
+				t.Copies = text.Answers
+			} else {
+				t.Uncovered = fewCopiesHeld && c.Learned.Has(hash)
+			}
 		}
-		panel.Policy.Decide(t.Evidence, top, &d.decision)
-		if t.unintelligible && d.classifier.Blank == nil {
-			d.decision.Auto, d.decision.Strange, d.decision.Depth = false, true, 0
-			d.decision.Confidence = min(d.decision.Confidence, 1/float64(len(t.Probabilities)))
-		}
-		visit(i, Verdict{Decision: &d.decision, Probabilities: t.Probabilities, Row: rows[i]})
+		visit(i, d.verdict(rows[i], t, top))
 	})
+}
+
+// DecideHeldOut is Decide for rows of the classifier's own table, to measure it. A row is decided as if its text were
+// new, unless that is a stock phrase.
+func (d *Decider) DecideHeldOut(rows []HeldOut, top int, visit func(i int, verdict Verdict)) {
+	d.classifier.examineHeldOut(d.witness, rows, func(i int, t testimony) { visit(i, d.verdict(rows[i].Row, t, top)) })
+}
+
+func (d *Decider) verdict(row family.Row, t testimony, top int) Verdict {
+	panel := &d.classifier.Text
+	if t.unintelligible && d.classifier.Blank != nil {
+		panel, t.Signals = d.classifier.Blank, nil
+	}
+	unseenOption := d.classifier.hasUnseenOption(row.Options)
+	t.Uncovered = t.Uncovered || unseenOption
+	panel.Policy.Decide(t.Evidence, top, &d.decision)
+	if t.unintelligible && d.classifier.Blank == nil {
+		d.decision.Auto, d.decision.Strange, d.decision.Depth = false, true, 0
+		d.decision.Confidence = min(d.decision.Confidence, 1/float64(len(t.Probabilities)))
+	}
+	return Verdict{Decision: &d.decision, Probabilities: t.Probabilities, Row: row, UnseenOption: unseenOption}
 }

@@ -21,6 +21,8 @@ type Prediction struct {
 	SpotCheck bool
 	Path      []string // in a cascade, the answer at each stage; it belongs to the classifier
 	DecidedTo string   // in a cascade, the finest label column that is sure, if any
+	// UnseenOption marks a row that goes to review for an option value that neither training nor calibration covered.
+	UnseenOption bool
 }
 
 // Predictor holds one goroutine's scratch space. A row's result depends on no other row, and on no earlier call.
@@ -89,11 +91,12 @@ func (p *Predictor) PredictPrepared(inputs []Prepared, top int, visit func(i int
 	}
 	p.Decide(p.rows, top, func(i int, verdict Verdict) {
 		predictions[i] = Prediction{
-			Labels:      name(verdict.Labels),
-			Confidence:  verdict.Confidence,
-			Auto:        verdict.Auto,
-			Suggestions: name(verdict.Suggestions),
-			SpotCheck:   verdict.Auto && inputs[i].Sampled,
+			Labels:       name(verdict.Labels),
+			Confidence:   verdict.Confidence,
+			Auto:         verdict.Auto,
+			Suggestions:  name(verdict.Suggestions),
+			SpotCheck:    verdict.Auto && inputs[i].Sampled,
+			UnseenOption: verdict.UnseenOption,
 		}
 		if stages := len(policy.Task.Stages); policy.Task.Paths != nil {
 			predictions[i].Path, predictions[i].DecidedTo = verdict.Path, policy.DecidedTo(verdict.Decision)

@@ -34,7 +34,7 @@ func textSignalWeights() []float64 {
 // testimony is the evidence on one row. Its slices are valid only while it is being visited.
 type testimony struct {
 	calibrate.Evidence
-	unintelligible bool
+	unintelligible, crossFitted bool
 }
 
 func (c *Classifier) newWitness() *witness {

@@ -10,6 +10,9 @@ type Summary struct {
 	AutoPrecision float64 `json:"auto_precision"` // the share of automatic rows that are right
 	// SuggestionHitRate is the share of rows for review whose true labels are all among the suggestions.
 	SuggestionHitRate float64 `json:"suggestion_hit_rate"`
+
+	AutoRows  int       `json:"auto_rows"`
+	Intervals Intervals `json:"intervals"`
 }
 
 // Class is the figures of one label.
@@ -61,7 +64,8 @@ func (t *Tally) Summary() Summary {
 		Coverage:          share(t.auto, t.rows),
 		AutoPrecision:     share(t.autoRight, t.auto),
 		SuggestionHitRate: share(t.suggested, t.rows-t.auto),
-	}
+		AutoRows:          t.auto,
+	}.OfUnits(t.rows)
 }
 
 // Classes returns one entry per label, in the order of their indices.

@@ -33,8 +33,11 @@ func (s Settings) quotas(profile Profile) []quota {
 		Thorough: {{bilstm, []int{10, 5, 3}}, {lstm, []int{4, 2, 1}}, {cnn, []int{14, 7, 4}}, {linear, []int{8, 4, 2}}},
 	}[s.Effort]
 	// On long texts and with many classes, a BiLSTM costs several CNNs and is the weaker of the two.
-	if s.Effort == Standard && (profile.MeanTokens > 60 || profile.Classes > 300) {
+	if s.Effort == Standard && (profile.MeanTokens > longText || profile.Classes > 300) {
 		quotas[slices.IndexFunc(quotas, func(q quota) bool { return q.family == bilstm })].trials = []int{1, 1}
+	}
+	if profile.CrossFitted {
+		quotas = s.crossFitQuotas(profile)
 	}
 	if s.triesBayes(profile) {
 		own := quotas[slices.IndexFunc(quotas, func(q quota) bool { return q.family == linear })]
@@ -49,16 +52,33 @@ func (s Settings) quotas(profile Profile) []quota {
 	return slices.DeleteFunc(quotas, func(q quota) bool { return !slices.Contains(names, q.family) })
 }
 
+// crossFitQuotas has few networks and one rung, since every trial is fitted several times, and judged on every row.
+func (s Settings) crossFitQuotas(profile Profile) []quota {
+	const mostRecurrentTokens = 40 // past which a BiLSTM would take most of the run's time
+	trials := map[Effort][4]int{Quick: {1, 1, 1, 1}, Standard: {1, 1, 1, 5}, Thorough: {3, 2, 5, 8}}[s.Effort]
+	if s.Effort != Thorough && profile.MeanTokens > mostRecurrentTokens && len(s.Search.Families) == 0 {
+		trials[0] = 0
+	}
+	var quotas []quota
+	for i, name := range []families.Name{families.BiLSTM, families.LSTM, families.CNN, families.Linear} {
+		quotas = append(quotas, quota{name, []int{trials[i]}})
+	}
+	return quotas
+}
+
 // triesBayes reports whether the second linear trial is mostly naive Bayes. Alone, that is one of the weakest, so it is
 // never dropped: it errs where the others do not, and often adds most to the vote.
 func (s Settings) triesBayes(profile Profile) bool {
 	return s.Model == "" && s.Effort != Quick && !profile.MultiLabel && !profile.IsLarge()
 }
 
+// IsOneFit reports whether the settings fix a single network and its number of passes.
+func (s Settings) IsOneFit() bool { return s.Model != "" && s.Model != families.Linear && s.Epochs > 0 }
+
 // Plan returns the sweep for a table. The settings must be valid.
 func (s Settings) Plan(profile Profile, resources Resources) Plan {
 	quotas := s.quotas(profile)
-	plan := Plan{Rungs: rungs(quotas, profile), Refit: !profile.IsLarge() && (s.Model == "" || s.Epochs == 0)}
+	plan := Plan{Rungs: rungs(quotas, profile), Refit: profile.CrossFitted || !profile.IsLarge() && (s.Model == "" || s.Epochs == 0)}
 	for _, q := range quotas {
 		random := rand.New(rand.NewPCG(s.Seed, uint64(slices.Index(families.Names(), q.family))))
 		for number := range q.trials[0] {

@@ -12,6 +12,9 @@ import (
 // typicalRows is the size of table that the networks' default settings suit.
 const typicalRows = 8000
 
+// longText is the mean number of tokens from which texts call for other settings.
+const longText = 60
+
 // recipe returns a family's best known settings for a table, with the user's own on top.
 func (s Settings) recipe(name families.Name, profile Profile) families.Recipe {
 	if name == families.Linear {
@@ -52,7 +55,6 @@ func suit(config *neural.Config, profile Profile) {
 
 // linearRecipe suits the linear model to a table.
 func linearRecipe(profile Profile) linear.Config {
-	const longText = 60 // tokens
 	config := linear.Default()
 	switch {
 	case profile.MeanTokens > longText:

@@ -31,6 +31,8 @@ type Profile struct {
 	Classes    int     `json:"classes"`
 	MultiLabel bool    `json:"multi_label,omitempty"`
 	MeanTokens float64 `json:"mean_tokens"`
+	// CrossFitted says that each trial is fitted once for each of several folds.
+	CrossFitted bool `json:"cross_fitted,omitempty"`
 }
 
 // Trial is one model to try.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/columns"
 	"github.com/sluiceml/sluice/internal/steps/entities"
@@ -19,6 +20,10 @@ import (
 type Evaluation struct {
 	Model   string  `json:"model"`
 	Promise float64 `json:"promise"` // the model's certified precision, to compare with
+	// Missed says how the table falls short of the promise, if it does, and PromiseBroken whether that is beyond chance.
+	Missed        string `json:"missed,omitempty"`
+	PromiseBroken bool   `json:"promise_broken,omitempty"`
+	UnseenOptions int64  `json:"unseen_options,omitempty"` // as in Result
 	metrics.Result
 	Spans *entities.Measured `json:"spans,omitempty"` // only of an entity model
 	Rules *priority.Tally    `json:"rules,omitempty"`
@@ -80,12 +85,13 @@ func checkLabelled(ctx context.Context, env steps.Env, spec job.Evaluate) error 
 
 // judgedBatch is a batch's answers beside the model's.
 type judgedBatch struct {
-	batch    *datasets.Batch
-	answers  []columns.Answer
-	decided  []metrics.Row
-	cells    []priority.Cells
-	outcomes []priority.Outcome
-	learned  int // labelled rows that the model has learned from
+	batch         *datasets.Batch
+	answers       []columns.Answer
+	decided       []metrics.Row
+	cells         []priority.Cells
+	outcomes      []priority.Outcome
+	learned       int // labelled rows that the model has learned from
+	unseenOptions int
 }
 
 func (l *labelled) judge(scorer *Scorer, batch *datasets.Batch) (judged judgedBatch, err error) {
@@ -99,7 +105,7 @@ func (l *labelled) judge(scorer *Scorer, batch *datasets.Batch) (judged judgedBa
 		}
 		judged.decided = append(judged.decided, columns.Decided(verdict))
 	})
-	judged.outcomes = scored.Outcomes
+	judged.outcomes, judged.unseenOptions = scored.Outcomes, scored.UnseenOptions
 	return judged, atRow(batch, err)
 }
 
@@ -117,7 +123,7 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 	tally := columns.NewTally(l.model.Model.Task())
 	outcomes, compareOutcomes := l.newRulesTally()
 	var unusable datasets.RowNotes
-	learned := 0
+	learned, unseenOptions := 0, 0
 	newWorker := func() steps.Worker[judgedBatch] {
 		scorer, err := NewScorer(l.model, Options{Top: spec.Top, Rules: l.rules.rules})
 		return func(batch *datasets.Batch) (judgedBatch, error) {
@@ -135,7 +141,7 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 				tally.Count(judged.decided[i], answer.Labels)
 			}
 		}
-		learned += judged.learned
+		learned, unseenOptions = learned+judged.learned, unseenOptions+judged.unseenOptions
 		return compareOutcomes(judged)
 	})
 	if err != nil {
@@ -144,6 +150,10 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 	result := Evaluation{Model: l.model.ID, Promise: l.model.Model.Promised(), Result: tally.Result(), Rules: outcomes, Notes: append(l.table.Notes(), unusable.Lines()...)}
 	if result.Summary.Rows == 0 {
 		return Evaluation{}, usererr.New("%s has no labelled row to measure the model on", spec.Data).Then("to score a table with no labels, use sluice predict")
+	}
+	result.Missed, result.PromiseBroken = report.Missed("this table", l.model.Model.Text.Promise, result.Promise, result.Result)
+	if result.UnseenOptions = int64(unseenOptions); unseenOptions > 0 {
+		result.Notes = append(result.Notes, UnseenOptionNote(result.UnseenOptions))
 	}
 	if learned > result.Summary.Rows/100 { // Fewer would hardly move a figure.
 		result.Notes = append(result.Notes, fmt.Sprintf("The model learned from %d of these %d rows, which flatters it.", learned, result.Summary.Rows))

@@ -3,6 +3,7 @@ package predict
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -13,13 +14,39 @@ import (
 
 // Result says what was scored.
 type Result struct {
-	Model  string           `json:"model"`
-	Out    string           `json:"out"`
-	Rows   int64            `json:"rows"`
-	Auto   int64            `json:"auto"`
-	Review int64            `json:"review"`
-	Spans  map[string]int64 `json:"spans,omitzero"` // by type; only an entity model has them
-	Notes  []string         `json:"notes,omitempty"`
+	Model  string `json:"model"`
+	Out    string `json:"out"`
+	Rows   int64  `json:"rows"`
+	Auto   int64  `json:"auto"`
+	Review int64  `json:"review"`
+	// UnseenOptions counts the rows for review whose option values neither training nor calibration covered.
+	UnseenOptions int64            `json:"unseen_options,omitempty"`
+	Spans         map[string]int64 `json:"spans,omitzero"` // by type; only an entity model has them
+	Notes         []string         `json:"notes,omitempty"`
+}
+
+// Counts is how many rows were scored, and what became of them.
+type Counts struct {
+	Rows          int64 `json:"rows"`
+	Auto          int64 `json:"auto"`
+	UnseenOptions int64 `json:"unseen_options,omitempty"`
+}
+
+// Plus adds two counts.
+func (c Counts) Plus(other Counts) Counts {
+	return Counts{Rows: c.Rows + other.Rows, Auto: c.Auto + other.Auto, UnseenOptions: c.UnseenOptions + other.UnseenOptions}
+}
+
+func (c Counts) result(model, out string, notes []string) Result {
+	if c.UnseenOptions > 0 {
+		notes = append(notes, UnseenOptionNote(c.UnseenOptions))
+	}
+	return Result{Model: model, Out: out, Rows: c.Rows, Auto: c.Auto, Review: c.Rows - c.Auto, UnseenOptions: c.UnseenOptions, Notes: notes}
+}
+
+// UnseenOptionNote says why so many rows went to review, and what to do about it.
+func UnseenOptionNote(rows int64) string {
+	return fmt.Sprintf("%d rows went to review for an option value that training never saw. To automate them, train or calibrate on rows that have it.", rows)
 }
 
 // scoring is a job with its model loaded, and its table open.
@@ -80,8 +107,8 @@ func Check(ctx context.Context, env steps.Env, spec job.Predict) error {
 
 // scoredBatch is a batch's output columns.
 type scoredBatch struct {
-	values     []datasets.Values
-	rows, auto int
+	values []datasets.Values
+	counts Counts
 }
 
 // Predict writes one output row for each input row, in order.
@@ -100,7 +127,7 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 	}
 	defer out.Abort()
 
-	result := Result{Model: s.model.ID, Out: spec.Out}
+	var counts Counts
 	newWorker := func() steps.Worker[scoredBatch] {
 		scorer, err := NewScorer(s.model, Options{Top: spec.Top, Scores: spec.Scores, Rules: s.rules.rules})
 		return func(batch *datasets.Batch) (scoredBatch, error) {
@@ -112,17 +139,15 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 				return scoredBatch{}, err
 			}
 			scored, err := scorer.Score(s.inputs.Read(batch), cells)
-			return scoredBatch{values: append([]datasets.Values{s.keep(batch)}, scored.Values()...), rows: batch.Len(), auto: scored.Auto}, atRow(batch, err)
+			return scoredBatch{values: append([]datasets.Values{s.keep(batch)}, scored.Values()...), counts: scored.counts()}, atRow(batch, err)
 		}
 	}
 	err = steps.MapBatches(ctx, env.Host, s.table, newWorker, func(batch scoredBatch) error {
-		result.Rows += int64(batch.rows)
-		result.Auto += int64(batch.auto)
+		counts = counts.Plus(batch.counts)
 		return out.Write(batch.values...)
 	})
 	if err != nil {
 		return Result{}, err
 	}
-	result.Review, result.Notes = result.Rows-result.Auto, s.table.Notes()
-	return result, out.Commit()
+	return counts.result(s.model.ID, spec.Out, s.table.Notes()), out.Commit()
 }

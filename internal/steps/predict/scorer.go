@@ -43,11 +43,12 @@ func NewScorer(model Model, options Options) (*Scorer, error) {
 
 // Scored is the predictions for some rows.
 type Scored struct {
-	Predictions []classifier.Prediction
-	Auto        int                // how many are automatic
-	Scores      [][]float64        // by class, then row; nil unless asked for
-	Outcomes    []priority.Outcome // nil without rules
-	model       Model
+	Predictions   []classifier.Prediction
+	Auto          int                // how many are automatic
+	UnseenOptions int                // and how many go to review for an option's value
+	Scores        [][]float64        // by class, then row; nil unless asked for
+	Outcomes      []priority.Outcome // nil without rules
+	model         Model
 }
 
 // Score predicts a batch of rows. Confidences and scores are rounded, the same for every interface.
@@ -82,9 +83,15 @@ func (s *Scorer) scorePrepared(inputs []classifier.Prepared, cells []priority.Ce
 		prediction := &scored.Predictions[i]
 		if prediction.Confidence = Rounded(prediction.Confidence); prediction.Auto {
 			scored.Auto++
+		} else if prediction.UnseenOption {
+			scored.UnseenOptions++
 		}
 	}
 	return scored, err
+}
+
+func (s Scored) counts() Counts {
+	return Counts{Rows: int64(len(s.Predictions)), Auto: int64(s.Auto), UnseenOptions: int64(s.UnseenOptions)}
 }
 
 // Rounded returns a probability as every output shows it.

@@ -25,17 +25,6 @@ type ShardInput struct {
 	Scores bool   `json:"scores,omitempty"`
 }
 
-// Counts is how many rows were scored, and how many of them are automatic.
-type Counts struct {
-	Rows int64 `json:"rows"`
-	Auto int64 `json:"auto"`
-}
-
-// Plus adds two counts.
-func (c Counts) Plus(other Counts) Counts {
-	return Counts{Rows: c.Rows + other.Rows, Auto: c.Auto + other.Auto}
-}
-
 // ScoreShard stores a shard's results. It uses one core, since a worker runs as many shards as it has cores.
 func ScoreShard(ctx context.Context, env steps.Env, in ShardInput) (counts Counts, err error) {
 	model := Model{ID: in.Shards.ModelID}
@@ -61,7 +50,7 @@ func ScoreShard(ctx context.Context, env steps.Env, in ShardInput) (counts Count
 			if err = errors.Join(err, results.Write(datasets.Join(scored.Values()...))); err != nil {
 				return err
 			}
-			counts = counts.Plus(Counts{Rows: int64(batch.Len()), Auto: int64(scored.Auto)})
+			counts = counts.Plus(scored.counts())
 			env.Host.Report(fitting.Status{Done: counts.Rows, Unit: "rows"})
 		}
 	})
@@ -106,7 +95,7 @@ func Join(ctx context.Context, env steps.Env, in JoinInput) (Result, error) {
 	if written != in.Counts.Rows {
 		return Result{}, changedSource(in.Job)
 	}
-	return Result{Model: in.Shards.ModelID, Out: in.Job.Out, Rows: written, Auto: in.Counts.Auto, Review: written - in.Counts.Auto, Notes: in.Shards.Notes}, out.Commit()
+	return in.Counts.result(in.Shards.ModelID, in.Job.Out, in.Shards.Notes), out.Commit()
 }
 
 func (in JoinInput) eachInFile(ctx context.Context, _ steps.Env, visit func(*datasets.Batch, datasets.Values) error) error {

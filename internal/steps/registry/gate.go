@@ -11,14 +11,19 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/metrics"
 )
 
 // Pairing is how two versions did on the same rows.
 type Pairing struct {
 	Obstacles []string // sentences: why the new version cannot take the other's place, however well it does
 	Rows      []Paired
+	Unscored  []Unscored
 	Promise   float64 // the current version's
 }
+
+// Unscored is whether each version automates a row that counts only for coverage: a repeat, or one with no label.
+type Unscored struct{ New, Current bool }
 
 // Paired is one row that neither version has learned from.
 type Paired struct {
@@ -35,9 +40,10 @@ type Answer struct {
 
 // Comparison is the figures on which the gate decided.
 type Comparison struct {
-	Rows     int        `json:"rows"`
-	Quality  Difference `json:"quality"`
-	Coverage Difference `json:"coverage"`
+	Rows         int        `json:"rows"`
+	Quality      Difference `json:"quality"`
+	Coverage     Difference `json:"coverage"`
+	CoverageRows int        `json:"coverage_rows"` // Rows, and those with no label or with a text that is among them
 }
 
 // Difference compares two means over the same rows. Low and High bound New - Current with 95% confidence.
@@ -67,11 +73,15 @@ func judge(gate job.Gate, pairing Pairing) (*Comparison, []string) {
 	} else if len(rows) < gate.Rows {
 		return nil, append(reasons, fmt.Sprintf("Too few rows are new to both versions to compare them: %d, where gate.rows asks for %d.", len(rows), gate.Rows))
 	}
-	c := &Comparison{
-		Rows:     len(rows),
-		Quality:  compare(rows, func(a Answer) float64 { return a.Quality }),
-		Coverage: compare(rows, func(a Answer) float64 { return indicator(a.Auto) }),
+	var quality, coverage []outcomes
+	for _, row := range rows {
+		quality = append(quality, outcomes{row.New.Quality, row.Current.Quality})
+		coverage = append(coverage, outcomes{indicator(row.New.Auto), indicator(row.Current.Auto)})
 	}
+	for _, row := range pairing.Unscored {
+		coverage = append(coverage, outcomes{indicator(row.New), indicator(row.Current)})
+	}
+	c := &Comparison{Rows: len(quality), Quality: compare(quality), Coverage: compare(coverage), CoverageRows: len(coverage)}
 	if c.Quality.fallsShort(gate.Margin) {
 		reasons = append(reasons, c.Quality.describe("quality", "gate.margin", gate.Margin))
 	}
@@ -92,11 +102,14 @@ const (
 	beyondLuck  = 3.5
 )
 
-func compare(rows []Paired, value func(Answer) float64) Difference {
+// outcomes are both versions' on one row.
+type outcomes struct{ new, current float64 }
+
+func compare(rows []outcomes) Difference {
 	var d Difference
 	gains, n := make([]float64, len(rows)), float64(len(rows))
 	for i, row := range rows {
-		d.New, d.Current, gains[i] = d.New+value(row.New), d.Current+value(row.Current), value(row.New)-value(row.Current)
+		d.New, d.Current, gains[i] = d.New+row.new, d.Current+row.current, row.new-row.current
 	}
 	gain, spread := stat.PopMeanStdDev(gains, nil)
 	reach := significant * spread / math.Sqrt(n)
@@ -113,14 +126,14 @@ func (d Difference) describe(what, key string, margin float64) string {
 		what, report.Percent(d.New), report.Percent(d.Current), key, margin)
 }
 
-// breaksPromise reports whether the current version's automatic rows are right less often than it promised.
+// breaksPromise reports whether the current version's automatic rows are clearly right less often than it promised.
 func breaksPromise(pairing Pairing) bool {
 	var auto, right float64
 	for _, row := range pairing.Rows {
 		auto += indicator(row.Current.Auto)
 		right += indicator(row.Current.Auto && row.Current.Given == row.Truth)
 	}
-	return right < pairing.Promise*auto
+	return auto > 0 && metrics.IntervalOf(right/auto, auto).High < pairing.Promise
 }
 
 // beatsChance compares the new version's right answers with those that it would have if the labels were dealt at random.

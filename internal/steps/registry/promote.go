@@ -14,10 +14,18 @@ import (
 
 // PromoteInput names a version that has just been registered.
 type PromoteInput struct {
-	Model    string      `json:"model"` // name@version
-	Release  job.Release `json:"release,omitzero"`
-	Schedule string      `json:"schedule,omitempty"`
-	HeldOut  []store.Ref `json:"held_out,omitempty"` // rows that it has not learned from
+	Model      string      `json:"model"` // name@version
+	Release    job.Release `json:"release,omitzero"`
+	Schedule   string      `json:"schedule,omitempty"`
+	HeldOut    []store.Ref `json:"held_out,omitempty"` // rows that it has not learned from, or has cross-fitted
+	Unlabelled Unlabelled  `json:"unlabelled,omitzero"`
+}
+
+// Unlabelled names the table's rows that nobody labelled. The held-out rows stand for a share of those since some time.
+type Unlabelled struct {
+	Rows  store.Ref `json:"rows"`
+	Since int64     `json:"since,omitempty"`
+	Share float64   `json:"share"`
 }
 
 // Outcome is how a run that makes versions ended.
@@ -45,6 +53,7 @@ type Promotion struct {
 type Contest struct {
 	New, Current store.Version
 	HeldOut      []store.Ref
+	Unlabelled   Unlabelled
 }
 
 // Pairer scores both versions of a contest on the rows that neither has learned from.
@@ -109,7 +118,7 @@ func (p Promoter) examine(ctx context.Context, env steps.Env, version store.Vers
 	} else if !gate.On {
 		gate = job.DefaultGate()
 	}
-	contest := Contest{New: version, HeldOut: in.HeldOut}
+	contest := Contest{New: version, HeldOut: in.HeldOut, Unlabelled: in.Unlabelled}
 	if promotion.Previous != "" {
 		if contest.Current, err = env.Store.Resolve(ctx, promotion.Previous); err != nil {
 			return err

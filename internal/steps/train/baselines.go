@@ -10,22 +10,22 @@ import (
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/familiar"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/linear"
 	"github.com/sluiceml/sluice/models/metrics"
 )
 
-const baselinesVersion = 1
+const baselinesVersion = 2
 
 // Baseline is a simple model's figures on the calibration rows.
 type Baseline struct {
-	Name     string  `json:"name"`
-	Accuracy float64 `json:"accuracy"`
-	MacroF1  float64 `json:"macro_f1"`
-	MicroF1  float64 `json:"micro_f1"`
+	Name     string           `json:"name"`
+	Accuracy float64          `json:"accuracy"`
+	MacroF1  float64          `json:"macro_f1"`
+	MicroF1  float64          `json:"micro_f1"`
+	Interval metrics.Interval `json:"interval"` // of the accuracy
 }
 
 func newBaseline(name string, summary metrics.Summary) Baseline {
-	return Baseline{Name: name, Accuracy: summary.Accuracy, MacroF1: summary.MacroF1, MicroF1: summary.MicroF1}
+	return Baseline{Name: name, Accuracy: summary.Accuracy, MacroF1: summary.MacroF1, MicroF1: summary.MicroF1, Interval: summary.Intervals.Accuracy}
 }
 
 // FitBaselines measures what the classifier has to beat: the most common label, and logistic regression on a bag of words.
@@ -77,17 +77,23 @@ func bagOfWords(ctx context.Context, env steps.Env, split Split, task calibrate.
 	if err != nil {
 		return metrics.Summary{}, err
 	}
-	model := &classifier.Classifier{}
-	if model.Text, err = fitAlone(ctx, env, "baseline", linear.BagOfWords(), split, task, examples, tuning); err != nil {
+	fit, err := fitSimple(ctx, env, split, task, examples, nil, tuning)
+	if err != nil {
 		return metrics.Summary{}, err
 	}
+	model := &classifier.Classifier{Text: fit.Panel}
 	if model.Lexicon, err = familiar.Learn(examples); err != nil {
 		return metrics.Summary{}, err
+	}
+	if split.Folds > 0 {
+		if err := addCrossFit(ctx, env, split, task, model, [][]float32{fit.scores}, nil); err != nil {
+			return metrics.Summary{}, err
+		}
 	}
 	// Tuning sets each tag's cut; no promise is made, so the target is of no account.
 	if err := model.Tune(task, calibrate.Targets{Precision: 0.9}, tuning); err != nil {
 		return metrics.Summary{}, err
 	}
-	result, err := measure(ctx, env, model, split.calibration())
+	result, err := measure(model, stored(ctx, env, split.calibration()), heldOut)
 	return result.Summary, err
 }

@@ -69,12 +69,28 @@ func asExample(example *datasets.Example, index classifier.Index) family.Example
 	return family.Example{Row: asRow(example), Labels: index.Classes(example.Labels)}
 }
 
+func asHeldOut(example *datasets.Example, index classifier.Index) classifier.HeldOut {
+	return classifier.HeldOut{Example: asExample(example, index), Unit: example.Unit, Time: example.Time}
+}
+
+// stored returns the scan of some stored files, one after the other.
+func stored(ctx context.Context, env steps.Env, refs ...store.Ref) scan {
+	return func(visit func(*datasets.Example) error) error {
+		for _, ref := range refs {
+			if err := EachExample(ctx, env, ref, visit); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
 // loadHeldOut returns all the rows of a file that is small enough for memory, as tuning and calibration files are.
 func loadHeldOut(ctx context.Context, env steps.Env, ref store.Ref, task calibrate.Task) ([]classifier.HeldOut, error) {
 	var rows []classifier.HeldOut
 	index := classifier.NewIndex(task)
 	err := EachExample(ctx, env, ref, func(example *datasets.Example) error {
-		rows = append(rows, classifier.HeldOut{Example: asExample(example, index), Unit: example.Unit})
+		rows = append(rows, asHeldOut(example, index))
 		return nil
 	})
 	return rows, err
@@ -101,7 +117,8 @@ func (s storedExamples) Block(i int) ([]family.Example, error) {
 
 // Portion says which of a split's rows a model is fitted on.
 type Portion struct {
-	Rows       int  `json:"rows"` // the first so many fit rows, which are a random sample
+	Rows int `json:"rows"` // the first so many fit rows, which are a random sample
+	// WithTuning asks for a member's last fit. Without it, a cross-fitted table is fitted once for each fold.
 	WithTuning bool `json:"with_tuning,omitempty"`
 }
 
@@ -120,7 +137,7 @@ func (p Portion) load(ctx context.Context, env steps.Env, split Split, task cali
 		rows = append(rows, asExample(example, index))
 		return nil
 	})
-	if err == nil && p.WithTuning {
+	if err == nil && p.WithTuning && split.Folds == 0 {
 		err = EachExample(ctx, env, split.tuning(), func(example *datasets.Example) error {
 			rows = append(rows, asExample(example, index))
 			return nil

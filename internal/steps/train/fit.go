@@ -50,6 +50,13 @@ func (f Fitted) loadMember(ctx context.Context, env steps.Env) (classifier.Membe
 	return classifier.Member{Name: f.Trial.Name, Recipe: f.Trial.Recipe, Model: model}, err
 }
 
+// loadScores returns the trial's scores of the tuning rows.
+func (f Fitted) loadScores(ctx context.Context, env steps.Env, split Split) ([]float32, error) {
+	return store.Load(ctx, env.Store, f.scores(), func(b *bundle.Bundle) ([]float32, error) {
+		return bundle.Tensor[float32](b, "scores", split.Rows.Tuning*split.Profile.Classes)
+	})
+}
+
 // FitModel fits one trial, and judges it on the tuning rows. A trial that diverges is a result, not an error.
 func FitModel(ctx context.Context, env steps.Env, in FitInput) (Fitted, error) {
 	name := store.Name("fit", fitVersion, in)
@@ -58,34 +65,66 @@ func FitModel(ctx context.Context, env steps.Env, in FitInput) (Fitted, error) {
 		if err != nil {
 			return Fitted{}, err
 		}
-		examples, release, err := in.Portion.load(ctx, env, in.Split, about.Task)
-		if err != nil {
-			return Fitted{}, err
-		}
-		defer release()
+		fitted := Fitted{Trial: in.Trial, Rows: in.Portion.Rows, Name: name}
 		curve := newCurve(env.Host)
-		training := family.Training{Task: familyTask(about.Task, in.Split), Examples: examples, Seed: in.Trial.Seed, Host: curve}
+		training := family.Training{Task: familyTask(about.Task, in.Split), Seed: in.Trial.Seed, Host: curve}
 		if err := in.loadStart(ctx, env, &training); err != nil {
 			return Fitted{}, err
 		}
-		fitted := Fitted{Trial: in.Trial, Rows: examples.Len(), Name: name}
-		model, err := in.Trial.Recipe.Fit(ctx, training)
-		if fitted.Diverged = errors.Is(err, family.ErrDiverged); fitted.Diverged {
-			return fitted, nil
-		} else if err != nil {
-			return Fitted{}, err
+		fit := in.fitOnce
+		if in.Split.Folds > 0 && !in.Portion.WithTuning {
+			fit = in.fitFolds
 		}
-		fitted.Cost, fitted.Losses = model.Cost(), curve.losses
-		if !in.Portion.WithTuning {
-			if err := fitted.judge(ctx, env, model, in.Split, about.Task); err != nil {
-				return Fitted{}, err
-			}
+		err = fit(ctx, env, about.Task, training, &fitted)
+		if errors.Is(err, family.ErrDiverged) {
+			fitted.Diverged, err = true, nil
 		}
-		if in.Portion.Rows < in.Split.Rows.Fit { // Only the last rung's models can join the vote.
-			return fitted, nil
-		}
-		return fitted, env.Store.Save(ctx, fitted.model(), model.Save)
+		fitted.Losses = curve.losses
+		return fitted, err
 	})
+}
+
+func (in FitInput) fitOnce(ctx context.Context, env steps.Env, task calibrate.Task, training family.Training, fitted *Fitted) (err error) {
+	var release func()
+	if training.Examples, release, err = in.Portion.load(ctx, env, in.Split, task); err != nil {
+		return err
+	}
+	defer release()
+	fitted.Rows = training.Examples.Len()
+	model, err := in.Trial.Recipe.Fit(ctx, training)
+	if err != nil {
+		return err
+	}
+	if fitted.Cost = model.Cost(); !in.Portion.WithTuning {
+		score := func(rows []classifier.HeldOut) []float32 { return scoreAll(model, rows, len(task.Classes)) }
+		if err := fitted.judge(ctx, env, in.Split, task, score); err != nil {
+			return err
+		}
+	}
+	if in.Portion.Rows < in.Split.Rows.Fit { // Only the last rung's models can join the vote.
+		return nil
+	}
+	return env.Store.Save(ctx, fitted.model(), model.Save)
+}
+
+// fitFolds keeps only scores. A trial that joins the vote is fitted once more, on every row.
+func (in FitInput) fitFolds(ctx context.Context, env steps.Env, task calibrate.Task, training family.Training, fitted *Fitted) error {
+	folds, err := in.Split.loadFolds(ctx, env, task)
+	if err != nil {
+		return err
+	}
+	if in.Split.FoldsAfresh {
+		training.From = nil
+	}
+	crossed, err := crossFit(folds, in.Split.Rows.Tuning, len(task.Classes), training.Host, func(rows family.Examples, host fitting.Host) (family.Model, error) {
+		training.Examples, training.Host = rows, host
+		return in.Trial.Recipe.Fit(ctx, training)
+	})
+	if err != nil {
+		return err
+	}
+	fitted.Cost = crossed.Cost
+	return fitted.judge(ctx, env, in.Split, task, func([]classifier.HeldOut) []float32 { return crossed.scores })
 }
 
 func familyTask(task calibrate.Task, split Split) family.Task {
@@ -111,14 +150,14 @@ func (in FitInput) loadStart(ctx context.Context, env steps.Env, training *famil
 }
 
 // judge scores the tuning rows, and keeps the scores for choosing the vote.
-func (f *Fitted) judge(ctx context.Context, env steps.Env, model family.Model, split Split, task calibrate.Task) error {
+func (f *Fitted) judge(ctx context.Context, env steps.Env, split Split, task calibrate.Task, score func([]classifier.HeldOut) []float32) error {
 	rows, err := loadHeldOut(ctx, env, split.tuning(), task)
 	if err != nil {
 		return err
 	}
-	scores := scoreAll(model, rows, len(task.Classes))
-	if f.Diverged = slices.ContainsFunc(scores, func(score float32) bool { return !(math.Abs(float64(score)) < 1e30) }); f.Diverged {
-		return nil
+	scores := score(rows)
+	if slices.ContainsFunc(scores, func(score float32) bool { return !(math.Abs(float64(score)) < 1e30) }) {
+		return family.ErrDiverged
 	}
 	f.Quality = tuningOf(task, rows).Judge(scores)
 	if f.Rows < split.Rows.Fit {

@@ -13,7 +13,10 @@ import (
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/sweep"
 )
 
 func newEnv(t *testing.T) steps.Env {
@@ -57,13 +60,18 @@ type dealt struct {
 	rows     [roleCount][]datasets.Example
 }
 
-func deal(t *testing.T, spec job.Train) (d dealt, err error) {
+func deal(t *testing.T, spec job.Train) (dealt, error) {
 	t.Helper()
-	ctx, env, reading := t.Context(), newEnv(t), ReadingOf(spec)
-	if d.snapshot, err = TakeSnapshot(ctx, env, SnapshotInput{Data: spec.Data, FitOnly: spec.FitOnly, Reading: reading}); err != nil {
+	return dealIn(t, newEnv(t), spec, "")
+}
+
+func dealIn(t *testing.T, env steps.Env, spec job.Train, parent store.Ref) (d dealt, err error) {
+	t.Helper()
+	ctx, reading := t.Context(), ReadingOf(spec)
+	if d.snapshot, err = TakeSnapshot(ctx, env, SnapshotInput{Data: spec.Data, FitOnly: spec.FitOnly, Reading: reading, Unlabelled: true}); err != nil {
 		return d, err
 	}
-	in := SplitInput{Snapshot: d.snapshot.Examples, Labels: reading.Labels, ByTime: spec.Time != ""}
+	in := SplitInput{Snapshot: d.snapshot.Examples, Labels: reading.Labels, ByTime: spec.Time != "", Options: len(spec.Option), Parent: parent}
 	if spec.Codebook.Path != "" {
 		in.Codebook = must.Get(ReadCodebook(ctx, env, CodebookInput{Codebook: spec.Codebook, Reading: reading}))
 	}
@@ -82,11 +90,18 @@ func deal(t *testing.T, spec job.Train) (d dealt, err error) {
 	return d, err
 }
 
-// roles returns the roles that rows with each key have.
+// roles returns the roles that rows with each key have. In a cross-fitted table, each fold stands as a role past those.
 func (d dealt) roles(key func(datasets.Example) string) map[string]map[Role]int {
 	roles := map[string]map[Role]int{}
 	for role, rows := range d.rows {
 		for _, row := range rows {
+			if d.Folds > 0 && role != int(Fit) {
+				continue
+			}
+			role := role
+			if d.Folds > 0 && !row.FitOnly {
+				role = int(roleCount) + foldOf(row.Unit)
+			}
 			if roles[key(row)] == nil {
 				roles[key(row)] = map[Role]int{}
 			}
@@ -97,3 +112,18 @@ func (d dealt) roles(key func(datasets.Example) string) map[string]map[Role]int 
 }
 
 func byText(example datasets.Example) string { return example.Text }
+
+// trainLinear runs the steps of the workflow for one linear model.
+func trainLinear(t *testing.T, env steps.Env, spec job.Train) (dealt, store.Ref, *classifier.Classifier) {
+	t.Helper()
+	ctx, d := t.Context(), must.Get(dealIn(t, env, spec, ""))
+	spec.Model = families.Linear
+	trial := spec.Plan(d.Profile, sweep.Resources{}).Trials[0]
+	fitted := must.Get(FitModel(ctx, env, FitInput{Split: d.Split, Trial: trial, Portion: Portion{Rows: d.Rows.Fit}}))
+	elected := must.Get(ChooseVote(ctx, env, VoteInput{Split: d.Split, Finalists: []Fitted{fitted}, Size: 1, Rule: spec.Vote}))
+	refit := must.Get(FitModel(ctx, env, FitInput{Split: d.Split, Trial: trial, Portion: Portion{Rows: d.Rows.Fit, WithTuning: true}}))
+	ref := must.Get(CalibrateModel(ctx, env, CalibrateInput{
+		Split: d.Split, Reading: ReadingOf(spec), Elected: elected, Refits: []Fitted{refit}, Targets: spec.Targets, Dates: d.snapshot.Dates,
+	}))
+	return d, ref, must.Get(store.Load(ctx, env.Store, ref, classifier.Load))
+}

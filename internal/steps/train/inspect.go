@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -33,9 +34,8 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 	defer t.Close()
 	in := &inspection{spec: spec, census: newCensus(reading.Labels), options: newOptionValues(reading.Inputs.Options)}
 	err = t.Each(func(batch *datasets.Batch) error {
-		if in.census.rows == 0 && spec.Time == "" {
-			in.dates = dateColumns(t.Reader, batch)
-			t.lookAtDates(batch, in.dates)
+		if in.census.rows == 0 {
+			in.dates = cmp.Or(in.dates, t.findDates(batch))
 		}
 		read, err := t.read(batch, preparer)
 		if err != nil {
@@ -56,22 +56,11 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 		in.conflicts(), in.tinyClasses(), in.comingsAndGoings(), in.givenAway()), nil
 }
 
-// lookAtDates makes the table read the first date column that is not ambiguous, though the job names none.
-func (t *table) lookAtDates(batch *datasets.Batch, dates []string) {
-	for _, name := range dates {
-		column := datasets.Column(slices.Index(t.Columns(), name))
-		if _, err := batch.Times(column); err == nil {
-			t.time, t.timeIsGuess = &column, true
-			return
-		}
-	}
-}
-
 type inspection struct {
 	spec    job.Train
 	census  *census
 	options optionValues
-	dates   []string
+	dates   string
 	rows    []inspectedRow
 	remarks datasets.RowNotes
 }
@@ -118,8 +107,8 @@ func (in *inspection) overview() []string {
 		rows = "The first " + rows
 	}
 	notes := []string{fmt.Sprintf("%s have %d classes.", rows, len(in.census.classes))}
-	if len(in.dates) > 0 {
-		notes = append(notes, restsOn(Reading{}, in.dates))
+	if in.dates != "" {
+		notes = append(notes, fmt.Sprintf("Training will look at whether the newest rows, by %q, are harder than the rest.", in.dates))
 	}
 	return notes
 }

@@ -10,11 +10,10 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/metrics"
 )
 
-const evaluationVersion = 1
+const evaluationVersion = 2
 
 // EvaluateInput names a classifier and the rows to measure it on.
 type EvaluateInput struct {
@@ -30,13 +29,14 @@ func NewEvaluateInput(model store.Ref, split Split, test store.Ref) EvaluateInpu
 
 // evaluation is all that is measured of a classifier.
 type evaluation struct {
-	Calibration metrics.Result    `json:"calibration"`
-	Examples    [][]string        `json:"examples"` // anonymized, for each of Calibration.Confusions
-	Test        *metrics.Result   `json:"test,omitempty"`
-	MultiLabel  bool              `json:"multi_label,omitempty"`
-	Promised    float64           `json:"promised"`
-	Promise     calibrate.Promise `json:"promise"`
-	RestsOn     string            `json:"rests_on"`
+	Calibration   metrics.Result    `json:"calibration"`
+	Examples      [][]string        `json:"examples"` // anonymized, for each of Calibration.Confusions
+	Test          *metrics.Result   `json:"test,omitempty"`
+	UnseenOptions int               `json:"unseen_options,omitempty"` // test rows that go to review for an option's value
+	MultiLabel    bool              `json:"multi_label,omitempty"`
+	Promised      float64           `json:"promised"`
+	Promise       calibrate.Promise `json:"promise"`
+	RestsOn       string            `json:"rests_on"`
 }
 
 // EvaluateModel measures a classifier, and returns the name under which the figures are stored.
@@ -48,46 +48,75 @@ func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.
 			return "", err
 		}
 		e := evaluation{MultiLabel: model.Task().MultiLabel, Promised: model.Promised(), Promise: model.Text.Promise, RestsOn: model.RestsOn}
-		if e.Calibration, err = measure(ctx, env, model, in.Calibration); err != nil {
+		certifying := func(visit func(*datasets.Example) error) error {
+			return EachExample(ctx, env, in.Calibration, func(example *datasets.Example) error {
+				if !(Period{Since: e.Promise.Since}).holds(example.Time) {
+					return nil
+				}
+				return visit(example)
+			})
+		}
+		calibration, err := measure(model, certifying, heldOut)
+		if err != nil {
 			return "", err
 		}
+		e.Calibration = calibration.Result
 		for _, confusion := range e.Calibration.Confusions {
 			e.Examples = append(e.Examples, confusion.Examples)
 		}
 		if in.Test != "" {
-			test, err := measure(ctx, env, model, in.Test)
+			test, err := measure(model, stored(ctx, env, in.Test), live)
 			if err != nil {
 				return "", err
 			}
-			e.Test = &test
+			e.Test, e.UnseenOptions = &test.Result, test.unseenOptions
 		}
 		return ref, store.PutJSON(ctx, env.Store, ref, e)
 	})
 }
 
-// measure tallies a classifier's decisions on stored examples.
-func measure(ctx context.Context, env steps.Env, model *classifier.Classifier, examples store.Ref) (metrics.Result, error) {
-	tally := columns.NewTally(model.Task())
-	err := EachVerdict(ctx, env, model, examples, func(example *datasets.Example, verdict classifier.Verdict) {
-		tally.Count(columns.Decided(verdict), example.Labels)
-	})
-	return tally.Result(), err
+type measured struct {
+	metrics.Result
+	unseenOptions int
 }
 
-// EachVerdict visits a classifier's verdict on each of some stored examples, in order.
-func EachVerdict(ctx context.Context, env steps.Env, model *classifier.Classifier, examples store.Ref, visit func(*datasets.Example, classifier.Verdict)) error {
+// measure tallies a classifier's decisions.
+func measure(model *classifier.Classifier, rows scan, mode verdictMode) (result measured, err error) {
+	tally, units, blanks := columns.NewTally(model.Task()), map[uint64]bool{}, 0
+	err = eachVerdict(model, rows, mode, func(example *datasets.Example, verdict classifier.Verdict) {
+		tally.Count(columns.Decided(verdict), example.Labels)
+		result.unseenOptions += int(indicator(verdict.UnseenOption))
+		if example.Unit == 0 {
+			blanks++
+		} else {
+			units[example.Unit] = true
+		}
+	})
+	result.Result = tally.Result()
+	result.Summary = result.Summary.OfUnits(len(units) + blanks)
+	return result, err
+}
+
+// verdictMode says whether rows are decided as predict would, or as rows of the classifier's own table.
+type verdictMode bool
+
+const live, heldOut verdictMode = false, true
+
+// eachVerdict visits a classifier's verdict on each row, in order.
+func eachVerdict(model *classifier.Classifier, rows scan, mode verdictMode, visit func(*datasets.Example, classifier.Verdict)) error {
 	const rowsAtATime = 4096
-	decider := model.NewDecider()
+	decider, index := model.NewDecider(), classifier.NewIndex(model.Task())
 	var waiting []*datasets.Example
 	decide := func() {
-		rows := make([]family.Row, len(waiting))
-		for i, example := range waiting {
-			rows[i] = asRow(example)
+		visitOne := func(i int, verdict classifier.Verdict) { visit(waiting[i], verdict) }
+		if mode == heldOut {
+			decider.DecideHeldOut(steps.Pluck(waiting, func(e *datasets.Example) classifier.HeldOut { return asHeldOut(e, index) }), job.DefaultTop, visitOne)
+		} else {
+			decider.Decide(steps.Pluck(waiting, asRow), job.DefaultTop, visitOne)
 		}
-		decider.Decide(rows, job.DefaultTop, func(i int, verdict classifier.Verdict) { visit(waiting[i], verdict) })
 		waiting = waiting[:0]
 	}
-	err := EachExample(ctx, env, examples, func(example *datasets.Example) error {
+	err := rows(func(example *datasets.Example) error {
 		if waiting = append(waiting, example); len(waiting) == rowsAtATime {
 			decide()
 		}

@@ -20,7 +20,8 @@ func (in EvaluateInput) Rows() []store.Ref {
 	return slices.DeleteFunc([]store.Ref{in.Calibration, in.Test}, func(ref store.Ref) bool { return ref == "" })
 }
 
-// Pair is the registry.Pairer of classifiers. A text that repeats counts once.
+// Pair is the registry.Pairer of classifiers. Each version answers a row as if it had not learned from it: by its
+// cross-fit, or else not at all. Near-duplicates count once for quality, and as they come for coverage.
 func Pair(ctx context.Context, env steps.Env, contest registry.Contest) (pairing registry.Pairing, err error) {
 	newer, err := store.Load(ctx, env.Store, contest.New.Model, classifier.Load)
 	if err != nil {
@@ -34,29 +35,79 @@ func Pair(ctx context.Context, env steps.Env, contest registry.Contest) (pairing
 		return registry.Pairing{Obstacles: []string{obstacle}}, nil
 	}
 	pairing = registry.Pairing{Obstacles: droppedLabels(newer.Task(), current.Task()), Promise: current.Promised()}
-	seen := map[uint64]bool{}
-	for _, rows := range contest.HeldOut {
-		var ofCurrent []registry.Answer
-		err := EachVerdict(ctx, env, current, rows, func(example *datasets.Example, verdict classifier.Verdict) {
-			ofCurrent = append(ofCurrent, answerOf(current.Task(), example, verdict))
-		})
-		if err != nil {
-			return pairing, err
-		}
-		err = EachVerdict(ctx, env, newer, rows, func(example *datasets.Example, verdict classifier.Verdict) {
-			if hash := TextHash(example); !seen[hash] && !newer.Learned.Has(hash) && !current.Learned.Has(hash) {
-				seen[hash] = hash != 0 // Blank texts are not copies of each other.
-				pairing.Rows = append(pairing.Rows, registry.Paired{
-					Truth: joinKeys(truthKeys(newer.Task(), example)), New: answerOf(newer.Task(), example, verdict), Current: ofCurrent[0],
-				})
-			}
-			ofCurrent = ofCurrent[1:]
-		})
-		if err != nil {
-			return pairing, err
-		}
+	rows := stored(ctx, env, contest.HeldOut...)
+	u, err := findUnits(rows)
+	if err != nil {
+		return pairing, err
 	}
-	return pairing, nil
+	ofNewer, err := unseenAnswers(newer, u, rows)
+	if err != nil {
+		return pairing, err
+	}
+	ofCurrent, err := unseenAnswers(current, u, rows)
+	if err != nil {
+		return pairing, err
+	}
+	counted, number := map[uint64]bool{}, -1
+	err = u.each(rows, func(row *unitRow, example *datasets.Example) error {
+		number++
+		switch ours, theirs := ofNewer[number], ofCurrent[number]; {
+		case ours == nil || theirs == nil:
+		case counted[u.rootHash(row)]:
+			pairing.Unscored = append(pairing.Unscored, registry.Unscored{New: ours.Auto, Current: theirs.Auto})
+		default:
+			counted[u.rootHash(row)] = true
+			pairing.Rows = append(pairing.Rows, registry.Paired{Truth: joinKeys(truthKeys(newer.Task(), example)), New: *ours, Current: *theirs})
+		}
+		return nil
+	})
+	if err != nil || contest.Unlabelled.Rows == "" {
+		return pairing, err
+	}
+	// The labelled rows that a version had seen were left out, so as large a share of the others is.
+	contest.Unlabelled.Share *= float64(len(pairing.Rows)+len(pairing.Unscored)) / float64(max(len(u.rows), 1))
+	return pairing, pairUnlabelled(ctx, env, newer, current, contest.Unlabelled, &pairing)
+}
+
+// unseenAnswers returns a version's answer to each row, or nil where it has seen the row and has no cross-fit of it.
+func unseenAnswers(model *classifier.Classifier, u *units, rows scan) ([]*registry.Answer, error) {
+	known, err := u.knownTo(&model.Memory, rows)
+	if err != nil {
+		return nil, err
+	}
+	answers, index := make([]*registry.Answer, 0, len(known)), classifier.NewIndex(model.Task())
+	err = eachVerdict(model, rows, heldOut, func(example *datasets.Example, verdict classifier.Verdict) {
+		if answers = append(answers, nil); !known[len(answers)-1] || model.CrossFit.Has(asExample(example, index)) {
+			answers[len(answers)-1] = new(answerOf(model.Task(), example, verdict))
+		}
+	})
+	return answers, err
+}
+
+// pairUnlabelled adds the rows that nobody labelled, in the same period and proportion as the labelled ones. People
+// label the rows that go to review, so those alone would hide what a version automates.
+func pairUnlabelled(ctx context.Context, env steps.Env, newer, current *classifier.Classifier, unlabelled registry.Unlabelled, pairing *registry.Pairing) error {
+	sample := func(visit func(*datasets.Example) error) error {
+		owed := 0.0
+		return EachExample(ctx, env, unlabelled.Rows, func(example *datasets.Example) error {
+			if owed += unlabelled.Share * indicator(Period{Since: unlabelled.Since}.holds(example.Time)); owed < 1 {
+				return nil
+			}
+			owed--
+			return visit(example)
+		})
+	}
+	next := len(pairing.Unscored)
+	err := eachVerdict(newer, sample, live, func(_ *datasets.Example, verdict classifier.Verdict) {
+		pairing.Unscored = append(pairing.Unscored, registry.Unscored{New: verdict.Auto})
+	})
+	if err != nil {
+		return err
+	}
+	return eachVerdict(current, sample, live, func(_ *datasets.Example, verdict classifier.Verdict) {
+		pairing.Unscored[next].Current = verdict.Auto
+		next++
+	})
 }
 
 // otherInputs says why one classifier cannot be given the other's stored rows, or take its callers.

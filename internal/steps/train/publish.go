@@ -9,6 +9,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/anonymize"
@@ -20,20 +21,26 @@ import (
 
 // Result is what a run that makes a version of a classifier ends with.
 type Result struct {
+	// PromiseBroken is set if the test table clearly misses the promise. Answer then says so first.
+	PromiseBroken bool `json:"promise_broken,omitempty"`
+
 	Model string `json:"model"` // name@version
 	registry.Promotion
 	Report string `json:"report"`
 	Answer string `json:"answer"` // the result in a sentence
 
 	Rows    Rows             `json:"rows"`
-	Metrics metrics.Summary  `json:"metrics"` // on the calibration rows
+	Folds   int              `json:"folds,omitempty"` // of a cross-fitted table, whose tuning and calibration rows fit too
+	Metrics metrics.Summary  `json:"metrics"`         // on the calibration rows
 	Test    *metrics.Summary `json:"test,omitempty"`
 
-	Promise    float64                   `json:"promise"` // the certified least precision of automatic rows; 0 if there are none
-	RestsOn    string                    `json:"rests_on"`
-	RowsNeeded int                       `json:"rows_needed,omitempty"` // calibration rows that a promise would take
-	Recall     []calibrate.RecallPromise `json:"recall,omitempty"`
-	Stages     []calibrate.StagePromise  `json:"stages,omitempty"`
+	Promise         float64                   `json:"promise"` // the certified least precision of automatic rows; 0 if there are none
+	RestsOn         string                    `json:"rests_on"`
+	RowsNeeded      int                       `json:"rows_needed,omitempty"`       // calibration rows that a promise would take
+	TableRowsNeeded int                       `json:"table_rows_needed,omitempty"` // and rows of the whole table
+	WithinReach     *calibrate.Reach          `json:"within_reach,omitempty"`
+	Recall          []calibrate.RecallPromise `json:"recall,omitempty"`
+	Stages          []calibrate.StagePromise  `json:"stages,omitempty"`
 
 	Baselines []Baseline `json:"baselines,omitempty"`
 	Members   []Member   `json:"members,omitempty"`
@@ -79,7 +86,7 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Rows: in.Split.Rows, Baselines: in.Baselines, VoteGain: in.Elected.Gain, Trials: len(in.Trials), Notes: about.Notes}
+	result := Result{Rows: in.Split.eachRowOnce(), Folds: in.Split.Folds, Baselines: in.Baselines, VoteGain: in.Elected.Gain, Trials: len(in.Trials), Notes: about.Notes}
 	for seat, member := range in.Elected.Members {
 		trial := member.Trial
 		result.Members = append(result.Members, Member{
@@ -124,13 +131,22 @@ func (m Made) publish(ctx context.Context, env steps.Env, spec job.Spec, result 
 		return Result{}, err
 	}
 	notes := slices.Concat(m.Snapshot.Notes, result.Notes)
-	result.Model, result.Report, result.Answer = version.ID(), env.Store.Locate(version.Report), report.Answer(e.Promised, summary)
+	result.Model, result.Report, result.Answer = version.ID(), env.Store.Locate(version.Report), report.Answer(e.Promise, e.Promised, summary, e.Test)
 	result.Metrics, result.Anonymized, result.Notes = summary, anonymize.Counts{}, slices.Concat(e.Promise.Shortfalls, notes)
 	result.Anonymized.Merge(m.Snapshot.Anonymized)
 	result.Promise, result.RestsOn, result.RowsNeeded = e.Promised, e.RestsOn, e.Promise.RowsNeeded
 	result.Recall, result.Stages = e.Promise.Recall, e.Promise.Stages
+	result.TableRowsNeeded, result.WithinReach = e.Promise.TableRowsNeeded, e.Promise.WithinReach
 	if e.Test != nil {
 		result.Test = &e.Test.Summary
+		_, result.PromiseBroken = report.Missed("the test table", e.Promise, e.Promised, *e.Test)
+	}
+	if e.UnseenOptions > 0 {
+		notes = append(notes, "In the test table, "+predict.UnseenOptionNote(int64(e.UnseenOptions)))
+		result.Notes = append(result.Notes, notes[len(notes)-1])
+	}
+	if e.Promise.Since != 0 { // The figures are of the newest rows alone, and those of the baselines are not.
+		result.Baselines, page.Baselines = nil, nil
 	}
 
 	page.Notes = notes

@@ -22,13 +22,16 @@ type RecalibrateInput struct {
 	Model    store.Ref         `json:"model"`
 	Snapshot store.Ref         `json:"snapshot"`
 	Targets  calibrate.Targets `json:"targets"` // those left empty stay as they are
+	Group    string            `json:"group,omitempty"`
+	Dates    string            `json:"dated_by,omitempty"`
 }
 
 // Recalibrated is a classifier with new thresholds.
 type Recalibrated struct {
 	EvaluateInput
-	Rows    int `json:"rows"`
-	Trained int `json:"trained,omitempty"` // rows that were left out, because the classifier learned from them
+	Rows    int    `json:"rows"`
+	Trained int    `json:"trained,omitempty"` // rows that were left out, because the classifier learned from them or their like
+	Period  Period `json:"period,omitzero"`
 }
 
 // Recalibrate sets new thresholds from the rows of a snapshot that the classifier has not learned from.
@@ -44,17 +47,18 @@ func Recalibrate(ctx context.Context, env steps.Env, in RecalibrateInput) (Recal
 			return Recalibrated{}, err
 		}
 		result := Recalibrated{EvaluateInput: EvaluateInput{Model: ref, Calibration: ref.With(".calibration")}}
-		if err := result.sample(ctx, env, in.Snapshot, model); err != nil {
+		table, err := result.sample(ctx, env, in.Snapshot, model)
+		if err != nil {
 			return Recalibrated{}, err
 		}
 		fresh, err := loadHeldOut(ctx, env, result.Calibration, model.Task())
 		if err != nil {
 			return Recalibrated{}, err
 		}
-		if err := model.Recalibrate(targets, fresh); err != nil {
+		if err := model.Recalibrate(targets, fresh, table); err != nil {
 			return Recalibrated{}, err
 		}
-		model.RestsOn = "The promise holds for rows like those that it was last calibrated on."
+		model.Group, model.RestsOn = in.Group, restsOnRecalibrated(in.Dates, model.Text.Promise)
 		return result, env.Store.Save(ctx, ref, model.Save)
 	})
 }
@@ -73,41 +77,53 @@ func mergeTargets(old, wanted calibrate.Targets) calibrate.Targets {
 	}
 }
 
-// sample stores a random sample of the snapshot's rows that are new to the classifier.
-func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store.Ref, model *classifier.Classifier) error {
+// sample stores a random sample of the snapshot's rows that can speak for the classifier, and describes the table.
+func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store.Ref, model *classifier.Classifier) (table calibrate.Table, err error) {
+	rows := stored(ctx, env, snapshot)
+	u, err := findUnits(rows)
+	if err != nil {
+		return table, err
+	}
+	known, err := u.knownTo(&model.Memory, rows)
+	if err != nil {
+		return table, err
+	}
+	type ordered struct {
+		datasets.Example
+		order uint64
+	}
+	var sample []ordered
 	limit := heldOutCap(Calibration, len(model.Task().Classes))
-	var sample []datasets.Example
 	trim := func() {
-		slices.SortFunc(sample, func(a, b datasets.Example) int { return cmp.Compare(a.Time, b.Time) })
+		slices.SortFunc(sample, func(a, b ordered) int { return cmp.Compare(a.order, b.order) })
 		sample = sample[:min(len(sample), limit)]
 	}
-	var hashes []uint64
-	err := EachExample(ctx, env, snapshot, func(example *datasets.Example) error {
-		hashes = append(hashes, contentHash(example))
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	places := newPlacer(hashes)
-	err = EachExample(ctx, env, snapshot, func(example *datasets.Example) error {
-		if model.Learned.Has(TextHash(example)) {
+	index, repeats, number := classifier.NewIndex(model.Task()), newRepeats(u), -1
+	err = u.each(rows, func(row *unitRow, example *datasets.Example) error {
+		if repeats.wants(row) {
+			repeats.add(row, index.Classes(example.Labels))
+		}
+		if number++; known[number] && !model.CrossFit.Has(asExample(example, index)) {
 			r.Trained++
 			return nil
 		}
-		example.Time = int64(places.place(example).order)
-		if sample = append(sample, detached(*example)); len(sample) >= 2*limit {
+		example.Unit = row.unit
+		if sample = append(sample, ordered{detached(*example), row.order}); len(sample) >= 2*limit {
 			trim()
 		}
 		return nil
 	})
 	if trim(); err != nil {
-		return err
+		return table, err
 	}
 	if r.Rows = len(sample); r.Rows == 0 {
-		return usererr.New("the model learned from every one of these rows, so they cannot show how precise it is").Then("calibrate on rows that it has not seen")
+		return table, usererr.New("the model learned from every one of these rows, or from their near-duplicates or groups, so they cannot show how precise it is").
+			Then("calibrate on rows that it has not seen")
 	}
-	return putExamples(ctx, env, r.Calibration, func(write func([]datasets.Example) error) error { return write(sample) })
+	r.Period.Share = float64(r.Rows) / float64(len(u.rows))
+	return repeats.table(len(u.rows)), putExamples(ctx, env, r.Calibration, func(write func([]datasets.Example) error) error {
+		return write(steps.Pluck(sample, func(row ordered) datasets.Example { return row.Example }))
+	})
 }
 
 // RepublishInput is the record of a calibration run.
@@ -121,7 +137,7 @@ type RepublishInput struct {
 func Republish(ctx context.Context, env steps.Env, in RepublishInput) (Result, error) {
 	result := Result{Rows: Rows{Calibration: in.Recalibrated.Rows}}
 	if trained := in.Recalibrated.Trained; trained > 0 {
-		result.Notes = []string{fmt.Sprintf("%d rows were left out, because the model learned from them.", trained)}
+		result.Notes = []string{fmt.Sprintf("%d rows were left out, because the model learned from them, or from their near-duplicates or groups.", trained)}
 	}
 	page := report.Training{Facts: report.Facts{{Name: "Data", Value: in.Job.Data.String()}, {Name: "Model", Value: in.Parent}}}
 	return in.publish(ctx, env, &in.Job, result, page)

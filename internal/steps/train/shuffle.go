@@ -19,8 +19,9 @@ import (
 const blockBytes = 16 << 20
 
 // shuffler sorts rows by their random order on disk: it deals them into piles that each fit in memory.
-// A row's order is kept in its Time, which has served its purpose once roles are assigned.
+// Meanwhile a row's Unit holds its number.
 type shuffler struct {
+	order func(number int) uint64
 	piles []*pile
 }
 
@@ -33,9 +34,9 @@ type pile struct {
 }
 
 // newShuffler makes piles in folder for rows that take about so many bytes.
-func newShuffler(folder string, bytes int64) (*shuffler, error) {
+func newShuffler(folder string, bytes int64, order func(number int) uint64) (*shuffler, error) {
 	const mostPiles = 200 // Each is an open file; past this they grow instead.
-	s := &shuffler{}
+	s := &shuffler{order: order}
 	for i := range min(int(bytes/blockBytes)+1, mostPiles) {
 		file, err := os.Create(filepath.Join(folder, strconv.Itoa(i)))
 		if err != nil {
@@ -50,11 +51,11 @@ func newShuffler(folder string, bytes int64) (*shuffler, error) {
 	return s, nil
 }
 
-func (s *shuffler) add(row placed) error {
-	position, _ := bits.Mul64(row.order, uint64(len(s.piles)))
+func (s *shuffler) add(number int, row *datasets.Example) error {
+	position, _ := bits.Mul64(s.order(number), uint64(len(s.piles)))
 	p := s.piles[position]
-	example := detached(*row.Example)
-	example.Time = int64(row.order)
+	example := detached(*row)
+	example.Unit = uint64(number)
 	p.waiting, p.bytes = append(p.waiting, example), p.bytes+example.Bytes()
 	if p.bytes < blockBytes/len(s.piles) {
 		return nil
@@ -100,7 +101,7 @@ func (s *shuffler) each(ctx context.Context, report func(done, piles int), visit
 		if err != nil {
 			return err
 		}
-		slices.SortFunc(block, func(a, b datasets.Example) int { return cmp.Compare(uint64(a.Time), uint64(b.Time)) })
+		slices.SortFunc(block, func(a, b datasets.Example) int { return cmp.Compare(s.order(int(a.Unit)), s.order(int(b.Unit))) })
 		if err := visit(block); err != nil {
 			return err
 		}

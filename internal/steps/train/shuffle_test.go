@@ -11,18 +11,10 @@ import (
 
 func TestShuffleIsTheSameForAnyNumberOfPiles(t *testing.T) {
 	shuffle := func(piles int64) (texts []string) {
-		s := must.Get(newShuffler(t.TempDir(), (piles-1)*blockBytes))
+		s := must.Get(newShuffler(t.TempDir(), (piles-1)*blockBytes, func(number int) uint64 { return mix(uint64(number + 1)) }))
 		defer s.close()
-		rows, hashes := make([]datasets.Example, 5000), make([]uint64, 5000)
-		for i := range rows {
-			rows[i].Text = strconv.Itoa(i % 4000)
-			hashes[i] = contentHash(&rows[i])
-		}
-		places := newPlacer(hashes)
-		for i := range rows {
-			if err := s.add(places.place(&rows[i])); err != nil {
-				t.Fatal(err)
-			}
+		for i := range 5000 {
+			must.Succeed(t, s.add(i, &datasets.Example{Text: strconv.Itoa(i)}))
 		}
 		err := s.each(t.Context(), func(int, int) {}, func(block []datasets.Example) error {
 			for _, example := range block {

@@ -2,12 +2,12 @@ package train
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,13 +19,15 @@ import (
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
-const snapshotVersion = 2
+const snapshotVersion = 3
 
 // SnapshotInput names the tables to read.
 type SnapshotInput struct {
 	Data    datasets.Source   `json:"data"`
 	FitOnly []datasets.Source `json:"fit_only,omitempty"`
 	Reading Reading           `json:"reading"`
+	// Unlabelled asks for the rows that nobody labelled too, on which the promotion check compares coverage.
+	Unlabelled bool `json:"unlabelled,omitempty"`
 }
 
 // Snapshot is the anonymized examples of a table, as they were at one moment.
@@ -34,7 +36,8 @@ type Snapshot struct {
 	Examples   store.Ref        `json:"examples"`
 	Rows       int              `json:"rows"`
 	Anonymized anonymize.Counts `json:"anonymized,omitempty"`
-	Dates      []string         `json:"dates,omitempty"` // columns that look like dates
+	Unlabelled store.Ref        `json:"unlabelled,omitempty"` // if they were asked for, and there are any
+	Dates      string           `json:"dated_by,omitempty"`   // the column that gave the examples their times, if the job names none
 	Notes      []string         `json:"notes,omitempty"`
 }
 
@@ -51,7 +54,7 @@ func TakeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput) (Snapsho
 	}
 	name := store.Name("reading", snapshotVersion, []string{store.Digest(in), preparer.Fingerprint(), store.Digest(contents)})
 	return store.Once(ctx, env.Store, name, func() (Snapshot, error) {
-		snapshot, err := writeSnapshot(ctx, env, in.Reading, sources, preparer)
+		snapshot, err := writeSnapshot(ctx, env, in, sources, preparer)
 		if err != nil {
 			return Snapshot{}, err
 		}
@@ -76,105 +79,121 @@ func fingerprints(ctx context.Context, env steps.Env, sources []datasets.Source)
 	return contents, nil
 }
 
-// snapshotWriter gathers examples in a scratch file, as their name is known only after the last one.
-type snapshotWriter struct {
-	Snapshot
-	file    *datasets.ExampleWriter
-	sums    [2]uint64 // of the rows' hashes, in which their order does not matter
-	remarks datasets.RowNotes
-	options optionValues
+// gathered is examples in a scratch file, as their name is known only after the last one.
+type gathered struct {
+	scratch  *os.File
+	buffered *bufio.Writer
+	file     *datasets.ExampleWriter
+	sums     hashSums
+	rows     int
 }
 
-func writeSnapshot(ctx context.Context, env steps.Env, reading Reading, sources []datasets.Source, preparer *classifier.Preparer) (Snapshot, error) {
+// hashSums add up the hashes of rows, so that their order does not matter.
+type hashSums [2]uint64
+
+func sumHashes(examples []datasets.Example) (sums hashSums) {
+	for i := range examples {
+		hash := contentHash(&examples[i])
+		sums[0], sums[1] = sums[0]+hash, sums[1]+mix(hash)
+	}
+	return sums
+}
+
+func (g *gathered) create(path string) (err error) {
+	if g.scratch, err = os.Create(path); err != nil {
+		return err
+	}
+	g.buffered = bufio.NewWriterSize(g.scratch, 1<<18)
+	g.file, err = datasets.NewExampleWriter(g.buffered)
+	return err
+}
+
+func (g *gathered) add(examples []datasets.Example, sums hashSums) error {
+	g.rows, g.sums = g.rows+len(examples), hashSums{g.sums[0] + sums[0], g.sums[1] + sums[1]}
+	return g.file.Write(examples)
+}
+
+// publish returns "" if there are no examples.
+func (g *gathered) publish(ctx context.Context, env steps.Env) (store.Ref, error) {
+	if err := errors.Join(g.file.Close(), g.buffered.Flush()); err != nil || g.rows == 0 {
+		return "", err
+	}
+	ref := store.Name("snapshot", snapshotVersion, append(g.sums[:], uint64(g.rows)))
+	return ref, env.Store.Put(ctx, ref, func(out io.Writer) error {
+		_, err := io.Copy(out, io.NewSectionReader(g.scratch, 0, 1<<62))
+		return err
+	})
+}
+
+type snapshotWriter struct {
+	Snapshot
+	in                   SnapshotInput
+	labelled, unlabelled gathered
+	remarks              datasets.RowNotes
+	options              optionValues
+}
+
+func writeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput, sources []datasets.Source, preparer *classifier.Preparer) (Snapshot, error) {
 	folder, remove, err := env.Scratch()
 	if err != nil {
 		return Snapshot{}, err
 	}
 	defer remove()
-	scratch, err := os.Create(filepath.Join(folder, "snapshot"))
+	w := snapshotWriter{Snapshot: Snapshot{Anonymized: anonymize.Counts{}}, in: in, options: newOptionValues(in.Reading.Inputs.Options)}
+	err = errors.Join(w.labelled.create(filepath.Join(folder, "labelled")), w.unlabelled.create(filepath.Join(folder, "unlabelled")))
+	defer w.labelled.scratch.Close()
+	defer w.unlabelled.scratch.Close()
+	for i := 0; i < len(sources) && err == nil; i++ {
+		err = w.add(ctx, env, sources[i], i > 0, preparer)
+	}
 	if err != nil {
 		return Snapshot{}, err
 	}
-	defer scratch.Close()
-	buffered := bufio.NewWriterSize(scratch, 1<<18)
-	w := snapshotWriter{Snapshot: Snapshot{Anonymized: anonymize.Counts{}}, options: newOptionValues(reading.Inputs.Options)}
-	if w.file, err = datasets.NewExampleWriter(buffered); err != nil {
-		return Snapshot{}, err
-	}
-	for i, source := range sources {
-		if err := w.add(ctx, env, reading, source, i > 0, preparer); err != nil {
-			return Snapshot{}, err
-		}
-	}
-	if w.Rows == 0 {
+	if w.Rows = w.labelled.rows; w.Rows == 0 {
 		return Snapshot{}, usererr.New("%s has no usable row: %s", sources[0], strings.Join(w.remarks.Lines(), "; ")).
 			Then("check the column that --label names")
 	}
-	if err := errors.Join(w.file.Close(), buffered.Flush()); err != nil {
-		return Snapshot{}, err
-	}
 	w.Notes = append(w.Notes, w.remarks.Lines()...)
-	w.Examples = store.Name("snapshot", snapshotVersion, append(w.sums[:], uint64(w.Rows)))
-	return w.Snapshot, env.Store.Put(ctx, w.Examples, func(out io.Writer) error {
-		_, err := io.Copy(out, io.NewSectionReader(scratch, 0, 1<<62))
-		return err
-	})
+	if w.Examples, err = w.labelled.publish(ctx, env); err == nil {
+		w.Unlabelled, err = w.unlabelled.publish(ctx, env)
+	}
+	return w.Snapshot, err
 }
 
-func (w *snapshotWriter) add(ctx context.Context, env steps.Env, reading Reading, source datasets.Source, fitOnly bool, preparer *classifier.Preparer) error {
-	t, err := reading.open(ctx, source, fitOnly)
+func (w *snapshotWriter) add(ctx context.Context, env steps.Env, source datasets.Source, fitOnly bool, preparer *classifier.Preparer) error {
+	t, err := w.in.Reading.open(ctx, source, fitOnly)
 	if err != nil {
 		return err
 	}
 	defer t.Close()
+	t.keepsUnlabelled = w.in.Unlabelled && !fitOnly
 	type hashed struct {
 		readBatch
-		batch *datasets.Batch
-		sums  [2]uint64
+		sums, unlabelledSums hashSums
 	}
 	work := func(batch *datasets.Batch) (hashed, error) {
 		read, err := t.read(batch, preparer)
-		result := hashed{readBatch: read, batch: batch}
-		for i := range read.examples {
-			hash := contentHash(&read.examples[i])
-			result.sums[0] += hash
-			result.sums[1] += mix(hash)
-		}
-		return result, err
+		return hashed{read, sumHashes(read.examples), sumHashes(read.unlabelled)}, err
 	}
-	err = steps.MapBatches(ctx, env.Host, t.Reader, func() steps.Worker[hashed] { return work }, func(read hashed) error {
-		if err := w.options.add(read.readBatch); err != nil {
-			return err
-		}
-		if w.Rows == 0 && !fitOnly && reading.Time == "" {
-			w.Dates = dateColumns(t.Reader, read.batch)
-		}
-		w.Rows += len(read.examples)
-		w.sums[0] += read.sums[0]
-		w.sums[1] += read.sums[1]
+	consume := func(read hashed) error {
 		w.Anonymized.Merge(read.found)
 		for _, r := range read.remarks {
 			w.remarks.Add(source.String(), r.what, r.row)
 		}
-		return w.file.Write(read.examples)
+		return usererr.First(w.options.add(read.readBatch), w.labelled.add(read.examples, read.sums), w.unlabelled.add(read.unlabelled, read.unlabelledSums))
+	}
+	// The first batch settles which column has the dates, before the others are read side by side.
+	err = t.Each(func(first *datasets.Batch) error {
+		w.Dates = cmp.Or(w.Dates, t.findDates(first))
+		read, err := work(first)
+		if err == nil {
+			err = consume(read)
+		}
+		return cmp.Or(err, errEnough)
 	})
+	if errors.Is(err, errEnough) {
+		err = steps.MapBatches(ctx, env.Host, t.Reader, func() steps.Worker[hashed] { return work }, consume)
+	}
 	w.Notes = append(w.Notes, t.Notes()...)
 	return err
-}
-
-// looksLikeDate matches the start of 2026-01-31, 31/01/2026 and the like. Bare numbers are too often something else.
-var looksLikeDate = regexp.MustCompile(`^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\pL{3,9})[-/. ](19|20)\d\d|\d\d?/\d\d?/\d\d|\pL{3,9} \d\d?, \d{4})([ T]|$)`)
-
-// dateColumns returns the columns in which a batch's first cells are all dates.
-func dateColumns(table *datasets.Reader, batch *datasets.Batch) []string {
-	const cellsLookedAt = 20
-	var names []string
-	for column, name := range table.Columns() {
-		cells := slices.DeleteFunc(batch.Strings(datasets.Column(column)), func(cell string) bool { return cell == "" })
-		cells = cells[:min(len(cells), cellsLookedAt)]
-		if len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool { return !looksLikeDate.MatchString(cell) }) {
-			names = append(names, name)
-		}
-	}
-	return names
 }

@@ -1,13 +1,15 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"maps"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -15,9 +17,9 @@ import (
 	"github.com/sluiceml/sluice/models/tokenize"
 )
 
-const splitVersion = 1
+const splitVersion = 2
 
-// splitPasses find the classes, the units that must be fitted and the rare classes, then deal and sort the piles.
+// splitPasses find the classes, find the units in two, and deal and sort the piles. A parent adds one.
 const splitPasses = 5
 
 // SplitInput says what to split.
@@ -28,6 +30,8 @@ type SplitInput struct {
 	Labels   classifier.Labels `json:"labels"`
 	Options  int               `json:"options,omitempty"` // how many option columns there are
 	ByTime   bool              `json:"by_time,omitempty"`
+	// OneFit says that the job asks for exactly one fit, so even a small table is not cross-fitted.
+	OneFit bool `json:"one_fit,omitempty"`
 }
 
 // Split is a snapshot's rows, shuffled and sorted into their roles.
@@ -36,6 +40,19 @@ type Split struct {
 	Rows    Rows          `json:"rows"`
 	Options int           `json:"options,omitempty"`
 	Profile sweep.Profile `json:"profile"`
+	// Folds is set if the table is cross-fitted. All rows then fit, and those that can be held out also tune and calibrate.
+	Folds int `json:"folds,omitempty"`
+	// FoldsAfresh says that the parent learned from most rows, so the models that judge them do not start from it.
+	FoldsAfresh bool `json:"folds_afresh,omitempty"`
+	// Memory is what a classifier of these rows remembers of them. A split of version 1 has none.
+	Memory store.Ref `json:"memory,omitempty"`
+	Period Period    `json:"period,omitzero"`
+}
+
+// Period says which of a table's rows the calibration rows stand for: a share of those from some time on.
+type Period struct {
+	Since int64   `json:"since,omitempty"`
+	Share float64 `json:"share"`
 }
 
 // Rows counts the rows in each role.
@@ -43,6 +60,14 @@ type Rows struct {
 	Fit         int `json:"fit"`
 	Tuning      int `json:"tuning"`
 	Calibration int `json:"calibration"`
+}
+
+// eachRowOnce counts a cross-fitted row under the last of its roles.
+func (s Split) eachRowOnce() Rows {
+	if s.Folds == 0 {
+		return s.Rows
+	}
+	return Rows{Fit: s.Rows.Fit - s.Rows.Tuning, Tuning: s.Rows.Tuning - s.Rows.Calibration, Calibration: s.Rows.Calibration}
 }
 
 func (s Split) fit() store.Ref         { return s.Name.With(".fit") }
@@ -56,6 +81,7 @@ type about struct {
 	Descriptions map[string]string `json:"descriptions,omitempty"`
 	Lengths      []int             `json:"lengths"` // the token counts of a sample of fit rows
 	Notes        []string          `json:"notes,omitempty"`
+	Table        calibrate.Table   `json:"table"` // without its texts, which are in the memory
 }
 
 func (s Split) loadAbout(ctx context.Context, env steps.Env) (about, error) {
@@ -79,16 +105,17 @@ func SplitRows(ctx context.Context, env steps.Env, in SplitInput) (Split, error)
 	return store.Once(ctx, env.Store, name, func() (Split, error) {
 		s := &splitter{in: in, env: env, census: newCensus(in.Labels), split: Split{Name: name, Options: in.Options}}
 		s.passes = passes{host: env.Host, count: splitPasses}
-		var err error
-		if s.inherited, err = learnedBy(ctx, env, in.Parent); err != nil {
-			return Split{}, err
+		if in.Parent != "" {
+			s.passes.count++
 		}
 		if err := s.count(ctx); err != nil {
 			return Split{}, err
 		}
+		s.assign()
 		if err := s.write(ctx); err != nil {
 			return Split{}, err
 		}
+		s.describe()
 		return s.split, store.PutJSON(ctx, env.Store, s.split.about(), s.about)
 	})
 }
@@ -98,20 +125,23 @@ type splitter struct {
 	env       steps.Env
 	census    *census
 	described []datasets.Example // from the codebook
-	inherited classifier.Learned // what the parent learned from
-	spoiled   int                // rows that would calibrate, but for that
 	bytes     int64
-	places    placer
+	textBytes int64
+	units     *units
+	roles     *roles
+	newest    moment // from which a cross-fitted table's units calibrate
+	parent    classifier.Memory
+	inherited []bool // for each row, whether the parent learned from it; nil with no parent
+	spoiled   int    // rows that would calibrate, but for that
 	passes    passes
 	split     Split
 	about     about
 }
 
-// count finds the classes, and the rows that repeat.
-func (s *splitter) count(ctx context.Context) error {
-	var hashes []uint64
+// count finds the classes and the units.
+func (s *splitter) count(ctx context.Context) (err error) {
 	add := func(example *datasets.Example) error {
-		s.bytes, hashes = s.bytes+int64(example.Bytes()), append(hashes, contentHash(example))
+		s.bytes, s.textBytes = s.bytes+int64(example.Bytes()), s.textBytes+int64(len(example.Text))
 		return s.census.add(example.Labels)
 	}
 	if err := walk(ctx, s.env, s.in.Snapshot, s.passes.next(), add); err != nil {
@@ -129,78 +159,127 @@ func (s *splitter) count(ctx context.Context) error {
 			}
 		}
 	}
-	s.places = newPlacer(hashes)
 	s.about.Task, s.about.Notes = s.census.task(), s.census.notes()
-	return s.census.check()
+	if err := s.census.check(); err != nil {
+		return err
+	}
+	if s.units, err = findUnits(s.scan(ctx)); err != nil || s.in.Parent == "" {
+		return err
+	}
+	if s.parent, err = store.Load(ctx, s.env.Store, s.in.Parent, classifier.LoadMemory); err == nil {
+		s.inherited, err = s.units.knownTo(&s.parent, s.scan(ctx))
+	}
+	return err
 }
 
-// scan visits the snapshot's rows and the codebook's.
-func (s *splitter) scan(ctx context.Context, visit func(placed) error) error {
-	places := maps.Clone(s.places)
-	for _, example := range s.described {
-		if err := visit(places.place(&example)); err != nil {
-			return err
+// scan visits the codebook's rows and the snapshot's.
+func (s *splitter) scan(ctx context.Context) scan {
+	return func(visit func(*datasets.Example) error) error {
+		for _, example := range s.described {
+			if err := visit(&example); err != nil {
+				return err
+			}
+		}
+		return walk(ctx, s.env, s.in.Snapshot, s.passes.next(), visit)
+	}
+}
+
+// assign gives out the roles, and decides whether to cross-fit.
+func (s *splitter) assign() {
+	s.roles = assignRoles(s.units.rows, s.in.ByTime)
+	holdable, inherited := map[uint64]bool{}, map[uint64]bool{}
+	for i := 0; i < len(s.units.rows) && len(holdable) < calibrate.CrossFitBelow; i++ {
+		if row := &s.units.rows[i]; !s.roles.mustFit[row.unit] && (row.grouped || !s.units.isFrequent(row)) {
+			if holdable[row.unit] = true; s.inherited != nil && s.inherited[i] {
+				inherited[row.unit] = true
+			}
 		}
 	}
-	return walk(ctx, s.env, s.in.Snapshot, s.passes.next(), func(example *datasets.Example) error { return visit(places.place(example)) })
+	if !s.in.OneFit {
+		s.split.Folds = tableSize{len(holdable), len(s.units.rows), len(s.about.Task.Classes), s.textBytes}.folds()
+	}
+	switch {
+	case len(holdable) < fewestUnits:
+		for _, row := range s.units.rows {
+			s.roles.mustFit[row.unit] = true
+		}
+	case s.split.Folds == 0:
+	case 2*len(inherited) > len(holdable):
+		s.split.FoldsAfresh = true
+	default:
+		for i, row := range s.units.rows {
+			if inherited[row.unit] {
+				s.roles.mustFit[row.unit], s.spoiled = true, s.spoiled+int(indicator(s.inherited[i]))
+			}
+		}
+	}
+	if s.split.Folds > 0 && s.in.ByTime {
+		s.newest = s.roles.newestUnits(holdable)
+	}
 }
 
 func (s *splitter) write(ctx context.Context) error {
-	roles, err := assignRoles(func(visit func(placed)) error {
-		return s.scan(ctx, func(row placed) error {
-			visit(row)
-			return nil
-		})
-	}, s.census, s.in.ByTime)
-	if err != nil {
-		return err
-	}
 	folder, remove, err := s.env.Scratch()
 	if err != nil {
 		return err
 	}
 	defer remove()
-	shuffled, err := newShuffler(folder, s.bytes)
+	shuffled, err := newShuffler(folder, s.bytes, func(number int) uint64 { return s.units.rows[number].order })
 	defer shuffled.close()
 	if err != nil {
 		return err
 	}
-	if err := s.scan(ctx, shuffled.add); err != nil {
+	remembered, number := s.newRemembered(), -1
+	err = s.units.each(s.scan(ctx), func(row *unitRow, example *datasets.Example) error {
+		number++
+		remembered.add(row, example, s.split.Folds > 0 || s.roles.of(row.unit) != Calibration)
+		return shuffled.add(number, example)
+	})
+	if err != nil {
 		return err
 	}
 
 	var heldOut [roleCount][]datasets.Example
 	err = putExamples(ctx, s.env, s.split.fit(), func(write func([]datasets.Example) error) error {
-		return shuffled.each(ctx, s.passes.next(), func(block []datasets.Example) error { return write(s.deal(block, roles, &heldOut)) })
+		return shuffled.each(ctx, s.passes.next(), func(block []datasets.Example) error { return write(s.deal(block, &heldOut)) })
 	})
 	if err != nil {
 		return err
 	}
 	s.split.Rows.Tuning, s.split.Rows.Calibration = len(heldOut[Tuning]), len(heldOut[Calibration])
-	s.describe()
 	for role, ref := range map[Role]store.Ref{Tuning: s.split.tuning(), Calibration: s.split.calibration()} {
 		if err := putExamples(ctx, s.env, ref, func(write func([]datasets.Example) error) error { return write(heldOut[role]) }); err != nil {
 			return err
 		}
 	}
-	return nil
+	s.findPeriod(heldOut[Calibration])
+	memory, table := remembered.finish()
+	s.about.Table, s.split.Memory = table, s.split.Name.With(".memory")
+	return s.env.Store.Save(ctx, s.split.Memory, memory.Save)
 }
 
-// deal returns a block's fit rows, and adds the others to heldOut.
-func (s *splitter) deal(block []datasets.Example, roles *roles, heldOut *[roleCount][]datasets.Example) []datasets.Example {
+// deal returns a block's fit rows, and adds those that tune or calibrate to heldOut.
+func (s *splitter) deal(block []datasets.Example, heldOut *[roleCount][]datasets.Example) []datasets.Example {
 	const measuredRows = 2000
 	splitter := tokenize.Splitter{Punctuation: true}
 	fit := block[:0]
 	for _, example := range block {
-		example.Time = 0
-		if role := roles.of(example.Unit); role == Fit {
+		number := example.Unit
+		example.Unit = s.units.rows[number].unit
+		role := s.roles.of(example.Unit)
+		if s.split.Folds > 0 {
+			role = Fit
+			s.dealCrossFitted(&example, heldOut)
+		}
+		switch {
+		case role == Fit:
 			fit = append(fit, example)
 			if len(s.about.Lengths) < measuredRows {
 				s.about.Lengths = append(s.about.Lengths, len(splitter.Split(example.Text, 0)))
 			}
-		} else if role == Calibration && s.isInherited(&example) {
+		case role == Calibration && s.inherited != nil && s.inherited[number]:
 			s.spoiled++
-		} else if len(heldOut[role]) < heldOutCap(role, len(s.about.Task.Classes)) {
+		case len(heldOut[role]) < heldOutCap(role, len(s.about.Task.Classes)):
 			heldOut[role] = append(heldOut[role], detached(example))
 		}
 	}
@@ -208,13 +287,36 @@ func (s *splitter) deal(block []datasets.Example, roles *roles, heldOut *[roleCo
 	return fit
 }
 
-// isInherited also tries the text alone, since the parent may have had no option columns.
-func (s *splitter) isInherited(example *datasets.Example) bool {
-	if len(s.inherited) == 0 {
-		return false
+// dealCrossFitted gives an example its fold, unless it only fits.
+func (s *splitter) dealCrossFitted(example *datasets.Example, heldOut *[roleCount][]datasets.Example) {
+	unit := example.Unit
+	if example.FitOnly = s.roles.mustFit[unit]; example.FitOnly {
+		return
 	}
-	return s.inherited.Has(TextHash(example)) || len(example.Options) > 0 && s.inherited.Has(unitOf("", example.Text, nil))
+	example.Unit = inFold(unit, s.roles.tenthOf(unit)*s.split.Folds/tenths)
+	heldOut[Tuning] = append(heldOut[Tuning], *example)
+	if !s.in.ByTime || s.roles.momentOf(unit).compare(s.newest) >= 0 {
+		heldOut[Calibration] = append(heldOut[Calibration], *example)
+	}
 }
+
+func (s *splitter) findPeriod(calibration []datasets.Example) {
+	period, rows := &s.split.Period, 0
+	if s.in.ByTime && len(calibration) > 0 {
+		period.Since = slices.MinFunc(calibration, func(a, b datasets.Example) int { return cmp.Compare(a.Time, b.Time) }).Time
+	}
+	for _, row := range s.units.rows {
+		rows += int(indicator(!row.fitOnly && period.holds(row.time)))
+	}
+	period.Share = float64(len(calibration)) / float64(max(rows, 1))
+}
+
+// Of returns the snapshot's unlabelled rows, with the part of them that goes with the calibration rows.
+func (p Period) Of(snapshot Snapshot) registry.Unlabelled {
+	return registry.Unlabelled{Rows: snapshot.Unlabelled, Since: p.Since, Share: p.Share}
+}
+
+func (p Period) holds(time int64) bool { return p.Since == 0 || time >= p.Since }
 
 func (s *splitter) describe() {
 	tokens := 0
@@ -224,14 +326,24 @@ func (s *splitter) describe() {
 	rows := s.split.Rows
 	s.split.Profile = sweep.Profile{
 		Rows: rows.Fit, Classes: len(s.about.Task.Classes), MultiLabel: s.about.Task.MultiLabel,
-		MeanTokens: float64(tokens) / float64(max(len(s.about.Lengths), 1)),
+		MeanTokens: float64(tokens) / float64(max(len(s.about.Lengths), 1)), CrossFitted: s.split.Folds > 0,
 	}
 	if s.spoiled > 0 {
-		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d held-out rows could not calibrate, because the model of --from learned from them.", s.spoiled))
+		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d rows could not calibrate, because the model of --from learned from them.", s.spoiled))
+	}
+	if s.split.FoldsAfresh {
+		s.about.Notes = append(s.about.Notes, "The model of --from learned from most of these rows, so they were judged by models that did not start from it.")
 	}
 	if unused := s.census.rows - rows.Fit - rows.Tuning - rows.Calibration - s.spoiled; unused > 0 {
 		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d held-out rows were not needed: tuning and calibration had enough.", unused))
 	}
+}
+
+func indicator(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
 }
 
 // putExamples publishes the blocks that fill writes.

@@ -14,13 +14,12 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
 func TestRowOrderChangesNothing(t *testing.T) {
-	rows := slices.Concat(plainRows(500), plainRows(40), each(30, func(i int) string { return fmt.Sprintf(",class%d", i%3) }))
+	rows := slices.Concat(plainRows(5500), plainRows(40), each(30, func(i int) string { return fmt.Sprintf(",class%d", i%3) }))
 	first := must.Get(deal(t, newJob(writeTable(t, "text,label", rows))))
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(rows), func(i, j int) { rows[i], rows[j] = rows[j], rows[i] })
 	second := must.Get(deal(t, newJob(writeTable(t, "text,label", rows))))
@@ -36,14 +35,14 @@ func TestRowOrderChangesNothing(t *testing.T) {
 }
 
 func TestRolesSurviveMoreRows(t *testing.T) {
-	before := must.Get(deal(t, newJob(writeTable(t, "text,label", plainRows(1000)))))
-	after := must.Get(deal(t, newJob(writeTable(t, "text,label", plainRows(3000))))).roles(byText)
+	before := must.Get(deal(t, newJob(writeTable(t, "text,label", plainRows(6000)))))
+	after := must.Get(deal(t, newJob(writeTable(t, "text,label", plainRows(9000))))).roles(byText)
 	for text, roles := range before.roles(byText) {
 		if diff := cmp.Diff(roles, after[text]); diff != "" {
 			t.Fatalf("%q changed its role: %s", text, diff)
 		}
 	}
-	if rows := before.Rows; rows.Tuning < 70 || rows.Tuning > 130 || rows.Calibration < 70 || rows.Calibration > 130 {
+	if rows := before.Rows; rows.Tuning < 520 || rows.Tuning > 680 || rows.Calibration < 520 || rows.Calibration > 680 {
 		t.Errorf("a tenth each should be held out: %+v", rows)
 	}
 }
@@ -57,25 +56,21 @@ func TestUnitHashIsFrozen(t *testing.T) {
 }
 
 func TestRowsThatTheParentLearnedNeverCalibrate(t *testing.T) {
-	s := splitter{inherited: classifier.Learned{}, about: about{Task: calibrate.Task{Classes: []string{"a"}}}}
-	var block []datasets.Example
-	for i := range 1000 {
-		text := fmt.Sprintf("item w%d", i)
-		block = append(block, datasets.Example{Text: text, Options: []string{"web"}, Unit: uint64(i + 1)})
-		if i%2 == 0 {
-			s.inherited.Add(unitOf("", text, nil))
-		}
+	env := newEnv(t)
+	var parent classifier.Memory
+	for i := range 2000 {
+		parent.Learned.Add(unitOf("", fmt.Sprintf("item w%d", i), nil))
 	}
-	s.inherited.Sort()
-	var heldOut [roleCount][]datasets.Example
-	s.deal(block, &roles{}, &heldOut)
-	for _, row := range heldOut[Calibration] {
-		if row.Unit%2 == 1 {
-			t.Errorf("%q calibrates", row.Text)
+	parent.Learned.Sort()
+	must.Succeed(t, env.Store.Save(t.Context(), "artifacts/parent/1", parent.Save))
+	for rows, want := range map[int]Split{8000: {}, 4500: {Folds: 5}, 3000: {Folds: 5, FoldsAfresh: true}} {
+		spec := newJob(writeTable(t, "text,label,channel", each(rows, func(i int) string { return fmt.Sprintf("item w%d,class%d,web", i, i%3) })))
+		spec.Option = []string{"channel"}
+		d := must.Get(dealIn(t, env, spec, "artifacts/parent/1"))
+		learned := slices.ContainsFunc(d.rows[Calibration], func(row datasets.Example) bool { return parent.Learned.Has(unitOf("", row.Text, nil)) })
+		if d.Folds != want.Folds || d.FoldsAfresh != want.FoldsAfresh || learned != want.FoldsAfresh || d.Rows.Calibration < 500 || !strings.Contains(d.about.Notes[0], "--from") {
+			t.Errorf("%d rows: %+v; learned rows calibrate: %t; %q", rows, d.Split, learned, d.about.Notes)
 		}
-	}
-	if s.spoiled < 30 || len(heldOut[Calibration]) < 30 {
-		t.Errorf("%d rows calibrate, and %d were set aside", len(heldOut[Calibration]), s.spoiled)
 	}
 }
 
@@ -93,36 +88,80 @@ func TestDuplicatesAndGroupsStayTogetherAndBlanksDoNot(t *testing.T) {
 	for group, rowsPerUnit := range map[string]int{"": 1, "customer": 3} {
 		spec.Group = group
 		for unit, roles := range must.Get(deal(t, spec)).roles(func(e datasets.Example) string { return fmt.Sprint(number(e) / rowsPerUnit) }) {
-			if isBlank := strings.HasPrefix(unit, "-"); isBlank && len(roles) != 3 || !isBlank && len(roles) != 1 {
+			if isBlank := strings.HasPrefix(unit, "-"); isBlank && len(roles) != tenths || !isBlank && len(roles) != 1 {
 				t.Errorf("group %q: unit %s has the roles %v", group, unit, roles)
 			}
 		}
 	}
 }
 
-func TestEveryClassHasAFitRow(t *testing.T) {
-	d := must.Get(deal(t, newJob(writeTable(t, "text,label", append(plainRows(300), each(100, func(i int) string { return fmt.Sprintf("rare r%d,rare%d", i, i) })...)))))
-	for class, roles := range d.roles(func(e datasets.Example) string { return e.Labels[0] }) {
-		if roles[Fit] == 0 {
-			t.Errorf("%s has only %v", class, roles)
+func TestARowsRoleDoesNotDependOnItsLabel(t *testing.T) {
+	oneOffs := each(6000, func(i int) string { return fmt.Sprintf("item w%d,class%d", i, max(i%3, i-5000)) })
+	plain, rare := must.Get(deal(t, newJob(writeTable(t, "text,label", plainRows(6000))))), must.Get(deal(t, newJob(writeTable(t, "text,label", oneOffs))))
+	if diff := cmp.Diff(plain.roles(byText), rare.roles(byText)); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func TestFollowUpsStayTogetherAndStockPhrasesDoNot(t *testing.T) {
+	for _, threads := range []int{300, 6000} {
+		rows := each(3*threads, func(i int) string {
+			return fmt.Sprintf("%sitem w%d is late%s,class%d", []string{"", "RE: ", "any news? "}[i%3], i/3, []string{"", "", " thanks"}[i%3], i/3%3)
+		})
+		d := must.Get(deal(t, newJob(writeTable(t, "text,label", append(rows, each(200, func(int) string { return "call me back,class0" })...)))))
+		thread := func(e datasets.Example) string {
+			_, after, _ := strings.Cut(e.Text, "item ")
+			return strings.Split(after, " ")[0]
 		}
+		for name, roles := range d.roles(thread) {
+			if isStock := name == ""; isStock != (len(roles) > 1) {
+				t.Fatalf("of %d threads, %q has the roles %v", threads, name, roles)
+			}
+		}
+	}
+}
+
+func TestASmallTableIsCrossFitted(t *testing.T) {
+	for rows, folds := range map[int]int{9: 0, 600: 10, 4000: 5} {
+		d := must.Get(deal(t, newJob(writeTable(t, "text,label", plainRows(rows)))))
+		heldOut := min(folds, 1) * rows
+		if d.Folds != folds || d.Rows != (Rows{rows, heldOut, heldOut}) {
+			t.Errorf("%d rows: %+v", rows, d.Split)
+		}
+	}
+}
+
+func TestOfASmallTableWithTimesTheNewestThousandCalibrate(t *testing.T) {
+	day := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
+	spec := newJob(writeTable(t, "text,label,created", each(2000, func(i int) string {
+		return fmt.Sprintf("item w%04d,class%d,%s", i, i%3, day.AddDate(0, 0, i/10).Format(time.DateOnly))
+	})))
+	spec.Time = "created"
+	d := must.Get(deal(t, spec))
+	for _, row := range d.rows[Calibration] {
+		if row.Text < "item w1000" || (row.Text >= "item w1600") != (foldOf(row.Unit) == 0) {
+			t.Fatalf("%q calibrates, in fold %d", row.Text, foldOf(row.Unit))
+		}
+	}
+	if d.Rows.Calibration != 1000 {
+		t.Errorf("%+v", d.Rows)
 	}
 }
 
 func TestNewestRowsCalibrate(t *testing.T) {
 	day := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	spec := newJob(writeTable(t, "text,label,created", each(1000, func(i int) string {
-		return fmt.Sprintf("item w%04d,class%d,%s", i, i%3, day.AddDate(0, 0, i/10).Format(time.DateOnly))
+	spec := newJob(writeTable(t, "text,label,born,created", each(6000, func(i int) string {
+		return fmt.Sprintf("item w%04d,class%d,1980-05-17,%s", i, i%3, day.AddDate(0, 0, i/10).Format(time.DateOnly))
 	})))
-	if dates := must.Get(deal(t, spec)).snapshot.Dates; !slices.Equal(dates, []string{"created"}) {
+	if dates := must.Get(deal(t, spec)).snapshot.Dates; dates != "created" {
 		t.Errorf("the date columns are %q", dates)
 	}
 	spec.Time = "created"
 	for text, roles := range must.Get(deal(t, spec)).roles(byText) {
 		want := Fit
-		if text >= "item w0900" {
+		if text >= "item w5400" {
 			want = Calibration
-		} else if text >= "item w0800" {
+		} else if text >= "item w4800" {
 			want = Tuning
 		}
 		if roles[want] != 1 {

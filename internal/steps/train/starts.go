@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"slices"
 
@@ -116,7 +117,7 @@ func FindParent(ctx context.Context, env steps.Env, name string) (Parent, error)
 		return Parent{}, err
 	}
 	model := opened.Model
-	parent := Parent{ID: opened.ID, Model: opened.Version.Model, Reading: Reading{Inputs: model.Inputs, Labels: model.Labels}}
+	parent := Parent{ID: opened.ID, Model: opened.Version.Model, Reading: Reading{Inputs: model.Inputs, Labels: model.Labels, Group: groupOf(opened)}}
 	for _, member := range byWeight(model) {
 		parent.Recipes = append(parent.Recipes, member.Recipe)
 	}
@@ -129,6 +130,13 @@ func FindParent(ctx context.Context, env steps.Env, name string) (Parent, error)
 	}
 	parent.Model = store.Name("imported", startsVersion, content)
 	return parent, env.Store.Save(ctx, parent.Model, model.Save)
+}
+
+// groupOf returns a classifier's group column. Before format 3, only the job of a registered version recorded it.
+func groupOf(opened predict.Model) string {
+	var made struct{ Group string }
+	_ = json.Unmarshal(opened.Version.Lineage.Job, &made) // An exported file has no job.
+	return cmp.Or(opened.Model.Group, made.Group)
 }
 
 // byWeight returns a classifier's members, the weightiest first.

@@ -48,11 +48,12 @@ func (r Reading) ForCorpus() Reading {
 // table is an open source with its columns found.
 type table struct {
 	*datasets.Reader
-	inputs      columns.Inputs
-	answers     *columns.Answers // nil in a corpus
-	time, group *datasets.Column
-	fitOnly     bool
-	timeIsGuess bool // the job names no time column, so one that cannot be read is no fault
+	inputs          columns.Inputs
+	answers         *columns.Answers // nil in a corpus
+	time, group     *datasets.Column
+	fitOnly         bool
+	timeIsGuess     bool // the job names no time column, so one that cannot be read is no fault
+	keepsUnlabelled bool
 }
 
 // open finds the columns in a source. One whose rows only train needs no time, group or source of labels.
@@ -101,10 +102,10 @@ func (t *table) optional(name, flag string) (*datasets.Column, error) {
 
 // readBatch is a batch as it goes into a snapshot.
 type readBatch struct {
-	examples []datasets.Example
-	numbers  []int // of the examples' rows
-	remarks  []remark
-	found    anonymize.Counts
+	examples, unlabelled []datasets.Example
+	numbers              []int // of the examples' rows
+	remarks              []remark
+	found                anonymize.Counts
 }
 
 // remark is something that the user should know about a row.
@@ -131,6 +132,10 @@ func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (read
 	for i, input := range t.inputs.Read(batch) {
 		if answers[i].Unusable != "" {
 			read.remarks = append(read.remarks, remark{batch.Row(i), answers[i].Unusable})
+			if t.keepsUnlabelled {
+				row := preparer.Prepare(input, nil)
+				read.unlabelled = append(read.unlabelled, datasets.Example{Text: row.Text, Options: row.Options, Time: times[i]})
+			}
 			continue
 		}
 		for _, label := range answers[i].Labels {

@@ -5,9 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/ensemble"
 	"github.com/sluiceml/sluice/models/families"
 )
@@ -43,9 +41,7 @@ func ChooseVote(ctx context.Context, env steps.Env, in VoteInput) (Elected, erro
 	}
 	candidates := make([]ensemble.Candidate, len(finalists))
 	for i, finalist := range finalists {
-		scores, err := store.Load(ctx, env.Store, finalist.scores(), func(b *bundle.Bundle) ([]float32, error) {
-			return bundle.Tensor[float32](b, "scores", len(rows)*len(about.Task.Classes))
-		})
+		scores, err := finalist.loadScores(ctx, env, in.Split)
 		if err != nil {
 			return Elected{}, err
 		}
