@@ -1,6 +1,7 @@
 package classifier
 
 import (
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -29,6 +30,7 @@ type Input struct {
 
 // Preparer turns inputs into what the members see. It is safe for concurrent use.
 type Preparer struct {
+	Stripped   cleantext.Tally // what it has taken out so far
 	strip      bool
 	anonymizer *anonymize.Anonymizer
 }
@@ -42,15 +44,17 @@ func (in Inputs) NewPreparer(key []byte) (*Preparer, error) {
 	return &Preparer{strip: in.Strip, anonymizer: anonymizer}, nil
 }
 
-// Fingerprint differs between preparers whose anonymizers may give different results.
-func (p *Preparer) Fingerprint() string { return p.anonymizer.Fingerprint() }
+// Fingerprint differs between preparers that may give different results.
+func (p *Preparer) Fingerprint() string {
+	return p.anonymizer.Fingerprint() + "/" + strconv.Itoa(cleantext.Version)
+}
 
 // Prepare cleans, anonymizes and joins a row's texts, and folds its options. It adds what it replaced to found, unless that is nil.
 func (p *Preparer) Prepare(input Input, found anonymize.Counts) family.Row {
 	var row family.Row
 	for i, text := range input.Text {
 		if p.strip {
-			text = cleantext.Strip(text)
+			text = p.Stripped.Strip(text, input.Text...)
 		}
 		text, spans := p.anonymizer.Rewrite(beginning(text))
 		if found != nil {

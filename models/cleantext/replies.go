@@ -6,24 +6,13 @@ import (
 	"sync"
 )
 
-// attributionBytes is the most that a mail program writes to say who is quoted.
-const attributionBytes = 240
+// replyLine is a help desk's own mark, which no forward has.
+const replyLine = "##- Please type your reply above this line -##"
 
-// attribution matches "On DATE, NAME wrote:" at the end of a text. Within a line, as in exports that have lost
-// their line breaks, it must also hold a time or an address, which a sentence about who wrote what does not.
-var attribution = sync.OnceValue(func() *regexp.Regexp {
-	const opening, wrapped = `(?:On|Am|Le|El|Em|Op|Il|Pada|在) `, `[^\n]*\n?[^\n]*`
-	return regexp.MustCompile(`(?:(?:\A|\n)` + opening + `[^\n]{0,24}\d\d` + wrapped +
-		`| ` + opening + `(?:\pL+[.,]* )?(?:\pL+\.? )?\d[^\n]*(?:\d:\d\d|@)[^\n]*)\z`)
-})
-
-var attributionVerbs = []string{"wrote:", " schrieb ", "a écrit", "escribió:", "escreveu:", " schreef ", "ha scritto:", "menulis:", "写道"}
-
-// separators stand before a quoted message whose lines are not marked.
+// separators stand before the headers of a quoted message whose lines are not marked.
 var separators = []string{
 	"--Original Message--", "-- Original Message --", "-- Original message --", "--Ursprüngliche Nachricht--",
 	"--Message d'origine--", "--Mensaje original--", "--Pesan Asli--", "-- 原始邮件 --", "--原始邮件--",
-	"##- Please type your reply above this line -##",
 }
 
 // headerPairs are the first two headers with which Outlook quotes a message.
@@ -32,62 +21,65 @@ var headerPairs = [][2]string{
 	{"\nDari: ", "\nDikirim: "}, {"\n发件人", "\n发送时间"},
 }
 
-func withoutReplies(text string) string {
+func withoutReplies(text string, row []string) string {
 	// Every mark of a reply has one of these, and most short texts have none.
 	if strings.IndexByte(text, '\n') < 0 && strings.IndexByte(text, ':') < 0 && !strings.Contains(text, "--") {
 		return text
 	}
-	start, end := firstReply(text)
-	var own string
-	if rest := strings.TrimSpace(text[end:]); strings.HasPrefix(rest, ">") {
-		// The quotation is marked line by line, so answers between and below its lines can be kept.
-		own = text[:start] + "\n" + unquotedLines(rest)
-	} else if own = text[:start]; strings.Count(own, "\n>") >= 2 {
-		own = unquotedLines(own)
-	}
-	if len(own) == len(text) && start == len(text) {
+	headers := firstHeaders(text)
+	if _, quotes := ownWords(text); !quotes && headers == len(text) {
 		return text
 	}
-	if own = strings.Trim(own, " \t\r\n-_"); own == "" {
+	said := rowIntent(text, row)
+	if said == forward {
 		return text
+	}
+	forwarded := forwardStart(text)
+	if headers < forwarded && mayBeForward(text[headers:], said) {
+		forwarded = headers
+	}
+	own, quotes := ownWords(text[:min(headers, forwarded)])
+	if own = strings.Trim(own, " \t\r\n-_"); !quotes && forwarded <= headers || saysNothing().MatchString(own) {
+		return text
+	}
+	if forwarded < len(text) {
+		own += "\n" + strings.TrimLeft(text[forwarded:], "\n")
 	}
 	return own
 }
 
-// firstReply returns the bounds of the first line that introduces a quoted message, or the end of text.
-func firstReply(text string) (start, end int) {
-	start, end = len(text), len(text)
+// firstHeaders returns where the first message that is quoted under its headers starts, or the end of text.
+func firstHeaders(text string) int {
+	start := len(text)
 	for _, separator := range separators {
 		if at := strings.Index(text[:start], separator); at >= 0 {
-			start = at
+			start = len(strings.TrimRight(text[:at], "-"))
 		}
 	}
 	for _, pair := range headerPairs {
-		at := strings.Index(text[:start], pair[0])
-		if at >= 0 && strings.Contains(text[at:min(len(text), at+attributionBytes)], pair[1]) && !forwards(text, at) {
+		if at := strings.Index(text[:start], pair[0]); at >= 0 && strings.Contains(text[at:min(len(text), at+attributionBytes)], pair[1]) {
 			start = at
 		}
 	}
-	for _, verb := range attributionVerbs {
-		at := strings.Index(text[:start], verb)
-		if at < 0 {
-			continue
-		}
-		from := max(0, at-attributionBytes)
-		if match := attribution().FindStringIndex(text[from:at]); match != nil {
-			start, end = from+match[0], len(text)
-			if lineEnd := strings.IndexByte(text[at:], '\n'); lineEnd >= 0 {
-				end = at + lineEnd
-			}
-		}
-	}
-	return start, end
+	return start
 }
 
-// forwards reports whether the headers at the given offset are those of a forwarded message, which is the content.
-func forwards(text string, at int) bool {
-	around := strings.ToLower(text[max(0, at-attributionBytes):min(len(text), at+2*attributionBytes)])
-	return strings.Contains(around, "forwarded message") || strings.Contains(around, "subject: fw")
+// ownWords returns text without the quotations that only a reply has, and whether it had any.
+func ownWords(text string) (own string, quotes bool) {
+	text, _, quotes = strings.Cut(text, replyLine)
+	start, end, attributed := firstAttribution(text)
+	if attributed && isMarked(text[end:]) {
+		// The quotation is marked line by line, so answers between and below its lines can be kept.
+		return text[:start] + unquotedLines(strings.TrimSpace(text[end:])), true
+	}
+	if own = text[:start]; strings.Count(own, "\n>") >= 2 {
+		return unquotedLines(own), true
+	}
+	return own, quotes || attributed
+}
+
+func isMarked(quotation string) bool {
+	return strings.HasPrefix(strings.TrimLeft(quotation, " \t\r\n"), ">")
 }
 
 func unquotedLines(text string) string {
@@ -99,3 +91,14 @@ func unquotedLines(text string) string {
 	}
 	return own.String()
 }
+
+// saysNothing matches words that leave the quotation as the only content: a greeting, a pointer, a phone's signature.
+var saysNothing = sync.OnceValue(func() *regexp.Regexp {
+	const (
+		greetings  = `(?:hi|hello|hey|dear|hallo|bonjour|hola|olá|ciao|halo|你好|您好)(?: (?:all|team|there|support))?`
+		pointers   = `fyi|(?:please )?see (?:below|attached)|siehe unten|zur info|voir ci-dessous|pour info|ver abajo`
+		signatures = `(?:sent from|get outlook for|von meinem|envoyé de|enviado d\pL+|inviato da|verstuurd vanaf|dikirim dari)` +
+			`(?: \pL+)? (?:iphone|ipad|ios|android|galaxy|outlook)(?: gesendet)?|发自我的 ?iphone`
+	)
+	return regexp.MustCompile(`(?i)\A(?:[\s\pP]|` + greetings + `|` + pointers + `|` + signatures + `)*\z`)
+})

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -116,7 +117,7 @@ func examine(ctx context.Context, env steps.Env, spec job.Audit, model predict.M
 		}
 		return out.Write(append([]datasets.Values{t.keep(e.batch)}, valuesOf(task, e.opinions, findings)...)...)
 	})
-	result.Notes = append(t.Notes(), unknown.Lines()...)
+	result.Notes = slices.Concat(t.Notes(), unknown.Lines(), t.preparer.Stripped.Notes(spec.Data.String()))
 	if result.Memorised > 0 {
 		result.Notes = append(result.Notes, memorisedNote(result.Memorised, auditor.CrossFitted()))
 	}

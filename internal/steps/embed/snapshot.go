@@ -15,6 +15,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/columns"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/bundle"
@@ -72,7 +73,7 @@ func Snapshot(ctx context.Context, env steps.Env, spec job.Embed) (Corpus, error
 	if err != nil {
 		return Corpus{}, err
 	}
-	corpus.Ref, corpus.Notes = corpusName(digest), s.table.Notes()
+	corpus.Ref, corpus.Notes = corpusName(digest), append(s.table.Notes(), s.stripped.Notes(spec.Data.String())...)
 	return corpus, env.Store.Put(ctx, corpus.Ref, func(w io.Writer) error {
 		_, err := io.Copy(w, fromStart(file))
 		return err
@@ -98,6 +99,7 @@ type source struct {
 	anonymizer *anonymize.Anonymizer
 	table      *datasets.Reader
 	columns    []datasets.Column
+	stripped   cleantext.Tally
 }
 
 func open(ctx context.Context, spec job.Embed) (*source, error) {
@@ -115,11 +117,11 @@ func open(ctx context.Context, spec job.Embed) (*source, error) {
 			names = []string{"text"}
 		}
 	}
-	columns, err := steps.TextColumns(table, names)
+	found, err := steps.TextColumns(table, names)
 	if err != nil {
 		return nil, errors.Join(err, table.Close())
 	}
-	return &source{anonymizer, table, columns}, nil
+	return &source{anonymizer: anonymizer, table: table, columns: found}, nil
 }
 
 type documents struct {
@@ -131,13 +133,11 @@ type documents struct {
 // prepare makes each cell that is not blank a document.
 func (s *source) prepare(batch *datasets.Batch) (documents, error) {
 	out := documents{anonymized: anonymize.Counts{}}
-	cells := make([][]string, len(s.columns))
-	for c, column := range s.columns {
-		cells[c] = batch.Strings(column)
-	}
+	cellsOf := columns.ByRow(batch, s.columns)
 	for row := range batch.Len() {
-		for _, column := range cells {
-			text, spans := s.anonymizer.Rewrite(cleantext.Strip(column[row]))
+		cells := cellsOf(row)
+		for _, cell := range cells {
+			text, spans := s.anonymizer.Rewrite(s.stripped.Strip(cell, cells...))
 			if strings.TrimSpace(text) != "" {
 				out.lines = append(append(out.lines, strings.ReplaceAll(text, "\n", " ")...), '\n')
 				out.count++

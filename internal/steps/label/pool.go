@@ -2,6 +2,7 @@ package label
 
 import (
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -70,5 +71,5 @@ func addPool(ctx context.Context, env steps.Env, spec job.Label, add func(labell
 		}
 		return nil
 	})
-	return append(table.Notes(), blank.Lines()...), err
+	return slices.Concat(table.Notes(), blank.Lines(), preparer.Stripped.Notes(spec.Pool.String())), err
 }

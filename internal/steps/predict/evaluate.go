@@ -3,6 +3,7 @@ package predict
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -88,12 +89,12 @@ type judgedBatch struct {
 	learned  int // labelled rows that the model has learned from
 }
 
-func (l *labelled) judge(scorer *Scorer, batch *datasets.Batch) (judged judgedBatch, err error) {
+func (l *labelled) judge(preparer *classifier.Preparer, scorer *Scorer, batch *datasets.Batch) (judged judgedBatch, err error) {
 	judged = judgedBatch{batch: batch, answers: l.answers.Read(batch)}
 	if judged.cells, err = l.rules.cells(batch); err != nil {
 		return judged, err
 	}
-	scored, err := scorer.scorePrepared(scorer.predictor.Prepare(l.inputs.Read(batch)), judged.cells, func(verdict classifier.Verdict) {
+	scored, err := scorer.scorePrepared(preparer.PrepareAll(nil, l.inputs.Read(batch)), judged.cells, func(verdict classifier.Verdict) {
 		if judged.answers[len(judged.decided)].Unusable == "" && l.model.Model.Learned.Has(classifier.HashOf(verdict.Row)) {
 			judged.learned++
 		}
@@ -113,6 +114,10 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 		return Evaluation{}, err
 	}
 	defer l.table.Close()
+	preparer, err := l.model.Model.Inputs.NewPreparer(steps.PseudonymKey())
+	if err != nil {
+		return Evaluation{}, err
+	}
 
 	tally := columns.NewTally(l.model.Model.Task())
 	outcomes, compareOutcomes := l.newRulesTally()
@@ -124,7 +129,7 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 			if err != nil {
 				return judgedBatch{}, err
 			}
-			return l.judge(scorer, batch)
+			return l.judge(preparer, scorer, batch)
 		}
 	}
 	err = steps.MapBatches(ctx, env.Host, l.table, newWorker, func(judged judgedBatch) error {
@@ -141,7 +146,8 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 	if err != nil {
 		return Evaluation{}, err
 	}
-	result := Evaluation{Model: l.model.ID, Promise: l.model.Model.Promised(), Result: tally.Result(), Rules: outcomes, Notes: append(l.table.Notes(), unusable.Lines()...)}
+	notes := slices.Concat(l.table.Notes(), unusable.Lines(), preparer.Stripped.Notes(spec.Data.String()))
+	result := Evaluation{Model: l.model.ID, Promise: l.model.Model.Promised(), Result: tally.Result(), Rules: outcomes, Notes: notes}
 	if result.Summary.Rows == 0 {
 		return Evaluation{}, usererr.New("%s has no labelled row to measure the model on", spec.Data).Then("to score a table with no labels, use sluice predict")
 	}

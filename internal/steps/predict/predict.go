@@ -9,6 +9,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/columns"
 	"github.com/sluiceml/sluice/internal/steps/entities"
+	"github.com/sluiceml/sluice/models/classifier"
 )
 
 // Result says what was scored.
@@ -94,6 +95,10 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 		return Result{}, err
 	}
 	defer s.table.Close()
+	preparer, err := s.model.Model.Inputs.NewPreparer(steps.PseudonymKey())
+	if err != nil {
+		return Result{}, err
+	}
 	out, err := datasets.Create(ctx, destination(spec))
 	if err != nil {
 		return Result{}, err
@@ -111,7 +116,7 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 			if err != nil {
 				return scoredBatch{}, err
 			}
-			scored, err := scorer.Score(s.inputs.Read(batch), cells)
+			scored, err := scorer.scorePrepared(preparer.PrepareAll(nil, s.inputs.Read(batch)), cells, func(classifier.Verdict) {})
 			return scoredBatch{values: append([]datasets.Values{s.keep(batch)}, scored.Values()...), rows: batch.Len(), auto: scored.Auto}, atRow(batch, err)
 		}
 	}
@@ -123,6 +128,6 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	result.Review, result.Notes = result.Rows-result.Auto, s.table.Notes()
+	result.Review, result.Notes = result.Rows-result.Auto, append(s.table.Notes(), preparer.Stripped.Notes(spec.Data.String())...)
 	return result, out.Commit()
 }

@@ -113,7 +113,7 @@ func writeSnapshot(ctx context.Context, env steps.Env, reading Reading, sources 
 	if err := errors.Join(w.file.Close(), buffered.Flush()); err != nil {
 		return Snapshot{}, err
 	}
-	w.Notes = append(w.Notes, w.remarks.Lines()...)
+	w.Notes = slices.Concat(w.Notes, w.remarks.Lines(), preparer.Stripped.Notes(sources[0].String()))
 	w.Examples = store.Name("snapshot", snapshotVersion, append(w.sums[:], uint64(w.Rows)))
 	return w.Snapshot, env.Store.Put(ctx, w.Examples, func(out io.Writer) error {
 		_, err := io.Copy(out, io.NewSectionReader(scratch, 0, 1<<62))
