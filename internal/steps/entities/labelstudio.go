@@ -6,20 +6,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/entities"
 )
-
-// region is a span in a Label Studio export.
-type region struct {
-	Start  int      `json:"start"`
-	End    int      `json:"end"`
-	Text   string   `json:"text"`
-	Labels []string `json:"labels"`
-}
 
 type annotation struct {
 	Cancelled bool `json:"was_cancelled"`
@@ -33,18 +23,19 @@ type annotation struct {
 func (c *collector) newTaskReader(table *datasets.Reader) (rowReader, error) {
 	data, dataErr := table.Find("data", "")
 	annotations, err := table.Find("annotations", "")
-	return func(batch *datasets.Batch) ([]*entities.Example, error) {
-		examples, cells := make([]*entities.Example, batch.Len()), batch.Strings(annotations)
+	return func(batch *datasets.Batch) ([]row, error) {
+		rows, cells := make([]row, batch.Len()), batch.Strings(annotations)
 		for i, cell := range batch.Strings(data) {
 			text, ok := taskText(cell, cmp.Or(c.asked, c.preferred, usualColumn))
 			if !ok {
 				return nil, usererr.New("%s has no key that holds the text", batch.Where(i, data)).Then("name the key with --text")
 			}
-			if examples[i], ok = parseAnnotations(text, cells[i]); !ok {
-				return nil, usererr.New("%s is not a list of Label Studio's annotations", batch.Where(i, annotations)).Then("export the project again, as JSON")
+			var err error
+			if rows[i], err = parseAnnotations(text, cells[i], func() string { return batch.Where(i, annotations) }); err != nil {
+				return nil, err
 			}
 		}
-		return examples, nil
+		return rows, nil
 	}, cmp.Or(dataErr, err)
 }
 
@@ -61,47 +52,48 @@ func taskText(data, key string) (text string, ok bool) {
 	return text, err == nil
 }
 
-func parseAnnotations(text, cell string) (example *entities.Example, ok bool) {
+func parseAnnotations(text, cell string, where func() string) (row, error) {
+	damaged := func() error {
+		return usererr.New("%s is not a list of Label Studio's annotations", where()).Then("export the project again, as JSON")
+	}
 	var annotations []annotation
 	if json.Unmarshal([]byte(cmp.Or(cell, "[]")), &annotations) != nil {
-		return nil, false
+		return row{}, damaged()
 	}
 	annotations = slices.DeleteFunc(annotations, func(a annotation) bool { return a.Cancelled })
 	if len(annotations) == 0 {
-		return nil, true
+		return row{leftOut: unannotated}, nil
 	}
-	example = &entities.Example{Text: text}
-	for _, result := range annotations[len(annotations)-1].Result {
-		if !strings.EqualFold(strings.TrimSpace(result.Type), "labels") {
-			continue
-		}
-		var r region
-		if json.Unmarshal(result.Value, &r) != nil {
-			return nil, false
-		}
-		example.Spans = r.appendTo(example.Spans, text)
-	}
-	return example, true
-}
-
-func parseRegions(text, cell string) (spans []entities.Span, ok bool) {
 	var regions []region
-	if json.Unmarshal([]byte(cmp.Or(strings.TrimSpace(cell), "[]")), &regions) != nil {
-		return nil, false
+	for _, result := range annotations[len(annotations)-1].Result {
+		switch kind := strings.ToLower(strings.TrimSpace(result.Type)); kind {
+		case "hypertextlabels", "paragraphlabels":
+			return row{}, usererr.New("%s has %s, whose offsets do not count from the start of a text", where(), kind).
+				Then("annotate plain text, with Label Studio's Text and Labels tags")
+		case "labels":
+			var r region
+			if json.Unmarshal(result.Value, &r) != nil {
+				return row{}, damaged()
+			}
+			regions = append(regions, r)
+		}
 	}
-	for _, r := range regions {
-		spans = r.appendTo(spans, text)
-	}
-	return spans, true
+	example, err := locate(text, regions, where)
+	return row{example: example}, err
 }
 
-// appendTo adds a span for each label. A browser counts an emoji as two characters; the region's own text shows if it has.
-func (r region) appendTo(spans []entities.Span, text string) []entities.Span {
-	if units := utf16.Encode([]rune(text)); 0 <= r.Start && r.Start < r.End && r.End <= len(units) && string(utf16.Decode(units[r.Start:r.End])) == r.Text {
-		r.Start, r.End = len(utf16.Decode(units[:r.Start])), len(utf16.Decode(units[:r.End]))
+// markAnnotations reads what Label Studio's JSON-MIN and CSV add to a row. They have one for each annotation of a
+// task, the newest first, and one with no annotation's id for a task that nobody has done.
+func markAnnotations(table *datasets.Reader, batch *datasets.Batch, rows []row) {
+	tasks, ids := optionalCells(table, batch, "id"), optionalCells(table, batch, "annotation_id")
+	if ids == nil {
+		return
 	}
-	for _, label := range r.Labels {
-		spans = append(spans, entities.Span{Start: r.Start, End: r.End, Label: label})
+	for i, id := range ids {
+		if rows[i].annotation = offset(json.Number(id)); id == "" {
+			rows[i].leftOut = unannotated
+		} else if tasks != nil {
+			rows[i].task = strings.Clone(tasks[i])
+		}
 	}
-	return spans
 }
