@@ -29,9 +29,11 @@ type studioChoice struct {
 }
 
 type studioAnnotation struct {
-	By        studioUser     `json:"completed_by"`
-	Cancelled bool           `json:"was_cancelled"`
-	Result    []studioResult `json:"result"`
+	// By is never written: Label Studio refuses a file that names anybody but its own users.
+	By          studioUser     `json:"completed_by,omitzero"`
+	GroundTruth bool           `json:"ground_truth"` // Label Studio takes an imported annotation for the truth unless this is written.
+	Cancelled   bool           `json:"was_cancelled"`
+	Result      []studioResult `json:"result"`
 }
 
 type studioResult struct {
@@ -41,12 +43,16 @@ type studioResult struct {
 	Value struct {
 		Choices []string `json:"choices"`
 	} `json:"value"`
+	// Meta carries our worker through Label Studio, which stores a result as it comes.
+	Meta struct {
+		Worker string `json:"worker"`
+	} `json:"meta"`
 }
 
-// studioUser is written as an object, and read from that or from a bare id.
+// studioUser is read from an object or from a bare id.
 type studioUser struct {
 	Email string      `json:"email"`
-	ID    json.Number `json:"id,omitempty"`
+	ID    json.Number `json:"id"`
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
@@ -76,9 +82,9 @@ func (s Setup) WriteLabelStudio(w io.Writer, tasks []Item, answers []Given) erro
 			out = append(out, s.studioTask(answer.Task, hints))
 		}
 		result := studioResult{From: "label", To: "text", Type: "choices"}
-		result.Value.Choices = []string{answer.Label}
+		result.Value.Choices, result.Meta.Worker = []string{answer.Label}, answer.By.Name
 		last := &out[len(out)-1]
-		last.Annotations = append(last.Annotations, studioAnnotation{By: studioUser{Email: answer.By.Name}, Result: []studioResult{result}})
+		last.Annotations = append(last.Annotations, studioAnnotation{Result: []studioResult{result}})
 	}
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", " ")
@@ -111,10 +117,10 @@ func ReadLabelStudio(r io.Reader, name string) (answers []Incoming, skipped int,
 		}
 		for _, annotation := range task.Annotations {
 			var choices []string
-			for _, result := range annotation.Result {
-				choices = append(choices, result.Value.Choices...)
-			}
 			worker := cmp.Or(annotation.By.Email, annotation.By.ID.String())
+			for _, result := range annotation.Result {
+				choices, worker = append(choices, result.Value.Choices...), cmp.Or(result.Meta.Worker, worker)
+			}
 			switch {
 			case annotation.Cancelled || len(choices) == 0:
 				skipped++

@@ -116,7 +116,12 @@ func TestImportJudgesWorkersAndIsIdempotent(t *testing.T) {
 
 	var file bytes.Buffer
 	check(p.WriteLabelStudio(&file, nil, must.Get(p.Answers(t.Context()))))
-	read, _, err := labelling.ReadLabelStudio(&file, "file")
+	if strings.Contains(file.String(), "completed_by") || strings.Count(file.String(), `"ground_truth": false`) != 34 {
+		t.Errorf("Label Studio would refuse these answers, or take them for the truth:\n%.600s", &file)
+	}
+	// Label Studio gives them all to the user who imported them.
+	returned := strings.ReplaceAll(file.String(), `"was_cancelled"`, `"completed_by": 1, "was_cancelled"`)
+	read, _, err := labelling.ReadLabelStudio(strings.NewReader(returned), "file")
 	if done = must.Get(p.Import(t.Context(), must.Get(read, err), false)); done.Unchanged != 34 || done.Added+done.Changed != 0 {
 		t.Errorf("Label Studio round trip: %+v", done)
 	}
