@@ -34,7 +34,7 @@ func (t *txn) settle(task int) {
 		state, label = Ruled, ruling.Label
 	case len(votes) >= t.quality.Labellers:
 		state = InReview
-		if verdict := crowd.New(votes).Vote(crowd.Rule{Strict: t.quality.Strict})[0]; verdict.Reliable {
+		if verdict := crowd.New(votes).Vote(t.quality.Rule())[0]; verdict.Reliable {
 			state, label = Reliable, verdict.Label
 		}
 	}

@@ -103,7 +103,7 @@ func (t *txn) checkGold() crowd.GoldCheck {
 	for _, gold := range all(t, (*Item).taskFields, selectTask+`WHERE state = 'gold'`) {
 		truth[gold.Key] = gold.Label
 	}
-	return crowd.CheckGold(crowd.New(counted).Vote(crowd.Rule{Strict: t.quality.Strict}), truth)
+	return crowd.CheckGold(crowd.New(counted).Vote(t.quality.Rule()), truth)
 }
 
 func (t *txn) records() []Record {

@@ -96,6 +96,19 @@ func shareVotes(ballots []ballot) {
 	}
 }
 
+// hasOneWorker reports whether the ballots of a task, which are sorted by worker, are all one person's.
+func hasOneWorker(ballots []ballot) bool { return ballots[0].worker == ballots[len(ballots)-1].worker }
+
+// SingleAnswers counts the tasks that only one worker answered.
+func (c *Crowd) SingleAnswers() (tasks int) {
+	for _, ballots := range c.ballots {
+		if hasOneWorker(ballots) {
+			tasks++
+		}
+	}
+	return tasks
+}
+
 // Size counts the distinct tasks, workers, labels and answers.
 func (c *Crowd) Size() (tasks, workers, labels, answers int) {
 	return len(c.tasks), len(c.workers), len(c.labels), c.answers

@@ -21,7 +21,7 @@ func oneTask(labels ...string) *Crowd {
 
 func TestVotingRule(t *testing.T) {
 	for votes, want := range map[string]bool{
-		"a": true, "a a a a": true, "b a a a": true, "b a c a": true, "a a b": true,
+		"a": false, "a a": true, "a a a a": true, "b a a a": true, "b a c a": true, "a a b": true,
 		"a a b b": false, "a b c d": false, "a b": false, "a a b c d": false,
 	} {
 		if got := oneTask(strings.Fields(votes)...).Vote(Rule{})[0]; got.Reliable != want || got.Label != "a" {
@@ -33,6 +33,24 @@ func TestVotingRule(t *testing.T) {
 	}
 	if oneTask(NoneOfTheAbove, NoneOfTheAbove, "a").Vote(Rule{})[0].Reliable {
 		t.Error("none of the above is not a label")
+	}
+}
+
+func TestASingleAnswerIsNotReliable(t *testing.T) {
+	answers := []Answer{{"alone", "x", "a"}, {"alone", "x", "a"}}
+	for task := range 200 {
+		for _, worker := range []string{"x", "y", "z"} {
+			answers = append(answers, Answer{fmt.Sprint("t", task), worker, []string{"a", "b"}[task%2]})
+		}
+	}
+	c := New(answers)
+	for method, verdicts := range map[string][]Verdict{"vote": c.Vote(DefaultQuality().Rule()), "Dawid-Skene": c.DawidSkene(0.5)} {
+		if alone := verdicts[0]; alone.Reliable || alone.Label != "a" || alone.Confidence < 0.5 || !verdicts[1].Reliable {
+			t.Errorf("%s: %+v", method, verdicts[:2])
+		}
+	}
+	if c.SingleAnswers() != 1 || !c.Vote(DefaultQuality().Solo().Rule())[0].Reliable {
+		t.Error("the single answer must be counted, and trusted from someone who labels alone")
 	}
 }
 

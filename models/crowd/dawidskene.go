@@ -37,7 +37,7 @@ func (c *Crowd) DawidSkene(cut float64) []Verdict {
 	verdicts, shared := make([]Verdict, len(c.tasks)), m.sharedError()
 	for i := range m.tasks {
 		label, confidence := m.decide(i, shared)
-		verdicts[i] = c.verdict(i, label, confidence, confidence >= cut)
+		verdicts[i] = c.verdict(i, label, confidence, confidence >= cut && !hasOneWorker(c.ballots[i]))
 	}
 	return verdicts
 }

@@ -23,6 +23,9 @@ func (q Quality) Solo() Quality {
 	return q
 }
 
+// Rule returns the voting rule. A project that asks for one answer a row has chosen to trust it.
+func (q Quality) Rule() Rule { return Rule{Strict: q.Strict, Solo: q.Labellers == 1} }
+
 // Check refuses settings that cannot work.
 func (q Quality) Check() error {
 	switch {

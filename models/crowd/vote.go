@@ -5,10 +5,12 @@ import (
 	"slices"
 )
 
-// Rule is a voting rule. A label with more than half of the votes is always reliable, and a tie never is.
+// Rule is a voting rule. A label with more than half of the votes is reliable, and a tie never is.
 type Rule struct {
 	// Strict refuses a label that leads with exactly half of the votes, as in 2-1-1.
 	Strict bool
+	// Solo takes one worker's word. Otherwise a task needs two, since nothing checks a single answer.
+	Solo bool
 }
 
 // rounding is the slack for sums of shared votes, such as three thirds.
@@ -50,7 +52,7 @@ func (c *Crowd) Vote(rule Rule) []Verdict {
 		}
 		share, leads := first.votes/total, first.votes > second+rounding
 		reliable := share > 0.5+rounding || (!rule.Strict && leads && share > 0.5-rounding)
-		verdicts[task] = c.verdict(task, first.label, share, reliable)
+		verdicts[task] = c.verdict(task, first.label, share, reliable && (rule.Solo || !hasOneWorker(ballots)))
 	}
 	return verdicts
 }

@@ -94,6 +94,9 @@ func (r *Aggregated) decide(answers *crowd.Crowd, spec job.Aggregate) []crowd.Ve
 	if alpha, defined := answers.Alpha(); defined {
 		r.Alpha = &alpha
 	}
+	if single := answers.SingleAnswers(); single > 0 {
+		r.Notes = append(r.Notes, fmt.Sprintf("tasks sent to review because only one worker answered them: %d", single))
+	}
 	if spec.Method == job.MethodMajority || spec.Method == job.MethodAuto && !answers.ShowsSkill() {
 		r.Method = job.MethodMajority
 		return answers.Vote(crowd.Rule{Strict: spec.Strict})
