@@ -3,32 +3,79 @@ package vectors
 import (
 	"bytes"
 	"math"
+	"regexp"
+	"slices"
 	"strconv"
 )
 
 // parseLine fills row from a line of text and returns its word, which may hold spaces, as some of GloVe's do.
 func parseLine(line []byte, row []float32) (word []byte, parsed bool) {
 	line = bytes.TrimRight(line, " \t\r\n")
+	if end := fieldEnd(line, 0); parseValues(line[end:], row) {
+		return line[:end], true
+	}
+	word = line
+	for range row {
+		word = bytes.TrimRight(word[:bytes.LastIndexAny(word, " \t")+1], " \t")
+	}
+	values := line[len(word):]
+	return word, len(word) > 0 && parseValues(values, row) && !endsInValue(word, values)
+}
+
+// parseValues fills row from exactly that many numbers, each after a space.
+func parseValues(values []byte, row []float32) bool {
 	filled := 0
-	at := fieldEnd(line, 0)
-	word = line[:at]
-	for at < len(line) {
-		for line[at] == ' ' || line[at] == '\t' {
+	for at := 0; at < len(values); filled++ {
+		for values[at] == ' ' || values[at] == '\t' {
 			at++
 		}
-		value, end, isNumber := parseNumber(line, at)
-		switch {
-		case isNumber && filled < len(row) && finite(value):
-			row[filled] = value
-			filled++
-		case !isNumber && filled == 0:
-			word = line[:end]
-		default:
-			return nil, false
+		value, end, parsed := parseNumber(values, at)
+		if !parsed || filled == len(row) || !finite(value) {
+			return false
 		}
-		at = end
+		row[filled], at = value, end
 	}
-	return word, filled == len(row)
+	return filled == len(row)
+}
+
+// shortNumber matches a number as names have it, in "route 66" or "web 2.0".
+var shortNumber = regexp.MustCompile(`^\d+(\.\d)?$`)
+
+// endsInValue reports whether the last part of a word may instead be one value too many.
+func endsInValue(word, values []byte) bool {
+	last := word[bytes.LastIndexAny(word, " \t")+1:]
+	if !isNumber(last) {
+		return false
+	}
+	return !shortNumber.Match(last) || !slices.ContainsFunc(bytes.Fields(values), func(value []byte) bool { return !shortNumber.Match(value) })
+}
+
+// isNumber is false of "infinity" and "nan", which are words.
+func isNumber(field []byte) bool {
+	value, _, parsed := parseNumber(field, 0)
+	return parsed && finite(value)
+}
+
+// usualDim returns how many numbers most of the first lines end with. One line cannot tell, as its word may end with one.
+func usualDim(text []byte) (dim int) {
+	const linesLookedAt = 20
+	counts, lines := map[int]int{}, 0
+	for line := range bytes.Lines(text) {
+		fields, numbers := bytes.Fields(line), 0
+		if len(fields) == 0 {
+			continue
+		}
+		for numbers < len(fields)-1 && isNumber(fields[len(fields)-1-numbers]) {
+			numbers++
+		}
+		if counts[numbers]++; counts[numbers] > counts[dim] {
+			dim = numbers
+		}
+		if lines++; lines == linesLookedAt {
+			break
+		}
+	}
+	return dim
 }
 
 func fieldEnd(line []byte, at int) int {
@@ -42,7 +89,7 @@ var powersOfTen = [...]float64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1
 
 // parseNumber reads the field at start. Plain decimals, which is nearly all of any file, take a path several
 // times faster than strconv: their digits and their power of ten are both exact in a float64.
-func parseNumber(line []byte, start int) (value float32, end int, isNumber bool) {
+func parseNumber(line []byte, start int) (value float32, end int, parsed bool) {
 	var sign uint32
 	if line[start] == '-' {
 		sign = 1

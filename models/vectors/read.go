@@ -3,14 +3,11 @@ package vectors
 import (
 	"bufio"
 	"bytes"
-	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"slices"
 	"strconv"
-	"unicode/utf8"
 
 	"github.com/sluiceml/sluice/internal/usererr"
 )
@@ -62,57 +59,70 @@ func refuse(format string, args ...any) error {
 
 // start settles the format and the dimension, and returns the function that reads one record.
 func (r *reader) start() (func() error, error) {
-	first, err := r.peekLine()
+	ahead, err := r.peek(maxLineBytes)
 	if err != nil {
 		return nil, err
 	}
-	fields := bytes.Fields(first)
-	dim := len(fields) - 1
-	if len(fields) == 2 {
-		words, wordsErr := strconv.Atoi(string(bytes.TrimPrefix(fields[0], []byte("\uFEFF"))))
+	content := bytes.TrimLeft(ahead, "\uFEFF\r\n")
+	first, dim := firstLine(content), usualDim(content)
+	skipped := len(ahead) - len(content)
+	if fields := bytes.Fields(first); len(fields) == 2 {
+		words, wordsErr := strconv.Atoi(string(fields[0]))
 		size, sizeErr := strconv.Atoi(string(fields[1]))
 		if wordsErr == nil && sizeErr == nil {
 			if words <= 0 {
 				return nil, refuse("the header declares %d vectors", words)
 			}
-			r.declared, dim = words, size
-			if _, err := r.in.Discard(len(first)); err != nil {
-				return nil, err
-			}
+			r.declared, dim, skipped = words, size, skipped+len(first)
 		}
 	}
 	if dim < 1 || dim > MaxDim {
 		return nil, refuse("the first line does not give vectors of 1 to %d values", MaxDim)
 	}
 	r.table.Dim, r.row = dim, make([]float32, dim)
-	if first, err = r.peekLine(); err != nil {
+	if _, err := r.in.Discard(skipped); err != nil {
 		return nil, err
 	}
-	if r.declared > 0 && !r.isText(first) {
+	if ahead, err = r.peek(maxLineBytes); err != nil {
+		return nil, err
+	}
+	if r.declared > 0 && !r.isText(bytes.TrimLeft(ahead, "\r\n")) {
 		return r.binaryRecord, nil
 	}
 	return r.textRecord, nil
 }
 
-// isText tells the formats apart by the first record. A line that is printable for as long as a binary vector
-// would be is text even if it does not parse, so that its fault is reported.
-func (r *reader) isText(line []byte) bool {
+// isText tells the formats apart by the first record. Lines that are printable for as long as a binary record
+// would be are text even if they do not parse, so that their fault is reported.
+func (r *reader) isText(records []byte) bool {
+	line := firstLine(records)
 	if _, parsed := parseLine(line, r.row); parsed {
 		return true
 	}
+	end := min(len(records), len(line)+4*len(r.row))
+	for field := range bytes.FieldsSeq(records[:end+len(firstLine(records[end:]))]) {
+		if !isPrintable(field) {
+			return false
+		}
+	}
 	_, values, _ := bytes.Cut(bytes.TrimSpace(line), []byte(" "))
-	return len(values) >= 8 && !bytes.ContainsFunc(values, func(c rune) bool { return c < ' ' || c == utf8.RuneError })
+	return len(values) >= 8 && bytes.ContainsAny(values, " \t,;") && bytes.ContainsAny(values, "0123456789")
 }
 
-func (r *reader) peekLine() ([]byte, error) {
-	ahead, err := r.in.Peek(maxLineBytes)
+// peek returns the next size bytes, or as many as are left.
+func (r *reader) peek(size int) ([]byte, error) {
+	ahead, err := r.in.Peek(size)
 	if err != nil && (len(ahead) == 0 || !errors.Is(err, io.EOF)) {
 		return nil, err
 	}
-	if end := bytes.IndexByte(ahead, '\n'); end >= 0 {
-		return ahead[:end+1], nil
-	}
 	return ahead, nil
+}
+
+func firstLine(text []byte) []byte {
+	for line := range bytes.Lines(text) {
+		return line
+	}
+	return nil
 }
 
 func (r *reader) textRecord() error {
@@ -129,32 +139,6 @@ func (r *reader) textRecord() error {
 		return refuse("vector %d is not a word and %d finite numbers", r.records+1, r.table.Dim)
 	}
 	r.add(string(word))
-	return nil
-}
-
-func (r *reader) binaryRecord() error {
-	field, err := r.in.ReadSlice(' ')
-	if len(field) > maxWordBytes {
-		return refuse("vector %d does not start with a word", r.records+1)
-	}
-	if err != nil {
-		return err
-	}
-	word := string(bytes.TrimLeft(field[:len(field)-1], "\n"))
-	values, err := r.in.Peek(4 * len(r.row))
-	if err != nil {
-		return err
-	}
-	for i := range r.row {
-		r.row[i] = math.Float32frombits(binary.LittleEndian.Uint32(values[4*i:]))
-		if !finite(r.row[i]) {
-			return refuse("vector %d has a value that is not finite", r.records+1)
-		}
-	}
-	r.add(word)
-	if _, err := r.in.Discard(len(values)); err != nil {
-		return fmt.Errorf("reading vectors: %w", err)
-	}
 	return nil
 }
 

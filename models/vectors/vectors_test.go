@@ -48,6 +48,8 @@ func TestReadsTheUsualFormats(t *testing.T) {
 		"GloVe":                   "bus 1 -0.5\ntaxi 2e-3 2",
 		"fastText":                "2 2\nbus 1 -0.5 \ntaxi 0.002 2 \n",
 		"Windows":                 "\uFEFF2 2\r\nbus 1 -0.5\r\n\r\ntaxi 0.002 2\r\n",
+		"Windows with no header":  "\uFEFFbus 1 -0.5\r\ntaxi 0.002 2\r\n",
+		"blank first lines":       "\n2 2\n\nbus 1 -0.5\ntaxi 0.002 2\n",
 		"repeated word":           "bus 1 -0.5\nbus 7 7\ntaxi 0.002 2\n",
 		"more words than the cap": "3 2\nbus 1 -0.5\ntaxi 0.002 2\ntram 1 1\n",
 		"binary with no newlines": "2 2\nbus \x00\x00\x80\x3f\x00\x00\x00\xbftaxi \x6f\x12\x03\x3b\x00\x00\x00\x40",
@@ -62,6 +64,28 @@ func TestReadsTheUsualFormats(t *testing.T) {
 	}
 }
 
+func TestWordsMayHoldSpacesAndNumbers(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		want := &Table{Dim: rapid.IntRange(25, 60).Draw(t, "dim")}
+		phrases := rapid.SliceOfNDistinct(rapid.StringMatching(`[a-zé车]{1,5}( ([a-zé车]{1,5}|66|2\.0)){1,2}`), 1, 3, rapid.ID).Draw(t, "phrases")
+		want.Words = rapid.Permutation(append(phrases, "bus", "taxi", "tram", "7")).Draw(t, "words")
+		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 1))
+		for range len(want.Words) * want.Dim {
+			want.Values = append(want.Values, float32(random.NormFloat64()))
+		}
+		var text, binary bytes.Buffer
+		if err := errors.Join(want.WriteText(&text), want.WriteBinary(&binary)); err != nil {
+			t.Fatal(err)
+		}
+		_, headless, _ := strings.Cut(text.String(), "\n")
+		for _, file := range []string{text.String(), headless, binary.String()} {
+			if got, err := Read(strings.NewReader(file), 0); err != nil || !cmp.Equal(want, got) {
+				t.Fatal(err, cmp.Diff(want, got))
+			}
+		}
+	})
+}
+
 var corruptFiles = map[string]string{
 	"":                                   "no vectors",
 	"id,text\n1,hello\n":                 "first line",
@@ -74,6 +98,7 @@ var corruptFiles = map[string]string{
 	"2 3\nbus 0.125 0.25\ntaxi 1 2 3\n":  "vector 1",
 	"bus 1 2\ntaxi 3":                    "vector 2",
 	"bus 1 2\ntaxi 3 4 5\n":              "vector 2",
+	"bus 1 2\ntaxi 0.25 0.5 -1\n":        "vector 2",
 	"bus 1 2\ntaxi NaN 4\n":              "vector 2",
 	"bus 1 2\ntaxi 1 1e99\n":             "vector 2",
 	"a 1\n" + strings.Repeat("x", 1<<21): "more than",
