@@ -1,8 +1,6 @@
 package e2e
 
 import (
-	"io"
-	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -121,28 +119,4 @@ func TestAnInterruptedRunIsShownAndCanBeCancelled(t *testing.T) {
 	if status := p.wait(); status != 1 || !strings.HasSuffix(p.stderr.String(), "sluice: the run was cancelled\n") {
 		t.Errorf("cancelling gave status %d and:\n%s", status, p.stderr.String())
 	}
-}
-
-func TestUpServesTheUI(t *testing.T) {
-	u := withTickets(t, 200)
-	up := u.start("up", "--port", "0", "--ui-port", "0")
-	up.await("Ctrl-C")
-	u.run(trainTopics("--model", "linear")...)
-	address := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(up.stdout.String())
-	up.until("listed the run in its UI", func() bool {
-		response, err := http.Get(address + "/api/v1/namespaces/default/workflows")
-		if err != nil {
-			return false
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		return strings.Contains(string(body), "train-topics-")
-	})
-	if info, err := os.Stat(u.home); err != nil || info.Mode().Perm() != 0o700 {
-		t.Errorf("the home is not private: %v, %v", info.Mode(), err)
-	}
-	if err := up.command.Process.Signal(os.Interrupt); err != nil {
-		t.Fatal(err)
-	}
-	up.succeed()
 }

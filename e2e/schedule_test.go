@@ -25,12 +25,6 @@ func newWebhook(t *testing.T) (string, *sharedBuffer) {
 	return server.URL + "/planted-webhook-token", posted
 }
 
-func (u *user) up() *process {
-	up := u.start("up", "--port", "0", "--ui-port", "0")
-	up.await("Ctrl-C")
-	return up
-}
-
 // slowly spaces out a check that costs a command.
 func slowly(happened func() bool) func() bool {
 	return func() bool {

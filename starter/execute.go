@@ -85,7 +85,7 @@ func (a *app) announce(temporal *connection, run client.WorkflowRun) {
 	where := ""
 	if temporal.member != nil {
 		if addresses, err := temporal.member.Addresses(); err == nil {
-			where = fmt.Sprintf("; watch it at %s/namespaces/%s/workflows/%s", addresses.UI, temporal.namespace, run.GetID())
+			where = "; watch it at " + addresses.Link("/namespaces/"+temporal.namespace+"/workflows/"+run.GetID())
 		}
 	}
 	fmt.Fprintf(a.stderr, "Run %s%s\n", run.GetID(), where)

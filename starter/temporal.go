@@ -72,12 +72,16 @@ func (a *app) joinEmbedded(ctx context.Context, hosting embedded.Options) (*conn
 	if err != nil {
 		return nil, err
 	}
+	options, err := member.ConnectionOptions()
+	if err != nil {
+		return nil, err
+	}
 	temporal, err := client.NewLazyClient(client.Options{
 		HostPort:          "passthrough:///127.0.0.1:0", // The dialer finds the real address.
 		Namespace:         embedded.Namespace,
 		Identity:          fmt.Sprintf("sluice-%d", os.Getpid()),
 		Logger:            sdklog.NewStructuredLogger(hosting.Log),
-		ConnectionOptions: member.ConnectionOptions(),
+		ConnectionOptions: options,
 	})
 	if err != nil {
 		return nil, err

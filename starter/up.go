@@ -17,14 +17,15 @@ func (a *app) upCommand() *cobra.Command {
 		Short: "Keep Temporal and its web UI running, and work on schedules",
 		Long: `Keep the embedded Temporal server and its web UI running until Ctrl-C, on
 loopback only. Its worker runs schedules and labelling loops. Other commands
-with the same home use this server.`,
+with the same home use this server. The printed link holds the UI's token, and
+other clients need the key that is kept in the home folder.`,
 		Example: "  sluice up\n  sluice up --ui-port 8080",
 		Args:    takes(),
 		RunE: func(command *cobra.Command, _ []string) error {
 			if a.temporalAddress != "" {
 				return misuse(command, "sluice up hosts the embedded server; on a cluster, run sluice worker")
 			}
-			hosting.TookOver = func(addresses embedded.Addresses, _ error) { printAddresses(a.stderr, addresses) }
+			hosting.TookOver = func(addresses embedded.Addresses, _ error) { printHosted(a.stderr, hosted(addresses)) }
 			temporal, err := a.connectHosting(command.Context(), hosting)
 			if err != nil {
 				return err
@@ -39,7 +40,7 @@ with the same home use this server.`,
 			if err != nil {
 				return err
 			}
-			if err := show(a, addresses, printAddresses); err != nil {
+			if err := show(a, hosted(addresses), printHosted); err != nil {
 				return err
 			}
 			return untilStopped(command.Context())
@@ -50,6 +51,18 @@ with the same home use this server.`,
 	return command
 }
 
-func printAddresses(w io.Writer, addresses embedded.Addresses) {
-	fmt.Fprintf(w, "Temporal UI: %s\nTemporal:    %s\nPress Ctrl-C to stop.\n", addresses.UI, addresses.Temporal)
+// upResult says how to reach the embedded server.
+type upResult struct {
+	Temporal     string `json:"temporal"`
+	UI           string `json:"ui"` // with its token
+	ClientConfig string `json:"client_config"`
+}
+
+func hosted(addresses embedded.Addresses) upResult {
+	return upResult{addresses.Temporal, addresses.Link("/"), addresses.ClientConfig}
+}
+
+func printHosted(w io.Writer, result upResult) {
+	fmt.Fprintf(w, "Temporal UI:  %s\nTemporal:     %s\nIts own CLI:  temporal --config-file %q workflow list\nPress Ctrl-C to stop.\n",
+		result.UI, result.Temporal, result.ClientConfig)
 }

@@ -6,13 +6,13 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
-	"net"
 	"net/http"
-	"net/url"
 	"strconv"
 	"strings"
 
 	"github.com/prometheus/client_golang/prometheus/promhttp"
+
+	"github.com/sluiceml/sluice/internal/loopback"
 )
 
 //go:embed static
@@ -67,10 +67,10 @@ func file(name string) action {
 
 // guarded asks for the token. With none set, it keeps out the web pages that a browser on this machine has open.
 func (s *Server) guarded(act action) action {
-	token, origins := sha256.Sum256([]byte(s.config.Token)), http.NewCrossOriginProtection()
+	token := sha256.Sum256([]byte(s.config.Token))
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if s.config.Token == "" {
-			if !isLoopbackName(r.Host) || origins.Check(r) != nil {
+			if !loopback.Admits(r) {
 				return refuse(http.StatusForbidden, "with no token, only this machine's own programs may call, as localhost or 127.0.0.1; set %s on the server", TokenVariable)
 			}
 			return act(w, r)
@@ -82,11 +82,6 @@ func (s *Server) guarded(act action) action {
 		}
 		return act(w, r)
 	}
-}
-
-func isLoopbackName(hostAndPort string) bool {
-	host := (&url.URL{Host: hostAndPort}).Hostname()
-	return host == "" || strings.EqualFold(host, "localhost") || net.ParseIP(host).IsLoopback()
 }
 
 // refusalOf returns what the client is told of an error.

@@ -2,6 +2,7 @@ package embedded
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io"
@@ -19,6 +20,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/disk"
+	"github.com/sluiceml/sluice/internal/usererr"
 )
 
 // Options says where the server keeps its data, and how to host it.
@@ -36,7 +38,11 @@ type Options struct {
 // Addresses says where a running server can be reached.
 type Addresses struct {
 	Temporal string `json:"temporal"`
-	UI       string `json:"ui"`
+	// ClientConfig is a file of settings for Temporal's own command line and SDKs.
+	ClientConfig string `json:"client_config"`
+	UI           string `json:"ui"`
+	// Token opens the UI. Each host makes its own, so that a link which was printed into a log does not last.
+	Token string `json:"token"`
 }
 
 // Member is this process's share in the server of one folder. Whichever member holds the folder's lock hosts the
@@ -90,11 +96,24 @@ func (m *Member) hostWhenFree() error {
 	if err := os.Remove(m.addressFile()); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	address, err := startServer(m.options)
+	return disk.Explain(m.host(), m.options.Folder)
+}
+
+func (m *Member) host() error {
+	secret, err := loadOrCreateKey(m.options.Folder)
 	if err != nil {
-		return disk.Explain(err, m.options.Folder)
+		return err
 	}
-	addresses := Addresses{Temporal: address, UI: startUI(address, m.options.UIPort, m.options.Log)}
+	addresses := Addresses{ClientConfig: filepath.Join(m.options.Folder, "client.toml"), Token: rand.Text()}
+	if addresses.Temporal, err = startServer(m.options, secret); err != nil {
+		return err
+	}
+	if addresses.UI, err = startUI(addresses.Temporal, secret, addresses.Token, m.options); err != nil {
+		return err
+	}
+	if err := secret.writeClientConfig(addresses.ClientConfig, addresses.Temporal); err != nil {
+		return err
+	}
 	return atomicfile.Write(m.addressFile(), atomicfile.Private, func(w io.Writer) error {
 		return json.NewEncoder(w).Encode(addresses)
 	})
@@ -104,6 +123,11 @@ func (m *Member) reach(ctx context.Context) error {
 	connection, err := m.dial(ctx, "")
 	if err != nil {
 		return err
+	}
+	if addresses, err := m.Addresses(); err == nil && addresses.Token == "" {
+		_ = connection.Close() // It was not used.
+		return usererr.New("an earlier release of Sluice is running Temporal in %s, with no key", m.options.Folder).
+			Then("stop that command, which may be sluice up, and run this one again")
 	}
 	return connection.Close()
 }
@@ -124,10 +148,15 @@ const outlastHost = `{"methodConfig": [{"name": [{}], "waitForReady": true, "ret
 	"maxAttempts": 5, "initialBackoff": "0.02s", "maxBackoff": "0.2s", "backoffMultiplier": 2}}]}`
 
 // ConnectionOptions make a client follow the server from host to host, whatever address the client was given.
-func (m *Member) ConnectionOptions() client.ConnectionOptions {
+func (m *Member) ConnectionOptions() (client.ConnectionOptions, error) {
+	secret, err := loadKey(m.options.Folder)
+	if err != nil {
+		return client.ConnectionOptions{}, err
+	}
 	const patience = time.Minute
 	quickly := backoff.Config{BaseDelay: retryInterval, Multiplier: 1.5, MaxDelay: time.Second}
 	return client.ConnectionOptions{
+		TLS:                  secret.tls,
 		GetSystemInfoTimeout: patience,
 		GrpcCompression:      &client.GrpcCompressionNone{}, // On loopback it only costs time.
 		DialOptions: []grpc.DialOption{
@@ -135,7 +164,7 @@ func (m *Member) ConnectionOptions() client.ConnectionOptions {
 			grpc.WithConnectParams(grpc.ConnectParams{Backoff: quickly, MinConnectTimeout: patience}),
 			grpc.WithDefaultServiceConfig(outlastHost),
 		},
-	}
+	}, nil
 }
 
 // dial waits until the folder's server answers.

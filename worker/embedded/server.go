@@ -1,5 +1,6 @@
 // Package embedded runs the real Temporal server and its web UI inside this process, on SQLite and on loopback only.
-// It is the only importer of either, since they take minutes to compile.
+// Every port asks for a secret from the server's folder. This is the only importer of the server and the UI, since they
+// take minutes to compile.
 package embedded
 
 import (
@@ -25,14 +26,14 @@ import (
 const Namespace = "default"
 
 const (
-	loopback    = "127.0.0.1"
+	loopbackIP  = "127.0.0.1"
 	clusterName = "active"
 	storeName   = "sqlite"
 )
 
 // startServer starts the server on the folder's database, and returns its address. It runs until the process ends:
 // the database is safe against that at any moment, and an orderly stop would add seconds to every command.
-func startServer(options Options) (string, error) {
+func startServer(options Options, secret key) (string, error) {
 	database, err := openDatabase(options.Folder)
 	if err != nil {
 		return "", err
@@ -44,7 +45,7 @@ func startServer(options Options) (string, error) {
 		if name == string(primitives.FrontendService) {
 			port = portOrAnother(options.Port)
 		}
-		services[name] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopback}}
+		services[name] = config.Service{RPC: config.RPC{GRPCPort: port, BindOnIP: loopbackIP}}
 		hosts[primitives.ServiceName(name)] = static.SingleLocalHost(onLoopback(port))
 	}
 	address := hosts[primitives.FrontendService].Self
@@ -58,7 +59,8 @@ func startServer(options Options) (string, error) {
 		temporal.ForServices(temporal.DefaultServices),
 		temporal.WithStaticHosts(hosts),
 		temporal.WithLogger(serverLog{options}),
-		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()),
+		temporal.WithTLSConfigFactory(secret),
+		temporal.WithAuthorizer(authorization.NewNoopAuthorizer()), // Whoever holds the key may do anything.
 		temporal.WithCustomMetricsHandler(metrics.NoopMetricsHandler),
 		temporal.WithDynamicConfigClient(settings()),
 	)
@@ -73,7 +75,7 @@ func startServer(options Options) (string, error) {
 
 func serverConfig(database *config.SQL, services map[string]config.Service, address string) *config.Config {
 	return &config.Config{
-		Global: config.Global{Membership: config.Membership{MaxJoinDuration: 30 * time.Second, BroadcastAddress: loopback}},
+		Global: config.Global{Membership: config.Membership{MaxJoinDuration: 30 * time.Second, BroadcastAddress: loopbackIP}},
 		Persistence: config.Persistence{
 			DefaultStore:     storeName,
 			VisibilityStore:  storeName,
@@ -122,7 +124,7 @@ func settings() dynamicconfig.StaticClient {
 	}
 }
 
-// portOrAnother returns the preferred port if it is free. The server and the UI end the process if theirs is not.
+// portOrAnother returns the preferred port if it is free. The server ends the process if its port is not.
 func portOrAnother(preferred int) int {
 	if preferred != 0 {
 		if listener, err := net.Listen("tcp", onLoopback(preferred)); err == nil && listener.Close() == nil {
@@ -132,4 +134,4 @@ func portOrAnother(preferred int) int {
 	return freeport.MustGetFreePort()
 }
 
-func onLoopback(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
+func onLoopback(port int) string { return net.JoinHostPort(loopbackIP, strconv.Itoa(port)) }
