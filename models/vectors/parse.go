@@ -19,7 +19,7 @@ func parseLine(line []byte, row []float32) (word []byte, parsed bool) {
 		word = bytes.TrimRight(word[:bytes.LastIndexAny(word, " \t")+1], " \t")
 	}
 	values := line[len(word):]
-	return word, len(word) > 0 && parseValues(values, row) && !endsInValue(word, values)
+	return word, len(word) > 0 && parseValues(values, row) && !holdsValue(word, values)
 }
 
 // parseValues fills row from exactly that many numbers, each after a space.
@@ -41,13 +41,12 @@ func parseValues(values []byte, row []float32) bool {
 // shortNumber matches a number as names have it, in "route 66" or "web 2.0".
 var shortNumber = regexp.MustCompile(`^\d+(\.\d)?$`)
 
-// endsInValue reports whether the last part of a word may instead be one value too many.
-func endsInValue(word, values []byte) bool {
-	last := word[bytes.LastIndexAny(word, " \t")+1:]
-	if !isNumber(last) {
-		return false
-	}
-	return !shortNumber.Match(last) || !slices.ContainsFunc(bytes.Fields(values), func(value []byte) bool { return !shortNumber.Match(value) })
+// holdsValue reports whether a later part of a word may instead be a value too many.
+func holdsValue(word, values []byte) bool {
+	isLong := func(number []byte) bool { return !shortNumber.Match(number) }
+	return slices.ContainsFunc(bytes.Fields(word[fieldEnd(word, 0):]), func(part []byte) bool {
+		return isNumber(part) && (isLong(part) || !slices.ContainsFunc(bytes.Fields(values), isLong))
+	})
 }
 
 // isNumber is false of "infinity" and "nan", which are words.

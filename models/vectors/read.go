@@ -135,7 +135,10 @@ func (r *reader) textRecord() error {
 		return err
 	}
 	word, parsed := parseLine(line, r.row)
-	if !parsed {
+	switch {
+	case !parsed && bytes.ContainsRune(bytes.TrimSpace(line), '\r'):
+		return usererr.New("its lines end with a carriage return alone").Then("save it with LF or CR LF line ends")
+	case !parsed:
 		return refuse("vector %d is not a word and %d finite numbers", r.records+1, r.table.Dim)
 	}
 	r.add(string(word))

@@ -87,21 +87,23 @@ func TestWordsMayHoldSpacesAndNumbers(t *testing.T) {
 }
 
 var corruptFiles = map[string]string{
-	"":                                   "no vectors",
-	"id,text\n1,hello\n":                 "first line",
-	"99999999999 300\n":                  "ends after 0",
-	"2 99999999999\nbus 1\n":             "first line",
-	"-1 2\n":                             "declares -1",
-	"3 2\nbus 1 2\ntaxi 3 4\n":           "ends after 2 of the 3",
-	"2 2\nbus \x00\x00\x80\x3f\x00":      "ends after 0",
-	"1 1\nbus \x00\x00\xc0\x7f":          "not finite",
-	"2 3\nbus 0.125 0.25\ntaxi 1 2 3\n":  "vector 1",
-	"bus 1 2\ntaxi 3":                    "vector 2",
-	"bus 1 2\ntaxi 3 4 5\n":              "vector 2",
-	"bus 1 2\ntaxi 0.25 0.5 -1\n":        "vector 2",
-	"bus 1 2\ntaxi NaN 4\n":              "vector 2",
-	"bus 1 2\ntaxi 1 1e99\n":             "vector 2",
-	"a 1\n" + strings.Repeat("x", 1<<21): "more than",
+	"":                                      "no vectors",
+	"id,text\n1,hello\n":                    "first line",
+	"99999999999 300\n":                     "ends after 0",
+	"2 99999999999\nbus 1\n":                "first line",
+	"-1 2\n":                                "declares -1",
+	"3 2\nbus 1 2\ntaxi 3 4\n":              "ends after 2 of the 3",
+	"2 2\nbus \x00\x00\x80\x3f\x00":         "ends after 0",
+	"1 1\nbus \x00\x00\xc0\x7f":             "not finite",
+	"2 3\nbus 0.125 0.25\ntaxi 1 2 3\n":     "vector 1",
+	"bus 1 2\ntaxi 3":                       "vector 2",
+	"bus 1 2\ntaxi 3 4 5\n":                 "vector 2",
+	"bus 1 2\ntaxi 0.25 0.5 -1\n":           "vector 2",
+	"bus 0.25 2\rtaxi 3 4\r":                "carriage return",
+	"bus 0.25 2\ntaxi 0.25 4 tram 0.25 2\n": "vector 2",
+	"bus 1 2\ntaxi NaN 4\n":                 "vector 2",
+	"bus 1 2\ntaxi 1 1e99\n":                "vector 2",
+	"a 1\n" + strings.Repeat("x", 1<<21):    "more than",
 }
 
 func TestRefusesCorruptFiles(t *testing.T) {
