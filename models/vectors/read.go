@@ -13,6 +13,9 @@ import (
 )
 
 const (
+	// Version changes whenever Read may give another table for the same file.
+	Version = 2
+
 	// MaxDim is the most values that a vector may have.
 	MaxDim = 4096
 

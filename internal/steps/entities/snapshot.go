@@ -5,6 +5,7 @@ import (
 	"context"
 	"hash/crc32"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
@@ -13,6 +14,7 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/entities"
 	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/vectors"
 )
 
 const (
@@ -116,7 +118,7 @@ func ImportVectors(ctx context.Context, env steps.Env, path string) (store.Ref, 
 	if err != nil {
 		return "", err
 	}
-	ref := store.Name("entities-vectors", snapshotVersion, content)
+	ref := store.Name("entities-vectors", snapshotVersion, []string{content, strconv.Itoa(vectors.Version)})
 	return store.Once(ctx, env.Store, ref, func() (store.Ref, error) {
 		vectors, err := readVectors(path, entities.MaxVectorWords)
 		if err != nil {

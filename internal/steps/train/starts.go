@@ -73,7 +73,7 @@ func ImportVectors(ctx context.Context, env steps.Env, in VectorsInput) (store.R
 	if err != nil {
 		return "", err
 	}
-	ref := store.Name("vectors", startsVersion, []string{content, string(in.Split.Name)})
+	ref := store.Name("vectors", startsVersion, []string{content, string(in.Split.Name), fmt.Sprint(vectors.Version)})
 	return store.Once(ctx, env.Store, ref, func() (store.Ref, error) {
 		all, err := steps.ReadVectors(in.Path, vectorsRead)
 		if err != nil {
