@@ -10,6 +10,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/columns"
 	"github.com/sluiceml/sluice/internal/steps/entities"
+	"github.com/sluiceml/sluice/models/classifier"
 )
 
 // Result says what was scored.
@@ -121,6 +122,10 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 		return Result{}, err
 	}
 	defer s.table.Close()
+	preparer, err := s.model.Model.Inputs.NewPreparer(steps.PseudonymKey())
+	if err != nil {
+		return Result{}, err
+	}
 	out, err := datasets.Create(ctx, destination(spec))
 	if err != nil {
 		return Result{}, err
@@ -138,7 +143,7 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 			if err != nil {
 				return scoredBatch{}, err
 			}
-			scored, err := scorer.Score(s.inputs.Read(batch), cells)
+			scored, err := scorer.scorePrepared(preparer.PrepareAll(nil, s.inputs.Read(batch)), cells, func(classifier.Verdict) {})
 			return scoredBatch{values: append([]datasets.Values{s.keep(batch)}, scored.Values()...), counts: scored.counts()}, atRow(batch, err)
 		}
 	}
@@ -149,5 +154,5 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	return counts.result(s.model.ID, spec.Out, s.table.Notes()), out.Commit()
+	return counts.result(s.model.ID, spec.Out, append(s.table.Notes(), preparer.Stripped.Notes(spec.Data.String())...)), out.Commit()
 }

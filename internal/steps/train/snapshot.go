@@ -153,7 +153,7 @@ func writeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput, sources
 		return Snapshot{}, usererr.New("%s has no usable row: %s", sources[0], strings.Join(w.remarks.Lines(), "; ")).
 			Then("check the column that --label names")
 	}
-	w.Notes = append(w.Notes, w.remarks.Lines()...)
+	w.Notes = slices.Concat(w.Notes, w.remarks.Lines(), preparer.Stripped.Notes(sources[0].String()))
 	if w.Examples, err = w.labelled.publish(ctx, env); err == nil {
 		w.Unlabelled, err = w.unlabelled.publish(ctx, env)
 	}
