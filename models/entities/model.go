@@ -10,7 +10,7 @@ import (
 
 // format covers the stored form, and also the weights of likeness, under which the stored votes were fitted.
 const (
-	format     = 1
+	format     = 2
 	headerName = "entities"
 )
 

@@ -21,14 +21,14 @@ const (
 
 // WordVectors holds the direction of each word, in a byte a value. It may be empty.
 type WordVectors struct {
-	words  *tokenize.Vocabulary // commonest first
+	words  *tokenize.Digests // commonest first
 	dim    int
 	values []int8
 }
 
 // NewWordVectors takes a table, or nil. Of the spellings that fold to one token, the commonest counts.
 func NewWordVectors(table *vectors.Table) *WordVectors {
-	w := &WordVectors{words: new(tokenize.Vocabulary)}
+	w := &WordVectors{words: new(tokenize.Digests)}
 	if table == nil || len(table.Words) == 0 {
 		return w
 	}
@@ -42,7 +42,7 @@ func NewWordVectors(table *vectors.Table) *WordVectors {
 	splitter := tokenize.Splitter{Punctuation: true}
 	for i := 0; i < len(table.Words) && w.words.Len() < limit; i++ {
 		tokens, next := splitter.Split(table.Words[i], 2), w.words.Len()
-		if len(tokens) != 1 || w.words.Add(tokens[0].Text) != next {
+		if len(tokens) != 1 || w.words.Add(tokenize.DigestOf(tokens[0].Text)) != next {
 			continue
 		}
 		copy(row, table.Row(i))
@@ -104,7 +104,7 @@ func (w *WordVectors) Save(b *bundle.Bundle) error {
 // LoadWordVectors reads what Save stored.
 func LoadWordVectors(b *bundle.Bundle) (w *WordVectors, err error) {
 	w = new(WordVectors)
-	if w.words, err = tokenize.LoadVocabulary(b.Sub("words")); err != nil {
+	if w.words, err = tokenize.LoadDigests(b.Sub("words")); err != nil {
 		return nil, err
 	}
 	if w.values, err = bundle.Tensor[int8](b, "values"); err != nil {

@@ -33,7 +33,8 @@ func (c Config) Fit(ctx context.Context, training family.Training) (family.Model
 	}
 
 	m := &Model{header: header{format, c, training.Task, float64(data.tokens) / float64(data.rows)}, weights: nn.NewWeights(training.Seed)}
-	m.options, _ = data.options.Vocabulary(1, maxOptionValues)
+	options, _ := data.options.Vocabulary(1, maxOptionValues)
+	m.options = options.Digests()
 	origin := lexicon.Origin{Vectors: training.Vectors}
 	if earlier != nil {
 		origin = lexicon.Origin{Earlier: earlier.lexicon, EarlierTable: earlier.weights.Named()[tokenTable]}

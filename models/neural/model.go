@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	format           = 1
+	format           = 2
 	maxOptionColumns = 1024
 	maxOptionBytes   = 256
 )
@@ -21,7 +21,7 @@ const (
 type Model struct {
 	header
 	lexicon *lexicon.Lexicon
-	options *tokenize.Vocabulary // keyed by optionKey
+	options *tokenize.Digests // keyed by optionKey
 	weights *nn.Weights
 }
 
@@ -68,11 +68,12 @@ func Load(b *bundle.Bundle) (family.Model, error) {
 	if h.Config.Validate() != nil || checkTask(h.Task) != nil {
 		return nil, fmt.Errorf("%w: its network's settings are out of range", bundle.ErrCorrupt)
 	}
+	h.Format = format // in which it is saved again
 	m := &Model{header: h, weights: nn.StoredWeights(b.Sub("weights"))}
 	if m.lexicon, err = lexicon.Load(b.Sub("lexicon")); err != nil {
 		return nil, err
 	}
-	if m.options, err = tokenize.LoadVocabulary(b.Sub("options")); err != nil {
+	if m.options, err = tokenize.LoadDigests(b.Sub("options")); err != nil {
 		return nil, err
 	}
 	m.build(start{})

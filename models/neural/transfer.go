@@ -46,7 +46,7 @@ func (m *Model) inherit(earlier *Model) {
 		}
 	}
 	for i := range m.options.Len() {
-		if j := earlier.options.Index(m.options.Word(i)); j >= 0 && sameOptions {
+		if j := earlier.options.Find(m.options.At(i)); j >= 0 && sameOptions {
 			copy(own[optionTable].Row(i), theirs[optionTable].Row(j))
 		}
 	}

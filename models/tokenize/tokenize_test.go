@@ -138,8 +138,59 @@ func TestCappedCounterKeepsCommonWords(t *testing.T) {
 		c.Add(fmt.Append(nil, i), 1)
 	}
 	v, counts := c.Vocabulary(2, 0)
-	if len(c.counts) > 16 || !slices.Equal(counts, []int64{2000, 1000}) || string(v.Word(1)) != "card" {
-		t.Errorf("holds %d words, and returns the counts %v", len(c.counts), counts)
+	if len(c.tallies) > 16 || !slices.Equal(counts, []int64{2000, 1000}) || string(v.Word(1)) != "card" {
+		t.Errorf("holds %d words, and returns the counts %v", len(c.tallies), counts)
+	}
+}
+
+func TestCounterForgetsTheWordsOfFewRows(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var c Counter
+		rows := map[string]int{}
+		for _, row := range rapid.SliceOf(rapid.SliceOf(rapid.StringMatching(`[a-h]`))).Draw(t, "rows") {
+			for i, word := range row {
+				if c.Add([]byte(word), 1); !slices.Contains(row[:i], word) {
+					rows[word]++
+				}
+			}
+			c.EndRow()
+		}
+		c.ForgetRare(3)
+		kept, _ := c.Vocabulary(1, 0)
+		for word, count := range rows {
+			if kept.Index([]byte(word)) >= 0 != (count >= 3) {
+				t.Fatalf("%q is in %d rows, and has the index %d", word, count, kept.Index([]byte(word)))
+			}
+		}
+	})
+}
+
+func TestDigestsKeepIndicesAndHideWords(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		var words Vocabulary
+		for _, word := range rapid.SliceOf(rapid.StringMatching(`[a-z]{5,12}`)).Draw(t, "words") {
+			words.Add([]byte(word))
+		}
+		older, newer := bundle.New(), bundle.New()
+		words.Save(older)
+		words.Digests().Save(newer)
+		for _, stored := range []*bundle.Bundle{older, newer} {
+			digests, err := LoadDigests(stored)
+			if err != nil || digests.Len() != words.Len() || digests.Index([]byte("0")) != -1 {
+				t.Fatalf("loaded %v, %v", digests, err)
+			}
+			for i := range words.Len() {
+				if digests.Index(words.Word(i)) != i || bytes.Contains(digests.digests.text, words.Word(i)) {
+					t.Fatalf("%q is readable, or is not at %d", words.Word(i), i)
+				}
+			}
+		}
+	})
+}
+
+func TestTheDigestOfAWordNeverChanges(t *testing.T) {
+	if got := fmt.Sprintf("%x", DigestOf([]byte("a"))); got != "5b6e8ca9f1c44e" { // of XXH64, the low bytes first
+		t.Error(got)
 	}
 }
 

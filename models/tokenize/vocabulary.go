@@ -140,44 +140,70 @@ type Counter struct {
 	// become lower bounds; the same words in the same order always give the same result.
 	Cap int
 
-	words  Vocabulary
-	counts []int64
+	words   Vocabulary
+	tallies []tally
+	row     int64
 }
+
+type tally struct{ count, rows, lastRow int64 }
 
 // Add counts n more occurrences of word.
 func (c *Counter) Add(word []byte, n int64) {
-	if index := c.words.Add(word); index < len(c.counts) {
-		c.counts[index] += n
+	if index := c.words.Add(word); index < len(c.tallies) {
+		t := &c.tallies[index]
+		if t.count += n; t.lastRow != c.row {
+			t.rows, t.lastRow = t.rows+1, c.row
+		}
 		return
 	}
-	c.counts = append(c.counts, n)
-	if c.Cap > 0 && len(c.counts) > c.Cap {
-		kept, counts := c.Vocabulary(1, (c.Cap+1)/2)
-		c.words, c.counts = *kept, counts
+	c.tallies = append(c.tallies, tally{n, 1, c.row})
+	if c.Cap > 0 && len(c.tallies) > c.Cap {
+		c.words, c.tallies = c.commonest(1, (c.Cap+1)/2)
 	}
 }
+
+// EndRow says that the words that follow are another row's.
+func (c *Counter) EndRow() { c.row++ }
 
 // Vocabulary returns the words counted at least minCount times, and their counts: the commonest first,
 // ties in byte order, and at most limit of them unless that is 0.
 func (c *Counter) Vocabulary(minCount int64, limit int) (*Vocabulary, []int64) {
+	words, tallies := c.commonest(minCount, limit)
+	counts := make([]int64, len(tallies))
+	for i, t := range tallies {
+		counts[i] = t.count
+	}
+	return &words, counts
+}
+
+// ForgetRare forgets the counts of the words that fewer than minRows rows had.
+func (c *Counter) ForgetRare(minRows int64) {
+	for i, t := range c.tallies {
+		if t.rows < minRows {
+			c.tallies[i] = tally{lastRow: -1}
+		}
+	}
+}
+
+func (c *Counter) commonest(minCount int64, limit int) (kept Vocabulary, tallies []tally) {
 	var order []int
-	for index, count := range c.counts {
-		if count >= minCount {
+	for index, t := range c.tallies {
+		if t.count >= minCount {
 			order = append(order, index)
 		}
 	}
 	slices.SortFunc(order, func(a, b int) int {
-		if c.counts[a] != c.counts[b] {
-			return cmp.Compare(c.counts[b], c.counts[a])
+		if x, y := c.tallies[a].count, c.tallies[b].count; x != y {
+			return cmp.Compare(y, x)
 		}
 		return bytes.Compare(c.words.Word(a), c.words.Word(b))
 	})
 	if limit > 0 && len(order) > limit {
 		order = order[:limit]
 	}
-	kept, counts := new(Vocabulary), make([]int64, len(order))
+	tallies = make([]tally, len(order))
 	for _, index := range order {
-		counts[kept.Add(c.words.Word(index))] = c.counts[index]
+		tallies[kept.Add(c.words.Word(index))] = c.tallies[index]
 	}
-	return kept, counts
+	return kept, tallies
 }

@@ -6,7 +6,10 @@ import (
 )
 
 // Version changes whenever the same corpus and Config may give other vectors.
-const Version = 2
+const Version = 3
+
+// defaultMinRows keeps out what one or two people wrote, which may be a secret or a name that the anonymizer missed.
+const defaultMinRows = 3
 
 // The two models.
 const (
@@ -21,6 +24,7 @@ type Config struct {
 	Window       int     `json:"window"`    // the most neighbours on each side
 	Negatives    int     `json:"negatives"` // noise words for each word
 	MinCount     int     `json:"min_count"` // rarer words are dropped
+	MinRows      int     `json:"min_rows"`  // so are words that fewer documents have; 0 stands for the default
 	MaxWords     int     `json:"max_words"` // only so many of the commonest words are kept
 	Sample       float64 `json:"sample"`    // words above this share of the corpus are thinned out; 0 keeps all
 	Epochs       int     `json:"epochs"`
@@ -35,7 +39,7 @@ type Config struct {
 // gensim's and learns more from five passes over a few million words.
 func Default() Config {
 	return Config{
-		Model: SkipGram, Dim: 100, Window: 5, Negatives: 5, MinCount: 5, MaxWords: 1_000_000,
+		Model: SkipGram, Dim: 100, Window: 5, Negatives: 5, MinCount: 5, MinRows: defaultMinRows, MaxWords: 1_000_000,
 		Sample: 1e-3, Epochs: 5, LearningRate: 0.05, Seed: 1,
 	}
 }
@@ -48,6 +52,7 @@ func (c Config) Check() error {
 		usererr.Between("word2vec's window", c.Window, 1, 100),
 		usererr.Between("word2vec's negatives", c.Negatives, 1, 100),
 		usererr.Between("word2vec's min_count", c.MinCount, 1, 1e9),
+		usererr.Between("word2vec's min_rows", c.MinRows, 0, 1e9),
 		usererr.Between("word2vec's max_words", c.MaxWords, 1, 1e7),
 		usererr.Between("word2vec's sample", c.Sample, 0, 1),
 		usererr.Between("word2vec's epochs", c.Epochs, 1, 10_000),

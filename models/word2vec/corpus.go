@@ -1,6 +1,7 @@
 package word2vec
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/sluiceml/sluice/models/fitting"
@@ -36,6 +37,7 @@ func countWords(ctx context.Context, config Config, source Corpus, host fitting.
 			counter.Add(token.Text, 1)
 			read++
 		}
+		counter.EndRow()
 		if read-reported >= chunkSize {
 			reported = read
 			host.Report(fitting.Status{Done: read, Unit: "words counted"})
@@ -45,6 +47,7 @@ func countWords(ctx context.Context, config Config, source Corpus, host fitting.
 	if err != nil {
 		return nil, err
 	}
+	counter.ForgetRare(int64(cmp.Or(config.MinRows, defaultMinRows)))
 	c := &encodedCorpus{source: source, cacheLimit: maxCachedWords}
 	c.vocabulary, c.counts = counter.Vocabulary(int64(config.MinCount), config.MaxWords)
 	for _, count := range c.counts {

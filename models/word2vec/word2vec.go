@@ -22,8 +22,8 @@ import (
 // finalRateShare is the share of the learning rate that is left at the end.
 const finalRateShare = 0.004
 
-// Train returns a vector for each word that occurs at least config.MinCount times: possibly for none. It reads
-// corpus twice, or once more than there are epochs if it has over 32 million words.
+// Train returns a vector for each word that occurs at least config.MinCount times, in config.MinRows documents:
+// possibly for none. It reads corpus twice, or once more than there are epochs if it has over 32 million words.
 func Train(ctx context.Context, config Config, corpus Corpus, host fitting.Host) (*vectors.Table, error) {
 	if err := config.Check(); err != nil {
 		return nil, err

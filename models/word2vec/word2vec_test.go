@@ -135,9 +135,21 @@ func TestResultDependsOnlyOnCorpusAndConfig(t *testing.T) {
 
 func TestOddCorpora(t *testing.T) {
 	for document, words := range map[string]int{"": 0, "too rare": 0, "a a a a a": 1, strings.Repeat("one long line ", chunkSize): 3} {
-		if table := mustTrain(t, smallConfig(), corpusOf("", document), fitting.Cores(1)); len(table.Words) != words {
+		if table := mustTrain(t, smallConfig(), corpusOf("", document, document, document), fitting.Cores(1)); len(table.Words) != words {
 			t.Errorf("%.20q gives %d words, want %d", document, len(table.Words), words)
 		}
+	}
+}
+
+func TestAWordOfTwoRowsGetsNoVector(t *testing.T) {
+	repeated := strings.Repeat("plumvortex refund ", 20)
+	config, corpus := smallConfig(), corpusOf(repeated, repeated, "refund")
+	if words := mustTrain(t, config, corpus, fitting.Cores(1)).Words; !slices.Equal(words, []string{"refund"}) {
+		t.Error(words)
+	}
+	config.MinRows = 1
+	if words := mustTrain(t, config, corpus, fitting.Cores(1)).Words; len(words) != 2 {
+		t.Error(words)
 	}
 }
 

@@ -128,7 +128,7 @@ type documents struct {
 	anonymized anonymize.Counts
 }
 
-// prepare makes each cell that is not blank a document.
+// prepare makes each row that is not blank one document, so that a word in its subject and its body counts for one row.
 func (s *source) prepare(batch *datasets.Batch) (documents, error) {
 	out := documents{anonymized: anonymize.Counts{}}
 	cells := make([][]string, len(s.columns))
@@ -136,13 +136,17 @@ func (s *source) prepare(batch *datasets.Batch) (documents, error) {
 		cells[c] = batch.Strings(column)
 	}
 	for row := range batch.Len() {
+		start := len(out.lines)
 		for _, column := range cells {
 			text, spans := s.anonymizer.Rewrite(cleantext.Strip(column[row]))
 			if strings.TrimSpace(text) != "" {
-				out.lines = append(append(out.lines, strings.ReplaceAll(text, "\n", " ")...), '\n')
-				out.count++
+				out.lines = append(append(out.lines, strings.ReplaceAll(text, "\n", " ")...), ' ')
 				out.anonymized.Add(spans)
 			}
+		}
+		if len(out.lines) > start {
+			out.lines[len(out.lines)-1] = '\n'
+			out.count++
 		}
 	}
 	return out, nil

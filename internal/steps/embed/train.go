@@ -41,8 +41,9 @@ func Train(ctx context.Context, env steps.Env, in TrainInput) (Vectors, error) {
 			return Vectors{}, err
 		}
 		if len(table.Words) == 0 {
-			return Vectors{}, usererr.New("no word occurs %d times or more, so there is nothing to learn", in.Config.MinCount).
-				Then("give more text, or keep rarer words with --set min_count=1")
+			return Vectors{}, usererr.New("no word occurs %d times or more and in %d rows or more, so there is nothing to learn",
+				in.Config.MinCount, in.Config.MinRows).
+				Then("give more text, or keep rarer words with --set min_count=1 --set min_rows=1")
 		}
 		return Vectors{Ref: ref, Words: len(table.Words)}, env.Store.Save(ctx, ref, table.Save)
 	})

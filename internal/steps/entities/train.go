@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	fitVersion = 1
+	fitVersion = 2
 	// With fewer held-out spans than this, the figures say little.
 	tellingSpans = 50
 )

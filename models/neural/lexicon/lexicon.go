@@ -27,7 +27,7 @@ const (
 
 // Lexicon numbers the rows of a table: first the words and pairs, then the buckets of n-grams. It is read-only once built.
 type Lexicon struct {
-	words   *tokenize.Vocabulary
+	words   *tokenize.Digests
 	buckets []int32 // the row of each, or absent; empty without subwords
 	rows    int
 }
@@ -99,7 +99,7 @@ func (l *Lexicon) Save(b *bundle.Bundle) {
 
 // Load reads what Save stored.
 func Load(b *bundle.Bundle) (*Lexicon, error) {
-	words, err := tokenize.LoadVocabulary(b.Sub("words"))
+	words, err := tokenize.LoadDigests(b.Sub("words"))
 	if err != nil {
 		return nil, err
 	}

@@ -27,39 +27,41 @@ type Origin struct {
 }
 
 // New returns a lexicon of the training texts' words and pairs, and the first values of its table.
-// It keeps words, and adds those that it borrows from the origin.
+// It also takes words from the origin, and may add them to the vocabulary.
 func New(words *tokenize.Vocabulary, subwords bool, origin Origin) (*Lexicon, nn.Init) {
-	l, own := &Lexicon{words: words}, words.Len()
+	own := words.Len()
 	var vectorOf []int
-	if origin.Earlier != nil {
-		for i := 0; i < origin.Earlier.words.Len() && words.Len() < own+MaxBorrowed; i++ {
-			words.Add(origin.Earlier.words.Word(i))
-		}
-	} else if origin.Vectors != nil {
-		vectorOf = l.borrow(origin.Vectors)
+	if origin.Earlier == nil && origin.Vectors != nil {
+		vectorOf = borrow(words, origin.Vectors)
 	}
-	l.rows = words.Len()
+	l := &Lexicon{words: words.Digests()}
+	if earlier := origin.Earlier; earlier != nil {
+		for i := 0; i < earlier.words.Len() && l.words.Len() < own+MaxBorrowed; i++ {
+			l.words.Add(earlier.words.At(i))
+		}
+	}
+	l.rows = l.words.Len()
 	if subwords {
-		l.placeBuckets(own, origin.Earlier)
+		l.placeBuckets(words, own, origin.Earlier)
 	}
 	return l, func(table nn.Matrix, r *rand.Rand) {
 		switch {
 		case origin.Earlier != nil:
-			l.randomize(table.RowRange(0, own), Scale, r)
+			randomize(table.RowRange(0, own), words, Scale, r)
 			l.copyShared(table, origin.Earlier, origin.EarlierTable)
 		case origin.Vectors != nil:
-			l.randomize(table.RowRange(0, own), strangerScale, r)
+			randomize(table.RowRange(0, own), words, strangerScale, r)
 			copyVectors(table, origin.Vectors, vectorOf)
 		default:
-			l.randomize(table, Scale, r)
+			randomize(table, words, Scale, r)
 		}
 	}
 }
 
 // borrow adds the commonest words of a table, and returns for each word of the lexicon its vector's index, or absent.
 // Of the spellings that fold to one token, the commonest counts.
-func (l *Lexicon) borrow(table *vectors.Table) []int {
-	vectorOf, limit := make([]int, l.words.Len()), l.words.Len()+MaxBorrowed
+func borrow(words *tokenize.Vocabulary, table *vectors.Table) []int {
+	vectorOf, limit := make([]int, words.Len()), words.Len()+MaxBorrowed
 	for row := range vectorOf {
 		vectorOf[row] = absent
 	}
@@ -69,10 +71,10 @@ func (l *Lexicon) borrow(table *vectors.Table) []int {
 		if len(tokens) != 1 {
 			continue
 		}
-		if row := l.words.Index(tokens[0].Text); row >= 0 && vectorOf[row] == absent {
+		if row := words.Index(tokens[0].Text); row >= 0 && vectorOf[row] == absent {
 			vectorOf[row] = i
-		} else if row < 0 && l.words.Len() < limit {
-			l.words.Add(tokens[0].Text)
+		} else if row < 0 && words.Len() < limit {
+			words.Add(tokens[0].Text)
 			vectorOf = append(vectorOf, i)
 		}
 	}
@@ -80,11 +82,11 @@ func (l *Lexicon) borrow(table *vectors.Table) []int {
 }
 
 // placeBuckets gives rows to the n-grams of the first own words, and to those that earlier has, if it is not nil.
-func (l *Lexicon) placeBuckets(own int, earlier *Lexicon) {
+func (l *Lexicon) placeBuckets(words *tokenize.Vocabulary, own int, earlier *Lexicon) {
 	used := make([]bool, 1<<bucketBits)
 	var scratch [maxGrams]uint16
 	for i := range own {
-		for _, bucket := range appendGrams(scratch[:0], l.words.Word(i)) {
+		for _, bucket := range appendGrams(scratch[:0], words.Word(i)) {
 			used[bucket] = true
 		}
 	}
@@ -106,10 +108,10 @@ func (l *Lexicon) bucketRow(bucket int) int32 {
 }
 
 // randomize fills the first rows of the table. Pairs start at zero: they only correct their first character.
-func (l *Lexicon) randomize(table nn.Matrix, scale float64, r *rand.Rand) {
+func randomize(table nn.Matrix, words *tokenize.Vocabulary, scale float64, r *rand.Rand) {
 	nn.Uniform(scale)(table, r)
-	for row := range min(table.Rows, l.words.Len()) {
-		if _, isPair := cutPair(l.words.Word(row)); isPair {
+	for row := range min(table.Rows, words.Len()) {
+		if _, isPair := cutPair(words.Word(row)); isPair {
 			clear(table.Row(row))
 		}
 	}
@@ -117,7 +119,7 @@ func (l *Lexicon) randomize(table nn.Matrix, scale float64, r *rand.Rand) {
 
 func (l *Lexicon) copyShared(table nn.Matrix, earlier *Lexicon, earlierTable nn.Matrix) {
 	for row := range l.words.Len() {
-		if theirs := earlier.words.Index(l.words.Word(row)); theirs >= 0 {
+		if theirs := earlier.words.Find(l.words.At(row)); theirs >= 0 {
 			copy(table.Row(row), earlierTable.Row(theirs))
 		}
 	}
