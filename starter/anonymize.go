@@ -26,17 +26,20 @@ func (a *app) anonymizeCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "anonymize DATA --text COL... --out FILE",
 		Short: "Replace the personal data in a table's text",
-		Long: `Copy a table, with the names, addresses, phone numbers, emails, cards, ids, URLs
-and handles in its text columns replaced by placeholders such as <PERSON>.
-Other columns are copied as they are. Some personal data will be missed: read a
-sample before you share the result.`,
+		Long: `Copy a table, with the names, addresses, phone numbers, emails, cards, ids, URLs,
+handles, passwords and keys in its text columns replaced by placeholders such as
+<PERSON>. A column named by --personal is replaced whole, and each row's value is
+also looked for in that row's text. Other columns are copied as they are. Some
+personal data will be missed: read a sample before you share the result.`,
 		Example: `  sluice anonymize tickets.csv --text subject --text body --out safe.csv
+  sluice anonymize tickets.csv --text body --personal customer_name --personal member_no=ID --out safe.csv
   sluice anonymize feedback.csv --text note --out safe.csv --set anonymize.off=address
   SLUICE_PSEUDONYM_KEY=... sluice anonymize chats.jsonl --text text --out safe.jsonl --set anonymize.pseudonyms=true`,
 		Args: takes("DATA"),
 	}
 	flags := command.Flags()
 	flags.StringArrayVar(&spec.Text, "text", nil, "`column` to anonymize (repeats)")
+	flags.StringArrayVar(&spec.Personal, "personal", nil, "`column` to replace whole and to look for in the text, or COLUMN=TYPE (repeats)")
 	flags.StringVar(&spec.Out, "out", "", "`file` or clickhouse:TABLE to write, or - for standard output")
 	flags.StringVar(&spec.ID, "id", "", "`column` that identifies a row, for a ClickHouse output")
 	flags.BoolVar(&spec.Spans, "spans", false, "add a column that says where the personal data stood")

@@ -10,6 +10,7 @@ import (
 type Anonymize struct {
 	Data      datasets.Source    `json:"data"`
 	Text      []string           `json:"text"`
+	Personal  []string           `json:"personal,omitempty"` // COLUMN or COLUMN=TYPE
 	Out       string             `json:"out"`
 	ID        string             `json:"id,omitempty"` // the column that identifies a row; a ClickHouse output needs one
 	Spans     bool               `json:"spans,omitempty"`
@@ -39,5 +40,9 @@ func (j *Anonymize) Validate() error {
 		return usererr.New("with anonymize set to false, this job would copy personal data unchanged").
 			Then("to keep one type, name it in anonymize.off")
 	}
-	return usererr.First(checkData(j.Data.Path), checkText(j.Text), checkOut(j.Out), j.Anonymize.Check())
+	var columns error
+	if len(j.Personal) == 0 {
+		columns = checkText(j.Text)
+	}
+	return usererr.First(checkData(j.Data.Path), columns, checkOut(j.Out), j.Anonymize.Check())
 }

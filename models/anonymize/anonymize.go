@@ -1,9 +1,8 @@
 // Package anonymize replaces personal data in text by typed placeholders or keyed pseudonyms.
 //
-// It follows the plan of rule-based de-identifiers (Neamatullah et al. 2008, "Automated de-identification of
-// free-text medical records"): patterns for what has a form, word lists and context for names. It departs from
-// them in using no regular expressions of its own. Text is cut into tokens once, and each detector looks a bounded
-// distance around a token, so time is linear in the length of any input.
+// Rules find what has a format or a label, as in Neamatullah et al. 2008, "Automated de-identification of free-text
+// medical records", and a small trained network finds names and addresses. Text is cut into tokens, and each rule
+// looks a bounded distance around a token, so time is linear in the length of any input.
 package anonymize
 
 import (
@@ -13,6 +12,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"hash"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -24,7 +24,7 @@ import (
 
 const (
 	// Version changes whenever the same text and settings may give another result.
-	Version = 4
+	Version = 5
 	// KeyVariable names the environment variable from which callers read the key for pseudonyms.
 	KeyVariable = "SLUICE_PSEUDONYM_KEY"
 
@@ -102,47 +102,94 @@ func (a *Anonymizer) Fingerprint() string {
 	return hex.EncodeToString(mac.Sum(nil)[:8])
 }
 
-// Rewrite returns text with its personal data replaced, and where that data stood. Spans are in order and do not
-// overlap. If there are none, it returns text itself and allocates nothing.
-func (a *Anonymizer) Rewrite(text string) (string, []Span) {
+// Rewrite returns text with its personal data replaced, and where that data stood. It also looks for the given values,
+// which come from the same row. Spans are in order and do not overlap. If there are none, it returns text itself.
+// A JSON list or object stays one.
+func (a *Anonymizer) Rewrite(text string, values ...Value) (string, []Span) {
 	if a.settings.Disabled {
 		return text, nil
 	}
 	d := a.documents.Get().(*document)
-	d.scan(text)
-	a.find(d)
-	var spans []Span
-	if len(d.findings) > 0 {
-		text, spans = a.replace(text, d)
+	defer a.release(d)
+	findings := a.find(d, text, values)
+	if len(findings) == 0 {
+		return text, nil
 	}
-	if cap(d.tokens) <= maxPooledTokens {
-		d.text = ""
-		a.documents.Put(d)
-	}
-	return text, spans
+	return a.replace(text, findings, d)
 }
 
-// find leaves in d.findings what is to be replaced: in order, with overlapping findings merged.
-func (a *Anonymizer) find(d *document) {
+func (a *Anonymizer) release(d *document) {
+	if cap(d.tokens) <= maxPooledTokens {
+		d.text, d.original = "", ""
+		a.documents.Put(d)
+	}
+}
+
+// find returns what is to be replaced, in bytes of the original: in order, with overlapping findings merged.
+func (a *Anonymizer) find(d *document, original string, values []Value) []finding {
+	d.scan(original, true)
 	a.allow.each(d.tokens, d.allow)
+	a.findDenied(d)
+	if len(values) > 0 {
+		d.findValues(values)
+	}
 	d.detect()
 	// A type that is off is still detected, so that a kept road name is not taken for a person.
-	d.findings = slices.DeleteFunc(d.findings, func(f finding) bool { return slices.Contains(a.off, f.label) })
-	builtIn := len(d.findings)
+	d.findings = slices.DeleteFunc(d.findings, func(f finding) bool { return f.builtIn && slices.Contains(a.off, f.label) })
+	for _, pattern := range a.patterns {
+		d.findings = appendMatches(d.findings, pattern.plain, d.text, pattern.label)
+	}
+	findings := d.findingsInOriginal()
+	if d.text != original {
+		findings = append(findings, a.findAsWritten(d)...)
+	}
+	if len(d.leaves) > 0 {
+		var clipped []finding
+		for _, f := range findings {
+			clipped = d.clip(clipped, f)
+		}
+		findings = clipped
+	}
+	return merge(findings)
+}
+
+func (a *Anonymizer) findDenied(d *document) {
 	a.deny.each(d.tokens, func(first, last int) {
 		d.findings = append(d.findings, finding{start: d.tokens[first].start, end: d.tokens[last].end, label: Redacted})
 	})
+}
+
+// findAsWritten looks for the user's own patterns and phrases that spell out what the view undid, as CORP\tom does.
+func (a *Anonymizer) findAsWritten(d *document) (findings []finding) {
+	if len(d.leaves) > 0 {
+		return nil // A match could cut one of JSON's escapes in two.
+	}
+	if d.unescaped && len(a.settings.Deny) > 0 {
+		var written document
+		written.scan(d.original, false)
+		a.findDenied(&written)
+		findings = written.findingsInOriginal()
+	}
 	for _, pattern := range a.patterns {
-		for _, match := range pattern.FindAllStringIndex(d.text, -1) {
-			if match[0] < match[1] {
-				d.findings = append(d.findings, finding{start: match[0], end: match[1], label: pattern.label})
-			}
+		findings = appendMatches(findings, pattern.written, d.original, pattern.label)
+	}
+	return findings
+}
+
+func appendMatches(findings []finding, pattern *regexp.Regexp, text, label string) []finding {
+	for _, match := range pattern.FindAllStringIndex(text, -1) {
+		if match[0] < match[1] {
+			findings = append(findings, finding{start: match[0], end: match[1], label: label})
 		}
 	}
-	for i := range builtIn {
-		d.findings[i].builtIn = true
+	return findings
+}
+
+func (d *document) findingsInOriginal() []finding {
+	for i, f := range d.findings {
+		d.findings[i].start, d.findings[i].end = d.inOriginal(f.start), d.inOriginal(f.end)
 	}
-	d.findings = merge(d.findings)
+	return d.findings
 }
 
 // merge joins findings that overlap. The label is that of the first, then the longest, then the user's own.
@@ -161,55 +208,44 @@ func merge(findings []finding) []finding {
 	return merged
 }
 
-// replace applies d's findings to the original text, which has one code point for each of d.text.
-func (a *Anonymizer) replace(original string, d *document) (string, []Span) {
+func (a *Anonymizer) replace(text string, findings []finding, d *document) (string, []Span) {
 	var out strings.Builder
-	out.Grow(len(original) + 8*len(d.findings))
-	spans := make([]Span, len(d.findings))
+	out.Grow(len(text) + 8*len(findings))
+	spans := make([]Span, len(findings))
 	read, points := 0, 0
-	advance := func(to int) (passed string) {
-		n, size := utf8.RuneCountInString(d.text[read:to]), to-read
-		if d.folded {
-			size = prefixSize(original, n)
-		}
-		passed, original = original[:size], original[size:]
-		read, points = to, points+n
-		return passed
-	}
-	for i, f := range d.findings {
-		out.WriteString(advance(f.start))
-		start := points
-		advance(f.end)
+	for i, f := range findings {
+		before, value := text[read:f.start], text[f.start:f.end]
+		start := points + utf8.RuneCountInString(before)
+		read, points = f.end, start+utf8.RuneCountInString(value)
 		spans[i] = Span{Start: start, End: points, Label: f.label}
-		out.WriteByte('<')
-		out.WriteString(f.label)
-		if a.key != nil {
-			if d.mac == nil {
-				d.mac = hmac.New(sha256.New, a.key)
-			}
-			out.WriteByte('_')
-			out.WriteString(pseudonym(d.mac, f.label, d.text[f.start:f.end]))
-		}
-		out.WriteByte('>')
+		quote := `"`[:count(f.quoted)]
+		out.WriteString(before)
+		out.WriteString(quote)
+		a.writePlaceholder(&out, d, f.label, value)
+		out.WriteString(quote)
 	}
-	out.WriteString(original)
+	out.WriteString(text[read:])
 	return out.String(), spans
 }
 
-// prefixSize is the number of bytes in the first n code points of text.
-func prefixSize(text string, n int) int {
-	for offset := range text {
-		if n == 0 {
-			return offset
+// writePlaceholder uses d's view as scratch space.
+func (a *Anonymizer) writePlaceholder(out *strings.Builder, d *document, label, value string) {
+	out.WriteByte('<')
+	out.WriteString(label)
+	if a.key != nil {
+		if d.mac == nil {
+			d.mac = hmac.New(sha256.New, a.key)
 		}
-		n--
+		d.read(value, true)
+		out.WriteByte('_')
+		out.WriteString(pseudonym(d.mac, label, d.text))
 	}
-	return len(text)
+	out.WriteByte('>')
 }
 
 // pseudonym digests a value without its case, and without its spaces and marks unless they tell values apart.
 func pseudonym(mac hash.Hash, label, value string) string {
-	marksMatter := label == Email || label == URL || label == IP || label == Handle
+	marksMatter := label == Email || label == URL || label == IP || label == Handle || label == Secret
 	plain := append(make([]byte, 0, 64), label...)
 	plain = append(plain, 0)
 	for _, r := range value {

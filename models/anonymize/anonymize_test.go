@@ -141,6 +141,17 @@ func TestAResultDoesNotDependOnOtherTexts(t *testing.T) {
 	running.Wait()
 }
 
+// prefixSize is the number of bytes in the first n code points of text.
+func prefixSize(text string, n int) int {
+	for offset := range text {
+		if n == 0 {
+			return offset
+		}
+		n--
+	}
+	return len(text)
+}
+
 // checkSpans requires spans to be in order, and to be exactly what was replaced.
 func checkSpans(t interface{ Fatalf(string, ...any) }, a *Anonymizer, text string) {
 	got, spans := a.Rewrite(text)

@@ -66,8 +66,6 @@ func (d *document) classifyCode(first, last int) int {
 		d.report(first, last, ID)
 	case len(text) == 42 && text[:2] == "0x" && isHex(text[2:]): // an Ethereum account
 		d.report(first, last, ID)
-	case len(text) <= 20 && digits >= 10 && label != thingLabel && d.hasGluedPhone(text):
-		d.report(first, last, Phone)
 	}
 	return last
 }
@@ -79,7 +77,7 @@ func (d *document) plate(i int) (first, last int, found bool) {
 	}
 	first = i - count(d.at(i).gap == space && isGroup(d.at(i-1)) && !d.at(i-1).is(numberWord))
 	label := first - 1
-	for label > first-4 && (d.at(label).isMark(":#.") || d.at(label).is(numberWord|auxiliary)) {
+	for label > first-4 && (d.at(label).isMark(":#.") || d.at(label).is(numberWord|copula)) {
 		label--
 	}
 	if !d.spells(label, "plate", "plat", "nopol", "reg", "rego") {
@@ -91,22 +89,29 @@ func (d *document) plate(i int) (first, last int, found bool) {
 	return first, last, last > first && isGroup(d.at(i))
 }
 
-// hasGluedPhone recognizes a label with no space after it, as in "hp081234567890".
-func (d *document) hasGluedPhone(text string) bool {
-	label := strings.ToLower(strings.TrimRight(text, "0123456789-"))
-	return label == "tel" || label == "hp" || label == "wa" || label == "ph" || label == "phone"
+// isNumberBesideWord tells Marta-312-555-0147 from a code such as INV-312-555-0147, order312555 or a UUID.
+func (d *document) isNumberBesideWord(first, last int) bool {
+	for _, t := range d.tokens[first : last+1] {
+		if t.kind == code || t.is(thingLabel) || t.kind == word && t.shape == upper && !t.is(labels) && !t.entry().IsName() {
+			return false
+		}
+	}
+	return true
 }
 
 // isInsuranceNumber recognizes a British one, such as "QQ 12 34 56 C", by its digits.
 func (d *document) isInsuranceNumber(n *digitGroups) bool {
 	prefix, suffix := d.at(n.first-1), d.at(n.last+1)
-	return n.length == 6 && prefix.shape == upper && prefix.size() == 2 && !prefix.is(state) && suffix.size() == 1 && suffix.shape == title && !d.spells(n.last+1, "i")
+	return n.length == 6 && prefix.shape == upper && prefix.size() == 2 && suffix.size() == 1 && suffix.shape == title && !d.spells(n.last+1, "i")
 }
 
 // ibanEnd recognizes an IBAN, whole or in groups of four. A valid checksum settles where it ends; without one it
 // must be mostly digits.
 func (d *document) ibanEnd(first int) (last int, found bool) {
 	head := d.source(first, first)
+	if len(head) > 8 && strings.EqualFold(head[:4], "iban") {
+		head = head[4:]
+	}
 	if len(head) < 4 || !isASCIILetter(head[0]) || !isASCIILetter(head[1]) || !isDigit(head[2]) || !isDigit(head[3]) {
 		return 0, false
 	}
@@ -119,14 +124,14 @@ func (d *document) ibanEnd(first int) (last int, found bool) {
 		if length > 34 {
 			break
 		}
-		if length >= 15 && mod97(remainder, head[:4]) == 1 && (d.at(i+1).kind != number || d.at(i+1).gap != space) {
+		if length >= 15 && mod97(remainder, head[:4]) == 1 && (d.at(i+1).kind != number || d.at(i+1).gap > wide) {
 			return i, true
 		}
 		if length >= 15 && digits >= length-6 && d.at(i).hasDigit() && !isHex(head[:2]) || length >= 15 && digits == length-2 {
 			last, found = i, true
 		}
-		i += 1 + count(d.joined(i+1, '-'))
-		if next := d.at(i); len(head) > 4 || !next.alphanumeric() || next.gap > space || next.size() > 4 && next.kind != number {
+		i += 1 + count(d.at(i+1).char == '-' || d.joined(i+1, '.'))
+		if next := d.at(i); len(head) >= 15 || !next.alphanumeric() || next.gap > wide && (found || next.gap > line) || next.size() > 4 && next.kind != number {
 			break
 		}
 	}

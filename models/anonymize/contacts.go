@@ -8,12 +8,12 @@ import (
 // maxRun is the most tokens in a mailbox name, a host name or a code.
 const maxRun = 40
 
-// findContacts finds email addresses, URLs, network addresses, handles and passwords.
+// findContacts finds email addresses, URLs, network addresses, and handles.
 func (d *document) findContacts() {
 	for i := range d.tokens {
 		if t := &d.tokens[i]; t.char == '@' {
 			d.atSign(i)
-		} else if t.size() == 2 && t.is(locative) && d.spells(i, "at") {
+		} else if t.size() == 2 && d.spells(i, "at") {
 			d.spelledEmail(i)
 		}
 	}
@@ -33,8 +33,8 @@ func (d *document) findContacts() {
 			d.report(i+2, d.runEnd(i+2, "._-"), Handle)
 		} else if d.spells(i, "publickey", "password") && d.spells(i+1, "for") && d.spells(i+3, "from") && !d.at(i+2).ordinary() {
 			d.report(i+2, i+2, Handle) // as sshd logs it
-		} else if t.is(userLabel | secretLabel) {
-			d.credential(i)
+		} else if t.is(userLabel) {
+			d.userName(i)
 		}
 	}
 }
@@ -84,6 +84,7 @@ func (d *document) atSign(at int) {
 	host := d.runEnd(at+1, ".-")
 	dotted := strings.Contains(d.source(at+1, host), ".") && d.at(host).kind == word
 	switch {
+	case dotted && d.spells(host, "png", "jpg", "jpeg", "gif", "svg", "webp", "pdf", "js", "css"): // icon@2x.png
 	case touches && after.gap == glued && (dotted || after.kind == word && !after.ordinary() && before.size() > 1),
 		before.alphanumeric() && after.gap == space && dotted && d.at(host).is(topDomain):
 		d.reportEmail(d.runStart(at-1, "._-+%'"), at, host)
@@ -152,7 +153,7 @@ func (d *document) networkName(i int) (last int, label string) {
 	if last == i || ending.kind != word || d.at(last-1).char != '.' || ending.shape == title {
 		return 0, ""
 	}
-	if isLogin := last == i+2 && (t.size() == 1 || d.isGivenName(i)) && ending.shape == lower && ending.size() > 3; isLogin && ending.in(listedName) && !ending.ordinary() {
+	if isLogin := last == i+2 && (t.size() == 1 || t.entry().IsName()) && ending.shape == lower && ending.size() > 3; isLogin && ending.entry().IsName() {
 		return last, Handle // a.kowalska
 	}
 	hasPath := d.joined(last+1, '/') && d.at(last+2).alphanumeric()
@@ -183,7 +184,7 @@ func (d *document) urlEnd(first int) int {
 func (d *document) ipEnd(first int) (last int, found bool) {
 	if d.at(first).kind == number && d.joined(first+1, '.') {
 		last = d.runEnd(first, ".")
-		if last != first+6 || d.spells(first-1, "version", "v", "build", "firmware", "release", "section") {
+		if last != first+6 || d.followsProduct(first) {
 			return 0, false
 		}
 		address, err := netip.ParseAddr(d.source(first, last))
@@ -209,25 +210,19 @@ func isHex(text string) bool {
 	return !strings.ContainsFunc(text, func(r rune) bool { return (r < '0' || r > '9') && (r|0x20 < 'a' || r|0x20 > 'f') })
 }
 
-// credential finds the value after a label such as "username:" or "my password is".
-func (d *document) credential(label int) {
+// userName finds the value after a label such as "username:" or "my login is".
+func (d *document) userName(label int) {
 	first, assigned := label+1, false
 	for ; first < label+5; first++ {
-		if t := d.at(first); t.isMark(":=|") || d.spells(first, "is") {
+		if t := d.at(first); t.isMark(":=|") || t.is(copula) {
 			assigned = true
 		} else if !t.isMark(`"'`) && !t.is(numberWord) && !d.spells(first, "name", "id", "handle") {
 			break
 		}
 	}
 	value := d.at(first)
-	if !value.alphanumeric() || value.taken || value.gap >= line && !assigned || value.gap == glued && !assigned && d.at(label).kind != han {
-		return
-	}
-	if d.at(label).is(secretLabel) {
-		last := d.runEnd(first, "!@#$%^&*_-+.?/")
-		if text := d.source(first, last); len(text) >= 3 && strings.ContainsAny(text, "0123456789@#$%*") && !d.at(last+1).is(measure) {
-			d.report(first, last+count(d.at(last+1).gap == glued && d.at(last+1).isMark("!#$*")), ID)
-		}
+	touches := value.gap == glued && d.at(label).kind != han
+	if !value.alphanumeric() || value.taken || !assigned && (value.gap >= line || touches) {
 		return
 	}
 	last := d.runEnd(first, `._-#\`)
@@ -235,8 +230,16 @@ func (d *document) credential(label int) {
 		last = d.runEnd(last+2, "._-")
 	}
 	madeUp := value.kind == code || last > first && d.at(first+1).char != '-'
-	unknown := value.shape == lower && value.size() > 3 && !value.ordinary() && !value.is(brand)
-	if value.kind != number && !d.isLabel(last) && (madeUp || unknown && (assigned || d.spells(label, "user", "username", "login") && value.class&^(listedName|usage) == 0)) {
+	entry := value.entry()
+	unknown := value.shape == lower && value.size() > 3 && !value.is(brand) && !entry.IsOrdinary()
+	introduced := assigned || d.spells(label, "user", "username", "login") && (entry == 0 || entry.IsName())
+	if value.kind != number && !d.isLabel(last) && (madeUp || unknown && introduced) {
 		d.report(first, last, Handle)
 	}
+}
+
+// followsProduct reports whether the number at token i is a version, as in Chrome/120.0.0.0 or "build 1.2.3.4".
+func (d *document) followsProduct(i int) bool {
+	return d.joined(i-1, '/') && d.at(i-2).kind == word && d.at(i-2).shape != lower ||
+		d.spells(i-1, "version", "v", "build", "firmware", "release", "section")
 }

@@ -1,45 +1,73 @@
 package anonymize
 
-import "strings"
+import "github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
 
 const (
-	maxGroups  = 8
 	labelReach = 8 // tokens between a label and its number
 	labels     = phoneLabel | cardLabel | idLabel | postcodeLabel | thingLabel
 )
 
 // findNumbers finds phone numbers, cards, bank accounts, ids and labelled postcodes.
 func (d *document) findNumbers() {
+	d.splitGlued()
 	for i := 0; i < len(d.tokens); i++ {
-		t := &d.tokens[i]
-		if !t.hasDigit() || t.taken {
-			continue
+		if t := &d.tokens[i]; t.hasDigit() && !t.taken {
+			i = d.numberAt(i)
 		}
-		if first, last, found := d.birthDate(i); found {
-			d.report(first, last, ID)
-			i = last
-			continue
-		}
-		if first, last, found := d.plate(i); found {
-			d.report(first, last, ID)
-			i = last
-			continue
-		}
-		if last, found := d.ibanEnd(i); found {
-			d.report(i, last, IBAN)
-			i = last
-			continue
-		}
-		if first, last := d.codeAround(i); d.isCode(first, last) {
-			i = d.classifyCode(first, last)
-			continue
-		}
-		n := d.readNumber(i)
-		if label := d.classifyNumber(&n); label != "" {
-			d.report(n.first, n.last, label)
-		}
-		i = n.last
 	}
+}
+
+// numberAt judges the number or code that holds token i, and returns its last token.
+func (d *document) numberAt(i int) int {
+	if first, last, found := d.birthDate(i); found {
+		d.report(first, last, ID)
+		return last
+	}
+	if first, last, found := d.plate(i); found {
+		d.report(first, last, ID)
+		return last
+	}
+	if last, found := d.ibanEnd(i); found {
+		d.report(i, last, IBAN)
+		return last
+	}
+	if first, last := d.codeAround(i); d.isCode(first, last) {
+		if d.isNumberBesideWord(first, last) {
+			if end, found := d.findAmongOthers(i, true); found {
+				return end
+			}
+		}
+		return d.classifyCode(first, last)
+	}
+	n := d.readNumber(i, tight)
+	if _, separator := d.nextGroup(n.last, loose); separator != 0 {
+		wide := d.readNumber(i, loose)
+		if label := d.classifyOdd(&wide); wide.last > n.last && (label == Card || label != "" && n.length < 9) {
+			d.report(wide.first, wide.last, label)
+			return wide.last
+		}
+	}
+	if label := d.classifyNumber(&n); label != "" {
+		d.report(n.first, n.last, label)
+		return n.last
+	}
+	if label, distance := d.labelBefore(n.first); label == thingLabel && distance <= 1 {
+		// The thing's own number comes first, and may have another after it: "order 55123 312-555-0147".
+		for group := 1; group < n.groups && n.sizes[0] >= 5; group++ {
+			if n.separators[group] == ' ' {
+				return int(n.ends[group-1])
+			}
+		}
+		return n.last
+	}
+	for group := 0; group < n.groups && !n.isYears(); group++ {
+		if group == 0 || n.separators[group] == ' ' || n.separators[group] == '/' {
+			if last, found := d.findAmongOthers(int(n.ends[group]), false); found {
+				return last
+			}
+		}
+	}
+	return n.last
 }
 
 // labelBefore returns what the nearest label in the sentence says that token i is, and how far back it stands.
@@ -64,108 +92,15 @@ func (d *document) labelBefore(i int) (label cue, distance int) {
 			return label, distance
 		}
 		numbered = numbered || distance == 0 && d.spells(j, "number", "nomor", "número", "numéro", "nummer")
-		distance += count(t.kind == han || t.kind == word && !t.is(numberWord|auxiliary))
+		distance += count(t.kind == han || t.kind == word && !t.is(numberWord|copula))
+	}
+	if asked := d.at(i).asked & labels; asked != 0 {
+		return asked, 0
 	}
 	if numbered { // a number of some kind that we do not know
 		return idLabel, 2
 	}
 	return 0, 0
-}
-
-// digitGroups is a number as people write one: groups of digits, with marks or single spaces between them.
-type digitGroups struct {
-	first, last int // tokens, with any plus sign, bracket and extension
-	groups      int
-	sizes       [maxGroups]int
-	ends        [maxGroups]int  // the token of each group
-	separators  [maxGroups]byte // before each group
-	digits      [32]byte        // the first of them
-	length      int
-	plus        bool
-	brackets    bool
-}
-
-func (d *document) readNumber(i int) digitGroups {
-	n := digitGroups{first: i}
-	if d.at(i-1).char == '(' && (d.at(i+1).char == ')' && d.at(i+2).kind == number || d.at(i-2).char == '+') {
-		n.first--
-	}
-	if sign := d.at(n.first - 1); sign.char == '+' && d.at(n.first).gap <= space && (sign.gap != glued || d.at(n.first-2).kind != number) {
-		n.first, n.plus = n.first-1, true
-		n.first -= count(d.at(n.first-1).char == '(' && d.at(i+1).char == ')')
-	}
-	for separator := byte(0); ; {
-		group, _, extended := strings.Cut(d.source(i, i), "x")
-		copy(n.digits[min(n.length, len(n.digits)):], group)
-		n.sizes[n.groups], n.ends[n.groups], n.separators[n.groups] = len(group), i, separator
-		n.groups, n.length, n.last = n.groups+1, n.length+len(group), i
-		if extended || n.groups == maxGroups {
-			return n
-		}
-		if i, separator = d.nextGroup(i); separator == 0 || separator == ' ' && d.completes(&n, i) {
-			return n
-		}
-		n.brackets = n.brackets || separator == ')'
-	}
-}
-
-// nextGroup returns the group of digits that follows token i in the same number, and what separates them.
-func (d *document) nextGroup(i int) (next int, separator byte) {
-	next, separator = i+1, ' '
-	for ; next < i+3 && d.at(next).gap <= space && d.at(next).isMark("-./()"); next++ {
-		if separator != ')' {
-			separator = byte(d.at(next).char)
-		}
-	}
-	t := d.at(next)
-	switch {
-	case t.taken || t.gap > space || !d.isDigits(next),
-		separator == '.' && t.gap != glued,
-		separator == '(' && d.at(next+1).char != ')',
-		separator == ')' && d.at(i-1).char != '(' && d.at(i-1).char != '+',
-		separator == ' ' && (d.joined(next+1, ':') || d.joined(next+1, ',') && d.at(next+2).kind == number && d.at(next+2).size() == 3 || d.at(next+1).is(measure) && t.size() <= 2):
-		return 0, 0
-	}
-	return next, separator
-}
-
-// completes reports whether n is whole before the spaced group at next: a date, or a number in another rhythm.
-func (d *document) completes(n *digitGroups, next int) bool {
-	last := n.groups - 1
-	return n.isDate() || n.sizes[last] >= 9 || d.joined(next+1, '/') && n.length >= 9 ||
-		n.length >= 9 && n.separators[last] != ' ' && n.separators[last] != ')' || n.length >= 15 && d.at(next).size() != 3
-}
-
-// isDigits reports whether token i is digits, perhaps with an extension as in 0142x31.
-func (d *document) isDigits(i int) bool {
-	t := d.at(i)
-	if t.kind != code {
-		return t.kind == number
-	}
-	group, extension, _ := strings.Cut(d.source(i, i), "x")
-	return len(group) >= 4 && t.gap == glued && strings.Trim(group, "0123456789") == "" && strings.Trim(extension, "0123456789") == ""
-}
-
-func (n *digitGroups) shaped(sizes ...int) bool {
-	var padded [maxGroups]int
-	copy(padded[:], sizes)
-	return padded == n.sizes
-}
-
-func (n *digitGroups) startsWith(prefix string) bool { return string(n.digits[:len(prefix)]) == prefix }
-
-// yearAt reports whether the digits at offset could be a year of this century or the last.
-func (n *digitGroups) yearAt(offset int) bool {
-	century := string(n.digits[offset : offset+2])
-	return century == "19" || century == "20"
-}
-
-func (n *digitGroups) isDate() bool {
-	s := n.sizes
-	if n.groups != 3 || s[1] > 2 || n.plus || n.brackets {
-		return false
-	}
-	return s[0] == 4 && s[2] <= 2 && n.yearAt(0) || s[0] <= 2 && s[2] == 4 && n.yearAt(s[0]+s[1])
 }
 
 // isQuantity recognizes prices, measures, decimals and ranges of years.
@@ -175,7 +110,7 @@ func (d *document) isQuantity(n *digitGroups) bool {
 	case before.is(currency) || before.char == '$' || before.char == '€' || before.char == '£' || before.char == '¥',
 		after.gap <= space && (after.is(currency|measure) && !d.isLabel(n.last+1) || after.char == '%' || after.char == '€'):
 		return n.digits[0] != '0' && !n.brackets && !n.shaped(3, 3, 4) && n.length < 13
-	case n.shaped(4, 4) && n.yearAt(0) && n.yearAt(4):
+	case n.isYears():
 		return true
 	}
 	continues := d.at(n.first-2).kind == number && (d.joined(n.first-1, ',') && n.sizes[0] == 3 || d.joined(n.first-1, ':') && n.sizes[0] == 2)
@@ -188,8 +123,7 @@ func (d *document) classifyNumber(n *digitGroups) string {
 		d.addExtension(n)
 		return Phone
 	}
-	isVersion := d.joined(n.first-1, '/') && n.separators[1] == '.' && d.at(n.first-2).kind == word // Chrome/120.0.6099.109
-	if n.length < 3 || isVersion || n.isDate() || d.isQuantity(n) {
+	if n.length < 3 || n.separators[1] == '.' && d.followsProduct(n.first) || n.isDate() || d.isQuantity(n) {
 		return ""
 	}
 	if d.isInsuranceNumber(n) {
@@ -210,7 +144,7 @@ func (d *document) classifyNumber(n *digitGroups) string {
 			return ""
 		}
 	}
-	if verdict == Phone && n.shaped(3, 4) && d.isTown(n.first-1) {
+	if before := d.at(n.first - 1); verdict == Phone && n.shaped(3, 4) && (before.char == '〒' || before.shape == title && before.entry()&lexicon.Place != 0) {
 		return "" // a Japanese postcode
 	}
 	if verdict == Phone {
@@ -252,7 +186,8 @@ func (d *document) endsAccount(i int) bool {
 	if !d.spells(verb, "ending", "ends") {
 		return false
 	}
-	return !d.isYear(i)
+	year := d.source(i, i)
+	return year < "1900" || year > "2099"
 }
 
 func (n *digitGroups) classifyByShape() string {
@@ -263,7 +198,7 @@ func (n *digitGroups) classifyByShape() string {
 		return Card
 	case n.shaped(3, 2, 4), n.shaped(4, 4, 4) && n.digits[0] > '1', n.shaped(3, 3, 3, 2), n.shaped(6, 2, 4), n.shaped(6, 4) && n.digits[0] != '0' && n.separators[1] == '-':
 		return ID
-	case n.isPhone():
+	case n.isPhone(), n.groups == n.length && n.length >= 10 && n.length <= 12 && !n.startsWith("123") && !n.startsWith("012"):
 		return Phone
 	case n.groups == 1 && n.length >= 9 && n.length <= 20 && !n.isMachineNumber():
 		return ID
@@ -285,14 +220,6 @@ func (n *digitGroups) isCard() bool {
 	case n.shaped(4, 4, 4, 4), n.shaped(4, 6, 5), n.shaped(4, 6, 4), n.shaped(4, 4, 4, 4, 3), n.shaped(4, 4, 4, 3):
 		return true
 	}
-	return n.groups == 1 && n.digits[0] >= '2' && n.digits[0] <= '6' && (n.length == 15 || n.length == 16 || n.length > 13 && n.passesLuhn())
-}
-
-func (n *digitGroups) passesLuhn() bool {
-	sum := 0
-	for i := range n.length {
-		digit := int(n.digits[n.length-1-i]-'0') << (i % 2)
-		sum += digit%10 + digit/10
-	}
-	return sum%10 == 0
+	issued := n.digits[0] >= '2' && n.digits[0] <= '6'
+	return n.groups == 1 && issued && (n.length == 15 || n.length == 16 || n.length > 13 && n.passesLuhn())
 }

@@ -42,8 +42,8 @@ func isInternational(digits []byte) bool {
 func (d *document) trimInternational(n *digitGroups) {
 	last := n.groups - 1
 	if n.length <= len(n.digits) && n.separators[last] == ' ' && n.sizes[last] <= 2 && n.sizes[last-1] > 2 && n.sizes[last-1] != 3 &&
-		!isInternational(n.digits[:n.length]) && isInternational(n.digits[:n.length-n.sizes[last]]) {
-		n.last = n.ends[last-1]
+		!isInternational(n.digits[:n.length]) && isInternational(n.digits[:n.length-int(n.sizes[last])]) {
+		n.dropGroup()
 	}
 }
 
@@ -60,7 +60,8 @@ func (n *digitGroups) isPhone() bool {
 	}
 	thousands := n.sizes[0] <= 3
 	for i := 1; i < n.groups; i++ {
-		if n.sizes[i] == 1 && i > 1 || n.separators[i] == '/' && !trunk || n.separators[i] != n.separators[1] && n.separators[i] == '.' && !n.brackets {
+		version := n.separators[i] == '.' && !n.brackets && (n.sizes[i] == 1 || n.separators[i] != n.separators[1]) // 10.0.22621
+		if version || n.sizes[i] == 1 && i > 1 || n.separators[i] == '/' && !trunk {
 			return false
 		}
 		thousands = thousands && n.sizes[i] == 3

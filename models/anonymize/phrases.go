@@ -34,7 +34,7 @@ func parsePhrase(entry string) phrase {
 		return p
 	}
 	var d document
-	d.scan(entry)
+	d.scan(entry, false)
 	for i := range d.tokens {
 		p = p.with(&d.tokens[i])
 	}

@@ -46,22 +46,23 @@ type token struct {
 	start, end int    // bytes of document.text
 	hash       uint64 // of the lower-case form
 	cues       cue
+	asked      cue  // what a question just before it asked for
 	char       rune // of a mark or Chinese character
-	class      lexicon.Class
 	kind       kind
 	shape      shape
 	gap        gap
 	taken      bool // by a finding
-	postal     bool // by an address or a postcode
-	street     bool // by an address
-	person     bool // by a name
+	postcode   bool // the finding is one
+	ascii      bool
 	allowed    bool // by the allow list
 }
 
 // scan cuts text into tokens, and forgets the previous text.
-func (d *document) scan(text string) {
-	text, d.folded = foldForms(text, &d.buffer)
-	d.text, d.tokens, d.findings = text, d.tokens[:0], d.findings[:0]
+// Sealed phrases are digests of these tokens, so they must stay as they are.
+func (d *document) scan(original string, unescape bool) {
+	d.read(original, unescape)
+	text := d.text
+	d.tokens, d.findings = d.tokens[:0], d.findings[:0]
 	if len(text) > longText {
 		d.tokens = slices.Grow(d.tokens, aboutTokens(text))
 	}
@@ -162,7 +163,7 @@ func (t *token) scanWord(text string) {
 		}
 		hash, i = lexicon.Mix(hash, r), i+size
 	}
-	t.end, t.hash, t.kind = i, hash, word
+	t.end, t.hash, t.kind, t.ascii = i, hash, word, smalls+capitals+digits == i-t.start
 	if digits == i-t.start {
 		t.kind = number
 	} else if digits > 0 && isASCIIAlnum(text[t.start]) {

@@ -3,7 +3,9 @@ package anonymize
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -23,11 +25,12 @@ const (
 	IP       = "IP"
 	URL      = "URL"
 	Handle   = "HANDLE"
+	Secret   = "SECRET"
 	// Redacted labels what the deny list names.
 	Redacted = "REDACTED"
 )
 
-var builtInTypes = []string{Person, Address, Postcode, Email, Phone, Card, IBAN, ID, IP, URL, Handle}
+var builtInTypes = []string{Person, Address, Postcode, Email, Phone, Card, IBAN, ID, IP, URL, Handle, Secret}
 
 // Settings choose what is replaced, and by what. The zero value replaces every built-in type by its placeholder.
 // In JSON, a bare true or false stands for the zero value or for Disabled.
@@ -85,28 +88,50 @@ func checkTypes(names []string) ([]string, error) {
 	return types, nil
 }
 
+// CheckLabel returns the name of a type of the user's own in capitals, or says what is wrong with it.
+func CheckLabel(name string) (string, error) {
+	label := strings.ToUpper(name)
+	if label == "" || label[0] == '_' || len(label) > maxLabelLength || strings.Trim(label, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != "" {
+		return "", usererr.New("%q cannot be the label of a type", name).
+			Then("use up to %d letters and underscores, such as BOOKING_CODE", maxLabelLength)
+	}
+	return label, nil
+}
+
 type userPattern struct {
-	label string
-	*regexp.Regexp
+	label          string
+	written, plain *regexp.Regexp // for the original text, and for its view
 }
 
 func compilePatterns(patterns []Pattern) ([]userPattern, error) {
 	compiled := make([]userPattern, len(patterns))
 	for i, p := range patterns {
-		label := strings.ToUpper(p.Label)
-		if label == "" || label[0] == '_' || len(label) > maxLabelLength || strings.Trim(label, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != "" {
-			return nil, usererr.New("anonymize.patterns: pattern %d has the label %q", i+1, p.Label).
-				Then("use up to %d letters and underscores, such as BOOKING_CODE", maxLabelLength)
+		label, err := CheckLabel(p.Label)
+		if err != nil {
+			return nil, fmt.Errorf("anonymize.patterns: pattern %d: %w", i+1, err)
 		}
-		re, err := regexp.Compile(p.Regexp)
+		written, plain, err := compileBoth(p.Regexp)
 		if err != nil {
 			return nil, usererr.New("anonymize.patterns: %s: %v", label, err).Then("write the pattern in RE2 syntax")
 		}
-		if re.MatchString("") {
+		if written.MatchString("") {
 			return nil, usererr.New("anonymize.patterns: %s matches empty text", label).
 				Then("give it a regexp that needs at least one character")
 		}
-		compiled[i] = userPattern{label, re}
+		compiled[i] = userPattern{label, written, plain}
 	}
 	return compiled, nil
+}
+
+func compileBoth(pattern string) (written, plain *regexp.Regexp, err error) {
+	parsed, err := syntax.Parse(pattern, syntax.Perl)
+	if err != nil {
+		return nil, nil, err
+	}
+	foldPattern(parsed)
+	if plain, err = regexp.Compile(parsed.String()); err != nil {
+		return nil, nil, err
+	}
+	written, err = regexp.Compile(pattern)
+	return written, plain, err
 }

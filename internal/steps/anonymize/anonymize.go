@@ -69,6 +69,7 @@ type rewriter struct {
 	anonymizer *anonymize.Anonymizer
 	table      *datasets.Reader
 	columns    []datasets.Column
+	personal   []personalColumn
 	spanNames  []string // one for each of columns, or none
 }
 
@@ -88,10 +89,13 @@ func open(ctx context.Context, spec job.Anonymize) (*rewriter, error) {
 	if r.columns, err = steps.TextColumns(table, spec.Text); err == nil && spec.ID != "" {
 		_, err = table.Find(spec.ID, "--id")
 	}
+	if err == nil {
+		r.personal, err = findPersonal(table, spec.Personal, r.columns)
+	}
 	if err != nil {
 		return nil, errors.Join(err, table.Close())
 	}
-	if spec.Spans {
+	if spec.Spans && len(r.columns) > 0 {
 		r.spanNames = []string{"spans"}
 		for _, column := range r.columns[1:] {
 			r.spanNames = append(r.spanNames, "spans_"+table.Columns()[column])
@@ -108,18 +112,22 @@ type rewritten struct {
 
 func (r *rewriter) rewrite(batch *datasets.Batch) (rewritten, error) {
 	out := rewritten{columns: []datasets.Values{datasets.KeepAll(batch)}, changed: make([]bool, batch.Len()), counts: anonymize.Counts{}}
+	values := r.replacePersonal(batch, &out)
 	for c, column := range r.columns {
 		texts, spans := batch.Strings(column), make([][]datasets.Span, batch.Len())
 		for i := range texts {
 			var found []anonymize.Span
-			texts[i], found = r.anonymizer.Rewrite(texts[i])
+			texts[i], found = r.anonymizer.Rewrite(texts[i], values[i]...)
 			out.counts.Add(found)
 			out.changed[i] = out.changed[i] || len(found) > 0
 			if r.spanNames != nil {
 				spans[i] = tableSpans(found)
 			}
 		}
-		out.columns[0] = out.columns[0].Replace(column, texts)
+		var err error
+		if out.columns[0], err = out.columns[0].Rewrite(column, texts); err != nil {
+			return rewritten{}, err
+		}
 		if r.spanNames != nil {
 			out.columns = append(out.columns, datasets.SpanList(r.spanNames[c], spans))
 		}

@@ -1,0 +1,435 @@
+"""Writes the tagger's training examples as JSON Lines: each is a list of pieces of text with their labels.
+
+Usage: examples.py SOURCES words.tsv taught.jsonl > examples.jsonl
+
+They are messages drawn from grammar.txt, public sentences with the people that teach.py found, and text without names
+in several hundred languages. A piece is a PERSON, an ADDRESS or a POSTCODE; FOUND by a rule; or UNSURE, and not learned.
+"""
+
+import collections
+import functools
+import gettext
+import itertools
+import json
+import random
+import re
+import sys
+from pathlib import Path
+
+import django
+import faker
+import faker.config
+
+from sources import UNSPACED, WORD, key, language_of, names, places, traditional, unaccented
+
+SOURCES, WORDS, TAUGHT = map(Path, sys.argv[1:])
+EXAMPLES = 600_000
+LANGUAGES = {"en": 34, "de": 9, "zh": 13, "ja": 3, "ko": 2, "es": 3, "fr": 3, "pt": 2.5, "it": 2.5, "id": 2, "ru": 2}
+LANGUAGES |= dict.fromkeys("nl pl sv tr vi ar hi".split(), 1.2)
+# While a text is put together, a span is one of these marks, its text, and END.
+MARKS = {"\ue001": "PERSON", "\ue002": "ADDRESS", "\ue003": "POSTCODE", "\ue004": "FOUND", "\ue005": "UNSURE"}
+PERSON, ADDRESS, POSTCODE, FOUND, UNSURE, END = *MARKS, "\ue000"
+
+random.seed(1)
+faker.Faker.seed(1)
+choice = random.choice
+
+
+def chance(probability):
+    return random.random() < probability
+
+
+def capital(text):
+    return text[:1].upper() + text[1:]
+
+
+def sampler(weights):
+    items, cumulative = list(weights), list(itertools.accumulate(weights.values()))
+    return lambda: random.choices(items, cum_weights=cumulative)[0]
+
+
+# Words
+
+Entry = collections.namedtuple("Entry", "zipf personal share lists")
+lexicon = collections.defaultdict(dict)
+for line in WORDS.read_text().splitlines():
+    word, language, *numbers, lists = line.split("\t")
+    lexicon[language][word] = Entry(*map(float, numbers), lists)
+
+
+def may_be_name(language, word, entry):
+    if UNSPACED.match(word):
+        return len(word) > 1 and (entry.personal > 0.6 if language == "zh" else word in listed_names(language))
+    if entry.share >= 0:
+        return entry.personal > 0.4 and entry.share > 0.5
+    return entry.zipf < 5.3 and word in listed_names(language)
+
+
+@functools.cache
+def listed_names(language):
+    return {key(name) for locale, lists in names().items() if language_of(locale) == language for part in lists for name in part}
+
+
+@functools.cache
+def ordinary(language, power=0.9):
+    """Draws words that are no names, a little more evenly than people do, each with its usual capital."""
+    entries = lexicon[language]
+    draw = sampler({w: 10 ** (e.zipf * power) for w, e in entries.items() if not may_be_name(language, w, e)})
+    return lambda: capital(word) if chance(entries[word := draw()].share ** 3) else word
+
+
+def words(language, least=1, most=5):
+    drawn = [ordinary(language)() for _ in range(random.randint(least, most))]
+    if chance(0.15):
+        rare = ordinary(language, 0.2)()
+        drawn[random.randrange(len(drawn))] = choice([rare, rare, misspelled(rare), rare + ordinary(language, 0.5)().lower()])
+    if language == "ko":  # wordfreq lists particles as words.
+        return "".join(word + choice(["", " "]) for word in drawn).strip()
+    return ("" if language in ("zh", "ja") else " ").join(drawn)
+
+
+def misspelled(word):
+    at = random.randrange(len(word))
+    return choice([word[:at] + word[at + 1 :], word[: at + 1] + word[at:], word[:at] + word[at : at + 2][::-1] + word[at + 2 :]]) or word
+
+
+def noun(language):
+    while not (word := ordinary(language, 0.45)())[0].isupper():
+        pass
+    return word + ordinary(language, 0.6)().lower() * chance(0.15)
+
+
+# People
+
+LATIN = [locale for locale, (given, _) in names().items() if sum(name.isascii() for name in given) > 0.3 * len(given)]
+
+
+@functools.cache
+def locales(language):
+    return [locale for locale in names() if language_of(locale) == language]
+
+
+@functools.cache
+def used_as_names(language):
+    """Draws words that running text uses as names, the common ones more often."""
+    entries = lexicon[language].items()
+    return sampler({capital(w): 10 ** (e.zipf * 0.35) for w, e in entries if e.personal > 0.8 and (e.share > 0.7 or language == "zh")})
+
+
+@functools.cache
+def listed_name(locale, part):
+    """Draws a locale's given names (0) or surnames (1), the common ones more often."""
+    known, unspaced = lexicon[language_of(locale)], language_of(locale) in ("zh", "ja", "ko")
+    own = [name for name in names()[locale][part] if (name[0] < "\u0250") == (locale in LATIN and not unspaced)] or names()[locale][part]
+    return sampler({name: 10 ** (0.25 * min(4.5, known[key(name)].zipf if key(name) in known else 2)) for name in own})
+
+
+def name_part(language, locale, part):
+    if locale in LATIN and chance(0.3) and language not in ("zh", "ja", "ko"):
+        return used_as_names(language if language in "en de es fr it pt nl pl".split() else "en")()
+    name = listed_name(locale, part)()
+    if chance(0.05) and len(name) > 4:  # a name that no list has
+        name = name[: len(name) // 2 + 1] + listed_name(locale, part)()[-3:]
+    return capital(name.lower()) if name.isupper() else name
+
+
+@functools.cache
+def chinese_parts():
+    """Draws surnames, the characters of given names, and transcribed names, as the names in running text have them."""
+    people = [word for word, entry in lexicon["zh"].items() if entry.personal > 0.85 and len(word) > 1]
+    surnames = set(names()["zh_CN"][1])
+    native = [word for word in people if word[0] in surnames and len(word) <= 3]
+    initials = collections.Counter(word[0] for word in native)
+    initials.update({name: 12 for name in sorted(surnames)})
+    transcribed = [word for word in people if word[0] not in surnames or len(word) > 3]
+    return sampler(initials), sampler(collections.Counter("".join(word[1:] for word in native))), transcribed
+
+
+def chinese_name():
+    surname, character, transcribed = chinese_parts()
+    if chance(0.5):
+        return surname() + character() + character() * chance(0.7)
+    if chance(0.3):
+        return used_as_names("zh")()
+    if chance(0.1):
+        return name_part("ja", "ja_JP", 1) + name_part("ja", "ja_JP", 0)
+    parts = (choice(transcribed) if chance(0.7) else choice(transcribed)[:2] + choice(transcribed)[-2:] for _ in range(choice([1, 2, 2, 2, 3])))
+    return "·".join(parts)
+
+
+def person(language, kind):
+    if language == "zh":
+        return chinese_parts()[0]() if kind == "last" else chinese_name()
+    own = locales(language) and (language in "ja ko ru ar hi".split() or chance(0.55))
+    locale = choice(locales(language) if own else LATIN)
+    if language == "en" and own and chance(0.5):
+        locale = choice(["en_US", "en_GB"])
+    first, last = name_part(language, locale, 0), name_part(language, locale, 1)
+    if kind != "name":
+        return first if kind == "first" else last
+    if language in ("ja", "ko"):
+        return last + " " * chance(0.3 if language == "ja" else 0.02) + first
+    if chance(0.72):
+        return f"{first} {last}"
+    second, other, initial = name_part(language, locale, 0), name_part(language, locale, 1), choice("ABCDEFGHIJKLMNOPRSTVW")
+    particle = choice("van|van der|de|von|de la|da|dos|bin|al|el|di|le|ten|binti|del".split("|"))
+    return choice([
+        f"{first} {initial}. {last}", f"{first} {initial}. {last}", f"{first} {initial} {last}", f"{initial}. {last}", f"{first} {second} {last}",
+        f"{first} {last} {other}", f"{first} {last}-{other}", f"{first}-{second} {last}", f"{first} {particle} {last}", f"{last} {first}",
+        f"{first} {last} {choice(['Jr.', 'II', 'III', 'Sr.'])}", f"{initial}.{second[0]}. {last}", f"{first} {initial}", f"{first} {choice(['Al-', 'Mc', 'O’'])}{last}",
+    ])  # fmt: skip
+
+
+# Places
+
+towns, countries = places()
+towns_of = collections.defaultdict(list)
+for town in towns:
+    towns_of[town["countrycode"]].append(town["name"])
+ADDRESS_LOCALES = [
+    locale for locale in sorted(faker.config.AVAILABLE_LOCALES)
+    if "_" in locale and (Path(faker.__file__).parent / "providers/address" / locale).is_dir()
+]  # fmt: skip
+
+
+@functools.cache
+def addresses(locale):
+    """Returns whole addresses, streets, postcodes and towns as Faker writes them, with the postcodes marked."""
+    fake = faker.Faker(locale)
+    codes, streets, cities = ([getattr(fake, part)() for _ in range(1500)] for part in ("postcode", "street_address", "city"))
+    generator = fake.factories[0]
+    for formatter in ("postcode", "zipcode", "postal_code"):
+        generator.set_formatter(formatter, lambda: POSTCODE + choice(codes) + END)
+    return [fake.address() for _ in range(1500)], streets, codes, cities
+
+
+LATIN_ADDRESSES = [locale for locale in ADDRESS_LOCALES if max(unaccented("".join(addresses(locale)[1][:9]))) < "\u0250"]
+
+
+def address_locale(language):
+    own = [locale for locale in ADDRESS_LOCALES if language_of(locale) == language]
+    if own and chance({"en": 0.3, "zh": 1, "ja": 1, "ko": 1}.get(language, 0.85)):
+        return choice(own + ["en_US", "en_US", "en_GB"] * 2 * (language == "en"))
+    return choice(LATIN_ADDRESSES if chance(0.95) else ADDRESS_LOCALES)
+
+
+def street(language, locale):
+    text = choice(addresses(locale)[1])
+    if language in ("zh", "ja", "ko"):
+        return text
+    if chance(0.25):  # Faker knows few names of streets, and makes most of them of surnames.
+        named = choice([town_name(locale), capital(ordinary("en", 0.5)()), person("en", "last"), expand("en", "$digits{th|nd|st|rd}")])
+        kind = "Street|St|St.|Road|Rd|Avenue|Ave|Lane|Drive|Dr|Close|Way|Blvd|Court|Place|Terrace|Crescent|Square|Grove|Pkwy|Highway|Str."
+        text = expand("en", f"{{$digits|$number|$digits$letter|$digits/$digits}} {{|||N |W. |South |Old }}{named} {{{kind}}}")
+    if chance(0.04):
+        text = expand("en", "{PO Box|P.O. Box|Postfach|Box|Postbus|Apartado} $number")
+    if chance(0.12):
+        text = f"{random.randint(1, 10 ** random.randint(2, 5))} {text}"
+    if chance(0.25):
+        text = choice([text + choice([" ", ", ", "\n", "\n "]) + expand("en", "$unit")] * 3 + [expand("en", "$unit, ") + text])
+    return text
+
+
+def town_name(locale):
+    return choice(towns_of[locale[-2:]] or towns_of["US"]) if chance(0.6) else choice(addresses(locale)[3])
+
+
+def address(language):
+    locale = address_locale(language)
+    whole, _, codes, _ = addresses(locale)
+    if language == "zh":
+        return re.sub(f" {POSTCODE}.*", "", choice(whole)) + expand("zh", "{|$digits号|$number号$digits号楼$number室|$digits号$word大厦$digits层}")
+    if language in ("ja", "ko") or chance(0.45):
+        return choice(whole).replace("\n", choice(["\n", ", ", ", ", " "]))
+    elsewhere = locale if chance(0.7) else choice(LATIN_ADDRESSES)
+    town, code = town_name(elsewhere), POSTCODE + choice(codes) + END
+    town = town.upper() if chance(0.12) else town
+    region, country = choice([expand("en", "$letter$letter{||$letter}"), town_name(locale)]), choice(countries)
+    parts = choice([
+        [town], [f"{code} {town}"], [f"{town} {code}"], [town, code], [town, f"{region} {code}"], [town, region, code], [f"{code} {town}", country],
+        [town, f"{country} {code}"], [town, region, f"{country} {code}"], [town, region, country, code], [town, country], [region, f"{town} {code}"],
+    ])  # fmt: skip
+    separator = choice([", ", ", ", "\n", "\n", "\n ", " "])
+    return street(language, locale) + "".join((separator if chance(0.8) else choice([", ", "\n", " ", "\n, "])) + part for part in parts)
+
+
+@functools.cache
+def named_places(language):
+    return [capital(w) for w, e in lexicon[language].items() if "p" in e.lists and e.personal < 0.5 and (e.share > 0.6 or UNSPACED.match(w))]
+
+
+def city(language):
+    own = named_places(language)
+    if own and (chance(0.5) or language in "zh ja ko ru ar hi".split()):
+        return choice(own[: choice([300, None])])
+    name = choice([towns[random.randrange(choice([500, 5000, len(towns)]))]["name"], choice(countries)])
+    return name.upper() if chance(0.04) else name
+
+
+@functools.cache
+def calendar(language, pattern):
+    fake = faker.Faker(choice(locales(language) or ["en_US"]))
+    return sorted({getattr(fake, pattern)() for _ in range(200)})
+
+
+# Messages
+
+grammar = collections.defaultdict(dict)
+for line in (Path(__file__).parent / "grammar.txt").read_text().splitlines():
+    if line.startswith("["):
+        rules = grammar[line.strip("[]")]
+    elif line and not line.startswith("#"):
+        rule, line = (rule, line[2:]) if line.startswith("  ") else line.split(": ", 1)
+        depths = itertools.accumulate((c == "{") - (c == "}") for c in line)
+        line = "".join("\0" if c == "|" and depth == 0 else c for c, depth in zip(line, depths))
+        rules.setdefault(rule, []).extend(line.replace("\\n", "\n").replace("\\t", "\t").split("\0"))
+grammar["en"]["clause"] = grammar["any"]["clause"] + ["$extra"] * 6 + ["$plain"] * 5
+
+VALUES = {
+    "name": lambda language: PERSON + person(language, "name") + END,
+    "first": lambda language: PERSON + person(language, "first") + END,
+    "last": lambda language: PERSON + person(language, "last") + END,
+    "foreign": lambda _: PERSON + person("en", "name") + END,
+    "address": lambda language: ADDRESS + address(language) + END,
+    "street": lambda language: ADDRESS + street(language, address_locale(language)) + END,
+    "postcode": lambda language: POSTCODE + choice(addresses(address_locale(language))[2]) + END,
+    "taken": lambda _: FOUND + "x" + END,
+    "city": city,
+    "place": lambda language: city(language)[:2] + city(language)[-2:],
+    "country": lambda _: choice(countries),
+    "word": lambda language: ordinary(language, 0.6)(),
+    "noun": noun,
+    "words": words,
+    "coinage": lambda _: capital(ordinary("en", 0.6)()[:6]) + choice("ify ly io ix ex tech soft ware hub base flow box ium a on".split()),
+    "sentence": lambda language: sentence(language),
+    "number": lambda _: str(random.randint(1, 10 ** random.randint(2, 5))),
+    "digits": lambda _: str(random.randint(1, choice([9, 30, 59]))),
+    "year": lambda _: str(random.randint(choice([1200, 1900, 2010, 2010]), 2035)),
+    "letter": lambda _: choice("ABCDEFGHKLMNPRSTVW"),
+    "code": lambda _: expand("en", "{$letter$digits|$letter$letter$number|$letter$letter$letter-$number|$digits$letter$letter|v$digits.$digits}"),
+    "month": lambda language: choice(calendar(language, "month_name")),
+    "weekday": lambda language: choice(calendar(language, "day_of_week")),
+}
+
+
+def expand(language, pattern):
+    def value(match):
+        name = match[1]
+        for spelling in (name, name.lower()):
+            if choices := grammar[language].get(spelling) or grammar["any"].get(spelling):
+                text = expand(language, choice(choices))
+                return text if spelling == name else capital(text)
+        text = VALUES[name.lower()](language)
+        return capital(text) if name[0].isupper() else text
+
+    pattern, count = re.sub(r"\$[A-Za-z]+", r"\g<0>;", pattern), 1  # or a choice could lengthen the name before it
+    while count:
+        pattern, count = re.subn(r"\{([^{}]*\|[^{}]*)\}", lambda match: choice(match[1].split("|")), pattern)
+    return re.sub(r"\$([A-Za-z]+);", value, pattern)
+
+
+# Public text
+
+
+def taught_sentence(language, text, people):
+    """Marks the people on whom the teacher and the lexicon agree. Where they differ, nothing is learned."""
+
+    def personal(word):
+        entry = lexicon[language].get(key(word)) or lexicon["en"].get(key(word))
+        return 0.5 if entry is None else entry.personal * (entry.share > 0.3 or "g" in entry.lists)
+
+    def doubted(match):
+        word = match[0]
+        common = lexicon[language].get(key(word), Entry(0, 0, 1, ""))
+        return UNSURE + word + END if personal(word) > 0.6 and (word[0].isupper() or common.share > 0.8) else word
+
+    pieces, read = [], 0
+    for start, end in people:
+        end -= 2 * text[start:end].endswith("'s")
+        scores = [personal(word) for word in WORD.findall(text[start:end]) if len(word) > 2]
+        agreed = scores and max(scores) > 0.6 and scores[0] > 0.15
+        pieces += [WORD.sub(doubted, text[read:start]), (PERSON if agreed else UNSURE) + text[start:end] + END]
+        read = end
+    return "".join(pieces) + WORD.sub(doubted, text[read:])
+
+
+taught, with_people = collections.defaultdict(list), collections.defaultdict(list)
+for row in map(json.loads, TAUGHT.read_text().splitlines()):
+    text = taught_sentence(row["language"], row["text"], row["people"])
+    (with_people if PERSON in text else taught)[row["language"]].append(text)
+
+nameless = collections.defaultdict(list)
+for path in sorted(Path(django.__file__).parent.glob("**/locale/*/LC_MESSAGES/django.mo")):
+    with path.open("rb") as file:
+        messages = list(gettext.GNUTranslations(file)._catalog.values())[1:]
+    nameless[language_of(path.parts[-3])] += [text for text in messages if 8 < len(text) < 200 and not re.search("[%{<]", text)]
+for path in sorted(SOURCES.glob("lib/nltk_data/corpora/udhr2/*.txt")):
+    nameless["udhr"] += [text.strip() for text in re.split("[.,;\n]", path.read_text(errors="ignore")) if 15 < len(text) < 200]
+TRANSLATED = [language for language, texts in nameless.items() if len(texts) > 50]
+
+
+def sentence(language):
+    if with_people[language] and chance(0.3):
+        text = choice(with_people[language])
+        renamed = lambda match: PERSON + person(language, "name" if " " in match[0] else choice(["first", "last"])) + END
+        return re.sub(f"{PERSON}.*?{END}", renamed, text) if chance(0.6) else text
+    if taught[language] and chance(0.75):
+        return choice(taught[language])
+    if nameless[language] and chance(0.2):
+        return choice(nameless[language])
+    return capital(words(language, 3, 12)) + ("。" if language in ("zh", "ja") else choice("..?!"))
+
+
+def other_language():
+    """Returns text in a language that the grammar lacks. A full name is a name there too, and little else is."""
+    if chance(0.5):
+        text = capital(words(choice([language for language in lexicon if language and lexicon[language]]), 2, 12))
+    else:
+        text = choice(nameless[choice(TRANSLATED) if chance(0.5) else "udhr"])
+    parts = text.split(" ")
+    if chance(0.2) and len(parts) > 2:
+        parts.insert(random.randint(1, len(parts)), expand("en", "{$name|$name|$name|$address|$city|$city|$brand|$figure|$figure|$taken}"))
+    return " ".join(parts)
+
+
+def restyled(language, text):
+    """Writes a text as people also type: without capitals, in capitals, without accents or marks, or spaced out."""
+    if language == "zh":
+        return traditional(text) if chance(0.12) else text
+    style = random.random()
+    if style < 0.2:
+        text = text.lower()
+        text = re.sub(r"[.,!?](?= |$)", "", text) if chance(0.5) else text
+    elif style < 0.23:
+        text = text.upper()
+    elif style < 0.25:
+        text = re.sub(r"(?<= )\w", lambda match: match[0].upper(), text)
+    elif style < 0.31:
+        text = re.sub(f"{PERSON}.*?{END}", lambda match: match[0].lower() if style < 0.29 else match[0].upper(), text)
+    if chance(0.05) and max(text) < "\ue010":
+        text = unaccented(text)
+    return re.sub(r" ?([,.!?:()\"]|'s\b) ?", r" \1 ", text) if chance(0.06) else text
+
+
+def example(text):
+    spans, open_labels = [], []
+    for piece in re.split(f"([{END}-{UNSURE}])", text):
+        if piece in MARKS:
+            open_labels.append(MARKS[piece])
+        elif piece == END:
+            del open_labels[-1:]
+        elif piece:
+            spans.append({"text": piece, "label": open_labels[-1] if open_labels else ""})
+    return spans
+
+
+draw_language = sampler(LANGUAGES)
+for _ in range(EXAMPLES):
+    language = draw_language()
+    if chance(0.17):
+        language, text = "", other_language()
+        text = text.lower() if chance(0.3) else text
+    else:
+        text = sentence(language) if chance(0.35) else expand(language, "$message")
+    if text.strip():
+        print(json.dumps(example(restyled(language, text)), ensure_ascii=False))

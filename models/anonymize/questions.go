@@ -1,0 +1,46 @@
+package anonymize
+
+const (
+	answerReach = 24 // tokens after a question
+	answerWords = 4  // before the value: "sure, it is"
+	askable     = labels&^thingLabel | secretLabels | birthLabel
+)
+
+// noteQuestions marks the start of each answer with what was asked for, as in "Your date of birth? 14/07/1988".
+func (d *document) noteQuestions() {
+	var seen, wanted cue // in this sentence
+	for i := range d.tokens {
+		t, next := &d.tokens[i], d.at(i+1)
+		if seen |= t.cues; t.hasDigit() && t.size() > 3 || t.is(thingLabel) && wanted&^idLabel == 0 {
+			wanted = 0 // The value was given, or it is an order's.
+		} else if !d.at(i - 1).is(thingLabel) {
+			wanted |= t.cues & askable
+		}
+		if t.is(codeWord) && (d.at(i-1).is(oneTime) || next.is(oneTime) || d.spells(i-1, "the", "digit")) {
+			wanted |= pinLabel
+		}
+		asks := t.char == '?' || t.char == '؟'
+		if !asks && next.gap < line && t.char != '。' && (!t.isMark(".!") || next.gap == glued) {
+			continue
+		}
+		if wanted != 0 && (seen&request != 0 || asks && (next.gap >= line || d.isLabel(i+1))) {
+			d.markAnswer(i+1, wanted)
+		}
+		seen, wanted = 0, 0
+	}
+}
+
+// markAnswer counts words from the speaker's name, after which an answer comes soon.
+func (d *document) markAnswer(first int, wanted cue) {
+	words := 0
+	for i := first; i < min(first+answerReach, len(d.tokens)) && d.tokens[i].char != '?'; i++ {
+		t := &d.tokens[i]
+		if t.gap >= line || t.char == ':' {
+			words = 0
+		}
+		if words <= answerWords {
+			t.asked = wanted
+		}
+		words += count(t.kind == word)
+	}
+}

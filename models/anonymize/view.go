@@ -1,0 +1,98 @@
+package anonymize
+
+import (
+	"sort"
+	"strings"
+	"unicode/utf8"
+	"unsafe"
+)
+
+// view is a text as a person would read it, with its escapes undone and its characters in their plain forms.
+// Detectors look at the view, and what they find is replaced in the original.
+type view struct {
+	text      string // valid until the next text is read
+	unescaped bool   // an escape or an invisible character was taken out
+	leaves    []leaf // the values, if the original is a JSON list or object
+
+	original string
+	copied   int // bytes of the original that buffer stands for
+	buffer   []byte
+	anchors  []anchor
+}
+
+// anchor pairs a place in the view with the same place in the original. Up to the next, they differ at most at the end.
+type anchor struct{ view, original int }
+
+// read forgets the previous text. Without unescape it only folds forms.
+func (v *view) read(original string, unescape bool) {
+	*v = view{text: original, original: original, leaves: v.leaves[:0], buffer: v.buffer[:0], anchors: v.anchors[:0]}
+	if unescape && isStructure(original) {
+		v.readStructure()
+	} else {
+		v.readText(0, len(original), unescape)
+	}
+	if v.copied > 0 {
+		v.buffer = append(v.buffer, original[v.copied:]...)
+		v.text = unsafe.String(unsafe.SliceData(v.buffer), len(v.buffer))
+	}
+}
+
+// substitute shows the original's bytes from start to end as other text.
+func (v *view) substitute(start, end int, with string) {
+	v.buffer = append(append(v.buffer, v.original[v.copied:start]...), with...)
+	if v.copied = end; len(with) != end-start {
+		v.anchors = append(v.anchors, anchor{len(v.buffer), end})
+	}
+}
+
+// inOriginal returns the place in the original of a place between two characters of the view.
+func (v *view) inOriginal(at int) int {
+	next := sort.Search(len(v.anchors), func(i int) bool { return v.anchors[i].view > at })
+	if next == 0 {
+		return at
+	}
+	return v.anchors[next-1].original + at - v.anchors[next-1].view
+}
+
+func (v *view) readText(from, to int, unescape bool) {
+	text := v.original[:to]
+	var inPath, inURL bool // until the next space
+	for i := from; i < to; {
+		r, size, escaped := rune(text[i]), 1, false
+		switch {
+		case r >= utf8.RuneSelf:
+			if _, found := leadingHan(text[i:]); found {
+				i += hanSize
+				continue
+			}
+			r, size = utf8.DecodeRuneInString(text[i:])
+		case r <= ' ':
+			i, inPath, inURL = i+1, false, false
+			continue
+		case r == ':':
+			inURL = inURL || strings.HasPrefix(text[i:], "://")
+		case !startsEscape[r] || !unescape:
+			i++
+			continue
+		case r == '\\' && inPath: // C:\Users\tom holds no tab.
+		default:
+			if decoded, length := leadingEscape(text[i:]); length > 0 {
+				r, size, escaped = decoded, length, true
+			} else if r == '\\' {
+				inPath = i+1 < to && isASCIILetter(text[i+1]) || i+2 < to && text[i+1] == '\\' && isASCIILetter(text[i+2])
+			}
+		}
+		plain := plainForm(r)
+		if inURL && text[i] == '%' && plain <= ' ' {
+			plain = '+'
+		}
+		if unescape && isInvisible(r) {
+			v.substitute(i, i+size, "")
+			v.unescaped = true
+		} else if escaped || plain != r {
+			v.substitute(i, i+size, string(plain))
+			v.unescaped = v.unescaped || escaped
+		}
+		i += size
+	}
+}
