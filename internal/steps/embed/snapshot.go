@@ -130,19 +130,22 @@ type documents struct {
 	anonymized anonymize.Counts
 }
 
-// prepare makes each cell that is not blank a document.
+// prepare makes each row that is not blank one document, so that a word in its subject and its body counts for one row.
 func (s *source) prepare(batch *datasets.Batch) (documents, error) {
 	out := documents{anonymized: anonymize.Counts{}}
 	cellsOf := columns.ByRow(batch, s.columns)
 	for row := range batch.Len() {
-		cells := cellsOf(row)
+		cells, start := cellsOf(row), len(out.lines)
 		for _, cell := range cells {
 			text, spans := s.anonymizer.Rewrite(s.stripped.Strip(cell, cells...))
 			if strings.TrimSpace(text) != "" {
-				out.lines = append(append(out.lines, strings.ReplaceAll(text, "\n", " ")...), '\n')
-				out.count++
+				out.lines = append(append(out.lines, strings.ReplaceAll(text, "\n", " ")...), ' ')
 				out.anonymized.Add(spans)
 			}
+		}
+		if len(out.lines) > start {
+			out.lines[len(out.lines)-1] = '\n'
+			out.count++
 		}
 	}
 	return out, nil
