@@ -82,6 +82,7 @@ func printServing(w io.Writer, s serving) {
 	for _, model := range s.Models {
 		columns := strings.Join(slices.Concat(model.Text, model.Options), ", ")
 		fmt.Fprintf(w, "Serving %s at POST %s/v1/models/%s/predict (columns: %s)\n", model.Model, s.URL, model.Name, printable(columns))
+		printNotes(w, model.Notes)
 	}
 	fmt.Fprintf(w, "Try a text at %s/\nPress Ctrl-C to stop.\n", s.URL)
 }

@@ -23,7 +23,7 @@ func Calibrate(ctx workflow.Context, request job.Request[job.Calibrate]) (result
 	}
 	parent.Reading.Group = cmp.Or(spec.Group, parent.Reading.Group)
 	snapshot, err := do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table",
-		train.SnapshotInput{Data: spec.Data, Reading: parent.Reading, Unlabelled: isChecked(ctx, spec.Release)})
+		train.SnapshotInput{Data: spec.Data, Reading: parent.Reading, Earlier: parent.Earlier, Unlabelled: isChecked(ctx, spec.Release)})
 	if err != nil {
 		return result, err
 	}

@@ -137,7 +137,7 @@ func (t *training) calibrate(ctx workflow.Context) (err error) {
 	baselines := start(ctx, activities.FitBaselines, "Fit the baselines", t.split)
 	t.made.Model, err = do(ctx, activities.CalibrateModel, "Calibrate the thresholds", train.CalibrateInput{
 		Split: t.split, Reading: t.reading, Elected: t.elected, Refits: t.refits, Parent: t.parent.Model,
-		Targets: t.job.Targets, Dates: t.made.Snapshot.Dates, ByTime: t.drifted,
+		Targets: t.job.Targets, Dates: t.made.Snapshot.Dates, ByTime: t.drifted, Rewriting: t.made.Snapshot.Rewriting,
 	})
 	if err == nil {
 		t.baselines, err = baselines.wait(ctx)

@@ -26,7 +26,7 @@ func (c classifierModel) prepare(file rulesFile, top int) (_ engine, err error) 
 	options := predict.Options{Top: top}
 	description := Description{
 		Model: c.ID, Kind: store.Classifier, Text: c.Model.Inputs.Text, Options: c.Model.Inputs.Options,
-		Labels: c.Model.Task().Classes, Promise: c.Model.Promised(),
+		Labels: c.Model.Task().Classes, Promise: c.Model.Promised(), Notes: predict.ModelNotes(predict.Model(c)),
 	}
 	if file.path != "" {
 		if options.Rules, err = predict.CompileRules(file.path, []byte(file.text), predict.Model(c)); err != nil {

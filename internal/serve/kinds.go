@@ -51,6 +51,7 @@ type Description struct {
 	Extra   []string        `json:"extra,omitempty"`   // columns that the rules read; blank if a row leaves them out
 	Labels  []string        `json:"labels"`
 	Promise float64         `json:"promise,omitempty"`
+	Notes   []string        `json:"notes,omitempty"`
 }
 
 // scorer answers rows whose cells are in the order Text, Options, Extra. Only one goroutine calls it at a time.

@@ -169,6 +169,9 @@ func (s *Server) refresh(ctx context.Context, e *endpoint) {
 	live := e.live.Load()
 	if live != before {
 		s.log.Info("reloaded", "name", e.name, "model", live.Model)
+		for _, note := range live.Notes {
+			s.log.Warn(note)
+		}
 	}
 	if err == nil {
 		e.problem.Store(nil)

@@ -43,6 +43,7 @@ func (c *Classifier) Certify(calibration []HeldOut, table calibrate.Table) error
 // Recalibrate replaces the thresholds by ones for other targets, or from a newer table. The answers stay as they are.
 func (c *Classifier) Recalibrate(targets calibrate.Targets, fresh []HeldOut, table calibrate.Table) error {
 	c.remember(table.Texts)
+	c.CalibratedUnder = c.Inputs.Rewriting()
 	if len(c.Covered) == 0 { // An older classifier does not know which values it saw.
 		for _, row := range fresh {
 			c.Cover(row.Options)

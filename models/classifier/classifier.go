@@ -22,7 +22,7 @@ import (
 )
 
 // Format is the version of the stored classifier that this build writes, and the newest that it reads.
-// Format 2 added Vote.Product, and format 3 the repeated texts and covered options, which an earlier build would overlook.
+// Format 2 added Vote.Product, and format 3 the repeated texts, covered options and Rewriting, which an earlier build would overlook.
 const Format = 3
 
 const manifestName = "classifier"
@@ -34,6 +34,9 @@ type Classifier struct {
 	Descriptions map[string]string `json:"descriptions,omitempty"` // by label, from a codebook
 	RestsOn      string            `json:"rests_on"`               // a sentence: for which rows the promise holds
 	Group        string            `json:"group,omitempty"`        // the column whose rows count as one piece of evidence
+	// The rules that rewrote the text that it learned from, and the text that set its thresholds.
+	TrainedUnder    Rewriting `json:"trained_under"`
+	CalibratedUnder Rewriting `json:"calibrated_under"`
 
 	// Text decides the rows whose text can be read.
 	Text Panel `json:"text"`

@@ -71,6 +71,20 @@ func (p *Preparer) Prepare(input Input, found anonymize.Counts) family.Row {
 	return row
 }
 
+// Find returns a row's text as Prepare has it before anonymizing, and what would be replaced in it.
+func (p *Preparer) Find(input Input) (string, []anonymize.Span) {
+	texts := make([]string, len(input.Text))
+	for i, text := range input.Text {
+		if p.strip {
+			text = cleantext.Strip(text, input.Text...)
+		}
+		texts[i] = beginning(text)
+	}
+	text := strings.Join(texts, "\n")
+	_, spans := p.anonymizer.Rewrite(text)
+	return text, spans
+}
+
 // beginning cuts a text to LongestText, if it can at a space: half an address would not be recognised as one.
 func beginning(text string) string {
 	if len(text) <= LongestText {

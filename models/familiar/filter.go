@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/cespare/xxhash/v2"
+
 	"github.com/sluiceml/sluice/models/tokenize"
 )
 
@@ -15,7 +16,9 @@ const (
 // key is the hash of something that the filter may hold.
 type key uint64
 
-func wordKey(token tokenize.Token) key { return key(xxhash.Sum64(token.Text)) }
+func keyOf(word []byte) key { return key(xxhash.Sum64(word)) }
+
+func wordKey(token tokenize.Token) key { return keyOf(token.Text) }
 
 // then is the key of a pair.
 func (k key) then(next key) key {

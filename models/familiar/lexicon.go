@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	tokensPerRow  = 128       // the start of a long text says enough
+	// TokensPerRow is how many tokens of a text are read: the start of a long one says enough.
+	TokensPerRow  = 128
 	tokensLearned = 3_000_000 // examples are shuffled, so the first are a fair sample
 )
 
@@ -37,7 +38,7 @@ func Learn(examples family.Examples) (*Lexicon, error) {
 			return nil, err
 		}
 		for _, example := range block {
-			tokens := splitter.Split(example.Text, tokensPerRow)
+			tokens := splitter.Split(example.Text, TokensPerRow)
 			known.learn(tokens, &pairs)
 			if learned += len(tokens); learned >= tokensLearned {
 				break
@@ -60,6 +61,23 @@ func (f filter) learn(tokens []tokenize.Token, pairs *letterPairs) {
 		f.add(previous.then(word))
 		previous = word
 	}
+}
+
+// HasWord reports whether a folded token was in the training texts. It is wrong for a few that were not.
+func (l *Lexicon) HasWord(word []byte) bool { return l.filter.has(keyOf(word)) }
+
+// HasOnce is HasWord for a token that was there only once.
+func (l *Lexicon) HasOnce(word []byte) bool {
+	return l.HasWord(word) && !l.filter.has(keyOf(word).repeated())
+}
+
+// HasPair is HasWord for two tokens in a row. The first is nil at the start of a text.
+func (l *Lexicon) HasPair(first, second []byte) bool {
+	var previous key
+	if first != nil {
+		previous = keyOf(first)
+	}
+	return l.filter.has(previous.then(keyOf(second)))
 }
 
 const format = 1

@@ -32,7 +32,7 @@ func (l *Lexicon) NewReader() *Reader { return &Reader{lexicon: l} }
 
 // Read judges one text.
 func (r *Reader) Read(text string) Reading {
-	tokens := r.splitter.Split(text, tokensPerRow)
+	tokens := r.splitter.Split(text, TokensPerRow)
 	if len(tokens) == 0 {
 		return Reading{Unintelligible: true}
 	}

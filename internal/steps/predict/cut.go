@@ -97,7 +97,7 @@ func Cut(ctx context.Context, env steps.Env, spec job.Predict) (Shards, error) {
 	if err == nil {
 		err = c.flush(ctx)
 	}
-	c.Notes = append(s.table.Notes(), preparer.Stripped.Notes(spec.Data.String())...)
+	c.Notes = s.notes(preparer, spec.Data)
 	return c.Shards, err
 }
 

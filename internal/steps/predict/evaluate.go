@@ -157,6 +157,7 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 	if result.Summary.Rows == 0 {
 		return Evaluation{}, usererr.New("%s has no labelled row to measure the model on", spec.Data).Then("to score a table with no labels, use sluice predict")
 	}
+	result.Notes = append(ModelNotes(l.model), result.Notes...)
 	result.Missed, result.PromiseBroken = report.Missed("this table", l.model.Model.Text.Promise, result.Promise, result.Result)
 	if result.UnseenOptions = int64(unseenOptions); unseenOptions > 0 {
 		result.Notes = append(result.Notes, UnseenOptionNote(result.UnseenOptions))

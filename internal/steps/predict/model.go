@@ -2,6 +2,7 @@ package predict
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -20,4 +21,13 @@ func Open(ctx context.Context, env steps.Env, name string) (Model, error) {
 		}
 		return classifier.Load(b)
 	})
+}
+
+// ModelNotes returns what each command that relies on a model's promise says about it, once.
+func ModelNotes(model Model) []string {
+	if !model.Model.PromiseIsOutdated() {
+		return nil
+	}
+	return []string{fmt.Sprintf("The promise of %s predates today's rules for stripping and anonymizing text. "+
+		"To renew it, run sluice calibrate on labelled rows, or train again.", model.ID)}
 }

@@ -4,6 +4,7 @@ package predict
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -90,6 +91,10 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict) (*scoring
 	return s, nil
 }
 
+func (s *scoring) notes(preparer *classifier.Preparer, data datasets.Source) []string {
+	return slices.Concat(ModelNotes(s.model), s.table.Notes(), preparer.Stripped.Notes(data.String()))
+}
+
 func destination(spec job.Predict) datasets.Destination {
 	return datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}
 }
@@ -154,5 +159,5 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 	if err != nil {
 		return Result{}, err
 	}
-	return counts.result(s.model.ID, spec.Out, append(s.table.Notes(), preparer.Stripped.Notes(spec.Data.String())...)), out.Commit()
+	return counts.result(s.model.ID, spec.Out, s.notes(preparer, spec.Data)), out.Commit()
 }

@@ -27,8 +27,9 @@ type CalibrateInput struct {
 	Parent  store.Ref         `json:"parent,omitempty"` // the classifier that members were fine-tuned from
 	Targets calibrate.Targets `json:"targets"`
 	// Dates is the column of dates that the snapshot read though the job names none, and ByTime whether they split the rows.
-	Dates  string `json:"dated_by,omitempty"`
-	ByTime bool   `json:"by_time,omitempty"`
+	Dates     string               `json:"dated_by,omitempty"`
+	ByTime    bool                 `json:"by_time,omitempty"`
+	Rewriting classifier.Rewriting `json:"rewriting,omitzero"` // the snapshot's
 }
 
 // CalibrateModel puts the classifier together, and sets its thresholds.
@@ -89,6 +90,7 @@ func (in CalibrateInput) assemble(ctx context.Context, env steps.Env, about abou
 	}
 	model = &classifier.Classifier{
 		Inputs: in.Reading.Inputs, Labels: in.Reading.Labels, Group: in.Reading.Group, Descriptions: about.Descriptions,
+		TrainedUnder: in.Rewriting, CalibratedUnder: in.Rewriting,
 		Text: classifier.Panel{Vote: in.Elected.Vote, Members: make([]classifier.Member, len(fits))},
 	}
 	if err := loadMembers(ctx, env, fits, model.Text.Members); err != nil {

@@ -124,6 +124,7 @@ func trainLinear(t *testing.T, env steps.Env, spec job.Train) (dealt, store.Ref,
 	refit := must.Get(FitModel(ctx, env, FitInput{Split: d.Split, Trial: trial, Portion: Portion{Rows: d.Rows.Fit, WithTuning: true}}))
 	ref := must.Get(CalibrateModel(ctx, env, CalibrateInput{
 		Split: d.Split, Reading: ReadingOf(spec), Elected: elected, Refits: []Fitted{refit}, Targets: spec.Targets, Dates: d.snapshot.Dates,
+		Rewriting: d.snapshot.Rewriting,
 	}))
 	return d, ref, must.Get(store.Load(ctx, env.Store, ref, classifier.Load))
 }

@@ -71,7 +71,10 @@ func Pair(ctx context.Context, env steps.Env, contest registry.Contest) (pairing
 
 // unseenAnswers returns a version's answer to each row, or nil where it has seen the row and has no cross-fit of it.
 func unseenAnswers(model *classifier.Classifier, u *units, rows scan) ([]*registry.Answer, error) {
-	known, err := u.knownTo(&model.Memory, rows)
+	recognizer := model.NewRecognizer()
+	known, err := u.knownTo(&model.Memory, rows, func(example *datasets.Example) bool {
+		return recognizer != nil && recognizer.Learned(example.Text, nil, example.Options)
+	})
 	if err != nil {
 		return nil, err
 	}

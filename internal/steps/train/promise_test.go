@@ -184,6 +184,35 @@ func TestRecalibratingLeavesOutNearDuplicatesAndKnownGroups(t *testing.T) {
 	}
 }
 
+func TestRowsLearnedUnderOtherRulesStayOutOfCalibration(t *testing.T) {
+	env, d := newEnv(t), newDesk(1)
+	// The other rules took a product for a person, and missed an address.
+	raw, rewritten, fresh := d.tickets(600), make([]ticket, 600), d.tickets(300)
+	written := func(row *ticket, product string, i int) {
+		row.text = fmt.Sprintf("the %s %s; write to u%d@example.com", product, row.text, i)
+	}
+	for i := range raw {
+		rewritten[i] = raw[i]
+		written(&raw[i], "Router", i)
+		written(&rewritten[i], "<PERSON>", i)
+		if i < len(fresh) {
+			written(&fresh[i], "Router", i)
+		}
+	}
+	_, _, model := trainLinear(t, env, plainJob(t, rewritten))
+	model.Inputs.Anonymize.Disabled, model.CrossFit = false, classifier.CrossFit{}
+	const ref = "artifacts/classifier/earlier"
+	must.Succeed(t, env.Store.Save(t.Context(), ref, model.Save))
+	if !model.PromiseIsOutdated() {
+		t.Error("its promise should be outdated")
+	}
+	in := SnapshotInput{Data: tableOf(t, slices.Concat(raw, fresh)), Reading: Reading{Inputs: model.Inputs, Labels: model.Labels}, Earlier: ref}
+	got := must.Get(Recalibrate(t.Context(), env, RecalibrateInput{Model: ref, Snapshot: must.Get(TakeSnapshot(t.Context(), env, in)).Examples}))
+	if renewed := must.Get(store.Load(t.Context(), env.Store, got.Model, classifier.Load)); got.Rows != 300 || renewed.PromiseIsOutdated() || renewed.NewRecognizer() == nil {
+		t.Errorf("%+v; it was calibrated under %+v", got, renewed.CalibratedUnder)
+	}
+}
+
 func pairVersions(t *testing.T, env steps.Env, newer, current job.Train) registry.Pairing {
 	_, old, _ := trainLinear(t, env, current)
 	d, ref, _ := trainLinear(t, env, newer)

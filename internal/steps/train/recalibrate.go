@@ -84,7 +84,7 @@ func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store
 	if err != nil {
 		return table, err
 	}
-	known, err := u.knownTo(&model.Memory, rows)
+	known, err := u.knownTo(&model.Memory, rows, func(example *datasets.Example) bool { return example.FitOnly })
 	if err != nil {
 		return table, err
 	}

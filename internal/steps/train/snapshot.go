@@ -28,17 +28,21 @@ type SnapshotInput struct {
 	Reading Reading           `json:"reading"`
 	// Unlabelled asks for the rows that nobody labelled too, on which the promotion check compares coverage.
 	Unlabelled bool `json:"unlabelled,omitempty"`
+	// Earlier is a classifier that was trained under other rules of anonymizing. The rows that it learned from can be
+	// recognized only before they are anonymized, and are marked FitOnly.
+	Earlier store.Ref `json:"earlier,omitempty"`
 }
 
 // Snapshot is the anonymized examples of a table, as they were at one moment.
 type Snapshot struct {
 	// Examples is named by its content, whatever the order of the rows.
-	Examples   store.Ref        `json:"examples"`
-	Rows       int              `json:"rows"`
-	Anonymized anonymize.Counts `json:"anonymized,omitempty"`
-	Unlabelled store.Ref        `json:"unlabelled,omitempty"` // if they were asked for, and there are any
-	Dates      string           `json:"dated_by,omitempty"`   // the column that gave the examples their times, if the job names none
-	Notes      []string         `json:"notes,omitempty"`
+	Examples   store.Ref            `json:"examples"`
+	Rows       int                  `json:"rows"`
+	Anonymized anonymize.Counts     `json:"anonymized,omitempty"`
+	Unlabelled store.Ref            `json:"unlabelled,omitempty"` // if they were asked for, and there are any
+	Dates      string               `json:"dated_by,omitempty"`   // the column that gave the examples their times, if the job names none
+	Rewriting  classifier.Rewriting `json:"rewriting,omitzero"`
+	Notes      []string             `json:"notes,omitempty"`
 }
 
 // TakeSnapshot reads the tables once, anonymizing as it goes. Files that have been read this way before are not read again.
@@ -139,7 +143,7 @@ func writeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput, sources
 		return Snapshot{}, err
 	}
 	defer remove()
-	w := snapshotWriter{Snapshot: Snapshot{Anonymized: anonymize.Counts{}}, in: in, options: newOptionValues(in.Reading.Inputs.Options)}
+	w := snapshotWriter{Snapshot: Snapshot{Anonymized: anonymize.Counts{}, Rewriting: in.Reading.Inputs.Rewriting()}, in: in, options: newOptionValues(in.Reading.Inputs.Options)}
 	err = errors.Join(w.labelled.create(filepath.Join(folder, "labelled")), w.unlabelled.create(filepath.Join(folder, "unlabelled")))
 	defer w.labelled.scratch.Close()
 	defer w.unlabelled.scratch.Close()
@@ -167,6 +171,11 @@ func (w *snapshotWriter) add(ctx context.Context, env steps.Env, source datasets
 	}
 	defer t.Close()
 	t.keepsUnlabelled = w.in.Unlabelled && !fitOnly
+	if w.in.Earlier != "" {
+		if t.earlier, err = store.Load(ctx, env.Store, w.in.Earlier, classifier.Load); err != nil {
+			return err
+		}
+	}
 	type hashed struct {
 		readBatch
 		sums, unlabelledSums hashSums

@@ -167,7 +167,7 @@ func (s *splitter) count(ctx context.Context) (err error) {
 		return err
 	}
 	if s.parent, err = store.Load(ctx, s.env.Store, s.in.Parent, classifier.LoadMemory); err == nil {
-		s.inherited, err = s.units.knownTo(&s.parent, s.scan(ctx))
+		s.inherited, err = s.units.knownTo(&s.parent, s.scan(ctx), nil)
 	}
 	return err
 }

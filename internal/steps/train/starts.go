@@ -108,6 +108,8 @@ type Parent struct {
 	Model   store.Ref         `json:"model"`
 	Recipes []families.Recipe `json:"recipes"`
 	Reading Reading           `json:"reading"`
+	// Earlier is Model again, if it was trained under other rules of anonymizing.
+	Earlier store.Ref `json:"earlier,omitempty"`
 }
 
 // FindParent pins the classifier that a user named. An exported file is copied into the store, for all workers to see.
@@ -121,15 +123,24 @@ func FindParent(ctx context.Context, env steps.Env, name string) (Parent, error)
 	for _, member := range byWeight(model) {
 		parent.Recipes = append(parent.Recipes, member.Recipe)
 	}
-	if parent.Model != "" {
-		return parent, nil
+	if parent.Model == "" {
+		if parent.Model, err = importModel(ctx, env, name, model); err != nil {
+			return Parent{}, err
+		}
 	}
-	content, err := datasets.Fingerprint(ctx, datasets.Source{Path: name})
+	if model.NewRecognizer() != nil {
+		parent.Earlier = parent.Model
+	}
+	return parent, nil
+}
+
+func importModel(ctx context.Context, env steps.Env, path string, model *classifier.Classifier) (store.Ref, error) {
+	content, err := datasets.Fingerprint(ctx, datasets.Source{Path: path})
 	if err != nil {
-		return Parent{}, err
+		return "", err
 	}
-	parent.Model = store.Name("imported", startsVersion, content)
-	return parent, env.Store.Save(ctx, parent.Model, model.Save)
+	ref := store.Name("imported", startsVersion, content)
+	return ref, env.Store.Save(ctx, ref, model.Save)
 }
 
 // groupOf returns a classifier's group column. Before format 3, only the job of a registered version recorded it.

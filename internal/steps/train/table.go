@@ -52,7 +52,8 @@ type table struct {
 	answers         *columns.Answers // nil in a corpus
 	time, group     *datasets.Column
 	fitOnly         bool
-	timeIsGuess     bool // the job names no time column, so one that cannot be read is no fault
+	timeIsGuess     bool                   // the job names no time column, so one that cannot be read is no fault
+	earlier         *classifier.Classifier // as in SnapshotInput, or nil
 	keepsUnlabelled bool
 }
 
@@ -129,6 +130,7 @@ func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (read
 		groups = batch.Strings(*t.group)
 	}
 	read := readBatch{examples: make([]datasets.Example, 0, batch.Len()), found: anonymize.Counts{}}
+	learned := t.learnedEarlier(preparer)
 	for i, input := range t.inputs.Read(batch) {
 		if answers[i].Unusable != "" {
 			read.remarks = append(read.remarks, remark{batch.Row(i), answers[i].Unusable})
@@ -158,10 +160,25 @@ func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (read
 		read.numbers = append(read.numbers, batch.Row(i))
 		read.examples = append(read.examples, datasets.Example{
 			Text: row.Text, Options: row.Options, Labels: answers[i].Labels,
-			Unit: unitOf(groups[i], row.Text, row.Options), Time: times[i], FitOnly: t.fitOnly || undated,
+			Unit: unitOf(groups[i], row.Text, row.Options), Time: times[i], FitOnly: t.fitOnly || undated || learned(input, row),
 		})
 	}
 	return read, nil
+}
+
+// learnedEarlier returns a function, for one goroutine, that tells the rows that the earlier classifier learned from.
+func (t *table) learnedEarlier(preparer *classifier.Preparer) func(classifier.Input, family.Row) bool {
+	if t.earlier == nil {
+		return func(classifier.Input, family.Row) bool { return false }
+	}
+	recognizer := t.earlier.NewRecognizer()
+	return func(input classifier.Input, row family.Row) bool {
+		if t.earlier.Learned.Has(classifier.HashOf(row)) {
+			return false // It is known by its hash, as any other row would be.
+		}
+		text, found := preparer.Find(input)
+		return recognizer.Learned(text, found, row.Options)
+	}
 }
 
 func (t *table) times(batch *datasets.Batch) ([]int64, error) {

@@ -150,18 +150,21 @@ func (u *units) rootHash(row *unitRow) uint64 {
 }
 
 // knownTo reports for each row whether a classifier has learned its group, its text or a near-duplicate of that.
-// A stock phrase is never known, since the rows to come will repeat it too.
-func (u *units) knownTo(memory *classifier.Memory, rows scan) ([]bool, error) {
+// A stock phrase is never known, since the rows to come will repeat it too. Recognizes, unless it is nil, names more
+// texts that were learned.
+func (u *units) knownTo(memory *classifier.Memory, rows scan, recognizes func(*datasets.Example) bool) ([]bool, error) {
 	var matcher neardup.Matcher
+	var recognized []bool
 	err := u.eachText(rows, func(_ int, example *datasets.Example) {
 		matcher.Add(tokenize.Normalize(example.Text), memory.Knows(example.Options))
+		recognized = append(recognized, recognizes != nil && recognizes(example))
 	})
 	if err != nil {
 		return nil, err
 	}
 	roots := make([]bool, len(u.texts))
 	for number, matched := range matcher.Matched() {
-		roots[u.texts[number].root] = roots[u.texts[number].root] || matched
+		roots[u.texts[number].root] = roots[u.texts[number].root] || matched || recognized[number]
 	}
 	known := make([]bool, len(u.rows))
 	for i := range u.rows {
