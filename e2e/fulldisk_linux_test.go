@@ -187,8 +187,8 @@ func TestLabellingOnAFullDiskLosesNoAcknowledgedAnswer(t *testing.T) {
 	}
 	server.await("the disk that holds " + u.home)
 	u.start("label", "invite", "desk", "bo").requireFull(u.home)
-	server.kill()
 	u.start(command...).requireFull(u.home)
+	server.kill() // Only now, or that command would be the project's last user, and would make room by deleting its log.
 	free()
 
 	if stored := runJSON[labelling.Status](u, "label", "status", "desk").Answers; stored != acknowledged {
