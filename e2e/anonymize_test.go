@@ -59,3 +59,20 @@ anonymize:
 	}
 	u.requireNoTrace("keller", "7946 0321", "late bus", plantedKey)
 }
+
+func TestAnonymizeWholeColumnsAndLists(t *testing.T) {
+	u := newUser(t)
+	u.write("in.jsonl", `{"who":"Rain Sparrow","member":"K-2291","turns":[{"at":1,"body":"Sparrow again,\nk2291"},{"at":2,"body":"ok\n415-555-0162"}]}
+{"who":null,"member":"K-7","turns":[{"at":3,"body":"a sparrow in the rain"}]}
+`)
+	u.run("anonymize", "in.jsonl", "--text", "turns", "--personal", "who", "--personal", "member=member", "--out", "out.jsonl")
+	want := `{"who":"<PERSON>","member":"<MEMBER>","turns":[{"at":1,"body":"<PERSON> again,\n<MEMBER>"},{"at":2,"body":"ok\n<PHONE>"}]}
+{"who":"","member":"<MEMBER>","turns":[{"at":3,"body":"a sparrow in the rain"}]}
+`
+	if got := u.read("out.jsonl"); got != want {
+		t.Errorf("got\n%swant\n%s", got, want)
+	}
+	u.refused(`no column "name"`, "anonymize", "in.jsonl", "--personal", "name", "--out", "out.jsonl")
+	u.refused("cannot be the label", "anonymize", "in.jsonl", "--personal", "who=a b", "--out", "out.jsonl")
+	u.refused("both --text and --personal", "anonymize", "in.jsonl", "--text", "who", "--personal", "who", "--out", "out.jsonl")
+}

@@ -112,7 +112,7 @@ func (d *document) ibanEnd(first int) (last int, found bool) {
 	if len(head) > 8 && strings.EqualFold(head[:4], "iban") {
 		head = head[4:]
 	}
-	if len(head) < 4 || !isASCIILetter(head[0]) || !isASCIILetter(head[1]) || !isDigit(head[2]) || !isDigit(head[3]) {
+	if len(head) < 4 || !isASCIILetter(head[0]) || !isASCIILetter(head[1]) || !isDigit(head[2]) || !isDigit(head[3]) || len(head) >= 32 && isHex(head) {
 		return 0, false
 	}
 	length, digits, remainder := 4, 2, 0

@@ -3,6 +3,8 @@ package anonymize
 import (
 	"net/netip"
 	"strings"
+
+	"github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
 )
 
 // maxRun is the most tokens in a mailbox name, a host name or a code.
@@ -88,12 +90,25 @@ func (d *document) atSign(at int) {
 	case touches && after.gap == glued && (dotted || after.kind == word && !after.ordinary() && before.size() > 1),
 		before.alphanumeric() && after.gap == space && dotted && d.at(host).is(topDomain):
 		d.reportEmail(d.runStart(at-1, "._-+%'"), at, host)
+	case !touches && after.gap == space && d.isMention(at+1): // as tokenized text has it
+		last := at + 1
+		for d.at(last+1).char == '_' && d.at(last+2).alphanumeric() && last < at+maxRun {
+			last += 2
+		}
+		d.report(at, last, Handle)
 	case !touches && after.gap == glued && (after.size() > 1 || d.runEnd(at+1, "._-") > at+1) && !isDigit(d.text[after.start]) &&
 		!d.spells(at+1, "override", "param", "return", "import", "media", "test", "deprecated", "here", "channel", "all", "home"):
 		if last := d.runEnd(at+1, "._-"); !d.joined(last+1, '/') {
 			d.report(at, last, Handle)
 		}
 	}
+}
+
+// isMention tells "@ annb92" from "@ home" and "@ 5pm".
+func (d *document) isMention(i int) bool {
+	t := d.at(i)
+	madeUp := t.kind == code && isASCIILetter(d.text[t.start]) || t.kind == word && t.ascii && !t.ordinary() && t.entry()&lexicon.Place == 0
+	return t.size() > 2 && !t.is(brand) && (madeUp || d.at(i+1).char == '_')
 }
 
 func (d *document) reportEmail(first, at, last int) {

@@ -73,14 +73,21 @@ func foldClass(ranges []rune) []rune {
 		}
 	}
 	var folded []rune
+	add := func(first, last rune) {
+		if end := len(folded) - 1; end > 0 && folded[end]+1 == first {
+			folded[end] = last
+		} else {
+			folded = append(folded, first, last)
+		}
+	}
 	for r, member := range ascii {
 		if member {
-			folded = append(folded, rune(r), rune(r))
+			add(rune(r), rune(r))
 		}
 	}
 	for pair := range slices.Chunk(ranges, 2) {
 		if pair[1] >= utf8.RuneSelf {
-			folded = append(folded, max(pair[0], utf8.RuneSelf), pair[1])
+			add(max(pair[0], utf8.RuneSelf), pair[1])
 		}
 	}
 	return folded

@@ -147,7 +147,7 @@ func (d *document) isSecret(first, last int, kind cue, tie link) bool {
 		return madeUp && len(text) >= 16-4*int(tie) && len(text) >= 6 || tie == assigned && len(text) >= 8 && t.entry() == 0
 	case codes+numbers+marks > 0:
 		return len(text) >= 6 || len(text) >= 3 && tie >= stated
-	case t.is(state) || len(text) < 4 || d.isLabel(last):
+	case t.is(state) && first == last || len(text) < 4 || d.isLabel(last):
 		return false
 	}
 	alone := d.at(last+1).gap >= line || d.at(last+1).isMark(`.,;"')&<`) || d.spells(last+1, "and", "but")
@@ -192,9 +192,9 @@ func (d *document) secretEnd(last int, kind cue, tie link) int {
 func (d *document) passphrase(first int, kind cue) (last int, found bool) {
 	common := 0
 	for last = first; last < first+maxRun && d.at(last).kind == word; last++ {
-		common += count(d.at(last).entry().Get(lexicon.Frequency) == 7 || d.at(last).is(state))
+		common += count(d.at(last).entry().Get(lexicon.Frequency) == 7)
 		if next := d.at(last + 1); next.gap >= line || next.char == '.' {
-			return last, kind&passwordLabel != 0 && last >= first+2 && 6*common < last-first
+			return last, kind&passwordLabel != 0 && last >= first+2 && 6*common < last-first && !d.at(last).is(state)
 		}
 	}
 	return 0, false

@@ -23,6 +23,9 @@ func (d *document) noteQuestions() {
 		if !asks && next.gap < line && t.char != '。' && (!t.isMark(".!") || next.gap == glued) {
 			continue
 		}
+		if asks && d.isLabel(i+1) && d.spells(i+1, "customer", "user", "patient", "member") {
+			next.cues = 0 // It names the speaker, and not what follows.
+		}
 		if wanted != 0 && (seen&request != 0 || asks && (next.gap >= line || d.isLabel(i+1))) {
 			d.markAnswer(i+1, wanted)
 		}

@@ -170,7 +170,7 @@ func (t *token) scanWord(text string) {
 		t.kind = code
 	}
 	switch {
-	case capitals == 0 && smalls == 0:
+	case capitals == 0 && smalls == 0, !t.ascii && unspaced(firstRune(text[t.start:])):
 		t.shape = caseless
 	case capitals == 0:
 		t.shape = lower

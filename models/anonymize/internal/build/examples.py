@@ -23,8 +23,8 @@ import faker.config
 from sources import UNSPACED, WORD, key, language_of, names, places, traditional, unaccented
 
 SOURCES, WORDS, TAUGHT = map(Path, sys.argv[1:])
-EXAMPLES = 600_000
-LANGUAGES = {"en": 34, "de": 9, "zh": 13, "ja": 3, "ko": 2, "es": 3, "fr": 3, "pt": 2.5, "it": 2.5, "id": 2, "ru": 2}
+EXAMPLES = 900_000
+LANGUAGES = {"en": 38, "de": 10, "zh": 12, "ja": 3, "ko": 2, "es": 3, "fr": 3, "pt": 2.5, "it": 2.5, "id": 2, "ru": 2}
 LANGUAGES |= dict.fromkeys("nl pl sv tr vi ar hi".split(), 1.2)
 # While a text is put together, a span is one of these marks, its text, and END.
 MARKS = {"\ue001": "PERSON", "\ue002": "ADDRESS", "\ue003": "POSTCODE", "\ue004": "FOUND", "\ue005": "UNSURE"}
@@ -59,7 +59,7 @@ for line in WORDS.read_text().splitlines():
 
 def may_be_name(language, word, entry):
     if UNSPACED.match(word):
-        return len(word) > 1 and (entry.personal > 0.6 if language == "zh" else word in listed_names(language))
+        return len(word) > 1 and (entry.personal > 0.5 if language == "zh" else word in listed_names(language))
     if entry.share >= 0:
         return entry.personal > 0.4 and entry.share > 0.5
     return entry.zipf < 5.3 and word in listed_names(language)
@@ -99,6 +99,12 @@ def noun(language):
     return word + ordinary(language, 0.6)().lower() * chance(0.15)
 
 
+@functools.cache
+def namelike(language):
+    """Returns common words that are used as names are, but mostly are not: Kaiser, Ehemann."""
+    return [capital(w) for w, e in lexicon[language].items() if 0.3 < e.personal < 0.9 and e.zipf > 3.3 and "g" not in e.lists]
+
+
 # People
 
 LATIN = [locale for locale, (given, _) in names().items() if sum(name.isascii() for name in given) > 0.3 * len(given)]
@@ -113,7 +119,7 @@ def locales(language):
 def used_as_names(language):
     """Draws words that running text uses as names, the common ones more often."""
     entries = lexicon[language].items()
-    return sampler({capital(w): 10 ** (e.zipf * 0.35) for w, e in entries if e.personal > 0.8 and (e.share > 0.7 or language == "zh")})
+    return sampler({capital(w): 10 ** (e.zipf * 0.3) * e.personal**2 for w, e in entries if e.personal > 0.6 and (e.share > 0.4 or language == "zh")})
 
 
 @functools.cache
@@ -122,6 +128,13 @@ def listed_name(locale, part):
     known, unspaced = lexicon[language_of(locale)], language_of(locale) in ("zh", "ja", "ko")
     own = [name for name in names()[locale][part] if (name[0] < "\u0250") == (locale in LATIN and not unspaced)] or names()[locale][part]
     return sampler({name: 10 ** (0.25 * min(4.5, known[key(name)].zipf if key(name) in known else 2)) for name in own})
+
+
+@functools.cache
+def wordlike(listed):
+    """Returns the English words that are also given names ("g") or surnames ("s")."""
+    entries = lexicon["en"].items()
+    return [capital(w) for w, e in entries if listed in e.lists and 3.5 < e.zipf < 5.6 and e.share < 0.6 and e.personal > 0.1 and len(w) > 2]
 
 
 def name_part(language, locale, part):
@@ -136,24 +149,26 @@ def name_part(language, locale, part):
 @functools.cache
 def chinese_parts():
     """Draws surnames, the characters of given names, and transcribed names, as the names in running text have them."""
-    people = [word for word, entry in lexicon["zh"].items() if entry.personal > 0.85 and len(word) > 1]
+    people = [word for word, entry in lexicon["zh"].items() if entry.personal > 0.8 and len(word) > 1]
     surnames = set(names()["zh_CN"][1])
     native = [word for word in people if word[0] in surnames and len(word) <= 3]
     initials = collections.Counter(word[0] for word in native)
     initials.update({name: 12 for name in sorted(surnames)})
-    transcribed = [word for word in people if word[0] not in surnames or len(word) > 3]
+    foreign = [word for word in people if word[0] not in surnames or len(word) > 3]
+    sounds = collections.Counter("".join(foreign))
+    transcribed = [word for word in foreign if min(sounds[character] for character in word) >= 12]
     return sampler(initials), sampler(collections.Counter("".join(word[1:] for word in native))), transcribed
 
 
 def chinese_name():
     surname, character, transcribed = chinese_parts()
-    if chance(0.5):
+    if chance(0.42):
         return surname() + character() + character() * chance(0.7)
-    if chance(0.3):
+    if chance(0.2):
         return used_as_names("zh")()
     if chance(0.1):
         return name_part("ja", "ja_JP", 1) + name_part("ja", "ja_JP", 0)
-    parts = (choice(transcribed) if chance(0.7) else choice(transcribed)[:2] + choice(transcribed)[-2:] for _ in range(choice([1, 2, 2, 2, 3])))
+    parts = (choice(transcribed) if chance(0.7) else choice(transcribed)[:2] + choice(transcribed)[-2:] for _ in range(choice([1, 1, 1, 2, 2, 3])))
     return "·".join(parts)
 
 
@@ -165,6 +180,10 @@ def person(language, kind):
     if language == "en" and own and chance(0.5):
         locale = choice(["en_US", "en_GB"])
     first, last = name_part(language, locale, 0), name_part(language, locale, 1)
+    if language == "en" and chance(0.04):  # Hope Stone
+        first, last = choice(wordlike("g")), last if chance(0.7) else choice(wordlike("s"))
+    if language != "vi" and kind == "name" and chance(0.06):
+        last = choice([choice(wordlike("s")), name_part(language, choice(LATIN), 1)]) if locale in LATIN else last
     if kind != "name":
         return first if kind == "first" else last
     if language in ("ja", "ko"):
@@ -173,10 +192,12 @@ def person(language, kind):
         return f"{first} {last}"
     second, other, initial = name_part(language, locale, 0), name_part(language, locale, 1), choice("ABCDEFGHIJKLMNOPRSTVW")
     particle = choice("van|van der|de|von|de la|da|dos|bin|al|el|di|le|ten|binti|del".split("|"))
+    prefix = choice(["Al-", "Al ", "Mc", "O'"])
     return choice([
         f"{first} {initial}. {last}", f"{first} {initial}. {last}", f"{first} {initial} {last}", f"{initial}. {last}", f"{first} {second} {last}",
         f"{first} {last} {other}", f"{first} {last}-{other}", f"{first}-{second} {last}", f"{first} {particle} {last}", f"{last} {first}",
-        f"{first} {last} {choice(['Jr.', 'II', 'III', 'Sr.'])}", f"{initial}.{second[0]}. {last}", f"{first} {initial}", f"{first} {choice(['Al-', 'Mc', 'O’'])}{last}",
+        f"{first} {last} {choice(['Jr.', 'II', 'III', 'Sr.'])}", f"{initial}.{second[0]}. {last}", f"{first} {initial}", f"{first} {prefix}{last}",
+        f"{last} {first[:3]}-{second[:3].lower()}", f"{first} {second} {particle} {last}", f"{first} {second} {last} {other}", f"{first}{last}",
     ])  # fmt: skip
 
 
@@ -210,7 +231,7 @@ def address_locale(language):
     own = [locale for locale in ADDRESS_LOCALES if language_of(locale) == language]
     if own and chance({"en": 0.3, "zh": 1, "ja": 1, "ko": 1}.get(language, 0.85)):
         return choice(own + ["en_US", "en_US", "en_GB"] * 2 * (language == "en"))
-    return choice(LATIN_ADDRESSES if chance(0.95) else ADDRESS_LOCALES)
+    return choice(LATIN_ADDRESSES if chance(0.97) else ["el_GR", "ru_RU"])
 
 
 def street(language, locale):
@@ -220,7 +241,15 @@ def street(language, locale):
     if chance(0.25):  # Faker knows few names of streets, and makes most of them of surnames.
         named = choice([town_name(locale), capital(ordinary("en", 0.5)()), person("en", "last"), expand("en", "$digits{th|nd|st|rd}")])
         kind = "Street|St|St.|Road|Rd|Avenue|Ave|Lane|Drive|Dr|Close|Way|Blvd|Court|Place|Terrace|Crescent|Square|Grove|Pkwy|Highway|Str."
-        text = expand("en", f"{{$digits|$number|$digits$letter|$digits/$digits}} {{|||N |W. |South |Old }}{named} {{{kind}}}")
+        kind += "|Gardens|Hill|Park|Row|Walk|Trail|Loop|Circle|Mews|Plaza|Heights|View|Ridge|Parade|Quay|Alley"
+        number = "{$digits|$number|$digits|$number|$digits$letter|$digits/$digits} " * chance(0.85)
+        text = expand("en", f"{number}{{||||N |W. |South |Old }}{named} {{{kind}}}")
+    elif chance(0.08):
+        text += choice([" St.", " Street", " Rd", " St"])
+    if language == "en" and chance(0.06):
+        text = expand("en", f"{{the corner of |the corner of |}}{text} and {choice(addresses(address_locale(language))[1]).strip('0123456789 ,')}")
+    if chance(0.03):
+        text = expand("en", "{$Word|$Word $Word} {House|Court|Tower|Apartments|Building|Villas}, ") + text
     if chance(0.04):
         text = expand("en", "{PO Box|P.O. Box|Postfach|Box|Postbus|Apartado} $number")
     if chance(0.12):
@@ -246,10 +275,11 @@ def address(language):
     town = town.upper() if chance(0.12) else town
     region, country = choice([expand("en", "$letter$letter{||$letter}"), town_name(locale)]), choice(countries)
     parts = choice([
+        [town_name(locale), town], [town, region], [town_name(locale), town, code],
         [town], [f"{code} {town}"], [f"{town} {code}"], [town, code], [town, f"{region} {code}"], [town, region, code], [f"{code} {town}", country],
         [town, f"{country} {code}"], [town, region, f"{country} {code}"], [town, region, country, code], [town, country], [region, f"{town} {code}"],
     ])  # fmt: skip
-    separator = choice([", ", ", ", "\n", "\n", "\n ", " "])
+    separator = choice([", ", ", ", "\n", "\n", "\n ", " ", choice(["\n> ", "\n* ", " - ", " / ", "\n\n", "\n>>> ", "\n# ", "\n?? ", "\n| "])])
     return street(language, locale) + "".join((separator if chance(0.8) else choice([", ", "\n", " ", "\n, "])) + part for part in parts)
 
 
@@ -283,13 +313,15 @@ for line in (Path(__file__).parent / "grammar.txt").read_text().splitlines():
         depths = itertools.accumulate((c == "{") - (c == "}") for c in line)
         line = "".join("\0" if c == "|" and depth == 0 else c for c, depth in zip(line, depths))
         rules.setdefault(rule, []).extend(line.replace("\\n", "\n").replace("\\t", "\t").split("\0"))
-grammar["en"]["clause"] = grammar["any"]["clause"] + ["$extra"] * 6 + ["$plain"] * 5
+for language in ("en", "de"):
+    grammar[language]["clause"] = grammar["any"]["clause"] + ["$extra"] * 9 + ["$plain"] * 5
 
 VALUES = {
     "name": lambda language: PERSON + person(language, "name") + END,
     "first": lambda language: PERSON + person(language, "first") + END,
     "last": lambda language: PERSON + person(language, "last") + END,
     "foreign": lambda _: PERSON + person("en", "name") + END,
+    "foreignword": lambda _: ordinary("en", 0.3)(),
     "address": lambda language: ADDRESS + address(language) + END,
     "street": lambda language: ADDRESS + street(language, address_locale(language)) + END,
     "postcode": lambda language: POSTCODE + choice(addresses(address_locale(language))[2]) + END,
@@ -300,6 +332,8 @@ VALUES = {
     "word": lambda language: ordinary(language, 0.6)(),
     "noun": noun,
     "words": words,
+    "namelike": lambda language: choice(namelike(language)),
+    "serial": lambda _: "".join(random.choices(choice(["0123456789", "0123456789abcdef", "0123456789ABCDEFGHKLMNPRSTVXZ"]), k=random.randint(4, 16))),
     "coinage": lambda _: capital(ordinary("en", 0.6)()[:6]) + choice("ify ly io ix ex tech soft ware hub base flow box ium a on".split()),
     "sentence": lambda language: sentence(language),
     "number": lambda _: str(random.randint(1, 10 ** random.randint(2, 5))),
@@ -341,6 +375,8 @@ def taught_sentence(language, text, people):
     def doubted(match):
         word = match[0]
         common = lexicon[language].get(key(word), Entry(0, 0, 1, ""))
+        if re.search(r"\b(the|an?|d(er|ie|as|en|em|es)|ein\w*) $", match.string[: match.start()], re.IGNORECASE):
+            return word
         return UNSURE + word + END if personal(word) > 0.6 and (word[0].isupper() or common.share > 0.8) else word
 
     pieces, read = [], 0
@@ -353,10 +389,18 @@ def taught_sentence(language, text, people):
     return "".join(pieces) + WORD.sub(doubted, text[read:])
 
 
-taught, with_people = collections.defaultdict(list), collections.defaultdict(list)
+# Few sentences name anyone, but many more have a place where a name could stand.
+STAND_INS = {
+    "en": re.compile(r"\b([Ss]?[Hh]e|him|[Hh]is)\b(?!')"),
+    "de": re.compile(r"\b([Ee]r|ih[nm]|[Mm]an|[Dd](ie|er) Kommission|[Dd]e[rnm] (Rat|Berichterstatter|Kommissar)|[Dd]as Parlament)\b"),
+}
+taught, with_people, with_stand_ins = (collections.defaultdict(list) for _ in range(3))
 for row in map(json.loads, TAUGHT.read_text().splitlines()):
-    text = taught_sentence(row["language"], row["text"], row["people"])
-    (with_people if PERSON in text else taught)[row["language"]].append(text)
+    if language := row["language"]:
+        text = taught_sentence(language, row["text"], row["people"])
+        (with_people if PERSON in text else taught)[language].append(text)
+        if language in STAND_INS and STAND_INS[language].search(text):
+            with_stand_ins[language].append(text)
 
 nameless = collections.defaultdict(list)
 for path in sorted(Path(django.__file__).parent.glob("**/locale/*/LC_MESSAGES/django.mo")):
@@ -369,8 +413,12 @@ TRANSLATED = [language for language, texts in nameless.items() if len(texts) > 5
 
 
 def sentence(language):
-    if with_people[language] and chance(0.3):
+    if with_stand_ins[language] and chance(0.2):
+        named = lambda match: expand(language, "{$name|$first|$last|$last}") + "'s" * (match[0].lower() == "his")
+        return STAND_INS[language].sub(named, choice(with_stand_ins[language]), count=1)
+    if with_people[language] and chance(0.22):
         text = choice(with_people[language])
+        text = re.sub(f"{UNSURE}?(Herrn?|Frau|Mr\\.?){END}? (?={PERSON})", "", text) if chance(0.6) else text
         renamed = lambda match: PERSON + person(language, "name" if " " in match[0] else choice(["first", "last"])) + END
         return re.sub(f"{PERSON}.*?{END}", renamed, text) if chance(0.6) else text
     if taught[language] and chance(0.75):
@@ -382,12 +430,14 @@ def sentence(language):
 
 def other_language():
     """Returns text in a language that the grammar lacks. A full name is a name there too, and little else is."""
-    if chance(0.5):
+    if chance(0.4):
         text = capital(words(choice([language for language in lexicon if language and lexicon[language]]), 2, 12))
     else:
         text = choice(nameless[choice(TRANSLATED) if chance(0.5) else "udhr"])
+    if chance(0.45):
+        return text.lower() if chance(0.5) else text.lower().strip(".?!")
     parts = text.split(" ")
-    if chance(0.2) and len(parts) > 2:
+    if chance(0.25) and len(parts) > 2:
         parts.insert(random.randint(1, len(parts)), expand("en", "{$name|$name|$name|$address|$city|$city|$brand|$figure|$figure|$taken}"))
     return " ".join(parts)
 
@@ -397,14 +447,14 @@ def restyled(language, text):
     if language == "zh":
         return traditional(text) if chance(0.12) else text
     style = random.random()
-    if style < 0.2:
+    if style < {"en": 0.2, "": 0}.get(language, 0.08):
         text = text.lower()
         text = re.sub(r"[.,!?](?= |$)", "", text) if chance(0.5) else text
-    elif style < 0.23:
+    elif 0.2 < style < 0.23:
         text = text.upper()
-    elif style < 0.25:
+    elif 0.23 < style < 0.25:
         text = re.sub(r"(?<= )\w", lambda match: match[0].upper(), text)
-    elif style < 0.31:
+    elif 0.25 < style < 0.31 and language == "en" or 0.29 < style < 0.3:
         text = re.sub(f"{PERSON}.*?{END}", lambda match: match[0].lower() if style < 0.29 else match[0].upper(), text)
     if chance(0.05) and max(text) < "\ue010":
         text = unaccented(text)
@@ -426,10 +476,9 @@ def example(text):
 draw_language = sampler(LANGUAGES)
 for _ in range(EXAMPLES):
     language = draw_language()
-    if chance(0.17):
+    if chance(0.2):
         language, text = "", other_language()
-        text = text.lower() if chance(0.3) else text
     else:
-        text = sentence(language) if chance(0.35) else expand(language, "$message")
+        text = sentence(language) if chance(0.45 if taught[language] else 0.3) else expand(language, "$message")
     if text.strip():
         print(json.dumps(example(restyled(language, text)), ensure_ascii=False))

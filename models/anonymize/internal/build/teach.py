@@ -1,5 +1,7 @@
 """Writes public running text as JSON Lines, with the people that spaCy's models find in it.
 
+The same models judge each of their own words in two neutral phrases, which have no language in the output.
+
 Usage: teach.py SOURCES > taught.jsonl
 """
 
@@ -10,11 +12,13 @@ import sys
 from pathlib import Path
 
 import spacy
+from spacy.tokens import Doc
 
 SOURCES = Path(sys.argv[1])
 CORPORA = SOURCES / "lib/nltk_data/corpora"
 PARLIAMENT = {"de": "german", "es": "spanish", "fr": "french", "it": "italian", "pt": "portuguese", "nl": "dutch"}
-TEACHERS = {"en": "en_core_web_lg", "de": "de_core_news_lg"}
+TEACHERS = {"en": "en_core_web_lg", "de": "de_core_news_lg", "zh": "zh_core_web_md"}
+PHRASES = {"en": ["a story about _ .", "I saw that _ was there"], "de": ["ein Bericht über _ .", "Auch _ war da"], "zh": ["关于 _ 的 消息", "_ 也 是"]}
 
 
 def untokenize(text):
@@ -32,11 +36,25 @@ def sentences(language):
             yield from path.read_text(errors="ignore").splitlines()
 
 
-for language in ["en", *PARLIAMENT]:
+def write(language, doc):
+    people = [[e.start_char, e.end_char] for e in doc.ents if e.label_ in ("PER", "PERSON")]
+    print(json.dumps({"language": language, "text": doc.text, "people": people}, ensure_ascii=False))
+
+
+for language in ["en", "zh", *PARLIAMENT]:
     name = TEACHERS.get(language, "xx_ent_wiki_sm")
     teacher = spacy.load(next(SOURCES.glob(f"{name}/{name}-*")), enable=["ner"])
-    texts = sorted({untokenize(text.strip()) for text in sentences(language) if 8 < len(text) < 260})
-    random.Random(1).shuffle(texts)
-    for doc in teacher.pipe(texts[: {"en": None, "de": 12000}.get(language, 5000)], batch_size=200):
-        people = [[e.start_char, e.end_char] for e in doc.ents if e.label_ in ("PER", "PERSON")]
-        print(json.dumps({"language": language, "text": doc.text, "people": people}, ensure_ascii=False))
+    if language in PHRASES:
+        words = [teacher.vocab.strings[word] for word in teacher.vocab.vectors.key2row]
+        if language == "zh":
+            words = [word for word in words if re.fullmatch("[\u4e00-\u9fff]{2,6}", word)][:130_000]
+        else:
+            words = [word for word in words[:80_000] if word.isalpha() and word.istitle()]
+        phrases = (Doc(teacher.vocab, phrase.replace("_", word).split()) for word in words for phrase in PHRASES[language])
+        for doc in teacher.pipe(phrases, batch_size=1000):
+            write("", doc)
+    if language != "zh":
+        texts = sorted({untokenize(text.strip()) for text in sentences(language) if 8 < len(text) < 260})
+        random.Random(1).shuffle(texts)
+        for doc in teacher.pipe(texts[: {"en": None, "de": 16000}.get(language, 5000)], batch_size=200):
+            write(language, doc)

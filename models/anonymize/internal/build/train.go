@@ -12,13 +12,13 @@ import (
 )
 
 const (
-	epochs       = 4
+	epochs       = 3
 	batchSize    = 48 // examples
 	learningRate = 0.004
 
 	// The examples' names come from the lexicon's own sources, and real ones often do not. So training hides this share
 	// of names from the lexicon, and of the others from its lists.
-	unknownNames, unlistedNames = 0.08, 0.3
+	unknownNames, unlistedNames = 0.1, 0.3
 	unknownWords                = 0.015
 	withoutEmbedding            = 0.15
 )
@@ -39,17 +39,22 @@ type trainer struct {
 // moments is what Adam keeps beside a matrix of weights.
 type moments struct{ gradient, mean, square kernels.Matrix }
 
-// train returns the content of network.bin.
-func train(table lexicon.Table, examples []example) ([]byte, error) {
-	words := chooseVocabulary(table, examples)
+func newTrainer(table lexicon.Table, words []uint64) *trainer {
 	t := &trainer{reader: tagger.Reader{Words: table}, random: rand.New(rand.NewPCG(1, 1)), touched: map[int32]bool{}}
 	t.network.Vocabulary = map[uint64]int32{}
 	for i, hash := range words {
 		t.network.Vocabulary[hash] = int32(tagger.VocabularyRows + i)
 	}
-	t.network.Embeddings, t.embeddings = t.newWeights(tagger.VocabularyRows+len(words), 0.03)
-	t.network.Dense, t.dense = t.newWeights(tagger.DenseRows, 0.1)
+	t.network.Embeddings, t.embeddings = t.newWeights(tagger.VocabularyRows+len(words), tagger.Width, 0.03)
+	t.network.Dense, t.dense = t.newWeights(tagger.DenseRows, tagger.Hidden, 0.08)
 	t.network.Pack()
+	return t
+}
+
+// train returns the content of network.bin.
+func train(table lexicon.Table, examples []example) ([]byte, error) {
+	words := chooseVocabulary(table, examples)
+	t := newTrainer(table, words)
 	for epoch := range epochs {
 		t.random.Shuffle(len(examples), func(i, j int) { examples[i], examples[j] = examples[j], examples[i] })
 		loss := 0.0
@@ -74,8 +79,8 @@ func train(table lexicon.Table, examples []example) ([]byte, error) {
 	return out, err
 }
 
-func (t *trainer) newWeights(rows int, deviation float64) (kernels.Matrix, moments) {
-	zeros := func() kernels.Matrix { return kernels.NewMatrix(rows, tagger.Width) }
+func (t *trainer) newWeights(rows, cols int, deviation float64) (kernels.Matrix, moments) {
+	zeros := func() kernels.Matrix { return kernels.NewMatrix(rows, cols) }
 	weights := zeros()
 	for i := range weights.Data {
 		weights.Data[i] = float32(t.random.NormFloat64() * deviation)
@@ -142,15 +147,18 @@ func (t *trainer) backward() {
 	add := func(c kernels.Matrix, a, b kernels.Operand) { t.multiplier.Product(c, a, b, kernels.Full, true) }
 	t.stateGrads.Resize(p.States[0].Rows, tagger.Width)
 	clear(t.stateGrads.Data)
-	add(tagger.Output(gradient), tagger.Shifted(p.States[len(tagger.Dilations)], 0).T(), p.Scores.N())
-	add(tagger.Shifted(t.stateGrads, 0), p.Scores.N(), tagger.Output(weights).T())
+	add(tagger.Output(gradient).ColRange(0, int(tagger.Labels)), tagger.Shifted(p.States[len(tagger.Dilations)], 0).T(), p.Scores.N())
+	add(tagger.Shifted(t.stateGrads, 0), p.Scores.N(), tagger.Output(weights).ColRange(0, int(tagger.Labels)).T())
 	for layer := len(tagger.Dilations) - 1; layer >= 0; layer-- {
 		sums := p.Sums[layer]
-		t.sumsGrads.Resize(sums.Rows, tagger.Width)
+		t.sumsGrads.Resize(sums.Rows, tagger.Hidden)
 		clear(t.sumsGrads.Data)
-		kernels.AddWherePositive(t.sumsGrads.Data, t.stateGrads.Data[tagger.Margin*tagger.Width:][:len(sums.Data)], sums.Data)
 		for i := range sums.Rows {
-			kernels.Axpy(1, t.sumsGrads.Row(i), tagger.Bias(gradient, layer))
+			row, state := t.sumsGrads.Row(i), t.stateGrads.Row(tagger.Margin+i)
+			kernels.AddWherePositive(row[:tagger.Width], state, sums.Row(i)[:tagger.Width])
+			kernels.AddWherePositive(row[tagger.Width:], state, sums.Row(i)[tagger.Width:])
+			kernels.Affine(row[tagger.Width:], -1, 0)
+			kernels.Axpy(1, row, tagger.Bias(gradient, layer))
 		}
 		for tap := range tagger.Taps {
 			by := (tap - 1) * tagger.Dilations[layer]

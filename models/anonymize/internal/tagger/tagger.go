@@ -1,7 +1,7 @@
 // Package tagger finds people's names and postal addresses, which have no format, with a small trained network.
 //
 // A token is the sum of embeddings of its shape, of what the lexicon knows of it and, if it is common, of the word
-// itself. Four dilated convolutions then see eight tokens to either side, as in Strubell et al. 2017, "Fast and Accurate
+// itself. Three dilated convolutions then see seven tokens to either side, as in Strubell et al. 2017, "Fast and Accurate
 // Entity Recognition with Iterated Dilated Convolutions". ../build/run.sh trains it.
 package tagger
 
@@ -36,7 +36,7 @@ const (
 	probable, sure = 0.2, 0.55
 
 	chunk = 512 // tokens in one pass
-	reach = 8   // tokens: the sum of the dilations
+	reach = 7   // tokens: the sum of the dilations
 )
 
 //go:embed network.bin

@@ -19,6 +19,7 @@ const (
 	character // of Chinese, Japanese or Korean, which are read a character at a time
 	mark
 	found  // by a rule
+	serial // a long run of letters and digits
 	year   // four digits that could be one
 	digits // and after it a shape for each further length
 	shapes = digits + 7
@@ -72,10 +73,27 @@ func appendTokens(tokens []Token, text string, from, to int, before gap) ([]Toke
 		case isLetter(r):
 			t.readWord(text)
 		}
-		tokens, from, before = append(tokens, t), t.End, glued
+		tokens, from, before = joinSerial(append(tokens, t)), t.End, glued
 	}
 	return tokens, before
 }
+
+// joinSerial makes one token of the last ones if they are a code such as 7f3a9c12, whose parts mean nothing.
+func joinSerial(tokens []Token) []Token {
+	const fewestParts = 4 // K1P and SW1A are parts of postcodes.
+	last := len(tokens) - 1
+	first := last
+	for first > 0 && tokens[first].gap == glued && tokens[first].inSerial() && tokens[first-1].inSerial() {
+		first--
+	}
+	if last-first+1 < fewestParts && (first == last || tokens[first].shape != serial) {
+		return tokens
+	}
+	tokens[first].End, tokens[first].Hash, tokens[first].shape = tokens[last].End, lexicon.Seed, serial
+	return tokens[:first+1]
+}
+
+func (t *Token) inSerial() bool { return t.shape < caseless || t.shape >= serial }
 
 func isCharacter(r rune) bool {
 	return r >= 0x3041 && (r <= 0x30FF && r != '・' || r >= 0x3400 && r <= 0x9FFF || r >= 0xAC00 && r <= 0xD7AF)
