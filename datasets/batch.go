@@ -1,9 +1,9 @@
 package datasets
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -11,18 +11,17 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 
+	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
 // Batch is a run of rows. It never changes, and is safe to keep and to share between goroutines.
 type Batch struct {
-	table    *table
-	name     string // of the file that the rows came from
-	fields   []arrow.Field
-	columns  []arrow.Array
-	length   int
-	rows     []int // the rows' numbers, or nil if they count up from firstRow
-	firstRow int
+	table  *table
+	name   string // of the file that the rows came from
+	fields []arrow.Field
+	chunk  tabular.Chunk
 }
 
 // Span marks part of a text, in code points, End exclusive.
@@ -34,15 +33,15 @@ type Span struct {
 }
 
 // Len returns the number of rows.
-func (b *Batch) Len() int { return b.length }
+func (b *Batch) Len() int { return b.chunk.Length }
 
 // Row returns the number under which a user finds row i: as a spreadsheet shows it for CSV, TSV and xlsx,
 // where the header is row 1, and otherwise counted from 1. Each part of a folder counts afresh.
 func (b *Batch) Row(i int) int {
-	if b.rows == nil {
-		return b.firstRow + i
+	if b.chunk.Rows == nil {
+		return b.chunk.FirstRow + i
 	}
-	return b.rows[i]
+	return b.chunk.Rows[i]
 }
 
 // Where names a cell for a message: `tickets.csv, row 7, column "label"`.
@@ -52,12 +51,21 @@ func (b *Batch) Where(i int, column Column) string {
 
 // Strings returns a column of any type as text, with "" for null. Text stays as typed; lists and objects become JSON.
 // The slice is the caller's. The strings share the batch's memory: clone the few that should outlive many batches.
-func (b *Batch) Strings(column Column) []string { return texts(b.fields[column], b.columns[column]) }
+func (b *Batch) Strings(column Column) []string {
+	return cells.Texts(b.fields[column], b.values(column))
+}
 
-// Lists returns each row's items, trimmed and with no empty ones. It reads a list column, a JSON or Python list,
+func (b *Batch) values(column Column) arrow.Array {
+	if b.chunk.Columns[column] == nil {
+		panic(fmt.Sprintf("datasets: the column %q is not among those that the table was opened for", b.fields[column].Name))
+	}
+	return b.chunk.Columns[column]
+}
+
+// Lists returns each row's items, trimmed and with no empty ones. It reads a list column, a list as JSON, Python or a database writes it,
 // or text whose items are joined by separator ("" means "|").
 func (b *Batch) Lists(column Column, separator string) [][]string {
-	lists := make([][]string, b.length)
+	lists := make([][]string, b.Len())
 	for i, text := range b.Strings(column) {
 		lists[i] = SplitList(text, separator)
 	}
@@ -65,61 +73,15 @@ func (b *Batch) Lists(column Column, separator string) [][]string {
 }
 
 // SplitList is Batch.Lists for one cell.
-func SplitList(text, separator string) []string {
-	items, isList := parseList(strings.TrimSpace(text))
-	if !isList {
-		items = strings.Split(text, cmp.Or(separator, "|"))
-	}
-	kept := items[:0]
-	for _, item := range items {
-		if item = strings.TrimSpace(item); item != "" {
-			kept = append(kept, item)
-		}
-	}
-	if len(kept) == 0 {
-		return nil
-	}
-	return kept
-}
+func SplitList(text, separator string) []string { return cells.SplitList(text, separator) }
 
-// parseList reads ["a", "b"], and the ['a', 'b'] that pandas and ClickHouse write into CSV.
-func parseList(text string) (items []string, ok bool) {
-	if !strings.HasPrefix(text, "[") || !strings.HasSuffix(text, "]") {
-		return nil, false
-	}
-	var values []json.RawMessage
-	if json.Unmarshal([]byte(text), &values) == nil {
-		for _, value := range values {
-			items = append(items, JSONText(string(value)))
-		}
-		return items, true
-	}
-	for rest := text[1 : len(text)-1]; ; {
-		if rest = strings.TrimLeft(rest, ", \n"); rest == "" {
-			return items, true
-		}
-		quote := rest[0]
-		if quote != '\'' && quote != '"' {
-			return nil, false
-		}
-		var item []byte
-		for rest = rest[1:]; rest != "" && rest[0] != quote; rest = rest[1:] {
-			if rest[0] == '\\' && len(rest) > 1 {
-				rest = rest[1:]
-			}
-			item = append(item, rest[0])
-		}
-		if rest == "" {
-			return nil, false
-		}
-		items, rest = append(items, string(item)), rest[1:]
-	}
-}
+// JSONText returns the content of a JSON string, "" for null, and any other value as it is spelled.
+func JSONText(raw string) string { return cells.JSONText(raw) }
 
 // Spans reads a column of [{"start": 0, "end": 4, "label": "PERSON"}] or [[0, 4, "PERSON"]], as JSON or as Arrow
 // lists. A blank cell has no spans. Whether they lie inside their text is for the caller to check.
 func (b *Batch) Spans(column Column) ([][]Span, error) {
-	spans := make([][]Span, b.length)
+	spans := make([][]Span, b.Len())
 	for i, text := range b.Strings(column) {
 		var ok bool
 		if spans[i], ok = parseSpans(text); !ok {
@@ -171,14 +133,14 @@ func offset(number json.Number) int {
 }
 
 func (b *Batch) checkCellSizes() error {
-	for column, values := range b.columns {
-		if values.Data().SizeInBytes() <= MaxCellBytes {
+	for column, values := range b.chunk.Columns {
+		if values == nil || values.Data().SizeInBytes() <= tabular.MaxCellBytes {
 			continue
 		}
 		if text, ok := values.(array.StringLike); ok {
-			for i := range b.length {
-				if len(text.Value(i)) > MaxCellBytes {
-					return usererr.New("%s is larger than the limit of %d MiB", b.Where(i, Column(column)), MaxCellBytes>>20).
+			for i := range b.Len() {
+				if len(text.Value(i)) > tabular.MaxCellBytes {
+					return usererr.New("%s is larger than the limit of %d MiB", b.Where(i, Column(column)), tabular.MaxCellBytes>>20).
 						Then("shorten the cell, or leave the row out")
 				}
 			}
@@ -188,14 +150,14 @@ func (b *Batch) checkCellSizes() error {
 }
 
 // badValue describes a cell that is not what its column should hold. It quotes only a short value made of digits and
-// their punctuation, which cannot be free text.
+// their punctuation, which cannot be free text. Of any other it shows the shape.
 func (b *Batch) badValue(i int, column Column, value, problem string) *usererr.Error {
 	const longest = 24
-	if isTotal([]byte(cellText(b.columns[0], i))) {
+	if slices.Contains(b.chunk.Totals, b.Row(i)) {
 		problem += ", in what looks like a row of totals that should be deleted"
 	}
 	if utf8.RuneCountInString(value) <= longest && strings.Trim(value, "0123456789.,:/- ") == "" && strings.ContainsAny(value, ".,/") {
 		return usererr.New("%s: %q %s", b.Where(i, column), value, problem)
 	}
-	return usererr.New("%s %s", b.Where(i, column), problem)
+	return usererr.New("%s %s (its shape: %q)", b.Where(i, column), problem, cells.Shape(value))
 }

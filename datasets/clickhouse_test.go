@@ -1,6 +1,7 @@
 package datasets
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -44,6 +45,8 @@ func score(t testing.TB, source Source, table, answer string) error {
 	return writer.Commit()
 }
 
+func quoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "\\`") + "`" }
+
 func createTickets(t testing.TB, server *clickhousetest.Server, rows int) Source {
 	server.Exec(t, "CREATE TABLE tickets (id UInt64, text String, at DateTime) ENGINE = MergeTree() ORDER BY id",
 		fmt.Sprintf("INSERT INTO tickets SELECT number, concat('where is my order ', toString(cityHash64(number))), toDateTime(1767225600 + number) FROM numbers(%d)", rows))
@@ -65,6 +68,11 @@ func TestClickHouse(t *testing.T) {
 			{"explains errors", testClickHouseErrors},
 			{"appends a log", testAppend},
 			{"speaks TLS", testTLS},
+			{"leaves an account's settings alone", testSettings},
+			{"reads no superseded rows", testSupersededRows},
+			{"keeps binary ids", testBinaryIDs},
+			{"refuses to starve a view", testViews},
+			{"selects only the needed columns", testOnlyNeededColumns},
 		} {
 			t.Run(test.name, func(t *testing.T) { test.run(t, server) })
 		}
@@ -86,6 +94,7 @@ func testReadsTypes(t *testing.T, server *clickhousetest.Server) {
 		{"toDate('2026-01-31')", "2026-01-31"},
 		{"toDateTime(1767225600, 'Asia/Tokyo')", "2026-01-01T00:00:00Z"},
 		{"['a,b', 'c']", `["a,b","c"]`},
+		{"[toDateTime(1767225600, 'Asia/Tokyo')]", `["2026-01-01T00:00:00Z"]`},
 		{"[1, NULL]", `["1",""]`},
 	}
 	if server.Modern {
@@ -94,13 +103,15 @@ func testReadsTypes(t *testing.T, server *clickhousetest.Server) {
 			{"CAST(['x'] AS Array(LowCardinality(String)))", `["x"]`},
 			{"toDateTime64('2026-01-01 09:00:00.125', 3, 'Asia/Tokyo')", "2026-01-01T00:00:00.125Z"},
 			{"true", "true"},
+			{"CAST(toDateTime(1767225600) AS SimpleAggregateFunction(max, DateTime('Asia/Tokyo')))", "2026-01-01T00:00:00Z"},
+			{"toIntervalMinute(5)", "5 minutes"},
 			{"CAST([(0, 4, 'A')] AS Array(Tuple(start Int32, end Int32, label String)))", `[{"start":0,"end":4,"label":"A"}]`},
 		}...)
 	}
 	var expressions, header, want []string
 	for i, c := range cases {
 		name := fmt.Sprintf("odd `name` %%s ? %d", i)
-		expressions, header, want = append(expressions, c[0]+" AS "+quoteName(name)), append(header, name), append(want, c[1])
+		expressions, header, want = append(expressions, c[0]+" AS "+quoted(name)), append(header, name), append(want, c[1])
 	}
 	source := Source{Path: "clickhouse:SELECT " + strings.Join(expressions, ", ") + " -- a comment"}
 	equal(t, mustRead(t, source), [][]string{header, want})
@@ -121,7 +132,7 @@ func testWritesTypes(t *testing.T, server *clickhousetest.Server) {
 	must.Succeed(t, writeTable(t, destination, ids))
 	must.Succeed(t, writeTable(t, destination, ids, Text(name, []string{text, ""}), Number("number", []float64{0.5, math.NaN()}), Bool("flag", []bool{true, false}),
 		Time("at", []time.Time{time.Unix(1767225600, 0), {}}), SpanList("spans", [][]Span{{{Start: 0, End: 1, Label: "A"}}, nil})))
-	equal(t, server.Rows(t, "SELECT id, "+quoteName(name)+", number, toUInt8(flag), toUInt32(at), spans FROM typed ORDER BY id"), [][]string{
+	equal(t, server.Rows(t, "SELECT id, "+quoted(name)+", number, toUInt8(flag), toUInt32(at), spans FROM typed ORDER BY id"), [][]string{
 		{"007", text, "0.5", "1", "1767225600", `[{"start":0,"end":1,"label":"A"}]`},
 		{"008", "", "NULL", "0", "NULL", "[]"},
 	})
@@ -166,7 +177,7 @@ func testOwnership(t *testing.T, server *clickhousetest.Server) {
 	equal(t, server.Rows(t, "SELECT count() FROM tickets"), [][]string{{"20000"}})
 	equal(t, mustRead(t, Source{Path: "clickhouse:SELECT value FROM system.settings WHERE name = 'readonly'"})[1], []string{"2"})
 
-	abandoned, lookalike := stagingPrefix+"1000_"+strings.Repeat("A", 26), stagingPrefix+"1000_mine"
+	abandoned, lookalike := "sluice_staging_1000_"+strings.Repeat("A", 26), "sluice_staging_1000_mine"
 	must.Succeed(t, score(t, one, "clickhouse:shared", "a"))
 	server.Exec(t, "INSERT INTO shared (id, predicted) SELECT 2, 'by hand'", "CREATE TABLE "+abandoned+" AS shared", "CREATE TABLE "+lookalike+" AS shared")
 	must.Succeed(t, score(t, one, "clickhouse:shared", "b"))
@@ -236,12 +247,61 @@ func testTLS(t *testing.T, server *clickhousetest.Server) {
 	equal(t, mustRead(t, source), [][]string{{"one"}, {"1"}})
 }
 
-func TestReadOnlyAccountReadsAndCannotWrite(t *testing.T) {
-	server := clickhousetest.Native(t)
-	source := createTickets(t, server, 3)
+func testSettings(t *testing.T, server *clickhousetest.Server) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour) // as in a step
+	defer cancel()
+	limit := func() string {
+		reader, err := Open(ctx, Source{Path: "clickhouse:SELECT value FROM system.settings WHERE name = 'max_execution_time'"})
+		must.Succeed(t, err)
+		defer reader.Close()
+		return must.Get(reader.Next()).Strings(0)[0]
+	}
+	equal(t, limit(), "0")
+	if !strings.Contains(server.DSN, clickhousetest.Password) { // An outside server has no such account.
+		return
+	}
 	t.Setenv(ClickHouseVariable, strings.Replace(server.DSN, "default:", "reader:", 1))
-	equal(t, len(mustRead(t, source)), 4)
+	equal(t, limit(), "600")
+	source := Source{Path: "clickhouse:tickets"}
+	equal(t, len(mustRead(t, source)), 20001)
 	refused(t, score(t, source, "clickhouse:scored", "a"), "rights")
+}
+
+func testSupersededRows(t *testing.T, server *clickhousetest.Server) {
+	for table, engine := range map[string]string{"replacing": "ReplacingMergeTree()", "collapsing": "CollapsingMergeTree(sign)", "plain": "MergeTree()"} {
+		server.Exec(t, "CREATE TABLE "+table+" (id UInt8, label String, sign Int8) ENGINE = "+engine+" ORDER BY id", "SYSTEM STOP MERGES",
+			"INSERT INTO "+table+" SELECT 1, 'old', 1", "INSERT INTO "+table+" SELECT 1, 'old', -1", "INSERT INTO "+table+" SELECT 1, 'new', 1",
+			"CREATE TABLE merge_"+table+" AS "+table+" ENGINE = Merge(currentDatabase(), '^"+table+"$')")
+		equal(t, server.Rows(t, "SELECT count() FROM "+table), [][]string{{"3"}})
+	}
+	server.Exec(t, "CREATE MATERIALIZED VIEW latest TO replacing AS SELECT * FROM plain", "CREATE MATERIALIZED VIEW every TO plain AS SELECT * FROM collapsing")
+	for _, table := range []string{"replacing", "collapsing", "merge_replacing", "latest"} {
+		equal(t, mustRead(t, Source{Path: "clickhouse:" + table}, Named("label"))[1:], [][]string{{"new"}})
+	}
+	for _, table := range []string{"plain", "merge_plain", "every"} {
+		equal(t, len(mustRead(t, Source{Path: "clickhouse:" + table})), 4)
+	}
+	server.Exec(t, "SYSTEM START MERGES")
+}
+
+func testBinaryIDs(t *testing.T, server *clickhousetest.Server) {
+	source := Source{Path: "clickhouse:SELECT toFixedString(unhex('FF0100'), 3) AS id, unhex('FE') AS key, 'café' AS text"}
+	equal(t, written(t, "jsonl", KeepAll(firstBatch(t, source))), `{"id":"ff0100","key":"fe","text":"café"}`+"\n")
+	must.Succeed(t, score(t, source, "clickhouse:by_bytes", "a"))
+	equal(t, server.Rows(t, "SELECT hex(id) FROM by_bytes"), [][]string{{"FF0100"}})
+}
+
+func testViews(t *testing.T, server *clickhousetest.Server) {
+	one := Source{Path: "clickhouse:SELECT toUInt64(1) AS id"}
+	must.Succeed(t, score(t, one, "clickhouse:watched", "a"))
+	server.Exec(t, "CREATE MATERIALIZED VIEW tally ENGINE = Memory AS SELECT predicted FROM watched")
+	refused(t, score(t, one, "clickhouse:watched", "b"), "materialized view tally")
+	equal(t, server.Rows(t, "SELECT predicted FROM watched"), [][]string{{"a"}})
+}
+
+func testOnlyNeededColumns(t *testing.T, _ *clickhousetest.Server) {
+	source := Source{Path: "clickhouse:SELECT id, toInt32(text) AS failing, at FROM tickets WHERE id = 1"}
+	equal(t, mustRead(t, source, Named("ID"), Times()), [][]string{{"id", "failing", "at"}, {"1", "2026-01-01T00:00:01Z"}})
 }
 
 // A query that fails after status 200 ends its response in good order, with or without the server's reason.

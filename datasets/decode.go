@@ -49,8 +49,3 @@ func decodeText(raw io.Reader, encoding string) (io.Reader, error) {
 	}
 	return transform.NewReader(raw, unicode.BOMOverride(decoder)), nil
 }
-
-func notUTF8(name string, row int) error {
-	return usererr.New("%s, row %d is not UTF-8 text", name, row).
-		Then("name the file's encoding, such as --encoding windows-1252, --encoding gbk or --encoding utf-16le")
-}

@@ -11,6 +11,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/columnar"
 	"github.com/sluiceml/sluice/models/bundle"
 )
 
@@ -57,7 +59,7 @@ type ExampleWriter struct {
 // NewExampleWriter starts a file of examples.
 func NewExampleWriter(w io.Writer) (*ExampleWriter, error) {
 	sum := newSummingWriter(w)
-	file, err := ipc.NewFileWriter(&positionWriter{out: sum}, ipc.WithSchema(examplesSchema()))
+	file, err := ipc.NewFileWriter(&columnar.PositionWriter{Out: sum}, ipc.WithSchema(examplesSchema()))
 	return &ExampleWriter{file: file, sum: sum}, err
 }
 
@@ -88,7 +90,7 @@ func appendStrings(list *array.ListBuilder, values []string) {
 // Close finishes the file. It does not close the writer underneath.
 func (w *ExampleWriter) Close() error { return errors.Join(w.file.Close(), w.sum.finish()) }
 
-// ExampleFile reads what an ExampleWriter wrote. A damaged or newer file gives bundle.ErrCorrupt or bundle.ErrNewer.
+// ExampleFile reads what an ExampleWriter wrote. A tabular.Damaged or newer file gives bundle.ErrCorrupt or bundle.ErrNewer.
 type ExampleFile struct {
 	file   *os.File
 	reader *ipc.FileReader
@@ -106,7 +108,7 @@ func OpenExamples(file *os.File) (examples *ExampleFile, err error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := ipc.NewFileReader(content, ipc.WithAllocator(boundedAllocator{memory.DefaultAllocator}))
+	reader, err := ipc.NewFileReader(content, ipc.WithAllocator(cells.Heap))
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", bundle.ErrCorrupt, err)
 	}

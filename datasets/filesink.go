@@ -10,45 +10,43 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/disk"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
-// encoder writes one format.
-type encoder interface {
-	write(columns []outputColumn) error
-	finish() error
-}
-
 // fileSink writes to a file or to standard output.
 type fileSink struct {
 	name    string
-	encoder encoder
+	format  *format
+	encoder tabular.Encoder
+	out     io.Writer
 	zip     *gzip.Writer     // nil unless the name ends in .gz
 	file    *atomicfile.File // nil for a stream
 	device  *os.File         // nil unless the path is a pipe or a device
 }
 
-func (d Destination) checkFile() (format, error) {
+func (d Destination) checkFile() (*format, error) {
 	kind, err := formatOf(d.Path, d.Format)
 	switch {
 	case err != nil:
-		return "", err
+		return nil, err
 	case d.Path == "":
-		return "", usererr.New("no output was named").Then("give --out a file, - for standard output, or clickhouse:TABLE")
+		return nil, usererr.New("no output was named").Then("give --out a file, - for standard output, or clickhouse:TABLE")
 	case d.Append:
-		return "", usererr.New("rows cannot be appended to %s", d.Path).Then("name a table as clickhouse:TABLE")
+		return nil, usererr.New("rows cannot be appended to %s", d.Path).Then("name a table as clickhouse:TABLE")
 	case d.Path == standardStream || isDevice(d.Path):
-		return cmp.Or(kind, formatCSV), nil
+		return cmp.Or(kind, formats[0]), nil
 	case isFolder(d.Path):
-		return "", usererr.New("the output %s is a folder", d.Path).Then("give --out the name of a file")
-	case kind == "":
-		return "", usererr.New("the name %s does not tell a format", d.Path).Then("end it in one of %s", formatNames)
+		return nil, usererr.New("the output %s is a folder", d.Path).Then("give --out the name of a file")
+	case kind == nil:
+		return nil, usererr.New("the name %s does not tell a format", d.Path).Then("end it in one of %s", formatNames())
 	case !isFolder(filepath.Dir(d.Path)):
-		return "", usererr.New("the folder of %s does not exist", d.Path).Then("create it, or give --out another path")
+		return nil, usererr.New("the folder of %s does not exist", d.Path).Then("create it, or give --out another path")
 	case d.overwritesInput():
-		return "", usererr.New("writing %s would change the input, %s", d.Path, d.Input).Then("give --out another path")
+		return nil, usererr.New("writing %s would change the input, %s", d.Path, d.Input).Then("give --out another path")
 	}
 	return kind, nil
 }
@@ -77,7 +75,7 @@ func isDevice(path string) bool {
 	return err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }
 
-func createFile(_ context.Context, d Destination) (sink, error) {
+func createFile(d Destination) (*fileSink, error) {
 	kind, err := d.checkFile()
 	if err != nil {
 		return nil, err
@@ -104,29 +102,21 @@ func createFile(_ context.Context, d Destination) (sink, error) {
 		s.zip = gzip.NewWriter(out)
 		out = s.zip
 	}
-	s.encoder = newEncoder(kind, out, d.ID)
+	s.format, s.out, s.encoder = kind, out, kind.newEncoder(out, d.ID)
 	return s, nil
 }
 
-func newEncoder(kind format, out io.Writer, id string) encoder {
-	switch kind {
-	case formatJSONL:
-		return &jsonEncoder{out: out}
-	case formatParquet, formatArrow:
-		return &columnarEncoder{out: positionWriter{out: out}, kind: kind}
-	case formatExcel:
-		return &excelEncoder{out: out}
-	case formatLines:
-		return &linesEncoder{out: out}
-	default:
-		return &delimitedEncoder{out: out, delimiter: kind.delimiter(), id: id}
+func (s *fileSink) Write(columns []tabular.Column) error {
+	for i, column := range columns {
+		if cells.Bytes.Of(column.Field) {
+			columns[i].Values = cells.HexWhereBinary(column.Values)
+		}
 	}
+	return s.explain(s.encoder.Write(columns))
 }
 
-func (s *fileSink) write(columns []outputColumn) error { return s.explain(s.encoder.write(columns)) }
-
-func (s *fileSink) commit() error {
-	err := s.encoder.finish()
+func (s *fileSink) Commit() error {
+	err := s.encoder.Finish()
 	if err == nil && s.zip != nil {
 		err = s.zip.Close()
 	}
@@ -136,7 +126,7 @@ func (s *fileSink) commit() error {
 	return s.explain(err)
 }
 
-func (s *fileSink) abort() {
+func (s *fileSink) Abort() {
 	if closer, ok := s.encoder.(io.Closer); ok {
 		_ = closer.Close() // It only removes scratch files.
 	}
@@ -156,4 +146,19 @@ func (s *fileSink) explain(err error) error {
 		return err
 	}
 	return fmt.Errorf("cannot write %s: %w", s.name, withoutPath(err))
+}
+
+// WriteFile writes a file that is not a table under a table's rules: whole or not at all, never over the input,
+// zipped if its name says so, and to standard output for "-". Any name will do.
+func WriteFile(_ context.Context, destination Destination, write func(io.Writer) error) error {
+	destination.Format = "txt"
+	file, err := createFile(destination)
+	if err != nil {
+		return err
+	}
+	defer file.Abort()
+	if err := write(file.out); err != nil {
+		return file.explain(err)
+	}
+	return file.Commit()
 }

@@ -4,17 +4,15 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"sync/atomic"
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -48,10 +46,10 @@ func openInput(path string) (*input, error) {
 		return nil, err
 	}
 	in.Reader = bufio.NewReaderSize(countingReader{raw, &in.consumed}, 1<<16)
-	if string(in.head(2)) == "\x1f\x8b" {
+	if string(in.Head(2)) == "\x1f\x8b" {
 		unzipped, err := gzip.NewReader(in.Reader)
 		if err != nil {
-			return nil, errors.Join(damaged(in.name, "gzip", err), in.Close())
+			return nil, errors.Join(tabular.Damaged(in.name, "gzip", err), in.Close())
 		}
 		in.Reader, in.random = bufio.NewReaderSize(gzipErrors{unzipped, in.name}, 1<<16), nil
 	}
@@ -80,23 +78,19 @@ func (in *input) openRaw(path string) (io.Reader, error) {
 	return file, nil
 }
 
-// head returns up to n of the next bytes. An error in reading them comes up again at the next read.
-func (in *input) head(n int) []byte {
+// Head returns up to n of the next bytes. An error in reading them comes up again at the next read.
+func (in *input) Head(n int) []byte {
 	head, _ := in.Peek(n)
 	return head
 }
 
-// seekable returns the whole input for random access, from memory if it is a pipe or zipped.
-func (in *input) seekable() (*io.SectionReader, error) {
+// Whole returns the whole input for random access, from memory if it is a pipe or zipped.
+func (in *input) Whole() (*io.SectionReader, error) {
 	if in.random != nil {
 		return io.NewSectionReader(in.random, 0, in.size), nil
 	}
 	content, err := io.ReadAll(in)
-	return inMemory(content), err
-}
-
-func inMemory(content []byte) *io.SectionReader {
-	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content)))
+	return io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))), err
 }
 
 // checkUnchanged fails if the file was written to while we read it: the rows would be a mix of two tables.
@@ -141,49 +135,9 @@ type gzipErrors struct {
 func (r gzipErrors) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	if err != nil && err != io.EOF {
-		err = damaged(r.name, "gzip", err)
+		err = tabular.Damaged(r.name, "gzip", err)
 	}
 	return n, err
-}
-
-// listParts returns the path itself, or the table files under a folder in name order, and their total size.
-func listParts(path string) (parts []string, size int64, err error) {
-	if path == standardStream {
-		return []string{path}, 0, nil
-	}
-	info, err := os.Stat(path)
-	if err != nil {
-		return nil, 0, cannotRead(path, err)
-	}
-	if !info.IsDir() {
-		return []string{path}, info.Size(), nil
-	}
-	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || name == "." {
-			return err
-		}
-		// Spark and Hive keep their markers and unfinished parts under such names.
-		hidden := strings.HasPrefix(entry.Name(), ".") || strings.HasPrefix(entry.Name(), "_")
-		if hidden && entry.IsDir() {
-			return fs.SkipDir
-		}
-		if hidden || entry.IsDir() || formatsByExtension[extension(name)] == "" {
-			return nil
-		}
-		part := filepath.Join(path, name)
-		info, err := os.Stat(part)
-		if err == nil {
-			parts, size = append(parts, part), size+info.Size()
-		}
-		return err
-	})
-	if err != nil {
-		return nil, 0, cannotRead(path, err)
-	}
-	if len(parts) == 0 {
-		return nil, 0, usererr.New("the folder %s holds no table files", path).Then("name a %s file, or a folder of them", formatNames)
-	}
-	return parts, size, nil
 }
 
 func cannotRead(path string, err error) error {
@@ -198,19 +152,4 @@ func withoutPath(err error) error {
 		return pathErr.Err
 	}
 	return err
-}
-
-func damaged(name, kind string, cause error) error {
-	if usererr.Is(cause) {
-		return cause
-	}
-	return usererr.New("%s is cut short or is not a valid %s file (%v)", name, kind, cause).
-		Then("export or copy it again, or name its real format with --format")
-}
-
-// recoverDamaged, when deferred, turns a decoder's panic on a corrupt file into an error.
-func recoverDamaged(name, kind string, err *error) {
-	if cause := recover(); cause != nil {
-		*err = damaged(name, kind, fmt.Errorf("%v", cause))
-	}
 }

@@ -1,8 +1,6 @@
 package datasets
 
 import (
-	"bytes"
-	"context"
 	"errors"
 	"io"
 	"net/url"
@@ -12,26 +10,20 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 
+	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
-// decoder reads one file of one format.
-type decoder interface {
-	fields() []arrow.Field
-	// next returns at least one row, or io.EOF.
-	next() (*Batch, error)
-}
-
 // partsStream reads a file, or the files of a folder one after another, as one table.
 type partsStream struct {
-	ctx    context.Context
-	source Source
-	notes  *notes
-	parts  []string // the open one first
-	schema []arrow.Field
+	source  Source
+	request tabular.Request
+	parts   []string // the open one first
+	schema  []arrow.Field
 
 	in      *input
-	decoder decoder
+	decoder tabular.Decoder
 	own     []arrow.Field // the open part's columns, then those that its folders name
 	values  []string      // of the columns that its folders name
 	order   []int         // for each column of the table, its place in own
@@ -39,71 +31,52 @@ type partsStream struct {
 	done, total int64
 }
 
-func openParts(ctx context.Context, source Source, notes *notes) (stream, error) {
+func openParts(source Source, request tabular.Request) (stream, error) {
 	parts, total, err := listParts(source.Path)
 	if err != nil {
 		return nil, err
 	}
-	s := &partsStream{ctx: ctx, source: source, notes: notes, parts: parts, total: total}
-	if err := s.openPart(); err != nil {
+	s := &partsStream{source: source, request: request, parts: parts, total: total}
+	if err := s.openNext(); err != nil {
 		return nil, errors.Join(err, s.close())
+	}
+	if s.in == nil {
+		return nil, tabular.NoRows(source.String())
 	}
 	s.total = max(s.total, s.in.size)
 	return s, nil
+}
+
+// openNext opens the first part that is not empty, if one is left. Spark writes a file for each task, with rows or none.
+func (s *partsStream) openNext() error {
+	for ; len(s.parts) > 0; s.parts = s.parts[1:] {
+		if err := s.openPart(); !tabular.IsNoRows(err) {
+			return err
+		}
+		if err := s.close(); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func (s *partsStream) openPart() (err error) {
 	if s.in, err = openInput(s.parts[0]); err != nil {
 		return err
 	}
-	if s.decoder, err = s.openDecoder(); err != nil {
+	part := s.source
+	part.Path, s.request.Name = s.parts[0], s.in.name
+	if s.decoder, err = openDecoder(s.in, part, s.request); err != nil {
 		return err
 	}
-	s.own = slices.Clone(s.decoder.fields())
-	if len(s.own) > MaxColumns {
-		return usererr.New("%s has %d columns; the limit is %d", s.in.name, len(s.own), MaxColumns).Then("export only the columns that the job needs")
+	if s.own = slices.Clone(s.decoder.Fields()); len(s.own) > tabular.MaxColumns {
+		return tabular.TooManyColumns(s.in.name)
 	}
 	s.addPartitionColumns()
 	if s.schema == nil {
 		s.schema = s.own
 	}
 	return s.matchColumns()
-}
-
-func (s *partsStream) openDecoder() (decoder, error) {
-	kind, err := formatOf(s.parts[0], s.source.Format)
-	if err != nil {
-		return nil, err
-	}
-	head := s.in.head(8)
-	if err := checkReadable(s.in.name, head); err != nil {
-		return nil, err
-	}
-	if kind == "" || bytes.HasPrefix(head, []byte(zipMagic)) { // A workbook is often renamed to .csv.
-		kind = formatOfContent(head)
-	}
-	switch kind {
-	case formatParquet:
-		return openParquet(s.ctx, s.in)
-	case formatArrow:
-		return openArrow(s.in)
-	case formatExcel:
-		return openExcel(s.in, s.source.Sheet, s.notes)
-	}
-	text, err := decodeText(s.in, s.source.Encoding)
-	if err != nil {
-		return nil, err
-	}
-	switch {
-	case kind == formatJSONL:
-		return openJSON(s.in.name, text, s.notes)
-	case kind == formatLines && s.source.Delimiter == "" && s.source.Format == "":
-		return openLinesOrTabs(s.in.name, text, s.notes)
-	case kind == formatLines && s.source.Delimiter == "":
-		return openLines(s.in.name, text), nil
-	default:
-		return openDelimited(s.in.name, text, kind, s.source.Delimiter, s.notes)
-	}
 }
 
 // addPartitionColumns adds the columns that a partitioned export keeps in folder names, such as "label=refund".
@@ -115,7 +88,7 @@ func (s *partsStream) addPartitionColumns() {
 	}
 	for folder := range strings.SplitSeq(filepath.Dir(relative), string(filepath.Separator)) {
 		name, value, found := strings.Cut(folder, "=")
-		if !found || slices.Contains(fieldNames(s.own), name) {
+		if !found || slices.Contains(tabular.FieldNames(s.own), name) {
 			continue
 		}
 		if value == "__HIVE_DEFAULT_PARTITION__" {
@@ -123,13 +96,13 @@ func (s *partsStream) addPartitionColumns() {
 		} else if unescaped, err := url.PathUnescape(value); err == nil {
 			value = unescaped
 		}
-		s.own, s.values = append(s.own, textField(name)), append(s.values, value)
+		s.own, s.values = append(s.own, cells.TextField(name)), append(s.values, value)
 	}
 }
 
 // matchColumns lines the open part's columns up with those of the first.
 func (s *partsStream) matchColumns() error {
-	want, have := fieldNames(s.schema), fieldNames(s.own)
+	want, have := tabular.FieldNames(s.schema), tabular.FieldNames(s.own)
 	s.order = s.order[:0]
 	for i, name := range want {
 		if i >= len(have) || have[i] != name {
@@ -138,7 +111,7 @@ func (s *partsStream) matchColumns() error {
 		s.order = append(s.order, i)
 	}
 	if len(have) != len(want) || slices.Contains(s.order, -1) {
-		return usererr.New("%s has the columns %s, but the first file of its folder has %s", s.in.name, listNames(have), listNames(want)).
+		return usererr.New("%s has the columns %s, but the first file of its folder has %s", s.in.name, tabular.ListNames(have), tabular.ListNames(want)).
 			Then("keep only the parts of one table in the folder, or name a single file")
 	}
 	return nil
@@ -148,9 +121,9 @@ func (s *partsStream) fields() []arrow.Field { return s.schema }
 
 func (s *partsStream) next() (*Batch, error) {
 	for s.in != nil {
-		batch, err := s.decoder.next()
+		chunk, err := s.decoder.Next()
 		if err == nil {
-			return s.align(batch), nil
+			return s.align(chunk), nil
 		}
 		if changed := s.in.checkUnchanged(); changed != nil {
 			return nil, changed
@@ -159,8 +132,8 @@ func (s *partsStream) next() (*Batch, error) {
 			return nil, err
 		}
 		s.done, s.parts = s.done+s.in.size, s.parts[1:]
-		if err = s.close(); err == nil && len(s.parts) > 0 {
-			err = s.openPart()
+		if err = s.close(); err == nil {
+			err = s.openNext()
 		}
 		if err != nil {
 			return nil, err
@@ -169,14 +142,15 @@ func (s *partsStream) next() (*Batch, error) {
 	return nil, io.EOF
 }
 
-func (s *partsStream) align(batch *Batch) *Batch {
-	columns := batch.columns
+func (s *partsStream) align(chunk *tabular.Chunk) *Batch {
+	columns := chunk.Columns
 	for _, value := range s.values {
-		columns = append(slices.Clip(columns), textArray(slices.Repeat([]string{value}, batch.Len())))
+		columns = append(slices.Clip(columns), cells.TextArray(slices.Repeat([]string{value}, chunk.Length)))
 	}
-	batch.name, batch.columns, batch.fields = s.in.name, nil, nil
+	batch := &Batch{name: s.in.name, chunk: *chunk}
+	batch.chunk.Columns = nil
 	for _, at := range s.order {
-		batch.columns, batch.fields = append(batch.columns, columns[at]), append(batch.fields, s.own[at])
+		batch.chunk.Columns, batch.fields = append(batch.chunk.Columns, columns[at]), append(batch.fields, s.own[at])
 	}
 	return batch
 }
@@ -185,8 +159,8 @@ func (s *partsStream) progress() (done, total int64) {
 	if s.in == nil {
 		return s.done, s.total
 	}
-	if indexed, ok := s.decoder.(interface{ share() float64 }); ok {
-		return s.done + int64(indexed.share()*float64(s.in.size)), s.total
+	if indexed, ok := s.decoder.(tabular.Indexed); ok {
+		return s.done + int64(indexed.Share()*float64(s.in.size)), s.total
 	}
 	return s.done + s.in.consumed.Load(), s.total
 }

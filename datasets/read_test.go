@@ -3,7 +3,6 @@ package datasets
 import (
 	"bytes"
 	"compress/gzip"
-	"encoding/csv"
 	"encoding/json"
 	"math"
 	"os"
@@ -14,8 +13,8 @@ import (
 
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
-	"pgregory.net/rapid"
 
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
@@ -61,7 +60,7 @@ func TestSpellingsOfOneTable(t *testing.T) {
 		"lines.jsonl":    "\ufeff" + first + "\r\n\r\n" + second,
 		"array.json":     "[\n" + first + ",\n" + second + "\n]\n",
 	} {
-		t.Run(name, func(t *testing.T) { equal(t, mustRead(t, fileWith(t, name, content)), cleanRows) })
+		t.Run(name, func(t *testing.T) { equal(t, mustRead(t, fileWith(t, name, content), Named("text"), All()), cleanRows) })
 	}
 }
 
@@ -100,7 +99,9 @@ func TestOddButOrdinaryTables(t *testing.T) {
 		{"tabs.txt", "a\tb\nc\n", [][]string{{"text"}, {"a\tb"}, {"c"}}},
 		{"sparse.jsonl", `{"a":1.0}` + "\n" + `{"a":NaN,"b":"\\\"NaN"}`, [][]string{{"a", "b"}, {"1.0", ""}, {"", `\"NaN`}}},
 	} {
-		t.Run(test.name, func(t *testing.T) { equal(t, mustRead(t, fileWith(t, test.name, test.content)), test.want) })
+		t.Run(test.name, func(t *testing.T) {
+			equal(t, mustRead(t, fileWith(t, test.name, test.content), Named(test.want[0]...), All()), test.want)
+		})
 	}
 }
 
@@ -145,8 +146,8 @@ func TestBadTablesAreRefusedWithoutTheirText(t *testing.T) {
 		{"text.xlsx", "private", "damaged"},
 		{"old.xls", "\xd0\xcf\x11\xe0private", "save it as xlsx"},
 		{"t.csv.zst", "\x28\xb5\x2f\xfdprivate", "zstd"},
-		{"cell.csv", "a,b\n1," + strings.Repeat("x", MaxCellBytes+1) + "\n", `row 2, column "b" is larger`},
-		{"row.txt", strings.Repeat("x", MaxRowBytes+1), "row 1 is longer"},
+		{"cell.csv", "a,b\n1," + strings.Repeat("x", tabular.MaxCellBytes+1) + "\n", `row 2, column "b" is larger`},
+		{"row.txt", strings.Repeat("x", tabular.MaxRowBytes+1), "row 1 is longer"},
 	} {
 		t.Run(test[0], func(t *testing.T) {
 			_, _, err := readAll(t, fileWith(t, test[0], test[1]))
@@ -222,7 +223,7 @@ func TestTimes(t *testing.T) {
 }
 
 func TestFirstBatchSettlesLaterOnes(t *testing.T) {
-	reader, err := Open(t.Context(), fileWith(t, "t.csv", "day;n\n"+strings.Repeat("01/31/2026;0,5\n", batchRows)+"01/02/2026;1,234\n"))
+	reader, err := Open(t.Context(), fileWith(t, "t.csv", "day;n\n"+strings.Repeat("01/31/2026;0,5\n", tabular.BatchRows)+"01/02/2026;1,234\n"))
 	must.Succeed(t, err)
 	defer func() { must.Succeed(t, reader.Close()) }()
 	var last *Batch
@@ -238,7 +239,7 @@ func TestFirstBatchSettlesLaterOnes(t *testing.T) {
 
 func TestLists(t *testing.T) {
 	equal(t, column(t, `a; b;;|["a;b", 1]|['x' "it's"]|[urgent]||[]`, Source{}).Lists(0, ";"),
-		[][]string{{"a", "b"}, {"a;b", "1"}, {"x", "it's"}, {"[urgent]"}, nil, nil})
+		[][]string{{"a", "b"}, {"a;b", "1"}, {"x", "it's"}, {"urgent"}, nil, nil})
 }
 
 func TestSpans(t *testing.T) {
@@ -311,29 +312,6 @@ func TestSourceAsJSON(t *testing.T) {
 		must.Succeed(t, err)
 		equal(t, string(back), text)
 	}
-}
-
-// The splitter must agree with encoding/csv's writer, wherever the buffer happens to end.
-func TestSplitterReadsWhatEncodingCSVWrites(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		cell := rapid.StringOfN(rapid.RuneFrom([]rune("a,\"\n\r 界")), 0, 6, -1)
-		want := rapid.SliceOfN(rapid.SliceOfN(cell, 2, 4), 1, 5).Draw(t, "rows")
-		var text bytes.Buffer
-		must.Succeed(t, csv.NewWriter(&text).WriteAll(want))
-		var got [][]string
-		rows := splitter{delimiter: ',', newline: '\n'}
-		for data, size := text.Bytes(), 1; len(data) > 0; size++ {
-			advance, _, err := rows.split(data[:min(size, len(data))], size > len(data))
-			if must.Succeed(t, err); advance > 0 {
-				var row []string
-				for _, cell := range rows.cells {
-					row = append(row, string(cell))
-				}
-				got, data, size = append(got, row), data[advance:], 0
-			}
-		}
-		equal(t, got, want)
-	})
 }
 
 func FuzzTextTables(f *testing.F) {

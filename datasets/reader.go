@@ -5,18 +5,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"strings"
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
-	"github.com/apache/arrow/go/v17/arrow/memory"
 
+	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/clickhouse"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
-
-// heap backs every array. Nothing that reaches a Batch is ever released, so the garbage collector owns it.
-var heap = boundedAllocator{memory.NewGoAllocator()}
 
 // stream is a table in one format.
 type stream interface {
@@ -35,7 +33,8 @@ type Reader struct {
 	ctx     context.Context
 	stream  stream
 	table   *table
-	notes   *notes
+	needs   *needs
+	notes   tabular.Notes
 	pending *Batch
 }
 
@@ -44,30 +43,34 @@ type table struct {
 	source Source
 	fields []arrow.Field
 	// first settles how later batches spell their numbers and dates, in whatever order they are worked on.
-	first *Batch
+	first     *Batch
+	spellings spellings
 }
 
 // Open starts to read a table, which must have at least one row. The context covers all later reads.
-func Open(ctx context.Context, source Source) (*Reader, error) {
-	reader, err := OpenMaybeEmpty(ctx, source)
+// With no Need, every column is decoded, and the header is found with no help from its names.
+func Open(ctx context.Context, source Source, needs ...Need) (*Reader, error) {
+	reader, err := OpenMaybeEmpty(ctx, source, needs...)
 	if err == nil && reader.pending.Len() == 0 {
-		return nil, errors.Join(noRows(source.String()), reader.Close())
+		return nil, errors.Join(tabular.NoRows(source.String()), reader.Close())
 	}
 	return reader, err
 }
 
 // OpenMaybeEmpty is Open for jobs to which a table with no rows is normal. Such a table yields one empty batch,
 // so that the output still gets its header.
-func OpenMaybeEmpty(ctx context.Context, source Source) (*Reader, error) {
+func OpenMaybeEmpty(ctx context.Context, source Source, needs ...Need) (*Reader, error) {
 	if err := source.Check(); err != nil {
 		return nil, err
 	}
-	reader := &Reader{ctx: ctx, notes: &notes{}}
+	reader := &Reader{ctx: ctx, needs: joinNeeds(needs)}
+	request := tabular.Request{Name: source.String(), Named: reader.needs.named, Wants: reader.needs.wants, Notes: &reader.notes}
+	request.Header, _ = tabular.ParseHeaderRows(source.HeaderRow) // Check has passed it.
 	var err error
 	if source.IsClickHouse() {
-		reader.stream, err = openClickHouse(ctx, source)
+		reader.stream, err = openQuery(ctx, source, request)
 	} else {
-		reader.stream, err = openParts(ctx, source, reader.notes)
+		reader.stream, err = openParts(source, request)
 	}
 	if err != nil {
 		return nil, err
@@ -81,35 +84,20 @@ func OpenMaybeEmpty(ctx context.Context, source Source) (*Reader, error) {
 		return nil, errors.Join(err, reader.Close())
 	}
 	reader.pending, reader.table.first = first, first
+	reader.needs.settleTimes(first)
 	return reader, nil
-}
-
-// Check refuses settings that no table could satisfy. It reads nothing.
-func (s Source) Check() error {
-	switch {
-	case s.Path == "":
-		return usererr.New("no table was named").Then("give a file, - for standard input, or clickhouse:TABLE")
-	case !slices.Contains([]string{"", dayFirst, monthFirst}, s.DateOrder):
-		return usererr.New("%q is not a date order", s.DateOrder).Then("set --date-order to dmy or mdy")
-	case !slices.Contains([]string{"", ".", ","}, s.Decimal):
-		return usererr.New("%q is not a decimal mark", s.Decimal).Then(`set --decimal to "." or ","`)
-	}
-	_, badFormat := formatOf(s.Path, s.Format)
-	_, badDelimiter := parseDelimiter(s.Delimiter)
-	_, badEncoding := decodeText(nil, s.Encoding)
-	return errors.Join(badFormat, badDelimiter, badEncoding)
 }
 
 func (t *table) emptyBatch() *Batch {
 	batch := &Batch{table: t, name: t.source.String(), fields: t.fields}
 	for _, field := range t.fields {
-		batch.columns = append(batch.columns, array.NewBuilder(heap, portableType(field.Type)).NewArray())
+		batch.chunk.Columns = append(batch.chunk.Columns, array.NewBuilder(cells.Heap, cells.PortableType(field.Type)).NewArray())
 	}
 	return batch
 }
 
 // Columns returns the columns' names as the table spells them.
-func (r *Reader) Columns() []string { return fieldNames(r.table.fields) }
+func (r *Reader) Columns() []string { return tabular.FieldNames(r.table.fields) }
 
 // Has reports whether Find would find the column.
 func (r *Reader) Has(name string) bool { return len(r.matches(name)) > 0 }
@@ -118,18 +106,24 @@ func (r *Reader) Has(name string) bool { return len(r.matches(name)) > 0 }
 // "--label", or "" if its name is fixed.
 func (r *Reader) Find(name, flag string) (Column, error) {
 	matches := r.matches(name)
+	if len(matches) == 1 && !r.needs.wants(r.table.fields[matches[0]]) {
+		return 0, fmt.Errorf("datasets: the column %q is not among those that the table was opened for", name)
+	}
 	if len(matches) == 1 {
 		return matches[0], nil
 	}
 	if len(matches) > 1 {
 		return 0, usererr.New("%s has %d columns named %q", r.table.source, len(matches), name).Then("rename all but one of them")
 	}
-	err := usererr.New("%s has no column %q (its columns: %s)", r.table.source, name, listNames(r.Columns()))
+	err := usererr.New("%s has no column %q (its columns: %s)", r.table.source, name, tabular.ListNames(r.Columns()))
 	next := "name one of them with --" + strings.TrimPrefix(flag, "--")
 	if flag == "" {
 		next = fmt.Sprintf("add a column %q, or rename the one that holds it", name)
 	}
-	if choice := r.notes.choice; choice != "" {
+	if r.table.first.chunk.Rows != nil && !cells.RawJSON.Of(r.table.fields[0]) { // CSV or a sheet
+		next += "; if the header is in another row, set --header-row"
+	}
+	if choice := r.notes.Choice; choice != "" {
 		next += " (" + choice + ")"
 	}
 	return 0, err.Then("%s", next)
@@ -141,7 +135,7 @@ func (r *Reader) matches(name string) []Column {
 	for i, field := range r.table.fields {
 		if field.Name == name {
 			exact = append(exact, Column(i))
-		} else if foldName(field.Name) == foldName(name) {
+		} else if tabular.FoldName(field.Name) == tabular.FoldName(name) {
 			loose = append(loose, Column(i))
 		}
 	}
@@ -188,39 +182,35 @@ func (r *Reader) Each(visit func(*Batch) error) error {
 func (r *Reader) Progress() (done, total int64) { return r.stream.progress() }
 
 // Notes describes the rows that were passed over or mended so far. Show them to the user after the last batch.
-func (r *Reader) Notes() []string { return r.notes.lines() }
+func (r *Reader) Notes() []string { return r.notes.Lines() }
 
 // Close frees the file or connection. Batches stay valid.
 func (r *Reader) Close() error { return r.stream.close() }
 
-func noRows(name string) error {
-	return usererr.New("%s has no rows", name).Then("give a table with a header and at least one row")
+// queryStream reads from ClickHouse.
+type queryStream struct {
+	decoder *clickhouse.Decoder
+	name    string
 }
 
-func foldName(name string) string {
-	return strings.Join(strings.Fields(strings.ToLower(name)), "_")
+func openQuery(ctx context.Context, source Source, request tabular.Request) (stream, error) {
+	decoder, err := clickhouse.Open(ctx, source.query(), request)
+	return queryStream{decoder, request.Name}, err
 }
 
-func fieldNames(fields []arrow.Field) []string {
-	names := make([]string, len(fields))
-	for i, field := range fields {
-		names[i] = field.Name
+func (s queryStream) fields() []arrow.Field { return s.decoder.Fields() }
+
+func (s queryStream) next() (*Batch, error) {
+	chunk, err := s.decoder.Next()
+	if err != nil {
+		return nil, err
 	}
-	return names
+	return &Batch{name: s.name, fields: s.fields(), chunk: *chunk}, nil
 }
 
-// listNames joins column names for a message. In a file with no header they are a row's text, which must not show.
-func listNames(names []string) string {
-	const mostNames, mostBytes, mostWords = 30, 48, 4
-	var shown []string
-	for _, name := range names[:min(len(names), mostNames)] {
-		if len(name) > mostBytes || len(strings.Fields(name)) > mostWords || strings.Contains(name, "@") {
-			name = "(a long name)"
-		}
-		shown = append(shown, strings.Join(strings.Fields(name), " "))
-	}
-	if len(names) > mostNames {
-		shown = append(shown, "...")
-	}
-	return strings.Join(shown, ", ")
-}
+func (s queryStream) progress() (done, total int64) { return int64(s.decoder.Done()), 0 }
+
+func (s queryStream) close() error { return s.decoder.Close() }
+
+// RowNotes counts the rows that a job could not use, by reason, with examples of their numbers. Its zero value is ready.
+type RowNotes = tabular.Notes

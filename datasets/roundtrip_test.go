@@ -42,9 +42,9 @@ func fileWith(t testing.TB, name, content string) Source {
 	return Source{Path: path}
 }
 
-// readAll returns the header and then every row.
-func readAll(t testing.TB, source Source) (rows [][]string, notes []string, err error) {
-	reader, err := Open(t.Context(), source)
+// readAll returns the header and then every row, with the cells that were decoded.
+func readAll(t testing.TB, source Source, needs ...Need) (rows [][]string, notes []string, err error) {
+	reader, err := Open(t.Context(), source, needs...)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -53,7 +53,10 @@ func readAll(t testing.TB, source Source) (rows [][]string, notes []string, err 
 	err = reader.Each(func(batch *Batch) error {
 		start := len(rows)
 		rows = append(rows, make([][]string, batch.Len())...)
-		for column := range reader.Columns() {
+		for column, values := range batch.chunk.Columns {
+			if values == nil {
+				continue
+			}
 			for i, cell := range batch.Strings(Column(column)) {
 				rows[start+i] = append(rows[start+i], cell)
 			}
@@ -63,9 +66,9 @@ func readAll(t testing.TB, source Source) (rows [][]string, notes []string, err 
 	return rows, reader.Notes(), err
 }
 
-func mustRead(t testing.TB, source Source) [][]string {
+func mustRead(t testing.TB, source Source, needs ...Need) [][]string {
 	t.Helper()
-	rows, _, err := readAll(t, source)
+	rows, _, err := readAll(t, source, needs...)
 	must.Succeed(t, err)
 	return rows
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/apache/arrow/go/v17/arrow/ipc"
 
+	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 	"github.com/sluiceml/sluice/models/bundle"
 )
 
@@ -33,7 +35,7 @@ func Join(groups ...Values) Values {
 func Added(batch *Batch) Values {
 	all := KeepAll(batch)
 	for i := range all.columns {
-		all.columns[i].kept = false
+		all.columns[i].Kept = false
 	}
 	return all
 }
@@ -51,12 +53,12 @@ func NewShardWriter(to io.Writer) *ShardWriter { return &ShardWriter{to: newSumm
 func (w *ShardWriter) Write(values Values) error {
 	fields, arrays := make([]arrow.Field, len(values.columns)), make([]arrow.Array, len(values.columns))
 	for i, column := range values.columns {
-		fields[i], arrays[i] = column.field, column.values
+		fields[i], arrays[i] = column.Field, column.Values
 	}
 	metadata := arrow.NewMetadata([]string{shardFormatKey}, []string{fmt.Sprint(shardFormat)})
 	schema := arrow.NewSchema(fields, &metadata)
 	if w.stream == nil {
-		w.stream = ipc.NewWriter(w.to, ipc.WithSchema(schema), ipc.WithAllocator(heap))
+		w.stream = ipc.NewWriter(w.to, ipc.WithSchema(schema), ipc.WithAllocator(cells.Heap))
 	}
 	return w.stream.Write(array.NewRecord(schema, arrays, int64(arrays[0].Len())))
 }
@@ -64,7 +66,7 @@ func (w *ShardWriter) Write(values Values) error {
 // Close finishes the shard. It does not close the writer underneath.
 func (w *ShardWriter) Close() error { return errors.Join(w.stream.Close(), w.to.finish()) }
 
-// ShardReader reads what a ShardWriter wrote. A damaged or newer shard gives bundle.ErrCorrupt or bundle.ErrNewer.
+// ShardReader reads what a ShardWriter wrote. A tabular.Damaged or newer shard gives bundle.ErrCorrupt or bundle.ErrNewer.
 type ShardReader struct {
 	stream *ipc.Reader
 	fields []arrow.Field
@@ -76,7 +78,7 @@ func NewShardReader(file *os.File) (*ShardReader, error) {
 	if err != nil {
 		return nil, err
 	}
-	stream, err := ipc.NewReader(bufio.NewReader(content), ipc.WithAllocator(heap))
+	stream, err := ipc.NewReader(bufio.NewReader(content), ipc.WithAllocator(cells.Heap))
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", bundle.ErrCorrupt, err)
 	}
@@ -92,7 +94,7 @@ func (r *ShardReader) Next() (*Batch, error) {
 		return nil, fmt.Errorf("%w: %w", bundle.ErrCorrupt, err)
 	}
 	record.Retain() // The stream would release it at the next call.
-	return &Batch{fields: r.fields, columns: slices.Clone(record.Columns()), length: int(record.NumRows())}, nil
+	return &Batch{fields: r.fields, chunk: tabular.Chunk{Columns: slices.Clone(record.Columns()), Length: int(record.NumRows())}}, nil
 }
 
 // checkFormat refuses a file of ours whose schema gives no format, or a newer one.

@@ -1,19 +1,27 @@
 // Package datasets streams tables from and to files and ClickHouse as Arrow records, and speaks of them in the
-// user's terms: files, rows and columns. It is the only importer of Arrow and of the ClickHouse driver.
+// user's terms: files, rows and columns. Each format has a package of its own below it, and no other package imports
+// Arrow or the ClickHouse driver.
 package datasets
 
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"path/filepath"
+	"slices"
 	"strings"
-	"time"
+
+	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/clickhouse"
+	"github.com/sluiceml/sluice/datasets/delimited"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
+	"github.com/sluiceml/sluice/internal/usererr"
 )
 
-const (
-	standardStream   = "-"
-	clickHousePrefix = "clickhouse:"
-)
+const standardStream = "-"
+
+// ClickHouseVariable is the environment variable that holds the server's address and credentials, as a clickhouse-go DSN.
+const ClickHouseVariable = clickhouse.Variable
 
 // Source names a table, and settles whatever its bytes leave open.
 type Source struct {
@@ -27,6 +35,12 @@ type Source struct {
 	Sheet string `json:"sheet,omitempty"`
 	// Delimiter is one character, or "tab".
 	Delimiter string `json:"delimiter,omitempty"`
+	// Quotes is how a quoted cell of CSV or TSV holds a quote: "double", "backslash", or "none" if no cell is quoted.
+	Quotes string `json:"quotes,omitempty"`
+	// HeaderRow is the row that names the columns, such as "3", or "1-2" if another row of the header follows it.
+	HeaderRow string `json:"header_row,omitempty"`
+	// TimeFormat is a strptime format, for the columns whose first time fits it.
+	TimeFormat string `json:"time_format,omitempty"`
 	// DateOrder is "dmy" or "mdy".
 	DateOrder string `json:"date_order,omitempty"`
 	// Decimal is the decimal mark: "." or ",".
@@ -36,10 +50,7 @@ type Source struct {
 }
 
 // Window is the span of time that a run covers, from Start up to but not including End.
-type Window struct {
-	Start time.Time `json:"start"`
-	End   time.Time `json:"end"`
-}
+type Window = clickhouse.Window
 
 // sourceFields is Source without its JSON methods.
 type sourceFields Source
@@ -68,7 +79,7 @@ func (s Source) String() string {
 	switch {
 	case s.IsStdin():
 		return "standard input"
-	case s.IsClickHouse() && isQuery(s.Path):
+	case s.IsClickHouse() && s.query().IsSelect():
 		return "the ClickHouse query"
 	default:
 		return s.Path
@@ -79,7 +90,7 @@ func (s Source) String() string {
 func (s Source) IsLocal() bool { return !s.IsClickHouse() }
 
 // IsClickHouse reports whether the source is a ClickHouse table or query.
-func (s Source) IsClickHouse() bool { return strings.HasPrefix(s.Path, clickHousePrefix) }
+func (s Source) IsClickHouse() bool { return strings.HasPrefix(s.Path, clickhouse.Prefix) }
 
 // IsStdin reports whether the source is standard input.
 func (s Source) IsStdin() bool { return s.Path == standardStream }
@@ -92,7 +103,7 @@ func (s Source) Absolute() Source {
 
 // AbsolutePath makes the path of a source or destination absolute, if it names a file.
 func AbsolutePath(path string) string {
-	if path == "" || path == standardStream || strings.HasPrefix(path, clickHousePrefix) {
+	if path == "" || path == standardStream || strings.HasPrefix(path, clickhouse.Prefix) {
 		return path
 	}
 	absolute, err := filepath.Abs(path)
@@ -102,7 +113,28 @@ func AbsolutePath(path string) string {
 	return absolute
 }
 
-// isQuery tells "clickhouse:SELECT ..." from "clickhouse:TABLE".
-func isQuery(path string) bool {
-	return strings.ContainsAny(strings.TrimSpace(strings.TrimPrefix(path, clickHousePrefix)), " \t\r\n(")
+// UsesWindow reports whether the source is a query with {window_start:DateTime} or {window_end:DateTime} in it.
+func (s Source) UsesWindow() bool { return s.IsClickHouse() && s.query().UsesWindow() }
+
+func (s Source) query() clickhouse.Query { return clickhouse.Query{Path: s.Path, Window: s.Window} }
+
+// Check refuses settings that no table could satisfy. It reads nothing.
+func (s Source) Check() error {
+	switch {
+	case s.Path == "":
+		return usererr.New("no table was named").Then("give a file, - for standard input, or clickhouse:TABLE")
+	case !slices.Contains([]string{"", cells.DayFirst, cells.MonthFirst}, s.DateOrder):
+		return usererr.New("%q is not a date order", s.DateOrder).Then("set --date-order to dmy or mdy")
+	case !slices.Contains([]string{"", ".", ","}, s.Decimal):
+		return usererr.New("%q is not a decimal mark", s.Decimal).Then(`set --decimal to "." or ","`)
+	case !slices.Contains([]delimited.Quotes{"", delimited.DoubledQuotes, delimited.BackslashQuotes, delimited.NoQuotes}, delimited.Quotes(s.Quotes)):
+		return usererr.New("%q is not a way to write quotes", s.Quotes).Then("set --quotes to double, backslash or none")
+	case !slices.Contains([]string{"", cells.MinutesAndSeconds, cells.HoursAndMinutes}, s.TimeFormat) && !cells.IsTimeFormat(s.TimeFormat):
+		return usererr.New("%q is not a time format with a year and a month", s.TimeFormat).Then("%s", timeFormatAdvice)
+	}
+	_, badHeader := tabular.ParseHeaderRows(s.HeaderRow)
+	_, badFormat := formatOf(s.Path, s.Format)
+	_, badDelimiter := delimited.ParseDelimiter(s.Delimiter)
+	_, badEncoding := decodeText(nil, s.Encoding)
+	return errors.Join(badHeader, badFormat, badDelimiter, badEncoding)
 }

@@ -7,28 +7,24 @@ import (
 
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
+
+	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 )
 
 // Values is one or more columns for Writer.Write. Its constructors copy their slices, and are safe on any goroutine.
 // The zero Values has no columns, which suits an optional one.
-type Values struct{ columns []outputColumn }
-
-type outputColumn struct {
-	field  arrow.Field
-	values arrow.Array
-	kept   bool
-	from   Column // if kept
-}
+type Values struct{ columns []tabular.Column }
 
 // Keep passes an input column on with its type, or its spelling if it came from text.
 func Keep(batch *Batch, column Column) Values {
-	return Values{[]outputColumn{{field: batch.fields[column], values: batch.columns[column], kept: true, from: column}}}
+	return Values{[]tabular.Column{{Field: batch.fields[column], Values: batch.values(column), Kept: true, From: int(column)}}}
 }
 
 // KeepAll passes every input column on.
 func KeepAll(batch *Batch) Values {
 	var all Values
-	for column := range batch.columns {
+	for column := range batch.fields {
 		all.columns = append(all.columns, Keep(batch, Column(column)).columns...)
 	}
 	return all
@@ -38,33 +34,33 @@ func KeepAll(batch *Batch) Values {
 func (v Values) Replace(column Column, values []string) Values {
 	columns := slices.Clone(v.columns)
 	for i, old := range columns {
-		if old.kept && old.from == column {
-			columns[i].field, columns[i].values = textField(old.field.Name), textArray(values)
+		if old.Kept && old.From == int(column) {
+			columns[i].Field, columns[i].Values = cells.TextField(old.Field.Name), cells.TextArray(values)
 		}
 	}
 	return Values{columns}
 }
 
 func newValues(name string, values arrow.Array) Values {
-	return Values{[]outputColumn{{field: arrow.Field{Name: name, Type: values.DataType(), Nullable: true}, values: values}}}
+	return Values{[]tabular.Column{tabular.NewColumn(name, values)}}
 }
 
 // Text is a new column of strings.
-func Text(name string, values []string) Values { return newValues(name, textArray(values)) }
+func Text(name string, values []string) Values { return newValues(name, cells.TextArray(values)) }
 
 // Number is a new column of numbers, in which NaN is missing. Round them first: every digit is written.
 func Number(name string, values []float64) Values {
-	builder := array.NewFloat64Builder(heap)
+	builder := array.NewFloat64Builder(cells.Heap)
 	builder.Reserve(len(values))
 	for _, value := range values {
-		appendUnless(builder, value, math.IsNaN(value))
+		cells.AppendUnless(builder, value, math.IsNaN(value))
 	}
 	return newValues(name, builder.NewArray())
 }
 
 // Integer is a new column of whole numbers.
 func Integer[T int | int32 | int64](name string, values []T) Values {
-	builder := array.NewInt64Builder(heap)
+	builder := array.NewInt64Builder(cells.Heap)
 	builder.Reserve(len(values))
 	for _, value := range values {
 		builder.Append(int64(value))
@@ -74,28 +70,26 @@ func Integer[T int | int32 | int64](name string, values []T) Values {
 
 // Bool is a new column of true and false.
 func Bool(name string, values []bool) Values {
-	builder := array.NewBooleanBuilder(heap)
+	builder := array.NewBooleanBuilder(cells.Heap)
 	builder.AppendValues(values, nil)
 	return newValues(name, builder.NewArray())
 }
 
-var timestampType = &arrow.TimestampType{Unit: arrow.Microsecond, TimeZone: "UTC"}
-
 // Time is a new column of times, in which the zero Time is missing.
 func Time(name string, values []time.Time) Values {
-	builder := array.NewTimestampBuilder(heap, timestampType)
+	builder := array.NewTimestampBuilder(cells.Heap, cells.TimeType)
 	for _, value := range values {
-		appendUnless(builder, arrow.Timestamp(value.UnixMicro()), value.IsZero())
+		cells.AppendUnless(builder, arrow.Timestamp(value.UnixMicro()), value.IsZero())
 	}
 	return newValues(name, builder.NewArray())
 }
 
 // SpanList is a new column of spans: a list of structs in Parquet and Arrow, and JSON elsewhere.
 func SpanList(name string, values [][]Span) Values {
-	lists := array.NewListBuilder(heap, arrow.StructOf(
+	lists := array.NewListBuilder(cells.Heap, arrow.StructOf(
 		arrow.Field{Name: "start", Type: arrow.PrimitiveTypes.Int64, Nullable: true},
 		arrow.Field{Name: "end", Type: arrow.PrimitiveTypes.Int64, Nullable: true},
-		textField("label"),
+		cells.TextField("label"),
 		arrow.Field{Name: "confidence", Type: arrow.PrimitiveTypes.Float64, Nullable: true},
 	))
 	items := lists.ValueBuilder().(*array.StructBuilder)
@@ -106,19 +100,8 @@ func SpanList(name string, values [][]Span) Values {
 			items.FieldBuilder(0).(*array.Int64Builder).Append(int64(span.Start))
 			items.FieldBuilder(1).(*array.Int64Builder).Append(int64(span.End))
 			items.FieldBuilder(2).(*array.StringBuilder).Append(span.Label)
-			appendUnless(items.FieldBuilder(3).(*array.Float64Builder), span.Confidence, span.Confidence == 0)
+			cells.AppendUnless(items.FieldBuilder(3).(*array.Float64Builder), span.Confidence, span.Confidence == 0)
 		}
 	}
 	return newValues(name, lists.NewArray())
-}
-
-func appendUnless[T any](builder interface {
-	Append(T)
-	AppendNull()
-}, value T, missing bool) {
-	if missing {
-		builder.AppendNull()
-	} else {
-		builder.Append(value)
-	}
 }

@@ -15,6 +15,8 @@ import (
 	"github.com/xuri/excelize/v2"
 	"pgregory.net/rapid"
 
+	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 	"github.com/sluiceml/sluice/internal/must"
 )
 
@@ -54,7 +56,7 @@ func TestTextRoundTrips(t *testing.T) {
 
 func TestManyBatchesAndNone(t *testing.T) {
 	for _, name := range tableNames {
-		for _, rows := range []int{0, batchRows + 5} {
+		for _, rows := range []int{0, tabular.BatchRows + 5} {
 			t.Run(name+strconv.Itoa(rows), func(t *testing.T) {
 				want := make([]string, rows)
 				for i := range want {
@@ -148,9 +150,9 @@ func TestArrowTypesReachBothColumnarFormats(t *testing.T) {
 		{arrow.LargeListOf(view), `[["a", "b"], [], null]`, []string{`["a","b"]`, "[]", ""}},
 		{arrow.PrimitiveTypes.Float32, `[0.1]`, []string{"0.1"}},
 	} {
-		values, _, err := array.FromJSON(heap, test.kind, strings.NewReader(test.json))
+		values, _, err := array.FromJSON(cells.Heap, test.kind, strings.NewReader(test.json))
 		must.Succeed(t, err)
-		equal(t, texts(arrow.Field{}, values), test.want)
+		equal(t, cells.Texts(arrow.Field{}, values), test.want)
 		for _, format := range []string{"parquet", "arrow"} {
 			equal(t, firstBatch(t, fileWith(t, "t", written(t, format, newValues("a", values)))).Strings(0), test.want)
 		}
@@ -166,7 +168,7 @@ func TestWorkbookValuesAreExact(t *testing.T) {
 	must.Succeed(t, book.SetCellValue("Data", "A1", "A title"))
 	must.Succeed(t, book.SetSheetRow("Data", "A3", &[]any{"id", "lat", "day", "at"}))
 	at := time.Date(2026, 2, 1, 14, 30, 15, 0, time.UTC)
-	must.Succeed(t, book.SetSheetRow("Data", "A4", &[]any{7, -6.175392, at, at}))
+	must.Succeed(t, book.SetSheetRow("Data", "A4", &[]any{7, -6.175392, at.Truncate(24 * time.Hour), at}))
 	for cell, style := range map[string]excelize.Style{"A4": {CustomNumFmt: new("000")}, "B4": {NumFmt: 2}, "C4": {NumFmt: 14}, "D4": {CustomNumFmt: new("d/m/yy h:mm")}} {
 		id, err := book.NewStyle(&style)
 		must.Succeed(t, err)

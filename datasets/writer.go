@@ -7,6 +7,9 @@ import (
 	"io"
 	"slices"
 	"strings"
+
+	"github.com/sluiceml/sluice/datasets/clickhouse"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 )
 
 // Destination names where a table goes.
@@ -27,46 +30,54 @@ type Destination struct {
 }
 
 // IsClickHouse reports whether the destination is a ClickHouse table.
-func (d Destination) IsClickHouse() bool { return strings.HasPrefix(d.Path, clickHousePrefix) }
+func (d Destination) IsClickHouse() bool { return strings.HasPrefix(d.Path, clickhouse.Prefix) }
 
 // Check refuses a destination that cannot work, before any costly step. It writes nothing and opens no connection.
 func (d Destination) Check() error {
 	if d.IsClickHouse() {
-		return d.checkTable()
+		return d.table().Check()
 	}
 	_, err := d.checkFile()
 	return err
 }
 
-// sink stores a table.
-type sink interface {
-	// write takes the same columns at each call.
-	write(columns []outputColumn) error
-	commit() error
-	abort()
+func (d Destination) table() clickhouse.Destination {
+	input := d.Input.Absolute().query()
+	switch {
+	case d.Input.IsClickHouse():
+	case d.Input.IsStdin() || isDevice(input.Path):
+		input.Path = ""
+	case d.Input.Sheet != "" && input.Path != "":
+		input.Path += "\x00" + tabular.FoldName(d.Input.Sheet)
+	}
+	return clickhouse.Destination{Path: d.Path, ID: d.ID, Append: d.Append, Input: input}
 }
 
 // Writer writes a table whole or not at all; only standard output shows rows before Commit. Use it from one goroutine.
 type Writer struct {
-	ctx   context.Context
-	sink  sink
-	log   bool
-	given []string // the names at the first Write
-	names []string // the names as written
-	err   error
+	ctx            context.Context
+	sink           tabular.Sink
+	mayRepeatNames bool
+	log            bool
+	given          []string // the names at the first Write
+	names          []string // the names as written
+	err            error
 }
 
 // Create starts a table. Defer Abort, write, then Commit.
 func Create(ctx context.Context, destination Destination) (*Writer, error) {
-	create := createFile
 	if destination.IsClickHouse() {
-		create = createClickHouse
+		sink, err := clickhouse.Create(ctx, destination.table())
+		if err != nil {
+			return nil, err
+		}
+		return &Writer{ctx: ctx, sink: sink, log: destination.Append}, nil
 	}
-	sink, err := create(ctx, destination)
+	sink, err := createFile(destination)
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{ctx: ctx, sink: sink, log: destination.Append}, nil
+	return &Writer{ctx: ctx, sink: sink, mayRepeatNames: sink.format.mayRepeatNames}, nil
 }
 
 // WriteTable writes a table that is all in memory.
@@ -99,45 +110,64 @@ func (w *Writer) write(values []Values) error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
-	var columns []outputColumn
+	var columns []tabular.Column
 	var given []string
 	for _, group := range values {
 		for _, column := range group.columns {
-			columns, given = append(columns, column), append(given, column.field.Name)
-			if have, want := column.values.Len(), columns[0].values.Len(); have != want {
-				return fmt.Errorf("datasets: column %q has %d rows, not %d", column.field.Name, have, want)
+			columns, given = append(columns, column), append(given, column.Field.Name)
+			if have, want := column.Values.Len(), columns[0].Values.Len(); have != want {
+				return fmt.Errorf("datasets: column %q has %d rows, not %d", column.Field.Name, have, want)
 			}
 		}
 	}
 	if w.names == nil {
 		w.given, w.names = given, outputNames(columns)
+		if !w.mayRepeatNames {
+			numberRepeats(w.names)
+		}
 	}
 	if len(given) == 0 || !slices.Equal(given, w.given) {
 		return fmt.Errorf("datasets: the columns %q are not those of the first write, %q", given, w.given)
 	}
 	for i := range columns {
-		columns[i].field.Name = w.names[i]
+		columns[i].Field.Name = w.names[i]
 	}
-	return w.sink.write(columns)
+	return w.sink.Write(columns)
 }
 
-func outputNames(columns []outputColumn) []string {
+func outputNames(columns []tabular.Column) []string {
 	added, taken := map[string]bool{}, map[string]bool{}
 	for _, column := range columns {
-		name := foldName(column.field.Name)
-		taken[name], added[name] = true, added[name] || !column.kept
+		name := tabular.FoldName(column.Field.Name)
+		taken[name], added[name] = true, added[name] || !column.Kept
 	}
 	names := make([]string, len(columns))
 	for i, column := range columns {
-		names[i] = column.field.Name
-		if column.kept && added[foldName(names[i])] {
-			for taken[foldName(names[i])] {
+		names[i] = column.Field.Name
+		if column.Kept && added[tabular.FoldName(names[i])] {
+			for taken[tabular.FoldName(names[i])] {
 				names[i] = "input_" + strings.TrimSpace(names[i])
 			}
-			taken[foldName(names[i])] = true
+			taken[tabular.FoldName(names[i])] = true
 		}
 	}
 	return names
+}
+
+// numberRepeats renames the second "Labels" to "Labels_2", and so on.
+func numberRepeats(names []string) {
+	taken, last := map[string]bool{}, map[string]int{}
+	for _, name := range names {
+		taken[name] = true
+	}
+	for i, name := range names {
+		for last[name]++; last[name] > 1; last[name]++ {
+			if names[i] = fmt.Sprintf("%s_%d", name, last[name]); !taken[names[i]] {
+				break
+			}
+		}
+		taken[names[i]] = true
+	}
 }
 
 // Commit makes the table visible, unless a Write has failed.
@@ -152,13 +182,13 @@ func (w *Writer) Commit() error {
 	if err := w.ctx.Err(); err != nil {
 		return err
 	}
-	return w.sink.commit()
+	return w.sink.Commit()
 }
 
 // Abort throws away whatever is not committed.
 func (w *Writer) Abort() {
 	if w.sink != nil {
-		w.sink.abort()
+		w.sink.Abort()
 		w.sink = nil
 	}
 	if w.err == nil {

@@ -54,6 +54,7 @@ var loadLibrary = sync.OnceValues(func() (*chdb, error) {
 })
 
 // front serves as much of ClickHouse's HTTP interface as the driver uses. A process can have only one at a time.
+// Besides "default" it has a read-only account, "reader".
 type front struct {
 	library *chdb
 	folder  string
@@ -106,9 +107,6 @@ func (f *front) answer(r *http.Request) ([]byte, error) {
 	defer f.mutex.Unlock()
 	parameters := r.URL.Query()
 	query := string(body)
-	if strings.HasPrefix(query, "SELECT displayName()") {
-		return f.greeting()
-	}
 	if insert := parameters.Get("query"); insert != "" {
 		data := filepath.Join(f.folder, "insert")
 		if err := os.WriteFile(data, body, 0o600); err != nil {
@@ -118,18 +116,24 @@ func (f *front) answer(r *http.Request) ([]byte, error) {
 		query = insert[:at] + " FROM INFILE " + literal(data) + insert[at:]
 	}
 	statements := []string{"USE " + parameters.Get("database")}
+	if user, _, _ := r.BasicAuth(); user == "reader" || r.Header.Get("X-ClickHouse-User") == "reader" { // as its profile would have it
+		statements = append(statements, "SET max_execution_time = 600", "SET readonly = 1")
+	}
 	for name := range parameters {
 		if name != "query" && name != "database" && name != "default_format" && name != "client_protocol_version" {
 			statements = append(statements, "SET "+name+" = "+literal(parameters.Get(name)))
 		}
+	}
+	if strings.HasPrefix(query, "SELECT displayName()") {
+		return f.greeting(statements)
 	}
 	return f.run(append(statements, query), parameters.Get("default_format"))
 }
 
 // greeting answers the driver's first query in the driver's own protocol revision, and reports revision 0 for all
 // that follows, since the library writes no other.
-func (f *front) greeting() ([]byte, error) {
-	version, err := f.run([]string{"SELECT version()"}, "RawBLOB")
+func (f *front) greeting(settings []string) ([]byte, error) {
+	version, err := f.run(append(settings, "SELECT version()"), "RawBLOB")
 	if err != nil {
 		return nil, err
 	}

@@ -21,7 +21,7 @@ const ExternalVariable = "SLUICE_TEST_CLICKHOUSE"
 type Server struct {
 	// DSN is also in SLUICE_CLICKHOUSE, for this process and those that it starts. So the test cannot be parallel.
 	DSN string
-	// Modern is false for 18.16, which has no Bool, DateTime64, LowCardinality or query parameters.
+	// Modern is false for 18.16, which has no Bool, DateTime64 or query parameters.
 	Modern bool
 	conn   clickhouse.Conn
 }

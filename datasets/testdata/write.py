@@ -38,3 +38,34 @@ if "duckdb" in sys.argv:
         "COPY (SELECT nullif(range, 1) AS n, (n / 2)::FLOAT AS half FROM range(5000))"
         " TO 'counting-duckdb-v2.parquet' (PARQUET_VERSION V2, COMPRESSION zstd)"
     )
+    duckdb.sql("COPY (SELECT INTERVAL '1 day 13:05:24.5' AS wait) TO 'interval-duckdb.parquet'")
+
+if "pyarrow" in sys.argv:
+    import datetime
+    import decimal
+
+    import pyarrow
+    from pyarrow import parquet
+
+    words = [None if n % 7 == 3 else "word " + str(n // 3) for n in range(200)]
+    numbers = [None if n % 5 == 2 else (-3) ** (n % 39) for n in range(200)]
+    parquet.write_table(
+        pyarrow.table({"prefixed": words, "sized": words, "wide": numbers, "narrow": pyarrow.array(range(0, -400, -2), "int32")}).slice(0, 140),
+        "deltas-pyarrow.parquet",
+        use_dictionary=False,
+        compression="none",
+        store_schema=False,
+        write_statistics=False,
+        column_encoding={"prefixed": "DELTA_BYTE_ARRAY", "sized": "DELTA_LENGTH_BYTE_ARRAY", "wide": "DELTA_BINARY_PACKED", "narrow": "DELTA_BINARY_PACKED"},
+    )
+    parquet.write_table(pyarrow.table({"text": ["a parcel"], "label": ["late"]}), "checksums-pyarrow.parquet", compression="none", write_statistics=False, write_page_checksum=True)
+    kinds = {
+        "never": [datetime.datetime(9999, 12, 31), None],
+        "wait": [datetime.timedelta(hours=37, seconds=324), None],
+        "waits": [[datetime.timedelta(seconds=-1.5)], None],
+        "price": [decimal.Decimal("-12.50"), None],
+        "small": pyarrow.array([-8, None], "int8"),
+        "nothing": pyarrow.nulls(2),
+        "pairs": pyarrow.array([[("a", [1, None])], []], pyarrow.map_(pyarrow.string(), pyarrow.list_(pyarrow.int64()))),
+    }
+    parquet.write_table(pyarrow.table(kinds), "kinds-pyarrow.parquet", use_deprecated_int96_timestamps=True, data_page_version="2.0", row_group_size=1)

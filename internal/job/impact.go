@@ -62,7 +62,7 @@ func (j *Impact) Validate() error {
 	if err := usererr.First(
 		checkData(j.Data.Path),
 		usererr.OneOf("--method", []mixed.Method{mixed.REML, mixed.ML}, j.Method),
-		usererr.OneOf("--unit", []string{"milliseconds", "seconds", "minutes", "hours"}, cmp.Or(j.Unit, "seconds")),
+		usererr.OneOf("--unit", []string{"milliseconds", "seconds", "minutes", "hours", "days"}, cmp.Or(j.Unit, "seconds")),
 		j.validateForm(),
 		j.validateColumns(),
 	); err != nil {

@@ -16,6 +16,7 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/family"
 )
 
 // Task is what is being decided.
@@ -104,7 +105,9 @@ func sortedNames(targets map[string]float64) []string { return slices.Sorted(map
 // ClassesUnder returns the classes that have the name, or that lie below it in the hierarchy. Case does not count:
 // a label's commonest spelling may change from one version to the next.
 func (t Task) ClassesUnder(name string) []int32 {
-	isNamed := func(label string) bool { return strings.EqualFold(label, name) }
+	isNamed := func(label string) bool {
+		return strings.EqualFold(family.TrimZeroFraction(label), family.TrimZeroFraction(name))
+	}
 	var classes []int32
 	for i, class := range t.Classes {
 		if isNamed(class) || len(t.Paths) > 0 && slices.ContainsFunc(t.Paths[i], isNamed) {

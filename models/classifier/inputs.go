@@ -82,5 +82,7 @@ func beginning(text string) string {
 	return text[:end]
 }
 
-// Fold returns the form in which labels and options are compared: case and outer spaces make no difference.
-func Fold(value string) string { return strings.ToLower(strings.TrimSpace(value)) }
+// Fold returns the form in which labels and options are compared: case and outer spaces make no difference, and 2.0 is 2.
+func Fold(value string) string {
+	return family.TrimZeroFraction(strings.ToLower(strings.TrimSpace(value)))
+}

@@ -37,7 +37,7 @@ func (l Labels) Cleaner() func(cells []string) []string {
 			switch {
 			case !l.MultiLabel && label == "":
 				return answer
-			case !l.MultiLabel || label != "" && !slices.ContainsFunc(answer, func(tag string) bool { return strings.EqualFold(tag, label) }):
+			case !l.MultiLabel || label != "" && !slices.ContainsFunc(answer, func(tag string) bool { return Fold(tag) == Fold(label) }):
 				answer = append(answer, label)
 			}
 		}
@@ -46,12 +46,22 @@ func (l Labels) Cleaner() func(cells []string) []string {
 }
 
 // PathKey identifies the class that a tag, a label or a cascade's path stands for.
-func PathKey(path ...string) string { return Fold(strings.Join(path, "\x1f")) }
+func PathKey(path ...string) string {
+	if len(path) == 0 {
+		return ""
+	}
+	key := Fold(path[0])
+	for _, label := range path[1:] {
+		key += "\x1f" + Fold(label)
+	}
+	return key
+}
 
 // Index finds the classes that an answer names.
 type Index struct {
 	multiLabel bool
 	classes    map[string]int32
+	merged     []int32 // by class
 }
 
 // NewIndex returns the index of a task's classes.
@@ -62,10 +72,17 @@ func NewIndex(task calibrate.Task) Index {
 		if task.Paths != nil {
 			path = task.Paths[class]
 		}
-		index.classes[PathKey(path...)] = int32(class)
+		if index.class(path...) < 0 {
+			index.classes[PathKey(path...)] = int32(class)
+		}
+		index.merged = append(index.merged, index.class(path...))
 	}
 	return index
 }
+
+// Merged returns the class that Classes gives for a class's own name. It is another only in a model that was trained
+// while 2 and 2.0 were two labels.
+func (x Index) Merged(class int32) int32 { return x.merged[class] }
 
 // Classes returns the class of a cleaned answer, or the classes of its tags. A label that the task lacks is -1.
 func (x Index) Classes(answer []string) []int32 {

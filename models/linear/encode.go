@@ -93,7 +93,7 @@ func (e *encoder) encode(row family.Row) (forgot bool) {
 		}
 	}
 	for column, value := range row.Options {
-		if feature := e.features.find(optionKey(column, value)); feature >= 0 {
+		if feature := family.FindOption(value, func(value string) int32 { return e.features.find(optionKey(column, value)) }); feature >= 0 {
 			e.rowTerms.push(feature, option)
 		}
 	}

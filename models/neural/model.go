@@ -91,7 +91,10 @@ func optionKey(key []byte, row family.Row, column int) []byte {
 	if column >= len(row.Options) || row.Options[column] == "" {
 		return key
 	}
-	value := row.Options[column]
+	return valueKey(key, column, row.Options[column])
+}
+
+func valueKey(key []byte, column int, value string) []byte {
 	return append(binary.BigEndian.AppendUint16(key, uint16(column)), value[:min(len(value), maxOptionBytes)]...)
 }
 
@@ -99,8 +102,11 @@ func optionKey(key []byte, row family.Row, column int) []byte {
 func (m *Model) describeOptions(row family.Row, bags *nn.Bags) {
 	var scratch [2 + maxOptionBytes]byte
 	for column := range m.Task.Options {
-		if index := m.options.Index(optionKey(scratch[:0], row, column)); index >= 0 {
-			bags.Add(int32(index), optionGain)
+		find := func(value string) int { return m.options.Index(valueKey(scratch[:0], column, value)) }
+		if column < len(row.Options) && row.Options[column] != "" {
+			if index := family.FindOption(row.Options[column], find); index >= 0 {
+				bags.Add(int32(index), optionGain)
+			}
 		}
 		bags.End()
 	}

@@ -80,7 +80,7 @@ func open(ctx context.Context, spec job.Anonymize) (*rewriter, error) {
 	if err := destination(spec).Check(); err != nil {
 		return nil, err
 	}
-	table, err := datasets.OpenMaybeEmpty(ctx, spec.Data)
+	table, err := datasets.OpenMaybeEmpty(ctx, spec.Data, datasets.Named(spec.Text...), datasets.Named(spec.ID), datasets.All())
 	if err != nil {
 		return nil, err
 	}

@@ -14,6 +14,11 @@ type Inputs struct {
 	text, options []datasets.Column
 }
 
+// NeedInputs is what a table must be opened with for FindInputs.
+func NeedInputs(inputs classifier.Inputs) datasets.Need {
+	return datasets.Named(slices.Concat(inputs.Text, inputs.Options)...)
+}
+
 // FindInputs looks up the input columns. With hints, a message about a missing one names its flag.
 func FindInputs(table *datasets.Reader, inputs classifier.Inputs, hints bool) (found Inputs, err error) {
 	if found.text, err = FindAll(table, inputs.Text, flag(hints, "--text")); err != nil {
@@ -55,6 +60,11 @@ const (
 	NotByHuman = "left out as not labelled by a person"
 )
 
+// NeedAnswers is what a table must be opened with for FindAnswers.
+func NeedAnswers(labels classifier.Labels) datasets.Need {
+	return datasets.Named(append([]string{labels.SourceColumn}, labels.Columns...)...)
+}
+
 // FindAnswers looks up the label columns. With hints, a message about a missing one names its flag.
 func FindAnswers(table *datasets.Reader, labels classifier.Labels, hints bool) (found Answers, err error) {
 	found = Answers{labels: labels, clean: labels.Cleaner()}
@@ -72,6 +82,9 @@ func FindAnswers(table *datasets.Reader, labels classifier.Labels, hints bool) (
 	return found, err
 }
 
+// databaseNull is how ClickHouse, MySQL and PostgreSQL write NULL into CSV and TSV.
+const databaseNull = `\N`
+
 // Read returns a batch's answers.
 func (a Answers) Read(batch *datasets.Batch) []Answer {
 	cells, source := ByRow(batch, a.columns), ByRow(batch, a.source)
@@ -82,6 +95,11 @@ func (a Answers) Read(batch *datasets.Batch) []Answer {
 	answers := make([]Answer, batch.Len())
 	for i := range answers {
 		answers[i].Padded = slices.ContainsFunc(cells(i), func(label string) bool { return label != strings.TrimSpace(label) })
+		for stage, label := range cells(i) {
+			if label == databaseNull {
+				cells(i)[stage] = ""
+			}
+		}
 		answers[i].Labels = a.clean(cells(i))
 		switch {
 		case len(answers[i].Labels) == 0 && !a.labels.MultiLabel:
@@ -96,6 +114,14 @@ func (a Answers) Read(batch *datasets.Batch) []Answer {
 func (a Answers) isPerson(source string) bool {
 	source = strings.TrimSpace(source)
 	return slices.ContainsFunc(a.labels.People, func(person string) bool { return strings.EqualFold(person, source) })
+}
+
+// NeedKept is what a table must be opened with for Kept and KeptWith.
+func NeedKept(id string, others ...string) datasets.Need {
+	if id == "" {
+		return datasets.All()
+	}
+	return datasets.Named(append([]string{id}, others...)...)
 }
 
 // Kept returns what an output keeps of each batch: the column id, or every column if that is "".

@@ -35,7 +35,7 @@ func Decided(verdict classifier.Verdict) metrics.Row {
 
 // Count adds one decided row with its cleaned answer.
 func (t *Tally) Count(row metrics.Row, answer []string) {
-	row.Truth = t.index.Classes(answer)
+	row.Truth, row.Predicted, row.Suggestions = t.index.Classes(answer), t.merge(row.Predicted), t.merge(row.Suggestions)
 	for i, class := range row.Truth {
 		if class >= 0 {
 			continue
@@ -51,6 +51,17 @@ func (t *Tally) Count(row metrics.Row, answer []string) {
 		row.Truth[i] = t.unknown[key]
 	}
 	t.Add(row)
+}
+
+// merge rewrites classes in place as answers name them, with none twice.
+func (t *Tally) merge(classes []int32) []int32 {
+	merged := classes[:0]
+	for _, class := range classes {
+		if class = t.index.Merged(class); !slices.Contains(merged, class) {
+			merged = append(merged, class)
+		}
+	}
+	return merged
 }
 
 // UnknownLabels returns how many different labels were counted that the classifier lacks.

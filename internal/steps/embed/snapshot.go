@@ -105,7 +105,7 @@ func open(ctx context.Context, spec job.Embed) (*source, error) {
 	if err != nil {
 		return nil, err
 	}
-	table, err := datasets.Open(ctx, spec.Data)
+	table, err := datasets.Open(ctx, spec.Data, datasets.Named(spec.Text...))
 	if err != nil {
 		return nil, err
 	}

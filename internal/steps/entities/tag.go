@@ -47,7 +47,7 @@ func openTagging(ctx context.Context, env steps.Env, spec job.EntitiesTag) (t *t
 	if spec.Data.IsClickHouse() { // A quiet night is no fault.
 		openTable = datasets.OpenMaybeEmpty
 	}
-	if t.table, err = openTable(ctx, spec.Data); err != nil {
+	if t.table, err = openTable(ctx, spec.Data, datasets.Named(spec.Text, t.model.Model.Column, usualColumn), datasets.All()); err != nil {
 		return nil, err
 	}
 	if t.text, err = findText(t.table, spec.Text, t.model.Model.Column); err == nil {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/columns"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/gates"
@@ -55,7 +56,7 @@ func writeBookings(ctx context.Context, env steps.Env, in PublishInput, findings
 	if err != nil {
 		return err
 	}
-	t, err := openTable(ctx, in.Job)
+	t, err := openTable(ctx, in.Job, columns.NeedKept(in.Job.ID))
 	if err != nil {
 		return err
 	}

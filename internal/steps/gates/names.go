@@ -26,7 +26,7 @@ func readNames(ctx context.Context, spec job.Gates) (map[string]string, error) {
 	if err != nil {
 		return nil, err
 	}
-	reader, err := datasets.OpenMaybeEmpty(ctx, datasets.Source{Path: spec.Names})
+	reader, err := datasets.OpenMaybeEmpty(ctx, datasets.Source{Path: spec.Names}, datasets.Named("id", "name"))
 	if err != nil {
 		return nil, err
 	}

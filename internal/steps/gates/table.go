@@ -23,8 +23,10 @@ type table struct {
 	lat, lon, place, service, note, rider, id datasets.Column
 }
 
-func openTable(ctx context.Context, spec job.Gates) (*table, error) {
-	reader, err := datasets.Open(ctx, spec.Data)
+// openTable decodes the job's columns, and any others that are needed.
+func openTable(ctx context.Context, spec job.Gates, others ...datasets.Need) (*table, error) {
+	named := datasets.Named(spec.Lat, spec.Lon, spec.Place, spec.Service, spec.Note, spec.Rider, spec.ID)
+	reader, err := datasets.Open(ctx, spec.Data, append(others, named)...)
 	if err != nil {
 		return nil, err
 	}

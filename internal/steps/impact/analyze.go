@@ -62,7 +62,7 @@ func Analyze(ctx context.Context, env steps.Env, in Input) (Result, error) {
 			return Analysis{}, err
 		}
 		defer table.file.Close()
-		s := &study{job: in.Job, Analysis: Analysis{Warnings: []string{}, Notes: append([]string{}, table.contents.Notes...)}}
+		s := &study{job: in.Job, durations: table.contents.Durations, Analysis: Analysis{Warnings: []string{}, Notes: append([]string{}, table.contents.Notes...)}}
 		if err := s.run(ctx, table); err != nil {
 			return Analysis{}, err
 		}
@@ -78,6 +78,7 @@ func Analyze(ctx context.Context, env steps.Env, in Input) (Result, error) {
 type study struct {
 	Analysis
 	job         job.Impact
+	durations   []string // as in contents
 	sample      *mixed.Sample
 	formula     *formula.Formula
 	diagnostics *mixed.Diagnostics

@@ -29,10 +29,11 @@ func columnEntries(b *bundle.Bundle, column int) *bundle.Bundle { return b.Sub(s
 // encoder turns one column's cells into numbers or level codes.
 type encoder struct {
 	mixed.Column
-	flag   string
-	source datasets.Column
-	role   formula.Role // Either until the cells settle it
-	codes  map[string]int32
+	flag      string
+	source    datasets.Column
+	role      formula.Role // Either until the cells settle it
+	codes     map[string]int32
+	durations bool // its numbers are their seconds
 }
 
 func newEncoder(input formula.Input, flag string) *encoder {
@@ -49,7 +50,7 @@ func (e *encoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
 	numbers, err := batch.Floats(e.source)
 	if e.role == formula.Either {
 		switch {
-		case err != nil && !mostlyNumbers(batch.Strings(e.source)):
+		case err != nil && !mostlyNumbers(batch.Strings(e.source)), err == nil && namesPeriods(batch, e.source):
 			e.role = formula.Category
 			return e.encodeLevels(batch, into)
 		case err == nil && !slices.ContainsFunc(numbers, func(x float64) bool { return !math.IsNaN(x) }):
@@ -61,8 +62,14 @@ func (e *encoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
 	if bad := (*usererr.Error)(nil); e.Role == formula.Either && errors.As(err, &bad) {
 		return bad.Then("%s; if the column is a category, write factor(%s) in a --formula", bad.Next, formula.Quote(e.Column.Column))
 	}
+	e.durations = e.durations || batch.HasDurations(e.source)
 	bundle.PutTensor(into, numbersEntry, numbers)
 	return err
+}
+
+// namesPeriods is true of a column such as a service level, whose "1 day" and "4 hours" are categories.
+func namesPeriods(batch *datasets.Batch, column datasets.Column) bool {
+	return batch.HasDurations(column) && !slices.ContainsFunc(batch.Strings(column), func(cell string) bool { return strings.Contains(cell, ":") })
 }
 
 // mostlyNumbers tells a column of numbers with a slip in it, which R would silently make a category, from a category.
@@ -134,6 +141,9 @@ func (e *encoder) encodeMonths(batch *datasets.Batch, into *bundle.Bundle) error
 // notes points out levels that may not be what the user meant. Ids stay as typed.
 func (e *encoder) notes() []string {
 	var notes []string
+	if e.durations {
+		notes = append(notes, fmt.Sprintf("%s holds durations, which are read as seconds.", e.Column.Column))
+	}
 	if _, found := e.codes["NA"]; found && len(e.Levels) > 0 {
 		notes = append(notes, fmt.Sprintf("NA in %s is read as a value; leave the cell blank if it means missing.", e.Column.Column))
 	}

@@ -68,7 +68,11 @@ func (s *study) measureSavings(ctx context.Context, model *mixed.Model) error {
 	if err != nil {
 		return err
 	}
-	unit, share := s.unit(), found.Overall.Share
+	unit, err := s.unit(found.Overall.Time / float64(found.Overall.Rows))
+	if err != nil {
+		return err
+	}
+	share := found.Overall.Share
 	s.Savings = &Savings{
 		Treatments: s.job.Treatments, Overall: share.Estimate, Low: share.Low, High: share.High, ByMonth: map[string]float64{},
 		Total: inHours(unit, found.Overall)[0], Throughput: found.Throughput, Naive: found.Naive, Unit: unit.name,
@@ -162,23 +166,32 @@ type timeUnit struct {
 	spellings []string
 }
 
-// unit returns the job's unit, or else the one that a word of the time column's name spells, or else seconds.
-func (s *study) unit() timeUnit {
+// unit returns seconds for a column of durations, or else the job's unit, or else the one that a word of the column's
+// name spells, or else seconds. mean is that of the column's numbers.
+func (s *study) unit(mean float64) (timeUnit, error) {
 	units := []timeUnit{
 		{"seconds", 1.0 / 3600, []string{"s", "sec", "secs", "seconds"}},
 		{"milliseconds", 0.001 / 3600, []string{"ms", "millis", "milliseconds"}},
 		{"minutes", 1.0 / 60, []string{"min", "mins", "minutes"}},
 		{"hours", 1, []string{"h", "hr", "hrs", "hours"}},
+		{"days", 24, []string{"days"}},
 	}
 	column := s.formula.Response.Columns()[0]
+	if slices.ContainsFunc(s.durations, func(name string) bool { return formula.SameColumn(name, column) }) {
+		return units[0], nil
+	}
 	words := strings.FieldsFunc(strings.ToLower(cmp.Or(s.job.Unit, column)), func(r rune) bool { return !unicode.IsLetter(r) })
 	for _, unit := range units {
 		if slices.ContainsFunc(words, func(word string) bool { return slices.Contains(unit.spellings, word) }) {
-			return unit
+			return unit, nil
 		}
 	}
+	if mean < 1 {
+		return timeUnit{}, usererr.New("%s is %.2g on average, which is too little for seconds", column, mean).
+			Then("set --unit; a duration that pandas has written into a workbook is in days")
+	}
 	s.note("Hours take %s to be in seconds; if it is not, set --unit.", column)
-	return units[0]
+	return units[0], nil
 }
 
 func inHours(unit timeUnit, found ...mixed.Saving) []Saving {

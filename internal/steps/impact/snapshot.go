@@ -28,6 +28,8 @@ type contents struct {
 	Sizes   []int64        `json:"sizes"` // of the bundles
 	Digest  string         `json:"digest"`
 	Notes   []string       `json:"notes"`
+	// Durations names the columns whose numbers are seconds, since their cells were durations.
+	Durations []string `json:"durations,omitempty"`
 }
 
 func monthInput(j job.Impact) formula.Input {
@@ -71,7 +73,8 @@ func open(ctx context.Context, j job.Impact) (*datasets.Reader, []*encoder, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	table, err := datasets.Open(ctx, j.Data)
+	names := steps.Pluck(encoders, func(e *encoder) string { return e.Column.Column })
+	table, err := datasets.Open(ctx, j.Data, datasets.Named(names...), datasets.Named(j.Time))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -165,6 +168,9 @@ func copyRows(ctx context.Context, env steps.Env, j job.Impact, spool io.Writer)
 	c.Digest, c.Notes = hex.EncodeToString(hash.Sum(nil)), table.Notes()
 	for _, e := range encoders {
 		c.Columns, c.Notes = append(c.Columns, e.Column), append(c.Notes, e.notes()...)
+		if e.durations {
+			c.Durations = append(c.Durations, e.Column.Column)
+		}
 	}
 	return c, err
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
@@ -22,7 +23,7 @@ type answerTable struct {
 }
 
 func openAnswers(ctx context.Context, source datasets.Source, names job.AnswerColumns) (*answerTable, error) {
-	reader, err := datasets.Open(ctx, source)
+	reader, err := datasets.Open(ctx, source, datasets.Named(names.Task, names.Label, names.Worker))
 	if err != nil {
 		return nil, err
 	}
@@ -81,22 +82,22 @@ func readAnswers(ctx context.Context, source datasets.Source, names job.AnswerCo
 	return append(table.Notes(), blank.Lines()...), err
 }
 
-// spellings gives labels that differ only in case their most frequent spelling.
+// spellings gives labels that differ only in case, or as 2 and 2.0 do, their most frequent spelling.
 type spellings struct {
 	counts map[string]int
-	best   map[string]string // by lower case
+	best   map[string]string // by classifier.Fold
 }
 
 // unifyLabels respells the labels of answers, and returns a note if any changed.
 func unifyLabels(answers []crowd.Answer) (spellings, []string) {
-	s := spellings{map[string]int{}, map[string]string{strings.ToLower(crowd.NoneOfTheAbove): crowd.NoneOfTheAbove}}
+	s := spellings{map[string]int{}, map[string]string{classifier.Fold(crowd.NoneOfTheAbove): crowd.NoneOfTheAbove}}
 	for _, a := range answers {
 		s.counts[a.Label]++
 	}
 	for label, n := range s.counts {
-		best := s.best[strings.ToLower(label)]
+		best := s.best[classifier.Fold(label)]
 		if best != crowd.NoneOfTheAbove && (n > s.counts[best] || n == s.counts[best] && label < best) {
-			s.best[strings.ToLower(label)] = label
+			s.best[classifier.Fold(label)] = label
 		}
 	}
 	changed := 0
@@ -108,11 +109,11 @@ func unifyLabels(answers []crowd.Answer) (spellings, []string) {
 	if changed == 0 {
 		return s, nil
 	}
-	return s, []string{fmt.Sprintf("labels that differ only in case are one label; answers respelled: %d", changed)}
+	return s, []string{fmt.Sprintf("labels that differ only in case, or as 2 and 2.0 do, are one label; answers respelled: %d", changed)}
 }
 
 func (s spellings) of(label string) string {
-	if best, known := s.best[strings.ToLower(label)]; known {
+	if best, known := s.best[classifier.Fold(label)]; known {
 		return best
 	}
 	return label

@@ -20,7 +20,7 @@ type pool struct {
 }
 
 func openPool(ctx context.Context, spec job.Label) (p pool, err error) {
-	if p.Reader, err = datasets.Open(ctx, spec.Pool); err != nil {
+	if p.Reader, err = datasets.Open(ctx, spec.Pool, columns.NeedInputs(spec.Inputs()), datasets.Named(spec.ID)); err != nil {
 		return p, err
 	}
 	if p.inputs, err = columns.FindInputs(p.Reader, spec.Inputs(), true); err == nil && spec.ID != "" {

@@ -22,7 +22,7 @@ type predictions struct {
 }
 
 func openPredictions(ctx context.Context, spec job.Monitor) (*predictions, error) {
-	table, err := datasets.Open(ctx, spec.Data)
+	table, err := datasets.Open(ctx, spec.Data, datasets.Named(spec.Time, "predicted", "confidence", "decision", "model", "spot_check", spec.ID, spec.Label))
 	if err != nil {
 		return nil, err
 	}
@@ -98,7 +98,7 @@ type checked struct {
 }
 
 func openChecked(ctx context.Context, spec job.Monitor) (*checked, error) {
-	table, err := datasets.OpenMaybeEmpty(ctx, spec.Checked)
+	table, err := datasets.OpenMaybeEmpty(ctx, spec.Checked, datasets.Named(spec.ID, spec.Label))
 	if err != nil {
 		return nil, err
 	}

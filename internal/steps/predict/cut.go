@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -36,6 +37,8 @@ type Shards struct {
 	Model   store.Ref `json:"model"`
 	Content string    `json:"content,omitempty"` // a file's fingerprint
 	Notes   []string  `json:"notes,omitempty"`
+	// Inputs are the columns that the model reads. A file falls into the same batches only if it is opened for the same ones.
+	Inputs []string `json:"inputs,omitempty"`
 	// Uncut is set for an entity model: it must see raw text, which is never stored.
 	Uncut bool `json:"uncut,omitempty"`
 }
@@ -72,6 +75,7 @@ func Cut(ctx context.Context, env steps.Env, spec job.Predict) (Shards, error) {
 	// Each attempt has a name of its own, since a query's rows would fall into other shards.
 	c := cutter{env: env, Shards: Shards{
 		Name: store.Name("shards", shardsVersion, rand.Text()), ModelID: s.model.ID, Model: s.model.Version.Model, Content: content,
+		Inputs: slices.Concat(s.model.Model.Inputs.Text, s.model.Model.Inputs.Options),
 	}}
 	if c.Model == "" { // An exported file is only on this machine.
 		c.Model = c.Name.With(".model")

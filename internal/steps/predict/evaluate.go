@@ -39,7 +39,11 @@ func openLabelled(ctx context.Context, env steps.Env, spec job.Applied, rules st
 	if err != nil {
 		return nil, err
 	}
-	table, err := datasets.Open(ctx, spec.Data)
+	compiled, err := readRules(rules, model)
+	if err != nil {
+		return nil, err
+	}
+	table, err := datasets.Open(ctx, spec.Data, columns.NeedInputs(model.Model.Inputs), columns.NeedAnswers(model.Model.Labels), needRules(compiled))
 	if err != nil {
 		return nil, err
 	}
@@ -48,7 +52,7 @@ func openLabelled(ctx context.Context, env steps.Env, spec job.Applied, rules st
 		l.answers, err = columns.FindAnswers(table, model.Model.Labels, false)
 	}
 	if err == nil {
-		l.rules, err = findRules(rules, model, table)
+		l.rules, err = findRules(rules, compiled, table)
 	}
 	if err != nil {
 		_ = table.Close() // It was only read.

@@ -39,18 +39,22 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict) (*scoring
 	if err != nil {
 		return nil, err
 	}
+	rules, err := readRules(spec.Rules, model)
+	if err != nil {
+		return nil, err
+	}
 	open := datasets.Open
 	if spec.Data.IsClickHouse() { // A quiet night is no fault.
 		open = datasets.OpenMaybeEmpty
 	}
-	table, err := open(ctx, spec.Data)
+	table, err := open(ctx, spec.Data, columns.NeedInputs(model.Model.Inputs), needRules(rules), columns.NeedKept(spec.ID, spec.With...))
 	if err != nil {
 		return nil, err
 	}
 	s := &scoring{model: model, table: table}
 	s.inputs, err = columns.FindInputs(table, model.Model.Inputs, false)
 	if err == nil {
-		s.rules, err = findRules(spec.Rules, model, table)
+		s.rules, err = findRules(spec.Rules, rules, table)
 	}
 	if err == nil {
 		s.keep, err = columns.KeptWith(table, spec.ID, spec.With)

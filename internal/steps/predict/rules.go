@@ -3,6 +3,7 @@ package predict
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -42,9 +43,17 @@ type tableRules struct {
 	texts, numbers []datasets.Column
 }
 
-func findRules(path string, model Model, table *datasets.Reader) (found tableRules, err error) {
-	if found.rules, err = readRules(path, model); found.rules == nil {
-		return found, err
+// needRules is what a table must be opened with for findRules.
+func needRules(rules *priority.Rules) datasets.Need {
+	if rules == nil {
+		return datasets.Named()
+	}
+	return datasets.Named(slices.Concat(rules.TextColumns, rules.NumberColumns)...)
+}
+
+func findRules(path string, rules *priority.Rules, table *datasets.Reader) (found tableRules, err error) {
+	if found.rules = rules; rules == nil {
+		return found, nil
 	}
 	if found.texts, err = columns.FindAll(table, found.rules.TextColumns, ""); err == nil {
 		found.numbers, err = columns.FindAll(table, found.rules.NumberColumns, "")

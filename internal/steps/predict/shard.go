@@ -110,7 +110,7 @@ func Join(ctx context.Context, env steps.Env, in JoinInput) (Result, error) {
 }
 
 func (in JoinInput) eachInFile(ctx context.Context, _ steps.Env, visit func(*datasets.Batch, datasets.Values) error) error {
-	table, err := datasets.OpenMaybeEmpty(ctx, in.Job.Data)
+	table, err := datasets.OpenMaybeEmpty(ctx, in.Job.Data, datasets.Named(in.Shards.Inputs...), columns.NeedKept(in.Job.ID, in.Job.With...))
 	if err != nil {
 		return err
 	}

@@ -46,7 +46,7 @@ func readCodebook(ctx context.Context, in CodebookInput) (codebook, error) {
 	if err != nil {
 		return nil, err
 	}
-	table, err := datasets.Open(ctx, in.Codebook)
+	table, err := datasets.Open(ctx, in.Codebook, datasets.Named("code", "description", "parent"))
 	if err != nil {
 		return nil, err
 	}

@@ -32,11 +32,12 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 	}
 	defer t.Close()
 	in := &inspection{spec: spec, census: newCensus(reading.Labels), options: newOptionValues(reading.Inputs.Options)}
-	err = t.Each(func(batch *datasets.Batch) error {
-		if in.census.rows == 0 && spec.Time == "" {
-			in.dates = dateColumns(t.Reader, batch)
-			t.lookAtDates(batch, in.dates)
+	if spec.Time == "" {
+		if dated := t.TimeColumns(); len(dated) > 0 {
+			t.time, t.timeIsGuess, in.dates = &dated[0], true, dateColumns(t.Reader)
 		}
+	}
+	err = t.Each(func(batch *datasets.Batch) error {
 		read, err := t.read(batch, preparer)
 		if err != nil {
 			return err
@@ -54,17 +55,6 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 	}
 	return slices.Concat(in.overview(), t.Notes(), in.remarks.Lines(), in.census.notes(),
 		in.conflicts(), in.tinyClasses(), in.comingsAndGoings(), in.givenAway()), nil
-}
-
-// lookAtDates makes the table read the first date column that is not ambiguous, though the job names none.
-func (t *table) lookAtDates(batch *datasets.Batch, dates []string) {
-	for _, name := range dates {
-		column := datasets.Column(slices.Index(t.Columns(), name))
-		if _, err := batch.Times(column); err == nil {
-			t.time, t.timeIsGuess = &column, true
-			return
-		}
-	}
 }
 
 type inspection struct {

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -19,7 +18,7 @@ import (
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
-const snapshotVersion = 2
+const snapshotVersion = 3
 
 // SnapshotInput names the tables to read.
 type SnapshotInput struct {
@@ -129,12 +128,11 @@ func (w *snapshotWriter) add(ctx context.Context, env steps.Env, reading Reading
 	defer t.Close()
 	type hashed struct {
 		readBatch
-		batch *datasets.Batch
-		sums  [2]uint64
+		sums [2]uint64
 	}
 	work := func(batch *datasets.Batch) (hashed, error) {
 		read, err := t.read(batch, preparer)
-		result := hashed{readBatch: read, batch: batch}
+		result := hashed{readBatch: read}
 		for i := range read.examples {
 			hash := contentHash(&read.examples[i])
 			result.sums[0] += hash
@@ -147,7 +145,7 @@ func (w *snapshotWriter) add(ctx context.Context, env steps.Env, reading Reading
 			return err
 		}
 		if w.Rows == 0 && !fitOnly && reading.Time == "" {
-			w.Dates = dateColumns(t.Reader, read.batch)
+			w.Dates = dateColumns(t.Reader)
 		}
 		w.Rows += len(read.examples)
 		w.sums[0] += read.sums[0]
@@ -162,19 +160,7 @@ func (w *snapshotWriter) add(ctx context.Context, env steps.Env, reading Reading
 	return err
 }
 
-// looksLikeDate matches the start of 2026-01-31, 31/01/2026 and the like. Bare numbers are too often something else.
-var looksLikeDate = regexp.MustCompile(`^\s*(\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/. ](\d\d?|\pL{3,9})[-/. ](19|20)\d\d|\d\d?/\d\d?/\d\d|\pL{3,9} \d\d?, \d{4})([ T]|$)`)
-
-// dateColumns returns the columns in which a batch's first cells are all dates.
-func dateColumns(table *datasets.Reader, batch *datasets.Batch) []string {
-	const cellsLookedAt = 20
-	var names []string
-	for column, name := range table.Columns() {
-		cells := slices.DeleteFunc(batch.Strings(datasets.Column(column)), func(cell string) bool { return cell == "" })
-		cells = cells[:min(len(cells), cellsLookedAt)]
-		if len(cells) > 0 && !slices.ContainsFunc(cells, func(cell string) bool { return !looksLikeDate.MatchString(cell) }) {
-			names = append(names, name)
-		}
-	}
-	return names
+// dateColumns names the columns that --time would accept.
+func dateColumns(table *datasets.Reader) []string {
+	return steps.Pluck(table.TimeColumns(), func(column datasets.Column) string { return table.Columns()[column] })
 }

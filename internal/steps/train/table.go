@@ -57,7 +57,13 @@ type table struct {
 
 // open finds the columns in a source. One whose rows only train needs no time, group or source of labels.
 func (r Reading) open(ctx context.Context, source datasets.Source, fitOnly bool) (*table, error) {
-	reader, err := datasets.Open(ctx, source)
+	needs := []datasets.Need{columns.NeedInputs(r.Inputs), columns.NeedAnswers(r.Labels), datasets.Named(r.Time, r.Group)}
+	if isCorpus := len(r.Labels.Columns) == 0; isCorpus { // Its only column may have any name.
+		needs = append(needs, datasets.All())
+	} else if r.Time == "" && !fitOnly {
+		needs = append(needs, datasets.Times())
+	}
+	reader, err := datasets.Open(ctx, source, needs...)
 	if err != nil {
 		return nil, err
 	}

@@ -1,0 +1,62 @@
+package datasets
+
+import (
+	"cmp"
+	"strings"
+	"sync"
+
+	"github.com/sluiceml/sluice/internal/usererr"
+)
+
+// spellings keeps the batches of a table from reading one column in two ways. A batch goes by what the first batch
+// shows, or else by its own cells; two that then differ are an error, in whatever order they are worked on.
+type spellings struct {
+	mutex sync.Mutex
+	first map[trait]string // what the first batch shows
+	used  map[trait]string
+}
+
+// trait is one way in which a column's spelling can vary.
+type trait struct {
+	column Column
+	name   string
+}
+
+// spelling returns the first thing that evidence makes of a cell in the first batch, or else in this one.
+func (b *Batch) spelling(of trait, texts []string, evidence func(cell string) string) string {
+	s := &b.table.spellings
+	s.mutex.Lock()
+	found, known := s.first[of]
+	if !known {
+		if s.first == nil {
+			s.first, s.used = map[trait]string{}, map[trait]string{}
+		}
+		found = firstEvidence(b.table.first.Strings(of.column), evidence)
+		s.first[of] = found
+	}
+	s.mutex.Unlock()
+	if found != "" {
+		return found
+	}
+	return firstEvidence(texts, evidence)
+}
+
+func firstEvidence(texts []string, evidence func(string) string) string {
+	for _, cell := range texts {
+		if found := evidence(strings.TrimSpace(cell)); found != "" {
+			return found
+		}
+	}
+	return ""
+}
+
+// agree records that the batch was read with a spelling, unless that is "". It fails if another was read otherwise.
+func (b *Batch) agree(on trait, spelling, next string) error {
+	s := &b.table.spellings
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	if s.used[on] = cmp.Or(s.used[on], spelling); spelling == "" || s.used[on] == spelling {
+		return nil
+	}
+	return usererr.New("%s: different parts of the column %q seem to have a different %s", b.table.source, b.fields[on.column].Name, on.name).Then("%s", next)
+}
