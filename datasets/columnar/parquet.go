@@ -16,13 +16,14 @@ const ParquetMagic = "PAR1"
 
 // parquetFile reads the wanted columns of a file side by side.
 type parquetFile struct {
-	request tabular.Request
-	content *io.SectionReader
-	budget  budget
-	fields  []arrow.Field
-	columns []*node
-	groups  []rowGroup // not yet opened
-	left    int64      // rows of the open group
+	request  tabular.Request
+	content  *io.SectionReader
+	budget   budget
+	fields   []arrow.Field
+	columns  []*node
+	groups   []rowGroup // not yet opened
+	left     int64      // rows of the open group
+	lastRows int        // of the batch before, which the next will be much like
 }
 
 // OpenParquet reads a file's footer.
@@ -51,18 +52,22 @@ func (f *parquetFile) read() (*tabular.Chunk, error) {
 			leaves = column.appendLeaves(leaves)
 		}
 	}
+	f.budget.values = 0
 	for _, l := range leaves {
-		l.reset()
+		if err := l.reset(f.lastRows); err != nil {
+			return nil, err
+		}
 	}
+	reserved := f.budget.values
 	chunk := &tabular.Chunk{Columns: make([]arrow.Array, len(f.columns))}
-	for f.budget.values = 0; chunk.Length < tabular.BatchRows && f.budget.values < tabular.BatchBytes && (f.left > 0 || len(f.groups) > 0); {
+	for chunk.Length < tabular.BatchRows && f.budget.values-reserved < tabular.BatchBytes && (f.left > 0 || len(f.groups) > 0) {
 		rows, err := f.step(leaves, tabular.BatchRows-chunk.Length)
 		if err != nil {
 			return nil, err
 		}
 		chunk.Length += rows
 	}
-	if chunk.Length == 0 {
+	if f.lastRows = chunk.Length; chunk.Length == 0 {
 		return nil, io.EOF
 	}
 	for i, column := range f.columns {

@@ -43,12 +43,13 @@ func newLeaf(f *parquetFile, column *schema.Column, field pqarrow.SchemaField, o
 	return &leaf{file: f, field: field, kind: kind, pages: pageReader{content: f.content, column: column, budget: &f.budget}}
 }
 
-// reset starts a batch.
-func (l *leaf) reset() {
+// reset starts a batch, with room for so many rows.
+func (l *leaf) reset(rows int) error {
 	if l.values == nil {
 		l.values = file.NewRecordReader(l.pages.column, l.field.LevelInfo, l.kind, &l.file.budget, &scratch)
 	}
 	l.values.Reset()
+	return l.values.Reserve(int64(rows))
 }
 
 func (l *leaf) open(group rowGroup) error {

@@ -23,8 +23,7 @@ type decoder struct {
 	header   tabular.HeaderRows
 	rows     rowScanner
 	splitter splitter
-	raw      []byte // the last row as the file has it
-	fenced   bool   // it was copied from Markdown, with the fences around it
+	fenced   bool // it was copied from Markdown, with the fences around it
 }
 
 const markdownFence = "```"
@@ -74,7 +73,7 @@ func Open(text io.Reader, request tabular.Request, dialect Dialect) (tabular.Dec
 }
 
 func (d *decoder) nextLine() (line tabular.Line, err error) {
-	d.raw, err = d.rows.scan()
+	_, err = d.rows.scan()
 	return tabular.Line{Number: d.rows.row, Cells: d.splitter.cells}, err
 }
 
@@ -93,7 +92,7 @@ func (d *decoder) readRow() error {
 	case d.fenced && count == 1 && d.splitter.quoted == 0 && string(line.Cells[0]) == markdownFence:
 		notes.Add(name, "skipped as the end of a Markdown block", row)
 		return nil
-	case count != columns && d.splitter.quoted > 0 && d.splitter.mayBeEscaped(d.raw):
+	case count != columns && d.splitter.quoted > 0 && d.splitter.mayBeEscaped(d.rows.scanner.Bytes()):
 		return backslashEscapes(name, row)
 	case extent > columns:
 		return tabular.TooManyCells(name, row, count, columns).
@@ -107,7 +106,9 @@ func (d *decoder) readRow() error {
 		notes.Add(name, "with an opening quote read as text, since each line has the header's tabs; --quotes double joins such lines", row)
 	}
 	for i, cell := range line.Cells {
-		line.Cells[i] = unguard(cell)
+		if isGuarded(cell) {
+			line.Cells[i] = cell[1:]
+		}
 	}
 	d.request.AddLine(d.Batcher, line)
 	return nil

@@ -41,12 +41,9 @@ func needsGuard(cell string, isID bool) bool {
 	return looksLikeFormula(cell) && (!isID || !inertID().MatchString(cell))
 }
 
-// unguard takes off a guard, so that Sluice reads its own output back as it was.
-func unguard(cell []byte) []byte {
-	if len(cell) > 1 && cell[0] == formulaGuard && looksLikeFormula(string(cell[1:])) {
-		return cell[1:]
-	}
-	return cell
+// isGuarded reports whether a cell has a guard, which Sluice takes off to read its own output back as it was.
+func isGuarded(cell []byte) bool {
+	return len(cell) > 1 && cell[0] == formulaGuard && looksLikeFormula(string(cell[1:]))
 }
 
 // namesID reports whether a column is called id, ticket_id, "Ticket ID", ticketId or the like.

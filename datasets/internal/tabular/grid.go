@@ -35,7 +35,7 @@ func (r Request) ReadHeader(rows HeaderRows, next func() (Line, error)) (Line, e
 }
 
 // InHeader reports whether a line is one of the header's later rows, and notes it if so.
-func (r Request) InHeader(rows HeaderRows, line Line) bool {
+func (r *Request) InHeader(rows HeaderRows, line Line) bool {
 	if line.Number <= rows.Last {
 		r.Notes.Add(r.Name, "skipped as part of the header", line.Number)
 	}
@@ -43,14 +43,18 @@ func (r Request) InHeader(rows HeaderRows, line Line) bool {
 }
 
 // AddLine adds a line that is not empty. It points out a row of totals, which might be data and so is not skipped.
-func (r Request) AddLine(to *Batcher, line Line) {
+func (r *Request) AddLine(to *Batcher, line Line) {
 	first := line.Cells[0]
-	if bytes.EqualFold(first, []byte("total")) || bytes.EqualFold(first, []byte("grand total")) {
+	if isWord(first, "total") || isWord(first, "grand total") {
 		if to.totals = append(to.totals, line.Number); slices.ContainsFunc(line.Cells, isBlank) {
 			r.Notes.Add(r.Name, `starting with "Total" read as data; delete any that is a summary`, line.Number)
 		}
 	}
 	to.Add(line.Number, line.Cells)
+}
+
+func isWord(cell []byte, word string) bool {
+	return len(cell) == len(word) && bytes.EqualFold(cell, []byte(word))
 }
 
 // TooManyCells refuses a line that is wider than the header.

@@ -18,6 +18,7 @@ type Slicer struct {
 	at      int // in run
 	done    int
 	ended   bool
+	sizes   [BatchRows]int // scratch
 }
 
 // NewSlicer returns a Decoder of the runs that read yields. Arrow checks no offset or index on reading, so Next visits
@@ -54,7 +55,8 @@ func (s *Slicer) Next() (*Chunk, error) {
 		s.run, s.at = run, 0
 	}
 	chunk := &Chunk{Columns: make([]arrow.Array, len(s.fields)), FirstRow: s.done + 1}
-	sizes := make([]int, min(BatchRows, s.run.Length-s.at))
+	sizes := s.sizes[:min(BatchRows, s.run.Length-s.at)]
+	clear(sizes)
 	for i, field := range s.fields {
 		if s.request.Wants(field) {
 			chunk.Columns[i] = s.run.Columns[i]
@@ -85,6 +87,17 @@ func addSizes(sizes []int, values arrow.Array, from int) []int {
 		}
 		return sizes
 	}
+	if texts, ok := values.(*array.String); ok {
+		offsets := texts.ValueOffsets()[from : from+len(sizes)+1]
+		for i := range sizes {
+			if offsets[i+1] < offsets[i] {
+				panic("a string ends before it starts")
+			}
+			sizes[i] += arrow.Int32SizeBytes + int(offsets[i+1]-offsets[i])
+		}
+		_, _ = texts.Value(from), texts.Value(from+len(sizes)-1) // If the first and the last are there, all are.
+		return sizes
+	}
 	total := 0
 	for i := range sizes {
 		size := decodedSize(values, from+i)
@@ -103,7 +116,7 @@ func decodedSize(values arrow.Array, i int) int {
 		return size
 	}
 	switch typed := values.(type) {
-	case *array.String:
+	case array.StringLike:
 		return size + len(typed.Value(i))
 	case *array.Dictionary:
 		return decodedSize(typed.Dictionary(), typed.GetValueIndex(i))
