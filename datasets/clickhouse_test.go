@@ -304,6 +304,23 @@ func testOnlyNeededColumns(t *testing.T, _ *clickhousetest.Server) {
 	equal(t, mustRead(t, source, Named("ID"), Times()), [][]string{{"id", "failing", "at"}, {"1", "2026-01-01T00:00:01Z"}})
 }
 
+// Servers before 23.9 refuse a setting that the driver adds, and send strings as bytes.
+func TestOlderServersOverHTTP(t *testing.T) {
+	server := clickhousetest.HTTP(t)
+	address := must.Get(url.Parse(server.DSN))
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address.Host, RawQuery: "output_format_arrow_string_as_string=0"})
+	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Query().Has("http_write_exception_in_output_format") {
+			http.Error(w, "Code: 115. DB::Exception: Unknown setting", http.StatusNotFound)
+			return
+		}
+		proxy.ServeHTTP(w, r)
+	}))
+	defer front.Close()
+	t.Setenv(ClickHouseVariable, strings.Replace(server.DSN, address.Host, front.Listener.Addr().String(), 1))
+	testBinaryIDs(t, server)
+}
+
 // A query that fails after status 200 ends its response in good order, with or without the server's reason.
 func TestFailureAfterTheFirstRows(t *testing.T) {
 	server := clickhousetest.HTTP(t)

@@ -57,11 +57,8 @@ func TestWorkbookNumbersLoseNothing(t *testing.T) {
 		source := workbookOf(t, sheetRow("n")+sheetRow(`<c s="1"><v>`+test[1]+"</v></c>"), "", test[0])
 		equal(t, mustRead(t, source)[1][0], test[2])
 	}
-	source := workbookOf(t, sheetRow("n")+sheetRow("0,5")+sheetRow("<c><v>1.234</v></c>"), "")
-	_, err := firstBatch(t, source).Floats(0)
-	refused(t, err, "row 3", "--decimal")
-	source.Decimal = ","
-	equal(t, must.Get(firstBatch(t, source).Floats(0)), []float64{0.5, 1.234})
+	mixed := workbookOf(t, sheetRow("n")+sheetRow("0,5")+sheetRow("<c><v>1.234</v></c>")+sheetRow("1.234"), "")
+	equal(t, must.Get(firstBatch(t, mixed).Floats(0)), []float64{0.5, 1.234, 1234})
 }
 
 func TestWorkbookStrings(t *testing.T) {
@@ -76,6 +73,7 @@ func TestMergedCellsHoldTheirValueThroughout(t *testing.T) {
 		`<mergeCells><mergeCell ref="B6:C7"/><mergeCell ref="A1:C1"/><mergeCell ref="A2:A3"/><mergeCell ref="B2:C2"/><x:mergeCell ref="B4:B5"/></mergeCells>`, "")
 	equal(t, mustRead(t, source, Named("text", "main"), All()),
 		[][]string{{"text", "main", "sub"}, {"a", "card", "lost"}, {"b", "card", "late"}, {"c", "other", "other"}, {"d", "other", "other"}})
+	equal(t, mustRead(t, source, Named("text"))[1:], [][]string{{"a"}, {"b"}, {"c"}, {"d"}})
 }
 
 func TestAFormulaNeedsItsValue(t *testing.T) {

@@ -131,7 +131,7 @@ func openJSON(text io.Reader, source Source, request tabular.Request) (tabular.D
 }
 
 func openExcel(in *input, source Source, request tabular.Request) (tabular.Decoder, error) {
-	return excel.Open(in, request, source.Sheet, source.Decimal)
+	return excel.Open(in, request, source.Sheet)
 }
 
 func delimitedBy(delimiter byte) func(io.Writer, string) tabular.Encoder {

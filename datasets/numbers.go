@@ -9,6 +9,7 @@ import (
 	"github.com/apache/arrow/go/v17/arrow/array"
 
 	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 )
 
 const decimalAdvice = `set --decimal "," or --decimal "."`
@@ -84,10 +85,9 @@ func hasTwoReadings(cell string) bool {
 // parseNumbers takes "" for a mark that nothing settles.
 func (b *Batch) parseNumbers(column Column, texts []string, mark string, lenient bool) ([]float64, error) {
 	numbers := make([]float64, len(texts))
-	isJSON, isWorkbook := cells.RawJSON.Of(b.fields[column]), cells.Workbook.Of(b.fields[column]) && b.table.source.Decimal == ""
 	for i, cell := range texts {
 		own := cmp.Or(mark, ".")
-		if cell = strings.TrimSpace(cell); isJSON && cells.IsFigure(cells.Text(b.values(column), i)) { // A JSON number has a point.
+		if cell = strings.TrimSpace(cell); own == "," && b.isStoredNumber(i, column) {
 			own = "."
 		}
 		var ok bool
@@ -98,11 +98,15 @@ func (b *Batch) parseNumbers(column Column, texts []string, mark string, lenient
 			return nil, b.badValue(i, column, cell, "is not a number").Then("correct it or leave it blank; if the decimal mark was misjudged, %s", decimalAdvice)
 		case mark == "" && strings.Contains(cell, ","):
 			return nil, b.badValue(i, column, cell, "may have a decimal comma or a thousands separator").Then("%s", decimalAdvice)
-		case mark == "," && isWorkbook && strings.Contains(cell, ".") && hasTwoReadings(cell):
-			return nil, b.badValue(i, column, cell, "may be a stored number, or text with a thousands separator").Then("%s", decimalAdvice)
 		}
 	}
 	return numbers, nil
+}
+
+// isStoredNumber is true of a number in JSON or a workbook, which is spelled with a point whatever the text around it has.
+func (b *Batch) isStoredNumber(i int, column Column) bool {
+	field := b.fields[column]
+	return cells.RawJSON.Of(field) && cells.IsFigure(cells.Text(b.values(column), i)) || b.chunk.Fractions[tabular.Place{Row: b.Row(i), Column: field.Name}]
 }
 
 func (b *Batch) parseDurations(column Column, texts []string) ([]float64, error) {

@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/text/encoding/simplifiedchinese"
 	"golang.org/x/text/encoding/unicode"
+	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/datasets/internal/tabular"
 	"github.com/sluiceml/sluice/internal/must"
@@ -312,6 +313,16 @@ func TestSourceAsJSON(t *testing.T) {
 		must.Succeed(t, err)
 		equal(t, string(back), text)
 	}
+}
+
+func TestCorruptSheetsAreRefusedOrRead(t *testing.T) {
+	pieces := []string{"<row>", `<row r="9">`, "</row>", "<c>", `<c r="B2" s="1">`, `<c t="s">`, `<c t="b">`, "</c>", "<v>", "</v>", "<f/>", "<is><t>", "0", "-1e99", "x", "<", `<mergeCell ref="A1:C9"/>`, `<mergeCell ref="C9:A1"/>`}
+	rapid.Check(t, func(r *rapid.T) {
+		sheet := sheetRow("a", "b") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(r, "pieces"), "")
+		if _, _, err := readAll(t, workbookOf(t, sheet, "<si/>", "d/m/yy")); err != nil && (!usererr.Is(err) || strings.Contains(err.Error(), "runtime error")) {
+			r.Fatalf("%v is not worded for the user", err)
+		}
+	})
 }
 
 func FuzzTextTables(f *testing.F) {

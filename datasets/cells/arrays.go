@@ -42,8 +42,6 @@ type Origin string
 const (
 	// RawJSON cells are JSON values as their file spelled them, or "" where absent.
 	RawJSON Origin = "sluice.json"
-	// Workbook cells may be stored numbers, which are spelled with a decimal point whatever the text around them has.
-	Workbook Origin = "sluice.workbook"
 	// Bytes cells need not be UTF-8.
 	Bytes Origin = "sluice.bytes"
 	// UUID cells go back into ClickHouse as UUIDs, so that an output table can be joined to its source with no cast.

@@ -161,7 +161,7 @@ func (d *Decoder) start(ctx context.Context, query string) error {
 		}
 		placed := make([]arrow.Array, len(fields))
 		for i, place := range places {
-			if placed[place] = chunk.Columns[i]; isFixedString(columns[place].kind) {
+			if placed[place] = asStrings(chunk.Columns[i]); isFixedString(columns[place].kind) {
 				placed[place] = trimPadding(placed[place])
 			}
 		}

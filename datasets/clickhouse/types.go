@@ -72,6 +72,14 @@ func (s *server) readAs(column namedType) (field arrow.Field, expression string)
 	return field, fmt.Sprintf(expression, quoteName(column.name))
 }
 
+// asStrings undoes output_format_arrow_string_as_string = 0, under which a server sends strings as Arrow's bytes.
+func asStrings(values arrow.Array) arrow.Array {
+	if values.DataType().ID() != arrow.BINARY {
+		return values
+	}
+	return array.MakeFromData(array.NewData(arrow.BinaryTypes.String, values.Len(), values.Data().Buffers(), nil, values.NullN(), values.Data().Offset()))
+}
+
 func isFixedString(kind string) bool {
 	name, _ := baseType(kind)
 	return name == "FixedString"

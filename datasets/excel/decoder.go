@@ -1,7 +1,6 @@
 package excel
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -19,16 +18,16 @@ const kind = "xlsx"
 // decoder reads one sheet of a workbook as a table.
 type decoder struct {
 	*tabular.Batcher
-	request tabular.Request
-	header  tabular.HeaderRows
-	sheet   *sheet
-	ahead   []row // that were read to find the header
-	last    int   // the number of the last row that was not empty
+	request   tabular.Request
+	header    tabular.HeaderRows
+	sheet     *sheet
+	ahead     []row                  // that were read to find the header
+	fractions map[tabular.Place]bool // of the chunk in the making
+	last      int                    // the number of the last row that was not empty
 }
 
 // Open reads the named sheet, or else the first visible one with anything in it, up to its header.
-// Stored numbers are spelled with decimalMark, or with a point for "".
-func Open(in tabular.Input, request tabular.Request, sheet, decimalMark string) (_ tabular.Decoder, err error) {
+func Open(in tabular.Input, request tabular.Request, sheet string) (_ tabular.Decoder, err error) {
 	defer tabular.RecoverDamaged(request.Name, kind, &err)
 	if len(in.Head(1)) == 0 {
 		return nil, tabular.NoRows(request.Name)
@@ -50,7 +49,7 @@ func Open(in tabular.Input, request tabular.Request, sheet, decimalMark string) 
 	}
 	for _, entry := range sheets {
 		d := &decoder{request: request}
-		if d.sheet, err = book.openSheet(entry, cmp.Or(decimalMark, ".")); err != nil {
+		if d.sheet, err = book.openSheet(entry); err != nil {
 			return nil, tabular.Damaged(request.Name, kind, err)
 		}
 		if len(sheets) > 1 {
@@ -87,6 +86,9 @@ func (d *decoder) readHeader() error {
 	}
 	header, err := d.request.ReadHeader(d.header, func() (tabular.Line, error) {
 		r, err := d.nextRow()
+		if r.Number == d.header.First && d.request.Header.First == 0 { // A name may be merged down over a row of subheadings.
+			d.header.Last = max(d.header.Last, r.bottom)
+		}
 		return r.Line, err
 	})
 	if err != nil {
@@ -97,7 +99,7 @@ func (d *decoder) readHeader() error {
 	}
 	fields := make([]arrow.Field, len(header.Cells))
 	for i, cell := range header.Cells {
-		fields[i] = cells.Workbook.Field(string(cell))
+		fields[i] = cells.TextField(string(cell))
 	}
 	d.Batcher, d.last = d.request.NewBatcher(fields), header.Number
 	return nil
@@ -129,9 +131,13 @@ func (d *decoder) nextRow() (r row, err error) {
 	return r, err
 }
 
-func (d *decoder) Next() (_ *tabular.Chunk, err error) {
+func (d *decoder) Next() (chunk *tabular.Chunk, err error) {
 	defer tabular.RecoverDamaged(d.request.Name, kind, &err)
-	return d.Fill(d.readRow)
+	d.fractions = map[tabular.Place]bool{}
+	if chunk, err = d.Fill(d.readRow); err == nil {
+		chunk.Fractions = d.fractions
+	}
+	return chunk, err
 }
 
 func (d *decoder) readRow() error {
@@ -161,6 +167,9 @@ func (d *decoder) readRow() error {
 		return tabular.RowTooLong(name, r.Number)
 	default:
 		d.request.AddLine(d.Batcher, r.Line)
+		for _, column := range r.fractions {
+			d.fractions[tabular.Place{Row: r.Number, Column: fields[column].Name}] = true
+		}
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func parseFormat(code string) numberFormat {
 }
 
 // spell writes a stored number so that it loses nothing. As displayed it would be rounded, and a date ambiguous.
-func (f numberFormat) spell(stored string, from1904 bool, decimalMark string) string {
+func (f numberFormat) spell(stored string, from1904 bool) string {
 	const dayMillis = 24 * 60 * 60 * 1000
 	const firstYear, lastDay = 366, 2958465 // 9999-12-31
 	value, err := strconv.ParseFloat(stored, 64)
@@ -107,5 +107,5 @@ func (f numberFormat) spell(stored string, from1904 bool, decimalMark string) st
 	if value >= 0 && value == math.Trunc(value) {
 		return strings.Repeat("0", max(0, f.digits-len(stored))) + stored
 	}
-	return strings.Replace(stored, ".", decimalMark, 1)
+	return stored
 }

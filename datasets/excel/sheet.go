@@ -20,17 +20,18 @@ import (
 // sheet reads the rows of one sheet.
 type sheet struct {
 	*elements
-	book        *workbook
-	decimalMark string
-	number      int            // of the last row
-	merges      []merge        // that start below it, from the top
-	open        map[int]*merge // that reach it, by first column
+	book   *workbook
+	number int            // of the last row
+	merges []merge        // that start below it, from the top
+	open   map[int]*merge // that reach it, by first column
 }
 
 // row is a line of a sheet, whose cells stay valid.
 type row struct {
 	tabular.Line
 	uncalculated []int   // columns with a formula and no value
+	bottom       int     // the last row that its merged ranges reach
+	fractions    []int   // columns with a stored number that has a point
 	spread       []merge // that reach across its columns
 }
 
@@ -40,13 +41,13 @@ type merge struct {
 	value                    []byte
 }
 
-func (w *workbook) openSheet(entry sheetEntry, decimalMark string) (*sheet, error) {
+func (w *workbook) openSheet(entry sheetEntry) (*sheet, error) {
 	merges, err := w.readMerges(entry.path)
 	if err != nil {
 		return nil, err
 	}
 	part, err := w.openElements(entry.path)
-	return &sheet{elements: part, book: w, decimalMark: decimalMark, merges: merges, open: map[int]*merge{}}, err
+	return &sheet{elements: part, book: w, merges: merges, open: map[int]*merge{}}, err
 }
 
 var mergeTag = sync.OnceValue(func() *regexp.Regexp {
@@ -151,7 +152,10 @@ func (s *sheet) readCell(into *row, column int, kind, style string) error {
 		if index, _ := strconv.Atoi(style); index >= 0 && index < len(s.book.formats) {
 			format = s.book.formats[index]
 		}
-		value = []byte(format.spell(string(value), s.book.from1904, s.decimalMark))
+		value = []byte(format.spell(string(value), s.book.from1904))
+		if bytes.Contains(value, []byte(".")) {
+			into.fractions = append(into.fractions, column)
+		}
 	}
 	into.set(column, value)
 	return nil
@@ -167,7 +171,10 @@ func (s *sheet) fillDown(r *row) {
 	for left, m := range s.open {
 		if m.bottom < r.Number {
 			delete(s.open, left)
-		} else if r.set(left, m.value); m.right > left {
+			continue
+		}
+		r.set(left, m.value)
+		if r.bottom = max(r.bottom, m.bottom); m.right > left {
 			r.spread = append(r.spread, *m)
 		}
 	}

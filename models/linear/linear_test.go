@@ -89,6 +89,19 @@ func TestOptionsDecideWhereTheTextCannot(t *testing.T) {
 	}
 }
 
+func TestAnOptionLearnedWithAZeroFractionIsKnownWithoutIt(t *testing.T) {
+	spelled := func(fraction string) (examples []family.Example) {
+		for i := range 60 {
+			examples = append(examples, example("please help", int32(i%2)))
+			examples[i].Options = []string{[]string{"1", "2"}[i%2] + fraction}
+		}
+		return examples
+	}
+	if got := accuracy(must.Get(Default().Fit(t.Context(), training(spelled(".0"), 2))), spelled(""), 2); got != 1 {
+		t.Errorf("the accuracy is %.2f", got)
+	}
+}
+
 func TestEachTagHasItsOwnMargin(t *testing.T) {
 	const tags = 20
 	tagged := func(seed uint64, rows int) []family.Example {

@@ -46,7 +46,7 @@ func TestOptionSettlesAnAmbiguousText(t *testing.T) {
 	withSources := func(seed uint64) []family.Example {
 		examples := tickets(400, seed, []string{"money", "money", "account", "account"})
 		for i, example := range examples {
-			examples[i].Options = []string{"same", []string{"web", "app"}[example.Labels[0]%2]}
+			examples[i].Options = []string{"same", []string{"web", "2.0"}[example.Labels[0]%2]}
 		}
 		return examples
 	}
@@ -55,6 +55,10 @@ func TestOptionSettlesAnAmbiguousText(t *testing.T) {
 		requireAccuracy(t, fit(t, small(architecture), training), test, 0.4, 0.6)
 		training.Task.Options = 2
 		m := fit(t, small(architecture), training)
+		requireAccuracy(t, m, test, 0.97, 1)
+		for i := range test { // as a model meets them that was trained before zero fractions were trimmed
+			test[i].Options[1] = family.TrimZeroFraction(test[i].Options[1])
+		}
 		requireAccuracy(t, m, test, 0.97, 1)
 		for i := range test {
 			test[i].Options = [][]string{nil, {"", ""}, {"new", "fax"}}[i%3]

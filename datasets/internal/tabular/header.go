@@ -77,8 +77,7 @@ func (r Request) FindHeader(head []Line) (at, named int) {
 		if line.Extent() > 1 {
 			wide++
 		}
-		// Names in cells that are merged down repeat on the header's last row.
-		if count := r.countNamed(line); count > named && (count > 1 || !isAmidData(head, i)) || count == named && i == at+1 && count > 1 {
+		if count := r.countNamed(line); count > named && (count > 1 || !isAmidData(head, i)) {
 			at, named = i, count
 		}
 	}

@@ -52,6 +52,14 @@ type Chunk struct {
 	Rows     []int // the rows' numbers, or nil if they count up from FirstRow
 	FirstRow int
 	Totals   []int // the numbers of those that look like rows of totals
+	// Fractions has the cells of text that were stored as numbers, and so have a point whatever the text around them has.
+	Fractions map[Place]bool
+}
+
+// Place is a cell's row number and its column's name.
+type Place struct {
+	Row    int
+	Column string
 }
 
 // Encoder writes one table of one format. One that holds resources is also an io.Closer.

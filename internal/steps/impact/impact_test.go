@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -198,6 +199,34 @@ func TestHoursFollowTheUnit(t *testing.T) {
 	j.Unit = "minutes"
 	if ratio := mustRun(t, j).Savings.Total.Hours.Estimate / inSeconds; math.Abs(ratio-60) > 1e-9 {
 		t.Errorf("minutes give %g times the hours", ratio)
+	}
+}
+
+func TestDurationsGiveTheHoursOfTheirSeconds(t *testing.T) {
+	spelled := func(spell func(seconds int) string) job.Impact {
+		j := usualJob(t, csvOf(t, small, func(row int, cells []string) []string {
+			if row == 0 {
+				cells[seconds] = "handle_time"
+			} else {
+				cells[seconds] = spell(int(must.Get(strconv.ParseFloat(cells[seconds], 64))))
+			}
+			return cells
+		}))
+		j.HandleTime = "handle_time"
+		return j
+	}
+	want := mustRun(t, spelled(strconv.Itoa)).Savings.Total.Hours.Estimate
+	clock := spelled(func(s int) string { return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60) })
+	clock.Unit = "minutes" // Durations carry their own.
+	days := spelled(func(s int) string { return fmt.Sprint(float64(s) / 86400) })
+	if _, err := run(newEnv(t), days); !usererr.Is(err) || !strings.Contains(err.Error(), "--unit") {
+		t.Errorf("fractions of a day with no unit: got %v", err)
+	}
+	days.Unit = "days"
+	for _, j := range []job.Impact{clock, days} {
+		if got := mustRun(t, j).Savings.Total.Hours.Estimate; math.Abs(got/want-1) > 1e-3 {
+			t.Errorf("with the unit %s: got %g hours, want %g", j.Unit, got, want)
+		}
 	}
 }
 

@@ -154,7 +154,7 @@ func (c *census) notes() []string {
 		}
 	}
 	if len(merged) > 0 {
-		notes = append(notes, "Labels that differ only in case were merged: "+someOf(merged)+".")
+		notes = append(notes, "Labels that differ only in case, or as 2 and 2.0 do, were merged: "+someOf(merged)+".")
 	}
 	if c.untagged > 0 {
 		notes = append(notes, fmt.Sprintf("%d rows have no tag, and teach the model that none applies. Remove them if they are merely unlabelled.", c.untagged))
