@@ -74,6 +74,8 @@ func TestBackslashEscapesMustBeNamed(t *testing.T) {
 		source.Quotes = "backslash"
 		equal(t, mustRead(t, source)[1:], [][]string{{want, "a"}})
 	}
+	_, _, err := readAll(t, fileWith(t, "t.csv", "id,text\n1,\"a 24\\\"\nscreen\"\n"))
+	refused(t, err, "--quotes backslash")
 	equal(t, mustRead(t, fileWith(t, "t.csv", "text,label\n\"in C:\\\",a\n"))[1], []string{`in C:\`, "a"})
 }
 

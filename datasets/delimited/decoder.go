@@ -23,6 +23,7 @@ type decoder struct {
 	header   tabular.HeaderRows
 	rows     rowScanner
 	splitter splitter
+	mayGoOn  bool // the row before ended in \", which may have been a quote inside its last cell
 	fenced   bool // it was copied from Markdown, with the fences around it
 }
 
@@ -92,7 +93,7 @@ func (d *decoder) readRow() error {
 	case d.fenced && count == 1 && d.splitter.quoted == 0 && string(line.Cells[0]) == markdownFence:
 		notes.Add(name, "skipped as the end of a Markdown block", row)
 		return nil
-	case count != columns && d.splitter.quoted > 0 && d.splitter.mayBeEscaped(d.rows.scanner.Bytes()):
+	case count != columns && (d.mayGoOn || d.splitter.quoted > 0 && d.splitter.mayBeEscaped(d.rows.scanner.Bytes())):
 		return backslashEscapes(name, row)
 	case extent > columns:
 		return tabular.TooManyCells(name, row, count, columns).
@@ -105,6 +106,8 @@ func (d *decoder) readRow() error {
 	case d.splitter.reread:
 		notes.Add(name, "with an opening quote read as text, since each line has the header's tabs; --quotes double joins such lines", row)
 	}
+	last := line.Cells[count-1]
+	d.mayGoOn = len(last) > 0 && last[len(last)-1] == '\\' && d.splitter.quoted > 0 && d.splitter.mayBeEscaped(d.rows.scanner.Bytes())
 	for i, cell := range line.Cells {
 		if isGuarded(cell) {
 			line.Cells[i] = cell[1:]

@@ -72,6 +72,9 @@ func parseFormat(code string) numberFormat {
 	if code != "" && strings.Trim(code, "0") == "" {
 		return numberFormat{digits: min(len(code), mostDigits)}
 	}
+	if strings.HasPrefix(code, "0") || strings.Contains(code, "#") { // Any letters are a unit.
+		return numberFormat{}
+	}
 	clock := strings.ContainsAny(code, "hs")
 	return numberFormat{date: strings.ContainsAny(code, "yd") || !clock && strings.Contains(code, "m"), clock: clock}
 }

@@ -52,7 +52,7 @@ func Damaged(name, kind string, cause error) error {
 		Then("export or copy it again, or name its real format with --format")
 }
 
-// RecoverDamaged, when deferred, turns a decoder's panic on a corrupt file into an error.
+// RecoverDamaged turns a decoder's panic on a corrupt file into an error. Defer it.
 func RecoverDamaged(name, kind string, err *error) {
 	switch cause := recover().(type) {
 	case nil:
