@@ -8,26 +8,29 @@ import (
 	"github.com/apache/arrow/go/v17/arrow"
 	"github.com/apache/arrow/go/v17/arrow/array"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/sluiceml/sluice/datasets/cells"
+	"github.com/sluiceml/sluice/datasets/internal/tabular"
 )
 
 // Rewrite is Replace for an edit of what Batch.Strings returned, in which lists and objects stay what they are.
 // The edit must leave their JSON in its shape. A number that it turns into a string is null in a typed column.
 func (v Values) Rewrite(column Column, edited []string) (Values, error) {
-	i := slices.IndexFunc(v.columns, func(c outputColumn) bool { return c.kept && c.from == column })
+	i := slices.IndexFunc(v.columns, func(c tabular.Column) bool { return c.Kept && c.From == int(column) })
 	old := v.columns[i]
 	switch {
-	case isRawJSON(old.field):
-		old.values = rewriteRawJSON(old, edited)
-	case arrow.IsNested(old.field.Type.ID()):
-		builder := array.NewBuilder(heap, old.field.Type)
+	case cells.RawJSON.Of(old.Field):
+		old.Values = rewriteRawJSON(old, edited)
+	case arrow.IsNested(old.Field.Type.ID()):
+		builder := array.NewBuilder(cells.Heap, old.Field.Type)
 		for row, cell := range edited {
-			if old.values.IsNull(row) {
+			if old.Values.IsNull(row) {
 				builder.AppendNull()
-			} else if err := appendEdited(builder, old.values, row, jsontext.NewDecoder(strings.NewReader(cell), jsontext.AllowDuplicateNames(true))); err != nil {
-				return Values{}, fmt.Errorf("rewriting column %q: %w", old.field.Name, err)
+			} else if err := appendEdited(builder, old.Values, row, jsontext.NewDecoder(strings.NewReader(cell), jsontext.AllowDuplicateNames(true))); err != nil {
+				return Values{}, fmt.Errorf("rewriting column %q: %w", old.Field.Name, err)
 			}
 		}
-		old.values = builder.NewArray()
+		old.Values = builder.NewArray()
 	default:
 		return v.Replace(column, edited), nil
 	}
@@ -36,22 +39,22 @@ func (v Values) Rewrite(column Column, edited []string) (Values, error) {
 	return Values{columns}, nil
 }
 
-func rewriteRawJSON(old outputColumn, edited []string) arrow.Array {
-	cells := make([]string, len(edited))
+func rewriteRawJSON(old tabular.Column, edited []string) arrow.Array {
+	texts := make([]string, len(edited))
 	for row, text := range edited {
-		switch raw := cellText(old.values, row); {
+		switch raw := cells.Text(old.Values, row); {
 		case text == JSONText(raw):
-			cells[row] = raw
+			texts[row] = raw
 		case raw != "" && (raw[0] == '[' || raw[0] == '{') && jsontext.Value(text).IsValid(jsontext.AllowDuplicateNames(true)):
-			cells[row] = text
+			texts[row] = text
 		default:
-			cells[row] = string(appendQuoted(nil, text))
+			texts[row] = string(cells.AppendQuoted(nil, text))
 		}
 	}
-	return textArray(cells)
+	return cells.TextArray(texts)
 }
 
-// appendEdited copies cell i, with the strings of the JSON that appendJSON made of it and that was then edited.
+// appendEdited copies cell i, with the strings of the JSON that cells.AppendJSON made of it and that was then edited.
 func appendEdited(builder array.Builder, values arrow.Array, i int, edited *jsontext.Decoder) error {
 	token, err := edited.ReadToken()
 	if err != nil {
@@ -97,7 +100,7 @@ func appendEditedObject(builder *array.StructBuilder, object *array.Struct, i in
 }
 
 func appendEditedValue(builder array.Builder, values arrow.Array, i int, token jsontext.Token) error {
-	changed := token.Kind() == '"' && token.String() != cellText(values, i)
+	changed := token.Kind() == '"' && token.String() != cells.Text(values, i)
 	switch typed := builder.(type) {
 	case interface{ Append(string) }:
 		typed.Append(token.String())

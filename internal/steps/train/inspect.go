@@ -1,7 +1,6 @@
 package train
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -33,10 +32,8 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 	}
 	defer t.Close()
 	in := &inspection{spec: spec, census: newCensus(reading.Labels), options: newOptionValues(reading.Inputs.Options)}
+	in.dates = t.findDates()
 	err = t.Each(func(batch *datasets.Batch) error {
-		if in.census.rows == 0 {
-			in.dates = cmp.Or(in.dates, t.findDates(batch))
-		}
 		read, err := t.read(batch, preparer)
 		if err != nil {
 			return err

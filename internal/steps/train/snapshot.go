@@ -191,18 +191,8 @@ func (w *snapshotWriter) add(ctx context.Context, env steps.Env, source datasets
 		}
 		return usererr.First(w.options.add(read.readBatch), w.labelled.add(read.examples, read.sums), w.unlabelled.add(read.unlabelled, read.unlabelledSums))
 	}
-	// The first batch settles which column has the dates, before the others are read side by side.
-	err = t.Each(func(first *datasets.Batch) error {
-		w.Dates = cmp.Or(w.Dates, t.findDates(first))
-		read, err := work(first)
-		if err == nil {
-			err = consume(read)
-		}
-		return cmp.Or(err, errEnough)
-	})
-	if errors.Is(err, errEnough) {
-		err = steps.MapBatches(ctx, env.Host, t.Reader, func() steps.Worker[hashed] { return work }, consume)
-	}
+	w.Dates = cmp.Or(w.Dates, t.findDates())
+	err = steps.MapBatches(ctx, env.Host, t.Reader, func() steps.Worker[hashed] { return work }, consume)
 	w.Notes = append(w.Notes, t.Notes()...)
 	return err
 }

@@ -59,7 +59,13 @@ type table struct {
 
 // open finds the columns in a source. One whose rows only train needs no time, group or source of labels.
 func (r Reading) open(ctx context.Context, source datasets.Source, fitOnly bool) (*table, error) {
-	reader, err := datasets.Open(ctx, source)
+	needs := []datasets.Need{columns.NeedInputs(r.Inputs), columns.NeedAnswers(r.Labels), datasets.Named(r.Time, r.Group)}
+	if isCorpus := len(r.Labels.Columns) == 0; isCorpus { // Its only column may have any name.
+		needs = append(needs, datasets.All())
+	} else if r.Time == "" && !fitOnly {
+		needs = append(needs, datasets.Times())
+	}
+	reader, err := datasets.Open(ctx, source, needs...)
 	if err != nil {
 		return nil, err
 	}
@@ -99,6 +105,20 @@ func (t *table) optional(name, flag string) (*datasets.Column, error) {
 	}
 	column, err := t.Find(name, flag)
 	return &column, err
+}
+
+// findDates makes a table whose job names no time column read one all the same, to notice drift, and returns its name.
+// Of several it takes the one with the latest dates, which is no date of birth or of signing up.
+func (t *table) findDates() string {
+	if t.time != nil || t.answers == nil || t.fitOnly {
+		return ""
+	}
+	dated := t.TimeColumns()
+	if len(dated) == 0 {
+		return ""
+	}
+	t.time, t.timeIsGuess = &dated[0], true
+	return t.Columns()[dated[0]]
 }
 
 // readBatch is a batch as it goes into a snapshot.
