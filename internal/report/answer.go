@@ -87,5 +87,5 @@ func keyShare(label string, share float64, interval metrics.Interval, rows int, 
 	case rows < fewRows:
 		return KeyFigure{label, fmt.Sprintf("%.0f–%.0f%%", math.Floor(100*interval.Low), math.Ceil(100*interval.High)), fmt.Sprintf("of only %d %s", rows, what)}
 	}
-	return KeyFigure{label, Percent(share), fmt.Sprintf("of %s %s; %s", Count(rows), what, Range(interval))}
+	return KeyFigure{label, Percent(share), fmt.Sprintf("of %s %s; %s", Count(rows), what, strings.ReplaceAll(Range(interval), " ", "\u00a0"))}
 }

@@ -136,8 +136,8 @@ func growthNeeded(t *trials, test test, learns bool) float64 {
 	have := right + wrong
 	for n := max(float64(test.rowsNeeded()), have); n < mostUnits; n *= 1.05 {
 		failure := wrong / have
-		if learns {
-			failure /= math.Cbrt(min(n/have, mostLearning))
+		if learns { // The surest rows of a small table may well have no error by luck.
+			failure = (wrong + 1) / (have + 1) / math.Cbrt(min(n/have, mostLearning))
 		}
 		if test.passes(n*(1-failure), n*failure) {
 			return n / have
