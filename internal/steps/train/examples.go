@@ -3,6 +3,7 @@ package train
 import (
 	"context"
 	"errors"
+	"io"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
@@ -144,4 +145,18 @@ func (p Portion) load(ctx context.Context, env steps.Env, split Split, task cali
 		})
 	}
 	return rows, func() {}, err
+}
+
+// putExamples publishes the blocks that fill writes.
+func putExamples(ctx context.Context, env steps.Env, ref store.Ref, fill func(write func([]datasets.Example) error) error) error {
+	return env.Store.Put(ctx, ref, func(w io.Writer) error {
+		file, err := datasets.NewExampleWriter(w)
+		if err != nil {
+			return err
+		}
+		if err := fill(file.Write); err != nil {
+			return err
+		}
+		return file.Close()
+	})
 }

@@ -1,0 +1,236 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/sweep"
+	"github.com/sluiceml/sluice/models/tokenize"
+)
+
+// splitter does the work of SplitRows.
+type splitter struct {
+	in        SplitInput
+	env       steps.Env
+	census    *census
+	described []datasets.Example // from the codebook
+	bytes     int64
+	textBytes int64
+	units     *units
+	roles     *roles
+	newest    moment // from which a cross-fitted table's units calibrate
+	parent    classifier.Memory
+	inherited []bool // for each row, whether the parent learned from it; nil with no parent
+	spoiled   int    // rows that would calibrate, but for that
+	passes    passes
+	split     Split
+	about     about
+}
+
+// count finds the classes and the units.
+func (s *splitter) count(ctx context.Context) (err error) {
+	add := func(example *datasets.Example) error {
+		s.bytes, s.textBytes = s.bytes+int64(example.Bytes()), s.textBytes+int64(len(example.Text))
+		return s.census.add(example.Labels)
+	}
+	if err := walk(ctx, s.env, s.in.Snapshot, s.passes.next(), add); err != nil {
+		return err
+	}
+	if s.in.Codebook != "" {
+		book, err := store.JSON[codebook](ctx, s.env.Store, s.in.Codebook)
+		if err != nil {
+			return err
+		}
+		s.described, s.about.Descriptions = book.examples(s.census, s.in.Options)
+		for _, example := range s.described {
+			if err := add(&example); err != nil {
+				return err
+			}
+		}
+	}
+	s.about.Task, s.about.Notes = s.census.task(), s.census.notes()
+	if err := s.census.check(); err != nil {
+		return err
+	}
+	if s.units, err = findUnits(s.scan(ctx)); err != nil || s.in.Parent == "" {
+		return err
+	}
+	if s.parent, err = store.Load(ctx, s.env.Store, s.in.Parent, classifier.LoadMemory); err == nil {
+		s.inherited, err = s.units.knownTo(&s.parent, s.scan(ctx), nil)
+	}
+	return err
+}
+
+// scan visits the codebook's rows and the snapshot's.
+func (s *splitter) scan(ctx context.Context) scan {
+	return func(visit func(*datasets.Example) error) error {
+		for _, example := range s.described {
+			if err := visit(&example); err != nil {
+				return err
+			}
+		}
+		return walk(ctx, s.env, s.in.Snapshot, s.passes.next(), visit)
+	}
+}
+
+// assign gives out the roles, and decides whether to cross-fit.
+func (s *splitter) assign() {
+	s.roles = assignRoles(s.units.rows, s.in.ByTime)
+	holdable, inherited := map[uint64]bool{}, map[uint64]bool{}
+	for i := 0; i < len(s.units.rows) && len(holdable) < calibrate.CrossFitBelow; i++ {
+		if row := &s.units.rows[i]; !s.roles.mustFit[row.unit] && (row.grouped || !s.units.isFrequent(row)) {
+			if holdable[row.unit] = true; s.inherited != nil && s.inherited[i] {
+				inherited[row.unit] = true
+			}
+		}
+	}
+	if !s.in.OneFit {
+		s.split.Folds = tableSize{len(holdable), len(s.units.rows), len(s.about.Task.Classes), s.textBytes}.folds()
+	}
+	switch {
+	case len(holdable) < fewestUnits:
+		for _, row := range s.units.rows {
+			s.roles.mustFit[row.unit] = true
+		}
+	case s.split.Folds == 0:
+	case 2*len(inherited) > len(holdable):
+		s.split.FoldsAfresh = true
+	default:
+		for i, row := range s.units.rows {
+			if inherited[row.unit] {
+				s.roles.mustFit[row.unit], s.spoiled = true, s.spoiled+int(indicator(s.inherited[i]))
+			}
+		}
+	}
+	if s.split.Folds > 0 && s.in.ByTime {
+		s.newest = s.roles.newestUnits(holdable)
+	}
+}
+
+func (s *splitter) write(ctx context.Context) error {
+	folder, remove, err := s.env.Scratch()
+	if err != nil {
+		return err
+	}
+	defer remove()
+	shuffled, err := newShuffler(folder, s.bytes, func(number int) uint64 { return s.units.rows[number].order })
+	defer shuffled.close()
+	if err != nil {
+		return err
+	}
+	remembered, number := s.newRemembered(), -1
+	err = s.units.each(s.scan(ctx), func(row *unitRow, example *datasets.Example) error {
+		number++
+		remembered.add(row, example, s.split.Folds > 0 || s.roles.of(row.unit) != Calibration)
+		return shuffled.add(number, example)
+	})
+	if err != nil {
+		return err
+	}
+
+	var heldOut [roleCount][]datasets.Example
+	err = putExamples(ctx, s.env, s.split.fit(), func(write func([]datasets.Example) error) error {
+		return shuffled.each(ctx, s.passes.next(), func(block []datasets.Example) error { return write(s.deal(block, &heldOut)) })
+	})
+	if err != nil {
+		return err
+	}
+	s.split.Rows.Tuning, s.split.Rows.Calibration = len(heldOut[Tuning]), len(heldOut[Calibration])
+	for role, ref := range map[Role]store.Ref{Tuning: s.split.tuning(), Calibration: s.split.calibration()} {
+		if err := putExamples(ctx, s.env, ref, func(write func([]datasets.Example) error) error { return write(heldOut[role]) }); err != nil {
+			return err
+		}
+	}
+	s.findPeriod(heldOut[Calibration])
+	memory, table := remembered.finish()
+	s.about.Table, s.split.Memory = table, s.split.Name.With(".memory")
+	return s.env.Store.Save(ctx, s.split.Memory, memory.Save)
+}
+
+// deal returns a block's fit rows, and adds those that tune or calibrate to heldOut.
+func (s *splitter) deal(block []datasets.Example, heldOut *[roleCount][]datasets.Example) []datasets.Example {
+	const measuredRows = 2000
+	splitter := tokenize.Splitter{Punctuation: true}
+	fit := block[:0]
+	for _, example := range block {
+		number := example.Unit
+		example.Unit = s.units.rows[number].unit
+		role := s.roles.of(example.Unit)
+		if s.split.Folds > 0 {
+			role = Fit
+			s.dealCrossFitted(&example, heldOut)
+		}
+		switch {
+		case role == Fit:
+			fit = append(fit, example)
+			if len(s.about.Lengths) < measuredRows {
+				s.about.Lengths = append(s.about.Lengths, len(splitter.Split(example.Text, 0)))
+			}
+		case role == Calibration && s.inherited != nil && s.inherited[number]:
+			s.spoiled++
+		case len(heldOut[role]) < heldOutCap(role, len(s.about.Task.Classes)):
+			heldOut[role] = append(heldOut[role], detached(example))
+		}
+	}
+	s.split.Rows.Fit += len(fit)
+	return fit
+}
+
+// dealCrossFitted gives an example its fold, unless it only fits.
+func (s *splitter) dealCrossFitted(example *datasets.Example, heldOut *[roleCount][]datasets.Example) {
+	unit := example.Unit
+	if example.FitOnly = s.roles.mustFit[unit]; example.FitOnly {
+		return
+	}
+	example.Unit = inFold(unit, s.roles.tenthOf(unit)*s.split.Folds/tenths)
+	heldOut[Tuning] = append(heldOut[Tuning], *example)
+	if !s.in.ByTime || s.roles.momentOf(unit).compare(s.newest) >= 0 {
+		heldOut[Calibration] = append(heldOut[Calibration], *example)
+	}
+}
+
+func (s *splitter) findPeriod(calibration []datasets.Example) {
+	period, rows := &s.split.Period, 0
+	if s.in.ByTime && len(calibration) > 0 {
+		period.Since = slices.MinFunc(calibration, func(a, b datasets.Example) int { return cmp.Compare(a.Time, b.Time) }).Time
+	}
+	for _, row := range s.units.rows {
+		rows += int(indicator(!row.fitOnly && period.holds(row.time)))
+	}
+	period.Share = float64(len(calibration)) / float64(max(rows, 1))
+}
+
+func (s *splitter) describe() {
+	tokens := 0
+	for _, length := range s.about.Lengths {
+		tokens += length
+	}
+	rows := s.split.Rows
+	s.split.Profile = sweep.Profile{
+		Rows: rows.Fit, Classes: len(s.about.Task.Classes), MultiLabel: s.about.Task.MultiLabel,
+		MeanTokens: float64(tokens) / float64(max(len(s.about.Lengths), 1)), CrossFitted: s.split.Folds > 0,
+	}
+	if s.spoiled > 0 {
+		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d rows could not calibrate, because the model of --from learned from them.", s.spoiled))
+	}
+	if s.split.FoldsAfresh {
+		s.about.Notes = append(s.about.Notes, "The model of --from learned from most of these rows, so they were judged by models that did not start from it.")
+	}
+	if unused := s.census.rows - rows.Fit - rows.Tuning - rows.Calibration - s.spoiled; unused > 0 {
+		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d held-out rows were not needed: tuning and calibration had enough.", unused))
+	}
+}
+
+func indicator(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
