@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -32,12 +33,10 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 	}
 	defer t.Close()
 	in := &inspection{spec: spec, census: newCensus(reading.Labels), options: newOptionValues(reading.Inputs.Options)}
-	if spec.Time == "" {
-		if dated := t.TimeColumns(); len(dated) > 0 {
-			t.time, t.timeIsGuess, in.dates = &dated[0], true, dateColumns(t.Reader)
-		}
-	}
 	err = t.Each(func(batch *datasets.Batch) error {
+		if in.census.rows == 0 {
+			in.dates = cmp.Or(in.dates, t.findDates(batch))
+		}
 		read, err := t.read(batch, preparer)
 		if err != nil {
 			return err
@@ -61,7 +60,7 @@ type inspection struct {
 	spec    job.Train
 	census  *census
 	options optionValues
-	dates   []string
+	dates   string
 	rows    []inspectedRow
 	remarks datasets.RowNotes
 }
@@ -108,8 +107,8 @@ func (in *inspection) overview() []string {
 		rows = "The first " + rows
 	}
 	notes := []string{fmt.Sprintf("%s have %d classes.", rows, len(in.census.classes))}
-	if len(in.dates) > 0 {
-		notes = append(notes, restsOn(Reading{}, in.dates))
+	if in.dates != "" {
+		notes = append(notes, fmt.Sprintf("Training will look at whether the newest rows, by %q, are harder than the rest.", in.dates))
 	}
 	return notes
 }
