@@ -84,9 +84,16 @@ func LoadMemory(b *bundle.Bundle) (m Memory, err error) {
 
 // Knows returns the function that a neardup.Matcher needs for a row with these options.
 func (m *Memory) Knows(options []string) func(hash uint64) bool {
+	// Learned serves for older classifiers. One may have had no option columns, or have kept the ".0" of whole numbers.
+	written := make([]string, len(options))
+	for i, value := range options {
+		if written[i] = value; family.TrimZeroFraction(value+".0") == value {
+			written[i] += ".0"
+		}
+	}
 	return func(hash uint64) bool {
-		// Learned serves for older classifiers. It may be of one that had no option columns.
-		return m.Similar.Has(hash) || m.Learned.Has(hash) || len(options) > 0 && m.Learned.Has(ExtendHash(hash, options))
+		return m.Similar.Has(hash) || m.Learned.Has(hash) ||
+			len(options) > 0 && (m.Learned.Has(ExtendHash(hash, options)) || m.Learned.Has(ExtendHash(hash, written)))
 	}
 }
 

@@ -24,7 +24,7 @@ const unannotated = "left out for having no annotation"
 type rowReader func(*datasets.Batch) ([]row, error)
 
 func (c *collector) readTable(ctx context.Context, source datasets.Source) error {
-	table, err := datasets.Open(ctx, source)
+	table, err := datasets.Open(ctx, source, datasets.Named(c.asked, c.preferred, usualColumn), datasets.All())
 	if err != nil {
 		return err
 	}
