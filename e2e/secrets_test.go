@@ -34,7 +34,7 @@ func withPlantedSecrets(u *user) (findable, rare []string) {
 		sentences, findable = append(sentences, fmt.Sprintf(planted[0], planted[1])), append(findable, strings.ToLower(planted[1]))
 	}
 	topics := [][2]string{{"billing", "the fare was overcharged"}, {"lost", "I left an umbrella behind"}, {"app", "the screen froze"}}
-	table := "id,text,label,lat,lon,seconds,used,agent\n"
+	table := "id,text,label,lat,lon,seconds,used,agent,time\n"
 	for row := range 600 {
 		text, label := topics[row%3][1], topics[row%3][0]
 		if row%11 == 0 { // mistakes are what the report quotes
@@ -46,8 +46,8 @@ func withPlantedSecrets(u *user) (findable, rare []string) {
 			}
 			text += strings.Repeat(" in the "+rare[row/2], 3)
 		}
-		table += fmt.Sprintf("%d,\"Trip %d: %s, and %s\",%s,%.6f,%.6f,%d,%d,a%d\n", row, row, text, sentences[row%len(sentences)], label,
-			1.3+float64(row%2)*1e-3+random.Float64()*5e-5, 103.8+random.Float64()*5e-5, 200+random.IntN(99), random.IntN(2), row%9)
+		table += fmt.Sprintf("%d,\"Trip %d: %s, and %s\",%s,%.6f,%.6f,%d,%d,a%d,2026-03-%02dT10:00:00Z\n", row, row, text, sentences[row%len(sentences)], label,
+			1.3+float64(row%2)*1e-3+random.Float64()*5e-5, 103.8+random.Float64()*5e-5, 200+random.IntN(99), random.IntN(2), row%9, 1+row%28)
 	}
 	u.write("tickets.csv", table)
 	return findable, rare
@@ -64,7 +64,7 @@ func TestNoJobKeepsASecret(t *testing.T) {
 		append([]string{"train", "tickets.csv", "--name", "plain", "--model", "linear"}, columns...),
 		{"models", "export", "routing", "routing.sluice"},
 		{"models", "export", "plain", "plain.sluice"},
-		{"predict", "routing", "tickets.csv", "--id", "id", "--out", "scored.csv"},
+		{"predict", "routing", "tickets.csv", "--out", "scored.csv"},
 		{"evaluate", "routing", "tickets.csv"},
 		{"audit", "plain", "tickets.csv", "--out", "audited.csv"},
 		{"monitor", "scored.csv", "--out", "dashboard.html"},
@@ -78,7 +78,9 @@ func TestNoJobKeepsASecret(t *testing.T) {
 	}
 	u.write("fresh.csv", strings.ReplaceAll(u.read("tickets.csv"), "Trip", "Later ride"))
 	u.run("calibrate", "routing", "fresh.csv")
-	u.run(append([]string{"label", "start", "tickets.csv", "--pool", "fresh.csv", "--name", "desk", "--model", "linear"}, columns...)...)
+	loop := u.start(append([]string{"label", "start", "tickets.csv", "--pool", "fresh.csv", "--name", "desk", "--model", "linear"}, columns...)...)
+	loop.await("Round 1: wait for people")
+	loop.kill()
 	u.run("label", "export", "desk", "--out", "tasks.csv")
 
 	models := []string{"routing.sluice", "plain.sluice", "vectors.txt"}

@@ -155,6 +155,9 @@ func (a *Anonymizer) find(d *document, original string, values []Value) []findin
 
 func (a *Anonymizer) findDenied(d *document) {
 	a.deny.each(d.tokens, func(first, last int) {
+		for i := first; i <= last; i++ {
+			d.tokens[i].denied = true
+		}
 		d.findings = append(d.findings, finding{start: d.tokens[first].start, end: d.tokens[last].end, label: Redacted})
 	})
 }

@@ -15,7 +15,8 @@ import (
 )
 
 // repetitiveUnits make the texts on which a detector that looks too far would take quadratic time.
-var repetitiveUnits = []string{"1 ", "1-", "a.", "a@", "A ", "Ann ", "van ", "1 Mill St ", "a://", "<", "王路1号", "a1:", "pin ", "GB12 ", "Apt 1 ", "12 Aa ", "Aa 1, 1234 ", "dob 1 "}
+var repetitiveUnits = []string{"1 ", "1-", "a.", "a@", "A ", "Ann ", "van ", "1 Mill St ", "a://", "<", "王路1号", "a1:", "pin ", "GB12 ", "Apt 1 ", "12 Aa ", "Aa 1, 1234 ", "dob 1 ",
+	"password ", "password: a ", "your pin? ", "code ", "\\n", "&amp;", "-----BEGIN PRIVATE KEY", "key-a1b2c3d4e5f6g7 ", "1  ", "tel123", "@ ", "last 4 card 1234 ", "我叫王明。", "[1,"}
 
 func mustNew(t testing.TB, settings Settings) *Anonymizer {
 	t.Helper()

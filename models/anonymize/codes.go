@@ -57,6 +57,8 @@ func (d *document) classifyCode(first, last int) int {
 		last += count(d.at(last+1).kind == code && d.at(last+1).gap == space && d.at(last+1).size() <= 4)
 		d.report(first, last, Postcode)
 	case prefix.is(thingLabel) || label == thingLabel && distance <= 1:
+	case label&phoneLabel != 0 && distance == 0 && strings.HasPrefix(text, "x") && digits == len(text)-1: // an extension
+		d.report(first, last, Phone)
 	case nationalIDs[string(layout)],
 		prefix.is(idLabel) && digits >= 4,
 		label&(idLabel|cardLabel) != 0 && (distance == 0 && digits >= 3 && len(text) >= 5 || distance <= 2 && digits >= 6):
@@ -109,6 +111,9 @@ func (d *document) isInsuranceNumber(n *digitGroups) bool {
 // must be mostly digits.
 func (d *document) ibanEnd(first int) (last int, found bool) {
 	head := d.source(first, first)
+	if len(head) > 20 && head[0] < 'a' {
+		head = strings.TrimRight(head, "abcdefghijklmnopqrstuvwxyz")
+	}
 	if len(head) > 8 && strings.EqualFold(head[:4], "iban") {
 		head = head[4:]
 	}

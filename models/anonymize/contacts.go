@@ -37,6 +37,8 @@ func (d *document) findContacts() {
 			d.report(i+2, i+2, Handle) // as sshd logs it
 		} else if t.is(userLabel) {
 			d.userName(i)
+		} else if t.asked&userLabel != 0 && t.inRun() && (t.kind == code || t.kind == word && t.entry() == 0 || d.joined(i+1, '_')) {
+			d.report(i, d.runEnd(i, "._-"), Handle)
 		}
 	}
 }

@@ -16,6 +16,8 @@ const (
 	idLabel
 	documentLabel // an idLabel that can mean nothing else
 	userLabel
+	nameLabel
+	addressLabel
 	birthLabel
 	postcodeLabel
 	thingLabel // introduces a number that is not a person's

@@ -99,6 +99,8 @@ func (d *document) completes(n *digitGroups, next int, separator byte) bool {
 	switch {
 	case separator == '/':
 		return n.length >= 7 && d.at(next).size() >= 3
+	case separator == '(':
+		return n.length >= 7
 	case separator != ' ':
 		return false
 	case n.length >= 15:
@@ -172,33 +174,43 @@ func (n *digitGroups) passesLuhn() bool {
 	return sum%10 == 0
 }
 
-// splitGlued cuts each token such as card4111 or 0147thanks into its word and its number.
+// splitGlued cuts each token such as card4111 or 0147thanks into its words and numbers.
 func (d *document) splitGlued() {
 	tokens, copied := d.spare[:0], 0
-	for i, t := range d.tokens {
-		if t.kind != code || t.taken {
-			continue
-		}
-		text := d.source(i, i)
-		letters := strings.Trim(text, "0123456789")
-		cut := len(letters)
-		if isDigit(text[0]) {
-			cut = len(text) - len(letters)
-		}
-		if len(text)-len(letters) < 3 || !strings.HasPrefix(text, letters) && !strings.HasSuffix(text, letters) || strings.ContainsAny(letters, "0123456789") {
-			continue
-		}
-		halves := [2]token{t, t}
-		halves[0].scanWord(d.text[:t.start+cut])
-		halves[1].start, halves[1].gap = t.start+cut, glued
-		halves[1].scanWord(d.text[:t.end])
-		name := &halves[count(isDigit(text[0]))]
-		if name.cues = cueTable().of(name.hash); name.is(labels|birthLabel) || len(letters) >= 3 && name.shape != upper {
-			tokens, copied = append(append(tokens, d.tokens[copied:i]...), halves[:]...), i+1
-			d.cues |= name.cues
+	for i := range d.tokens {
+		if t := &d.tokens[i]; t.kind == code && !t.taken {
+			if parts, count := d.partsOf(t); count > 0 {
+				tokens, copied = append(append(tokens, d.tokens[copied:i]...), parts[:count]...), i+1
+			}
 		}
 	}
 	if copied > 0 {
 		d.tokens, d.spare = append(tokens, d.tokens[copied:]...), d.tokens
 	}
+}
+
+// partsOf returns no parts for a code, whose letters are not words or whose numbers are short.
+func (d *document) partsOf(t *token) (parts [4]token, found int) {
+	longest := 0
+	for start, end := t.start, t.start; start < t.end; start, found = end, found+1 {
+		for end < t.end && isDigit(d.text[end]) == isDigit(d.text[start]) {
+			end++
+		}
+		if found == len(parts) {
+			return parts, 0
+		}
+		part := &parts[found]
+		if *part = *t; found > 0 {
+			part.start, part.gap = start, glued
+		}
+		if part.scanWord(d.text[:end]); part.kind == number {
+			longest = max(longest, part.size())
+			continue
+		}
+		part.cues = cueTable().of(part.hash)
+		if d.cues |= part.cues; !part.is(labels|birthLabel) && (part.size() < 3 || part.shape > title) {
+			return parts, 0
+		}
+	}
+	return parts, found * count(longest >= 3+4*count(found > 2))
 }

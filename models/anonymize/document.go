@@ -38,10 +38,10 @@ type document struct {
 // detect runs the detectors, the surest first: each leaves alone what an earlier one took.
 func (d *document) detect() {
 	d.annotate()
-	if d.cues&(labels|secretLabels|birthLabel) != 0 {
+	if d.cues&askable != 0 {
 		d.noteQuestions()
 	}
-	if d.cues&(secretLabels|codeWord) != 0 {
+	if d.links || d.cues&(secretLabels|codeWord|oneTime) != 0 {
 		d.findLabelledSecrets()
 	}
 	if d.links || d.cues&userLabel != 0 || d.cues&topDomain != 0 {

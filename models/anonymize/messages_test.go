@@ -80,6 +80,25 @@ func TestMessagesOfManyStyles(t *testing.T) {
 	}
 }
 
+// A type with few spans could fail wholly within the pooled score.
+func TestEachTypeInTheMessages(t *testing.T) {
+	a := mustNew(t, Settings{})
+	wanted, right := map[string]float64{}, map[string]float64{}
+	for _, m := range readMessages(t) {
+		_, spans := a.Rewrite(m.text)
+		for _, want := range m.spans {
+			wanted[want.Label]++
+			ofType := slices.DeleteFunc(slices.Clone(spans), func(s Span) bool { return s.Label != want.Label })
+			right[want.Label] += float64(count(overlaps(ofType, want)))
+		}
+	}
+	for _, label := range builtInTypes {
+		if share := right[label] / wanted[label]; !(share >= 0.85) {
+			t.Errorf("%v of %v spans of %s were found as such", right[label], wanted[label], label)
+		}
+	}
+}
+
 func BenchmarkRewrite(b *testing.B) {
 	var dense []string
 	for _, m := range readMessages(b) {

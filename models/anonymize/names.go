@@ -20,18 +20,26 @@ func (d *document) findNamesAndAddresses() {
 	d.noteKnown()
 	var unspacedNames []string
 	for _, span := range d.tagger.Find(d.text, d.known) {
+		first := d.tokenAt(span.Start)
+		isAcronym := d.at(first).end == span.End && d.at(first).shape == upper && d.at(first).is(askable)
+		if isAcronym || span.Label == tagger.Postcode && d.isThingsNumber(first) {
+			continue
+		}
 		d.reportBytes(span.Start, span.End, taggedTypes[span.Label])
 		if span.Label != tagger.Person {
 			continue
 		}
 		name := d.text[span.Start:span.End]
-		if first := firstRune(name); !isHan(first) && !unspaced(first) {
-			for i := d.tokenAt(span.Start); i < len(d.tokens) && d.tokens[i].end <= span.End; i++ {
+		if initial := firstRune(name); !isHan(initial) && !unspaced(initial) {
+			for i := first; i < len(d.tokens) && d.tokens[i].end <= span.End; i++ {
 				d.rememberName(&d.tokens[i])
 			}
 		} else if utf8.RuneCountInString(name) > 1 && len(unspacedNames) < maxUnspacedNames && !slices.Contains(unspacedNames, name) {
 			unspacedNames = append(unspacedNames, name)
 		}
+	}
+	if d.cues&(nameLabel|addressLabel) != 0 {
+		d.findBareAnswers()
 	}
 	for _, name := range unspacedNames {
 		for start := range occurrences(d.text, name) {
@@ -45,14 +53,17 @@ func (d *document) findNamesAndAddresses() {
 	}
 }
 
-// noteKnown lists for the tagger what the rules and earlier runs took. It must see postcodes, to find their addresses.
+// noteKnown lists for the tagger what is already replaced. It must see postcodes, to find their addresses.
 func (d *document) noteKnown() {
 	d.known = d.known[:0]
 	for i := range d.tokens {
 		t := &d.tokens[i]
-		if last := len(d.known) - 1; t.taken && !t.postcode && last >= 0 && d.known[last].End == d.at(i-1).end {
+		if !t.denied && (!t.taken || t.postcode) {
+			continue
+		}
+		if last := len(d.known) - 1; last >= 0 && d.known[last].End == d.at(i-1).end {
 			d.known[last].End = t.end
-		} else if t.taken && !t.postcode {
+		} else {
 			d.known = append(d.known, tagger.Span{Start: t.start, End: t.end})
 		}
 	}

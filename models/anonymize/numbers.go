@@ -51,23 +51,21 @@ func (d *document) numberAt(i int) int {
 		d.report(n.first, n.last, label)
 		return n.last
 	}
-	if label, distance := d.labelBefore(n.first); label == thingLabel && distance <= 1 {
-		// The thing's own number comes first, and may have another after it: "order 55123 312-555-0147".
-		for group := 1; group < n.groups && n.sizes[0] >= 5; group++ {
-			if n.separators[group] == ' ' {
-				return int(n.ends[group-1])
-			}
-		}
-		return n.last
-	}
-	for group := 0; group < n.groups && !n.isYears(); group++ {
-		if group == 0 || n.separators[group] == ' ' || n.separators[group] == '/' {
+	// A thing's own number comes first, and may have another after it: "order 55123 312-555-0147".
+	for group := count(d.isThingsNumber(n.first)); group < n.groups && !n.isYears(); group++ {
+		if group == 0 || n.startsAnother(group) {
 			if last, found := d.findAmongOthers(int(n.ends[group]), false); found {
 				return last
 			}
 		}
 	}
 	return n.last
+}
+
+// isThingsNumber recognizes the number in "error 500123" and INV-41555.
+func (d *document) isThingsNumber(i int) bool {
+	label, distance := d.labelBefore(i)
+	return label == thingLabel && distance <= 1
 }
 
 // labelBefore returns what the nearest label in the sentence says that token i is, and how far back it stands.
@@ -83,6 +81,9 @@ func (d *document) labelBefore(i int) (label cue, distance int) {
 			return idLabel, distance
 		}
 		if label = t.cues & labels; label != 0 {
+			if d.spells(j, "bank") && d.isLabel(j) {
+				return idLabel, distance
+			}
 			// An "order id" is not a person's, but a "bank account" is.
 			if owner := d.at(j - 1 - count(d.at(j-1).isMark("_-"))); owner.is(thingLabel) && d.spells(j, "id", "ids", "identifier", "record") {
 				label = thingLabel
@@ -165,6 +166,11 @@ func (d *document) classifyByLabel(n *digitGroups, label cue, distance int) stri
 		return Card
 	case n.length == 4 && d.endsAccount(n.first):
 		return Card
+	case n.length == 4 && label&(cardLabel|idLabel) != 0 && d.followsLastFour(n.first):
+		if label&cardLabel != 0 {
+			return Card
+		}
+		return ID
 	case label&phoneLabel != 0 && n.length >= 7 && n.length <= 15:
 		return Phone
 	case label&idLabel != 0 && !year && (distance == 0 && n.length >= 5 || distance <= 3 && n.length >= 7 || n.length >= 9):
@@ -174,6 +180,15 @@ func (d *document) classifyByLabel(n *digitGroups, label cue, distance int) stri
 		return ID
 	}
 	return ""
+}
+
+func (d *document) followsLastFour(i int) bool {
+	for j := i - 1; j > i-answerReach; j-- {
+		if d.spells(j, "last") && d.spells(j+1, "four", "4", "digits") {
+			return true
+		}
+	}
+	return false
 }
 
 // endsAccount recognizes what comes before the last digits of a card or account: "ending in", or a mask.

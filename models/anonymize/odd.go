@@ -4,21 +4,24 @@ package anonymize
 func (d *document) findAmongOthers(i int, besideWord bool) (last int, found bool) {
 	n := d.readNumber(i, loose)
 	for whole := n.groups; n.length >= 7; n.dropGroup() {
-		if n.groups == whole || n.separators[n.groups] == ' ' || n.separators[n.groups] == '/' {
-			label := n.classifyUnmistakable()
-			if label == "" && besideWord && n.groups == whole {
-				label = d.classifyOdd(&n)
-			}
-			if label != "" {
-				d.report(n.first, n.last, label)
-				return n.last, true
-			}
+		label := n.classifyUnmistakable()
+		if label == "" && besideWord && n.groups == whole {
+			label = d.classifyOdd(&n)
+		}
+		if label == Card || label != "" && (n.groups == whole || n.startsAnother(n.groups)) {
+			d.report(n.first, n.last, label)
+			return n.last, true
 		}
 		if n.groups == 1 {
 			break
 		}
 	}
 	return 0, false
+}
+
+// startsAnother reports whether what stands before a group may also stand between two numbers.
+func (n *digitGroups) startsAnother(group int) bool {
+	return n.separators[group] == ' ' || n.separators[group] == '/'
 }
 
 // classifyOdd returns the type of a number that is oddly written, if its layout or its label vouches for all of it.

@@ -29,11 +29,15 @@ func (d *document) findLabelledSecrets() {
 		if t.is(codeWord) {
 			t.cues |= d.kindOfCode(i)
 		}
+		if d.at(i-1).is(oneTime) && d.spells(i, "phrase", "answer", "word", "words") {
+			t.cues |= passwordLabel
+		}
 		if t.is(secretLabels) && !t.taken {
 			d.secretAfter(i)
+			d.secretBefore(i)
 		}
-		if t.is(pinLabel) {
-			d.pinBefore(i)
+		if d.at(i-1).char == '-' && d.spells(i, "u", "user") {
+			d.passwordOfCommand(i + 1)
 		}
 		if t.asked&secretLabels != 0 && !t.taken && (t.gap != glued || d.at(i-1).isMark(":?") || d.at(i-1).kind == han) {
 			d.secretAnswer(i)
@@ -51,7 +55,7 @@ func (d *document) kindOfCode(i int) cue {
 		return 0
 	}
 	for j := i + 1; j < i+secretReach/2 && !d.at(j).is(labels|promotion); j++ {
-		if t := d.at(j); t.kind == number && t.size() == 6 {
+		if t := d.at(j); t.kind == number && d.readNumber(j, tight).length == 6 {
 			return pinLabel
 		}
 	}
@@ -75,10 +79,12 @@ func (d *document) secretAfter(label int) {
 		case t.isMark(`"'*`+"`") && tie != assigned && d.at(i+1).kind == mark, t.isMark("_-") && t.gap == glued && tie == adjacent:
 			continue
 		case t.is(numberWord | secretLabels | filler):
-			if tie != assigned || d.at(i+1).gap != glued && d.at(i+1).gap < line {
+			if next := d.at(i + 1); next.gap < line && (tie != assigned || next.gap != glued) {
 				continue
 			}
 		case t.isMark(".!?;") && d.at(i+1).gap != glued, t.char == '。', t.is(thingLabel) && tie != assigned:
+			return
+		case tie < stated && d.spells(label, "pass"): // a boarding pass
 			return
 		}
 		if t.gap == glued && tie < stated && before.inRun() && t.kind != han {
@@ -145,9 +151,11 @@ func (d *document) isSecret(first, last int, kind cue, tie link) bool {
 	case kind&(passwordLabel|pinLabel) == 0:
 		madeUp := codes > 0 || t.shape == camel && !t.ordinary()
 		return madeUp && len(text) >= 16-4*int(tie) && len(text) >= 6 || tie == assigned && len(text) >= 8 && t.entry() == 0
+	case tie < stated && d.spells(first-1, "on", "in", "from", "since", "after"): // on iPhone12
+		return false
 	case codes+numbers+marks > 0:
 		return len(text) >= 6 || len(text) >= 3 && tie >= stated
-	case t.is(state) && first == last || len(text) < 4 || d.isLabel(last):
+	case t.is(state) && first == last || len(text) < 4-count(tie == assigned) || d.isLabel(last):
 		return false
 	}
 	alone := d.at(last+1).gap >= line || d.at(last+1).isMark(`.,;"')&<`) || d.spells(last+1, "and", "but")
@@ -200,11 +208,33 @@ func (d *document) passphrase(first int, kind cue) (last int, found bool) {
 	return 0, false
 }
 
-// pinBefore finds the code in "738291 is your verification code".
-func (d *document) pinBefore(label int) {
-	for i := label - 1; i > label-secretReach/2-1 && d.at(i).kind != mark && d.at(i+1).gap < line; i-- {
-		if t := d.at(i); t.kind == number && t.size() >= 4 && t.size() <= 8 && !t.taken && d.at(i+1).is(copula) {
-			d.report(i, i, Secret)
+// secretBefore finds the value in "738291 is your verification code" and "I use hunter22 as my password".
+func (d *document) secretBefore(label int) {
+	kind := d.at(label).cues & (passwordLabel | pinLabel)
+	for i := label - 2; kind != 0 && i > label-secretReach/2 && d.at(i).kind == word && d.at(i+1).gap < line; i-- {
+		if !d.at(i).is(copula) && !d.spells(i, "as", "als", "como", "comme") || d.spells(i, "to") || !d.at(i+1).is(filler|request) {
+			continue
+		}
+		start := i - 1
+		for start > i-maxRun && d.at(start).gap == glued {
+			start--
+		}
+		first, last := d.valueAt(start)
+		tie := nearby
+		if first > start { // quoted
+			tie = stated
+		}
+		if last >= first && !d.at(first).taken && d.isSecret(first, last, kind, tie) {
+			d.report(first, last, Secret)
+		}
+	}
+}
+
+// passwordOfCommand finds the password in "curl -u ann:hunter22".
+func (d *document) passwordOfCommand(user int) {
+	if colon := d.runEnd(user, "._-@") + 1; d.at(user).inRun() && d.joined(colon, ':') {
+		if first, last := d.valueAt(colon + 1); last >= first {
+			d.report(first, last, Secret)
 		}
 	}
 }

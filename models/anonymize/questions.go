@@ -1,9 +1,11 @@
 package anonymize
 
+import "github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
+
 const (
 	answerReach = 24 // tokens after a question
 	answerWords = 4  // before the value: "sure, it is"
-	askable     = labels&^thingLabel | secretLabels | birthLabel
+	askable     = labels&^thingLabel | secretLabels | birthLabel | userLabel | nameLabel | addressLabel
 )
 
 // noteQuestions marks the start of each answer with what was asked for, as in "Your date of birth? 14/07/1988".
@@ -46,4 +48,38 @@ func (d *document) markAnswer(first int, wanted cue) {
 		}
 		words += count(t.kind == word)
 	}
+}
+
+// findBareAnswers takes a turn that holds nothing else for the name or address that was asked for, however ordinary its
+// words are: "Your name? Customer: hope stone".
+func (d *document) findBareAnswers() {
+	const longest = 8 // tokens
+	for first := range d.tokens {
+		t := &d.tokens[first]
+		if t.asked&(nameLabel|addressLabel) == 0 || !d.startsTurn(first) {
+			continue
+		}
+		last, numbers, common := first-1, 0, false
+		for last+1 < first+longest && d.at(last+1).inRun() && !d.at(last+1).taken && (last < first || d.at(last+1).gap < line) {
+			last++
+			numbers += count(d.at(last).hasDigit())
+			common = common || d.at(last).is(state) || d.at(last).kind == word && d.at(last).entry().Get(lexicon.Frequency) == 7
+		}
+		switch next := d.at(last + 1); {
+		case last < first || common || next.gap < line && next.char != '.':
+		case t.asked&addressLabel != 0 && numbers > 0 && last-first >= numbers:
+			d.report(first, last, Address)
+		case t.asked&nameLabel != 0 && numbers == 0 && last < first+4:
+			d.report(first, last, Person)
+		}
+	}
+}
+
+// startsTurn reports whether token i follows a speaker's name, or starts the line after a question.
+func (d *document) startsTurn(i int) bool {
+	before := d.at(i - 1)
+	if before.char == ':' && len(d.leaves) > 0 { // The other keys of a turn are its role, its time and the like.
+		return d.spells(i-2, "text", "body", "message", "content")
+	}
+	return before.char == ':' || before.char == '?' && d.at(i).gap >= line
 }

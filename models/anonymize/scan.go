@@ -54,6 +54,7 @@ type token struct {
 	taken      bool // by a finding
 	postcode   bool // the finding is one
 	ascii      bool
+	denied     bool // by the deny list
 	allowed    bool // by the allow list
 }
 

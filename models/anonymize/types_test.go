@@ -53,7 +53,9 @@ func TestDrawnKeysAreReplaced(t *testing.T) {
 		{"Stripe", 0, func() string { return "sk_live_" + draw(base62, 24) }},
 		{"Google", 0, func() string { return "AIza" + draw(base62+"-_", 34) + "x" }},
 		{"Slack", 0, func() string { return "xoxb-" + draw(digits, 12) + "-" + draw(digits, 12) + "-" + draw(base62, 24) }},
-		{"JWT", 0, func() string { return "eyJ" + draw(base62, 17) + ".eyJ" + draw(base62, 40) + "." + draw(base62+"-_", 42) + "A" }},
+		{"JWT", 0, func() string {
+			return "eyJ" + draw(base62, 17) + ".eyJ" + draw(base62, 40) + "." + draw(base62+"-_", 42) + "A"
+		}},
 		{"hex", 0, func() string { return draw(hex, 32) }},
 		{"base64", 2, func() string { return "Q" + draw(base62+"+/", 41) + "g==" }},
 		{"base62", 5, func() string { return draw(base62, 24) }},

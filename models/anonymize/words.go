@@ -30,6 +30,8 @@ var cueLists = []cueList{
 		insurance national identity identification identifier member membership policy patient mrn medicare medicaid nhs record employee
 		student customer loyalty rut ppsn ahv svnr cnp oib bvn clabe cnic hkid mykad sss umid wallet badge aadhaar aadhar pan nric nik ktp npwp sim beneficiary certificate permit voter citizen resident rekening rek norek paspor dni nie nif cpf rg curp rfc bsn pesel
 		tfn personnummer fiscale konto kontonummer cuenta compte plate plat vin imei 份证 证号 护照 账号 帐号 账户 工号`},
+	{nameLabel, `name surname nachname nombre apellido nom nome naam nama nazwisko имя фамилия 姓名 名字 名前`},
+	{addressLabel, `address anschrift adresse dirección endereço indirizzo adres alamat адрес 地址 住所`},
 	{documentLabel, `ssn passport iban nric nik cpf dni pesel bsn aadhaar`},
 	{userLabel, `username user userid login handle instagram ig twitter telegram skype discord snap insta snapchat tiktok wechat gamertag benutzername usuario identifiant 微信 信号 qq`},
 	{birthLabel, `dob birth born birthdate birthday dateofbirth lahir naissance nacimiento nascimento nascita geburtsdatum geboortedatum 出生 生日
@@ -44,13 +46,13 @@ var cueLists = []cueList{
 		wachtwoord hasło haslo heslo jelszó lösenord passord adgangskode salasana parola şifre şifrem sifre sifrem sandi sandinya passwordnya
 		khẩu пароль κωδικός المرور السر סיסמה पासवर्ड 密码 密碼 口令`},
 	{pinLabel, `pin pins puk otp totp 2fa mfa cvv cvc cvv2 cvc2 mtan geheimzahl пин 证码 證碼 验码 态码 全码 暗証 認証`},
-	{keyLabel, `key keys apikey token tokens secret bearer basic authorization credential credentials cookie jwt clé chave chiave llave
+	{keyLabel, `key keys apikey token tokens secret bearer basic authorization credential credentials cookie session sessionid jwt clé chave chiave llave
 		sleutel klucz kunci ключ токен 密钥 秘钥 令牌 金鑰`},
 
 	{numberWord, `number numbers no num nr nomor nomer número numero numéro nummer code`},
 	{codeWord, `code codes código codigo codice kod kode kodu kodum код mã رمز कोड`},
 	{oneTime, `verification verify security time sms login access auth authentication authenticator activation recovery backup reset unlock
-		door gate alarm secret factor step verificación verificacion seguridad acceso verificação segurança acesso vérification sécurité
+		door gate alarm secret seed memorable factor step verificación verificacion seguridad acceso verificação segurança acesso vérification sécurité
 		accès verifica sicurezza weryfikacyjny verifikasi doğrulama подтверждения проверочный xác التحقق सत्यापन`},
 	{promotion, `promo promotion discount coupon voucher referral offer country area source exit qr bar hs descuento desconto`},
 	{state, `wrong incorrect invalid correct right valid required expired forgotten forgot lost gone missing weak strong empty blank null none

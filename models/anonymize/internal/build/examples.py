@@ -24,7 +24,7 @@ from sources import UNSPACED, WORD, key, language_of, names, places, traditional
 
 SOURCES, WORDS, TAUGHT = map(Path, sys.argv[1:])
 EXAMPLES = 900_000
-LANGUAGES = {"en": 38, "de": 10, "zh": 12, "ja": 3, "ko": 2, "es": 3, "fr": 3, "pt": 2.5, "it": 2.5, "id": 2, "ru": 2}
+LANGUAGES = {"en": 38, "de": 10, "zh": 15, "ja": 3, "ko": 2, "es": 3, "fr": 3, "pt": 2.5, "it": 2.5, "id": 2, "ru": 2}
 LANGUAGES |= dict.fromkeys("nl pl sv tr vi ar hi".split(), 1.2)
 # While a text is put together, a span is one of these marks, its text, and END.
 MARKS = {"\ue001": "PERSON", "\ue002": "ADDRESS", "\ue003": "POSTCODE", "\ue004": "FOUND", "\ue005": "UNSURE"}
@@ -80,9 +80,9 @@ def ordinary(language, power=0.9):
 
 def words(language, least=1, most=5):
     drawn = [ordinary(language)() for _ in range(random.randint(least, most))]
-    if chance(0.15):
+    if chance(0.3 if language == "zh" else 0.18):
         rare = ordinary(language, 0.2)()
-        drawn[random.randrange(len(drawn))] = choice([rare, rare, misspelled(rare), rare + ordinary(language, 0.5)().lower()])
+        drawn[random.randrange(len(drawn))] = choice([rare, rare, misspelled(rare), coined(language)])
     if language == "ko":  # wordfreq lists particles as words.
         return "".join(word + choice(["", " "]) for word in drawn).strip()
     return ("" if language in ("zh", "ja") else " ").join(drawn)
@@ -105,6 +105,19 @@ def namelike(language):
     return [capital(w) for w, e in lexicon[language].items() if 0.3 < e.personal < 0.9 and e.zipf > 3.3 and "g" not in e.lists]
 
 
+@functools.cache
+def proper_nouns(language):
+    """Draws the names of bands, films, firms and whatever else is no person, also those that look somewhat like one."""
+    entries = lexicon[language if language in ("de", "zh") else "en"].items()
+    return sampler({capital(w): 10 ** (e.zipf * 0.3) * (1 - e.personal) ** 2 for w, e in entries if 0 <= e.personal < 0.8 and abs(e.share) > 0.6 and not e.lists})
+
+
+def coined(language):
+    """Splices two words into one that no list has, as the terms of a trade are."""
+    first, second = ordinary(language, 0.1)(), ordinary(language, 0.1)()
+    return first[: random.randint(1, 2)] + second[-random.randint(1, 2) :] if language in ("zh", "ja") else first + second.lower()
+
+
 # People
 
 LATIN = [locale for locale, (given, _) in names().items() if sum(name.isascii() for name in given) > 0.3 * len(given)]
@@ -119,7 +132,7 @@ def locales(language):
 def used_as_names(language):
     """Draws words that running text uses as names, the common ones more often."""
     entries = lexicon[language].items()
-    return sampler({capital(w): 10 ** (e.zipf * 0.3) * e.personal**2 for w, e in entries if e.personal > 0.6 and (e.share > 0.4 or language == "zh")})
+    return sampler({capital(w): 10 ** (e.zipf * 0.3) * e.personal**2 for w, e in entries if e.personal > 0.5 and (e.share > 0.4 or language == "zh")})
 
 
 @functools.cache
@@ -134,7 +147,7 @@ def listed_name(locale, part):
 def wordlike(listed):
     """Returns the English words that are also given names ("g") or surnames ("s")."""
     entries = lexicon["en"].items()
-    return [capital(w) for w, e in entries if listed in e.lists and 3.5 < e.zipf < 5.6 and e.share < 0.6 and e.personal > 0.1 and len(w) > 2]
+    return [capital(w) for w, e in entries if listed in e.lists and 3.5 < e.zipf < 5.6 and e.share < 0.6 and e.personal > 0.2 and len(w) > 2]
 
 
 def name_part(language, locale, part):
@@ -162,9 +175,9 @@ def chinese_parts():
 
 def chinese_name():
     surname, character, transcribed = chinese_parts()
-    if chance(0.42):
+    if chance(0.36):
         return surname() + character() + character() * chance(0.7)
-    if chance(0.2):
+    if chance(0.35):
         return used_as_names("zh")()
     if chance(0.1):
         return name_part("ja", "ja_JP", 1) + name_part("ja", "ja_JP", 0)
@@ -188,7 +201,9 @@ def person(language, kind):
         return first if kind == "first" else last
     if language in ("ja", "ko"):
         return last + " " * chance(0.3 if language == "ja" else 0.02) + first
-    if chance(0.72):
+    if locale == "vi_VN":
+        return f"{last} {choice(['Thị', 'Văn', 'Thị Thu', 'Minh', 'Ngọc', 'Hữu'])} {first}"
+    if chance(0.7):
         return f"{first} {last}"
     second, other, initial = name_part(language, locale, 0), name_part(language, locale, 1), choice("ABCDEFGHIJKLMNOPRSTVW")
     particle = choice("van|van der|de|von|de la|da|dos|bin|al|el|di|le|ten|binti|del".split("|"))
@@ -198,6 +213,7 @@ def person(language, kind):
         f"{first} {last} {other}", f"{first} {last}-{other}", f"{first}-{second} {last}", f"{first} {particle} {last}", f"{last} {first}",
         f"{first} {last} {choice(['Jr.', 'II', 'III', 'Sr.'])}", f"{initial}.{second[0]}. {last}", f"{first} {initial}", f"{first} {prefix}{last}",
         f"{last} {first[:3]}-{second[:3].lower()}", f"{first} {second} {particle} {last}", f"{first} {second} {last} {other}", f"{first}{last}",
+        f"{first} {particle} {second} {prefix}{last}", f"{initial}. {last}",
     ])  # fmt: skip
 
 
@@ -244,12 +260,16 @@ def street(language, locale):
         kind += "|Gardens|Hill|Park|Row|Walk|Trail|Loop|Circle|Mews|Plaza|Heights|View|Ridge|Parade|Quay|Alley"
         number = "{$digits|$number|$digits|$number|$digits$letter|$digits/$digits} " * chance(0.85)
         text = expand("en", f"{number}{{||||N |W. |South |Old }}{named} {{{kind}}}")
+    elif chance(0.1) and language_of(locale) in "id fr es it pt de".split():
+        text = re.sub(r"(No\. )?\d\S*", "", text).strip(" ,") or text
     elif chance(0.08):
         text += choice([" St.", " Street", " Rd", " St"])
     if language == "en" and chance(0.06):
         text = expand("en", f"{{the corner of |the corner of |}}{text} and {choice(addresses(address_locale(language))[1]).strip('0123456789 ,')}")
     if chance(0.03):
         text = expand("en", "{$Word|$Word $Word} {House|Court|Tower|Apartments|Building|Villas}, ") + text
+    if chance(0.07):
+        text = expand("en", "$layout")
     if chance(0.04):
         text = expand("en", "{PO Box|P.O. Box|Postfach|Box|Postbus|Apartado} $number")
     if chance(0.12):
@@ -267,7 +287,8 @@ def address(language):
     locale = address_locale(language)
     whole, _, codes, _ = addresses(locale)
     if language == "zh":
-        return re.sub(f" {POSTCODE}.*", "", choice(whole)) + expand("zh", "{|$digits号|$number号$digits号楼$number室|$digits号$word大厦$digits层}")
+        district = re.sub(r"(?<=[路街])\w座.*| .*", "", choice(whole))
+        return choice([district, expand("zh", "$city{市|省$city市|}$city{区|新区|县|镇}$word{路|大道|街|巷}")]) + expand("zh", "$house")
     if language in ("ja", "ko") or chance(0.45):
         return choice(whole).replace("\n", choice(["\n", ", ", ", ", " "]))
     elsewhere = locale if chance(0.7) else choice(LATIN_ADDRESSES)
@@ -332,6 +353,9 @@ VALUES = {
     "word": lambda language: ordinary(language, 0.6)(),
     "noun": noun,
     "words": words,
+    "proper": lambda language: proper_nouns(language)(),
+    "coined": coined,
+    "locality": lambda _: choice([town_name(choice(LATIN_ADDRESSES)), person("en", "last"), capital(ordinary("en", 0.5)())]),
     "namelike": lambda language: choice(namelike(language)),
     "serial": lambda _: "".join(random.choices(choice(["0123456789", "0123456789abcdef", "0123456789ABCDEFGHKLMNPRSTVXZ"]), k=random.randint(4, 16))),
     "coinage": lambda _: capital(ordinary("en", 0.6)()[:6]) + choice("ify ly io ix ex tech soft ware hub base flow box ium a on".split()),
@@ -454,8 +478,8 @@ def restyled(language, text):
         text = text.upper()
     elif 0.23 < style < 0.25:
         text = re.sub(r"(?<= )\w", lambda match: match[0].upper(), text)
-    elif 0.25 < style < 0.31 and language == "en" or 0.29 < style < 0.3:
-        text = re.sub(f"{PERSON}.*?{END}", lambda match: match[0].lower() if style < 0.29 else match[0].upper(), text)
+    elif 0.25 < style < 0.31 and language == "en":
+        text = re.sub(f"{PERSON}.*?{END}", lambda match: match[0].upper() if style > 0.29 and " " in match[0] else match[0].lower(), text)
     if chance(0.05) and max(text) < "\ue010":
         text = unaccented(text)
     return re.sub(r" ?([,.!?:()\"]|'s\b) ?", r" \1 ", text) if chance(0.06) else text

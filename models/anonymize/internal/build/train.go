@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	epochs       = 3
+	epochs       = 4
 	batchSize    = 48 // examples
 	learningRate = 0.004
 

@@ -40,7 +40,8 @@ towns, countries = places()
 place_names = {key(name) for name in countries + [town["name"] for town in towns]}
 place_names |= {key(name) for town in towns[:1500] for name in town["alternatenames"] if len(name) > 3 or UNSPACED.match(name)}
 with jieba.get_dict_file() as file:
-    place_names |= {word for word, _, tag in (line.decode().split() for line in file) if tag == "ns"}
+    chinese_tags = {word: tag for word, _, tag in (line.decode().split() for line in file)}
+place_names |= {word for word, tag in chinese_tags.items() if tag == "ns"}
 
 uses, uses_as_name = collections.Counter(), collections.Counter()
 for row in map(json.loads, TAUGHT.read_text().splitlines()):
@@ -60,7 +61,7 @@ def name_probabilities(features, is_name, is_other):
 
 
 def characters(word):
-    return [*word, "^" + word[0], word[-1] + "$", f"{len(word)} {word[0] in surnames}"]
+    return [*word, "^" + word[0], word[-1] + "$", f"{len(word)} {word[0] in surnames}", f"{len(word)} {chinese_tags.get(word)}"]
 
 
 def usage(language):
@@ -80,15 +81,17 @@ def usage(language):
     vote = np.array([votes.get(word, -1) for word in keys])
     if language == "zh":  # Most of its words only borrow the vector of a commoner one.
         features = scipy.sparse.hstack([features, 0.3 * CountVectorizer(analyzer=characters).fit_transform(words)]).tocsr()
-        is_name, is_other = vote == 1, vote == 0
+        tagged = np.array([chinese_tags.get(word, "nr").startswith("nr") for word in words])
+        is_name = (vote == 1) | (vote > 0) & tagged
+        is_other = (vote == 0) & ~(tagged & np.array([len(word) > 2 and word in chinese_tags for word in words]))
     else:
         listed, place = (np.array([word in words_ for word in keys]) for words_ in (given | surnames, place_names))
         capitalized, common = np.array([share.get(word, 1) > 0.6 for word in keys]), np.array([ranks[word] < 60_000 for word in words])
         is_name = capitalized & ((vote > 0.7) | listed & ~place & (vote != 0))
         is_other = ~listed & (common | place) & (vote < 0.2)
     probabilities = name_probabilities(features, is_name, is_other)
-    if language in ("en", "de"):
-        probabilities = np.where(vote < 0, probabilities, 0.7 * probabilities + 0.3 * vote)
+    trust = {"en": 0.3, "de": 0.3, "zh": 0.55}.get(language, 0)  # in the teacher's own verdict on a word
+    probabilities = np.where(vote < 0, probabilities, (1 - trust) * probabilities + trust * vote)
     personal = dict(zip(keys[::-1], probabilities[::-1]))
     zipf = {key(word): 7.6 - math.log10(ranks[word]) * 1.1 for word in reversed(ranks)}
     return zipf, personal, share
