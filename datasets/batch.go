@@ -1,10 +1,8 @@
 package datasets
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode/utf8"
 
@@ -77,60 +75,6 @@ func SplitList(text, separator string) []string { return cells.SplitList(text, s
 
 // JSONText returns the content of a JSON string, "" for null, and any other value as it is spelled.
 func JSONText(raw string) string { return cells.JSONText(raw) }
-
-// Spans reads a column of [{"start": 0, "end": 4, "label": "PERSON"}] or [[0, 4, "PERSON"]], as JSON or as Arrow
-// lists. A blank cell has no spans. Whether they lie inside their text is for the caller to check.
-func (b *Batch) Spans(column Column) ([][]Span, error) {
-	spans := make([][]Span, b.Len())
-	for i, text := range b.Strings(column) {
-		var ok bool
-		if spans[i], ok = parseSpans(text); !ok {
-			return nil, usererr.New("%s is not a list of spans with 0 <= start < end and a label", b.Where(i, column)).
-				Then(`write spans as [{"start": 0, "end": 4, "label": "PERSON"}], counting characters from 0`)
-		}
-	}
-	return spans, nil
-}
-
-func parseSpans(text string) (spans []Span, ok bool) {
-	if strings.TrimSpace(text) == "" {
-		return nil, true
-	}
-	if !strings.Contains(text, `"`) { // pandas writes Python's spelling into CSV.
-		text = strings.ReplaceAll(text, "'", `"`)
-	}
-	var items []json.RawMessage
-	if json.Unmarshal([]byte(text), &items) != nil {
-		return nil, false
-	}
-	for _, item := range items {
-		var span struct {
-			Start, End json.Number // pandas writes 14.0 in a column with gaps
-			Label      string
-			Confidence float64
-		}
-		var target any = &span
-		if item[0] == '[' {
-			target = &[]any{&span.Start, &span.End, &span.Label}
-		}
-		err := json.Unmarshal(item, target)
-		start, end := offset(span.Start), offset(span.End)
-		if err != nil || start < 0 || end <= start || span.Label == "" {
-			return nil, false
-		}
-		spans = append(spans, Span{start, end, span.Label, span.Confidence})
-	}
-	return spans, true
-}
-
-// offset returns a whole number, or else -1.
-func offset(number json.Number) int {
-	whole, err := strconv.Atoi(strings.TrimSuffix(number.String(), ".0"))
-	if err != nil {
-		return -1
-	}
-	return whole
-}
 
 func (b *Batch) checkCellSizes() error {
 	for column, values := range b.chunk.Columns {

@@ -243,16 +243,6 @@ func TestLists(t *testing.T) {
 		[][]string{{"a", "b"}, {"a;b", "1"}, {"x", "it's"}, {"urgent"}, nil, nil})
 }
 
-func TestSpans(t *testing.T) {
-	got, err := column(t, `[[0, 4, "A"]]|[{'start': 0, 'end': 4, 'label': 'A'}]||[]`, Source{}).Spans(0)
-	must.Succeed(t, err)
-	equal(t, got, [][]Span{{{End: 4, Label: "A"}}, {{End: 4, Label: "A"}}, nil, nil})
-	for _, bad := range []string{`[{"end":4,"label":"A"}]`, `[[4,4,"A"]]`, `[[0,4]]`, `[null]`, `A`} {
-		_, err := column(t, bad, Source{}).Spans(0)
-		refused(t, err, "row 1", "spans")
-	}
-}
-
 func TestFolderOfParts(t *testing.T) {
 	folder := t.TempDir()
 	for _, name := range []string{"label=a%20b", "label=c", "_temporary"} {
@@ -339,8 +329,7 @@ func FuzzTextTables(f *testing.F) {
 				errs = append(errs, reader.Each(func(batch *Batch) error {
 					_, badNumber := batch.Floats(0)
 					_, badTime := batch.Times(0)
-					_, badSpan := batch.Spans(0)
-					errs = append(errs, badNumber, badTime, badSpan)
+					errs = append(errs, badNumber, badTime)
 					equal(t, len(batch.Lists(0, "")), batch.Len())
 					return nil
 				}))

@@ -1,9 +1,11 @@
 package datasets
 
 import (
+	"encoding/json"
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -115,9 +117,11 @@ func TestEveryFormatRoundTripsEveryType(t *testing.T) {
 			gotTimes, err := batch.Times(2)
 			must.Succeed(t, err)
 			equal(t, gotTimes, times)
-			gotSpans, err := batch.Spans(3)
-			must.Succeed(t, err)
-			equal(t, gotSpans, spans)
+			for row, cell := range batch.Strings(3) {
+				var got []Span
+				must.Succeed(t, json.Unmarshal([]byte(cell), &got))
+				equal(t, slices.Equal(got, spans[row]), true)
+			}
 			equal(t, batch.Strings(4), []string{"-3", "1152921504606846976"})
 			equal(t, strings.ToLower(strings.Join(batch.Strings(5), " ")), "true false")
 		})
