@@ -45,6 +45,9 @@ func suit(config *neural.Config, profile Profile) {
 		epochs *= 1.5 // Classes with few rows are learned last.
 	}
 	config.Epochs = min(max(int(math.Round(epochs)), 1), mostEpochs)
+	if profile.CrossFitted {
+		config.Hidden /= 2 // So few rows need no more, and each fold then takes half the time.
+	}
 	switch {
 	case profile.Rows < smallRows:
 		config.BatchSize, config.Adversarial, config.InputDropout = 32, 0.25, 0.2
