@@ -23,8 +23,8 @@ import faker.config
 from sources import UNSPACED, WORD, key, language_of, names, places, traditional, unaccented
 
 SOURCES, WORDS, TAUGHT = map(Path, sys.argv[1:])
-EXAMPLES = 900_000
-LANGUAGES = {"en": 38, "de": 10, "zh": 15, "ja": 3, "ko": 2, "es": 3, "fr": 3, "pt": 2.5, "it": 2.5, "id": 2, "ru": 2}
+EXAMPLES = 1_200_000
+LANGUAGES = {"en": 38, "de": 14, "zh": 15, "ja": 3, "ko": 2, "es": 3, "fr": 3, "pt": 2.5, "it": 2.5, "id": 2, "ru": 2}
 LANGUAGES |= dict.fromkeys("nl pl sv tr vi ar hi".split(), 1.2)
 # While a text is put together, a span is one of these marks, its text, and END.
 MARKS = {"\ue001": "PERSON", "\ue002": "ADDRESS", "\ue003": "POSTCODE", "\ue004": "FOUND", "\ue005": "UNSURE"}
@@ -147,13 +147,16 @@ def listed_name(locale, part):
 def wordlike(listed):
     """Returns the English words that are also given names ("g") or surnames ("s")."""
     entries = lexicon["en"].items()
-    return [capital(w) for w, e in entries if listed in e.lists and 3.5 < e.zipf < 5.6 and e.share < 0.6 and e.personal > 0.2 and len(w) > 2]
+    known = set(names()["en_US"][listed == "s"]) | set(names()["en"][listed == "s"])
+    return [capital(w) for w, e in entries if capital(w) in known and 4 < e.zipf < 5.6 and e.share < 0.6 and e.personal > 0.03 and len(w) > 2]
 
 
 def name_part(language, locale, part):
     if locale in LATIN and chance(0.3) and language not in ("zh", "ja", "ko"):
         return used_as_names(language if language in "en de es fr it pt nl pl".split() else "en")()
     name = listed_name(locale, part)()
+    while (entry := lexicon[language].get(key(name))) and 0 <= entry.personal < 0.15 and entry.zipf > 3.5 and chance(0.85):
+        name = listed_name(locale, part)()  # Kind and Stein are seldom people.
     if chance(0.05) and len(name) > 4:  # a name that no list has
         name = name[: len(name) // 2 + 1] + listed_name(locale, part)()[-3:]
     return capital(name.lower()) if name.isupper() else name
@@ -176,7 +179,7 @@ def chinese_parts():
 def chinese_name():
     surname, character, transcribed = chinese_parts()
     if chance(0.36):
-        return surname() + character() + character() * chance(0.7)
+        return (surname() if chance(0.95) else expand("zh", "$compound")) + character() + character() * chance(0.7)
     if chance(0.35):
         return used_as_names("zh")()
     if chance(0.1):
@@ -193,7 +196,7 @@ def person(language, kind):
     if language == "en" and own and chance(0.5):
         locale = choice(["en_US", "en_GB"])
     first, last = name_part(language, locale, 0), name_part(language, locale, 1)
-    if language == "en" and chance(0.04):  # Hope Stone
+    if language == "en" and chance(0.05):  # Hope Stone
         first, last = choice(wordlike("g")), last if chance(0.7) else choice(wordlike("s"))
     if language != "vi" and kind == "name" and chance(0.06):
         last = choice([choice(wordlike("s")), name_part(language, choice(LATIN), 1)]) if locale in LATIN else last
@@ -341,6 +344,7 @@ VALUES = {
     "name": lambda language: PERSON + person(language, "name") + END,
     "first": lambda language: PERSON + person(language, "first") + END,
     "last": lambda language: PERSON + person(language, "last") + END,
+    "monarch": lambda language: PERSON + person(language, "name" if language == "zh" else "first") + expand(language, "$epithet") + END,
     "foreign": lambda _: PERSON + person("en", "name") + END,
     "foreignword": lambda _: ordinary("en", 0.3)(),
     "address": lambda language: ADDRESS + address(language) + END,
@@ -466,6 +470,9 @@ def other_language():
     return " ".join(parts)
 
 
+WORDLIKE = {word.lower() for word in wordlike("g") + wordlike("s")}
+
+
 def restyled(language, text):
     """Writes a text as people also type: without capitals, in capitals, without accents or marks, or spaced out."""
     if language == "zh":
@@ -473,6 +480,7 @@ def restyled(language, text):
     style = random.random()
     if style < {"en": 0.2, "": 0}.get(language, 0.08):
         text = text.lower()
+        text = re.sub(f"{PERSON}(.*?){END}", lambda match: UNSURE + match[0][1:] if WORDLIKE & set(match[1].split()) else match[0], text)
         text = re.sub(r"[.,!?](?= |$)", "", text) if chance(0.5) else text
     elif 0.2 < style < 0.23:
         text = text.upper()

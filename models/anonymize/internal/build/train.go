@@ -12,7 +12,7 @@ import (
 )
 
 const (
-	epochs       = 4
+	epochs       = 5
 	batchSize    = 48 // examples
 	learningRate = 0.004
 

@@ -32,12 +32,6 @@ type Span struct {
 }
 
 const (
-	// A span is a run of tokens that are at least probable, of which one is sure. The rest of an address needs less.
-	probable, sure    = 0.25, 0.5
-	probableInAddress = 0.1
-	// Without a capital, a rare word of a language that the examples cover thinly looks much like a name.
-	certain = 0.9
-
 	chunk = 512 // tokens in one pass
 	reach = 7   // tokens: the sum of the dilations
 )
@@ -66,9 +60,9 @@ func (t *Tagger) Find(text string, known []Span) []Span {
 		t.score(from, min(from+chunk, len(t.reader.Tokens)))
 	}
 	t.reader.text = ""
-	t.collect(Person, probable, func(p *[Labels]float32) float32 { return p[Person] })
-	t.collect(Postcode, probable, func(p *[Labels]float32) float32 { return p[Postcode] })
-	t.collect(Address, probableInAddress, func(p *[Labels]float32) float32 { return p[Address] + p[Postcode] })
+	for label := Person; label < Labels; label++ {
+		t.collect(label)
+	}
 	return t.spans
 }
 
@@ -101,40 +95,3 @@ func Softmax(scores kernels.Matrix) {
 		}
 	}
 }
-
-// collect appends the spans of one label.
-func (t *Tagger) collect(label Label, least float32, probability func(*[Labels]float32) float32) {
-	tokens := t.reader.Tokens
-	for i := 0; i < len(tokens); i++ {
-		first, last, best, street := -1, -1, float32(0), false
-		for ; i < len(tokens) && probability(&t.probabilities[i]) >= least; i++ {
-			if p := &t.probabilities[i]; tokens[i].shape != mark && tokens[i].shape != found {
-				if last, best, street = i, max(best, probability(p)), street || p[Address] > sure; first < 0 {
-					first = i
-				}
-			}
-		}
-		if first >= 0 && best >= t.needed(tokens[first:last+1], label) && (label != Address || street && last > first) {
-			t.spans = append(t.spans, Span{tokens[first].Start, tokens[last].End, label})
-		}
-	}
-}
-
-// needed returns the probability that the best token of a span must reach.
-func (t *Tagger) needed(span []Token, label Label) float32 {
-	alone := len(span) == 1 && (span[0].shape == character || span[0].End-span[0].Start <= 2 && span[0].isWord())
-	switch {
-	case alone, label == Address && span[0].shape == character:
-		return certain
-	case t.reader.language == english():
-		return sure
-	}
-	for _, token := range span {
-		if token.shape != lower && token.shape != caseless && token.shape != mark {
-			return sure
-		}
-	}
-	return certain
-}
-
-var english = sync.OnceValue(func() int { return lexicon.Words().Lookup(lexicon.Hash("the")).Get(lexicon.Language) })

@@ -1,0 +1,90 @@
+package tagger
+
+import (
+	"sync"
+
+	"github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
+)
+
+// How probable tokens must be to make a span.
+const (
+	possible = 0.1  // inside one
+	probable = 0.25 // at its edge
+	sure     = 0.4  // its best token
+	certain  = 0.9  // its best token, where the network is often wrong
+)
+
+func (t *Tagger) probability(i int, label Label) float32 {
+	p := &t.probabilities[i]
+	if label == Address {
+		return p[Address] + p[Postcode]
+	}
+	return p[label]
+}
+
+// collect appends the spans of one label.
+func (t *Tagger) collect(label Label) {
+	tokens := t.reader.Tokens
+	for i := 0; i < len(tokens); i++ {
+		first := i
+		for i < len(tokens) && t.mayBeInside(i, label) {
+			i++
+		}
+		last := i - 1
+		for first <= last && !t.mayBeEdge(first, label, first < last) {
+			first++
+		}
+		for first <= last && !t.mayBeEdge(last, label, first < last) {
+			last--
+		}
+		if first <= last && t.stands(first, last, label) {
+			t.spans = append(t.spans, Span{tokens[first].Start, tokens[last].End, label})
+		}
+	}
+}
+
+// mayBeInside asks little of what continues an address, or of a capitalized word beside a name.
+func (t *Tagger) mayBeInside(i int, label Label) bool {
+	if label == Address || t.reader.Tokens[i].shape == title {
+		return t.probability(i, label) >= possible
+	}
+	return t.probability(i, label) >= probable
+}
+
+// mayBeEdge keeps marks out, and the everyday word beside a name, as in "did gareth cancel".
+func (t *Tagger) mayBeEdge(i int, label Label, besideOthers bool) bool {
+	token, least := &t.reader.Tokens[i], float32(probable)
+	if besideOthers && token.shape == lower && token.Entry.Get(lexicon.Frequency) >= 4 && token.Entry.Get(lexicon.Personal) <= 2 {
+		least = 2 * sure
+	} else if label == Person && token.shape == title {
+		least = possible
+	}
+	return token.shape != mark && token.shape != found && t.probability(i, label) >= least
+}
+
+// stands reports whether the tokens from first to last are probable enough together.
+func (t *Tagger) stands(first, last int, label Label) bool {
+	var best, inAddress float32
+	uncapitalized := true
+	for i := first; i <= last; i++ {
+		best, inAddress = max(best, t.probabilities[i][label]), max(inAddress, t.probabilities[i][Address])
+		kind := t.reader.Tokens[i].shape
+		uncapitalized = uncapitalized && (kind == lower || kind == caseless || kind == mark)
+	}
+	token := &t.reader.Tokens[first]
+	switch {
+	case first == last && token.isWord() && token.End-token.Start <= 2 && (token.shape != title || label != Person):
+		return false // a letter
+	case first == last && label == Address && !token.isWord():
+		return false
+	case first == last && token.shape == character, // a Chinese surname
+		label == Address && (first == last || token.shape == character),
+		label == Person && inAddress > probable, // a street named after someone
+		// Without a capital, a rare word of a language that the examples cover thinly looks much like a name.
+		uncapitalized && t.reader.language != english():
+		return best >= certain
+	}
+	return best >= sure
+}
+
+var english = sync.OnceValue(func() int { return lexicon.Words().Lookup(lexicon.Hash("the")).Get(lexicon.Language) })
