@@ -3,17 +3,28 @@ package main
 import (
 	"bytes"
 	"os"
+	"strings"
 )
 
 func benchAnonymize(b *bench) {
-	truth, found := b.data("pii/presidio_synth_v2.jsonl"), b.temp("found.jsonl")
-	b.sluice("anonymize", truth, "--text", "text", "--spans", "--out", found)
-	score := decode[struct{ Recall, Precision, Kept float64 }](b, b.peer("score_spans.py", "pii", truth, found))
-	b.alone("anonymize: recall, precision, other text kept", "%.3f, %.3f, %.3f", score.Recall, score.Precision, score.Kept)
+	found := b.temp("found.jsonl")
+	for _, set := range []string{"pii/presidio_synth_v2", "pii/names_de", "pii/names_zh", "ner/wnut17/test"} {
+		truth := b.data(set + ".jsonl")
+		b.sluice("anonymize", truth, "--text", "text", "--spans", "--out", found)
+		score := decode[struct {
+			Recall, Precision, Kept float64
+			ByLabel                 struct{ Person float64 } `json:"recall_by_label"`
+		}](b, b.peer("score_spans.py", "pii", truth, found))
+		if strings.HasPrefix(set, "ner/") { // Its other types are not personal.
+			b.alone("anonymize: recall of people in "+set, "%.3f", score.ByLabel.Person)
+		} else {
+			b.alone("anonymize: recall, precision, other text kept in "+set, "%.3f, %.3f, %.3f", score.Recall, score.Precision, score.Kept)
+		}
+	}
 
 	// Only the bytes of text count, though the command also reads and writes the JSON around them.
 	const copies = 100
-	rows, err := os.ReadFile(truth)
+	rows, err := os.ReadFile(b.data("pii/presidio_synth_v2.jsonl"))
 	b.must(err)
 	textBytes := 0
 	for row := range bytes.Lines(rows) {

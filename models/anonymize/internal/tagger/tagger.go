@@ -56,6 +56,9 @@ func (t *Tagger) Find(text string, known []Span) []Span {
 	t.reader.Words = lexicon.Words()
 	t.reader.Read(text, known)
 	t.probabilities, t.spans = t.probabilities[:0], t.spans[:0]
+	if isPlain(t.reader.Tokens) {
+		t.reader.Tokens = t.reader.Tokens[:0]
+	}
 	for from := 0; from < len(t.reader.Tokens); from += chunk {
 		t.score(from, min(from+chunk, len(t.reader.Tokens)))
 	}
