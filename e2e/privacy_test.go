@@ -21,16 +21,21 @@ var plantedSecrets = []string{
 	"370400440532013000", "阳铮", "阳 铮", "13987650214", "moonquartz", "203.0.113.77", plantedKey,
 }
 
+// complaint returns a row's text and label. Some labels are wrong, since mistakes are what a report quotes.
+func complaint(row int) (text, label string) {
+	topics := [][2]string{{"billing", "the fare was overcharged"}, {"lost", "I left an umbrella behind"}, {"app", "the screen froze"}}
+	if row%11 == 0 {
+		return topics[row%3][1], topics[(row+1)%3][0]
+	}
+	return topics[row%3][1], topics[row%3][0]
+}
+
 func TestTrainingKeepsNoPersonalData(t *testing.T) {
 	u := newUser(t)
 	u.env = []string{"SLUICE_PSEUDONYM_KEY=" + plantedKey}
-	topics := [][2]string{{"billing", "the fare was overcharged"}, {"lost", "I left an umbrella behind"}, {"app", "the screen froze"}}
 	table := "text,label\n"
 	for row := range 600 {
-		topic, label := topics[row%3][1], topics[row%3][0]
-		if row%11 == 0 { // mistakes are what the report quotes
-			label = topics[(row+1)%3][0]
-		}
+		topic, label := complaint(row)
 		table += fmt.Sprintf("\"Trip %d: %s. %s\",%s\n", row, topic, plantedPeople[row%len(plantedPeople)], label)
 	}
 	u.write("tickets.csv", table)

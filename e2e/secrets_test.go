@@ -33,13 +33,9 @@ func withPlantedSecrets(u *user) (findable, rare []string) {
 	} {
 		sentences, findable = append(sentences, fmt.Sprintf(planted[0], planted[1])), append(findable, strings.ToLower(planted[1]))
 	}
-	topics := [][2]string{{"billing", "the fare was overcharged"}, {"lost", "I left an umbrella behind"}, {"app", "the screen froze"}}
 	table := "id,text,label,lat,lon,seconds,used,agent,time\n"
 	for row := range 600 {
-		text, label := topics[row%3][1], topics[row%3][0]
-		if row%11 == 0 { // mistakes are what the report quotes
-			label = topics[(row+1)%3][0]
-		}
+		text, label := complaint(row)
 		if row < 40 {
 			if row%2 == 0 {
 				rare = append(rare, "shelf"+draw(small, 2)+"box"+draw(digits, 2))

@@ -47,7 +47,7 @@ func (d *document) judgeRun(first, last int) {
 	if !open || !madeUp {
 		return
 	}
-	if label, distance := d.labelBefore(first); secrets.IsRandom(d.source(first, last)) && !(label == thingLabel && distance == 0 && d.isSerial(first, last)) {
+	if secrets.IsRandom(d.source(first, last)) && !d.isSerial(first, last) {
 		d.report(first, last, Secret)
 		return
 	}
@@ -59,10 +59,10 @@ func (d *document) judgeRun(first, last int) {
 	})
 }
 
-// isSerial reports whether a run is in one case, as the numbers of commits, parcels and products are.
+// isSerial recognizes the number of a commit, a parcel or a product: it follows its label, and is in one case.
 func (d *document) isSerial(first, last int) bool {
 	text := d.source(first, last)
-	return strings.ToUpper(text) == text || isHex(text)
+	return d.isThingsNumber(first) && (strings.ToUpper(text) == text || isHex(text))
 }
 
 // privateKeyEnd recognizes a key in PEM form from its word BEGIN. One that was cut short ends where its base64 does.

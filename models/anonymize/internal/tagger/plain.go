@@ -1,10 +1,19 @@
 package tagger
 
-import "github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
+import (
+	"slices"
+
+	"github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
+)
 
 var (
 	pronounI, letterT, apostrophe = lexicon.Hash("i"), lexicon.Hash("t"), lexicon.Hash("'")
 	fullStop, questionMark        = lexicon.Hash("."), lexicon.Hash("?")
+
+	// announcing words make a name or a street of the everyday word beside them: "my name is will".
+	announcing = []uint64{
+		lexicon.Hash("name"), lexicon.Hash("mr"), lexicon.Hash("mrs"), lexicon.Hash("ms"), lexicon.Hash("dr"), lexicon.Hash("road"), lexicon.Hash("street"),
+	}
 )
 
 // isPlain reports whether a text has only marks, and everyday words that are written as such. Most short requests do,
@@ -28,6 +37,8 @@ func isPlain(tokens []Token) bool {
 func (t *Token) isEveryday(goesOn bool) bool {
 	frequency, personal := t.Entry.Get(lexicon.Frequency), t.Entry.Get(lexicon.Personal)
 	switch {
+	case slices.Contains(announcing, t.Hash):
+		return false
 	case frequency == 7, frequency == 6 && goesOn:
 		return true
 	case t.Entry&(lexicon.Given|lexicon.Surname) != 0:
