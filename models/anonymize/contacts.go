@@ -88,7 +88,7 @@ func (d *document) atSign(at int) {
 	host := d.runEnd(at+1, ".-")
 	dotted := strings.Contains(d.source(at+1, host), ".") && d.at(host).kind == word
 	switch {
-	case dotted && d.spells(host, "png", "jpg", "jpeg", "gif", "svg", "webp", "pdf", "js", "css"): // icon@2x.png
+	case dotted && d.spells(host, "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "ttf", "woff", "pdf", "js", "css"): // icon@2x.png
 	case touches && after.gap == glued && (dotted || after.kind == word && !after.ordinary() && before.size() > 1),
 		before.alphanumeric() && after.gap == space && dotted && d.at(host).is(topDomain):
 		d.reportEmail(d.runStart(at-1, "._-+%'"), at, host)
@@ -207,7 +207,8 @@ func (d *document) ipEnd(first int) (last int, found bool) {
 		address, err := netip.ParseAddr(d.source(first, last))
 		return last, err == nil && !address.IsLoopback() && !address.IsUnspecified()
 	}
-	within := d.at(first).gap == glued && d.at(first-1).isMark(":-") && d.at(first-2).size() <= 2 && isHex(d.source(first-2, first-2)) && d.at(first-2).alphanumeric()
+	afterPair := d.at(first-2).alphanumeric() && d.at(first-2).size() <= 2 && isHex(d.source(first-2, first-2))
+	within := d.at(first).gap == glued && d.at(first-1).isMark(":-") && afterPair
 	if within || !isHex(d.source(first, first)) {
 		return 0, false
 	}

@@ -106,7 +106,7 @@ func (d *document) completes(n *digitGroups, next int, separator byte) bool {
 	case n.length >= 15:
 		return d.at(next).size() != 3 && n.sizes[last] > 2
 	case n.length >= 9:
-		return n.sizes[last] >= 9 || d.joined(next+1, '/') || n.separators[last] != ' ' && n.separators[last] != ')'
+		return n.sizes[last] >= 9 || d.joined(next+1, '/') && d.at(next).size() != 4 || n.separators[last] != ' ' && n.separators[last] != ')'
 	}
 	return n.isDate()
 }

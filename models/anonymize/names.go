@@ -21,8 +21,8 @@ func (d *document) findNamesAndAddresses() {
 	var unspacedNames []string
 	for _, span := range d.tagger.Find(d.text, d.known) {
 		first := d.tokenAt(span.Start)
-		isAcronym := d.at(first).end == span.End && d.at(first).shape == upper && d.at(first).is(askable)
-		if isAcronym || span.Label == tagger.Postcode && d.isThingsNumber(first) {
+		isLabel := d.at(first).end == span.End && d.at(first).kind == word && d.at(first).shape != title && d.at(first).is(askable)
+		if isLabel || span.Label == tagger.Postcode && d.isThingsNumber(first) {
 			continue
 		}
 		d.reportBytes(span.Start, span.End, taggedTypes[span.Label])

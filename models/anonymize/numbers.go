@@ -211,11 +211,12 @@ func (n *digitGroups) classifyByShape() string {
 		return ID
 	case n.isCard():
 		return Card
-	case n.shaped(3, 2, 4), n.shaped(4, 4, 4) && n.digits[0] > '1', n.shaped(3, 3, 3, 2), n.shaped(6, 2, 4), n.shaped(6, 4) && n.digits[0] != '0' && n.separators[1] == '-':
+	case n.shaped(3, 2, 4), n.shaped(4, 4, 4) && n.digits[0] > '1', n.shaped(3, 3, 3, 2), n.shaped(6, 2, 4),
+		n.shaped(6, 4) && n.digits[0] != '0' && n.separators[1] == '-':
 		return ID
 	case n.isPhone(), n.groups == n.length && n.length >= 10 && n.length <= 12 && !n.startsWith("123") && !n.startsWith("012"):
 		return Phone
-	case n.groups == 1 && n.length >= 9 && n.length <= 20 && !n.isMachineNumber():
+	case n.groups == 1 && n.length >= 9 && (n.length > 20 || !n.isMachineNumber()):
 		return ID
 	}
 	return ""

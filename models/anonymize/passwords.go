@@ -2,6 +2,7 @@ package anonymize
 
 import (
 	"strings"
+	"unicode"
 
 	"github.com/sluiceml/sluice/models/anonymize/internal/lexicon"
 )
@@ -35,6 +36,9 @@ func (d *document) findLabelledSecrets() {
 		if t.is(secretLabels) && !t.taken {
 			d.secretAfter(i)
 			d.secretBefore(i)
+		}
+		if d.cues&passwordLabel != 0 && t.gap != glued && !t.taken {
+			d.passwordAnywhere(i)
 		}
 		if d.at(i-1).char == '-' && d.spells(i, "u", "user") {
 			d.passwordOfCommand(i + 1)
@@ -227,6 +231,19 @@ func (d *document) secretBefore(label int) {
 		if last >= first && !d.at(first).taken && d.isSecret(first, last, kind, tie) {
 			d.report(first, last, Secret)
 		}
+	}
+}
+
+// passwordAnywhere finds what meets the usual rules for a password, such as Autumn2031!, in a text that speaks of one.
+func (d *document) passwordAnywhere(i int) {
+	first, last := d.valueAt(i)
+	if last < first || d.isThingsNumber(first) {
+		return
+	}
+	text := d.source(first, last)
+	mixed := strings.ContainsAny(text, "0123456789") && strings.ContainsFunc(text, unicode.IsLower) && strings.ContainsFunc(text, unicode.IsUpper)
+	if mixed && len(text) >= 8 && !strings.ContainsAny(text, `/\=:.`) && d.isSecret(first, last, passwordLabel, nearby) {
+		d.report(first, last, Secret)
 	}
 }
 

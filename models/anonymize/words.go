@@ -28,12 +28,15 @@ var cueLists = []cueList{
 	{cardLabel, `card cards cc visa mastercard amex maestro debit kartu tarjeta carte karte cartão 卡号 行卡 用卡`},
 	{idLabel, `id ids ssn sin social passport license licence dl account acct acc iban routing sort aba bsb tax tin ein itin vat nino
 		insurance national identity identification identifier member membership policy patient mrn medicare medicaid nhs record employee
-		student customer loyalty rut ppsn ahv svnr cnp oib bvn clabe cnic hkid mykad sss umid wallet badge aadhaar aadhar pan nric nik ktp npwp sim beneficiary certificate permit voter citizen resident rekening rek norek paspor dni nie nif cpf rg curp rfc bsn pesel
+		student customer loyalty rut ppsn ahv svnr cnp oib bvn clabe cnic hkid mykad sss umid wallet badge aadhaar aadhar pan nric
+		nik ktp npwp sim beneficiary certificate permit voter citizen resident rekening rek norek paspor dni nie nif cpf rg curp rfc
+		bsn pesel
 		tfn personnummer fiscale konto kontonummer cuenta compte plate plat vin imei 份证 证号 护照 账号 帐号 账户 工号`},
 	{nameLabel, `name surname nachname nombre apellido nom nome naam nama nazwisko имя фамилия 姓名 名字 名前`},
 	{addressLabel, `address anschrift adresse dirección endereço indirizzo adres alamat адрес 地址 住所`},
 	{documentLabel, `ssn passport iban nric nik cpf dni pesel bsn aadhaar`},
-	{userLabel, `username user userid login handle instagram ig twitter telegram skype discord snap insta snapchat tiktok wechat gamertag benutzername usuario identifiant 微信 信号 qq`},
+	{userLabel, `username user userid login handle instagram ig twitter telegram skype discord snap insta snapchat tiktok wechat
+		gamertag benutzername usuario identifiant 微信 信号 qq`},
 	{birthLabel, `dob birth born birthdate birthday dateofbirth lahir naissance nacimiento nascimento nascita geburtsdatum geboortedatum 出生 生日
 		geboren geb née né nacido nacida nascido nascida nato nata urodzenia doğum födelsedatum рождения الميلاد जन्म 月日`},
 	{postcodeLabel, `eircode zip zipcode postcode postal pincode plz cep cp pos kodepos postleitzahl 邮编`},
@@ -46,13 +49,15 @@ var cueLists = []cueList{
 		wachtwoord hasło haslo heslo jelszó lösenord passord adgangskode salasana parola şifre şifrem sifre sifrem sandi sandinya passwordnya
 		khẩu пароль κωδικός المرور السر סיסמה पासवर्ड 密码 密碼 口令`},
 	{pinLabel, `pin pins puk otp totp 2fa mfa cvv cvc cvv2 cvc2 mtan geheimzahl пин 证码 證碼 验码 态码 全码 暗証 認証`},
-	{keyLabel, `key keys apikey token tokens secret bearer basic authorization credential credentials cookie session sessionid jwt clé chave chiave llave
+	{keyLabel, `key keys apikey token tokens secret bearer basic authorization credential credentials cookie session sessionid
+		jwt clé chave chiave llave
 		sleutel klucz kunci ключ токен 密钥 秘钥 令牌 金鑰`},
 
 	{numberWord, `number numbers no num nr nomor nomer número numero numéro nummer code`},
 	{codeWord, `code codes código codigo codice kod kode kodu kodum код mã رمز कोड`},
 	{oneTime, `verification verify security time sms login access auth authentication authenticator activation recovery backup reset unlock
-		door gate alarm secret seed memorable factor step verificación verificacion seguridad acceso verificação segurança acesso vérification sécurité
+		door gate alarm secret seed memorable factor step verificación verificacion seguridad acceso verificação segurança acesso
+		vérification sécurité
 		accès verifica sicurezza weryfikacyjny verifikasi doğrulama подтверждения проверочный xác التحقق सत्यापन`},
 	{promotion, `promo promotion discount coupon voucher referral offer country area source exit qr bar hs descuento desconto`},
 	{state, `wrong incorrect invalid correct right valid required expired forgotten forgot lost gone missing weak strong empty blank null none
@@ -62,7 +67,8 @@ var cueLists = []cueList{
 		onjuist verlopen vergeten nieprawidłowe błędne salah lupa yanlış hatalı неверный неправильный`},
 	{copula, `is was are be to it's its ist lautet war auf es era est é è jest är er adalah là это هي هو है 是 为 為 成`},
 	{filler, `the my your our a new old now still just date on of de del da di am le el em il op saya anda я 日 期 生`},
-	{request, `your please confirm provide verify ihr ihre ihren dein deine su tu votre ton seu sua suo tuo uw je anda kamu ваш ваша ваше вашу 您 你 请`},
+	{request, `your please confirm provide verify ihr ihre ihren dein deine su tu votre ton seu sua suo tuo uw je anda kamu ваш
+		ваша ваше вашу 您 你 请`},
 
 	{month, `january february march april may june july august september october november december jan feb mar apr jun jul aug sep sept
 		oct nov dec`},

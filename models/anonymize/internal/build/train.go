@@ -18,7 +18,7 @@ const (
 
 	// The examples' names come from the lexicon's own sources, and real ones often do not. So training hides this share
 	// of names from the lexicon, and of the others from its lists.
-	unknownNames, unlistedNames = 0.1, 0.3
+	unknownNames, unlistedNames = 0.14, 0.3
 	unknownWords                = 0.015
 	withoutEmbedding            = 0.15
 )

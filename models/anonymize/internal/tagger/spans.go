@@ -79,7 +79,7 @@ func (t *Tagger) stands(first, last int, label Label) bool {
 		return false
 	case first == last && token.shape == character, // a Chinese surname
 		label == Address && (first == last || token.shape == character),
-		label == Person && inAddress > probable, // a street named after someone
+		label == Person && inAddress > sure, // a street named after someone
 		// Without a capital, a rare word of a language that the examples cover thinly looks much like a name.
 		uncapitalized && t.reader.language != english():
 		return best >= certain
