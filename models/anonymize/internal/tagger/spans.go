@@ -10,7 +10,8 @@ import (
 const (
 	possible = 0.1  // inside one
 	probable = 0.25 // at its edge
-	sure     = 0.4  // its best token
+	sure     = 0.5  // its best token
+	likely   = 0.8  // an everyday word at its edge
 	certain  = 0.9  // its best token, where the network is often wrong
 )
 
@@ -38,6 +39,7 @@ func (t *Tagger) collect(label Label) {
 			last--
 		}
 		if first <= last && t.stands(first, last, label) {
+			first, last = wholeNames(tokens, first, last)
 			t.spans = append(t.spans, Span{tokens[first].Start, tokens[last].End, label})
 		}
 	}
@@ -55,7 +57,7 @@ func (t *Tagger) mayBeInside(i int, label Label) bool {
 func (t *Tagger) mayBeEdge(i int, label Label, besideOthers bool) bool {
 	token, least := &t.reader.Tokens[i], float32(probable)
 	if besideOthers && token.shape == lower && token.Entry.Get(lexicon.Frequency) >= 4 && token.Entry.Get(lexicon.Personal) <= 2 {
-		least = 2 * sure
+		least = likely
 	} else if label == Person && token.shape == title {
 		least = possible
 	}
@@ -75,7 +77,7 @@ func (t *Tagger) stands(first, last int, label Label) bool {
 	switch {
 	case first == last && token.isWord() && token.End-token.Start <= 2 && (token.shape != title || label != Person):
 		return false // a letter
-	case first == last && label == Address && !token.isWord():
+	case first == last && label == Address && !token.isWord(), first == last && label == Postcode && token.shape == longNumber:
 		return false
 	case first == last && token.shape == character, // a Chinese surname
 		label == Address && (first == last || token.shape == character),
@@ -85,6 +87,18 @@ func (t *Tagger) stands(first, last int, label Label) bool {
 		return best >= certain
 	}
 	return best >= sure
+}
+
+// wholeNames widens a span that cuts a name in the lexicon, as one that leaves out the 欧 of 欧阳 does.
+func wholeNames(tokens []Token, first, last int) (int, int) {
+	isName := func(t *Token) bool { return t.shape == character && (t.Entry.IsName() || t.Entry&lexicon.Surname != 0) }
+	for isName(&tokens[first]) && !tokens[first].startsWord() {
+		first--
+	}
+	for last+1 < len(tokens) && isName(&tokens[last+1]) && !tokens[last+1].startsWord() {
+		last++
+	}
+	return first, last
 }
 
 var english = sync.OnceValue(func() int { return lexicon.Words().Lookup(lexicon.Hash("the")).Get(lexicon.Language) })

@@ -18,11 +18,12 @@ const (
 	caseless
 	character // of Chinese, Japanese or Korean, which are read a character at a time
 	mark
-	found  // by a rule
-	serial // a long run of letters and digits
-	year   // four digits that could be one
-	digits // and after it a shape for each further length
-	shapes = digits + 7
+	found      // by a rule
+	serial     // a long run of letters and digits
+	year       // four digits that could be one
+	digits     // and after it a shape for each further length
+	longNumber = digits + 6
+	shapes     = longNumber + 1
 )
 
 // gap is the white space before a token.
