@@ -11,6 +11,8 @@ test:
 lint:
 	go vet ./...
 	golangci-lint run
+	ruff check
+	mypy
 	go run go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0 -config workflows/workflowcheck.yaml -test=false ./workflows
 
 # Each target is a cold build of a few minutes.

@@ -38,7 +38,7 @@ func TestTimesThatCouldBeMisread(t *testing.T) {
 
 func TestTimeColumnsAreThoseThatTimesReads(t *testing.T) {
 	source := fileWith(t, "t.csv", "id,jira,doubtful,mostly,odd,blank\n1769869800,03/Nov/25 12:17 PM,01/02/2026,2026-01-31,31_01_2026,\n1769869801,,02/01/2026,soon,,\n")
-	for format, want := range map[string][]Column{"": {1}, "%d_%m_%Y": {1, 4}} {
+	for format, want := range map[string][]Column{"": {1}, "%d_%m_%Y": {4, 1}} {
 		source.TimeFormat = format
 		reader := must.Get(Open(t.Context(), source, Named("id"), Times()))
 		equal(t, reader.TimeColumns(), want)

@@ -14,12 +14,13 @@ import json
 import random
 import re
 import sys
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import django
 import faker
 import faker.config
-
 from sources import UNSPACED, WORD, key, language_of, names, places, traditional, unaccented
 
 SOURCES, WORDS, TAUGHT = map(Path, sys.argv[1:])
@@ -33,31 +34,39 @@ PERSON, ADDRESS, POSTCODE, FOUND, UNSURE, END = *MARKS, "\ue000"
 random.seed(1)
 faker.Faker.seed(1)
 choice = random.choice
+Draw = Callable[[], str]
 
 
-def chance(probability):
+def chance(probability: float) -> bool:
     return random.random() < probability
 
 
-def capital(text):
+def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def sampler(weights):
+def sampler(weights: Mapping[str, float]) -> Draw:
     items, cumulative = list(weights), list(itertools.accumulate(weights.values()))
     return lambda: random.choices(items, cum_weights=cumulative)[0]
 
 
 # Words
 
-Entry = collections.namedtuple("Entry", "zipf personal share lists")
-lexicon = collections.defaultdict(dict)
+
+class Entry(NamedTuple):
+    zipf: float
+    personal: float
+    share: float
+    lists: str
+
+
+lexicon: dict[str, dict[str, Entry]] = collections.defaultdict(dict)
 for line in WORDS.read_text().splitlines():
-    word, language, *numbers, lists = line.split("\t")
-    lexicon[language][word] = Entry(*map(float, numbers), lists)
+    word, language, zipf, personal, share, lists = line.split("\t")
+    lexicon[language][word] = Entry(float(zipf), float(personal), float(share), lists)
 
 
-def may_be_name(language, word, entry):
+def may_be_name(language: str, word: str, entry: Entry) -> bool:
     if UNSPACED.match(word):
         return len(word) > 1 and (entry.personal > 0.5 if language == "zh" else word in listed_names(language))
     if entry.share >= 0:
@@ -66,19 +75,19 @@ def may_be_name(language, word, entry):
 
 
 @functools.cache
-def listed_names(language):
+def listed_names(language: str) -> set[str]:
     return {key(name) for locale, lists in names().items() if language_of(locale) == language for part in lists for name in part}
 
 
 @functools.cache
-def ordinary(language, power=0.9):
+def ordinary(language: str, power: float = 0.9) -> Draw:
     """Draws words that are no names, a little more evenly than people do, each with its usual capital."""
     entries = lexicon[language]
     draw = sampler({w: 10 ** (e.zipf * power) for w, e in entries.items() if not may_be_name(language, w, e)})
     return lambda: capital(word) if chance(entries[word := draw()].share ** 3) else word
 
 
-def words(language, least=1, most=5):
+def words(language: str, least: int = 1, most: int = 5) -> str:
     drawn = [ordinary(language)() for _ in range(random.randint(least, most))]
     if chance(0.3 if language == "zh" else 0.18):
         rare = ordinary(language, 0.2)()
@@ -88,31 +97,31 @@ def words(language, least=1, most=5):
     return ("" if language in ("zh", "ja") else " ").join(drawn)
 
 
-def misspelled(word):
+def misspelled(word: str) -> str:
     at = random.randrange(len(word))
     return choice([word[:at] + word[at + 1 :], word[: at + 1] + word[at:], word[:at] + word[at : at + 2][::-1] + word[at + 2 :]]) or word
 
 
-def noun(language):
+def noun(language: str) -> str:
     while not (word := ordinary(language, 0.45)())[0].isupper():
         pass
     return word + ordinary(language, 0.6)().lower() * chance(0.15)
 
 
 @functools.cache
-def namelike(language):
+def namelike(language: str) -> list[str]:
     """Returns common words that are used as names are, but mostly are not: Kaiser, Ehemann."""
     return [capital(w) for w, e in lexicon[language].items() if 0.3 < e.personal < 0.9 and e.zipf > 3.3 and "g" not in e.lists]
 
 
 @functools.cache
-def proper_nouns(language):
+def proper_nouns(language: str) -> Draw:
     """Draws the names of bands, films, firms and whatever else is no person, also those that look somewhat like one."""
     entries = lexicon[language if language in ("de", "zh") else "en"].items()
     return sampler({capital(w): 10 ** (e.zipf * 0.3) * (1 - e.personal) ** 2 for w, e in entries if 0 <= e.personal < 0.8 and abs(e.share) > 0.6 and not e.lists})
 
 
-def coined(language):
+def coined(language: str) -> str:
     """Splices two words into one that no list has, as the terms of a trade are."""
     first, second = ordinary(language, 0.1)(), ordinary(language, 0.1)()
     return first[: random.randint(1, 2)] + second[-random.randint(1, 2) :] if language in ("zh", "ja") else first + second.lower()
@@ -124,19 +133,19 @@ LATIN = [locale for locale, (given, _) in names().items() if sum(unaccented(name
 
 
 @functools.cache
-def locales(language):
+def locales(language: str) -> list[str]:
     return [locale for locale in names() if language_of(locale) == language]
 
 
 @functools.cache
-def used_as_names(language):
+def used_as_names(language: str) -> Draw:
     """Draws words that running text uses as names, the common ones more often."""
     entries = lexicon[language].items()
     return sampler({capital(w): 10 ** (e.zipf * 0.3) * e.personal**2 for w, e in entries if e.personal > 0.4 and (e.share > 0.4 or language == "zh")})
 
 
 @functools.cache
-def listed_name(locale, part):
+def listed_name(locale: str, part: int) -> Draw:
     """Draws a locale's given names (0) or surnames (1), the common ones more often."""
     known, unspaced = lexicon[language_of(locale)], language_of(locale) in ("zh", "ja", "ko")
     own = [name for name in names()[locale][part] if (unaccented(name)[0] < "\u0250") == (locale in LATIN and not unspaced)] or names()[locale][part]
@@ -144,14 +153,14 @@ def listed_name(locale, part):
 
 
 @functools.cache
-def wordlike(listed):
+def wordlike(listed: str) -> list[str]:
     """Returns the English words that are also given names ("g") or surnames ("s")."""
     entries = lexicon["en"].items()
     known = set(names()["en_US"][listed == "s"]) | set(names()["en"][listed == "s"])
     return [capital(w) for w, e in entries if capital(w) in known and 4 < e.zipf < 5.6 and e.share < 0.6 and e.personal > 0.03 and len(w) > 2]
 
 
-def name_part(language, locale, part):
+def name_part(language: str, locale: str, part: int) -> str:
     if locale in LATIN and chance(0.3) and language not in ("zh", "ja", "ko"):
         return used_as_names(language if language in "en de es fr it pt nl pl".split() else "en")()
     name = listed_name(locale, part)()
@@ -163,7 +172,7 @@ def name_part(language, locale, part):
 
 
 @functools.cache
-def chinese_parts():
+def chinese_parts() -> tuple[Draw, Draw, list[str]]:
     """Draws surnames, the characters of given names, and transcribed names, as the names in running text have them."""
     people = [word for word, entry in lexicon["zh"].items() if entry.personal > 0.8 and len(word) > 1]
     surnames = set(names()["zh_CN"][1])
@@ -176,7 +185,7 @@ def chinese_parts():
     return sampler(initials), sampler(collections.Counter("".join(word[1:] for word in native))), transcribed
 
 
-def chinese_name():
+def chinese_name() -> str:
     surname, character, transcribed = chinese_parts()
     if chance(0.36):
         return (surname() if chance(0.95) else expand("zh", "$compound")) + character() + character() * chance(0.7)
@@ -188,7 +197,7 @@ def chinese_name():
     return "·".join(parts)
 
 
-def person(language, kind):
+def person(language: str, kind: str) -> str:
     if language == "zh":
         return chinese_parts()[0]() if kind == "last" else chinese_name()
     own = locales(language) and (language in "ja ko ru ar hi".split() or chance(0.55))
@@ -233,7 +242,7 @@ ADDRESS_LOCALES = [
 
 
 @functools.cache
-def addresses(locale):
+def addresses(locale: str) -> tuple[list[str], list[str], list[str], list[str]]:
     """Returns whole addresses, streets, postcodes and towns as Faker writes them, with the postcodes marked."""
     fake = faker.Faker(locale)
     codes, streets, cities = ([getattr(fake, part)() for _ in range(1500)] for part in ("postcode", "street_address", "city"))
@@ -246,14 +255,14 @@ def addresses(locale):
 LATIN_ADDRESSES = [locale for locale in ADDRESS_LOCALES if max(unaccented("".join(addresses(locale)[1][:9]))) < "\u0250"]
 
 
-def address_locale(language):
+def address_locale(language: str) -> str:
     own = [locale for locale in ADDRESS_LOCALES if language_of(locale) == language]
     if own and chance({"en": 0.3, "zh": 1, "ja": 1, "ko": 1}.get(language, 0.85)):
         return choice(own + ["en_US", "en_US", "en_GB"] * 2 * (language == "en"))
     return choice(LATIN_ADDRESSES if chance(0.97) else ["el_GR", "ru_RU"])
 
 
-def street(language, locale):
+def street(language: str, locale: str) -> str:
     text = choice(addresses(locale)[1])
     if language in ("zh", "ja", "ko"):
         return text
@@ -282,11 +291,11 @@ def street(language, locale):
     return text
 
 
-def town_name(locale):
+def town_name(locale: str) -> str:
     return choice(towns_of[locale[-2:]] or towns_of["US"]) if chance(0.6) else choice(addresses(locale)[3])
 
 
-def address(language):
+def address(language: str) -> str:
     locale = address_locale(language)
     whole, _, codes, _ = addresses(locale)
     if language == "zh":
@@ -308,11 +317,11 @@ def address(language):
 
 
 @functools.cache
-def named_places(language):
+def named_places(language: str) -> list[str]:
     return [capital(w) for w, e in lexicon[language].items() if "p" in e.lists and e.personal < 0.5 and (e.share > 0.6 or UNSPACED.match(w))]
 
 
-def city(language):
+def city(language: str) -> str:
     own = named_places(language)
     if own and (chance(0.5) or language in "zh ja ko ru ar hi".split()):
         return choice(own[: choice([300, None])])
@@ -321,14 +330,15 @@ def city(language):
 
 
 @functools.cache
-def calendar(language, pattern):
+def calendar(language: str, pattern: str) -> list[str]:
     fake = faker.Faker(choice(locales(language) or ["en_US"]))
     return sorted({getattr(fake, pattern)() for _ in range(200)})
 
 
 # Messages
 
-grammar = collections.defaultdict(dict)
+grammar: dict[str, dict[str, list[str]]] = collections.defaultdict(dict)
+rule = ""  # that an indented line continues
 for line in (Path(__file__).parent / "grammar.txt").read_text().splitlines():
     if line.startswith("["):
         rules = grammar[line.strip("[]")]
@@ -340,7 +350,7 @@ for line in (Path(__file__).parent / "grammar.txt").read_text().splitlines():
 for language in ("en", "de"):
     grammar[language]["clause"] = grammar["any"]["clause"] + ["$extra"] * 9 + ["$plain"] * 5
 
-VALUES = {
+VALUES: dict[str, Callable[[str], str]] = {
     "name": lambda language: PERSON + person(language, "name") + END,
     "first": lambda language: PERSON + person(language, "first") + END,
     "last": lambda language: PERSON + person(language, "last") + END,
@@ -374,8 +384,8 @@ VALUES = {
 }
 
 
-def expand(language, pattern):
-    def value(match):
+def expand(language: str, pattern: str) -> str:
+    def value(match: re.Match[str]) -> str:
         name = match[1]
         for spelling in (name, name.lower()):
             if choices := grammar[language].get(spelling) or grammar["any"].get(spelling):
@@ -393,14 +403,14 @@ def expand(language, pattern):
 # Public text
 
 
-def taught_sentence(language, text, people):
+def taught_sentence(language: str, text: str, people: list[list[int]]) -> str:
     """Marks the people on whom the teacher and the lexicon agree. Where they differ, nothing is learned."""
 
-    def personal(word):
+    def personal(word: str) -> float:
         entry = lexicon[language].get(key(word)) or lexicon["en"].get(key(word))
         return 0.5 if entry is None else entry.personal * (entry.share > 0.3 or "g" in entry.lists)
 
-    def doubted(match):
+    def doubted(match: re.Match[str]) -> str:
         word = match[0]
         common = lexicon[language].get(key(word), Entry(0, 0, 1, ""))
         if re.search(r"\b(the|an?|d(er|ie|as|en|em|es)|ein\w*) $", match.string[: match.start()], re.IGNORECASE):
@@ -422,7 +432,9 @@ STAND_INS = {
     "en": re.compile(r"\b([Ss]?[Hh]e|him|[Hh]is)\b(?!')"),
     "de": re.compile(r"\b([Ee]r|ih[nm]|[Mm]an|[Dd](ie|er) Kommission|[Dd]e[rnm] (Rat|Berichterstatter|Kommissar)|[Dd]as Parlament)\b"),
 }
-taught, with_people, with_stand_ins = (collections.defaultdict(list) for _ in range(3))
+taught: dict[str, list[str]] = collections.defaultdict(list)
+with_people: dict[str, list[str]] = collections.defaultdict(list)
+with_stand_ins: dict[str, list[str]] = collections.defaultdict(list)
 for row in map(json.loads, TAUGHT.read_text().splitlines()):
     if language := row["language"]:
         text = taught_sentence(language, row["text"], row["people"])
@@ -430,24 +442,28 @@ for row in map(json.loads, TAUGHT.read_text().splitlines()):
         if language in STAND_INS and STAND_INS[language].search(text):
             with_stand_ins[language].append(text)
 
-nameless = collections.defaultdict(list)
+nameless: dict[str, list[str]] = collections.defaultdict(list)
 for path in sorted(Path(django.__file__).parent.glob("**/locale/*/LC_MESSAGES/django.mo")):
     with path.open("rb") as file:
-        messages = list(gettext.GNUTranslations(file)._catalog.values())[1:]
+        messages = list(gettext.GNUTranslations(file)._catalog.values())[1:]  # type: ignore[attr-defined]
     nameless[language_of(path.parts[-3])] += [text for text in messages if 8 < len(text) < 200 and not re.search("[%{<]", text)]
 for path in sorted(SOURCES.glob("lib/nltk_data/corpora/udhr2/*.txt")):
     nameless["udhr"] += [text.strip() for text in re.split("[.,;\n]", path.read_text(errors="ignore")) if 15 < len(text) < 200]
 TRANSLATED = [language for language, texts in nameless.items() if len(texts) > 50]
 
 
-def sentence(language):
+def sentence(language: str) -> str:
+    def named(match: re.Match[str]) -> str:
+        return expand(language, "{$name|$first|$last|$last}") + "'s" * (match[0].lower() == "his")
+
+    def renamed(match: re.Match[str]) -> str:
+        return PERSON + person(language, "name" if " " in match[0] else choice(["first", "last"])) + END
+
     if with_stand_ins[language] and chance(0.2):
-        named = lambda match: expand(language, "{$name|$first|$last|$last}") + "'s" * (match[0].lower() == "his")
         return STAND_INS[language].sub(named, choice(with_stand_ins[language]), count=1)
     if with_people[language] and chance(0.22):
         text = choice(with_people[language])
         text = re.sub(f"{UNSURE}?(Herrn?|Frau|Mr\\.?){END}? (?={PERSON})", "", text) if chance(0.6) else text
-        renamed = lambda match: PERSON + person(language, "name" if " " in match[0] else choice(["first", "last"])) + END
         return re.sub(f"{PERSON}.*?{END}", renamed, text) if chance(0.6) else text
     if taught[language] and chance(0.75):
         return choice(taught[language])
@@ -459,10 +475,10 @@ def sentence(language):
 MESSAGES = (Path(__file__).parents[2] / "testdata/messages.txt").read_text().split("\n====\n")[1:]
 
 
-def whole_message():
+def whole_message() -> str:
     """Returns one of the tests' messages, with other people and addresses in it."""
 
-    def refilled(match):
+    def refilled(match: re.Match[str]) -> str:
         label, text = match.groups()
         language = "zh" if UNSPACED.match(text) else "en"
         if label == "PERSON":
@@ -476,7 +492,7 @@ def whole_message():
     return re.sub(r"(?s)\{\{(\w+) (.*?)\}\}", refilled, choice(MESSAGES))
 
 
-def other_language():
+def other_language() -> str:
     """Returns text in a language that the grammar lacks. A full name is a name there too, and little else is."""
     if chance(0.4):
         text = capital(words(choice([language for language in lexicon if language and lexicon[language]]), 2, 12))
@@ -493,7 +509,7 @@ def other_language():
 WORDLIKE = {word.lower() for word in wordlike("g") + wordlike("s")}
 
 
-def restyled(language, text):
+def restyled(language: str, text: str) -> str:
     """Writes a text as people also type: without capitals, in capitals, without accents or marks, or spaced out."""
     if language == "zh":
         return traditional(text) if chance(0.12) else text
@@ -513,7 +529,7 @@ def restyled(language, text):
     return re.sub(r" ?([,.!?:()\"]|'s\b) ?", r" \1 ", text) if chance(0.06) else text
 
 
-def example(text):
+def example(text: str) -> list[dict[str, str]]:
     spans, open_labels = [], []
     for piece in re.split(f"([{END}-{UNSURE}])", text):
         if piece in MARKS:

@@ -5,8 +5,9 @@ Usage: formats.py gitleaks.toml > formats.json
 
 import json
 import sys
-import tomllib
 from pathlib import Path
+
+import tomllib
 
 rules = tomllib.loads(Path(sys.argv[1]).read_text())["rules"]
 # Text has no path, and the generic rule and private keys are the work of our own.

@@ -9,6 +9,7 @@ import json
 import random
 import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 import spacy
@@ -21,12 +22,12 @@ TEACHERS = {"en": "en_core_web_lg", "de": "de_core_news_lg", "zh": "zh_core_web_
 PHRASES = {"en": ["a story about _ .", "I saw that _ was there"], "de": ["ein Bericht über _ .", "Auch _ war da"], "zh": ["关于 _ 的 消息", "_ 也 是"]}
 
 
-def untokenize(text):
+def untokenize(text: str) -> str:
     text = re.sub(r" (n't|'(s|m|re|ve|ll|d)\b|[,.;:!?%)])", r"\1", text)
     return re.sub(r"(?<=[($]) |(?<=\b[ldjcnsL]') ", "", text)
 
 
-def sentences(language):
+def sentences(language: str) -> Iterator[str]:
     if language == "en":
         for path in sorted(CORPORA.glob("masc_tagged/*/*.txt")):
             for line in path.read_text(errors="ignore").splitlines():
@@ -36,7 +37,7 @@ def sentences(language):
             yield from path.read_text(errors="ignore").splitlines()
 
 
-def write(language, doc):
+def write(language: str, doc: Doc) -> None:
     people = [[e.start_char, e.end_char] for e in doc.ents if e.label_ in ("PER", "PERSON")]
     print(json.dumps({"language": language, "text": doc.text, "people": people}, ensure_ascii=False))
 

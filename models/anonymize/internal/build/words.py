@@ -19,10 +19,10 @@ import wordfreq
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import normalize
+from sources import UNSPACED, WORD, key, language_of, names, places, traditional, unaccented
 from spacy.vocab import Vocab
 
-from sources import UNSPACED, WORD, key, language_of, names, places, traditional, unaccented
-
+ByWord = dict[str, float]
 SOURCES, TAUGHT = map(Path, sys.argv[1:])
 VECTORS = {"en": "en_core_web_lg", "de": "de_core_news_lg", "zh": "zh_core_web_md"}
 VECTORS |= {language: f"{language}_core_news_md" for language in "es fr it pt nl pl da".split()}
@@ -33,7 +33,7 @@ KEPT_NAMES = {"en": 60_000, "de": 40_000, "zh": 30_000}  # beyond those
 
 given = {key(name) for lists in names().values() for name in lists[0]}
 surnames = {key(name) for lists in names().values() for name in lists[1]}
-own_names = collections.defaultdict(set)
+own_names: dict[str, set[str]] = collections.defaultdict(set)
 for locale, lists in names().items():
     own_names[language_of(locale)] |= {key(word) for names_ in lists for name in names_ for word in name.split()}
 towns, countries = places()
@@ -43,14 +43,15 @@ with jieba.get_dict_file() as file:
     chinese_tags = {word: tag for word, _, tag in (line.decode().split() for line in file)}
 place_names |= {word for word, tag in chinese_tags.items() if tag == "ns"}
 
-uses, uses_as_name = collections.Counter(), collections.Counter()
+uses: collections.Counter[str] = collections.Counter()
+uses_as_name: collections.Counter[str] = collections.Counter()
 for row in map(json.loads, TAUGHT.read_text().splitlines()):
     uses.update(key(word) for word in WORD.findall(row["text"]) if not word.islower())
     uses_as_name.update(key(word) for start, end in row["people"] for word in WORD.findall(row["text"][start:end]))
 votes = {word: min(1, uses_as_name[word] / count) for word, count in uses.items() if count >= 2}
 
 
-def name_probabilities(features, is_name, is_other):
+def name_probabilities(features: np.ndarray | scipy.sparse.csr_matrix, is_name: np.ndarray, is_other: np.ndarray) -> np.ndarray:
     """Fits a logistic regression to labels that are neither complete nor pure, then again without those that it doubts."""
     for _ in range(2):
         rows = is_name | is_other
@@ -60,11 +61,11 @@ def name_probabilities(features, is_name, is_other):
     return 1 / (1 + np.exp(-odds))
 
 
-def characters(word):
+def characters(word: str) -> list[str]:
     return [*word, "^" + word[0], word[-1] + "$", f"{len(word)} {word[0] in surnames}", f"{len(word)} {chinese_tags.get(word)}"]
 
 
-def usage(language):
+def usage(language: str) -> tuple[ByWord, ByWord, ByWord]:
     """Returns each word's frequency, name probability and share of capitals, from vectors that are listed by rank."""
     name = VECTORS[language]
     vocab = Vocab().from_disk(next(SOURCES.glob(f"{name}/{name}-*/vocab")))
@@ -97,17 +98,17 @@ def usage(language):
     return zipf, personal, share
 
 
-def frequencies(language):
+def frequencies(language: str) -> ByWord:
     return {word: 9 + math.log10(f) for word, f in wordfreq.get_frequency_dict(language).items() if WORD.fullmatch(word) and f > 2e-8}
 
 
-def write(word, language, zipf, personal, share):
+def write(word: str, language: str, zipf: float, personal: float, share: float) -> None:
     lists = "g" * (word in given) + "s" * (word in surnames) + "p" * (word in place_names)
     written.add(word)
     print(word, language, f"{zipf:.2f}", f"{personal:.3f}", f"{share:.2f}", lists, sep="\t")
 
 
-def borrowed(word, language, zipf):
+def borrowed(word: str, language: str, zipf: float) -> tuple[float, float]:
     """Guesses a word's use from other languages. One that is far commoner here than there may be this language's own word."""
     for other in ("zh",) if UNSPACED.match(word) else VECTORS:
         theirs, personal, share = usages[other]
@@ -118,7 +119,7 @@ def borrowed(word, language, zipf):
     return -1, -1
 
 
-written = set()
+written: set[str] = set()
 usages = {language: usage(language) for language in VECTORS}
 for language in sorted(wordfreq.available_languages()):
     ranked, personal, share = usages.get(language, ({}, {}, {}))
