@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/must"
 )
 
@@ -25,7 +26,7 @@ func withOldHome(t *testing.T, name string) *user {
 }
 
 func TestAnOldModelPredictsAsItDid(t *testing.T) {
-	for _, name := range []string{"home-1", "home-2"} {
+	for _, name := range []string{"home-1", "home-2", "home-3"} {
 		t.Run(name, func(t *testing.T) { predictsAsItDid(t, withOldHome(t, name)) })
 	}
 }
@@ -61,6 +62,21 @@ func differOnlyInTies(old map[string]string, suggestions string) bool {
 		b, errB := strconv.ParseFloat(old["score_"+now], 64)
 		return errA == nil && errB == nil && math.Abs(a-b) <= 0.03*a
 	})
+}
+
+func TestAnOldModelsPromiseIsRenewedByCalibrating(t *testing.T) {
+	u := withOldHome(t, "home-2")
+	u.writeTickets("later.csv", generate.Desk{Rows: 600, Seed: 9})
+	warnings := func() (count int) {
+		for _, note := range runJSON[struct{ Notes []string }](u, "predict", "topics", "tickets.csv", "--out", "today.csv").Notes {
+			count += strings.Count(note, "predates")
+		}
+		return count
+	}
+	before, renewed := warnings(), runJSON[trained](u, "calibrate", "topics", "later.csv")
+	if after := warnings(); before != 1 || after != 0 || renewed.Promise < 0.9 {
+		t.Errorf("%d warnings before and %d after %+v", before, after, renewed)
+	}
 }
 
 func TestAnOldRunHistoryOpens(t *testing.T) {

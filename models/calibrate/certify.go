@@ -32,7 +32,7 @@ func (p *Policy) Certify(calibration []Judged, table Table) Promise {
 	for since := int64(0); ; {
 		c := p.newCertifier(calibration, table)
 		promise := c.certify()
-		later, drifted := c.clearlyWorse(promise.LowerBound)
+		later, drifted := c.clearlyWorse(cmp.Or(promise.LowerBound, promise.Target))
 		if !drifted {
 			promise.Since = since
 			c.explainShortfalls(&promise)

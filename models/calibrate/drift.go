@@ -11,14 +11,11 @@ import (
 // do not bear out the promised precision by themselves. It returns the likeliest such time.
 func (c *certifier) clearlyWorse(promised float64) (since int64, found bool) {
 	const (
-		shrink       = 0.75 // each window of the newest rows is this share of the one before
-		fewestRows   = 15
+		shrink     = 0.75 // each window of the newest rows is this share of the one before
+		fewestRows = 15
 		// Each of about ten windows is tested, and more readily if its automatic rows fall short of the promise.
 		significance, whenShort = 0.001, 0.01
 	)
-	if promised == 0 {
-		return 0, false
-	}
 	rows := slices.SortedStableFunc(slices.Values(c.rows), func(a, b verdict) int { return cmp.Compare(b.time, a.time) })
 	least := 1.0
 	for size := shrink * float64(len(rows)); size >= fewestRows; size *= shrink {

@@ -4,7 +4,10 @@ package predict
 import (
 	"context"
 	"fmt"
+
 	"slices"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -48,7 +51,8 @@ func (c Counts) result(model, out string, notes []string) Result {
 
 // UnseenOptionNote says why so many rows went to review, and what to do about it.
 func UnseenOptionNote(rows int64) string {
-	return fmt.Sprintf("%d rows went to review for an option value that training never saw. To automate them, train or calibrate on rows that have it.", rows)
+	return fmt.Sprintf("%s went to review for an option value that training never saw. To automate such rows, train or calibrate on some.",
+		english.Plural(int(rows), "row", ""))
 }
 
 // scoring is a job with its model loaded, and its table open.
