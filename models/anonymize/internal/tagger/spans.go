@@ -79,6 +79,8 @@ func (t *Tagger) stands(first, last int, label Label) bool {
 		return false // a letter
 	case first == last && label == Address && !token.isWord(), first == last && label == Postcode && token.shape == longNumber:
 		return false
+	case first == last && label == Person && t.reader.isTypo(token):
+		return false
 	case first == last && token.shape == character, // a Chinese surname
 		label == Address && (first == last || token.shape == character),
 		label == Person && inAddress > sure, // a street named after someone
@@ -99,6 +101,23 @@ func wholeNames(tokens []Token, first, last int) (int, int) {
 		last++
 	}
 	return first, last
+}
+
+// isTypo recognizes a very common word that lacks a letter, as in "Something is wong". A writer who uses capitals
+// would have given one to a surname.
+func (r *Reader) isTypo(t *Token) bool {
+	word := r.text[t.Start:t.End]
+	if t.shape != lower || r.casing != mixedCase || t.Entry&lexicon.Given != 0 || len(word) < 4 || len(word) > 12 {
+		return false
+	}
+	for at := 1; at <= len(word); at++ {
+		for letter := 'a'; letter <= 'z'; letter++ {
+			if r.Words.Lookup(lexicon.Hash(word[:at]+string(letter)+word[at:])).Get(lexicon.Frequency) >= 6 {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 var english = sync.OnceValue(func() int { return lexicon.Words().Lookup(lexicon.Hash("the")).Get(lexicon.Language) })

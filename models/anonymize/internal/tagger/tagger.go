@@ -62,10 +62,10 @@ func (t *Tagger) Find(text string, known []Span) []Span {
 	for from := 0; from < len(t.reader.Tokens); from += chunk {
 		t.score(from, min(from+chunk, len(t.reader.Tokens)))
 	}
-	t.reader.text = ""
 	for label := Person; label < Labels; label++ {
 		t.collect(label)
 	}
+	t.reader.text = ""
 	return t.spans
 }
 
