@@ -104,15 +104,16 @@ func wholeNames(tokens []Token, first, last int) (int, int) {
 }
 
 // isTypo recognizes a very common word that lacks a letter, as in "Something is wong". A writer who uses capitals
-// would have given one to a surname.
+// would have given one to a name.
 func (r *Reader) isTypo(t *Token) bool {
 	word := r.text[t.Start:t.End]
-	if t.shape != lower || r.casing != mixedCase || t.Entry&lexicon.Given != 0 || len(word) < 4 || len(word) > 12 {
+	if t.shape != lower || r.casing != mixedCase || len(word) < 4 || len(word) > 12 {
 		return false
 	}
 	for at := 1; at <= len(word); at++ {
 		for letter := 'a'; letter <= 'z'; letter++ {
-			if r.Words.Lookup(lexicon.Hash(word[:at]+string(letter)+word[at:])).Get(lexicon.Frequency) >= 6 {
+			meant := r.Words.Lookup(lexicon.Hash(word[:at] + string(letter) + word[at:]))
+			if meant.Get(lexicon.Frequency) >= 6 && meant.Get(lexicon.Language) == r.language {
 				return true
 			}
 		}
