@@ -79,6 +79,8 @@ func (t *Tagger) stands(first, last int, label Label) bool {
 		return false // a letter
 	case first == last && label == Address && !token.isWord(), first == last && label == Postcode && token.shape == longNumber:
 		return false
+	case label == Address && last-first < 4 && (token.shape == character || t.reader.Tokens[last].shape == character):
+		return false // A road and a number take five characters.
 	case first == last && label == Person && t.reader.isTypo(token):
 		return false
 	case first == last && token.shape == character, // a Chinese surname
