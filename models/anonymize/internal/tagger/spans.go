@@ -61,7 +61,8 @@ func (t *Tagger) mayBeEdge(i int, label Label, besideOthers bool) bool {
 	} else if label == Person && token.shape == title {
 		least = possible
 	}
-	return token.shape != mark && token.shape != found && t.probability(i, label) >= least
+	contracted := token.shape == lower && token.End-token.Start <= 2 && i > 0 && t.reader.Tokens[i-1].Hash == apostrophe // I'm
+	return token.shape != mark && token.shape != found && !contracted && t.probability(i, label) >= least
 }
 
 // stands reports whether the tokens from first to last are probable enough together.
