@@ -61,7 +61,8 @@ func (t *Tagger) mayBeEdge(i int, label Label, besideOthers bool) bool {
 	} else if label == Person && token.shape == title {
 		least = possible
 	}
-	return token.shape != mark && token.shape != found && t.probability(i, label) >= least
+	contracted := token.shape == lower && token.End-token.Start <= 2 && i > 0 && t.reader.Tokens[i-1].Hash == apostrophe // I'm
+	return token.shape != mark && token.shape != found && !contracted && t.probability(i, label) >= least
 }
 
 // stands reports whether the tokens from first to last are probable enough together.
@@ -78,6 +79,10 @@ func (t *Tagger) stands(first, last int, label Label) bool {
 	case first == last && token.isWord() && token.End-token.Start <= 2 && (token.shape != title || label != Person):
 		return false // a letter
 	case first == last && label == Address && !token.isWord(), first == last && label == Postcode && token.shape == longNumber:
+		return false
+	case label == Address && last-first < 4 && (token.shape == character || t.reader.Tokens[last].shape == character):
+		return false // A road and a number take five characters.
+	case first == last && label == Person && t.reader.isTypo(token):
 		return false
 	case first == last && token.shape == character, // a Chinese surname
 		label == Address && (first == last || token.shape == character),
@@ -99,6 +104,24 @@ func wholeNames(tokens []Token, first, last int) (int, int) {
 		last++
 	}
 	return first, last
+}
+
+// isTypo recognizes a very common word that lacks a letter, as in "Something is wong". A writer who uses capitals
+// would have given one to a name.
+func (r *Reader) isTypo(t *Token) bool {
+	word := r.text[t.Start:t.End]
+	if t.shape != lower || r.casing != mixedCase || len(word) < 4 || len(word) > 12 {
+		return false
+	}
+	for at := 1; at <= len(word); at++ {
+		for letter := 'a'; letter <= 'z'; letter++ {
+			meant := r.Words.Lookup(lexicon.Hash(word[:at] + string(letter) + word[at:]))
+			if meant.Get(lexicon.Frequency) >= 6 && meant.Get(lexicon.Language) == r.language {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 var english = sync.OnceValue(func() int { return lexicon.Words().Lookup(lexicon.Hash("the")).Get(lexicon.Language) })
