@@ -104,7 +104,9 @@ func TestLabelLoopSurvivesKillsAndStopsAtItsBudget(t *testing.T) {
 	rows := func(round string) train.Rows {
 		return runJSON[struct{ Result train.Result }](u, "runs", "show", id+".round-"+round).Result.Rows
 	}
-	if before, after := rows("0"), rows("2"); before.Calibration == 0 || after != (train.Rows{Fit: before.Fit + 50, Tuning: before.Tuning, Calibration: before.Calibration}) {
+	// A labelled row that is a near-duplicate of a chosen one can no longer be held out either.
+	before, after := rows("0"), rows("2")
+	if moved := before.Calibration - after.Calibration; after.Calibration == 0 || moved < 0 || moved > 2 || after.Fit != before.Fit+50+moved || after.Tuning != before.Tuning {
 		t.Errorf("chosen rows must only fit: %+v became %+v", before, after)
 	}
 	u.run("label", "export", "desk", "--what", "labels", "--out", "labels.csv")

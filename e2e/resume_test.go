@@ -51,11 +51,16 @@ func TestKilledAtAnyMomentItEndsWithTheSamePredictions(t *testing.T) {
 }
 
 func TestAKilledSweepRedoesNoTrialAndGivesTheSameEnsemble(t *testing.T) {
-	train := trainTopics("--epochs", "3", "--set", "search.embedding=32", "--set", "search.hidden=32", "--threads", "2")
-	unbroken, broken := withTickets(t, 1500), withTickets(t, 1500)
+	train := trainTopics("--epochs", "3", "--set", "search.embedding=32", "--set", "search.hidden=32", "--threads", "2", "--group", "id")
+	t.Run("held out", func(t *testing.T) { killSweep(t, 5200, train) })
+	t.Run("cross-fitted", func(t *testing.T) { killSweep(t, 1500, append(train, "--effort", "thorough", "--epochs", "1")) })
+}
+
+func killSweep(t *testing.T, rows int, train []string) {
+	unbroken, broken := withTickets(t, rows), withTickets(t, rows)
 	unbroken.run(train...)
 
-	finished := regexp.MustCompile(`(?m)^(Fit \S+ on \d+ rows) \(`)
+	finished := regexp.MustCompile(`(?m)^(Fit \S+ on \d+ rows|Cross-fit \S+ in \d+ folds) \(`)
 	p := broken.start(train...)
 	p.until("finished 8 trials", func() bool { return len(finished.FindAllString(p.stderr.String(), -1)) >= 8 })
 	p.kill()
