@@ -12,15 +12,18 @@ const Level = 0.95
 // exactRisk is the chance of an untrue promise that tests may take on rows that no model has seen.
 const exactRisk = 1 - Level
 
-// crossFitRisk is what they may take on cross-fitted rows. Those are not quite independent, and the vote and the
-// confidence were fitted on them, so the tests are stricter by as much as simulation shows to be needed.
-const crossFitRisk = 0.015
-
+// riskOn returns the chance that tests may take on these rows. Cross-fitted rows are not quite independent, and the vote
+// and the confidence were fitted on them, which matters more the fewer they are. The margins come from simulation.
 func riskOn(rows []Judged) float64 {
-	if anyCrossFitted(rows) {
+	const crossFitRisk, riskOnFew, fewRows = 0.015, 0.01, 2000
+	switch {
+	case !anyCrossFitted(rows):
+		return exactRisk
+	case len(rows) < fewRows:
+		return riskOnFew
+	default:
 		return crossFitRisk
 	}
-	return exactRisk
 }
 
 // test is a binomial test that a rate of success is at least target, which passes wrongly with a chance of risk.

@@ -133,7 +133,7 @@ func (x *Index) sort() {
 	if x.wholes != nil {
 		return
 	}
-	x.wholes = make(filter, 1<<bits.Len(uint(len(x.texts)/2)))
+	x.wholes = make(filter, 1<<bits.Len(uint(len(x.texts)/4)))
 	for i, entry := range x.entries {
 		if i == 0 || entry&numberMask != x.entries[i-1]&numberMask { // A text's first key is that of the whole.
 			x.wholes.add(entry)
@@ -180,10 +180,19 @@ func (x *Index) compare(a, b int32) int {
 // filter is a set of bits, a power of two long, that spares most searches for a key that no text has.
 type filter []uint64
 
+// place returns a word of the filter, and the three bits of it that stand for a key.
+func (f filter) place(key uint64) (word *uint64, bits uint64) {
+	key >>= numberBits
+	mixed := key * 0x9E3779B97F4A7C15
+	return &f[int(key)&(len(f)-1)], 1<<(mixed>>58) | 1<<(mixed>>52&63) | 1<<(mixed>>46&63)
+}
+
 func (f filter) add(key uint64) {
-	f[int(key>>(numberBits+6))&(len(f)-1)] |= 1 << (key >> numberBits & 63)
+	word, bits := f.place(key)
+	*word |= bits
 }
 
 func (f filter) has(key uint64) bool {
-	return f[int(key>>(numberBits+6))&(len(f)-1)]>>(key>>numberBits&63)&1 == 1
+	word, bits := f.place(key)
+	return *word&bits == bits
 }

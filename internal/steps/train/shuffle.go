@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/steps"
 )
 
 // blockBytes is about how much of a table is in memory at a time.
@@ -93,16 +94,20 @@ func (s *shuffler) each(ctx context.Context, report func(done, piles int), visit
 		if err != nil {
 			return err
 		}
-		var block []datasets.Example
+		type ordered struct {
+			order   uint64
+			example *datasets.Example
+		}
+		var rows []ordered
 		err = file.Each(func(example *datasets.Example) error {
-			block = append(block, *example)
+			rows = append(rows, ordered{s.order(int(example.Unit)), example})
 			return nil
 		})
 		if err != nil {
 			return err
 		}
-		slices.SortFunc(block, func(a, b datasets.Example) int { return cmp.Compare(s.order(int(a.Unit)), s.order(int(b.Unit))) })
-		if err := visit(block); err != nil {
+		slices.SortFunc(rows, func(a, b ordered) int { return cmp.Compare(a.order, b.order) })
+		if err := visit(steps.Pluck(rows, func(row ordered) datasets.Example { return *row.example })); err != nil {
 			return err
 		}
 		report(i+1, len(s.piles))
