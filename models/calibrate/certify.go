@@ -50,13 +50,13 @@ type certifier struct {
 	table       Table
 	risk        float64
 	rows        []verdict // the calibration rows that are trials
-	phrases     []verdict // and the others
+	repeats     []verdict // and the others
 	copies      []copyOutcome
 }
 
 func (p *Policy) newCertifier(calibration []Judged, table Table) *certifier {
 	c := &certifier{Policy: p, calibration: calibration, table: table, risk: riskOn(calibration), rows: p.judge(trialsAmong(calibration))}
-	c.phrases = p.judge(slices.DeleteFunc(slices.Clone(calibration), func(row Judged) bool { return row.isTrial() }))
+	c.repeats = p.judge(slices.DeleteFunc(slices.Clone(calibration), func(row Judged) bool { return row.isTrial() }))
 	p.formPools()
 	p.Guards = nil
 	for _, name := range sortedNames(p.Targets.Recall) {
@@ -102,7 +102,7 @@ func (c *certifier) copiesByPool() []trials {
 // shareOf returns the share of the calibration rows, as they come, of which something holds.
 func (c *certifier) shareOf(holds func(assessed) bool) float64 {
 	count := 0.0
-	for _, row := range slices.Concat(c.rows, c.phrases) {
+	for _, row := range slices.Concat(c.rows, c.repeats) {
 		count += indicator(holds(row.assessed))
 	}
 	return count / float64(max(len(c.calibration), 1))

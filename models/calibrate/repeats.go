@@ -42,6 +42,19 @@ func AddAnswer(answers []Answer, more Answer) []Answer {
 	return answers
 }
 
+// Without returns a text's answers less one row with these labels, if there is one.
+func Without(answers []Answer, labels []int32) (others []Answer) {
+	for _, answer := range answers {
+		if metrics.SameLabels(answer.Labels, labels) {
+			answer.Rows--
+		}
+		if answer.Rows > 0 {
+			others = append(others, answer)
+		}
+	}
+	return others
+}
+
 func countRows(answers []Answer, labels []int32) (all, agreeing int) {
 	for _, answer := range answers {
 		if all += answer.Rows; metrics.SameLabels(answer.Labels, labels) {
@@ -58,7 +71,7 @@ func (p *Policy) supports(copies []Answer, labels []int32) bool {
 		return false
 	}
 	return !slices.ContainsFunc(p.Guards, func(guard Guard) bool {
-		return !guard.covers(labels) && slices.ContainsFunc(copies, func(a Answer) bool { return a.Rows > 0 && guard.covers(a.Labels) })
+		return !guard.covers(labels) && slices.ContainsFunc(copies, func(a Answer) bool { return guard.covers(a.Labels) })
 	})
 }
 
@@ -76,14 +89,12 @@ func (c copyOutcome) wrong() bool { return !metrics.SameLabels(c.labels, c.truth
 func (p *Policy) judgeCopies(table Table, judged int) (outcomes []copyOutcome) {
 	share := float64(judged) / float64(max(table.Rows, judged, 1))
 	for _, text := range table.Texts {
-		others := slices.Clone(text.Answers)
-		for i, own := range text.Answers {
-			others[i].Rows--
+		for _, own := range text.Answers {
+			others := Without(text.Answers, own.Labels)
 			commonest := slices.MaxFunc(others, func(a, b Answer) int { return a.Rows - b.Rows }).Labels
 			if !slices.Contains(commonest, metrics.Unknown) && p.supports(others, commonest) {
 				outcomes = append(outcomes, copyOutcome{commonest, own.Labels, share * float64(own.Rows)})
 			}
-			others[i].Rows++
 		}
 	}
 	for _, alike := range table.Alike {

@@ -101,7 +101,7 @@ func TestRowsThatAreClearlyWorseSetTheThresholdsAlone(t *testing.T) {
 		ifTold += outcome(told, future).Summary().Coverage / runs
 		coverage += summary.Coverage / runs
 	}
-t.Logf("of %d runs: %v false alarms, %v missed, %v broken; coverage %.2f, and %.2f if told of the change", runs, falseAlarms, missed, broken, coverage, ifTold)
+	t.Logf("of %d runs: %v false alarms, %v missed, %v broken; coverage %.2f, and %.2f if told of the change", runs, falseAlarms, missed, broken, coverage, ifTold)
 	if falseAlarms > 3 || missed > 2 || broken > 4 || coverage < ifTold-0.03 {
 		t.Fail()
 	}

@@ -21,6 +21,12 @@ type Reach struct {
 
 // explainShortfalls says which targets could not be met, what they would take, and what is within reach now.
 func (c *certifier) explainShortfalls(promise *Promise) {
+	if promise.Units == 0 {
+		promise.RowsNeeded = RowsNeeded(c.Targets.Precision)
+		promise.Shortfalls = []string{fmt.Sprintf("Rows with text go to review: promising %s precision takes at least %d independent held-out rows "+
+			"with text, and there are none. Copies of a text, and the rows of a group, count as one.", percent(c.Targets.Precision), promise.RowsNeeded)}
+		return
+	}
 	for _, recall := range promise.Recall {
 		if recall.RowsNeeded > 0 {
 			promise.Shortfalls = append(promise.Shortfalls, c.recallShortfall(recall, promise.Units))
@@ -35,7 +41,7 @@ func (c *certifier) explainShortfalls(promise *Promise) {
 			continue // the guards hold them all, as was said above
 		}
 		needed := c.unitsNeeded(own, promise.Units, pool.Target)
-		tableRows := c.tableRows(float64(needed)/float64(max(promise.Units, 1)), promise.Units)
+		tableRows := c.tableRows(float64(needed)/float64(promise.Units), promise.Units)
 		if promise.AutoRows == 0 {
 			promise.RowsNeeded, promise.TableRowsNeeded = max(promise.RowsNeeded, needed), max(promise.TableRowsNeeded, tableRows)
 		}

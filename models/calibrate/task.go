@@ -54,10 +54,12 @@ type Judged struct {
 	Time  int64   // 0 if it is not known
 	// CrossFitted marks evidence from a model like the classifier that did not see the row, which the classifier did.
 	CrossFitted bool
+	// IsCopy marks a row whose text an earlier row of its unit has.
+	IsCopy bool
 }
 
-// isTrial is false for a stock phrase, which the classifier has learned: only its own labels can speak for it.
-func (j *Judged) isTrial() bool { return j.Copies == nil }
+// isTrial is false for a stock phrase and for a copy. Trials show how new texts fare, and Table how repeated ones do.
+func (j *Judged) isTrial() bool { return j.Copies == nil && !j.IsCopy }
 
 func trialsAmong(rows []Judged) []Judged {
 	return slices.DeleteFunc(slices.Clone(rows), func(row Judged) bool { return !row.isTrial() })

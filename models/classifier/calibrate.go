@@ -85,29 +85,34 @@ type panelRows struct {
 	judged []calibrate.Judged
 }
 
+// judge gives Copies only to a stock phrase. The labels of another repeated text must not decide whether its row counts.
 func (c *Classifier) judge(rows []HeldOut) (text, blank panelRows) {
-	c.examineHeldOut(c.newWitness(), rows, func(i int, t testimony) {
+	seen := map[[2]uint64]bool{}
+	c.examineHeldOut(c.newWitness(), rows, func(i int, t testimony, hash uint64) {
 		row, own := rows[i], &text
 		t.Probabilities, t.Signals, t.Uncovered = slices.Clone(t.Probabilities), slices.Clone(t.Signals), c.hasUnseenOption(row.Options)
 		if t.unintelligible {
 			own, t.Signals = &blank, nil
 		}
+		key := [2]uint64{row.Unit, hash}
 		own.rows = append(own.rows, row)
-		own.judged = append(own.judged, calibrate.Judged{Evidence: t.Evidence, Truth: row.Labels, Unit: row.Unit, Time: row.Time, CrossFitted: t.crossFitted})
+		own.judged = append(own.judged, calibrate.Judged{
+			Evidence: t.Evidence, Truth: row.Labels, Unit: row.Unit, Time: row.Time, CrossFitted: t.crossFitted, IsCopy: seen[key],
+		})
+		seen[key] = hash != 0
 	})
 	return text, blank
 }
 
-// examineHeldOut visits the rows in order. Only a stock phrase has Copies: the labels of any other repeated text
-// include the row's own, and must not decide whether it counts.
-func (c *Classifier) examineHeldOut(w *witness, rows []HeldOut, visit func(i int, t testimony)) {
+// examineHeldOut visits the rows in order, each with its hash.
+func (c *Classifier) examineHeldOut(w *witness, rows []HeldOut, visit func(i int, t testimony, hash uint64)) {
 	w.examine(rowsOf(rows), func(i int, t testimony) {
-		text := c.repeated(HashOf(rows[i].Row))
-		if text != nil && text.Frequent {
+		hash := HashOf(rows[i].Row)
+		if text := c.repeated(hash); text != nil && text.Frequent {
 			t.Copies = text.Answers
 		} else if unseen, found := c.CrossFit.find(rows[i].Example); found {
 			t = unseen
 		}
-		visit(i, t)
+		visit(i, t, hash)
 	})
 }

@@ -40,10 +40,15 @@ func (d *Decider) Decide(rows []family.Row, top int, visit func(i int, verdict V
 	})
 }
 
-// DecideHeldOut is Decide for rows of the classifier's own table, to measure it. A row is decided as if its text were
-// new, unless that is a stock phrase.
+// DecideHeldOut is Decide for rows of the classifier's own table, to measure it. A row is decided as if it were new:
+// by models that did not see it, and by the labels of its text's other copies.
 func (d *Decider) DecideHeldOut(rows []HeldOut, top int, visit func(i int, verdict Verdict)) {
-	d.classifier.examineHeldOut(d.witness, rows, func(i int, t testimony) { visit(i, d.verdict(rows[i].Row, t, top)) })
+	d.classifier.examineHeldOut(d.witness, rows, func(i int, t testimony, hash uint64) {
+		if text := d.classifier.repeated(hash); text != nil && !text.Frequent {
+			t.Copies = calibrate.Without(text.Answers, rows[i].Labels)
+		}
+		visit(i, d.verdict(rows[i].Row, t, top))
+	})
 }
 
 func (d *Decider) verdict(row family.Row, t testimony, top int) Verdict {

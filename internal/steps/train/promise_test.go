@@ -91,9 +91,20 @@ func measureOn(t *testing.T, env steps.Env, model *classifier.Classifier, ticket
 func TestThePromiseHoldsOnTablesAsTheyAreExported(t *testing.T) {
 	type scenario func(d desk, rows []ticket, isTable bool) []ticket
 	for name, plant := range map[string]scenario{
-		"clean":   func(_ desk, rows []ticket, _ bool) []ticket { return rows },
-		"stock":   func(d desk, rows []ticket, _ bool) []ticket { return d.withStock(rows, 0.25) },
-		"copies":  func(d desk, rows []ticket, _ bool) []ticket { return d.withStock(rows, 0) },
+		"clean":  func(_ desk, rows []ticket, _ bool) []ticket { return rows },
+		"stock":  func(d desk, rows []ticket, _ bool) []ticket { return d.withStock(rows, 0.25) },
+		"copies": func(d desk, rows []ticket, _ bool) []ticket { return d.withStock(rows, 0) },
+		"many phrases": func(d desk, rows []ticket, _ bool) []ticket {
+			phrases := newDesk(99).tickets(40)
+			for range len(rows) / 4 {
+				row := phrases[d.IntN(len(phrases))]
+				if d.IntN(5) == 0 {
+					row.label = fmt.Sprint("topic", d.IntN(4))
+				}
+				rows = append(rows, row)
+			}
+			return rows
+		},
 		"threads": func(d desk, rows []ticket, _ bool) []ticket { return d.inThreads(rows) },
 		"joined": func(_ desk, rows []ticket, isTable bool) []ticket {
 			return slices.Repeat(rows, 1+2*int(indicator(isTable)))
@@ -120,7 +131,11 @@ func TestThePromiseHoldsOnTablesAsTheyAreExported(t *testing.T) {
 				printed += must.Get(measure(model, stored(t.Context(), env, split.calibration()), heldOut)).Summary.Coverage / float64(len(sizes))
 			}
 			t.Logf("untrue %d; coverage %.3f, printed %.3f", untrue, coverage, printed)
-			if untrue > 1 || coverage < 0.55 || printed > coverage+0.03 || printed < coverage-0.05 {
+			least := 0.55
+			if name == "many phrases" { // Most of them go to review, and their slips count against the other rows too.
+				least = 0.4
+			}
+			if untrue > 1 || coverage < least || printed > coverage+0.03 || printed < coverage-0.05 {
 				t.Fail()
 			}
 		})
