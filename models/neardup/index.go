@@ -16,7 +16,7 @@ const (
 )
 
 // Index groups a table's distinct texts. Add them all, call Search for each that Searches names, and then Roots.
-// The result does not depend on their order. It takes about 70 bytes a text.
+// The result does not depend on their order. It takes about 80 bytes a text.
 type Index struct {
 	words   words
 	keys    []uint64

@@ -1,9 +1,10 @@
 // Package neardup finds texts that are near-duplicates of each other, such as a message and its follow-ups.
 //
-// Two texts are linked if one is the other with a few words added at its ends, or if they share a key. A short text's
-// keys each keep only the initials of one part of it, so that a typo or another number leaves a key whole. A long
-// text's keys are pairs of its least shingles (Broder, "On the resemblance and containment of documents", 1997). We
-// depart from that in ignoring what many texts share: it is a template or a footer, which new rows will share too.
+// Two texts are linked if one is the other with a few words added at its ends, or if they share a key. Each end of
+// a text is a key. A short text's other keys each keep only the initials of one part of it, so that a typo or another
+// number leaves a key whole. A long text's are pairs of its least shingles (Broder, "On the resemblance and containment
+// of documents", 1997). We depart from that in ignoring what many texts share: it is a template or a footer, which new
+// rows will share too.
 //
 // Every function takes text from tokenize.Normalize. Stored models hold the keys, so they must never change.
 package neardup
@@ -55,6 +56,10 @@ func (w *words) run(from, to int) string {
 func (w *words) appendKeys(keys []uint64) []uint64 {
 	keys = append(keys, xxh3.HashString(w.text))
 	n := w.count()
+	if n > shingleWords && n <= searchedWords {
+		// Words added at one end may change how the words near them are anonymized, but leave the other end alone.
+		keys = append(keys, xxh3.HashStringSeed(w.run(0, shingleWords), 2), xxh3.HashStringSeed(w.run(n-shingleWords, n), 3))
+	}
 	switch {
 	case n < tinyWords:
 		return keys

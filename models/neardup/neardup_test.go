@@ -55,6 +55,7 @@ func TestChangedCopiesAreFoundAndOtherTextsAreNot(t *testing.T) {
 		"a stock prefix":        {4, func(text string) string { return "re " + text }, 300},
 		"stock words all round": {5, func(text string) string { return "any update on this " + text + " thanks" }, 300},
 		"other words each time": {5, func(text string) string { return sentence(random, 3) + " " + text }, 300},
+		"another first word":    {12, func(text string) string { return "any news <person> " + strings.SplitN(text, " ", 2)[1] }, 300},
 		"a typo in a short one": {9, typo, 300},
 		"a typo in a long one":  {80, typo, 275},
 		"a long follow-up":      {150, func(text string) string { return sentence(random, 20) + " " + text }, 275},
@@ -111,7 +112,7 @@ func TestGroupsAreSmallAndTheSameInAnyOrder(t *testing.T) {
 		texts := rapid.SliceOfNDistinct(text, 0, 60, rapid.ID).Draw(t, "texts")
 		roots, again, sizes := rootsOf(texts), rootsOf(rapid.Permutation(texts).Draw(t, "order")), map[string]int{}
 		for text, root := range roots {
-			if sizes[root]++; again[text] != root || roots[root] != root || sizes[root] > (parts+2)*mostSharers(len(texts)) {
+			if sizes[root]++; again[text] != root || roots[root] != root || sizes[root] > (parts+4)*mostSharers(len(texts)) {
 				t.Fatalf("%q has the root %q, and %q in another order", text, root, again[text])
 			}
 		}
@@ -128,7 +129,7 @@ func TestKeysAreFrozen(t *testing.T) {
 			sum = sum*31 + key
 		}
 	}
-	if sum != 11486484326040935259 {
+	if sum != 1842159156976276577 {
 		t.Errorf("the keys sum to %d", sum)
 	}
 }
