@@ -21,26 +21,32 @@ type Index struct {
 	words   words
 	keys    []uint64
 	texts   []indexed
-	entries []uint64 // a key's upper bits, and the number of a text that has it
-	wholes  filter   // of the hashes of whole texts; nil until the entries are sorted
+	entries []uint64    // a key's upper bits, and the number of a text that has it
+	ends    [2][]uint64 // the same for the texts' first and last words
+	wholes  filter      // of the hashes of whole texts; nil until the entries are sorted
 	holds   []holding
 }
 
 type indexed struct {
 	id     uint64
 	length int32
+	masked [2]bool // as words.ends gives it
 }
 
 // Add numbers a text, from 0. The id tells apart texts that are equal, and must differ between them.
 func (x *Index) Add(text string, id uint64) {
 	x.words.read(text)
+	ends, masked, hasEnds := x.words.ends()
 	if number := uint64(len(x.texts)); number <= numberMask {
 		x.keys = x.words.appendKeys(x.keys[:0])
 		for _, key := range x.keys {
 			x.entries = append(x.entries, key&^numberMask|number)
 		}
+		for end := 0; end < len(ends) && hasEnds; end++ {
+			x.ends[end] = append(x.ends[end], ends[end]&^numberMask|number)
+		}
 	}
-	x.texts = append(x.texts, indexed{id: id, length: int32(x.words.count())})
+	x.texts = append(x.texts, indexed{id: id, length: int32(x.words.count()), masked: masked})
 }
 
 // Searches reports whether the numbered text must be given to Search.
@@ -73,14 +79,19 @@ func (x *Index) Roots() []int32 {
 	for number := range parents {
 		parents[number] = int32(number)
 	}
-	x.eachRareKey(func(sharers []uint64) {
+	link := func(sharers []uint64, counts func(number int32) bool) {
 		least := x.least(sharers)
 		for _, entry := range sharers {
-			if parent := &parents[entry&numberMask]; x.compare(least, *parent) < 0 {
-				*parent = least
+			if number := int32(entry & numberMask); x.compare(least, parents[number]) < 0 && (counts(least) || counts(number)) {
+				parents[number] = least
 			}
 		}
-	})
+	}
+	x.sort()
+	x.eachRareKey(x.entries, func(sharers []uint64) { link(sharers, func(int32) bool { return true }) })
+	for end, entries := range x.ends {
+		x.eachRareKey(entries, func(sharers []uint64) { link(sharers, func(number int32) bool { return x.texts[number].masked[end] }) })
+	}
 	// A text follows one link alone, so that loose links cannot join a whole table. It prefers the longest text inside it.
 	for _, h := range slices.Backward(telling(x.holds, len(x.texts))) {
 		parents[h.outer] = h.inner
@@ -118,11 +129,14 @@ func (x *Index) roots(parents []int32) []int32 {
 func (x *Index) Set(keep func(number int) bool) Set {
 	var set Set
 	kept := func(entry uint64) bool { return keep(int(entry & numberMask)) }
-	x.eachRareKey(func(sharers []uint64) {
-		if slices.ContainsFunc(sharers, kept) {
-			set.Add(sharers[0])
-		}
-	})
+	x.sort()
+	for _, entries := range [][]uint64{x.entries, x.ends[0], x.ends[1]} {
+		x.eachRareKey(entries, func(sharers []uint64) {
+			if slices.ContainsFunc(sharers, kept) {
+				set.Add(sharers[0])
+			}
+		})
+	}
 	set.Sort()
 	return set
 }
@@ -140,11 +154,12 @@ func (x *Index) sort() {
 		}
 	}
 	slices.Sort(x.entries)
+	slices.Sort(x.ends[0])
+	slices.Sort(x.ends[1])
 }
 
-func (x *Index) eachRareKey(visit func(sharers []uint64)) {
-	x.sort()
-	for rest := x.entries; len(rest) > 0; {
+func (x *Index) eachRareKey(sorted []uint64, visit func(sharers []uint64)) {
+	for rest := sorted; len(rest) > 0; {
 		sharers := leading(rest, rest[0])
 		if rest = rest[len(sharers):]; len(sharers) <= x.mostSharers() {
 			visit(sharers)

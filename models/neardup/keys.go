@@ -1,7 +1,7 @@
 // Package neardup finds texts that are near-duplicates of each other, such as a message and its follow-ups.
 //
-// Two texts are linked if one is the other with a few words added at its ends, or if they share a key. Each end of
-// a text is a key. A short text's other keys each keep only the initials of one part of it, so that a typo or another
+// Two texts are linked if one is the other with a few words added at its ends, or if they share a key. A short text's
+// keys each keep only the initials of one part of it, so that a typo or another
 // number leaves a key whole. A long text's are pairs of its least shingles (Broder, "On the resemblance and containment
 // of documents", 1997). We depart from that in ignoring what many texts share: it is a template or a footer, which new
 // rows will share too.
@@ -12,6 +12,7 @@ package neardup
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 )
@@ -56,10 +57,6 @@ func (w *words) run(from, to int) string {
 func (w *words) appendKeys(keys []uint64) []uint64 {
 	keys = append(keys, xxh3.HashString(w.text))
 	n := w.count()
-	if n > shingleWords && n <= searchedWords {
-		// Words added at one end may change how the words near them are anonymized, but leave the other end alone.
-		keys = append(keys, xxh3.HashStringSeed(w.run(0, shingleWords), 2), xxh3.HashStringSeed(w.run(n-shingleWords, n), 3))
-	}
 	switch {
 	case n < tinyWords:
 		return keys
@@ -75,6 +72,18 @@ func (w *words) appendKeys(keys []uint64) []uint64 {
 		keys = append(keys, xxh3.HashStringSeed(w.run(to, n), seed))
 	}
 	return keys
+}
+
+// ends returns the keys of a text's first and last words, or false if it is too short or too long to need them. Words
+// added at one end may change how the words near them are anonymized, but leave the other end alone. So an end counts
+// if the rest of one of the texts that share it has a placeholder, which is what masked reports.
+func (w *words) ends() (keys [2]uint64, masked [2]bool, ok bool) {
+	n := w.count()
+	if n <= shingleWords || n > searchedWords {
+		return keys, masked, false
+	}
+	keys = [2]uint64{xxh3.HashStringSeed(w.run(0, shingleWords), 2), xxh3.HashStringSeed(w.run(n-shingleWords, n), 3)}
+	return keys, [2]bool{strings.Contains(w.run(shingleWords, n), "<"), strings.Contains(w.run(0, n-shingleWords), "<")}, true
 }
 
 func (w *words) appendLeastShingles(keys []uint64) []uint64 {

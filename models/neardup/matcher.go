@@ -18,6 +18,12 @@ type Matcher struct {
 func (m *Matcher) Add(text string, known func(hash uint64) bool) {
 	m.words.read(text)
 	m.keys = m.words.appendKeys(m.keys[:0])
+	ends, masked, _ := m.words.ends()
+	for end, key := range ends {
+		if masked[end] {
+			m.keys = append(m.keys, key)
+		}
+	}
 	number, limit := int32(len(m.matched)), len(m.holds)+mostInner
 	m.matched = append(m.matched, slices.ContainsFunc(m.keys, known))
 	for from, to := range m.words.inner() {

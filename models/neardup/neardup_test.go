@@ -125,11 +125,12 @@ func TestKeysAreFrozen(t *testing.T) {
 	var sum uint64
 	for _, text := range []string{"where is my card", "where is the card that i ordered on 3 may", strings.Repeat("one two three four five ", 5) + "six"} {
 		w.read(text)
-		for _, key := range w.appendKeys(nil) {
+		ends, _, _ := w.ends()
+		for _, key := range w.appendKeys(ends[:]) {
 			sum = sum*31 + key
 		}
 	}
-	if sum != 1842159156976276577 {
+	if sum != 435102912122395157 {
 		t.Errorf("the keys sum to %d", sum)
 	}
 }
