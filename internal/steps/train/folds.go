@@ -1,7 +1,6 @@
 package train
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/calibrate"
@@ -47,7 +46,7 @@ func foldOf(unit uint64) int { return int(unit & foldMask) }
 func (r *roles) newestUnits(units map[uint64]bool) moment {
 	const enough = 1000
 	var moments []moment
-	for unit := range maps.Keys(units) {
+	for unit := range units {
 		moments = append(moments, r.momentOf(unit))
 	}
 	slices.SortFunc(moments, moment.compare)

@@ -48,9 +48,8 @@ func Pair(ctx context.Context, env steps.Env, contest registry.Contest) (pairing
 	if err != nil {
 		return pairing, err
 	}
-	counted, number := map[uint64]bool{}, -1
-	err = u.each(rows, func(row *unitRow, example *datasets.Example) error {
-		number++
+	counted := map[uint64]bool{}
+	err = u.each(rows, func(number int, row *unitRow, example *datasets.Example) error {
 		switch ours, theirs := ofNewer[number], ofCurrent[number]; {
 		case ours == nil || theirs == nil:
 		case counted[u.rootHash(row)]:

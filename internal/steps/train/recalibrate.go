@@ -98,12 +98,12 @@ func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store
 		slices.SortFunc(sample, func(a, b ordered) int { return cmp.Compare(a.order, b.order) })
 		sample = sample[:min(len(sample), limit)]
 	}
-	index, repeats, number := classifier.NewIndex(model.Task()), newRepeats(u), -1
-	err = u.each(rows, func(row *unitRow, example *datasets.Example) error {
+	index, repeats := classifier.NewIndex(model.Task()), newRepeats(u)
+	err = u.each(rows, func(number int, row *unitRow, example *datasets.Example) error {
 		if repeats.wants(row) {
 			repeats.add(row, index.Classes(example.Labels))
 		}
-		if number++; known[number] && !model.CrossFit.Has(asExample(example, index)) {
+		if known[number] && !model.CrossFit.Has(asExample(example, index)) {
 			r.Trained++
 			return nil
 		}

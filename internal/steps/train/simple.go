@@ -43,7 +43,9 @@ func fitSimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 	if err != nil {
 		return fit, err
 	}
-	if fit.scores = scoreAll(model, scored(tuning), len(task.Classes)); split.Folds > 0 {
+	if split.Folds == 0 {
+		fit.scores = scoreAll(model, scored(tuning), len(task.Classes))
+	} else {
 		folds, err := split.loadFolds(ctx, env, task)
 		if err != nil {
 			return fit, err

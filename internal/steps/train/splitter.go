@@ -125,9 +125,8 @@ func (s *splitter) write(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	remembered, number := s.newRemembered(), -1
-	err = s.units.each(s.scan(ctx), func(row *unitRow, example *datasets.Example) error {
-		number++
+	remembered := s.newRemembered()
+	err = s.units.each(s.scan(ctx), func(number int, row *unitRow, example *datasets.Example) error {
 		remembered.add(row, example, s.split.Folds > 0 || s.roles.of(row.unit) != Calibration)
 		return shuffled.add(number, example)
 	})

@@ -71,19 +71,19 @@ func findUnits(rows scan) (*units, error) {
 	return u, err
 }
 
-// each visits the rows with what is known of them.
-func (u *units) each(rows scan, visit func(row *unitRow, example *datasets.Example) error) error {
+// each visits the rows with their numbers and what is known of them.
+func (u *units) each(rows scan, visit func(number int, row *unitRow, example *datasets.Example) error) error {
 	number := -1
 	return rows(func(example *datasets.Example) error {
 		number++
-		return visit(&u.rows[number], example)
+		return visit(number, &u.rows[number], example)
 	})
 }
 
 // eachText visits the first row of each text.
 func (u *units) eachText(rows scan, visit func(number int, example *datasets.Example)) error {
 	next := 0
-	return u.each(rows, func(row *unitRow, example *datasets.Example) error {
+	return u.each(rows, func(_ int, row *unitRow, example *datasets.Example) error {
 		if int(row.text) == next {
 			visit(next, example)
 			next++
