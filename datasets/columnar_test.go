@@ -24,6 +24,7 @@ import (
 	"github.com/sluiceml/sluice/datasets/columnar"
 	"github.com/sluiceml/sluice/datasets/internal/tabular"
 	"github.com/sluiceml/sluice/internal/must"
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 )
 
 func otherWritersFiles(t *testing.T, pattern string) []string {

@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/internal/must"
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 )
 
 // The splitter must agree with encoding/csv's writer, wherever the buffer happens to end.

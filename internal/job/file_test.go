@@ -10,6 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 	"pgregory.net/rapid"
 
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 

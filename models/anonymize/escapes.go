@@ -63,6 +63,14 @@ func backslashed(text string) (r rune, size int) {
 	return 0, 0
 }
 
+// jsonEscape reads the escape at the start of text, which is a part of a valid JSON string.
+func jsonEscape(text string) (r rune, size int) {
+	if i := strings.IndexByte(`\bf`, text[1]); i >= 0 {
+		return rune("\\\b\f"[i]), 2
+	}
+	return backslashed(text)
+}
+
 // entity reads an HTML character reference, also one whose ampersand was escaped again.
 func entity(text string) (r rune, size int) {
 	const longest = len("&amp;thetasym;")

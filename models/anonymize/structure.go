@@ -42,7 +42,7 @@ func (v *view) readStructure() {
 			continue
 		}
 		v.substitute(read, value.start, separator)
-		v.readText(value.start, value.end, true)
+		v.readText(value.start, value.end, true, true)
 		content, isKey := text[value.start:value.end], strings.HasPrefix(strings.TrimLeft(text[i+1:], " \t\r\n"), ":")
 		if read, separator = value.end, "\n"; isKey {
 			key, separator = content, ": "

@@ -103,6 +103,7 @@ func TestListsAndObjects(t *testing.T) {
 	for text, want := range map[string]string{
 		`[{"id": 4155550162, "body": "Bye,\nRen\u00e9 Novak\n415-555-0162"}]`: `[{"id": 4155550162, "body": "Bye,\n<PERSON>\n<PHONE>"}]`,
 		`["What is your date of birth?", "3/5/1979", null]`:                   `["What is your date of birth?", "<ID>", null]`,
+		`["C:\\Users\\ann\\a.txt\nann@example.org"]`:                          `["C:\\Users\\<HANDLE>\\a.txt\n<EMAIL>"]`,
 		`{"password":"tulip","phone":4155550162,"hn@example.org":true}`:       `{"password":"<SECRET>","phone":"<PHONE>","<EMAIL>":true}`,
 	} {
 		if got, _ := a.Rewrite(text); got != want {
@@ -112,11 +113,13 @@ func TestListsAndObjects(t *testing.T) {
 }
 
 func TestJSONKeepsItsShape(t *testing.T) {
-	pieces := []string{`"`, `\`, "\\n", "\n", "&quot;", "é", "%22", `\u00`, "password: ", "415-555-", "0162", " "}
+	pieces := []string{`"`, `\`, "\\n", "\n", "\b", "x41", "&quot;", "é", "%22", `\u00`, "password: ", "415-555-", "0162", " "}
+	var messages []string
 	for _, m := range readMessages(t) {
-		pieces = append(pieces, m.text)
+		messages = append(messages, m.text)
 	}
-	texts := rapid.Map(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 6), func(parts []string) string { return strings.Join(parts, "") })
+	piece := rapid.OneOf(rapid.SampledFrom(pieces), rapid.SampledFrom(pieces), rapid.SampledFrom(messages))
+	texts := rapid.Map(rapid.SliceOfN(piece, 0, 8), func(parts []string) string { return strings.Join(parts, "") })
 	a := mustNew(t, Settings{Patterns: []Pattern{{Label: "MARK", Regexp: `[\\:]\s*\S`}}})
 	rapid.Check(t, func(t *rapid.T) {
 		lists := rapid.SliceOfN(rapid.SliceOfN(texts, 1, 3), 1, 3).Draw(t, "lists")

@@ -29,7 +29,7 @@ func (v *view) read(original string, unescape bool) {
 	if unescape && isStructure(original) {
 		v.readStructure()
 	} else {
-		v.readText(0, len(original), unescape)
+		v.readText(0, len(original), unescape, false)
 	}
 	if v.copied > 0 {
 		v.buffer = append(v.buffer, original[v.copied:]...)
@@ -54,7 +54,8 @@ func (v *view) inOriginal(at int) int {
 	return v.anchors[next-1].original + at - v.anchors[next-1].view
 }
 
-func (v *view) readText(from, to int, unescape bool) {
+// readText reads a part of the original. In a JSON string every escape becomes one character, so no finding can cut it.
+func (v *view) readText(from, to int, unescape, inJSON bool) {
 	text := v.original[:to]
 	var inPath, inURL bool // until the next space
 	for i := from; i < to; {
@@ -81,6 +82,10 @@ func (v *view) readText(from, to int, unescape bool) {
 			} else if r == '\\' {
 				inPath = i+1 < to && isASCIILetter(text[i+1]) || i+2 < to && text[i+1] == '\\' && isASCIILetter(text[i+2])
 			}
+		}
+		if inJSON && r == '\\' && !escaped {
+			r, size = jsonEscape(text[i:])
+			escaped = true
 		}
 		plain := plainForm(r)
 		if inURL && text[i] == '%' && plain <= ' ' {

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 )
 
 func encode(t interface{ Fatal(...any) }, weights []float32, name string) []byte {

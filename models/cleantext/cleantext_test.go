@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 )
 
 var untouched = []string{

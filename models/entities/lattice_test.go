@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
+
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 )
 
 // everyPath lists all ways to cut tokens into mentions.

@@ -6,9 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"pgregory.net/rapid"
+
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
-	"pgregory.net/rapid"
 )
 
 var training = []string{

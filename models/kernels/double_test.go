@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 )
 
 // Small whole numbers make every version exact, so a write out of range shows too.

@@ -13,6 +13,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"

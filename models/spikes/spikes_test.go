@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/internal/generate"
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 )
 
 const week = 7 * 24

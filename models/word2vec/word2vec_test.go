@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/fitting"

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/datasets"
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 )
 
 func readFile(t *testing.T, name, content string) (typed []string, notes string, err error) {

@@ -10,6 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/internal/job"
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 )
