@@ -42,6 +42,11 @@ type version struct {
 	cell             func(gates, input, before, memory, state, ahead []float32)
 	cellBack         func(gates, before, memory, dState, dMemory, ahead []float32)
 
+	standardize    func(dst, x []float32, epsilon float32) float32
+	gate           func(dst, x, factor []float32, coefficients *gateCoefficients)
+	softmaxColumns func(first []float32, stride, rows int, scale float32)
+	strips         []strip // widest first
+
 	panel      int // columns in a packed panel
 	formats    [precisions]format
 	peaks      func(gains, scales, src []float32, stride, rows int, limit float32) // nil if no format is of integers
@@ -57,6 +62,7 @@ var plain = version{
 	gather: gatherGo, scatter: scatterGo, windowMax: windowMaxGo, contrast: contrastGo,
 	pair: pairGo, unpair: unpairGo, pairedWindowMax: pairedWindowMaxGo,
 	addWherePositive: addWherePositiveGo, addDropped: addDroppedGo, adam: adamGo, cell: cellGo, cellBack: cellBackGo,
+	standardize: standardizeGo, gate: gateGo, softmaxColumns: softmaxColumnsGo, strips: []strip{{plainPanel, plainTiles()}},
 	panel: plainPanel, formats: onlyFloats(plainTiles()), transpose8: transpose8Go,
 }
 

@@ -51,133 +51,169 @@ func scatterAVX512(x []float32, table []float32, stride int, rows []int32, weigh
 func windowMaxAVX512(best []float32, where []int32, table []float32, stride int, rows []int32, width int)
 
 //go:noescape
-func floatTile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func floatTile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func floatTile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func floatTile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func floatTile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func floatTile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
 func transpose8AVX2(dst []float32, dstStride int, src []float32, srcStride int, blocks int)
 
 //go:noescape
-func floatTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func floatTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func floatTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func floatTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func floatTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func floatTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func floatTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func int16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func bfloat16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func bfloat16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func bfloat16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func bfloat16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func bfloat16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func bfloat16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func bfloat16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func bfloat16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func bfloat16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func bfloat16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func bfloat16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func bfloat16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni8Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni8Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni8Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni8Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni8Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni8Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni8Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni8Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni8Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni8Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func vnni8Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+func vnni8Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func halfTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func halfTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func halfTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func halfTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func halfTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func halfTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func quarterTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func quarterTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func quarterTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func quarterTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func quarterTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+
+//go:noescape
+func quarterTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
 func int16AcrossAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
@@ -271,3 +307,21 @@ func prefetchAVX2(table []float32, stride int, rows []int32)
 
 //go:noescape
 func contrastAVX512(step []float32, x []float32, table []float32, stride int, rows *[6]int32, labels *[8]float32, rates *[8]float32)
+
+//go:noescape
+func standardizeAVX2(dst []float32, x []float32, epsilon float32) float32
+
+//go:noescape
+func gateAVX2(dst []float32, x []float32, factor []float32, coefficients *[7]float32)
+
+//go:noescape
+func softmaxColumnsAVX2(first []float32, stride int, rows int, scale float32)
+
+//go:noescape
+func standardizeAVX512(dst []float32, x []float32, epsilon float32) float32
+
+//go:noescape
+func gateAVX512(dst []float32, x []float32, factor []float32, coefficients *[7]float32)
+
+//go:noescape
+func softmaxColumnsAVX512(first []float32, stride int, rows int, scale float32)

@@ -1625,14 +1625,14 @@ l106:
 	VZEROUPPER
 	RET
 
-// func floatTile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, FMA3
-TEXT ·floatTile1AVX2(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile1AVX2(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l109
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
@@ -1650,10 +1650,12 @@ l110:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DX
-	XORQ DI, DI
+	MOVQ depth+104(FP), DX
+	XORQ R8, R8
 
 l111:
 	VMOVUPS      (SI), Y12
@@ -1663,9 +1665,9 @@ l111:
 	VFMADD231PS  Y14, Y13, Y1
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         DI
-	CMPQ         DI, DX
+	ADDQ         DI, SI
+	INCQ         R8
+	CMPQ         R8, DX
 	JL           l111
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -1676,14 +1678,14 @@ l111:
 	VZEROUPPER
 	RET
 
-// func floatTile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, FMA3
-TEXT ·floatTile2AVX2(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile2AVX2(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l112
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
@@ -1706,10 +1708,12 @@ l113:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l114:
 	VMOVUPS      (SI), Y12
@@ -1722,9 +1726,9 @@ l114:
 	VFMADD231PS  Y14, Y13, Y3
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l114
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -1738,14 +1742,14 @@ l114:
 	VZEROUPPER
 	RET
 
-// func floatTile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, FMA3
-TEXT ·floatTile3AVX2(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile3AVX2(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l115
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
@@ -1773,10 +1777,12 @@ l116:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l117:
 	VMOVUPS      (SI), Y12
@@ -1792,9 +1798,9 @@ l117:
 	VFMADD231PS  Y14, Y13, Y5
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l117
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -1811,14 +1817,14 @@ l117:
 	VZEROUPPER
 	RET
 
-// func floatTile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, FMA3
-TEXT ·floatTile4AVX2(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile4AVX2(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l118
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
@@ -1851,10 +1857,12 @@ l119:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l120:
 	VMOVUPS      (SI), Y12
@@ -1873,9 +1881,9 @@ l120:
 	VFMADD231PS  Y14, Y13, Y7
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l120
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -1895,14 +1903,14 @@ l120:
 	VZEROUPPER
 	RET
 
-// func floatTile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, FMA3
-TEXT ·floatTile5AVX2(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile5AVX2(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l121
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
@@ -1940,10 +1948,12 @@ l122:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l123:
 	VMOVUPS      (SI), Y12
@@ -1965,9 +1975,9 @@ l123:
 	VFMADD231PS  Y14, Y13, Y9
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l123
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -1990,14 +2000,14 @@ l123:
 	VZEROUPPER
 	RET
 
-// func floatTile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, FMA3
-TEXT ·floatTile6AVX2(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile6AVX2(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l124
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Y0
 	VMOVUPS 32(AX), Y1
@@ -2040,10 +2050,12 @@ l125:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l126:
 	VMOVUPS      (SI), Y12
@@ -2068,9 +2080,9 @@ l126:
 	VFMADD231PS  Y14, Y13, Y11
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l126
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -2096,9 +2108,9 @@ l126:
 	VZEROUPPER
 	RET
 
-// func int16Tile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile1AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·int16Tile1AVX2(SB), NOSPLIT, $0-105
+TEXT ·int16Tile1AVX2(SB), NOSPLIT, $0-144
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	MOVQ   a_base+32(FP), AX
@@ -2107,10 +2119,12 @@ TEXT ·int16Tile1AVX2(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DX
-	XORQ   DI, DI
+	MOVQ   depth+104(FP), DX
+	XORQ   R8, R8
 
 l127:
 	VMOVUPS      (SI), Y12
@@ -2122,52 +2136,50 @@ l127:
 	VPADDD       Y15, Y1, Y1
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         DI
-	CMPQ         DI, DX
+	ADDQ         DI, SI
+	INCQ         R8
+	CMPQ         R8, DX
 	JL           l127
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l128
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), DX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), DX
 	SHLQ         $0x02, DX
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (CX), Y12, Y0
-	VMOVUPS      Y0, (CX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(CX), Y13, Y1
-	VMOVUPS      Y1, 32(CX)
 	ADDQ         DX, CX
 	JMP          l129
 
 l128:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), DX
-	SHLQ         $0x02, DX
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VMULPS       Y12, Y0, Y0
-	VMOVUPS      Y0, (CX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VMULPS       Y13, Y1, Y1
-	VMOVUPS      Y1, 32(CX)
-	ADDQ         DX, CX
 
 l129:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func int16Tile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile2AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·int16Tile2AVX2(SB), NOSPLIT, $0-105
+TEXT ·int16Tile2AVX2(SB), NOSPLIT, $0-144
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2178,10 +2190,12 @@ TEXT ·int16Tile2AVX2(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l130:
 	VMOVUPS      (SI), Y12
@@ -2198,72 +2212,68 @@ l130:
 	VPADDD       Y15, Y3, Y3
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l130
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l131
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), BX
 	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (CX), Y12, Y0
-	VMOVUPS      Y0, (CX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(CX), Y13, Y1
-	VMOVUPS      Y1, 32(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (CX), Y12, Y2
-	VMOVUPS      Y2, (CX)
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(CX), Y13, Y3
-	VMOVUPS      Y3, 32(CX)
 	ADDQ         BX, CX
 	JMP          l132
 
 l131:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
-	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VMULPS       Y12, Y0, Y0
-	VMOVUPS      Y0, (CX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VMULPS       Y13, Y1, Y1
-	VMOVUPS      Y1, 32(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VMULPS       Y12, Y2, Y2
-	VMOVUPS      Y2, (CX)
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VMULPS       Y13, Y3, Y3
-	VMOVUPS      Y3, 32(CX)
-	ADDQ         BX, CX
 
 l132:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func int16Tile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile3AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·int16Tile3AVX2(SB), NOSPLIT, $0-105
+TEXT ·int16Tile3AVX2(SB), NOSPLIT, $0-144
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2276,10 +2286,12 @@ TEXT ·int16Tile3AVX2(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l133:
 	VMOVUPS      (SI), Y12
@@ -2301,92 +2313,86 @@ l133:
 	VPADDD       Y15, Y5, Y5
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l133
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l134
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), BX
 	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (CX), Y12, Y0
-	VMOVUPS      Y0, (CX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(CX), Y13, Y1
-	VMOVUPS      Y1, 32(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (CX), Y12, Y2
-	VMOVUPS      Y2, (CX)
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(CX), Y13, Y3
-	VMOVUPS      Y3, 32(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*2), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (CX), Y12, Y4
-	VMOVUPS      Y4, (CX)
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(CX), Y13, Y5
-	VMOVUPS      Y5, 32(CX)
 	ADDQ         BX, CX
 	JMP          l135
 
 l134:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
-	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VMULPS       Y12, Y0, Y0
-	VMOVUPS      Y0, (CX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VMULPS       Y13, Y1, Y1
-	VMOVUPS      Y1, 32(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VMULPS       Y12, Y2, Y2
-	VMOVUPS      Y2, (CX)
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VMULPS       Y13, Y3, Y3
-	VMOVUPS      Y3, 32(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*2), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VMULPS       Y12, Y4, Y4
-	VMOVUPS      Y4, (CX)
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VMULPS       Y13, Y5, Y5
-	VMOVUPS      Y5, 32(CX)
-	ADDQ         BX, CX
 
 l135:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func int16Tile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile4AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·int16Tile4AVX2(SB), NOSPLIT, $0-105
+TEXT ·int16Tile4AVX2(SB), NOSPLIT, $0-144
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2401,10 +2407,12 @@ TEXT ·int16Tile4AVX2(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l136:
 	VMOVUPS      (SI), Y12
@@ -2431,112 +2439,104 @@ l136:
 	VPADDD       Y15, Y7, Y7
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l136
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l137
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (BX), Y12, Y0
-	VMOVUPS      Y0, (BX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(BX), Y13, Y1
-	VMOVUPS      Y1, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (BX), Y12, Y2
-	VMOVUPS      Y2, (BX)
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(BX), Y13, Y3
-	VMOVUPS      Y3, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (BX), Y12, Y4
-	VMOVUPS      Y4, (BX)
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(BX), Y13, Y5
-	VMOVUPS      Y5, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VFMADD213PS  (BX), Y12, Y6
-	VMOVUPS      Y6, (BX)
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VFMADD213PS  32(BX), Y13, Y7
-	VMOVUPS      Y7, 32(BX)
 	ADDQ         SI, BX
 	JMP          l138
 
 l137:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VMULPS       Y12, Y0, Y0
-	VMOVUPS      Y0, (BX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VMULPS       Y13, Y1, Y1
-	VMOVUPS      Y1, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VMULPS       Y12, Y2, Y2
-	VMOVUPS      Y2, (BX)
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VMULPS       Y13, Y3, Y3
-	VMOVUPS      Y3, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VMULPS       Y12, Y4, Y4
-	VMOVUPS      Y4, (BX)
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VMULPS       Y13, Y5, Y5
-	VMOVUPS      Y5, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VMULPS       Y12, Y6, Y6
-	VMOVUPS      Y6, (BX)
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VMULPS       Y13, Y7, Y7
-	VMOVUPS      Y7, 32(BX)
-	ADDQ         SI, BX
 
 l138:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func int16Tile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile5AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·int16Tile5AVX2(SB), NOSPLIT, $0-105
+TEXT ·int16Tile5AVX2(SB), NOSPLIT, $0-144
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2553,10 +2553,12 @@ TEXT ·int16Tile5AVX2(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l139:
 	VMOVUPS      (SI), Y12
@@ -2588,132 +2590,122 @@ l139:
 	VPADDD       Y15, Y9, Y9
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l139
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l140
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (BX), Y12, Y0
-	VMOVUPS      Y0, (BX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(BX), Y13, Y1
-	VMOVUPS      Y1, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (BX), Y12, Y2
-	VMOVUPS      Y2, (BX)
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(BX), Y13, Y3
-	VMOVUPS      Y3, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (BX), Y12, Y4
-	VMOVUPS      Y4, (BX)
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(BX), Y13, Y5
-	VMOVUPS      Y5, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VFMADD213PS  (BX), Y12, Y6
-	VMOVUPS      Y6, (BX)
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VFMADD213PS  32(BX), Y13, Y7
-	VMOVUPS      Y7, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Y14
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y14, Y8, Y8
 	VFMADD213PS  (BX), Y12, Y8
-	VMOVUPS      Y8, (BX)
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y14, Y9, Y9
 	VFMADD213PS  32(BX), Y13, Y9
-	VMOVUPS      Y9, 32(BX)
 	ADDQ         SI, BX
 	JMP          l141
 
 l140:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VMULPS       Y12, Y0, Y0
-	VMOVUPS      Y0, (BX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VMULPS       Y13, Y1, Y1
-	VMOVUPS      Y1, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VMULPS       Y12, Y2, Y2
-	VMOVUPS      Y2, (BX)
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VMULPS       Y13, Y3, Y3
-	VMOVUPS      Y3, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VMULPS       Y12, Y4, Y4
-	VMOVUPS      Y4, (BX)
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VMULPS       Y13, Y5, Y5
-	VMOVUPS      Y5, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VMULPS       Y12, Y6, Y6
-	VMOVUPS      Y6, (BX)
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VMULPS       Y13, Y7, Y7
-	VMOVUPS      Y7, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Y14
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y14, Y8, Y8
 	VMULPS       Y12, Y8, Y8
-	VMOVUPS      Y8, (BX)
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y14, Y9, Y9
 	VMULPS       Y13, Y9, Y9
-	VMOVUPS      Y9, 32(BX)
-	ADDQ         SI, BX
 
 l141:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func int16Tile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile6AVX2(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX2, FMA3
-TEXT ·int16Tile6AVX2(SB), NOSPLIT, $0-105
+TEXT ·int16Tile6AVX2(SB), NOSPLIT, $0-144
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -2732,10 +2724,12 @@ TEXT ·int16Tile6AVX2(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l142:
 	VMOVUPS      (SI), Y12
@@ -2772,146 +2766,134 @@ l142:
 	VPADDD       Y15, Y11, Y11
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000040, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l142
 	VMOVUPS      (SI), Y12
 	VMOVUPS      32(SI), Y13
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l143
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VFMADD213PS  (BX), Y12, Y0
-	VMOVUPS      Y0, (BX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VFMADD213PS  32(BX), Y13, Y1
-	VMOVUPS      Y1, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VFMADD213PS  (BX), Y12, Y2
-	VMOVUPS      Y2, (BX)
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VFMADD213PS  32(BX), Y13, Y3
-	VMOVUPS      Y3, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VFMADD213PS  (BX), Y12, Y4
-	VMOVUPS      Y4, (BX)
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VFMADD213PS  32(BX), Y13, Y5
-	VMOVUPS      Y5, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VFMADD213PS  (BX), Y12, Y6
-	VMOVUPS      Y6, (BX)
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VFMADD213PS  32(BX), Y13, Y7
-	VMOVUPS      Y7, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Y14
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y14, Y8, Y8
 	VFMADD213PS  (BX), Y12, Y8
-	VMOVUPS      Y8, (BX)
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y14, Y9, Y9
 	VFMADD213PS  32(BX), Y13, Y9
-	VMOVUPS      Y9, 32(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*2), Y14
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y14, Y10, Y10
 	VFMADD213PS  (BX), Y12, Y10
-	VMOVUPS      Y10, (BX)
 	VCVTDQ2PS    Y11, Y11
 	VMULPS       Y14, Y11, Y11
 	VFMADD213PS  32(BX), Y13, Y11
-	VMOVUPS      Y11, 32(BX)
 	ADDQ         SI, BX
 	JMP          l144
 
 l143:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Y14
 	VCVTDQ2PS    Y0, Y0
 	VMULPS       Y14, Y0, Y0
 	VMULPS       Y12, Y0, Y0
-	VMOVUPS      Y0, (BX)
 	VCVTDQ2PS    Y1, Y1
 	VMULPS       Y14, Y1, Y1
 	VMULPS       Y13, Y1, Y1
-	VMOVUPS      Y1, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Y14
 	VCVTDQ2PS    Y2, Y2
 	VMULPS       Y14, Y2, Y2
 	VMULPS       Y12, Y2, Y2
-	VMOVUPS      Y2, (BX)
 	VCVTDQ2PS    Y3, Y3
 	VMULPS       Y14, Y3, Y3
 	VMULPS       Y13, Y3, Y3
-	VMOVUPS      Y3, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Y14
 	VCVTDQ2PS    Y4, Y4
 	VMULPS       Y14, Y4, Y4
 	VMULPS       Y12, Y4, Y4
-	VMOVUPS      Y4, (BX)
 	VCVTDQ2PS    Y5, Y5
 	VMULPS       Y14, Y5, Y5
 	VMULPS       Y13, Y5, Y5
-	VMOVUPS      Y5, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Y14
 	VCVTDQ2PS    Y6, Y6
 	VMULPS       Y14, Y6, Y6
 	VMULPS       Y12, Y6, Y6
-	VMOVUPS      Y6, (BX)
 	VCVTDQ2PS    Y7, Y7
 	VMULPS       Y14, Y7, Y7
 	VMULPS       Y13, Y7, Y7
-	VMOVUPS      Y7, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Y14
 	VCVTDQ2PS    Y8, Y8
 	VMULPS       Y14, Y8, Y8
 	VMULPS       Y12, Y8, Y8
-	VMOVUPS      Y8, (BX)
 	VCVTDQ2PS    Y9, Y9
 	VMULPS       Y14, Y9, Y9
 	VMULPS       Y13, Y9, Y9
-	VMOVUPS      Y9, 32(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*2), Y14
 	VCVTDQ2PS    Y10, Y10
 	VMULPS       Y14, Y10, Y10
 	VMULPS       Y12, Y10, Y10
-	VMOVUPS      Y10, (BX)
 	VCVTDQ2PS    Y11, Y11
 	VMULPS       Y14, Y11, Y11
 	VMULPS       Y13, Y11, Y11
-	VMOVUPS      Y11, 32(BX)
-	ADDQ         SI, BX
 
 l144:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Y0, (AX)
+	VMOVUPS Y1, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y2, (AX)
+	VMOVUPS Y3, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y4, (AX)
+	VMOVUPS Y5, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y6, (AX)
+	VMOVUPS Y7, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y8, (AX)
+	VMOVUPS Y9, 32(AX)
+	ADDQ    CX, AX
+	VMOVUPS Y10, (AX)
+	VMOVUPS Y11, 32(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
@@ -2992,14 +2974,14 @@ l145:
 	VZEROUPPER
 	RET
 
-// func floatTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·floatTile1AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile1AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l146
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -3021,10 +3003,12 @@ l147:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DX
-	XORQ DI, DI
+	MOVQ depth+104(FP), DX
+	XORQ R8, R8
 
 l148:
 	VMOVUPS      (SI), Z24
@@ -3038,9 +3022,9 @@ l148:
 	VFMADD231PS  Z28, Z27, Z3
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         DI
-	CMPQ         DI, DX
+	ADDQ         DI, SI
+	INCQ         R8
+	CMPQ         R8, DX
 	JL           l148
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -3053,14 +3037,14 @@ l148:
 	VZEROUPPER
 	RET
 
-// func floatTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·floatTile2AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile2AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l149
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -3091,10 +3075,12 @@ l150:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l151:
 	VMOVUPS      (SI), Z24
@@ -3113,9 +3099,9 @@ l151:
 	VFMADD231PS  Z28, Z27, Z7
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l151
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -3133,14 +3119,14 @@ l151:
 	VZEROUPPER
 	RET
 
-// func floatTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·floatTile3AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile3AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l152
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -3180,10 +3166,12 @@ l153:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l154:
 	VMOVUPS      (SI), Z24
@@ -3207,9 +3195,9 @@ l154:
 	VFMADD231PS  Z28, Z27, Z11
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l154
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -3232,14 +3220,14 @@ l154:
 	VZEROUPPER
 	RET
 
-// func floatTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·floatTile4AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile4AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l155
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -3288,10 +3276,12 @@ l156:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l157:
 	VMOVUPS      (SI), Z24
@@ -3320,9 +3310,9 @@ l157:
 	VFMADD231PS  Z28, Z27, Z15
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l157
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -3350,14 +3340,14 @@ l157:
 	VZEROUPPER
 	RET
 
-// func floatTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·floatTile5AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile5AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l158
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -3415,10 +3405,12 @@ l159:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l160:
 	VMOVUPS      (SI), Z24
@@ -3452,9 +3444,9 @@ l160:
 	VFMADD231PS  Z28, Z27, Z19
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l160
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -3487,14 +3479,14 @@ l160:
 	VZEROUPPER
 	RET
 
-// func floatTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func floatTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·floatTile6AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·floatTile6AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l161
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -3561,10 +3553,12 @@ l162:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l163:
 	VMOVUPS      (SI), Z24
@@ -3603,9 +3597,9 @@ l163:
 	VFMADD231PS  Z28, Z27, Z23
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l163
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -3643,9 +3637,9 @@ l163:
 	VZEROUPPER
 	RET
 
-// func int16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·int16Tile1AVX512(SB), NOSPLIT, $0-105
+TEXT ·int16Tile1AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3656,10 +3650,12 @@ TEXT ·int16Tile1AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DX
-	XORQ   DI, DI
+	MOVQ   depth+104(FP), DX
+	XORQ   R8, R8
 
 l164:
 	VMOVUPS      (SI), Z24
@@ -3677,70 +3673,66 @@ l164:
 	VPADDD       Z29, Z3, Z3
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         DI
-	CMPQ         DI, DX
+	ADDQ         DI, SI
+	INCQ         R8
+	CMPQ         R8, DX
 	JL           l164
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l165
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), DX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), DX
 	SHLQ         $0x02, DX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (CX), Z24, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(CX), Z25, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(CX), Z26, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(CX), Z27, Z3
-	VMOVUPS      Z3, 192(CX)
 	ADDQ         DX, CX
 	JMP          l166
 
 l165:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), DX
-	SHLQ         $0x02, DX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         DX, CX
 
 l166:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func int16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·int16Tile2AVX512(SB), NOSPLIT, $0-105
+TEXT ·int16Tile2AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3755,10 +3747,12 @@ TEXT ·int16Tile2AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l167:
 	VMOVUPS      (SI), Z24
@@ -3785,106 +3779,98 @@ l167:
 	VPADDD       Z29, Z7, Z7
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l167
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l168
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), BX
 	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (CX), Z24, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(CX), Z25, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(CX), Z26, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(CX), Z27, Z3
-	VMOVUPS      Z3, 192(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (CX), Z24, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(CX), Z25, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(CX), Z26, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(CX), Z27, Z7
-	VMOVUPS      Z7, 192(CX)
 	ADDQ         BX, CX
 	JMP          l169
 
 l168:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
-	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(CX)
-	ADDQ         BX, CX
 
 l169:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func int16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·int16Tile3AVX512(SB), NOSPLIT, $0-105
+TEXT ·int16Tile3AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3903,10 +3889,12 @@ TEXT ·int16Tile3AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l170:
 	VMOVUPS      (SI), Z24
@@ -3942,142 +3930,130 @@ l170:
 	VPADDD       Z29, Z11, Z11
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l170
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l171
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), BX
 	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (CX), Z24, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(CX), Z25, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(CX), Z26, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(CX), Z27, Z3
-	VMOVUPS      Z3, 192(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (CX), Z24, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(CX), Z25, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(CX), Z26, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(CX), Z27, Z7
-	VMOVUPS      Z7, 192(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (CX), Z24, Z8
-	VMOVUPS      Z8, (CX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(CX), Z25, Z9
-	VMOVUPS      Z9, 64(CX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(CX), Z26, Z10
-	VMOVUPS      Z10, 128(CX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(CX), Z27, Z11
-	VMOVUPS      Z11, 192(CX)
 	ADDQ         BX, CX
 	JMP          l172
 
 l171:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
-	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (CX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(CX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(CX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(CX)
-	ADDQ         BX, CX
 
 l172:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func int16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·int16Tile4AVX512(SB), NOSPLIT, $0-105
+TEXT ·int16Tile4AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4100,10 +4076,12 @@ TEXT ·int16Tile4AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l173:
 	VMOVUPS      (SI), Z24
@@ -4148,178 +4126,162 @@ l173:
 	VPADDD       Z29, Z15, Z15
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l173
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l174
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (BX), Z24, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(BX), Z25, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(BX), Z26, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(BX), Z27, Z3
-	VMOVUPS      Z3, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (BX), Z24, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(BX), Z25, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(BX), Z26, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(BX), Z27, Z7
-	VMOVUPS      Z7, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (BX), Z24, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(BX), Z25, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(BX), Z26, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(BX), Z27, Z11
-	VMOVUPS      Z11, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (BX), Z24, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(BX), Z25, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(BX), Z26, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(BX), Z27, Z15
-	VMOVUPS      Z15, 192(BX)
 	ADDQ         SI, BX
 	JMP          l175
 
 l174:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VMULPS       Z24, Z12, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VMULPS       Z25, Z13, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VMULPS       Z26, Z14, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VMULPS       Z27, Z15, Z15
-	VMOVUPS      Z15, 192(BX)
-	ADDQ         SI, BX
 
 l175:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func int16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·int16Tile5AVX512(SB), NOSPLIT, $0-105
+TEXT ·int16Tile5AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4346,10 +4308,12 @@ TEXT ·int16Tile5AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l176:
 	VMOVUPS      (SI), Z24
@@ -4403,214 +4367,194 @@ l176:
 	VPADDD       Z29, Z19, Z19
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l176
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l177
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (BX), Z24, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(BX), Z25, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(BX), Z26, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(BX), Z27, Z3
-	VMOVUPS      Z3, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (BX), Z24, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(BX), Z25, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(BX), Z26, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(BX), Z27, Z7
-	VMOVUPS      Z7, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (BX), Z24, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(BX), Z25, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(BX), Z26, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(BX), Z27, Z11
-	VMOVUPS      Z11, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (BX), Z24, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(BX), Z25, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(BX), Z26, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(BX), Z27, Z15
-	VMOVUPS      Z15, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VFMADD213PS  (BX), Z24, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VFMADD213PS  64(BX), Z25, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VFMADD213PS  128(BX), Z26, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VFMADD213PS  192(BX), Z27, Z19
-	VMOVUPS      Z19, 192(BX)
 	ADDQ         SI, BX
 	JMP          l178
 
 l177:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VMULPS       Z24, Z12, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VMULPS       Z25, Z13, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VMULPS       Z26, Z14, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VMULPS       Z27, Z15, Z15
-	VMOVUPS      Z15, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VMULPS       Z24, Z16, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VMULPS       Z25, Z17, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VMULPS       Z26, Z18, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VMULPS       Z27, Z19, Z19
-	VMOVUPS      Z19, 192(BX)
-	ADDQ         SI, BX
 
 l178:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func int16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func int16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512BW, AVX512DQ, AVX512F
-TEXT ·int16Tile6AVX512(SB), NOSPLIT, $0-105
+TEXT ·int16Tile6AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4641,10 +4585,12 @@ TEXT ·int16Tile6AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l179:
 	VMOVUPS      (SI), Z24
@@ -4707,255 +4653,231 @@ l179:
 	VPADDD       Z29, Z23, Z23
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l179
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l180
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (BX), Z24, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(BX), Z25, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(BX), Z26, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(BX), Z27, Z3
-	VMOVUPS      Z3, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (BX), Z24, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(BX), Z25, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(BX), Z26, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(BX), Z27, Z7
-	VMOVUPS      Z7, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (BX), Z24, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(BX), Z25, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(BX), Z26, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(BX), Z27, Z11
-	VMOVUPS      Z11, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (BX), Z24, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(BX), Z25, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(BX), Z26, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(BX), Z27, Z15
-	VMOVUPS      Z15, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VFMADD213PS  (BX), Z24, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VFMADD213PS  64(BX), Z25, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VFMADD213PS  128(BX), Z26, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VFMADD213PS  192(BX), Z27, Z19
-	VMOVUPS      Z19, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*2), Z28
 	VCVTDQ2PS    Z20, Z20
 	VMULPS       Z28, Z20, Z20
 	VFMADD213PS  (BX), Z24, Z20
-	VMOVUPS      Z20, (BX)
 	VCVTDQ2PS    Z21, Z21
 	VMULPS       Z28, Z21, Z21
 	VFMADD213PS  64(BX), Z25, Z21
-	VMOVUPS      Z21, 64(BX)
 	VCVTDQ2PS    Z22, Z22
 	VMULPS       Z28, Z22, Z22
 	VFMADD213PS  128(BX), Z26, Z22
-	VMOVUPS      Z22, 128(BX)
 	VCVTDQ2PS    Z23, Z23
 	VMULPS       Z28, Z23, Z23
 	VFMADD213PS  192(BX), Z27, Z23
-	VMOVUPS      Z23, 192(BX)
 	ADDQ         SI, BX
 	JMP          l181
 
 l180:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VMULPS       Z24, Z12, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VMULPS       Z25, Z13, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VMULPS       Z26, Z14, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VMULPS       Z27, Z15, Z15
-	VMOVUPS      Z15, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VMULPS       Z24, Z16, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VMULPS       Z25, Z17, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VMULPS       Z26, Z18, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VMULPS       Z27, Z19, Z19
-	VMOVUPS      Z19, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*2), Z28
 	VCVTDQ2PS    Z20, Z20
 	VMULPS       Z28, Z20, Z20
 	VMULPS       Z24, Z20, Z20
-	VMOVUPS      Z20, (BX)
 	VCVTDQ2PS    Z21, Z21
 	VMULPS       Z28, Z21, Z21
 	VMULPS       Z25, Z21, Z21
-	VMOVUPS      Z21, 64(BX)
 	VCVTDQ2PS    Z22, Z22
 	VMULPS       Z28, Z22, Z22
 	VMULPS       Z26, Z22, Z22
-	VMOVUPS      Z22, 128(BX)
 	VCVTDQ2PS    Z23, Z23
 	VMULPS       Z28, Z23, Z23
 	VMULPS       Z27, Z23, Z23
-	VMOVUPS      Z23, 192(BX)
-	ADDQ         SI, BX
 
 l181:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPS Z23, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func bfloat16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func bfloat16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·bfloat16Tile1AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·bfloat16Tile1AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l182
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -4977,10 +4899,12 @@ l183:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DX
-	XORQ DI, DI
+	MOVQ depth+104(FP), DX
+	XORQ R8, R8
 
 l184:
 	VMOVUPS      (SI), Z24
@@ -4998,9 +4922,9 @@ l184:
 	WORD         $0xdc52
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         DI
-	CMPQ         DI, DX
+	ADDQ         DI, SI
+	INCQ         R8
+	CMPQ         R8, DX
 	JL           l184
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -5013,14 +4937,14 @@ l184:
 	VZEROUPPER
 	RET
 
-// func bfloat16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func bfloat16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·bfloat16Tile2AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·bfloat16Tile2AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l185
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -5051,10 +4975,12 @@ l186:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l187:
 	VMOVUPS      (SI), Z24
@@ -5081,9 +5007,9 @@ l187:
 	WORD         $0xfc52
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l187
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -5101,14 +5027,14 @@ l187:
 	VZEROUPPER
 	RET
 
-// func bfloat16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func bfloat16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·bfloat16Tile3AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·bfloat16Tile3AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l188
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -5148,10 +5074,12 @@ l189:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l190:
 	VMOVUPS      (SI), Z24
@@ -5187,9 +5115,9 @@ l190:
 	WORD         $0xdc52
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l190
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -5212,14 +5140,14 @@ l190:
 	VZEROUPPER
 	RET
 
-// func bfloat16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func bfloat16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·bfloat16Tile4AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·bfloat16Tile4AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l191
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -5268,10 +5196,12 @@ l192:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l193:
 	VMOVUPS      (SI), Z24
@@ -5316,9 +5246,9 @@ l193:
 	WORD         $0xfc52
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l193
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -5346,14 +5276,14 @@ l193:
 	VZEROUPPER
 	RET
 
-// func bfloat16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func bfloat16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·bfloat16Tile5AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·bfloat16Tile5AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l194
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -5411,10 +5341,12 @@ l195:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l196:
 	VMOVUPS      (SI), Z24
@@ -5468,9 +5400,9 @@ l196:
 	WORD         $0xdc52
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l196
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -5503,14 +5435,14 @@ l196:
 	VZEROUPPER
 	RET
 
-// func bfloat16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func bfloat16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·bfloat16Tile6AVX512(SB), NOSPLIT, $0-105
-	MOVB    add+104(FP), AL
-	TESTB   AL, AL
+TEXT ·bfloat16Tile6AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
 	JZ      l197
-	MOVQ    c_base+0(FP), AX
-	MOVQ    cRow+24(FP), CX
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
 	SHLQ    $0x02, CX
 	VMOVUPS (AX), Z0
 	VMOVUPS 64(AX), Z1
@@ -5577,10 +5509,12 @@ l198:
 	MOVQ aCol+64(FP), BX
 	SHLQ $0x02, BX
 	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
 	LEAQ (AX)(DX*2), CX
 	ADDQ DX, CX
-	MOVQ depth+96(FP), DI
-	XORQ R8, R8
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
 
 l199:
 	VMOVUPS      (SI), Z24
@@ -5643,9 +5577,9 @@ l199:
 	WORD         $0xfc52
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l199
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
@@ -5683,9 +5617,9 @@ l199:
 	VZEROUPPER
 	RET
 
-// func vnni16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni16Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
-TEXT ·vnni16Tile1AVX512(SB), NOSPLIT, $0-105
+TEXT ·vnni16Tile1AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5696,10 +5630,12 @@ TEXT ·vnni16Tile1AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DX
-	XORQ   DI, DI
+	MOVQ   depth+104(FP), DX
+	XORQ   R8, R8
 
 l200:
 	VMOVUPS      (SI), Z24
@@ -5713,70 +5649,66 @@ l200:
 	VPDPWSSD     Z27, Z28, Z3
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         DI
-	CMPQ         DI, DX
+	ADDQ         DI, SI
+	INCQ         R8
+	CMPQ         R8, DX
 	JL           l200
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l201
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), DX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), DX
 	SHLQ         $0x02, DX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (CX), Z24, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(CX), Z25, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(CX), Z26, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(CX), Z27, Z3
-	VMOVUPS      Z3, 192(CX)
 	ADDQ         DX, CX
 	JMP          l202
 
 l201:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), DX
-	SHLQ         $0x02, DX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         DX, CX
 
 l202:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni16Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
-TEXT ·vnni16Tile2AVX512(SB), NOSPLIT, $0-105
+TEXT ·vnni16Tile2AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5791,10 +5723,12 @@ TEXT ·vnni16Tile2AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l203:
 	VMOVUPS      (SI), Z24
@@ -5813,106 +5747,98 @@ l203:
 	VPDPWSSD     Z27, Z28, Z7
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l203
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l204
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), BX
 	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (CX), Z24, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(CX), Z25, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(CX), Z26, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(CX), Z27, Z3
-	VMOVUPS      Z3, 192(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (CX), Z24, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(CX), Z25, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(CX), Z26, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(CX), Z27, Z7
-	VMOVUPS      Z7, 192(CX)
 	ADDQ         BX, CX
 	JMP          l205
 
 l204:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
-	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(CX)
-	ADDQ         BX, CX
 
 l205:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni16Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
-TEXT ·vnni16Tile3AVX512(SB), NOSPLIT, $0-105
+TEXT ·vnni16Tile3AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5931,10 +5857,12 @@ TEXT ·vnni16Tile3AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l206:
 	VMOVUPS      (SI), Z24
@@ -5958,142 +5886,130 @@ l206:
 	VPDPWSSD     Z27, Z28, Z11
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l206
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l207
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), BX
 	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (CX), Z24, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(CX), Z25, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(CX), Z26, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(CX), Z27, Z3
-	VMOVUPS      Z3, 192(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (CX), Z24, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(CX), Z25, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(CX), Z26, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(CX), Z27, Z7
-	VMOVUPS      Z7, 192(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (CX), Z24, Z8
-	VMOVUPS      Z8, (CX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(CX), Z25, Z9
-	VMOVUPS      Z9, 64(CX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(CX), Z26, Z10
-	VMOVUPS      Z10, 128(CX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(CX), Z27, Z11
-	VMOVUPS      Z11, 192(CX)
 	ADDQ         BX, CX
 	JMP          l208
 
 l207:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
-	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (CX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(CX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(CX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(CX)
-	ADDQ         BX, CX
 
 l208:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni16Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
-TEXT ·vnni16Tile4AVX512(SB), NOSPLIT, $0-105
+TEXT ·vnni16Tile4AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6116,10 +6032,12 @@ TEXT ·vnni16Tile4AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l209:
 	VMOVUPS      (SI), Z24
@@ -6148,178 +6066,162 @@ l209:
 	VPDPWSSD     Z27, Z28, Z15
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l209
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l210
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (BX), Z24, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(BX), Z25, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(BX), Z26, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(BX), Z27, Z3
-	VMOVUPS      Z3, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (BX), Z24, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(BX), Z25, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(BX), Z26, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(BX), Z27, Z7
-	VMOVUPS      Z7, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (BX), Z24, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(BX), Z25, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(BX), Z26, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(BX), Z27, Z11
-	VMOVUPS      Z11, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (BX), Z24, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(BX), Z25, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(BX), Z26, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(BX), Z27, Z15
-	VMOVUPS      Z15, 192(BX)
 	ADDQ         SI, BX
 	JMP          l211
 
 l210:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VMULPS       Z24, Z12, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VMULPS       Z25, Z13, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VMULPS       Z26, Z14, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VMULPS       Z27, Z15, Z15
-	VMOVUPS      Z15, 192(BX)
-	ADDQ         SI, BX
 
 l211:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni16Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
-TEXT ·vnni16Tile5AVX512(SB), NOSPLIT, $0-105
+TEXT ·vnni16Tile5AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6346,10 +6248,12 @@ TEXT ·vnni16Tile5AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l212:
 	VMOVUPS      (SI), Z24
@@ -6383,214 +6287,194 @@ l212:
 	VPDPWSSD     Z27, Z28, Z19
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l212
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l213
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (BX), Z24, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(BX), Z25, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(BX), Z26, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(BX), Z27, Z3
-	VMOVUPS      Z3, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (BX), Z24, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(BX), Z25, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(BX), Z26, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(BX), Z27, Z7
-	VMOVUPS      Z7, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (BX), Z24, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(BX), Z25, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(BX), Z26, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(BX), Z27, Z11
-	VMOVUPS      Z11, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (BX), Z24, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(BX), Z25, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(BX), Z26, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(BX), Z27, Z15
-	VMOVUPS      Z15, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VFMADD213PS  (BX), Z24, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VFMADD213PS  64(BX), Z25, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VFMADD213PS  128(BX), Z26, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VFMADD213PS  192(BX), Z27, Z19
-	VMOVUPS      Z19, 192(BX)
 	ADDQ         SI, BX
 	JMP          l214
 
 l213:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VMULPS       Z24, Z12, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VMULPS       Z25, Z13, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VMULPS       Z26, Z14, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VMULPS       Z27, Z15, Z15
-	VMOVUPS      Z15, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VMULPS       Z24, Z16, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VMULPS       Z25, Z17, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VMULPS       Z26, Z18, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VMULPS       Z27, Z19, Z19
-	VMOVUPS      Z19, 192(BX)
-	ADDQ         SI, BX
 
 l214:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni16Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VNNI
-TEXT ·vnni16Tile6AVX512(SB), NOSPLIT, $0-105
+TEXT ·vnni16Tile6AVX512(SB), NOSPLIT, $0-144
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6621,10 +6505,12 @@ TEXT ·vnni16Tile6AVX512(SB), NOSPLIT, $0-105
 	MOVQ   aCol+64(FP), BX
 	SHLQ   $0x02, BX
 	MOVQ   b_base+72(FP), SI
+	MOVQ   bRow+96(FP), DI
+	SHLQ   $0x02, DI
 	LEAQ   (AX)(DX*2), CX
 	ADDQ   DX, CX
-	MOVQ   depth+96(FP), DI
-	XORQ   R8, R8
+	MOVQ   depth+104(FP), R8
+	XORQ   R9, R9
 
 l215:
 	VMOVUPS      (SI), Z24
@@ -6663,251 +6549,227 @@ l215:
 	VPDPWSSD     Z27, Z28, Z23
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l215
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l216
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (BX), Z24, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(BX), Z25, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(BX), Z26, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(BX), Z27, Z3
-	VMOVUPS      Z3, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (BX), Z24, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(BX), Z25, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(BX), Z26, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(BX), Z27, Z7
-	VMOVUPS      Z7, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (BX), Z24, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(BX), Z25, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(BX), Z26, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(BX), Z27, Z11
-	VMOVUPS      Z11, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (BX), Z24, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(BX), Z25, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(BX), Z26, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(BX), Z27, Z15
-	VMOVUPS      Z15, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VFMADD213PS  (BX), Z24, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VFMADD213PS  64(BX), Z25, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VFMADD213PS  128(BX), Z26, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VFMADD213PS  192(BX), Z27, Z19
-	VMOVUPS      Z19, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*2), Z28
 	VCVTDQ2PS    Z20, Z20
 	VMULPS       Z28, Z20, Z20
 	VFMADD213PS  (BX), Z24, Z20
-	VMOVUPS      Z20, (BX)
 	VCVTDQ2PS    Z21, Z21
 	VMULPS       Z28, Z21, Z21
 	VFMADD213PS  64(BX), Z25, Z21
-	VMOVUPS      Z21, 64(BX)
 	VCVTDQ2PS    Z22, Z22
 	VMULPS       Z28, Z22, Z22
 	VFMADD213PS  128(BX), Z26, Z22
-	VMOVUPS      Z22, 128(BX)
 	VCVTDQ2PS    Z23, Z23
 	VMULPS       Z28, Z23, Z23
 	VFMADD213PS  192(BX), Z27, Z23
-	VMOVUPS      Z23, 192(BX)
 	ADDQ         SI, BX
 	JMP          l217
 
 l216:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VMULPS       Z24, Z12, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VMULPS       Z25, Z13, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VMULPS       Z26, Z14, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VMULPS       Z27, Z15, Z15
-	VMOVUPS      Z15, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VMULPS       Z24, Z16, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VMULPS       Z25, Z17, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VMULPS       Z26, Z18, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VMULPS       Z27, Z19, Z19
-	VMOVUPS      Z19, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*2), Z28
 	VCVTDQ2PS    Z20, Z20
 	VMULPS       Z28, Z20, Z20
 	VMULPS       Z24, Z20, Z20
-	VMOVUPS      Z20, (BX)
 	VCVTDQ2PS    Z21, Z21
 	VMULPS       Z28, Z21, Z21
 	VMULPS       Z25, Z21, Z21
-	VMOVUPS      Z21, 64(BX)
 	VCVTDQ2PS    Z22, Z22
 	VMULPS       Z28, Z22, Z22
 	VMULPS       Z26, Z22, Z22
-	VMOVUPS      Z22, 128(BX)
 	VCVTDQ2PS    Z23, Z23
 	VMULPS       Z28, Z23, Z23
 	VMULPS       Z27, Z23, Z23
-	VMOVUPS      Z23, 192(BX)
-	ADDQ         SI, BX
 
 l217:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPS Z23, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni8Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni8Tile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512F, AVX512VNNI
-TEXT ·vnni8Tile1AVX512(SB), NOSPLIT, $0-105
-	MOVQ      depth+96(FP), AX
+TEXT ·vnni8Tile1AVX512(SB), NOSPLIT, $0-144
+	MOVQ      depth+104(FP), AX
 	INCQ      AX
 	IMUL3Q    $0x00000100, AX, AX
 	MOVQ      b_base+72(FP), CX
@@ -6922,10 +6784,12 @@ TEXT ·vnni8Tile1AVX512(SB), NOSPLIT, $0-105
 	MOVQ      aCol+64(FP), BX
 	SHLQ      $0x02, BX
 	MOVQ      b_base+72(FP), SI
+	MOVQ      bRow+96(FP), DI
+	SHLQ      $0x02, DI
 	LEAQ      (AX)(DX*2), CX
 	ADDQ      DX, CX
-	MOVQ      depth+96(FP), DX
-	XORQ      DI, DI
+	MOVQ      depth+104(FP), DX
+	XORQ      R8, R8
 
 l218:
 	VMOVUPS      (SI), Z24
@@ -6939,71 +6803,67 @@ l218:
 	VPDPBUSD     Z27, Z28, Z3
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         DI
-	CMPQ         DI, DX
+	ADDQ         DI, SI
+	INCQ         R8
+	CMPQ         R8, DX
 	JL           l218
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l219
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), DX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), DX
 	SHLQ         $0x02, DX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (CX), Z24, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(CX), Z25, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(CX), Z26, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(CX), Z27, Z3
-	VMOVUPS      Z3, 192(CX)
 	ADDQ         DX, CX
 	JMP          l220
 
 l219:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), DX
-	SHLQ         $0x02, DX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         DX, CX
 
 l220:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni8Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni8Tile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512F, AVX512VNNI
-TEXT ·vnni8Tile2AVX512(SB), NOSPLIT, $0-105
-	MOVQ      depth+96(FP), AX
+TEXT ·vnni8Tile2AVX512(SB), NOSPLIT, $0-144
+	MOVQ      depth+104(FP), AX
 	INCQ      AX
 	IMUL3Q    $0x00000100, AX, AX
 	MOVQ      b_base+72(FP), CX
@@ -7022,10 +6882,12 @@ TEXT ·vnni8Tile2AVX512(SB), NOSPLIT, $0-105
 	MOVQ      aCol+64(FP), BX
 	SHLQ      $0x02, BX
 	MOVQ      b_base+72(FP), SI
+	MOVQ      bRow+96(FP), DI
+	SHLQ      $0x02, DI
 	LEAQ      (AX)(DX*2), CX
 	ADDQ      DX, CX
-	MOVQ      depth+96(FP), DI
-	XORQ      R8, R8
+	MOVQ      depth+104(FP), R8
+	XORQ      R9, R9
 
 l221:
 	VMOVUPS      (SI), Z24
@@ -7044,107 +6906,99 @@ l221:
 	VPDPBUSD     Z27, Z28, Z7
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l221
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l222
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), BX
 	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (CX), Z24, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(CX), Z25, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(CX), Z26, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(CX), Z27, Z3
-	VMOVUPS      Z3, 192(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (CX), Z24, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(CX), Z25, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(CX), Z26, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(CX), Z27, Z7
-	VMOVUPS      Z7, 192(CX)
 	ADDQ         BX, CX
 	JMP          l223
 
 l222:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
-	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(CX)
-	ADDQ         BX, CX
 
 l223:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni8Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni8Tile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512F, AVX512VNNI
-TEXT ·vnni8Tile3AVX512(SB), NOSPLIT, $0-105
-	MOVQ      depth+96(FP), AX
+TEXT ·vnni8Tile3AVX512(SB), NOSPLIT, $0-144
+	MOVQ      depth+104(FP), AX
 	INCQ      AX
 	IMUL3Q    $0x00000100, AX, AX
 	MOVQ      b_base+72(FP), CX
@@ -7167,10 +7021,12 @@ TEXT ·vnni8Tile3AVX512(SB), NOSPLIT, $0-105
 	MOVQ      aCol+64(FP), BX
 	SHLQ      $0x02, BX
 	MOVQ      b_base+72(FP), SI
+	MOVQ      bRow+96(FP), DI
+	SHLQ      $0x02, DI
 	LEAQ      (AX)(DX*2), CX
 	ADDQ      DX, CX
-	MOVQ      depth+96(FP), DI
-	XORQ      R8, R8
+	MOVQ      depth+104(FP), R8
+	XORQ      R9, R9
 
 l224:
 	VMOVUPS      (SI), Z24
@@ -7194,143 +7050,131 @@ l224:
 	VPDPBUSD     Z27, Z28, Z11
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l224
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), CL
-	TESTB        CL, CL
+	MOVQ         start_len+120(FP), CX
+	TESTQ        CX, CX
 	JZ           l225
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
+	MOVQ         start_base+112(FP), CX
+	MOVQ         startRow+136(FP), BX
 	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (CX), Z24, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(CX), Z25, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(CX), Z26, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(CX), Z27, Z3
-	VMOVUPS      Z3, 192(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (CX), Z24, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(CX), Z25, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(CX), Z26, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(CX), Z27, Z7
-	VMOVUPS      Z7, 192(CX)
 	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (CX), Z24, Z8
-	VMOVUPS      Z8, (CX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(CX), Z25, Z9
-	VMOVUPS      Z9, 64(CX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(CX), Z26, Z10
-	VMOVUPS      Z10, 128(CX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(CX), Z27, Z11
-	VMOVUPS      Z11, 192(CX)
 	ADDQ         BX, CX
 	JMP          l226
 
 l225:
-	MOVQ         c_base+0(FP), CX
-	MOVQ         cRow+24(FP), BX
-	SHLQ         $0x02, BX
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (CX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(CX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(CX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (CX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(CX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(CX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(CX)
-	ADDQ         BX, CX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (CX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(CX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(CX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(CX)
-	ADDQ         BX, CX
 
 l226:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni8Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni8Tile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512F, AVX512VNNI
-TEXT ·vnni8Tile4AVX512(SB), NOSPLIT, $0-105
-	MOVQ      depth+96(FP), AX
+TEXT ·vnni8Tile4AVX512(SB), NOSPLIT, $0-144
+	MOVQ      depth+104(FP), AX
 	INCQ      AX
 	IMUL3Q    $0x00000100, AX, AX
 	MOVQ      b_base+72(FP), CX
@@ -7357,10 +7201,12 @@ TEXT ·vnni8Tile4AVX512(SB), NOSPLIT, $0-105
 	MOVQ      aCol+64(FP), BX
 	SHLQ      $0x02, BX
 	MOVQ      b_base+72(FP), SI
+	MOVQ      bRow+96(FP), DI
+	SHLQ      $0x02, DI
 	LEAQ      (AX)(DX*2), CX
 	ADDQ      DX, CX
-	MOVQ      depth+96(FP), DI
-	XORQ      R8, R8
+	MOVQ      depth+104(FP), R8
+	XORQ      R9, R9
 
 l227:
 	VMOVUPS      (SI), Z24
@@ -7389,179 +7235,163 @@ l227:
 	VPDPBUSD     Z27, Z28, Z15
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l227
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l228
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (BX), Z24, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(BX), Z25, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(BX), Z26, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(BX), Z27, Z3
-	VMOVUPS      Z3, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (BX), Z24, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(BX), Z25, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(BX), Z26, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(BX), Z27, Z7
-	VMOVUPS      Z7, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (BX), Z24, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(BX), Z25, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(BX), Z26, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(BX), Z27, Z11
-	VMOVUPS      Z11, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (BX), Z24, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(BX), Z25, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(BX), Z26, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(BX), Z27, Z15
-	VMOVUPS      Z15, 192(BX)
 	ADDQ         SI, BX
 	JMP          l229
 
 l228:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VMULPS       Z24, Z12, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VMULPS       Z25, Z13, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VMULPS       Z26, Z14, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VMULPS       Z27, Z15, Z15
-	VMOVUPS      Z15, 192(BX)
-	ADDQ         SI, BX
 
 l229:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni8Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni8Tile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512F, AVX512VNNI
-TEXT ·vnni8Tile5AVX512(SB), NOSPLIT, $0-105
-	MOVQ      depth+96(FP), AX
+TEXT ·vnni8Tile5AVX512(SB), NOSPLIT, $0-144
+	MOVQ      depth+104(FP), AX
 	INCQ      AX
 	IMUL3Q    $0x00000100, AX, AX
 	MOVQ      b_base+72(FP), CX
@@ -7592,10 +7422,12 @@ TEXT ·vnni8Tile5AVX512(SB), NOSPLIT, $0-105
 	MOVQ      aCol+64(FP), BX
 	SHLQ      $0x02, BX
 	MOVQ      b_base+72(FP), SI
+	MOVQ      bRow+96(FP), DI
+	SHLQ      $0x02, DI
 	LEAQ      (AX)(DX*2), CX
 	ADDQ      DX, CX
-	MOVQ      depth+96(FP), DI
-	XORQ      R8, R8
+	MOVQ      depth+104(FP), R8
+	XORQ      R9, R9
 
 l230:
 	VMOVUPS      (SI), Z24
@@ -7629,215 +7461,195 @@ l230:
 	VPDPBUSD     Z27, Z28, Z19
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l230
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l231
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (BX), Z24, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(BX), Z25, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(BX), Z26, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(BX), Z27, Z3
-	VMOVUPS      Z3, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (BX), Z24, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(BX), Z25, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(BX), Z26, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(BX), Z27, Z7
-	VMOVUPS      Z7, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (BX), Z24, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(BX), Z25, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(BX), Z26, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(BX), Z27, Z11
-	VMOVUPS      Z11, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (BX), Z24, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(BX), Z25, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(BX), Z26, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(BX), Z27, Z15
-	VMOVUPS      Z15, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VFMADD213PS  (BX), Z24, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VFMADD213PS  64(BX), Z25, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VFMADD213PS  128(BX), Z26, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VFMADD213PS  192(BX), Z27, Z19
-	VMOVUPS      Z19, 192(BX)
 	ADDQ         SI, BX
 	JMP          l232
 
 l231:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VMULPS       Z24, Z12, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VMULPS       Z25, Z13, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VMULPS       Z26, Z14, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VMULPS       Z27, Z15, Z15
-	VMOVUPS      Z15, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VMULPS       Z24, Z16, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VMULPS       Z25, Z17, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VMULPS       Z26, Z18, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VMULPS       Z27, Z19, Z19
-	VMOVUPS      Z19, 192(BX)
-	ADDQ         SI, BX
 
 l232:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    CX, AX
 	VZEROUPPER
 	RET
 
-// func vnni8Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, depth int, add bool)
+// func vnni8Tile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 // Requires: AVX, AVX512F, AVX512VNNI
-TEXT ·vnni8Tile6AVX512(SB), NOSPLIT, $0-105
-	MOVQ      depth+96(FP), AX
+TEXT ·vnni8Tile6AVX512(SB), NOSPLIT, $0-144
+	MOVQ      depth+104(FP), AX
 	INCQ      AX
 	IMUL3Q    $0x00000100, AX, AX
 	MOVQ      b_base+72(FP), CX
@@ -7872,10 +7684,12 @@ TEXT ·vnni8Tile6AVX512(SB), NOSPLIT, $0-105
 	MOVQ      aCol+64(FP), BX
 	SHLQ      $0x02, BX
 	MOVQ      b_base+72(FP), SI
+	MOVQ      bRow+96(FP), DI
+	SHLQ      $0x02, DI
 	LEAQ      (AX)(DX*2), CX
 	ADDQ      DX, CX
-	MOVQ      depth+96(FP), DI
-	XORQ      R8, R8
+	MOVQ      depth+104(FP), R8
+	XORQ      R9, R9
 
 l233:
 	VMOVUPS      (SI), Z24
@@ -7914,244 +7728,1096 @@ l233:
 	VPDPBUSD     Z27, Z28, Z23
 	ADDQ         BX, AX
 	ADDQ         BX, CX
-	ADDQ         $0x00000100, SI
-	INCQ         R8
-	CMPQ         R8, DI
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
 	JL           l233
 	VMOVUPS      (SI), Z24
 	VMOVUPS      64(SI), Z25
 	VMOVUPS      128(SI), Z26
 	VMOVUPS      192(SI), Z27
-	MOVB         add+104(FP), BL
-	TESTB        BL, BL
+	MOVQ         start_len+120(FP), BX
+	TESTQ        BX, BX
 	JZ           l234
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
+	MOVQ         start_base+112(FP), BX
+	MOVQ         startRow+136(FP), SI
 	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VFMADD213PS  (BX), Z24, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VFMADD213PS  64(BX), Z25, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VFMADD213PS  128(BX), Z26, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VFMADD213PS  192(BX), Z27, Z3
-	VMOVUPS      Z3, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VFMADD213PS  (BX), Z24, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VFMADD213PS  64(BX), Z25, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VFMADD213PS  128(BX), Z26, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VFMADD213PS  192(BX), Z27, Z7
-	VMOVUPS      Z7, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VFMADD213PS  (BX), Z24, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VFMADD213PS  64(BX), Z25, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VFMADD213PS  128(BX), Z26, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VFMADD213PS  192(BX), Z27, Z11
-	VMOVUPS      Z11, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VFMADD213PS  (BX), Z24, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VFMADD213PS  64(BX), Z25, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VFMADD213PS  128(BX), Z26, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VFMADD213PS  192(BX), Z27, Z15
-	VMOVUPS      Z15, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VFMADD213PS  (BX), Z24, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VFMADD213PS  64(BX), Z25, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VFMADD213PS  128(BX), Z26, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VFMADD213PS  192(BX), Z27, Z19
-	VMOVUPS      Z19, 192(BX)
 	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*2), Z28
 	VCVTDQ2PS    Z20, Z20
 	VMULPS       Z28, Z20, Z20
 	VFMADD213PS  (BX), Z24, Z20
-	VMOVUPS      Z20, (BX)
 	VCVTDQ2PS    Z21, Z21
 	VMULPS       Z28, Z21, Z21
 	VFMADD213PS  64(BX), Z25, Z21
-	VMOVUPS      Z21, 64(BX)
 	VCVTDQ2PS    Z22, Z22
 	VMULPS       Z28, Z22, Z22
 	VFMADD213PS  128(BX), Z26, Z22
-	VMOVUPS      Z22, 128(BX)
 	VCVTDQ2PS    Z23, Z23
 	VMULPS       Z28, Z23, Z23
 	VFMADD213PS  192(BX), Z27, Z23
-	VMOVUPS      Z23, 192(BX)
 	ADDQ         SI, BX
 	JMP          l235
 
 l234:
-	MOVQ         c_base+0(FP), BX
-	MOVQ         cRow+24(FP), SI
-	SHLQ         $0x02, SI
 	VBROADCASTSS (AX), Z28
 	VCVTDQ2PS    Z0, Z0
 	VMULPS       Z28, Z0, Z0
 	VMULPS       Z24, Z0, Z0
-	VMOVUPS      Z0, (BX)
 	VCVTDQ2PS    Z1, Z1
 	VMULPS       Z28, Z1, Z1
 	VMULPS       Z25, Z1, Z1
-	VMOVUPS      Z1, 64(BX)
 	VCVTDQ2PS    Z2, Z2
 	VMULPS       Z28, Z2, Z2
 	VMULPS       Z26, Z2, Z2
-	VMOVUPS      Z2, 128(BX)
 	VCVTDQ2PS    Z3, Z3
 	VMULPS       Z28, Z3, Z3
 	VMULPS       Z27, Z3, Z3
-	VMOVUPS      Z3, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*1), Z28
 	VCVTDQ2PS    Z4, Z4
 	VMULPS       Z28, Z4, Z4
 	VMULPS       Z24, Z4, Z4
-	VMOVUPS      Z4, (BX)
 	VCVTDQ2PS    Z5, Z5
 	VMULPS       Z28, Z5, Z5
 	VMULPS       Z25, Z5, Z5
-	VMOVUPS      Z5, 64(BX)
 	VCVTDQ2PS    Z6, Z6
 	VMULPS       Z28, Z6, Z6
 	VMULPS       Z26, Z6, Z6
-	VMOVUPS      Z6, 128(BX)
 	VCVTDQ2PS    Z7, Z7
 	VMULPS       Z28, Z7, Z7
 	VMULPS       Z27, Z7, Z7
-	VMOVUPS      Z7, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (AX)(DX*2), Z28
 	VCVTDQ2PS    Z8, Z8
 	VMULPS       Z28, Z8, Z8
 	VMULPS       Z24, Z8, Z8
-	VMOVUPS      Z8, (BX)
 	VCVTDQ2PS    Z9, Z9
 	VMULPS       Z28, Z9, Z9
 	VMULPS       Z25, Z9, Z9
-	VMOVUPS      Z9, 64(BX)
 	VCVTDQ2PS    Z10, Z10
 	VMULPS       Z28, Z10, Z10
 	VMULPS       Z26, Z10, Z10
-	VMOVUPS      Z10, 128(BX)
 	VCVTDQ2PS    Z11, Z11
 	VMULPS       Z28, Z11, Z11
 	VMULPS       Z27, Z11, Z11
-	VMOVUPS      Z11, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX), Z28
 	VCVTDQ2PS    Z12, Z12
 	VMULPS       Z28, Z12, Z12
 	VMULPS       Z24, Z12, Z12
-	VMOVUPS      Z12, (BX)
 	VCVTDQ2PS    Z13, Z13
 	VMULPS       Z28, Z13, Z13
 	VMULPS       Z25, Z13, Z13
-	VMOVUPS      Z13, 64(BX)
 	VCVTDQ2PS    Z14, Z14
 	VMULPS       Z28, Z14, Z14
 	VMULPS       Z26, Z14, Z14
-	VMOVUPS      Z14, 128(BX)
 	VCVTDQ2PS    Z15, Z15
 	VMULPS       Z28, Z15, Z15
 	VMULPS       Z27, Z15, Z15
-	VMOVUPS      Z15, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*1), Z28
 	VCVTDQ2PS    Z16, Z16
 	VMULPS       Z28, Z16, Z16
 	VMULPS       Z24, Z16, Z16
-	VMOVUPS      Z16, (BX)
 	VCVTDQ2PS    Z17, Z17
 	VMULPS       Z28, Z17, Z17
 	VMULPS       Z25, Z17, Z17
-	VMOVUPS      Z17, 64(BX)
 	VCVTDQ2PS    Z18, Z18
 	VMULPS       Z28, Z18, Z18
 	VMULPS       Z26, Z18, Z18
-	VMOVUPS      Z18, 128(BX)
 	VCVTDQ2PS    Z19, Z19
 	VMULPS       Z28, Z19, Z19
 	VMULPS       Z27, Z19, Z19
-	VMOVUPS      Z19, 192(BX)
-	ADDQ         SI, BX
 	VBROADCASTSS (CX)(DX*2), Z28
 	VCVTDQ2PS    Z20, Z20
 	VMULPS       Z28, Z20, Z20
 	VMULPS       Z24, Z20, Z20
-	VMOVUPS      Z20, (BX)
 	VCVTDQ2PS    Z21, Z21
 	VMULPS       Z28, Z21, Z21
 	VMULPS       Z25, Z21, Z21
-	VMOVUPS      Z21, 64(BX)
 	VCVTDQ2PS    Z22, Z22
 	VMULPS       Z28, Z22, Z22
 	VMULPS       Z26, Z22, Z22
-	VMOVUPS      Z22, 128(BX)
 	VCVTDQ2PS    Z23, Z23
 	VMULPS       Z28, Z23, Z23
 	VMULPS       Z27, Z23, Z23
-	VMOVUPS      Z23, 192(BX)
-	ADDQ         SI, BX
 
 l235:
+	MOVQ    c_base+0(FP), AX
+	MOVQ    cRow+24(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS Z0, (AX)
+	VMOVUPS Z1, 64(AX)
+	VMOVUPS Z2, 128(AX)
+	VMOVUPS Z3, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z4, (AX)
+	VMOVUPS Z5, 64(AX)
+	VMOVUPS Z6, 128(AX)
+	VMOVUPS Z7, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z8, (AX)
+	VMOVUPS Z9, 64(AX)
+	VMOVUPS Z10, 128(AX)
+	VMOVUPS Z11, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z12, (AX)
+	VMOVUPS Z13, 64(AX)
+	VMOVUPS Z14, 128(AX)
+	VMOVUPS Z15, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z16, (AX)
+	VMOVUPS Z17, 64(AX)
+	VMOVUPS Z18, 128(AX)
+	VMOVUPS Z19, 192(AX)
+	ADDQ    CX, AX
+	VMOVUPS Z20, (AX)
+	VMOVUPS Z21, 64(AX)
+	VMOVUPS Z22, 128(AX)
+	VMOVUPS Z23, 192(AX)
+	ADDQ    CX, AX
+	VZEROUPPER
+	RET
+
+// func halfTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·halfTile1AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l236
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	ADDQ    CX, AX
+	JMP     l237
+
+l236:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+l237:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), DX
+	XORQ R8, R8
+
+l238:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VBROADCASTSS (AX), Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R8
+	CMPQ         R8, DX
+	JL           l238
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func halfTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·halfTile2AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l239
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	ADDQ    CX, AX
+	JMP     l240
+
+l239:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+l240:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
+
+l241:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VBROADCASTSS (AX), Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS (AX)(DX*1), Z14
+	VFMADD231PS  Z14, Z12, Z2
+	VFMADD231PS  Z14, Z13, Z3
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
+	JL           l241
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func halfTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·halfTile3AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l242
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	ADDQ    CX, AX
+	JMP     l243
+
+l242:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+l243:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
+
+l244:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VBROADCASTSS (AX), Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS (AX)(DX*1), Z14
+	VFMADD231PS  Z14, Z12, Z2
+	VFMADD231PS  Z14, Z13, Z3
+	VBROADCASTSS (AX)(DX*2), Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
+	JL           l244
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func halfTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·halfTile4AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l245
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	ADDQ    CX, AX
+	JMP     l246
+
+l245:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+
+l246:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
+
+l247:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VBROADCASTSS (AX), Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS (AX)(DX*1), Z14
+	VFMADD231PS  Z14, Z12, Z2
+	VFMADD231PS  Z14, Z13, Z3
+	VBROADCASTSS (AX)(DX*2), Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z14, Z12, Z6
+	VFMADD231PS  Z14, Z13, Z7
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
+	JL           l247
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func halfTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·halfTile5AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l248
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z8
+	VMOVUPS 64(AX), Z9
+	ADDQ    CX, AX
+	JMP     l249
+
+l248:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+
+l249:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
+
+l250:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VBROADCASTSS (AX), Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS (AX)(DX*1), Z14
+	VFMADD231PS  Z14, Z12, Z2
+	VFMADD231PS  Z14, Z13, Z3
+	VBROADCASTSS (AX)(DX*2), Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z14, Z12, Z6
+	VFMADD231PS  Z14, Z13, Z7
+	VBROADCASTSS (CX)(DX*1), Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
+	JL           l250
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func halfTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·halfTile6AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l251
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	VMOVUPS 64(AX), Z1
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z2
+	VMOVUPS 64(AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	VMOVUPS 64(AX), Z5
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z6
+	VMOVUPS 64(AX), Z7
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z8
+	VMOVUPS 64(AX), Z9
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z10
+	VMOVUPS 64(AX), Z11
+	ADDQ    CX, AX
+	JMP     l252
+
+l251:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	VXORPS Z7, Z7, Z7
+	VXORPS Z8, Z8, Z8
+	VXORPS Z9, Z9, Z9
+	VXORPS Z10, Z10, Z10
+	VXORPS Z11, Z11, Z11
+
+l252:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
+
+l253:
+	VMOVUPS      (SI), Z12
+	VMOVUPS      64(SI), Z13
+	VBROADCASTSS (AX), Z14
+	VFMADD231PS  Z14, Z12, Z0
+	VFMADD231PS  Z14, Z13, Z1
+	VBROADCASTSS (AX)(DX*1), Z14
+	VFMADD231PS  Z14, Z12, Z2
+	VFMADD231PS  Z14, Z13, Z3
+	VBROADCASTSS (AX)(DX*2), Z14
+	VFMADD231PS  Z14, Z12, Z4
+	VFMADD231PS  Z14, Z13, Z5
+	VBROADCASTSS (CX), Z14
+	VFMADD231PS  Z14, Z12, Z6
+	VFMADD231PS  Z14, Z13, Z7
+	VBROADCASTSS (CX)(DX*1), Z14
+	VFMADD231PS  Z14, Z12, Z8
+	VFMADD231PS  Z14, Z13, Z9
+	VBROADCASTSS (CX)(DX*2), Z14
+	VFMADD231PS  Z14, Z12, Z10
+	VFMADD231PS  Z14, Z13, Z11
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
+	JL           l253
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z10, (AX)
+	VMOVUPS      Z11, 64(AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func quarterTile1AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·quarterTile1AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l254
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	ADDQ    CX, AX
+	JMP     l255
+
+l254:
+	VXORPS Z0, Z0, Z0
+
+l255:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), DX
+	XORQ R8, R8
+
+l256:
+	VMOVUPS      (SI), Z6
+	VBROADCASTSS (AX), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R8
+	CMPQ         R8, DX
+	JL           l256
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func quarterTile2AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·quarterTile2AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l257
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z1
+	ADDQ    CX, AX
+	JMP     l258
+
+l257:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+
+l258:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
+
+l259:
+	VMOVUPS      (SI), Z6
+	VBROADCASTSS (AX), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS (AX)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
+	JL           l259
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func quarterTile3AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·quarterTile3AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l260
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z1
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z2
+	ADDQ    CX, AX
+	JMP     l261
+
+l260:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+
+l261:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
+
+l262:
+	VMOVUPS      (SI), Z6
+	VBROADCASTSS (AX), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS (AX)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VBROADCASTSS (AX)(DX*2), Z7
+	VFMADD231PS  Z7, Z6, Z2
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
+	JL           l262
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func quarterTile4AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·quarterTile4AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l263
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z1
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z2
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z3
+	ADDQ    CX, AX
+	JMP     l264
+
+l263:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+
+l264:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
+
+l265:
+	VMOVUPS      (SI), Z6
+	VBROADCASTSS (AX), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS (AX)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VBROADCASTSS (AX)(DX*2), Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS (CX), Z7
+	VFMADD231PS  Z7, Z6, Z3
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
+	JL           l265
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z3, (AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func quarterTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·quarterTile5AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l266
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z1
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z2
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	ADDQ    CX, AX
+	JMP     l267
+
+l266:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+
+l267:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
+
+l268:
+	VMOVUPS      (SI), Z6
+	VBROADCASTSS (AX), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS (AX)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VBROADCASTSS (AX)(DX*2), Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS (CX), Z7
+	VFMADD231PS  Z7, Z6, Z3
+	VBROADCASTSS (CX)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
+	JL           l268
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z3, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	ADDQ         CX, AX
+	VZEROUPPER
+	RET
+
+// func quarterTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·quarterTile6AVX512(SB), NOSPLIT, $0-144
+	MOVQ    start_len+120(FP), AX
+	TESTQ   AX, AX
+	JZ      l269
+	MOVQ    start_base+112(FP), AX
+	MOVQ    startRow+136(FP), CX
+	SHLQ    $0x02, CX
+	VMOVUPS (AX), Z0
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z1
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z2
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z3
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z4
+	ADDQ    CX, AX
+	VMOVUPS (AX), Z5
+	ADDQ    CX, AX
+	JMP     l270
+
+l269:
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+
+l270:
+	MOVQ a_base+32(FP), AX
+	MOVQ aRow+56(FP), DX
+	SHLQ $0x02, DX
+	MOVQ aCol+64(FP), BX
+	SHLQ $0x02, BX
+	MOVQ b_base+72(FP), SI
+	MOVQ bRow+96(FP), DI
+	SHLQ $0x02, DI
+	LEAQ (AX)(DX*2), CX
+	ADDQ DX, CX
+	MOVQ depth+104(FP), R8
+	XORQ R9, R9
+
+l271:
+	VMOVUPS      (SI), Z6
+	VBROADCASTSS (AX), Z7
+	VFMADD231PS  Z7, Z6, Z0
+	VBROADCASTSS (AX)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z1
+	VBROADCASTSS (AX)(DX*2), Z7
+	VFMADD231PS  Z7, Z6, Z2
+	VBROADCASTSS (CX), Z7
+	VFMADD231PS  Z7, Z6, Z3
+	VBROADCASTSS (CX)(DX*1), Z7
+	VFMADD231PS  Z7, Z6, Z4
+	VBROADCASTSS (CX)(DX*2), Z7
+	VFMADD231PS  Z7, Z6, Z5
+	ADDQ         BX, AX
+	ADDQ         BX, CX
+	ADDQ         DI, SI
+	INCQ         R9
+	CMPQ         R9, R8
+	JL           l271
+	MOVQ         c_base+0(FP), AX
+	MOVQ         cRow+24(FP), CX
+	SHLQ         $0x02, CX
+	VMOVUPS      Z0, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z1, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z2, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z3, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z4, (AX)
+	ADDQ         CX, AX
+	VMOVUPS      Z5, (AX)
+	ADDQ         CX, AX
 	VZEROUPPER
 	RET
 
@@ -8172,16 +8838,16 @@ TEXT ·int16AcrossAVX2(SB), NOSPLIT, $0-88
 	MOVQ         rows+64(FP), R8
 	XORQ         R9, R9
 
-l236:
+l272:
 	VBROADCASTSS word1e3ce508<>+0(SB), Y3
 	VBROADCASTSS word7fffffff<>+0(SB), Y4
 	VBROADCASTSS limit+80(FP), Y5
 	XORQ         R10, R10
 	MOVQ         BX, R11
 
-l237:
+l273:
 	CMPQ    R11, $0x00000008
-	JL      l238
+	JL      l274
 	VMOVUPS (SI)(R10*4), Y6
 	VMOVUPS (DI)(R10*4), Y7
 	VANDPS  Y4, Y6, Y6
@@ -8190,11 +8856,11 @@ l237:
 	VPMAXSD Y6, Y3, Y3
 	ADDQ    $0x00000008, R10
 	SUBQ    $0x00000008, R11
-	JMP     l237
+	JMP     l273
 
-l238:
+l274:
 	TESTQ        R11, R11
-	JZ           l239
+	JZ           l275
 	VMOVQ        R11, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     lanes<>+0(SB), Y6, Y6
@@ -8205,7 +8871,7 @@ l238:
 	VPMAXSD      Y4, Y7, Y7
 	VPMAXSD      Y7, Y3, Y3
 
-l239:
+l275:
 	VEXTRACTF128 $0x01, Y3, X4
 	VPMAXSD      X3, X4, X4
 	VPSHUFD      $0x4e, X4, X3
@@ -8219,9 +8885,9 @@ l239:
 	XORQ         R10, R10
 	MOVQ         BX, R11
 
-l240:
+l276:
 	CMPQ        R11, $0x00000008
-	JL          l241
+	JL          l277
 	VMOVUPS     (SI)(R10*4), Y3
 	VMOVUPS     (DI)(R10*4), Y4
 	VFMADD213PS Y0, Y6, Y3
@@ -8233,11 +8899,11 @@ l240:
 	VMOVUPS     Y3, (AX)(R10*4)
 	ADDQ        $0x00000008, R10
 	SUBQ        $0x00000008, R11
-	JMP         l240
+	JMP         l276
 
-l241:
+l277:
 	TESTQ        R11, R11
-	JZ           l242
+	JZ           l278
 	VMOVQ        R11, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     lanes<>+0(SB), Y3, Y3
@@ -8251,13 +8917,13 @@ l241:
 	VXORPS       Y2, Y4, Y4
 	VMASKMOVPS   Y4, Y3, (AX)(R10*4)
 
-l242:
+l278:
 	ADDQ CX, AX
 	ADDQ DX, SI
 	ADDQ DX, DI
 	INCQ R9
 	CMPQ R9, R8
-	JL   l236
+	JL   l272
 	VZEROUPPER
 	RET
 
@@ -8289,9 +8955,9 @@ TEXT ·int16DownAVX2(SB), NOSPLIT, $0-92
 	MOVQ         gains_len+72(FP), DI
 	XORQ         R8, R8
 
-l243:
+l279:
 	CMPQ        DI, $0x00000010
-	JL          l244
+	JL          l280
 	VMOVUPS     (DX)(R8*4), Y3
 	VMOVUPS     (BX)(R8*4), Y4
 	VMOVUPS     (SI)(R8*4), Y5
@@ -8315,12 +8981,12 @@ l243:
 	ADDQ        CX, AX
 	ADDQ        $0x00000010, R8
 	SUBQ        $0x00000010, DI
-	JMP         l243
+	JMP         l279
 
-l244:
-l245:
+l280:
+l281:
 	CMPQ        DI, $0x00000008
-	JL          l246
+	JL          l282
 	VMOVUPS     (DX)(R8*4), Y3
 	VMOVUPS     (BX)(R8*4), Y4
 	VMOVUPS     (SI)(R8*4), Y5
@@ -8333,11 +8999,11 @@ l245:
 	VMOVUPS     Y3, (AX)(R8*4)
 	ADDQ        $0x00000008, R8
 	SUBQ        $0x00000008, DI
-	JMP         l245
+	JMP         l281
 
-l246:
+l282:
 	TESTQ        DI, DI
-	JZ           l247
+	JZ           l283
 	VMOVQ        DI, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     lanes<>+0(SB), Y3, Y3
@@ -8352,7 +9018,7 @@ l246:
 	VXORPS       Y2, Y0, Y0
 	VMASKMOVPS   Y0, Y3, (AX)(R8*4)
 
-l247:
+l283:
 	VZEROUPPER
 	RET
 
@@ -8369,9 +9035,9 @@ TEXT ·peaksAVX2(SB), NOSPLIT, $0-92
 	MOVQ         gains_len+8(FP), SI
 	XORQ         DI, DI
 
-l248:
+l284:
 	CMPQ         SI, $0x00000040
-	JL           l249
+	JL           l285
 	VBROADCASTSS word1e3ce508<>+0(SB), Y2
 	VBROADCASTSS word1e3ce508<>+0(SB), Y3
 	VBROADCASTSS word1e3ce508<>+0(SB), Y4
@@ -8383,7 +9049,7 @@ l248:
 	MOVQ         src_base+48(FP), R8
 	XORQ         R9, R9
 
-l250:
+l286:
 	VMOVUPS (R8)(DI*4), Y10
 	VANDPS  Y0, Y10, Y10
 	VPMAXSD Y10, Y2, Y2
@@ -8411,7 +9077,7 @@ l250:
 	ADDQ    DX, R8
 	INCQ    R9
 	CMPQ    R9, BX
-	JL      l250
+	JL      l286
 	VDIVPS  Y2, Y1, Y10
 	VMOVUPS Y10, (AX)(DI*4)
 	VDIVPS  Y1, Y2, Y2
@@ -8446,35 +9112,35 @@ l250:
 	VMOVUPS Y2, 224(CX)(DI*4)
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000040, SI
-	JMP     l248
+	JMP     l284
 
-l249:
-l251:
+l285:
+l287:
 	CMPQ         SI, $0x00000008
-	JL           l252
+	JL           l288
 	VBROADCASTSS word1e3ce508<>+0(SB), Y2
 	MOVQ         src_base+48(FP), R8
 	XORQ         R9, R9
 
-l253:
+l289:
 	VMOVUPS (R8)(DI*4), Y3
 	VANDPS  Y0, Y3, Y3
 	VPMAXSD Y3, Y2, Y2
 	ADDQ    DX, R8
 	INCQ    R9
 	CMPQ    R9, BX
-	JL      l253
+	JL      l289
 	VDIVPS  Y2, Y1, Y3
 	VMOVUPS Y3, (AX)(DI*4)
 	VDIVPS  Y1, Y2, Y2
 	VMOVUPS Y2, (CX)(DI*4)
 	ADDQ    $0x00000008, DI
 	SUBQ    $0x00000008, SI
-	JMP     l251
+	JMP     l287
 
-l252:
+l288:
 	TESTQ        SI, SI
-	JZ           l254
+	JZ           l290
 	VMOVQ        SI, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     lanes<>+0(SB), Y2, Y2
@@ -8482,20 +9148,20 @@ l252:
 	MOVQ         src_base+48(FP), SI
 	XORQ         R8, R8
 
-l255:
+l291:
 	VMASKMOVPS (SI)(DI*4), Y2, Y4
 	VANDPS     Y0, Y4, Y4
 	VPMAXSD    Y4, Y3, Y3
 	ADDQ       DX, SI
 	INCQ       R8
 	CMPQ       R8, BX
-	JL         l255
+	JL         l291
 	VDIVPS     Y3, Y1, Y0
 	VMASKMOVPS Y0, Y2, (AX)(DI*4)
 	VDIVPS     Y1, Y3, Y0
 	VMASKMOVPS Y0, Y2, (CX)(DI*4)
 
-l254:
+l290:
 	VZEROUPPER
 	RET
 
@@ -8516,16 +9182,16 @@ TEXT ·int16AcrossAVX512(SB), NOSPLIT, $0-88
 	MOVQ         rows+64(FP), R8
 	XORQ         R9, R9
 
-l256:
+l292:
 	VBROADCASTSS word1e3ce508<>+0(SB), Z3
 	VBROADCASTSS word7fffffff<>+0(SB), Z4
 	VBROADCASTSS limit+80(FP), Z5
 	XORQ         R10, R10
 	MOVQ         BX, R11
 
-l257:
+l293:
 	CMPQ    R11, $0x00000010
-	JL      l258
+	JL      l294
 	VMOVUPS (SI)(R10*4), Z6
 	VMOVUPS (DI)(R10*4), Z7
 	VANDPS  Z4, Z6, Z6
@@ -8534,11 +9200,11 @@ l257:
 	VPMAXSD Z6, Z3, Z3
 	ADDQ    $0x00000010, R10
 	SUBQ    $0x00000010, R11
-	JMP     l257
+	JMP     l293
 
-l258:
+l294:
 	TESTQ        R11, R11
-	JZ           l259
+	JZ           l295
 	VPBROADCASTD R11, Z6
 	VPCMPGTD     lanes<>+0(SB), Z6, K1
 	VMOVUPS.Z    (SI)(R10*4), K1, Z6
@@ -8548,7 +9214,7 @@ l258:
 	VPMAXSD      Z4, Z6, Z6
 	VPMAXSD      Z6, Z3, Z3
 
-l259:
+l295:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VPMAXSD       Y4, Y3, Y3
 	VEXTRACTF128  $0x01, Y3, X4
@@ -8564,9 +9230,9 @@ l259:
 	XORQ          R10, R10
 	MOVQ          BX, R11
 
-l260:
+l296:
 	CMPQ        R11, $0x00000010
-	JL          l261
+	JL          l297
 	VMOVUPS     (SI)(R10*4), Z3
 	VMOVUPS     (DI)(R10*4), Z4
 	VFMADD213PS Z0, Z6, Z3
@@ -8578,11 +9244,11 @@ l260:
 	VMOVUPS     Z3, (AX)(R10*4)
 	ADDQ        $0x00000010, R10
 	SUBQ        $0x00000010, R11
-	JMP         l260
+	JMP         l296
 
-l261:
+l297:
 	TESTQ        R11, R11
-	JZ           l262
+	JZ           l298
 	VPBROADCASTD R11, Z3
 	VPCMPGTD     lanes<>+0(SB), Z3, K1
 	VMOVUPS.Z    (SI)(R10*4), K1, Z3
@@ -8595,13 +9261,13 @@ l261:
 	VXORPS       Z2, Z3, Z3
 	VMOVUPS      Z3, K1, (AX)(R10*4)
 
-l262:
+l298:
 	ADDQ CX, AX
 	ADDQ DX, SI
 	ADDQ DX, DI
 	INCQ R9
 	CMPQ R9, R8
-	JL   l256
+	JL   l292
 	VZEROUPPER
 	RET
 
@@ -8621,9 +9287,9 @@ TEXT ·int16DownAVX512(SB), NOSPLIT, $0-92
 	MOVQ         gains_len+72(FP), DI
 	XORQ         R8, R8
 
-l263:
+l299:
 	CMPQ        DI, $0x00000040
-	JL          l264
+	JL          l300
 	VMOVUPS     (DX)(R8*4), Z3
 	VMOVUPS     (BX)(R8*4), Z4
 	VMOVUPS     (SI)(R8*4), Z5
@@ -8667,12 +9333,12 @@ l263:
 	ADDQ        CX, AX
 	ADDQ        $0x00000040, R8
 	SUBQ        $0x00000040, DI
-	JMP         l263
+	JMP         l299
 
-l264:
-l265:
+l300:
+l301:
 	CMPQ        DI, $0x00000010
-	JL          l266
+	JL          l302
 	VMOVUPS     (DX)(R8*4), Z3
 	VMOVUPS     (BX)(R8*4), Z4
 	VMOVUPS     (SI)(R8*4), Z5
@@ -8685,11 +9351,11 @@ l265:
 	VMOVUPS     Z3, (AX)(R8*4)
 	ADDQ        $0x00000010, R8
 	SUBQ        $0x00000010, DI
-	JMP         l265
+	JMP         l301
 
-l266:
+l302:
 	TESTQ        DI, DI
-	JZ           l267
+	JZ           l303
 	VPBROADCASTD DI, Z3
 	VPCMPGTD     lanes<>+0(SB), Z3, K1
 	VMOVUPS.Z    (DX)(R8*4), K1, Z3
@@ -8703,7 +9369,7 @@ l266:
 	VXORPS       Z2, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(R8*4)
 
-l267:
+l303:
 	VZEROUPPER
 	RET
 
@@ -8726,16 +9392,16 @@ TEXT ·int8AcrossAVX512(SB), NOSPLIT, $0-88
 	MOVQ         rows+64(FP), R10
 	XORQ         R11, R11
 
-l268:
+l304:
 	VBROADCASTSS word1e3ce508<>+0(SB), Z3
 	VBROADCASTSS word7fffffff<>+0(SB), Z4
 	VBROADCASTSS limit+80(FP), Z5
 	XORQ         R12, R12
 	MOVQ         BX, R13
 
-l269:
+l305:
 	CMPQ    R13, $0x00000010
-	JL      l270
+	JL      l306
 	VMOVUPS (SI)(R12*4), Z6
 	VMOVUPS (DI)(R12*4), Z7
 	VMOVUPS (R8)(R12*4), Z8
@@ -8750,11 +9416,11 @@ l269:
 	VPMAXSD Z6, Z3, Z3
 	ADDQ    $0x00000010, R12
 	SUBQ    $0x00000010, R13
-	JMP     l269
+	JMP     l305
 
-l270:
+l306:
 	TESTQ        R13, R13
-	JZ           l271
+	JZ           l307
 	VPBROADCASTD R13, Z6
 	VPCMPGTD     lanes<>+0(SB), Z6, K1
 	VMOVUPS.Z    (SI)(R12*4), K1, Z6
@@ -8770,7 +9436,7 @@ l270:
 	VPMAXSD      Z4, Z6, Z6
 	VPMAXSD      Z6, Z3, Z3
 
-l271:
+l307:
 	VEXTRACTF64X4 $0x01, Z3, Y4
 	VPMAXSD       Y4, Y3, Y3
 	VEXTRACTF128  $0x01, Y3, X4
@@ -8786,9 +9452,9 @@ l271:
 	XORQ          R12, R12
 	MOVQ          BX, R13
 
-l272:
+l308:
 	CMPQ        R13, $0x00000010
-	JL          l273
+	JL          l309
 	VMOVUPS     (SI)(R12*4), Z3
 	VMOVUPS     (DI)(R12*4), Z4
 	VMOVUPS     (R8)(R12*4), Z5
@@ -8808,11 +9474,11 @@ l272:
 	VMOVUPS     Z3, (AX)(R12*4)
 	ADDQ        $0x00000010, R12
 	SUBQ        $0x00000010, R13
-	JMP         l272
+	JMP         l308
 
-l273:
+l309:
 	TESTQ        R13, R13
-	JZ           l274
+	JZ           l310
 	VPBROADCASTD R13, Z3
 	VPCMPGTD     lanes<>+0(SB), Z3, K1
 	VMOVUPS.Z    (SI)(R12*4), K1, Z3
@@ -8833,7 +9499,7 @@ l273:
 	VXORPS       Z2, Z3, Z3
 	VMOVUPS      Z3, K1, (AX)(R12*4)
 
-l274:
+l310:
 	ADDQ CX, AX
 	ADDQ DX, SI
 	ADDQ DX, DI
@@ -8841,7 +9507,7 @@ l274:
 	ADDQ DX, R9
 	INCQ R11
 	CMPQ R11, R10
-	JL   l268
+	JL   l304
 	VZEROUPPER
 	RET
 
@@ -8866,9 +9532,9 @@ TEXT ·int8DownAVX512(SB), NOSPLIT, $0-92
 	MOVQ         gains_len+72(FP), R9
 	XORQ         R10, R10
 
-l275:
+l311:
 	CMPQ        R9, $0x00000040
-	JL          l276
+	JL          l312
 	VMOVUPS     (DX)(R10*4), Z3
 	VMOVUPS     (BX)(R10*4), Z4
 	VMOVUPS     (DI)(R10*4), Z5
@@ -8944,12 +9610,12 @@ l275:
 	ADDQ        CX, AX
 	ADDQ        $0x00000040, R10
 	SUBQ        $0x00000040, R9
-	JMP         l275
+	JMP         l311
 
-l276:
-l277:
+l312:
+l313:
 	CMPQ        R9, $0x00000010
-	JL          l278
+	JL          l314
 	VMOVUPS     (DX)(R10*4), Z3
 	VMOVUPS     (BX)(R10*4), Z4
 	VMOVUPS     (DI)(R10*4), Z5
@@ -8970,11 +9636,11 @@ l277:
 	VMOVUPS     Z3, (AX)(R10*4)
 	ADDQ        $0x00000010, R10
 	SUBQ        $0x00000010, R9
-	JMP         l277
+	JMP         l313
 
-l278:
+l314:
 	TESTQ        R9, R9
-	JZ           l279
+	JZ           l315
 	VPBROADCASTD R9, Z3
 	VPCMPGTD     lanes<>+0(SB), Z3, K1
 	VMOVUPS.Z    (DX)(R10*4), K1, Z3
@@ -8996,7 +9662,7 @@ l278:
 	VXORPS       Z2, Z0, Z0
 	VMOVUPS      Z0, K1, (AX)(R10*4)
 
-l279:
+l315:
 	VZEROUPPER
 	RET
 
@@ -9016,13 +9682,13 @@ TEXT ·bfloat16AcrossAVX512(SB), NOSPLIT, $0-88
 	MOVQ         rows+64(FP), R8
 	XORQ         R9, R9
 
-l280:
+l316:
 	XORQ R10, R10
 	MOVQ BX, R11
 
-l281:
+l317:
 	CMPQ    R11, $0x00000010
-	JL      l282
+	JL      l318
 	VMOVUPS (SI)(R10*4), Z2
 	VMOVUPS (DI)(R10*4), Z3
 	VPADDD  Z0, Z2, Z2
@@ -9033,11 +9699,11 @@ l281:
 	VMOVUPS Z2, (AX)(R10*4)
 	ADDQ    $0x00000010, R10
 	SUBQ    $0x00000010, R11
-	JMP     l281
+	JMP     l317
 
-l282:
+l318:
 	TESTQ        R11, R11
-	JZ           l283
+	JZ           l319
 	VPBROADCASTD R11, Z2
 	VPCMPGTD     lanes<>+0(SB), Z2, K1
 	VMOVUPS.Z    (SI)(R10*4), K1, Z2
@@ -9049,13 +9715,13 @@ l282:
 	VORPS        Z3, Z2, Z2
 	VMOVUPS      Z2, K1, (AX)(R10*4)
 
-l283:
+l319:
 	ADDQ CX, AX
 	ADDQ DX, SI
 	ADDQ DX, DI
 	INCQ R9
 	CMPQ R9, R8
-	JL   l280
+	JL   l316
 	VZEROUPPER
 	RET
 
@@ -9080,9 +9746,9 @@ TEXT ·bfloat16DownAVX512(SB), NOSPLIT, $0-92
 	MOVQ         gains_len+72(FP), SI
 	XORQ         DI, DI
 
-l284:
+l320:
 	CMPQ    SI, $0x00000040
-	JL      l285
+	JL      l321
 	VMOVUPS (DX)(DI*4), Z2
 	VMOVUPS (BX)(DI*4), Z3
 	VPADDD  Z0, Z2, Z2
@@ -9118,12 +9784,12 @@ l284:
 	ADDQ    CX, AX
 	ADDQ    $0x00000040, DI
 	SUBQ    $0x00000040, SI
-	JMP     l284
+	JMP     l320
 
-l285:
-l286:
+l321:
+l322:
 	CMPQ    SI, $0x00000010
-	JL      l287
+	JL      l323
 	VMOVUPS (DX)(DI*4), Z2
 	VMOVUPS (BX)(DI*4), Z3
 	VPADDD  Z0, Z2, Z2
@@ -9134,11 +9800,11 @@ l286:
 	VMOVUPS Z2, (AX)(DI*4)
 	ADDQ    $0x00000010, DI
 	SUBQ    $0x00000010, SI
-	JMP     l286
+	JMP     l322
 
-l287:
+l323:
 	TESTQ        SI, SI
-	JZ           l288
+	JZ           l324
 	VPBROADCASTD SI, Z2
 	VPCMPGTD     lanes<>+0(SB), Z2, K1
 	VMOVUPS.Z    (DX)(DI*4), K1, Z2
@@ -9150,7 +9816,7 @@ l287:
 	VORPS        Z0, Z2, Z0
 	VMOVUPS      Z0, K1, (AX)(DI*4)
 
-l288:
+l324:
 	VZEROUPPER
 	RET
 
@@ -9167,9 +9833,9 @@ TEXT ·peaksAVX512(SB), NOSPLIT, $0-92
 	MOVQ         gains_len+8(FP), SI
 	XORQ         DI, DI
 
-l289:
+l325:
 	CMPQ         SI, $0x00000080
-	JL           l290
+	JL           l326
 	VBROADCASTSS word1e3ce508<>+0(SB), Z2
 	VBROADCASTSS word1e3ce508<>+0(SB), Z3
 	VBROADCASTSS word1e3ce508<>+0(SB), Z4
@@ -9181,7 +9847,7 @@ l289:
 	MOVQ         src_base+48(FP), R8
 	XORQ         R9, R9
 
-l291:
+l327:
 	VMOVUPS (R8)(DI*4), Z10
 	VANDPS  Z0, Z10, Z10
 	VPMAXSD Z10, Z2, Z2
@@ -9209,7 +9875,7 @@ l291:
 	ADDQ    DX, R8
 	INCQ    R9
 	CMPQ    R9, BX
-	JL      l291
+	JL      l327
 	VDIVPS  Z2, Z1, Z10
 	VMOVUPS Z10, (AX)(DI*4)
 	VDIVPS  Z1, Z2, Z2
@@ -9244,55 +9910,55 @@ l291:
 	VMOVUPS Z2, 448(CX)(DI*4)
 	ADDQ    $0x00000080, DI
 	SUBQ    $0x00000080, SI
-	JMP     l289
+	JMP     l325
 
-l290:
-l292:
+l326:
+l328:
 	CMPQ         SI, $0x00000010
-	JL           l293
+	JL           l329
 	VBROADCASTSS word1e3ce508<>+0(SB), Z2
 	MOVQ         src_base+48(FP), R8
 	XORQ         R9, R9
 
-l294:
+l330:
 	VMOVUPS (R8)(DI*4), Z3
 	VANDPS  Z0, Z3, Z3
 	VPMAXSD Z3, Z2, Z2
 	ADDQ    DX, R8
 	INCQ    R9
 	CMPQ    R9, BX
-	JL      l294
+	JL      l330
 	VDIVPS  Z2, Z1, Z3
 	VMOVUPS Z3, (AX)(DI*4)
 	VDIVPS  Z1, Z2, Z2
 	VMOVUPS Z2, (CX)(DI*4)
 	ADDQ    $0x00000010, DI
 	SUBQ    $0x00000010, SI
-	JMP     l292
+	JMP     l328
 
-l293:
+l329:
 	TESTQ        SI, SI
-	JZ           l295
+	JZ           l331
 	VPBROADCASTD SI, Z2
 	VPCMPGTD     lanes<>+0(SB), Z2, K1
 	VBROADCASTSS word1e3ce508<>+0(SB), Z2
 	MOVQ         src_base+48(FP), SI
 	XORQ         R8, R8
 
-l296:
+l332:
 	VMOVUPS.Z (SI)(DI*4), K1, Z3
 	VANDPS    Z0, Z3, Z3
 	VPMAXSD   Z3, Z2, Z2
 	ADDQ      DX, SI
 	INCQ      R8
 	CMPQ      R8, BX
-	JL        l296
+	JL        l332
 	VDIVPS    Z2, Z1, Z0
 	VMOVUPS   Z0, K1, (AX)(DI*4)
 	VDIVPS    Z1, Z2, Z0
 	VMOVUPS   Z0, K1, (CX)(DI*4)
 
-l295:
+l331:
 	VZEROUPPER
 	RET
 
@@ -9307,9 +9973,9 @@ TEXT ·pairAVX2(SB), NOSPLIT, $0-72
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 
-l297:
+l333:
 	CMPQ    BX, $0x00000008
-	JL      l298
+	JL      l334
 	VMOVUPS (CX)(SI*4), Y2
 	VMOVUPS (DX)(SI*4), Y3
 	VPADDD  Y0, Y2, Y2
@@ -9320,11 +9986,11 @@ l297:
 	VMOVUPS Y2, (AX)(SI*4)
 	ADDQ    $0x00000008, SI
 	SUBQ    $0x00000008, BX
-	JMP     l297
+	JMP     l333
 
-l298:
+l334:
 	TESTQ        BX, BX
-	JZ           l299
+	JZ           l335
 	VMOVQ        BX, X2
 	VPBROADCASTD X2, Y2
 	VPCMPGTD     lanes<>+0(SB), Y2, Y2
@@ -9337,7 +10003,7 @@ l298:
 	VORPS        Y0, Y3, Y0
 	VMASKMOVPS   Y0, Y2, (AX)(SI*4)
 
-l299:
+l335:
 	VZEROUPPER
 	RET
 
@@ -9351,9 +10017,9 @@ TEXT ·unpairAVX2(SB), NOSPLIT, $0-72
 	MOVQ         pairs_len+56(FP), BX
 	XORQ         SI, SI
 
-l300:
+l336:
 	CMPQ    BX, $0x00000020
-	JL      l301
+	JL      l337
 	VMOVUPS (DX)(SI*4), Y1
 	VPSLLD  $0x10, Y1, Y2
 	VANDPS  Y0, Y1, Y1
@@ -9376,12 +10042,12 @@ l300:
 	VMOVUPS Y1, 96(CX)(SI*4)
 	ADDQ    $0x00000020, SI
 	SUBQ    $0x00000020, BX
-	JMP     l300
+	JMP     l336
 
-l301:
-l302:
+l337:
+l338:
 	CMPQ    BX, $0x00000008
-	JL      l303
+	JL      l339
 	VMOVUPS (DX)(SI*4), Y1
 	VPSLLD  $0x10, Y1, Y2
 	VANDPS  Y0, Y1, Y1
@@ -9389,11 +10055,11 @@ l302:
 	VMOVUPS Y1, (CX)(SI*4)
 	ADDQ    $0x00000008, SI
 	SUBQ    $0x00000008, BX
-	JMP     l302
+	JMP     l338
 
-l303:
+l339:
 	TESTQ        BX, BX
-	JZ           l304
+	JZ           l340
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     lanes<>+0(SB), Y1, Y1
@@ -9403,7 +10069,7 @@ l303:
 	VMASKMOVPS   Y3, Y1, (AX)(SI*4)
 	VMASKMOVPS   Y0, Y1, (CX)(SI*4)
 
-l304:
+l340:
 	VZEROUPPER
 	RET
 
@@ -9424,9 +10090,9 @@ TEXT ·pairedWindowMaxAVX2(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         R8, R10
 
-l305:
+l341:
 	CMPQ         R10, $0x00000010
-	JL           l306
+	JL           l342
 	VBROADCASTSS wordff61b1e6<>+0(SB), Y1
 	VBROADCASTSS wordff61b1e6<>+0(SB), Y2
 	VBROADCASTSS wordff61b1e6<>+0(SB), Y3
@@ -9434,7 +10100,7 @@ l305:
 	MOVQ         rows_base+80(FP), R11
 	XORQ         R12, R12
 
-l307:
+l343:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
@@ -9442,7 +10108,7 @@ l307:
 	MOVQ   DX, R13
 	XORQ   R14, R14
 
-l308:
+l344:
 	MOVLQSX (R11)(R14*4), R15
 	IMULQ   BX, R15
 	ADDQ    R13, R15
@@ -9459,7 +10125,7 @@ l308:
 	LEAQ    (R13)(R8*4), R13
 	INCQ    R14
 	CMPQ    R14, SI
-	JL      l308
+	JL      l344
 	VMAXPS  Y1, Y5, Y1
 	VMAXPS  Y2, Y6, Y2
 	VMAXPS  Y3, Y7, Y3
@@ -9467,31 +10133,31 @@ l308:
 	ADDQ    $0x04, R11
 	INCQ    R12
 	CMPQ    R12, DI
-	JL      l307
+	JL      l343
 	VMOVUPS Y1, (AX)(R9*4)
 	VMOVUPS Y2, (CX)(R9*4)
 	VMOVUPS Y3, 32(AX)(R9*4)
 	VMOVUPS Y4, 32(CX)(R9*4)
 	ADDQ    $0x00000010, R9
 	SUBQ    $0x00000010, R10
-	JMP     l305
+	JMP     l341
 
-l306:
-l309:
+l342:
+l345:
 	CMPQ         R10, $0x00000008
-	JL           l310
+	JL           l346
 	VBROADCASTSS wordff61b1e6<>+0(SB), Y1
 	VBROADCASTSS wordff61b1e6<>+0(SB), Y2
 	MOVQ         rows_base+80(FP), R11
 	XORQ         R12, R12
 
-l311:
+l347:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	MOVQ   DX, R13
 	XORQ   R14, R14
 
-l312:
+l348:
 	MOVLQSX (R11)(R14*4), R15
 	IMULQ   BX, R15
 	ADDQ    R13, R15
@@ -9503,22 +10169,22 @@ l312:
 	LEAQ    (R13)(R8*4), R13
 	INCQ    R14
 	CMPQ    R14, SI
-	JL      l312
+	JL      l348
 	VMAXPS  Y1, Y3, Y1
 	VMAXPS  Y2, Y4, Y2
 	ADDQ    $0x04, R11
 	INCQ    R12
 	CMPQ    R12, DI
-	JL      l311
+	JL      l347
 	VMOVUPS Y1, (AX)(R9*4)
 	VMOVUPS Y2, (CX)(R9*4)
 	ADDQ    $0x00000008, R9
 	SUBQ    $0x00000008, R10
-	JMP     l309
+	JMP     l345
 
-l310:
+l346:
 	TESTQ        R10, R10
-	JZ           l313
+	JZ           l349
 	VMOVQ        R10, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     lanes<>+0(SB), Y1, Y1
@@ -9527,13 +10193,13 @@ l310:
 	MOVQ         rows_base+80(FP), R10
 	XORQ         R11, R11
 
-l314:
+l350:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 	MOVQ   DX, R12
 	XORQ   R13, R13
 
-l315:
+l351:
 	MOVLQSX    (R10)(R13*4), R14
 	IMULQ      BX, R14
 	ADDQ       R12, R14
@@ -9545,17 +10211,17 @@ l315:
 	LEAQ       (R12)(R8*4), R12
 	INCQ       R13
 	CMPQ       R13, SI
-	JL         l315
+	JL         l351
 	VMAXPS     Y2, Y4, Y2
 	VMAXPS     Y3, Y5, Y3
 	ADDQ       $0x04, R10
 	INCQ       R11
 	CMPQ       R11, DI
-	JL         l314
+	JL         l350
 	VMASKMOVPS Y2, Y1, (AX)(R9*4)
 	VMASKMOVPS Y3, Y1, (CX)(R9*4)
 
-l313:
+l349:
 	VZEROUPPER
 	RET
 
@@ -9570,9 +10236,9 @@ TEXT ·pairAVX512(SB), NOSPLIT, $0-72
 	MOVQ         dst_len+8(FP), BX
 	XORQ         SI, SI
 
-l316:
+l352:
 	CMPQ    BX, $0x00000010
-	JL      l317
+	JL      l353
 	VMOVUPS (CX)(SI*4), Z2
 	VMOVUPS (DX)(SI*4), Z3
 	VPADDD  Z0, Z2, Z2
@@ -9583,11 +10249,11 @@ l316:
 	VMOVUPS Z2, (AX)(SI*4)
 	ADDQ    $0x00000010, SI
 	SUBQ    $0x00000010, BX
-	JMP     l316
+	JMP     l352
 
-l317:
+l353:
 	TESTQ        BX, BX
-	JZ           l318
+	JZ           l354
 	VPBROADCASTD BX, Z2
 	VPCMPGTD     lanes<>+0(SB), Z2, K1
 	VMOVUPS.Z    (CX)(SI*4), K1, Z2
@@ -9599,7 +10265,7 @@ l317:
 	VORPS        Z0, Z2, Z0
 	VMOVUPS      Z0, K1, (AX)(SI*4)
 
-l318:
+l354:
 	VZEROUPPER
 	RET
 
@@ -9613,9 +10279,9 @@ TEXT ·unpairAVX512(SB), NOSPLIT, $0-72
 	MOVQ         pairs_len+56(FP), BX
 	XORQ         SI, SI
 
-l319:
+l355:
 	CMPQ    BX, $0x00000040
-	JL      l320
+	JL      l356
 	VMOVUPS (DX)(SI*4), Z1
 	VPSLLD  $0x10, Z1, Z2
 	VANDPS  Z0, Z1, Z1
@@ -9638,12 +10304,12 @@ l319:
 	VMOVUPS Z1, 192(CX)(SI*4)
 	ADDQ    $0x00000040, SI
 	SUBQ    $0x00000040, BX
-	JMP     l319
+	JMP     l355
 
-l320:
-l321:
+l356:
+l357:
 	CMPQ    BX, $0x00000010
-	JL      l322
+	JL      l358
 	VMOVUPS (DX)(SI*4), Z1
 	VPSLLD  $0x10, Z1, Z2
 	VANDPS  Z0, Z1, Z1
@@ -9651,11 +10317,11 @@ l321:
 	VMOVUPS Z1, (CX)(SI*4)
 	ADDQ    $0x00000010, SI
 	SUBQ    $0x00000010, BX
-	JMP     l321
+	JMP     l357
 
-l322:
+l358:
 	TESTQ        BX, BX
-	JZ           l323
+	JZ           l359
 	VPBROADCASTD BX, Z1
 	VPCMPGTD     lanes<>+0(SB), Z1, K1
 	VMOVUPS.Z    (DX)(SI*4), K1, Z1
@@ -9664,7 +10330,7 @@ l322:
 	VMOVUPS      Z2, K1, (AX)(SI*4)
 	VMOVUPS      Z0, K1, (CX)(SI*4)
 
-l323:
+l359:
 	VZEROUPPER
 	RET
 
@@ -9685,9 +10351,9 @@ TEXT ·pairedWindowMaxAVX512(SB), NOSPLIT, $0-112
 	XORQ         R9, R9
 	MOVQ         R8, R10
 
-l324:
+l360:
 	CMPQ         R10, $0x00000040
-	JL           l325
+	JL           l361
 	VBROADCASTSS wordff61b1e6<>+0(SB), Z1
 	VBROADCASTSS wordff61b1e6<>+0(SB), Z2
 	VBROADCASTSS wordff61b1e6<>+0(SB), Z3
@@ -9699,7 +10365,7 @@ l324:
 	MOVQ         rows_base+80(FP), R11
 	XORQ         R12, R12
 
-l326:
+l362:
 	VXORPS Z9, Z9, Z9
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
@@ -9711,7 +10377,7 @@ l326:
 	MOVQ   DX, R13
 	XORQ   R14, R14
 
-l327:
+l363:
 	MOVLQSX (R11)(R14*4), R15
 	IMULQ   BX, R15
 	ADDQ    R13, R15
@@ -9738,7 +10404,7 @@ l327:
 	LEAQ    (R13)(R8*4), R13
 	INCQ    R14
 	CMPQ    R14, SI
-	JL      l327
+	JL      l363
 	VMAXPS  Z1, Z9, Z1
 	VMAXPS  Z2, Z10, Z2
 	VMAXPS  Z3, Z11, Z3
@@ -9750,7 +10416,7 @@ l327:
 	ADDQ    $0x04, R11
 	INCQ    R12
 	CMPQ    R12, DI
-	JL      l326
+	JL      l362
 	VMOVUPS Z1, (AX)(R9*4)
 	VMOVUPS Z2, (CX)(R9*4)
 	VMOVUPS Z3, 64(AX)(R9*4)
@@ -9761,24 +10427,24 @@ l327:
 	VMOVUPS Z8, 192(CX)(R9*4)
 	ADDQ    $0x00000040, R9
 	SUBQ    $0x00000040, R10
-	JMP     l324
+	JMP     l360
 
-l325:
-l328:
+l361:
+l364:
 	CMPQ         R10, $0x00000010
-	JL           l329
+	JL           l365
 	VBROADCASTSS wordff61b1e6<>+0(SB), Z1
 	VBROADCASTSS wordff61b1e6<>+0(SB), Z2
 	MOVQ         rows_base+80(FP), R11
 	XORQ         R12, R12
 
-l330:
+l366:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   DX, R13
 	XORQ   R14, R14
 
-l331:
+l367:
 	MOVLQSX (R11)(R14*4), R15
 	IMULQ   BX, R15
 	ADDQ    R13, R15
@@ -9790,22 +10456,22 @@ l331:
 	LEAQ    (R13)(R8*4), R13
 	INCQ    R14
 	CMPQ    R14, SI
-	JL      l331
+	JL      l367
 	VMAXPS  Z1, Z3, Z1
 	VMAXPS  Z2, Z4, Z2
 	ADDQ    $0x04, R11
 	INCQ    R12
 	CMPQ    R12, DI
-	JL      l330
+	JL      l366
 	VMOVUPS Z1, (AX)(R9*4)
 	VMOVUPS Z2, (CX)(R9*4)
 	ADDQ    $0x00000010, R9
 	SUBQ    $0x00000010, R10
-	JMP     l328
+	JMP     l364
 
-l329:
+l365:
 	TESTQ        R10, R10
-	JZ           l332
+	JZ           l368
 	VPBROADCASTD R10, Z1
 	VPCMPGTD     lanes<>+0(SB), Z1, K1
 	VBROADCASTSS wordff61b1e6<>+0(SB), Z1
@@ -9813,13 +10479,13 @@ l329:
 	MOVQ         rows_base+80(FP), R10
 	XORQ         R11, R11
 
-l333:
+l369:
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 	MOVQ   DX, R12
 	XORQ   R13, R13
 
-l334:
+l370:
 	MOVLQSX   (R10)(R13*4), R14
 	IMULQ     BX, R14
 	ADDQ      R12, R14
@@ -9831,17 +10497,17 @@ l334:
 	LEAQ      (R12)(R8*4), R12
 	INCQ      R13
 	CMPQ      R13, SI
-	JL        l334
+	JL        l370
 	VMAXPS    Z1, Z3, Z1
 	VMAXPS    Z2, Z4, Z2
 	ADDQ      $0x04, R10
 	INCQ      R11
 	CMPQ      R11, DI
-	JL        l333
+	JL        l369
 	VMOVUPS   Z1, K1, (AX)(R9*4)
 	VMOVUPS   Z2, K1, (CX)(R9*4)
 
-l332:
+l368:
 	VZEROUPPER
 	RET
 
@@ -9855,9 +10521,9 @@ TEXT ·addWherePositiveAVX2(SB), NOSPLIT, $0-72
 	MOVQ   dst_len+8(FP), BX
 	XORQ   SI, SI
 
-l335:
+l371:
 	CMPQ      BX, $0x00000008
-	JL        l336
+	JL        l372
 	VMOVUPS   (AX)(SI*4), Y1
 	VMOVUPS   (CX)(SI*4), Y2
 	VADDPS    Y2, Y1, Y2
@@ -9867,11 +10533,11 @@ l335:
 	VMOVUPS   Y1, (AX)(SI*4)
 	ADDQ      $0x00000008, SI
 	SUBQ      $0x00000008, BX
-	JMP       l335
+	JMP       l371
 
-l336:
+l372:
 	TESTQ        BX, BX
-	JZ           l337
+	JZ           l373
 	VMOVQ        BX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     lanes<>+0(SB), Y1, Y1
@@ -9883,7 +10549,7 @@ l336:
 	VBLENDVPS    Y0, Y3, Y2, Y2
 	VMASKMOVPS   Y2, Y1, (AX)(SI*4)
 
-l337:
+l373:
 	VZEROUPPER
 	RET
 
@@ -9899,9 +10565,9 @@ TEXT ·addDroppedAVX2(SB), NOSPLIT, $0-60
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 
-l338:
+l374:
 	CMPQ         DX, $0x00000008
-	JL           l339
+	JL           l375
 	VBROADCASTSS word9e3779b1<>+0(SB), Y3
 	VPMULLD      Y3, Y2, Y3
 	VPSRLD       $0x0f, Y3, Y4
@@ -9924,11 +10590,11 @@ l338:
 	VPADDD       Y3, Y2, Y2
 	ADDQ         $0x00000008, BX
 	SUBQ         $0x00000008, DX
-	JMP          l338
+	JMP          l374
 
-l339:
+l375:
 	TESTQ        DX, DX
-	JZ           l340
+	JZ           l376
 	VMOVQ        DX, X3
 	VPBROADCASTD X3, Y3
 	VPCMPGTD     lanes<>+0(SB), Y3, Y3
@@ -9953,7 +10619,7 @@ l339:
 	VBROADCASTSS word00000008<>+0(SB), Y0
 	VPADDD       Y0, Y2, Y2
 
-l340:
+l376:
 	VZEROUPPER
 	RET
 
@@ -9989,9 +10655,9 @@ TEXT ·adamAVX2(SB), NOSPLIT, $0-116
 	MOVQ         weights_len+8(FP), SI
 	XORQ         DI, DI
 
-l341:
+l377:
 	CMPQ         SI, $0x00000008
-	JL           l342
+	JL           l378
 	VMOVUPS      (CX)(DI*4), Y8
 	VMULPS       Y0, Y8, Y8
 	VBROADCASTSS word2d2febff<>+0(SB), Y9
@@ -10019,11 +10685,11 @@ l341:
 	VMOVUPS      Y8, (AX)(DI*4)
 	ADDQ         $0x00000008, DI
 	SUBQ         $0x00000008, SI
-	JMP          l341
+	JMP          l377
 
-l342:
+l378:
 	TESTQ        SI, SI
-	JZ           l343
+	JZ           l379
 	VMOVQ        SI, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     lanes<>+0(SB), Y8, Y8
@@ -10053,7 +10719,7 @@ l342:
 	VFNMADD231PS Y1, Y3, Y0
 	VMASKMOVPS   Y0, Y8, (AX)(DI*4)
 
-l343:
+l379:
 	VZEROUPPER
 	RET
 
@@ -10073,9 +10739,9 @@ TEXT ·addWherePositiveAVX512(SB), NOSPLIT, $0-72
 	MOVQ   dst_len+8(FP), BX
 	XORQ   SI, SI
 
-l344:
+l380:
 	CMPQ    BX, $0x00000010
-	JL      l345
+	JL      l381
 	VMOVUPS (AX)(SI*4), Z1
 	VMOVUPS (CX)(SI*4), Z2
 	VADDPS  Z2, Z1, Z2
@@ -10085,11 +10751,11 @@ l344:
 	VMOVUPS Z1, (AX)(SI*4)
 	ADDQ    $0x00000010, SI
 	SUBQ    $0x00000010, BX
-	JMP     l344
+	JMP     l380
 
-l345:
+l381:
 	TESTQ        BX, BX
-	JZ           l346
+	JZ           l382
 	VPBROADCASTD BX, Z1
 	VPCMPGTD     lanes<>+0(SB), Z1, K1
 	VMOVUPS.Z    (AX)(SI*4), K1, Z1
@@ -10100,7 +10766,7 @@ l345:
 	VMOVAPS      Z2, K2, Z1
 	VMOVUPS      Z1, K1, (AX)(SI*4)
 
-l346:
+l382:
 	VZEROUPPER
 	RET
 
@@ -10116,9 +10782,9 @@ TEXT ·addDroppedAVX512(SB), NOSPLIT, $0-60
 	MOVQ         dst_len+8(FP), DX
 	XORQ         BX, BX
 
-l347:
+l383:
 	CMPQ         DX, $0x00000010
-	JL           l348
+	JL           l384
 	VBROADCASTSS word9e3779b1<>+0(SB), Z3
 	VPMULLD      Z3, Z2, Z3
 	VPSRLD       $0x0f, Z3, Z4
@@ -10141,11 +10807,11 @@ l347:
 	VPADDD       Z3, Z2, Z2
 	ADDQ         $0x00000010, BX
 	SUBQ         $0x00000010, DX
-	JMP          l347
+	JMP          l383
 
-l348:
+l384:
 	TESTQ        DX, DX
-	JZ           l349
+	JZ           l385
 	VPBROADCASTD DX, Z3
 	VPCMPGTD     lanes<>+0(SB), Z3, K1
 	VBROADCASTSS word9e3779b1<>+0(SB), Z3
@@ -10169,7 +10835,7 @@ l348:
 	VBROADCASTSS word00000010<>+0(SB), Z0
 	VPADDD       Z0, Z2, Z2
 
-l349:
+l385:
 	VZEROUPPER
 	RET
 
@@ -10196,9 +10862,9 @@ TEXT ·adamAVX512(SB), NOSPLIT, $0-116
 	MOVQ         weights_len+8(FP), SI
 	XORQ         DI, DI
 
-l350:
+l386:
 	CMPQ         SI, $0x00000010
-	JL           l351
+	JL           l387
 	VMOVUPS      (CX)(DI*4), Z8
 	VMULPS       Z0, Z8, Z8
 	VBROADCASTSS word2d2febff<>+0(SB), Z9
@@ -10226,11 +10892,11 @@ l350:
 	VMOVUPS      Z8, (AX)(DI*4)
 	ADDQ         $0x00000010, DI
 	SUBQ         $0x00000010, SI
-	JMP          l350
+	JMP          l386
 
-l351:
+l387:
 	TESTQ        SI, SI
-	JZ           l352
+	JZ           l388
 	VPBROADCASTD SI, Z8
 	VPCMPGTD     lanes<>+0(SB), Z8, K1
 	VMOVUPS.Z    (CX)(DI*4), K1, Z8
@@ -10259,7 +10925,7 @@ l351:
 	VFNMADD231PS Z1, Z3, Z0
 	VMOVUPS      Z0, K1, (AX)(DI*4)
 
-l352:
+l388:
 	VZEROUPPER
 	RET
 
@@ -10283,9 +10949,9 @@ TEXT ·cellAVX2(SB), NOSPLIT, $0-144
 	LEAQ         (AX)(AX*2), CX
 	XORQ         R8, R8
 
-l353:
+l389:
 	CMPQ        CX, $0x00000008
-	JL          l354
+	JL          l390
 	PREFETCHT0  (DX)
 	ADDQ        $0x40, DX
 	CMPQ        DX, BX
@@ -10307,11 +10973,11 @@ l353:
 	VMOVUPS     Y8, (SI)(R8*4)
 	ADDQ        $0x00000008, R8
 	SUBQ        $0x00000008, CX
-	JMP         l353
+	JMP         l389
 
-l354:
+l390:
 	TESTQ        CX, CX
-	JZ           l355
+	JZ           l391
 	VMOVQ        CX, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     lanes<>+0(SB), Y8, Y8
@@ -10335,7 +11001,7 @@ l354:
 	VADDPS       Y0, Y1, Y0
 	VMASKMOVPS   Y0, Y8, (SI)(R8*4)
 
-l355:
+l391:
 	MOVQ         gates_base+0(FP), CX
 	LEAQ         (CX)(AX*4), CX
 	MOVQ         gates_base+0(FP), DI
@@ -10358,9 +11024,9 @@ l355:
 	XORQ         R11, R11
 	MOVQ         AX, R12
 
-l356:
+l392:
 	CMPQ        R12, $0x00000008
-	JL          l357
+	JL          l393
 	PREFETCHT0  (DX)
 	ADDQ        $0x40, DX
 	CMPQ        DX, BX
@@ -10387,11 +11053,11 @@ l356:
 	VMOVUPS     Y8, (R10)(R11*4)
 	ADDQ        $0x00000008, R11
 	SUBQ        $0x00000008, R12
-	JMP         l356
+	JMP         l392
 
-l357:
+l393:
 	TESTQ        R12, R12
-	JZ           l358
+	JZ           l394
 	VMOVQ        R12, X7
 	VPBROADCASTD X7, Y7
 	VPCMPGTD     lanes<>+0(SB), Y7, Y7
@@ -10420,16 +11086,16 @@ l357:
 	VFMADD231PS  Y10, Y8, Y9
 	VMASKMOVPS   Y9, Y7, (R10)(R11*4)
 
-l358:
+l394:
 	MOVQ gates_base+0(FP), CX
 	LEAQ (CX)(AX*4), CX
 	LEAQ (CX)(AX*4), CX
 	MOVQ state_base+96(FP), DX
 	XORQ BX, BX
 
-l359:
+l395:
 	CMPQ        AX, $0x00000008
-	JL          l360
+	JL          l396
 	VMOVUPS     (CX)(BX*4), Y7
 	VMOVUPS     (R10)(BX*4), Y8
 	VMAXPS      Y8, Y0, Y8
@@ -10446,11 +11112,11 @@ l359:
 	VMOVUPS     Y7, (DX)(BX*4)
 	ADDQ        $0x00000008, BX
 	SUBQ        $0x00000008, AX
-	JMP         l359
+	JMP         l395
 
-l360:
+l396:
 	TESTQ        AX, AX
-	JZ           l361
+	JZ           l397
 	VMOVQ        AX, X7
 	VPBROADCASTD X7, Y7
 	VPCMPGTD     lanes<>+0(SB), Y7, Y7
@@ -10469,7 +11135,7 @@ l360:
 	VMULPS       Y0, Y8, Y0
 	VMASKMOVPS   Y0, Y7, (DX)(BX*4)
 
-l361:
+l397:
 	VZEROUPPER
 	RET
 
@@ -10536,9 +11202,9 @@ TEXT ·cellBackAVX2(SB), NOSPLIT, $0-144
 	XORQ         R9, R9
 	MOVQ         AX, R10
 
-l362:
+l398:
 	CMPQ         R10, $0x00000008
-	JL           l363
+	JL           l399
 	PREFETCHT0   (CX)
 	ADDQ         $0x40, CX
 	CMPQ         CX, DX
@@ -10576,11 +11242,11 @@ l362:
 	VMOVUPS      Y8, (SI)(R9*4)
 	ADDQ         $0x00000008, R9
 	SUBQ         $0x00000008, R10
-	JMP          l362
+	JMP          l398
 
-l363:
+l399:
 	TESTQ        R10, R10
-	JZ           l364
+	JZ           l400
 	VMOVQ        R10, X8
 	VPBROADCASTD X8, Y8
 	VPCMPGTD     lanes<>+0(SB), Y8, Y8
@@ -10620,7 +11286,7 @@ l363:
 	VMULPS       Y2, Y1, Y1
 	VMASKMOVPS   Y1, Y8, (SI)(R9*4)
 
-l364:
+l400:
 	MOVQ gates_base+0(FP), SI
 	MOVQ gates_base+0(FP), DI
 	LEAQ (DI)(AX*4), DI
@@ -10631,9 +11297,9 @@ l364:
 	MOVQ before_base+24(FP), R9
 	XORQ R10, R10
 
-l365:
+l401:
 	CMPQ         AX, $0x00000008
-	JL           l366
+	JL           l402
 	PREFETCHT0   (CX)
 	ADDQ         $0x40, CX
 	CMPQ         CX, DX
@@ -10669,11 +11335,11 @@ l365:
 	VMOVUPS      Y1, (BX)(R10*4)
 	ADDQ         $0x00000008, R10
 	SUBQ         $0x00000008, AX
-	JMP          l365
+	JMP          l401
 
-l366:
+l402:
 	TESTQ        AX, AX
-	JZ           l367
+	JZ           l403
 	VMOVQ        AX, X1
 	VPBROADCASTD X1, Y1
 	VPCMPGTD     lanes<>+0(SB), Y1, Y1
@@ -10711,7 +11377,7 @@ l366:
 	VSUBPS       Y2, Y0, Y0
 	VMASKMOVPS   Y0, Y1, (BX)(R10*4)
 
-l367:
+l403:
 	VZEROUPPER
 	RET
 
@@ -10735,9 +11401,9 @@ TEXT ·cellAVX512(SB), NOSPLIT, $0-144
 	LEAQ         (AX)(AX*2), CX
 	XORQ         R8, R8
 
-l368:
+l404:
 	CMPQ        CX, $0x00000010
-	JL          l369
+	JL          l405
 	PREFETCHT0  (DX)
 	ADDQ        $0x40, DX
 	CMPQ        DX, BX
@@ -10759,11 +11425,11 @@ l368:
 	VMOVUPS     Z8, (SI)(R8*4)
 	ADDQ        $0x00000010, R8
 	SUBQ        $0x00000010, CX
-	JMP         l368
+	JMP         l404
 
-l369:
+l405:
 	TESTQ        CX, CX
-	JZ           l370
+	JZ           l406
 	VPBROADCASTD CX, Z8
 	VPCMPGTD     lanes<>+0(SB), Z8, K1
 	PREFETCHT0   (DX)
@@ -10786,7 +11452,7 @@ l369:
 	VADDPS       Z0, Z1, Z0
 	VMOVUPS      Z0, K1, (SI)(R8*4)
 
-l370:
+l406:
 	MOVQ         gates_base+0(FP), CX
 	LEAQ         (CX)(AX*4), CX
 	MOVQ         gates_base+0(FP), DI
@@ -10809,9 +11475,9 @@ l370:
 	XORQ         R11, R11
 	MOVQ         AX, R12
 
-l371:
+l407:
 	CMPQ        R12, $0x00000010
-	JL          l372
+	JL          l408
 	PREFETCHT0  (DX)
 	ADDQ        $0x40, DX
 	CMPQ        DX, BX
@@ -10838,11 +11504,11 @@ l371:
 	VMOVUPS     Z8, (R10)(R11*4)
 	ADDQ        $0x00000010, R11
 	SUBQ        $0x00000010, R12
-	JMP         l371
+	JMP         l407
 
-l372:
+l408:
 	TESTQ        R12, R12
-	JZ           l373
+	JZ           l409
 	VPBROADCASTD R12, Z7
 	VPCMPGTD     lanes<>+0(SB), Z7, K1
 	PREFETCHT0   (DX)
@@ -10870,16 +11536,16 @@ l372:
 	VFMADD231PS  Z9, Z7, Z8
 	VMOVUPS      Z8, K1, (R10)(R11*4)
 
-l373:
+l409:
 	MOVQ gates_base+0(FP), CX
 	LEAQ (CX)(AX*4), CX
 	LEAQ (CX)(AX*4), CX
 	MOVQ state_base+96(FP), DX
 	XORQ BX, BX
 
-l374:
+l410:
 	CMPQ        AX, $0x00000010
-	JL          l375
+	JL          l411
 	VMOVUPS     (CX)(BX*4), Z7
 	VMOVUPS     (R10)(BX*4), Z8
 	VMAXPS      Z8, Z0, Z8
@@ -10896,11 +11562,11 @@ l374:
 	VMOVUPS     Z7, (DX)(BX*4)
 	ADDQ        $0x00000010, BX
 	SUBQ        $0x00000010, AX
-	JMP         l374
+	JMP         l410
 
-l375:
+l411:
 	TESTQ        AX, AX
-	JZ           l376
+	JZ           l412
 	VPBROADCASTD AX, Z7
 	VPCMPGTD     lanes<>+0(SB), Z7, K1
 	VMOVUPS.Z    (CX)(BX*4), K1, Z7
@@ -10918,7 +11584,7 @@ l375:
 	VMULPS       Z0, Z7, Z0
 	VMOVUPS      Z0, K1, (DX)(BX*4)
 
-l376:
+l412:
 	VZEROUPPER
 	RET
 
@@ -10946,9 +11612,9 @@ TEXT ·cellBackAVX512(SB), NOSPLIT, $0-144
 	XORQ         R9, R9
 	MOVQ         AX, R10
 
-l377:
+l413:
 	CMPQ         R10, $0x00000010
-	JL           l378
+	JL           l414
 	PREFETCHT0   (CX)
 	ADDQ         $0x40, CX
 	CMPQ         CX, DX
@@ -10986,11 +11652,11 @@ l377:
 	VMOVUPS      Z8, (SI)(R9*4)
 	ADDQ         $0x00000010, R9
 	SUBQ         $0x00000010, R10
-	JMP          l377
+	JMP          l413
 
-l378:
+l414:
 	TESTQ        R10, R10
-	JZ           l379
+	JZ           l415
 	VPBROADCASTD R10, Z8
 	VPCMPGTD     lanes<>+0(SB), Z8, K1
 	PREFETCHT0   (CX)
@@ -11029,7 +11695,7 @@ l378:
 	VMULPS       Z2, Z1, Z1
 	VMOVUPS      Z1, K1, (SI)(R9*4)
 
-l379:
+l415:
 	MOVQ gates_base+0(FP), SI
 	MOVQ gates_base+0(FP), DI
 	LEAQ (DI)(AX*4), DI
@@ -11040,9 +11706,9 @@ l379:
 	MOVQ before_base+24(FP), R9
 	XORQ R10, R10
 
-l380:
+l416:
 	CMPQ         AX, $0x00000010
-	JL           l381
+	JL           l417
 	PREFETCHT0   (CX)
 	ADDQ         $0x40, CX
 	CMPQ         CX, DX
@@ -11078,11 +11744,11 @@ l380:
 	VMOVUPS      Z1, (BX)(R10*4)
 	ADDQ         $0x00000010, R10
 	SUBQ         $0x00000010, AX
-	JMP          l380
+	JMP          l416
 
-l381:
+l417:
 	TESTQ        AX, AX
-	JZ           l382
+	JZ           l418
 	VPBROADCASTD AX, Z1
 	VPCMPGTD     lanes<>+0(SB), Z1, K1
 	PREFETCHT0   (CX)
@@ -11119,7 +11785,7 @@ l381:
 	VSUBPS       Z1, Z0, Z0
 	VMOVUPS      Z0, K1, (BX)(R10*4)
 
-l382:
+l418:
 	VZEROUPPER
 	RET
 
@@ -11147,7 +11813,7 @@ TEXT ·doubleAVX2(SB), NOSPLIT, $0-104
 	MOVQ   depth+96(FP), SI
 	XORQ   DI, DI
 
-l383:
+l419:
 	VMOVUPD      (DX), Y12
 	VMOVUPD      32(DX), Y13
 	VBROADCASTSD (AX), Y14
@@ -11172,7 +11838,7 @@ l383:
 	ADDQ         BX, DX
 	INCQ         DI
 	CMPQ         DI, SI
-	JL           l383
+	JL           l419
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
 	SHLQ         $0x03, CX
@@ -11233,7 +11899,7 @@ TEXT ·doubleAVX512(SB), NOSPLIT, $0-104
 	MOVQ   depth+96(FP), SI
 	XORQ   DI, DI
 
-l384:
+l420:
 	VMOVUPD      (DX), Z12
 	VMOVUPD      64(DX), Z13
 	VBROADCASTSD (AX), Z14
@@ -11258,7 +11924,7 @@ l384:
 	ADDQ         BX, DX
 	INCQ         DI
 	CMPQ         DI, SI
-	JL           l384
+	JL           l420
 	MOVQ         c_base+0(FP), AX
 	MOVQ         cRow+24(FP), CX
 	SHLQ         $0x03, CX
@@ -11330,9 +11996,9 @@ TEXT ·contrastAVX2(SB), NOSPLIT, $32-104
 	MOVQ    x_len+32(FP), CX
 	XORQ    R10, R10
 
-l385:
+l421:
 	CMPQ        CX, $0x00000008
-	JL          l386
+	JL          l422
 	VMOVUPS     (AX)(R10*4), Y6
 	VMOVUPS     (BX)(R10*4), Y7
 	VFMADD231PS Y7, Y6, Y0
@@ -11348,11 +12014,11 @@ l385:
 	VFMADD231PS Y7, Y6, Y5
 	ADDQ        $0x00000008, R10
 	SUBQ        $0x00000008, CX
-	JMP         l385
+	JMP         l421
 
-l386:
+l422:
 	TESTQ        CX, CX
-	JZ           l387
+	JZ           l423
 	VMOVQ        CX, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     lanes<>+0(SB), Y6, Y6
@@ -11370,7 +12036,7 @@ l386:
 	VMASKMOVPS   (DX)(R10*4), Y6, Y6
 	VFMADD231PS  Y6, Y7, Y5
 
-l387:
+l423:
 	VHADDPS      Y1, Y0, Y0
 	VHADDPS      Y3, Y2, Y2
 	VHADDPS      Y5, Y4, Y4
@@ -11414,9 +12080,9 @@ l387:
 	MOVQ         x_len+32(FP), R10
 	XORQ         R11, R11
 
-l388:
+l424:
 	CMPQ        R10, $0x00000008
-	JL          l389
+	JL          l425
 	VMOVUPS     (AX)(R11*4), Y6
 	VMOVUPS     (CX)(R11*4), Y7
 	VMOVUPS     (BX)(R11*4), Y8
@@ -11446,11 +12112,11 @@ l388:
 	VMOVUPS     Y7, (CX)(R11*4)
 	ADDQ        $0x00000008, R11
 	SUBQ        $0x00000008, R10
-	JMP         l388
+	JMP         l424
 
-l389:
+l425:
 	TESTQ        R10, R10
-	JZ           l390
+	JZ           l426
 	VMOVQ        R10, X6
 	VPBROADCASTD X6, Y6
 	VPCMPGTD     lanes<>+0(SB), Y6, Y6
@@ -11482,7 +12148,7 @@ l389:
 	VMASKMOVPS   Y0, Y6, (DX)(R11*4)
 	VMASKMOVPS   Y8, Y6, (CX)(R11*4)
 
-l390:
+l426:
 	VZEROUPPER
 	RET
 
@@ -11496,22 +12162,22 @@ TEXT ·prefetchAVX2(SB), NOSPLIT, $0-56
 	MOVQ rows_len+40(FP), SI
 	XORQ DI, DI
 
-l391:
+l427:
 	MOVLQSX (BX)(DI*4), R8
 	IMULQ   DX, R8
 	ADDQ    CX, R8
 	XORQ    R9, R9
 
-l392:
+l428:
 	LEAQ (R8)(R9*1), AX
 	WORD $0x0d0f
 	BYTE $0x08
 	ADDQ $0x40, R9
 	CMPQ R9, DX
-	JL   l392
+	JL   l428
 	INCQ DI
 	CMPQ DI, SI
-	JL   l391
+	JL   l427
 	VZEROUPPER
 	RET
 
@@ -11550,9 +12216,9 @@ TEXT ·contrastAVX512(SB), NOSPLIT, $32-104
 	MOVQ    x_len+32(FP), CX
 	XORQ    R10, R10
 
-l393:
+l429:
 	CMPQ        CX, $0x00000010
-	JL          l394
+	JL          l430
 	VMOVUPS     (AX)(R10*4), Z6
 	VMOVUPS     (BX)(R10*4), Z7
 	VFMADD231PS Z7, Z6, Z0
@@ -11568,11 +12234,11 @@ l393:
 	VFMADD231PS Z7, Z6, Z5
 	ADDQ        $0x00000010, R10
 	SUBQ        $0x00000010, CX
-	JMP         l393
+	JMP         l429
 
-l394:
+l430:
 	TESTQ        CX, CX
-	JZ           l395
+	JZ           l431
 	VPBROADCASTD CX, Z6
 	VPCMPGTD     lanes<>+0(SB), Z6, K1
 	VMOVUPS.Z    (AX)(R10*4), K1, Z6
@@ -11589,7 +12255,7 @@ l394:
 	VMOVUPS.Z    (DX)(R10*4), K1, Z7
 	VFMADD231PS  Z7, Z6, Z5
 
-l395:
+l431:
 	VEXTRACTF64X4 $0x01, Z0, Y6
 	VADDPS        Y6, Y0, Y0
 	VEXTRACTF64X4 $0x01, Z1, Y6
@@ -11645,9 +12311,9 @@ l395:
 	MOVQ          x_len+32(FP), R10
 	XORQ          R11, R11
 
-l396:
+l432:
 	CMPQ        R10, $0x00000010
-	JL          l397
+	JL          l433
 	VMOVUPS     (AX)(R11*4), Z6
 	VMOVUPS     (CX)(R11*4), Z7
 	VMOVUPS     (BX)(R11*4), Z8
@@ -11677,11 +12343,11 @@ l396:
 	VMOVUPS     Z7, (CX)(R11*4)
 	ADDQ        $0x00000010, R11
 	SUBQ        $0x00000010, R10
-	JMP         l396
+	JMP         l432
 
-l397:
+l433:
 	TESTQ        R10, R10
-	JZ           l398
+	JZ           l434
 	VPBROADCASTD R10, Z6
 	VPCMPGTD     lanes<>+0(SB), Z6, K1
 	VMOVUPS.Z    (AX)(R11*4), K1, Z6
@@ -11712,6 +12378,705 @@ l397:
 	VMOVUPS      Z0, K1, (DX)(R11*4)
 	VMOVUPS      Z7, K1, (CX)(R11*4)
 
-l398:
+l434:
+	VZEROUPPER
+	RET
+
+// func standardizeAVX2(dst []float32, x []float32, epsilon float32) float32
+// Requires: AVX, AVX2, FMA3, SSE
+TEXT ·standardizeAVX2(SB), NOSPLIT, $0-60
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSS (CX), Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	XORQ         BX, BX
+	MOVQ         DX, SI
+
+l435:
+	CMPQ        SI, $0x00000010
+	JL          l436
+	VMOVUPS     (CX)(BX*4), Y5
+	VSUBPS      Y0, Y5, Y5
+	VADDPS      Y5, Y1, Y1
+	VFMADD231PS Y5, Y5, Y3
+	VMOVUPS     32(CX)(BX*4), Y5
+	VSUBPS      Y0, Y5, Y5
+	VADDPS      Y5, Y2, Y2
+	VFMADD231PS Y5, Y5, Y4
+	ADDQ        $0x00000010, BX
+	SUBQ        $0x00000010, SI
+	JMP         l435
+
+l436:
+l437:
+	CMPQ        SI, $0x00000008
+	JL          l438
+	VMOVUPS     (CX)(BX*4), Y5
+	VSUBPS      Y0, Y5, Y5
+	VADDPS      Y5, Y1, Y1
+	VFMADD231PS Y5, Y5, Y3
+	ADDQ        $0x00000008, BX
+	SUBQ        $0x00000008, SI
+	JMP         l437
+
+l438:
+	TESTQ        SI, SI
+	JZ           l439
+	VMOVQ        SI, X5
+	VPBROADCASTD X5, Y5
+	VPCMPGTD     lanes<>+0(SB), Y5, Y5
+	VMASKMOVPS   (CX)(BX*4), Y5, Y6
+	VSUBPS       Y0, Y6, Y6
+	VANDPS       Y5, Y6, Y6
+	VADDPS       Y6, Y1, Y1
+	VFMADD231PS  Y6, Y6, Y3
+
+l439:
+	VADDPS       Y2, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X1, X2, X2
+	VHADDPS      X2, X2, X2
+	VHADDPS      X2, X2, X2
+	VADDPS       Y4, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X1
+	VADDPS       X3, X1, X1
+	VHADDPS      X1, X1, X1
+	VHADDPS      X1, X1, X1
+	VCVTSI2SSQ   DX, X0, X3
+	VDIVSS       X3, X2, X2
+	VDIVSS       X3, X1, X1
+	VFNMADD231SS X2, X2, X1
+	VXORPS       Y3, Y3, Y3
+	VMAXSS       X1, X3, X1
+	VBROADCASTSS epsilon+48(FP), Y3
+	VADDSS       X3, X1, X1
+	VSQRTSS      X1, X1, X1
+	VBROADCASTSS word3f800000<>+0(SB), Y3
+	VDIVSS       X1, X3, X1
+	VBROADCASTSS X2, Y2
+	VADDPS       Y0, Y2, Y0
+	VBROADCASTSS X1, Y2
+	XORQ         BX, BX
+
+l440:
+	CMPQ    DX, $0x00000008
+	JL      l441
+	VMOVUPS (CX)(BX*4), Y3
+	VSUBPS  Y0, Y3, Y3
+	VMULPS  Y2, Y3, Y3
+	VMOVUPS Y3, (AX)(BX*4)
+	ADDQ    $0x00000008, BX
+	SUBQ    $0x00000008, DX
+	JMP     l440
+
+l441:
+	TESTQ        DX, DX
+	JZ           l442
+	VMOVQ        DX, X3
+	VPBROADCASTD X3, Y3
+	VPCMPGTD     lanes<>+0(SB), Y3, Y3
+	VMASKMOVPS   (CX)(BX*4), Y3, Y4
+	VSUBPS       Y0, Y4, Y0
+	VMULPS       Y2, Y0, Y0
+	VMASKMOVPS   Y0, Y3, (AX)(BX*4)
+
+l442:
+	MOVSS X1, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func gateAVX2(dst []float32, x []float32, factor []float32, coefficients *[7]float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·gateAVX2(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         factor_base+48(FP), DX
+	MOVQ         coefficients+72(FP), BX
+	VBROADCASTSS wordc0733333<>+0(SB), Y0
+	VBROADCASTSS word40733333<>+0(SB), Y1
+	VBROADCASTSS word3f000000<>+0(SB), Y2
+	VBROADCASTSS (BX), Y3
+	VBROADCASTSS 4(BX), Y4
+	VBROADCASTSS 8(BX), Y5
+	VBROADCASTSS 12(BX), Y6
+	VBROADCASTSS 16(BX), Y7
+	VBROADCASTSS 20(BX), Y8
+	VBROADCASTSS 24(BX), Y9
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+
+l443:
+	CMPQ        BX, $0x00000020
+	JL          l444
+	VMOVUPS     (CX)(SI*4), Y10
+	VMAXPS      Y10, Y0, Y10
+	VMINPS      Y10, Y1, Y10
+	VMULPS      Y10, Y10, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD213PS Y8, Y11, Y12
+	VFMADD213PS Y7, Y11, Y12
+	VFMADD213PS Y6, Y11, Y12
+	VFMADD213PS Y5, Y11, Y12
+	VFMADD213PS Y4, Y11, Y12
+	VFMADD213PS Y3, Y11, Y12
+	VFMADD213PS Y2, Y10, Y12
+	VMOVUPS     (DX)(SI*4), Y10
+	VMULPS      Y10, Y12, Y10
+	VMOVUPS     Y10, (AX)(SI*4)
+	VMOVUPS     32(CX)(SI*4), Y10
+	VMAXPS      Y10, Y0, Y10
+	VMINPS      Y10, Y1, Y10
+	VMULPS      Y10, Y10, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD213PS Y8, Y11, Y12
+	VFMADD213PS Y7, Y11, Y12
+	VFMADD213PS Y6, Y11, Y12
+	VFMADD213PS Y5, Y11, Y12
+	VFMADD213PS Y4, Y11, Y12
+	VFMADD213PS Y3, Y11, Y12
+	VFMADD213PS Y2, Y10, Y12
+	VMOVUPS     32(DX)(SI*4), Y10
+	VMULPS      Y10, Y12, Y10
+	VMOVUPS     Y10, 32(AX)(SI*4)
+	VMOVUPS     64(CX)(SI*4), Y10
+	VMAXPS      Y10, Y0, Y10
+	VMINPS      Y10, Y1, Y10
+	VMULPS      Y10, Y10, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD213PS Y8, Y11, Y12
+	VFMADD213PS Y7, Y11, Y12
+	VFMADD213PS Y6, Y11, Y12
+	VFMADD213PS Y5, Y11, Y12
+	VFMADD213PS Y4, Y11, Y12
+	VFMADD213PS Y3, Y11, Y12
+	VFMADD213PS Y2, Y10, Y12
+	VMOVUPS     64(DX)(SI*4), Y10
+	VMULPS      Y10, Y12, Y10
+	VMOVUPS     Y10, 64(AX)(SI*4)
+	VMOVUPS     96(CX)(SI*4), Y10
+	VMAXPS      Y10, Y0, Y10
+	VMINPS      Y10, Y1, Y10
+	VMULPS      Y10, Y10, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD213PS Y8, Y11, Y12
+	VFMADD213PS Y7, Y11, Y12
+	VFMADD213PS Y6, Y11, Y12
+	VFMADD213PS Y5, Y11, Y12
+	VFMADD213PS Y4, Y11, Y12
+	VFMADD213PS Y3, Y11, Y12
+	VFMADD213PS Y2, Y10, Y12
+	VMOVUPS     96(DX)(SI*4), Y10
+	VMULPS      Y10, Y12, Y10
+	VMOVUPS     Y10, 96(AX)(SI*4)
+	ADDQ        $0x00000020, SI
+	SUBQ        $0x00000020, BX
+	JMP         l443
+
+l444:
+l445:
+	CMPQ        BX, $0x00000008
+	JL          l446
+	VMOVUPS     (CX)(SI*4), Y10
+	VMAXPS      Y10, Y0, Y10
+	VMINPS      Y10, Y1, Y10
+	VMULPS      Y10, Y10, Y11
+	VMOVAPS     Y9, Y12
+	VFMADD213PS Y8, Y11, Y12
+	VFMADD213PS Y7, Y11, Y12
+	VFMADD213PS Y6, Y11, Y12
+	VFMADD213PS Y5, Y11, Y12
+	VFMADD213PS Y4, Y11, Y12
+	VFMADD213PS Y3, Y11, Y12
+	VFMADD213PS Y2, Y10, Y12
+	VMOVUPS     (DX)(SI*4), Y10
+	VMULPS      Y10, Y12, Y10
+	VMOVUPS     Y10, (AX)(SI*4)
+	ADDQ        $0x00000008, SI
+	SUBQ        $0x00000008, BX
+	JMP         l445
+
+l446:
+	TESTQ        BX, BX
+	JZ           l447
+	VMOVQ        BX, X10
+	VPBROADCASTD X10, Y10
+	VPCMPGTD     lanes<>+0(SB), Y10, Y10
+	VMASKMOVPS   (CX)(SI*4), Y10, Y11
+	VMAXPS       Y11, Y0, Y0
+	VMINPS       Y0, Y1, Y0
+	VMULPS       Y0, Y0, Y1
+	VMOVAPS      Y9, Y9
+	VFMADD213PS  Y8, Y1, Y9
+	VFMADD213PS  Y7, Y1, Y9
+	VFMADD213PS  Y6, Y1, Y9
+	VFMADD213PS  Y5, Y1, Y9
+	VFMADD213PS  Y4, Y1, Y9
+	VFMADD213PS  Y3, Y1, Y9
+	VFMADD213PS  Y2, Y0, Y9
+	VMASKMOVPS   (DX)(SI*4), Y10, Y0
+	VMULPS       Y0, Y9, Y0
+	VMASKMOVPS   Y0, Y10, (AX)(SI*4)
+
+l447:
+	VZEROUPPER
+	RET
+
+DATA wordc0733333<>+0(SB)/4, $0xc0733333
+GLOBL wordc0733333<>(SB), RODATA|NOPTR, $4
+
+DATA word40733333<>+0(SB)/4, $0x40733333
+GLOBL word40733333<>(SB), RODATA|NOPTR, $4
+
+// func softmaxColumnsAVX2(first []float32, stride int, rows int, scale float32)
+// Requires: AVX, AVX2, FMA3
+TEXT ·softmaxColumnsAVX2(SB), NOSPLIT, $0-44
+	MOVQ         stride+24(FP), AX
+	SHLQ         $0x02, AX
+	MOVQ         rows+32(FP), CX
+	VBROADCASTSS scale+40(FP), Y0
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         first_base+0(FP), DX
+	XORQ         BX, BX
+
+l448:
+	VMAXPS       (DX), Y1, Y1
+	ADDQ         AX, DX
+	INCQ         BX
+	CMPQ         BX, CX
+	JL           l448
+	VBROADCASTSS word42200000<>+0(SB), Y3
+	VBROADCASTSS wordbfb8aa3b<>+0(SB), Y4
+	VBROADCASTSS word4b400000<>+0(SB), Y5
+	VBROADCASTSS word3c1ccbe9<>+0(SB), Y6
+	VBROADCASTSS word3d650a20<>+0(SB), Y7
+	VBROADCASTSS word3e76036d<>+0(SB), Y8
+	VBROADCASTSS word3f31706e<>+0(SB), Y9
+	VBROADCASTSS word3f7ffff4<>+0(SB), Y10
+	MOVQ         first_base+0(FP), DX
+	XORQ         BX, BX
+
+l449:
+	VSUBPS       (DX), Y1, Y11
+	VMULPS       Y0, Y11, Y11
+	VMINPS       Y11, Y3, Y11
+	VMULPS       Y4, Y11, Y11
+	VADDPS       Y5, Y11, Y12
+	VSUBPS       Y5, Y12, Y13
+	VSUBPS       Y13, Y11, Y11
+	VMOVAPS      Y6, Y13
+	VFMADD213PS  Y7, Y11, Y13
+	VFMADD213PS  Y8, Y11, Y13
+	VFMADD213PS  Y9, Y11, Y13
+	VFMADD213PS  Y10, Y11, Y13
+	VPSLLD       $0x17, Y12, Y11
+	VPADDD       Y11, Y13, Y11
+	VADDPS       Y11, Y2, Y2
+	VMOVUPS      Y11, (DX)
+	ADDQ         AX, DX
+	INCQ         BX
+	CMPQ         BX, CX
+	JL           l449
+	VBROADCASTSS word3f800000<>+0(SB), Y1
+	VDIVPS       Y2, Y1, Y1
+	MOVQ         first_base+0(FP), DX
+	XORQ         BX, BX
+
+l450:
+	VMULPS       (DX), Y1, Y2
+	VMOVUPS      Y2, (DX)
+	ADDQ         AX, DX
+	INCQ         BX
+	CMPQ         BX, CX
+	JL           l450
+	VBROADCASTSS wordff61b1e6<>+0(SB), Y1
+	VXORPS       Y2, Y2, Y2
+	MOVQ         first_base+0(FP), DX
+	XORQ         BX, BX
+
+l451:
+	VMAXPS       32(DX), Y1, Y1
+	ADDQ         AX, DX
+	INCQ         BX
+	CMPQ         BX, CX
+	JL           l451
+	VBROADCASTSS word42200000<>+0(SB), Y3
+	VBROADCASTSS wordbfb8aa3b<>+0(SB), Y4
+	VBROADCASTSS word4b400000<>+0(SB), Y5
+	VBROADCASTSS word3c1ccbe9<>+0(SB), Y6
+	VBROADCASTSS word3d650a20<>+0(SB), Y7
+	VBROADCASTSS word3e76036d<>+0(SB), Y8
+	VBROADCASTSS word3f31706e<>+0(SB), Y9
+	VBROADCASTSS word3f7ffff4<>+0(SB), Y10
+	MOVQ         first_base+0(FP), DX
+	XORQ         BX, BX
+
+l452:
+	VSUBPS       32(DX), Y1, Y11
+	VMULPS       Y0, Y11, Y11
+	VMINPS       Y11, Y3, Y11
+	VMULPS       Y4, Y11, Y11
+	VADDPS       Y5, Y11, Y12
+	VSUBPS       Y5, Y12, Y13
+	VSUBPS       Y13, Y11, Y11
+	VMOVAPS      Y6, Y13
+	VFMADD213PS  Y7, Y11, Y13
+	VFMADD213PS  Y8, Y11, Y13
+	VFMADD213PS  Y9, Y11, Y13
+	VFMADD213PS  Y10, Y11, Y13
+	VPSLLD       $0x17, Y12, Y11
+	VPADDD       Y11, Y13, Y11
+	VADDPS       Y11, Y2, Y2
+	VMOVUPS      Y11, 32(DX)
+	ADDQ         AX, DX
+	INCQ         BX
+	CMPQ         BX, CX
+	JL           l452
+	VBROADCASTSS word3f800000<>+0(SB), Y0
+	VDIVPS       Y2, Y0, Y0
+	MOVQ         first_base+0(FP), DX
+	XORQ         BX, BX
+
+l453:
+	VMULPS  32(DX), Y0, Y1
+	VMOVUPS Y1, 32(DX)
+	ADDQ    AX, DX
+	INCQ    BX
+	CMPQ    BX, CX
+	JL      l453
+	VZEROUPPER
+	RET
+
+DATA wordbfb8aa3b<>+0(SB)/4, $0xbfb8aa3b
+GLOBL wordbfb8aa3b<>(SB), RODATA|NOPTR, $4
+
+DATA word4b400000<>+0(SB)/4, $0x4b400000
+GLOBL word4b400000<>(SB), RODATA|NOPTR, $4
+
+DATA word3c1ccbe9<>+0(SB)/4, $0x3c1ccbe9
+GLOBL word3c1ccbe9<>(SB), RODATA|NOPTR, $4
+
+DATA word3d650a20<>+0(SB)/4, $0x3d650a20
+GLOBL word3d650a20<>(SB), RODATA|NOPTR, $4
+
+DATA word3e76036d<>+0(SB)/4, $0x3e76036d
+GLOBL word3e76036d<>(SB), RODATA|NOPTR, $4
+
+DATA word3f31706e<>+0(SB)/4, $0x3f31706e
+GLOBL word3f31706e<>(SB), RODATA|NOPTR, $4
+
+DATA word3f7ffff4<>+0(SB)/4, $0x3f7ffff4
+GLOBL word3f7ffff4<>(SB), RODATA|NOPTR, $4
+
+// func standardizeAVX512(dst []float32, x []float32, epsilon float32) float32
+// Requires: AVX, AVX512DQ, AVX512F, FMA3, SSE
+TEXT ·standardizeAVX512(SB), NOSPLIT, $0-60
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         dst_len+8(FP), DX
+	VBROADCASTSS (CX), Z0
+	VXORPS       Z1, Z1, Z1
+	VXORPS       Z2, Z2, Z2
+	VXORPS       Z3, Z3, Z3
+	VXORPS       Z4, Z4, Z4
+	XORQ         BX, BX
+	MOVQ         DX, SI
+
+l454:
+	CMPQ        SI, $0x00000020
+	JL          l455
+	VMOVUPS     (CX)(BX*4), Z5
+	VSUBPS      Z0, Z5, Z5
+	VADDPS      Z5, Z1, Z1
+	VFMADD231PS Z5, Z5, Z3
+	VMOVUPS     64(CX)(BX*4), Z5
+	VSUBPS      Z0, Z5, Z5
+	VADDPS      Z5, Z2, Z2
+	VFMADD231PS Z5, Z5, Z4
+	ADDQ        $0x00000020, BX
+	SUBQ        $0x00000020, SI
+	JMP         l454
+
+l455:
+l456:
+	CMPQ        SI, $0x00000010
+	JL          l457
+	VMOVUPS     (CX)(BX*4), Z5
+	VSUBPS      Z0, Z5, Z5
+	VADDPS      Z5, Z1, Z1
+	VFMADD231PS Z5, Z5, Z3
+	ADDQ        $0x00000010, BX
+	SUBQ        $0x00000010, SI
+	JMP         l456
+
+l457:
+	TESTQ        SI, SI
+	JZ           l458
+	VPBROADCASTD SI, Z5
+	VPCMPGTD     lanes<>+0(SB), Z5, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z5
+	VSUBPS       Z0, Z5, Z5
+	VMOVAPS.Z    Z5, K1, Z5
+	VADDPS       Z5, Z1, Z1
+	VFMADD231PS  Z5, Z5, Z3
+
+l458:
+	VADDPS        Z2, Z1, Z1
+	VEXTRACTF64X4 $0x01, Z1, Y2
+	VADDPS        Y2, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X2
+	VADDPS        X1, X2, X2
+	VHADDPS       X2, X2, X2
+	VHADDPS       X2, X2, X2
+	VADDPS        Z4, Z3, Z3
+	VEXTRACTF64X4 $0x01, Z3, Y1
+	VADDPS        Y1, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X1
+	VADDPS        X3, X1, X1
+	VHADDPS       X1, X1, X1
+	VHADDPS       X1, X1, X1
+	VCVTSI2SSQ    DX, X0, X3
+	VDIVSS        X3, X2, X2
+	VDIVSS        X3, X1, X1
+	VFNMADD231SS  X2, X2, X1
+	VXORPS        Z3, Z3, Z3
+	VMAXSS        X1, X3, X1
+	VBROADCASTSS  epsilon+48(FP), Z3
+	VADDSS        X3, X1, X1
+	VSQRTSS       X1, X1, X1
+	VBROADCASTSS  word3f800000<>+0(SB), Z3
+	VDIVSS        X1, X3, X1
+	VBROADCASTSS  X2, Z2
+	VADDPS        Z0, Z2, Z0
+	VBROADCASTSS  X1, Z2
+	XORQ          BX, BX
+
+l459:
+	CMPQ    DX, $0x00000010
+	JL      l460
+	VMOVUPS (CX)(BX*4), Z3
+	VSUBPS  Z0, Z3, Z3
+	VMULPS  Z2, Z3, Z3
+	VMOVUPS Z3, (AX)(BX*4)
+	ADDQ    $0x00000010, BX
+	SUBQ    $0x00000010, DX
+	JMP     l459
+
+l460:
+	TESTQ        DX, DX
+	JZ           l461
+	VPBROADCASTD DX, Z3
+	VPCMPGTD     lanes<>+0(SB), Z3, K1
+	VMOVUPS.Z    (CX)(BX*4), K1, Z3
+	VSUBPS       Z0, Z3, Z0
+	VMULPS       Z2, Z0, Z0
+	VMOVUPS      Z0, K1, (AX)(BX*4)
+
+l461:
+	MOVSS X1, ret+56(FP)
+	VZEROUPPER
+	RET
+
+// func gateAVX512(dst []float32, x []float32, factor []float32, coefficients *[7]float32)
+// Requires: AVX, AVX512F
+TEXT ·gateAVX512(SB), NOSPLIT, $0-80
+	MOVQ         dst_base+0(FP), AX
+	MOVQ         x_base+24(FP), CX
+	MOVQ         factor_base+48(FP), DX
+	MOVQ         coefficients+72(FP), BX
+	VBROADCASTSS wordc0733333<>+0(SB), Z0
+	VBROADCASTSS word40733333<>+0(SB), Z1
+	VBROADCASTSS word3f000000<>+0(SB), Z2
+	VBROADCASTSS (BX), Z3
+	VBROADCASTSS 4(BX), Z4
+	VBROADCASTSS 8(BX), Z5
+	VBROADCASTSS 12(BX), Z6
+	VBROADCASTSS 16(BX), Z7
+	VBROADCASTSS 20(BX), Z8
+	VBROADCASTSS 24(BX), Z9
+	MOVQ         dst_len+8(FP), BX
+	XORQ         SI, SI
+
+l462:
+	CMPQ        BX, $0x00000040
+	JL          l463
+	VMOVUPS     (CX)(SI*4), Z10
+	VMAXPS      Z10, Z0, Z10
+	VMINPS      Z10, Z1, Z10
+	VMULPS      Z10, Z10, Z11
+	VMOVAPS     Z9, Z12
+	VFMADD213PS Z8, Z11, Z12
+	VFMADD213PS Z7, Z11, Z12
+	VFMADD213PS Z6, Z11, Z12
+	VFMADD213PS Z5, Z11, Z12
+	VFMADD213PS Z4, Z11, Z12
+	VFMADD213PS Z3, Z11, Z12
+	VFMADD213PS Z2, Z10, Z12
+	VMOVUPS     (DX)(SI*4), Z10
+	VMULPS      Z10, Z12, Z10
+	VMOVUPS     Z10, (AX)(SI*4)
+	VMOVUPS     64(CX)(SI*4), Z10
+	VMAXPS      Z10, Z0, Z10
+	VMINPS      Z10, Z1, Z10
+	VMULPS      Z10, Z10, Z11
+	VMOVAPS     Z9, Z12
+	VFMADD213PS Z8, Z11, Z12
+	VFMADD213PS Z7, Z11, Z12
+	VFMADD213PS Z6, Z11, Z12
+	VFMADD213PS Z5, Z11, Z12
+	VFMADD213PS Z4, Z11, Z12
+	VFMADD213PS Z3, Z11, Z12
+	VFMADD213PS Z2, Z10, Z12
+	VMOVUPS     64(DX)(SI*4), Z10
+	VMULPS      Z10, Z12, Z10
+	VMOVUPS     Z10, 64(AX)(SI*4)
+	VMOVUPS     128(CX)(SI*4), Z10
+	VMAXPS      Z10, Z0, Z10
+	VMINPS      Z10, Z1, Z10
+	VMULPS      Z10, Z10, Z11
+	VMOVAPS     Z9, Z12
+	VFMADD213PS Z8, Z11, Z12
+	VFMADD213PS Z7, Z11, Z12
+	VFMADD213PS Z6, Z11, Z12
+	VFMADD213PS Z5, Z11, Z12
+	VFMADD213PS Z4, Z11, Z12
+	VFMADD213PS Z3, Z11, Z12
+	VFMADD213PS Z2, Z10, Z12
+	VMOVUPS     128(DX)(SI*4), Z10
+	VMULPS      Z10, Z12, Z10
+	VMOVUPS     Z10, 128(AX)(SI*4)
+	VMOVUPS     192(CX)(SI*4), Z10
+	VMAXPS      Z10, Z0, Z10
+	VMINPS      Z10, Z1, Z10
+	VMULPS      Z10, Z10, Z11
+	VMOVAPS     Z9, Z12
+	VFMADD213PS Z8, Z11, Z12
+	VFMADD213PS Z7, Z11, Z12
+	VFMADD213PS Z6, Z11, Z12
+	VFMADD213PS Z5, Z11, Z12
+	VFMADD213PS Z4, Z11, Z12
+	VFMADD213PS Z3, Z11, Z12
+	VFMADD213PS Z2, Z10, Z12
+	VMOVUPS     192(DX)(SI*4), Z10
+	VMULPS      Z10, Z12, Z10
+	VMOVUPS     Z10, 192(AX)(SI*4)
+	ADDQ        $0x00000040, SI
+	SUBQ        $0x00000040, BX
+	JMP         l462
+
+l463:
+l464:
+	CMPQ        BX, $0x00000010
+	JL          l465
+	VMOVUPS     (CX)(SI*4), Z10
+	VMAXPS      Z10, Z0, Z10
+	VMINPS      Z10, Z1, Z10
+	VMULPS      Z10, Z10, Z11
+	VMOVAPS     Z9, Z12
+	VFMADD213PS Z8, Z11, Z12
+	VFMADD213PS Z7, Z11, Z12
+	VFMADD213PS Z6, Z11, Z12
+	VFMADD213PS Z5, Z11, Z12
+	VFMADD213PS Z4, Z11, Z12
+	VFMADD213PS Z3, Z11, Z12
+	VFMADD213PS Z2, Z10, Z12
+	VMOVUPS     (DX)(SI*4), Z10
+	VMULPS      Z10, Z12, Z10
+	VMOVUPS     Z10, (AX)(SI*4)
+	ADDQ        $0x00000010, SI
+	SUBQ        $0x00000010, BX
+	JMP         l464
+
+l465:
+	TESTQ        BX, BX
+	JZ           l466
+	VPBROADCASTD BX, Z10
+	VPCMPGTD     lanes<>+0(SB), Z10, K1
+	VMOVUPS.Z    (CX)(SI*4), K1, Z10
+	VMAXPS       Z10, Z0, Z0
+	VMINPS       Z0, Z1, Z0
+	VMULPS       Z0, Z0, Z1
+	VMOVAPS      Z9, Z9
+	VFMADD213PS  Z8, Z1, Z9
+	VFMADD213PS  Z7, Z1, Z9
+	VFMADD213PS  Z6, Z1, Z9
+	VFMADD213PS  Z5, Z1, Z9
+	VFMADD213PS  Z4, Z1, Z9
+	VFMADD213PS  Z3, Z1, Z9
+	VFMADD213PS  Z2, Z0, Z9
+	VMOVUPS.Z    (DX)(SI*4), K1, Z0
+	VMULPS       Z0, Z9, Z0
+	VMOVUPS      Z0, K1, (AX)(SI*4)
+
+l466:
+	VZEROUPPER
+	RET
+
+// func softmaxColumnsAVX512(first []float32, stride int, rows int, scale float32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·softmaxColumnsAVX512(SB), NOSPLIT, $0-44
+	MOVQ         stride+24(FP), AX
+	SHLQ         $0x02, AX
+	MOVQ         rows+32(FP), CX
+	VBROADCASTSS scale+40(FP), Z0
+	VBROADCASTSS wordff61b1e6<>+0(SB), Z1
+	VXORPS       Z2, Z2, Z2
+	MOVQ         first_base+0(FP), DX
+	XORQ         BX, BX
+
+l467:
+	VMAXPS       (DX), Z1, Z1
+	ADDQ         AX, DX
+	INCQ         BX
+	CMPQ         BX, CX
+	JL           l467
+	VBROADCASTSS word42200000<>+0(SB), Z3
+	VBROADCASTSS wordbfb8aa3b<>+0(SB), Z4
+	VBROADCASTSS word4b400000<>+0(SB), Z5
+	VBROADCASTSS word3c1ccbe9<>+0(SB), Z6
+	VBROADCASTSS word3d650a20<>+0(SB), Z7
+	VBROADCASTSS word3e76036d<>+0(SB), Z8
+	VBROADCASTSS word3f31706e<>+0(SB), Z9
+	VBROADCASTSS word3f7ffff4<>+0(SB), Z10
+	MOVQ         first_base+0(FP), DX
+	XORQ         BX, BX
+
+l468:
+	VSUBPS       (DX), Z1, Z11
+	VMULPS       Z0, Z11, Z11
+	VMINPS       Z11, Z3, Z11
+	VMULPS       Z4, Z11, Z11
+	VADDPS       Z5, Z11, Z12
+	VSUBPS       Z5, Z12, Z13
+	VSUBPS       Z13, Z11, Z11
+	VMOVAPS      Z6, Z13
+	VFMADD213PS  Z7, Z11, Z13
+	VFMADD213PS  Z8, Z11, Z13
+	VFMADD213PS  Z9, Z11, Z13
+	VFMADD213PS  Z10, Z11, Z13
+	VPSLLD       $0x17, Z12, Z11
+	VPADDD       Z11, Z13, Z11
+	VADDPS       Z11, Z2, Z2
+	VMOVUPS      Z11, (DX)
+	ADDQ         AX, DX
+	INCQ         BX
+	CMPQ         BX, CX
+	JL           l468
+	VBROADCASTSS word3f800000<>+0(SB), Z0
+	VDIVPS       Z2, Z0, Z0
+	MOVQ         first_base+0(FP), DX
+	XORQ         BX, BX
+
+l469:
+	VMULPS  (DX), Z0, Z1
+	VMOVUPS Z1, (DX)
+	ADDQ    AX, DX
+	INCQ    BX
+	CMPQ    BX, CX
+	JL      l469
 	VZEROUPPER
 	RET

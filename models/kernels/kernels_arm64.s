@@ -28,7 +28,7 @@
 #define ROWS6(DO) ROWS5(DO); DO(R13, V29, V20, V21, V22, V23)
 
 #define BEGIN(row, value, s0, s1, s2, s3) MOVD R2, row; ADD R3<<2, R2; ZERO(s0, s1, s2, s3)
-#define LOAD(row, value, s0, s1, s2, s3) VLD1 (R14), [s0.S4, s1.S4, s2.S4, s3.S4]; ADD R1<<2, R14
+#define LOAD(row, value, s0, s1, s2, s3) VLD1 (R14), [s0.S4, s1.S4, s2.S4, s3.S4]; ADD R15<<2, R14
 #define STEP(row, value, s0, s1, s2, s3) VLD1R (row), [value.S4]; ADD R4<<2, row; ACCUMULATE(value, s0, s1, s2, s3)
 #define STORE(row, value, s0, s1, s2, s3) VST1 [s0.S4, s1.S4, s2.S4, s3.S4], (R0); ADD R1<<2, R0
 
@@ -39,36 +39,39 @@
 	MOVD   aRow+56(FP), R3; \
 	MOVD   aCol+64(FP), R4; \
 	MOVD   b_base+72(FP), R5; \
-	MOVD   depth+96(FP), R6; \
-	MOVBU  add+104(FP), R7; \
+	MOVD   bRow+96(FP), R19; \
+	MOVD   depth+104(FP), R6; \
+	MOVD   start_base+112(FP), R14; \
+	MOVD   start_len+120(FP), R7; \
+	MOVD   startRow+136(FP), R15; \
 	ROWS(BEGIN); \
 	CBZ    R7, step; \
-	MOVD   R0, R14; \
 	ROWS(LOAD); \
 step: \
-	VLD1.P 64(R5), [V24.S4, V25.S4, V26.S4, V27.S4]; \
+	VLD1   (R5), [V24.S4, V25.S4, V26.S4, V27.S4]; \
+	ADD    R19<<2, R5; \
 	ROWS(STEP); \
 	SUB    $1, R6; \
 	CBNZ   R6, step; \
 	ROWS(STORE); \
 	RET
 
-TEXT ·tile1NEON(SB), NOSPLIT, $0-105
+TEXT ·tile1NEON(SB), NOSPLIT, $0-144
 	TILE(ROWS1)
 
-TEXT ·tile2NEON(SB), NOSPLIT, $0-105
+TEXT ·tile2NEON(SB), NOSPLIT, $0-144
 	TILE(ROWS2)
 
-TEXT ·tile3NEON(SB), NOSPLIT, $0-105
+TEXT ·tile3NEON(SB), NOSPLIT, $0-144
 	TILE(ROWS3)
 
-TEXT ·tile4NEON(SB), NOSPLIT, $0-105
+TEXT ·tile4NEON(SB), NOSPLIT, $0-144
 	TILE(ROWS4)
 
-TEXT ·tile5NEON(SB), NOSPLIT, $0-105
+TEXT ·tile5NEON(SB), NOSPLIT, $0-144
 	TILE(ROWS5)
 
-TEXT ·tile6NEON(SB), NOSPLIT, $0-105
+TEXT ·tile6NEON(SB), NOSPLIT, $0-144
 	TILE(ROWS6)
 
 // func dotNEON(x, y []float32) float32

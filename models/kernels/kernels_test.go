@@ -43,6 +43,10 @@ var calls = map[string]func(m Matrix, n int){
 	"addDropped":       func(m Matrix, n int) { AddDropped(m.Row(0)[:n], m.Row(1), math.MaxUint32-9, 0.3) },
 	"cell":             func(m Matrix, n int) { Cell(m.Row(0), m.Row(1), m.Row(2), m.Row(2), m.Row(3)[:n], m.Row(4)) },
 	"cellBack":         func(m Matrix, n int) { CellBack(m.Row(0), m.Row(1), m.Row(2), m.Row(3)[:n], m.Row(4), nil) },
+	"standardize":      func(m Matrix, n int) { m.Row(2)[0] = Standardize(m.Row(0)[:n], m.Row(1), 1e-3) },
+	"gelu":             func(m Matrix, n int) { affineGo(m.Row(1), 3, 0); GELU(m.Row(0)[:n], m.Row(1)) },
+	"geluBack":         func(m Matrix, n int) { affineGo(m.Row(1), 3, 0); GELUBack(m.Row(0)[:n], m.Row(1), m.Row(2)) },
+	"softmaxColumns":   func(m Matrix, n int) { active.softmaxColumns(m.Data[n:], m.Stride, 1+n%5, float32(n)/8) },
 	"adam": func(m Matrix, n int) {
 		for i, v := range m.Row(3) {
 			m.Row(3)[i] = v * v

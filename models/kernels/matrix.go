@@ -57,6 +57,14 @@ func (o Operand) Shape() (rows, cols int) {
 	return o.stored.Rows, o.stored.Cols
 }
 
+// steps returns the distances in memory from a value to the one below it, and to the one on its right.
+func (o Operand) steps() (down, across int) {
+	if o.transposed {
+		return 1, o.stored.Stride
+	}
+	return o.stored.Stride, 1
+}
+
 func (o Operand) flipped() Operand { return Operand{o.stored, !o.transposed} }
 
 // RowRange views rows from to to-1 of the factor.
@@ -76,19 +84,19 @@ func copyMatrix(dst, src Matrix) {
 	}
 }
 
-// transpose writes the transpose of src to the top left of dst.
-func transpose(dst, src Matrix) {
-	rows, cols := src.Rows&^7, src.Cols&^7
-	for i := 0; i < rows && cols > 0; i += 8 {
-		active.transpose8(dst.Data[i:], dst.Stride, src.Data[i*src.Stride:], src.Stride, cols/8)
+// Transpose writes the transpose of src to the top left of dst.
+func Transpose(dst, src Matrix) {
+	cols := 0
+	if src.Rows >= 8 {
+		cols = src.Cols &^ 7
 	}
-	for i := range src.Rows {
-		first := cols
-		if i >= rows {
-			first = 0
-		}
-		for j := first; j < src.Cols; j++ {
-			dst.Data[j*dst.Stride+i] = src.Data[i*src.Stride+j]
+	for i := 0; i < src.Rows && cols > 0; i += 8 {
+		top := min(i, src.Rows-8) // The last block may overlap the one before it.
+		active.transpose8(dst.Data[top:], dst.Stride, src.Data[top*src.Stride:], src.Stride, cols/8)
+	}
+	for i := 0; i < src.Rows && cols < src.Cols; i++ {
+		for j, value := range src.Row(i)[cols:] {
+			dst.Data[(cols+j)*dst.Stride+i] = value
 		}
 	}
 }

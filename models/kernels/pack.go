@@ -43,7 +43,7 @@ func (p *Packed) packColumns(b Matrix) {
 		if p.format.terms > 1 {
 			part = p.across(p.format, part, p.format.signs(false))
 		}
-		transpose(p.panel(left), part)
+		Transpose(p.panel(left), part)
 	}
 }
 
@@ -85,7 +85,7 @@ func (p *Packed) setOffsets() {
 		clear(scales) // One may be NaN.
 		Affine(scales, 0, 1)
 		clear(offsets)
-		p.format.tiles[0](offsets, 0, zeros, 0, 1, panel.Data, p.words, false)
+		p.format.tiles[0](offsets, 0, zeros, 0, 1, panel.Data, active.panel, p.words, nil, 0)
 		copy(scales, saved)
 	}
 }

@@ -9,9 +9,9 @@ const (
 	plainPanel = 4
 )
 
-// tile sets, or adds to, a few rows and one panel's columns of c. Value (i, k) of a is a[i*aRow+k*aCol].
-// Both factors are in one format, and depth counts its words.
-type tile func(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)
+// tile sets a few rows and one panel's columns of c to a times b, plus start unless that is empty. start may be c.
+// Value (i, k) of a is a[i*aRow+k*aCol]. Both factors are in one format, and depth counts its words.
+type tile func(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, startRow int)
 
 // tiles has one tile for each number of rows, from 1.
 type tiles [tileRows]tile
@@ -34,7 +34,30 @@ func (m *Multiplier) Product(c Matrix, a, b Operand, precision Precision, add bo
 }
 
 // Mul is Product with a right factor that is already packed.
-func (m *Multiplier) Mul(c Matrix, a Operand, b *Packed, add bool) {
+func (m *Multiplier) Mul(c Matrix, a Operand, b *Packed, add bool) { m.mul(c, a, b, startOf(c, add)) }
+
+// MulBias sets c to a times b, plus bias in every row.
+func (m *Multiplier) MulBias(c Matrix, a Operand, b *Packed, bias []float32) {
+	m.mul(c, a, b, Matrix{Data: bias[:c.Cols], Rows: c.Rows, Cols: c.Cols})
+}
+
+// startOf returns what is added to a product that goes into c.
+func startOf(c Matrix, add bool) Matrix {
+	if add {
+		return c
+	}
+	return Matrix{}
+}
+
+// corner returns the values from row top and column left on, or none if m is empty.
+func (m Matrix) corner(top, left int) Matrix {
+	if m.Data != nil {
+		m.Data, m.Rows, m.Cols = m.Data[top*m.Stride+left:], m.Rows-top, m.Cols-left
+	}
+	return m
+}
+
+func (m *Multiplier) mul(c Matrix, a Operand, b *Packed, start Matrix) {
 	if rows, cols := a.Shape(); rows != c.Rows || cols != b.rows || b.cols != c.Cols {
 		panic(fmt.Sprintf("kernels: (%d, %d) times (%d, %d) into (%d, %d)", rows, cols, b.rows, b.cols, c.Rows, c.Cols))
 	}
@@ -45,58 +68,82 @@ func (m *Multiplier) Mul(c Matrix, a Operand, b *Packed, add bool) {
 			block = m.leftFactor(b.format, block)
 		}
 		for left := 0; left < c.Cols; left += active.panel {
-			part := c.view(top, bottom, left, min(left+active.panel, c.Cols))
+			part, first := c.view(top, bottom, left, min(left+active.panel, c.Cols)), start.corner(top, left)
+			panel := b.panel(left).RowRange(0, b.words)
 			if part.Cols == active.panel {
-				b.mulPanel(part, block, left, add)
+				b.format.tiles.mul(part, block, panel, first)
 				continue
 			}
 			m.edge.Resize(part.Rows, active.panel)
-			if add {
+			if first.Data != nil {
 				clear(m.edge.Data)
-				copyMatrix(m.edge, part)
+				copyMatrix(m.edge, first.RowRange(0, part.Rows))
 			}
-			b.mulPanel(m.edge, block, left, add)
+			b.format.tiles.mul(m.edge, block, panel, startOf(m.edge, first.Data != nil))
 			copyMatrix(part, m.edge.ColRange(0, part.Cols))
 		}
 	}
 }
 
-// mulPanel multiplies a, which is encoded, by the panel that starts at column left.
-func (p *Packed) mulPanel(c Matrix, a Operand, left int, add bool) {
-	tiles, panel := &p.format.tiles, p.panel(left).Data
-	aRow, aCol := a.stored.Stride, 1
-	if a.transposed {
-		aRow, aCol = aCol, aRow
-	}
+// mul covers the rows of c, which has as many columns as the tiles. Both factors are in their format.
+func (t *tiles) mul(c Matrix, a Operand, b, start Matrix) {
+	aRow, aCol := a.steps()
 	for i := 0; i < c.Rows; {
 		rows := min(c.Rows-i, tileRows)
 		if left := c.Rows - i; left > tileRows && left < tileRows+3 {
 			rows = 4 // A last tile of one or two rows would wait on its own sums.
 		}
-		tiles[rows-1](c.Data[i*c.Stride:], c.Stride, a.stored.Data[i*aRow:], aRow, aCol, panel, p.words, add)
+		t[rows-1](c.Data[i*c.Stride:], c.Stride, a.stored.Data[i*aRow:], aRow, aCol, b.Data, b.Stride, b.Rows,
+			start.Data[i*start.Stride:], start.Stride)
 		i += rows
+	}
+}
+
+// strip is float32 tiles of some width.
+type strip struct {
+	cols  int
+	tiles tiles
+}
+
+// mulUnpacked is Product in float32 for factors so small that packing would take longer than multiplying.
+func mulUnpacked(c Matrix, a Operand, b Matrix, add bool) {
+	left := 0
+	for s := range active.strips {
+		for strip := &active.strips[s]; left+strip.cols <= c.Cols; left += strip.cols {
+			part := c.corner(0, left)
+			strip.tiles.mul(part, a, b.corner(0, left), startOf(part, add))
+		}
+	}
+	aRow, aCol := a.steps()
+	for i := 0; i < c.Rows && left < c.Cols; i++ {
+		rest := c.Row(i)[left:]
+		if !add {
+			clear(rest)
+		}
+		for k := range b.Rows {
+			Axpy(a.stored.Data[i*aRow+k*aCol], b.Row(k)[left:], rest)
+		}
 	}
 }
 
 func plainTiles() (tiles tiles) {
 	for last := range tiles {
-		tiles[last] = func(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool) {
+		tiles[last] = func(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, startRow int) {
 			for i := range last + 1 {
-				tileRowGo((*[plainPanel]float32)(c[i*cRow:]), a[i*aRow:], aCol, b[:depth*plainPanel], add)
+				var sums [plainPanel]float32
+				copy(sums[:], start[i*startRow:])
+				*(*[plainPanel]float32)(c[i*cRow:]) = tileRowGo(sums, a[i*aRow:], aCol, b, bRow, depth)
 			}
 		}
 	}
 	return tiles
 }
 
-func tileRowGo(c *[plainPanel]float32, a []float32, aCol int, b []float32, add bool) {
-	var c0, c1, c2, c3 float32
-	if add {
-		c0, c1, c2, c3 = c[0], c[1], c[2], c[3]
+func tileRowGo(start [plainPanel]float32, a []float32, aCol int, b []float32, bRow, depth int) [plainPanel]float32 {
+	c0, c1, c2, c3 := start[0], start[1], start[2], start[3]
+	for k := range depth {
+		v, row := a[k*aCol], (*[plainPanel]float32)(b[k*bRow:])
+		c0, c1, c2, c3 = c0+v*row[0], c1+v*row[1], c2+v*row[2], c3+v*row[3]
 	}
-	for k := 0; len(b) >= plainPanel; k, b = k+aCol, b[plainPanel:] {
-		v := a[k]
-		c0, c1, c2, c3 = c0+v*b[0], c1+v*b[1], c2+v*b[2], c3+v*b[3]
-	}
-	*c = [plainPanel]float32{c0, c1, c2, c3}
+	return [plainPanel]float32{c0, c1, c2, c3}
 }

@@ -56,7 +56,7 @@ func drawOperand(t *rapid.T, r *rand.Rand, rows, cols int) (Matrix, Operand) {
 		return m, m.N()
 	}
 	flipped := Dense(random(r, cols*(rows+3)), cols, rows+3).ColRange(1, rows+1)
-	transpose(flipped, m)
+	Transpose(flipped, m)
 	return m, flipped.T()
 }
 

@@ -9,6 +9,8 @@ func supported() []version {
 	neon := plain
 	neon.name, neon.panel = "neon", neonBlock
 	neon.formats = onlyFloats(tiles{tile1NEON, tile2NEON, tile3NEON, tile4NEON, tile5NEON, tile6NEON})
+	neon.strips = []strip{{neonBlock, neon.formats[Full].tiles}}
+	neon.standardize, neon.gate, neon.softmaxColumns = standardizeBlocks, gateBlocks, softmaxBlocks
 	neon.dot = func(x, y []float32) float32 {
 		whole := len(x) &^ (neonBlock - 1)
 		return dotNEON(x[:whole], y) + dotGo(x[whole:], y[whole:])
@@ -64,19 +66,19 @@ func windowMaxNEON(best *float32, where *int32, table *float32, stride, filters 
 func pairedWindowMaxNEON(low, high, table *float32, stride, words int, rows []int32, width int)
 
 //go:noescape
-func tile1NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)
+func tile1NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, startRow int)
 
 //go:noescape
-func tile2NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)
+func tile2NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, startRow int)
 
 //go:noescape
-func tile3NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)
+func tile3NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, startRow int)
 
 //go:noescape
-func tile4NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)
+func tile4NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, startRow int)
 
 //go:noescape
-func tile5NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)
+func tile5NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, startRow int)
 
 //go:noescape
-func tile6NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)
+func tile6NEON(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, startRow int)

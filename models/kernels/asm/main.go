@@ -4,7 +4,10 @@ package main
 
 import . "github.com/mmcloughlin/avo/build"
 
-var groups = []func(isa){vectorKernels, rowKernels, productKernels, encodeKernels, pairKernels, layerKernels, lstmKernels, doubleKernels, contrastKernels}
+var groups = []func(isa){
+	vectorKernels, rowKernels, productKernels, encodeKernels, pairKernels, layerKernels, lstmKernels, doubleKernels, contrastKernels,
+	transformerKernels,
+}
 
 func main() {
 	for _, group := range groups {

@@ -9,7 +9,10 @@ import (
 	. "github.com/mmcloughlin/avo/reg"
 )
 
-const tileRows = 6
+const (
+	tileRows      = 6
+	tileSignature = "(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, startRow int)"
+)
 
 // multiplier is the instructions that add the products of the terms in the words of a and b to sum.
 type multiplier struct {
@@ -37,11 +40,17 @@ func (s isa) multipliers() []multiplier {
 }
 
 func productKernels(s isa) {
-	for _, m := range s.multipliers() {
+	tiles := func(name string, m multiplier, vectors int) {
 		for rows := 1; rows <= tileRows; rows++ {
-			s.function(fmt.Sprint(m.name, "Tile", rows),
-				"(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, depth int, add bool)", tile{s, m, rows}.emit)
+			s.function(fmt.Sprint(name, "Tile", rows), tileSignature, tile{s, m, rows, vectors}.emit)
 		}
+	}
+	for _, m := range s.multipliers() {
+		tiles(m.name, m, s.panelVectors())
+	}
+	if s == avx512 {
+		tiles("half", s.multipliers()[0], 2)
+		tiles("quarter", s.multipliers()[0], 1)
 	}
 	if s == avx2 {
 		s.function("transpose8", "(dst []float32, dstStride int, src []float32, srcStride, blocks int)", transpose8)
@@ -64,37 +73,37 @@ func vdpbf16ps(a, b, sum VecPhysical) {
 	Instruction(&ir.Instruction{Opcode: "WORD", Operands: []Op{U16(0x52 | (0xc0|r&7<<3|rm&7)<<8)}})
 }
 
-// tile keeps rows x one panel of the product in registers.
+// tile keeps rows x vectors of the product in registers.
 type tile struct {
 	isa
-	by   multiplier
-	rows int
+	by            multiplier
+	rows, vectors int
 }
 
 // panelVectors is the number of vectors in a row of a panel.
 func (s isa) panelVectors() int { return s.lanes / 4 }
 
-func (t tile) sum(i, j int) VecPhysical { return t.register(i*t.panelVectors() + j) }
+func (t tile) sum(i, j int) VecPhysical { return t.register(i*t.vectors + j) }
 func (t tile) panel(j int) VecPhysical  { return t.sum(tileRows, j) }
 func (t tile) spare(i int) VecPhysical  { return t.sum(tileRows+1, i) }
 
 func (t tile) vectorAt(row Register, j int) Mem { return Mem{Base: row, Disp: 4 * t.lanes * j} }
 
-// eachSum visits the sums row by row, with their places in c.
-func (t tile) eachSum(visit func(i, j int, place Mem)) {
-	c, stride := base("c"), byteStride("cRow")
+// eachSum visits the sums row by row, with their places in c, or in start.
+func (t tile) eachSum(matrix string, visit func(i, j int, place Mem)) {
+	row, stride := base(matrix), byteStride(matrix+"Row")
 	for i := range t.rows {
-		for j := range t.panelVectors() {
-			visit(i, j, t.vectorAt(c, j))
+		for j := range t.vectors {
+			visit(i, j, t.vectorAt(row, j))
 		}
-		ADDQ(stride, c)
+		ADDQ(stride, row)
 	}
 }
 
-// ifAdding emits both cases of the parameter add.
-func ifAdding(yes, no func()) {
-	otherwise, done, add := newLabel(), newLabel(), Load(Param("add"), GP8())
-	TESTB(add, add)
+// ifStarting emits both cases of the parameter start: with values, and empty.
+func ifStarting(yes, no func()) {
+	otherwise, done, values := newLabel(), newLabel(), length("start")
+	TESTQ(values, values)
 	JZ(LabelRef(otherwise))
 	yes()
 	JMP(LabelRef(done))
@@ -107,10 +116,11 @@ func ifAdding(yes, no func()) {
 func (t tile) emit() {
 	t.start()
 	upper, lower, aRow, aCol, b := base("a"), GP64(), byteStride("aRow"), byteStride("aCol"), base("b")
+	bRow := byteStride("bRow")
 	LEAQ(Mem{Base: upper, Index: aRow, Scale: 2}, lower)
 	ADDQ(aRow, lower)
 	loadPanel := func() {
-		for j := range t.panelVectors() {
+		for j := range t.vectors {
 			VMOVUPS(t.vectorAt(b, j), t.panel(j))
 		}
 	}
@@ -125,40 +135,42 @@ func (t tile) emit() {
 		loadPanel()
 		for i := range t.rows {
 			broadcast(i)
-			for j := range t.panelVectors() {
+			for j := range t.vectors {
 				t.by.emit(t.spare(0), t.panel(j), t.sum(i, j), t.spare(1))
 			}
 		}
 		ADDQ(aCol, upper)
 		ADDQ(aCol, lower)
-		ADDQ(U32(4*t.lanes*t.panelVectors()), b)
+		ADDQ(bRow, b)
 	})
-	if !t.by.integer {
-		t.eachSum(func(i, j int, place Mem) { VMOVUPS(t.sum(i, j), place) })
-		return
-	}
-	loadPanel()
-	finish := func(scale func(sum, columns VecPhysical, place Mem)) func() {
-		return func() {
-			t.eachSum(func(i, j int, place Mem) {
-				if j == 0 {
-					broadcast(i)
-				}
-				VCVTDQ2PS(t.sum(i, j), t.sum(i, j))
-				VMULPS(t.spare(0), t.sum(i, j), t.sum(i, j))
-				scale(t.sum(i, j), t.panel(j), place)
-				VMOVUPS(t.sum(i, j), place)
-			})
+	if t.by.integer {
+		loadPanel()
+		scale := func(i, j int) {
+			if j == 0 {
+				broadcast(i)
+			}
+			VCVTDQ2PS(t.sum(i, j), t.sum(i, j))
+			VMULPS(t.spare(0), t.sum(i, j), t.sum(i, j))
 		}
+		ifStarting(func() {
+			t.eachSum("start", func(i, j int, place Mem) {
+				scale(i, j)
+				VFMADD213PS(place, t.panel(j), t.sum(i, j))
+			})
+		}, func() {
+			for k := range t.rows * t.vectors {
+				scale(k/t.vectors, k%t.vectors)
+				VMULPS(t.panel(k%t.vectors), t.register(k), t.register(k))
+			}
+		})
 	}
-	ifAdding(finish(func(sum, columns VecPhysical, place Mem) { VFMADD213PS(place, columns, sum) }),
-		finish(func(sum, columns VecPhysical, _ Mem) { VMULPS(columns, sum, sum) }))
+	t.eachSum("c", func(i, j int, place Mem) { VMOVUPS(t.sum(i, j), place) })
 }
 
 // start sets the sums to their first values.
 func (t tile) start() {
 	zero := func() {
-		for i := range t.rows * t.panelVectors() {
+		for i := range t.rows * t.vectors {
 			VXORPS(t.register(i), t.register(i), t.register(i))
 		}
 	}
@@ -168,16 +180,16 @@ func (t tile) start() {
 	case int8s:
 		offsets := integer("depth") // They follow the scales.
 		INCQ(offsets)
-		IMUL3Q(U32(4*t.lanes*t.panelVectors()), offsets, offsets)
+		IMUL3Q(U32(4*t.lanes*t.vectors), offsets, offsets)
 		ADDQ(base("b"), offsets)
-		for j := range t.panelVectors() {
+		for j := range t.vectors {
 			VCVTPS2DQ(t.vectorAt(offsets, j), t.sum(0, j))
 			for i := 1; i < t.rows; i++ {
 				VMOVAPS(t.sum(0, j), t.sum(i, j))
 			}
 		}
 	default:
-		ifAdding(func() { t.eachSum(func(i, j int, place Mem) { VMOVUPS(place, t.sum(i, j)) }) }, zero)
+		ifStarting(func() { t.eachSum("start", func(i, j int, place Mem) { VMOVUPS(place, t.sum(i, j)) }) }, zero)
 	}
 }
 
