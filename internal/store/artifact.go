@@ -63,7 +63,7 @@ func (s *Store) Open(ctx context.Context, ref Ref) (*os.File, error) {
 	return file, err
 }
 
-// Load reads an artifact that is a bundle, and decodes it.
+// Load reads an artifact that is a bundle, with the shared parts that it needs, and decodes it.
 func Load[T any](ctx context.Context, s *Store, ref Ref, decode func(*bundle.Bundle) (T, error)) (T, error) {
 	file, err := s.Open(ctx, ref)
 	if err != nil {
@@ -71,7 +71,12 @@ func Load[T any](ctx context.Context, s *Store, ref Ref, decode func(*bundle.Bun
 		return none, err
 	}
 	defer file.Close()
-	return LoadFile(file, decode)
+	return LoadFile(file, func(b *bundle.Bundle) (none T, err error) {
+		if err := s.attach(ctx, b); err != nil {
+			return none, err
+		}
+		return decode(b)
+	})
 }
 
 // LoadFile reads a file that is a bundle, and decodes it. A damaged or newer file is refused by name.
@@ -84,10 +89,13 @@ func LoadFile[T any](file *os.File, decode func(*bundle.Bundle) (T, error)) (T, 
 	return value, Refuse(file.Name(), err)
 }
 
-// Save publishes the bundle that encode fills.
+// Save publishes the bundle that encode fills. Its shared parts are kept apart, once for all bundles.
 func (s *Store) Save(ctx context.Context, ref Ref, encode func(*bundle.Bundle) error) error {
 	b := bundle.New()
 	if err := encode(b); err != nil {
+		return err
+	}
+	if err := s.detach(ctx, ref, b); err != nil {
 		return err
 	}
 	return s.Put(ctx, ref, b.Write)

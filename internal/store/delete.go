@@ -72,7 +72,13 @@ func (s *Store) versionFiles(ctx context.Context, except []Version) (map[Ref]boo
 		}
 		for _, version := range versions {
 			if !slices.ContainsFunc(except, func(other Version) bool { return other.ID() == version.ID() }) {
-				files[version.Model], files[version.Report] = true, true
+				parts, err := s.partsOf(ctx, version.Model)
+				if err != nil {
+					return nil, err
+				}
+				for _, file := range append(parts, version.Model, version.Model.With(partsSuffix), version.Report) {
+					files[file] = true
+				}
 			}
 		}
 	}

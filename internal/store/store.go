@@ -19,6 +19,7 @@ import (
 // Store is safe for concurrent use.
 type Store struct {
 	blobs backend
+	parts mappedParts
 }
 
 // backend holds whole blobs under slash-separated keys. A missing key gives an error that matches fs.ErrNotExist.

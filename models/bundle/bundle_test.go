@@ -4,11 +4,13 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"os"
 	"slices"
 	"testing"
 
 	"pgregory.net/rapid"
 
+	"github.com/sluiceml/sluice/internal/must"
 	_ "github.com/sluiceml/sluice/internal/rapidseed"
 )
 
@@ -55,8 +57,8 @@ func TestDamageIsRefusedOrHarmless(t *testing.T) {
 
 func TestANewerFormatSaysSo(t *testing.T) {
 	var file bytes.Buffer
-	archive := zip.NewWriter(&file)
-	if err := errors.Join(writeEntry(archive, manifestName, []byte(`{"format": 2}`)), archive.Close()); err != nil {
+	archive := archiveWriter{Writer: zip.NewWriter(&file)}
+	if err := errors.Join(archive.add(manifestName, []byte(`{"format": 2}`)), archive.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if _, _, err := decode(file.Bytes()); !errors.Is(err, ErrNewer) {
@@ -81,4 +83,33 @@ func FuzzRead(f *testing.F) {
 			t.Error(err)
 		}
 	})
+}
+
+func TestAMappedBundleIsCheckedAndSharesItsParts(t *testing.T) {
+	part, model := New(), New()
+	PutTensor(part, "weights", []float32{1, 2, 3})
+	model.Sub("member").Share("abc", part)
+	parts := model.Detach()
+	if _, err := model.Shared("abc"); !errors.Is(err, ErrCorrupt) || !slices.Equal(model.Needs(), []string{"abc"}) {
+		t.Fatal(err, model.Needs())
+	}
+	var encoded bytes.Buffer
+	if err := parts["abc"].Write(&encoded); err != nil {
+		t.Fatal(err)
+	}
+	mapped := func(data []byte) (*Bundle, error) {
+		file := must.Get(os.CreateTemp(t.TempDir(), ""))
+		defer file.Close()
+		must.Get(file.Write(data))
+		return Map(file)
+	}
+	model.Share("abc", must.Get(mapped(encoded.Bytes())))
+	if got, err := Tensor[float32](must.Get(model.Sub("other").Shared("abc")), "weights"); !slices.Equal(got, []float32{1, 2, 3}) {
+		t.Error(got, err)
+	}
+	for _, damaged := range [][]byte{nil, bytes.Replace(encoded.Bytes(), []byte{0x80, 0x3f}, []byte{0x81, 0x3f}, 1)} {
+		if _, err := mapped(damaged); !errors.Is(err, ErrCorrupt) {
+			t.Error(err)
+		}
+	}
 }

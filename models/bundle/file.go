@@ -2,13 +2,18 @@ package bundle
 
 import (
 	"archive/zip"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io"
 	"maps"
+	"os"
 	"slices"
 	"unsafe"
+
+	"github.com/edsrzf/mmap-go"
 )
 
 // Format is the version of the container that this build writes, and the newest that it reads.
@@ -44,30 +49,81 @@ func (b *Bundle) Write(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	archive := zip.NewWriter(w)
-	if err := writeEntry(archive, manifestName, index); err != nil {
+	archive := archiveWriter{Writer: zip.NewWriter(w)}
+	if err := archive.add(manifestName, index); err != nil {
 		return err
 	}
 	for _, name := range slices.Sorted(maps.Keys(b.entries)) {
-		if err := writeEntry(archive, name, b.entries[name].data); err != nil {
+		if err := archive.add(name, b.entries[name].data); err != nil {
 			return err
 		}
 	}
 	return archive.Close()
 }
 
-func writeEntry(archive *zip.Writer, name string, data []byte) error {
-	w, err := archive.CreateHeader(&zip.FileHeader{Name: name, Method: zip.Store})
-	if err != nil {
-		return err
+// alignment is the multiple of bytes at which entries start, so that a mapped file can be viewed as tensors.
+const alignment = 64
+
+type archiveWriter struct {
+	*zip.Writer
+	written int
+}
+
+// add pads the entry's header with an extra field, as Android's zipalign does.
+func (a *archiveWriter) add(name string, data []byte) error {
+	const headerSize, fieldSize, paddingField = 30, 4, 0xd935
+	a.written += headerSize + len(name) + fieldSize
+	extra := make([]byte, fieldSize+-a.written&(alignment-1))
+	binary.LittleEndian.PutUint32(extra, uint32(len(extra)-fieldSize)<<16|paddingField)
+	a.written += len(extra) - fieldSize + len(data)
+	size := uint64(len(data))
+	w, err := a.CreateRaw(&zip.FileHeader{
+		Name: name, Method: zip.Store, Extra: extra, CRC32: crc32.ChecksumIEEE(data), CompressedSize64: size, UncompressedSize64: size,
+	})
+	if err == nil {
+		_, err = w.Write(data)
 	}
-	_, err = w.Write(data)
 	return err
 }
 
 // Read loads a bundle of size bytes. Its entries never take more memory than that, whatever the file claims.
-func Read(r io.ReaderAt, size int64) (*Bundle, error) {
-	contents, err := readEntries(r, size)
+func Read(r io.ReaderAt, size int64) (*Bundle, error) { return read(r, size, readEntry) }
+
+// Map is Read for a file that never changes. Its entries are read-only, and take memory only where they are touched.
+// The mapping lasts as long as the process; the file may be closed.
+func Map(file *os.File) (*Bundle, error) {
+	if info, err := file.Stat(); err == nil && info.Size() == 0 {
+		return nil, ErrCorrupt
+	}
+	mapped, err := mmap.Map(file, mmap.RDONLY, 0)
+	if err != nil {
+		return nil, err
+	}
+	buffer := make([]byte, 256<<10)
+	b, err := read(file, int64(len(mapped)), func(entry *zip.File) ([]byte, error) {
+		start, err := entry.DataOffset()
+		if err != nil || start%alignment != 0 || entry.Method != zip.Store {
+			return readEntry(entry)
+		}
+		r, err := entry.Open()
+		if err != nil {
+			return nil, err
+		}
+		defer r.Close()
+		// The checksum is verified by reading the file, which leaves the mapping untouched.
+		size, err := io.CopyBuffer(struct{ io.Writer }{io.Discard}, r, buffer)
+		return mapped[start:][:size:size], err
+	})
+	if err != nil {
+		return nil, errors.Join(err, mapped.Unmap())
+	}
+	return b, nil
+}
+
+type entryReader func(*zip.File) ([]byte, error)
+
+func read(r io.ReaderAt, size int64, readEntry entryReader) (*Bundle, error) {
+	contents, err := readEntries(r, size, readEntry)
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrCorrupt, err)
 	}
@@ -89,7 +145,7 @@ func Read(r io.ReaderAt, size int64) (*Bundle, error) {
 	return b, nil
 }
 
-func readEntries(r io.ReaderAt, size int64) (map[string][]byte, error) {
+func readEntries(r io.ReaderAt, size int64, readEntry entryReader) (map[string][]byte, error) {
 	archive, err := zip.NewReader(r, size)
 	if err != nil {
 		return nil, err

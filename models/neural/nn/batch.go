@@ -7,6 +7,8 @@ type Batch struct {
 	Texts Ragged
 	// Lookups has one entry for each Embed of the network, in order. The first has a bag for each distinct token.
 	Lookups []Bags
+	// States has a row for each token of Texts. Only Input reads it, and then the tokens' numbers do not matter.
+	States Matrix
 	// Labels has the classes of each row of the logits. Only training reads it.
 	Labels Ragged
 

@@ -57,10 +57,12 @@ func (d *dense) forward(p *pass, in []Matrix, out *Matrix) {
 }
 
 func (d *dense) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
-	p.tiles(dIn[0], dOut.Cols, func(w *worker, top, bottom, left, right int) {
-		c := dIn[0].RowRange(top, bottom).ColRange(left, right)
-		w.Product(c, dOut.RowRange(top, bottom).N(), in[1].T().ColRange(left, right), d.precision(p), true)
-	})
+	if dIn[0].Data != nil {
+		p.tiles(dIn[0], dOut.Cols, func(w *worker, top, bottom, left, right int) {
+			c := dIn[0].RowRange(top, bottom).ColRange(left, right)
+			w.Product(c, dOut.RowRange(top, bottom).N(), in[1].T().ColRange(left, right), d.precision(p), true)
+		})
+	}
 	p.tiles(dIn[1], dOut.Rows, func(w *worker, top, bottom, left, right int) {
 		c, dPart := dIn[1].RowRange(top, bottom).ColRange(left, right), dOut.ColRange(left, right)
 		w.Product(c, in[0].T().RowRange(top, bottom), dPart.N(), d.precision(p), true)
@@ -81,15 +83,15 @@ func packOnce(packed **kernels.Packed, weights kernels.Operand, precision kernel
 
 // tiles cuts the result of a product among the threads: by columns if it can, since each then packs only its own.
 func (p *pass) tiles(c Matrix, depth int, run func(w *worker, top, bottom, left, right int)) {
-	const rowGrain = 6
+	const tileRows = 6
 	if c.Rows*c.Cols*depth <= smallProduct {
 		run(&p.team.own, 0, c.Rows, 0, c.Cols)
 		return
 	}
 	across := p.team.parts(c.Cols, panelGrain)
-	down := min(p.team.threads()/across, (c.Rows+rowGrain-1)/rowGrain)
+	down := min(p.team.threads()/across, (c.Rows+tileRows-1)/tileRows)
 	p.team.do(across*down, func(w *worker, task int) {
-		top, bottom := cut(c.Rows, rowGrain, task/across, down)
+		top, bottom := cut(c.Rows, tileRows, task/across, down)
 		left, right := cut(c.Cols, panelGrain, task%across, across)
 		run(w, top, bottom, left, right)
 	})
@@ -99,6 +101,11 @@ func (p *pass) tiles(c Matrix, depth int, run func(w *worker, top, bottom, left,
 func (p *pass) zero(m *Matrix, rows, cols int) {
 	m.Resize(rows, cols)
 	p.team.split(len(m.Data), 1<<15, func(_ *worker, from, to int) { clear(m.Data[from:to]) })
+}
+
+// add adds term to sum. Both are dense.
+func (p *pass) add(sum, term Matrix) {
+	p.team.split(len(sum.Data), 1<<15, func(_ *worker, from, to int) { kernels.Axpy(1, term.Data[from:to], sum.Data[from:]) })
 }
 
 func setRows(m Matrix, row []float32) {

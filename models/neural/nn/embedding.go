@@ -8,7 +8,7 @@ import (
 
 // Embed adds a table, and returns the weighted sum of its rows for each bag of the batch's next lookup.
 func (n *Network) Embed(name string, rows, cols int, init Init) *Node {
-	e := &embedding{Node: &Node{cols: cols}, name: name, table: n.weights.get(name, rows, cols, init)}
+	e := &embedding{Node: &Node{cols: cols, learns: true}, name: name, table: n.weights.get(name, rows, cols, init)}
 	n.embeddings = append(n.embeddings, e)
 	return e.Node
 }

@@ -26,6 +26,8 @@ func testBatch() *Batch {
 			b.Lookups[1].End()
 		}
 	}
+	b.States = kernels.NewMatrix(len(b.Texts.Values), 4)
+	Uniform(1)(b.States, rand.New(rand.NewPCG(1, 2)))
 	b.Lookups[0].End()
 	for token := int32(1); token < testTokens; token++ {
 		b.Lookups[0].Add(token, 1)
@@ -122,6 +124,20 @@ var testNetworks = map[string]func(n *Network, x *Node){
 	},
 	"sigmoid": func(n *Network, x *Node) {
 		n.SigmoidLoss(n.Dense("output", convolve(n, x), testClasses, Uniform(1)), 0.1)
+	},
+	"a value feeds three ops, and one twice": func(n *Network, x *Node) {
+		pooled := convolve(n, x)
+		softmaxHead(n, n.Add(n.Add(pooled, pooled), n.Dense("dense", n.GELU(pooled), pooled.cols, Uniform(1))))
+	},
+	"a leaf feeds two ops": func(n *Network, x *Node) {
+		softmaxHead(n, n.Add(convolve(n, x), n.MaxConvolution("other", x, []int{2}, 6)))
+	},
+	"transformer": func(n *Network, x *Node) {
+		input := n.Input(4)
+		states := n.Add(input, n.Add(n.Dense("input", input, 4, Uniform(1)), n.LSTM("lstm", x, 2, 2)))
+		heads := kernels.Heads{Count: 2, Bias: kernels.Dense(testBatch().States.Data, 2, 11)}
+		states = n.LayerNorm("norm", n.Add(states, n.Attention(n.Dense("qkv", states, 12, Uniform(1)), heads)), 1e-5)
+		softmaxHead(n, n.Add(n.UnitLength(n.MeanPool(states), 3), n.FirstToken(states)))
 	},
 	"lstm":         func(n *Network, x *Node) { softmaxHead(n, n.FinalLSTM("lstm", x, 3, 1)) },
 	"bilstm":       func(n *Network, x *Node) { softmaxHead(n, n.FinalLSTM("lstm", x, 3, 2)) },

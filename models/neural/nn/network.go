@@ -1,7 +1,7 @@
 // Package nn builds and trains networks over ragged batches of text.
 //
-// A Network is a short Gorgonia graph of fused ops: Gorgonia differentiates it and orders its ops, while
-// the arithmetic is in package kernels. Each distinct token of a batch is embedded and multiplied once.
+// A Network is a Gorgonia graph of fused ops. Gorgonia derives the backward graph, in which it sums the gradients of a
+// value that feeds several ops; the arithmetic is in package kernels. Each distinct token of a batch is embedded and multiplied once.
 //
 // No result depends on the number of threads: work is cut only where the parts do not interact, and each sum runs in a
 // fixed order. Random numbers are a function of the seed and the step, so they need no state.
@@ -10,7 +10,7 @@
 package nn
 
 import (
-	"fmt"
+	"slices"
 
 	"github.com/sluiceml/sluice/models/kernels"
 )
@@ -21,7 +21,7 @@ type Matrix = kernels.Matrix
 // op is a fused operation.
 type op interface {
 	forward(p *pass, in []Matrix, out *Matrix)
-	// backward adds to each dIn. It follows a forward with the same inputs.
+	// backward adds to each dIn, but may skip one whose Data is nil. It follows a forward with the same inputs.
 	backward(p *pass, in []Matrix, out, dOut Matrix, dIn []Matrix)
 }
 
@@ -44,14 +44,16 @@ func (p *pass) coarse() kernels.Precision {
 	return kernels.Coarse
 }
 
-// Node is a value in a network. It may be the input of only one other node.
+// Node is a value in a network. It may feed any number of others.
 type Node struct {
-	cols        int
-	value, grad Matrix
-	op          op // nil in a leaf
-	inputs      []*Node
-	in, dIn     []Matrix // scratch
-	used        bool
+	cols    int
+	value   Matrix
+	grad    Matrix // of a leaf
+	op      op     // nil in a leaf
+	inputs  []*Node
+	in, dIn []Matrix // scratch; each input that has an op has a gradient of its own here
+	learns  bool     // a weight lies at or below it
+	rate    float32  // for a parameter, its share of the learning rate
 	// home says, for a parameter, which half of the team works with a value. If nil, each has half of the rows.
 	home func(index int) (half int)
 }
@@ -63,27 +65,26 @@ type Network struct {
 	params     []*Node
 	embeddings []*embedding
 	inference  pass
+	rate       float32
 }
 
 // New returns an empty network that takes its weights from the given set.
 func New(weights *Weights) *Network {
-	return &Network{weights: weights, inference: pass{team: new(team), precision: kernels.Fast}}
+	return &Network{weights: weights, rate: 1, inference: pass{team: new(team), precision: kernels.Fast}}
 }
 
+// SetRate multiplies the learning rate of the layers that are added from now on.
+func (n *Network) SetRate(factor float64) { n.rate = float32(factor) }
+
 func (n *Network) param(name string, rows, cols int, init Init) *Node {
-	node := &Node{cols: cols, value: n.weights.get(name, rows, cols, init)}
+	node := &Node{cols: cols, value: n.weights.get(name, rows, cols, init), learns: true, rate: n.rate}
 	n.params = append(n.params, node)
 	return node
 }
 
 func (n *Network) apply(op op, cols int, inputs ...*Node) *Node {
-	for _, input := range inputs {
-		if input.used {
-			panic(fmt.Sprintf("nn: an input of %T already feeds another node", op))
-		}
-		input.used = true
-	}
 	node := &Node{cols: cols, op: op, inputs: inputs, in: make([]Matrix, len(inputs)), dIn: make([]Matrix, len(inputs))}
+	node.learns = slices.ContainsFunc(inputs, func(input *Node) bool { return input.learns })
 	n.nodes = append(n.nodes, node)
 	return node
 }

@@ -17,7 +17,10 @@ const (
 )
 
 // shard is a run of dense weights, with their gradient and its moments.
-type shard struct{ weights, grad, mean, square []float32 }
+type shard struct {
+	weights, grad, mean, square []float32
+	rate                        float32 // its share of the learning rate
+}
 
 // sparse is the optimizer's state for an embedding table. Each row has one mean square and no momentum, which takes a
 // third of the memory and traffic of Adam, and only the rows of a batch are visited.
@@ -56,7 +59,9 @@ func newOptimizer(n *Network, schedule Schedule) *optimizer {
 				half = param.home(from)
 			}
 			o.homes[half] = append(o.homes[half], len(o.shards))
-			o.shards = append(o.shards, shard{param.value.Data[from:][:count], param.grad.Data[from:][:count], free[:count], free[count:][:count]})
+			o.shards = append(o.shards, shard{
+				param.value.Data[from:][:count], param.grad.Data[from:][:count], free[:count], free[count:][:count], param.rate,
+			})
 			free = free[2*count:]
 		}
 	}
@@ -132,6 +137,7 @@ func (o *optimizer) step(p *pass, u update, inverses []inverse, meanwhile func()
 }
 
 func (o *optimizer) updateShard(u update, s shard) {
+	u.rate, u.adam.Rate = u.rate*s.rate, u.adam.Rate*s.rate
 	if o.Optimizer != "sgd" {
 		u.adam.Apply(s.weights, s.grad, s.mean, s.square)
 		return

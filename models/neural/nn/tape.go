@@ -63,14 +63,18 @@ func compile(n *Network, p *pass) (*tape, error) {
 		leaves = append(leaves, gorgonia.NewMatrix(graph, tensor.Float32, name, gorgonia.WithValue(value{m})))
 		return leaves[len(leaves)-1]
 	}
+	batch := leaf(new(Matrix)) // An op with no input would have no graph.
 	symbols := map[*Node]*gorgonia.Node{}
 	for _, node := range n.nodes {
 		var inputs gorgonia.Nodes
 		for _, input := range node.inputs {
-			if input.op == nil {
+			if symbols[input] == nil {
 				symbols[input] = leaf(&input.value)
 			}
 			inputs = append(inputs, symbols[input])
+		}
+		if len(inputs) == 0 {
+			inputs = append(inputs, batch)
 		}
 		var err error
 		if symbols[node], err = gorgonia.ApplyOp(t.forwardOp(node), inputs...); err != nil {
@@ -78,7 +82,7 @@ func compile(n *Network, p *pass) (*tape, error) {
 		}
 	}
 	one := leaf(&Matrix{Data: []float32{1}, Rows: 1, Cols: 1, Stride: 1})
-	if _, err := gorgonia.Backpropagate(gorgonia.Nodes{symbols[n.result()]}, gorgonia.Nodes{one}, leaves[:len(leaves)-1]); err != nil {
+	if _, err := gorgonia.Backpropagate(gorgonia.Nodes{symbols[n.result()]}, gorgonia.Nodes{one}, leaves[1:len(leaves)-1]); err != nil {
 		return nil, err
 	}
 	return t, t.record(graph)
@@ -96,6 +100,9 @@ func (t *tape) record(graph *gorgonia.ExprGraph) error {
 		if places[node.ID()] = c.result; c.op == nil {
 			continue
 		}
+		if _, fused := c.op.(interface{ fused() }); !fused {
+			c.op = t.sumOp() // Gorgonia adds no other op of its own.
+		}
 		for inputs := graph.From(node.ID()); inputs.Next(); {
 			c.inputs, c.arguments = append(c.inputs, places[inputs.Node().ID()]), append(c.arguments, nil)
 		}
@@ -106,42 +113,57 @@ func (t *tape) record(graph *gorgonia.ExprGraph) error {
 
 // forwardOp is the Gorgonia op of a node.
 func (t *tape) forwardOp(node *Node) gorgonia.Op {
-	forward := t.newOp(len(node.inputs), func(values []gorgonia.Value) *Matrix {
+	forward := t.newOp(max(len(node.inputs), 1), func(values []gorgonia.Value) *Matrix {
 		node.op.forward(t.pass, matrices(node.in, values), &node.value)
 		return &node.value
 	})
 	return differentiable{forward, func(inputs gorgonia.Nodes, output, grad *gorgonia.Node) (gorgonia.Nodes, error) {
-		first, err := gorgonia.ApplyOp(t.backwardOp(node), append(gorgonia.Nodes{output, grad}, inputs...)...)
-		grads := gorgonia.Nodes{first}
-		for _, input := range node.inputs[1:] {
-			if err != nil {
-				break
-			}
-			var other *gorgonia.Node
-			other, err = gorgonia.ApplyOp(t.newOp(1, func([]gorgonia.Value) *Matrix { return &input.grad }), first)
-			grads = append(grads, other)
+		all, err := gorgonia.ApplyOp(t.backwardOp(node), append(gorgonia.Nodes{output, grad}, inputs...)...)
+		grads := make(gorgonia.Nodes, len(inputs))
+		for i := 0; i < len(grads) && err == nil; i++ {
+			grads[i], err = gorgonia.ApplyOp(t.newOp(1, func([]gorgonia.Value) *Matrix { return node.gradientOf(i) }), all)
 		}
 		return grads, err
 	}}
 }
 
-// backwardOp computes the gradients of all the inputs of a node at once, and returns the first.
+// gradientOf returns where the node's op adds the gradient of an input. All users of a leaf add to the leaf's own.
+func (n *Node) gradientOf(input int) *Matrix {
+	if n.inputs[input].op == nil {
+		return &n.inputs[input].grad
+	}
+	return &n.dIn[input]
+}
+
+// backwardOp computes the gradients of all the inputs of a node at once. A Gorgonia op has one result, so other ops hand them on.
 func (t *tape) backwardOp(node *Node) gorgonia.Op {
 	return t.newOp(2+len(node.inputs), func(values []gorgonia.Value) *Matrix {
 		for i, input := range node.inputs {
-			if input.op != nil {
-				t.pass.zero(&input.grad, input.value.Rows, input.value.Cols)
+			if input.op == nil {
+				node.dIn[i] = input.grad
+			} else if input.learns {
+				t.pass.zero(&node.dIn[i], input.value.Rows, input.value.Cols)
 			}
-			node.dIn[i] = input.grad
 		}
 		node.op.backward(t.pass, matrices(node.in, values[2:]), *values[0].(value).matrix, *values[1].(value).matrix, node.dIn)
-		return &node.inputs[0].grad
+		return nil
+	})
+}
+
+// sumOp does the work of Gorgonia's sum of two gradients, which takes only tensors of a fixed shape.
+func (t *tape) sumOp() gorgonia.Op {
+	return t.newOp(2, func(values []gorgonia.Value) *Matrix {
+		sum, term := values[0].(value).matrix, values[1].(value).matrix
+		if sum != term {
+			t.pass.add(*sum, *term)
+		}
+		return sum
 	})
 }
 
 func matrices(dst []Matrix, values []gorgonia.Value) []Matrix {
-	for i, v := range values {
-		dst[i] = *v.(value).matrix
+	for i := range dst {
+		dst[i] = *values[i].(value).matrix
 	}
 	return dst
 }
@@ -170,6 +192,7 @@ func (o *tapeOp) Type() hm.Type {
 	return hm.NewFnType(slices.Repeat([]hm.Type{matrixType}, o.arity+1)...)
 }
 
+func (o *tapeOp) fused()                {}
 func (o *tapeOp) Arity() int            { return o.arity }
 func (o *tapeOp) ReturnsPtr() bool      { return false }
 func (o *tapeOp) CallsExtern() bool     { return false }

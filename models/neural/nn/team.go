@@ -24,6 +24,7 @@ const (
 // worker is one thread's scratch space.
 type worker struct {
 	kernels.Multiplier
+	attention  kernels.Attention
 	scratch    Matrix
 	impatience int // halvings of its patience
 	waits      int
