@@ -31,6 +31,19 @@ func NewWeights(seed uint64) *Weights {
 	}}
 }
 
+// WeightsFrom is NewWeights, but a matrix that b has under the same name and shape starts as a copy of that.
+func WeightsFrom(b *bundle.Bundle, seed uint64) *Weights {
+	w := NewWeights(seed)
+	random := w.create
+	w.create = func(name string, rows, cols int, init Init) Matrix {
+		if values, err := bundle.Tensor[float32](b, name, rows, cols); err == nil {
+			init = func(m Matrix, _ *rand.Rand) { copy(m.Data, values) }
+		}
+		return random(name, rows, cols, init)
+	}
+	return w
+}
+
 // StoredWeights returns the set that Save put in b. Build a network on it, then call Err.
 func StoredWeights(b *bundle.Bundle) *Weights {
 	w := &Weights{named: map[string]Matrix{}}
