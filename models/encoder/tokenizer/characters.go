@@ -3,20 +3,41 @@ package tokenizer
 import (
 	"unicode"
 	"unicode/utf8"
+
+	"golang.org/x/text/unicode/rangetable"
 )
 
-func isControl(r rune) bool {
-	return r != '\t' && r != '\n' && r != '\r' && (r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co))
+// unicode8 is the characters that Hugging Face's tables of categories know. Later ones are in no category there.
+var unicode8 = rangetable.Assigned("8.0.0")
+
+// inCategory reports whether r was in a category in Unicode 8, unless it has moved since.
+func inCategory(category *unicode.RangeTable, r rune) bool {
+	return unicode.Is(category, r) && unicode.Is(unicode8, r)
 }
 
-func isAccent(r rune) bool { return unicode.Is(unicode.Mn, r) }
+func isControl(r rune) bool {
+	if r == '\t' || r == '\n' || r == '\r' {
+		return false
+	}
+	return r == utf8.RuneError || unicode.In(r, unicode.Cc, unicode.Co) || inCategory(unicode.Cf, r)
+}
+
+func isAccent(r rune) bool {
+	switch r { // These have changed their category.
+	case 0x1734, 0x1171E:
+		return true
+	case 0x1885, 0x1886, 0xA9BD, 0x111C9:
+		return false
+	}
+	return inCategory(unicode.Mn, r)
+}
 
 // isPunctuation also holds for ASCII's symbols, such as $ and +.
 func isPunctuation(r rune) bool {
 	if r < utf8.RuneSelf {
 		return '!' <= r && r <= '/' || ':' <= r && r <= '@' || '[' <= r && r <= '`' || '{' <= r && r <= '~'
 	}
-	return unicode.IsPunct(r)
+	return inCategory(unicode.P, r) || r == 0x166D || r == 0x111C9 // These two have changed their category.
 }
 
 func isHan(r rune) bool { return unicode.Is(han, r) }

@@ -4,9 +4,11 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"math"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/sluiceml/sluice/internal/usererr"
 )
@@ -89,7 +91,7 @@ func (t *Tokenizer) setUnigram(m modelJSON) (map[string]int32, error) {
 	if m.ByteFallback {
 		return nil, unsupported("Unigram's byte fallback")
 	}
-	var pieces []pair[float64]
+	var pieces []pair[score]
 	if err := json.Unmarshal(m.Vocabulary, &pieces); err != nil {
 		return nil, damaged("its vocabulary: %v", err)
 	}
@@ -99,20 +101,34 @@ func (t *Tokenizer) setUnigram(m modelJSON) (map[string]int32, error) {
 	ids := make(map[string]int32, len(pieces))
 	t.scores = make([]float64, len(pieces))
 	for id, piece := range pieces {
-		ids[piece.name], t.scores[id] = int32(id), piece.number
+		ids[piece.name], t.scores[id] = int32(id), float64(piece.number)
 	}
 	t.UnknownID, t.Unigram = valueOr(m.UnknownID, -1), &unigram{UnknownScore: slices.Min(t.scores) - unknownPenalty}
 	return ids, nil
 }
 
 // pair is a JSON array of a token and a number.
-type pair[N int32 | float64] struct {
+type pair[N int32 | score] struct {
 	name   string
 	number N
 }
 
 func (p *pair[N]) UnmarshalJSON(data []byte) error {
 	return json.Unmarshal(data, &[2]any{&p.name, &p.number})
+}
+
+// score is a decimal read as Hugging Face's JSON parser does: its digits, rounded, over a power of ten. That can be one bit from
+// the nearest float, and the bit decides between splits that tie.
+type score float64
+
+func (s *score) UnmarshalJSON(data []byte) error {
+	whole, fraction, _ := strings.Cut(string(data), ".")
+	digits, err := strconv.ParseInt(whole+fraction, 10, 64)
+	if err != nil {
+		return json.Unmarshal(data, (*float64)(s))
+	}
+	*s = score(float64(digits) / math.Pow10(len(fraction)))
+	return nil
 }
 
 type normalizerJSON struct {

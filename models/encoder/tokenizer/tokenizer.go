@@ -2,8 +2,11 @@
 // It has WordPiece (Wu et al. 2016) and Unigram (Kudo 2018). A text passes through the same stages as there: added tokens are
 // cut out, the rest is normalized and split into words, and the model splits each word.
 //
-// The Go bindings of that library need cgo. Its pure-Go ports build their maps from tokenizer.json at every start, whereas
-// the tables here are flat and are used straight from a stored bundle.
+// Offsets here stay on a token's own characters where that library's slip: when it deletes a control character at the start of
+// a text or after an expanded character, and when it sorts combining marks. We do not sort the few marks that outlast stripping.
+//
+// Its Go bindings need cgo. Of the pure-Go ports, gomlx/go-huggingface lacks the Precompiled normalizer that XLM-R needs, and both
+// it and sugarme/tokenizer parse the vocabulary at every start. The tables here are flat, and are used in place in a stored bundle.
 package tokenizer
 
 import (
