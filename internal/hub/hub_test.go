@@ -248,7 +248,10 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		{"no config.json", func(_ *testing.T, h *fakeHub) { delete(h.files, configFile) }},
 		{"no model.safetensors", func(_ *testing.T, h *fakeHub) { delete(h.files, weightsFile) }},
 		{"only pytorch_model.bin", func(_ *testing.T, h *fakeHub) { delete(h.files, weightsFile); h.files["pytorch_model.bin"] = "w" }},
-		{"no tokenizer.json or vocab.txt", func(_ *testing.T, h *fakeHub) { delete(h.files, "tokenizer.json"); delete(h.files, "vocab.txt") }},
+		{"no tokenizer.json or vocab.txt", func(_ *testing.T, h *fakeHub) {
+			delete(h.files, "tokenizer.json")
+			delete(h.files, "vocab.txt")
+		}},
 		{"modules.json is damaged", modules("[")},
 		{"outside the model", modules(`[{"path": "../other"}]`)},
 		{"did not arrive", send(strings.ToUpper)},
@@ -275,8 +278,11 @@ func TestFailuresNameTheirCause(t *testing.T) {
 			t.Setenv("HF_TOKEN", token)
 			c.arrange(t, h)
 			_, err := Fetch(t.Context(), model, nil)
-			if !errors.Is(err, ErrUnavailable) || !usererr.Is(err) || !strings.Contains(err.Error(), c.want) || usererr.Whole(err).Next == "" {
+			if !errors.Is(err, ErrUnavailable) || !usererr.Is(err) || !strings.Contains(err.Error(), c.want) {
 				t.Fatalf("got %v", err)
+			}
+			if usererr.Whole(err).Next == "" {
+				t.Errorf("no next step: %v", err)
 			}
 			if strings.Contains(err.Error(), token) || strings.Contains(err.Error(), "secret") {
 				t.Errorf("a secret is in %v", err)
