@@ -15,6 +15,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/metrics"
 	"github.com/sluiceml/sluice/workflows"
 )
@@ -62,7 +63,7 @@ DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...`
 }
 
 func familyNames() string {
-	return strings.Join(steps.Pluck(families.Names(), func(name families.Name) string { return string(name) }), ", ")
+	return strings.Join(steps.Pluck(families.Names(), func(name family.Name) string { return string(name) }), ", ")
 }
 
 func printTrained(w io.Writer, result train.Result) {

@@ -8,6 +8,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/sweep"
 )
 
@@ -17,7 +18,7 @@ func Train(ctx workflow.Context, request job.Request[job.Train]) (train.Result, 
 	if err != nil {
 		return train.Result{}, err
 	}
-	run := &training{job: request.Job, reading: train.ReadingOf(request.Job), starts: map[sweep.Start]store.Ref{}}
+	run := &training{job: request.Job, reading: train.ReadingOf(request.Job), starts: map[family.Start]store.Ref{}}
 	if err := run.snapshot(ctx); err != nil {
 		return train.Result{}, err
 	}
@@ -47,7 +48,7 @@ type training struct {
 	parent                 train.Parent
 	split                  train.Split
 	plan                   sweep.Plan
-	starts                 map[sweep.Start]store.Ref
+	starts                 map[family.Start]store.Ref
 	trials                 []train.Fitted // each trial's last fit
 	finalists              []train.Fitted
 	elected                train.Elected
@@ -94,7 +95,7 @@ func (t *training) snapshot(ctx workflow.Context) (err error) {
 	}
 	if err == nil && t.job.From != "" {
 		t.parent, err = do(ctx, activities.FindParent, "Find the model to start from", t.job.From)
-		t.starts[sweep.From], t.made.Parent = t.parent.Model, t.parent.ID
+		t.starts[family.From], t.made.Parent = t.parent.Model, t.parent.ID
 	}
 	return err
 }
@@ -116,18 +117,18 @@ func (t *training) splitRows(ctx workflow.Context) (err error) {
 func (t *training) planSweep(ctx workflow.Context) (err error) {
 	t.plan, err = do(ctx, activities.PlanSweep, "Plan the trials", train.PlanInput{
 		Split: t.split, Settings: t.job.Settings, Targets: t.job.Targets,
-		Resources: sweep.Resources{Vectors: t.job.Vectors != "", Corpus: t.corpus != "", From: t.parent.Recipes},
+		Resources: sweep.Resources{Resources: family.Resources{Vectors: t.job.Vectors != "", Corpus: t.corpus != ""}, From: t.parent.Recipes},
 	})
 	return err
 }
 
 // pretrain readies the word vectors that trials start from.
 func (t *training) pretrain(ctx workflow.Context) (err error) {
-	if t.plan.Uses(sweep.Vectors) {
-		t.starts[sweep.Vectors], err = do(ctx, activities.ImportVectors, "Read the word vectors", train.VectorsInput{Path: t.job.Vectors, Split: t.split})
+	if t.plan.Uses(family.Vectors) {
+		t.starts[family.Vectors], err = do(ctx, activities.ImportVectors, "Read the word vectors", train.VectorsInput{Path: t.job.Vectors, Split: t.split})
 	}
-	if err == nil && t.plan.Uses(sweep.Word2Vec) {
-		t.starts[sweep.Word2Vec], err = do(ctx, activities.PretrainWord2Vec, "Pretrain word2vec",
+	if err == nil && t.plan.Uses(family.Word2Vec) {
+		t.starts[family.Word2Vec], err = do(ctx, activities.PretrainWord2Vec, "Pretrain word2vec",
 			train.Word2VecInput{Split: t.split, Corpus: t.corpus, Seed: t.job.Seed})
 	}
 	return err

@@ -9,6 +9,7 @@ import (
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/ensemble"
+	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/sweep"
 )
 
@@ -110,7 +111,7 @@ func (t *Train) Validate() error {
 		return usererr.New("--label and --labels cannot be used together").Then("use --label for one label a row, or --labels for several")
 	case (t.LabelSource.Column == "") != (len(t.LabelSource.People) == 0):
 		return usererr.New("label_source needs both column and people, the values that mark a person's label")
-	case slices.Contains(t.Search.Start, sweep.Vectors) && t.Vectors == "":
+	case slices.Contains(t.Search.Start, family.Vectors) && t.Vectors == "":
 		return usererr.New("search.start lists vectors, but the job has none").Then("name a file with --vectors")
 	}
 	return usererr.First(

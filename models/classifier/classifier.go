@@ -148,7 +148,7 @@ func (p *Panel) load(b *bundle.Bundle) (err error) {
 		if member.Model, err = families.Load(member.Recipe.Family, b.Sub(strconv.Itoa(seat))); err != nil {
 			return err
 		}
-		if member.Model.Width() != p.Vote.Classes || !member.Recipe.Coherent() {
+		if member.Model.Width() != p.Vote.Classes || member.Recipe.Config == nil {
 			return fmt.Errorf("%w: a member does not match its recipe or its vote", bundle.ErrCorrupt)
 		}
 	}

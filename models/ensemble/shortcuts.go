@@ -25,7 +25,7 @@ type stop struct {
 // setShortcuts gives each seat the sureness from which the later members are not worth their time.
 //
 // It is optimal stopping by backward induction on the tuning rows. Regret is measured against the whole vote, not the
-// labels, which are too noisy. It counts probabilities as well as answers: a linear model that is surely wrong changes
+// labels, which are too noisy. It counts probabilities as well as answers: a cheap member that is surely wrong changes
 // few answers, but takes the place of many automatic rows.
 func (s selection) setShortcuts(members []member) {
 	if len(s.Truth) < shortcutRows {

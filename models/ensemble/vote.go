@@ -30,8 +30,8 @@ type Vote struct {
 	Seats []Seat `json:"seats"` // in the order of asking: cheap ones first
 	// Product makes the vote a weighted mean of logits. Without it, it is one of probabilities or of ballots.
 	Product bool `json:"product,omitempty"`
-	// Rare lists the tags on which the first member alone decides. Networks hardly learn a tag from a hundred rows or so,
-	// and their "no" would drown a linear model that does.
+	// Rare lists the tags on which the first member alone decides. Most models hardly learn a tag from a hundred rows or so,
+	// and their "no" would drown an anchor that does.
 	Rare []int32 `json:"rare,omitempty"`
 }
 
@@ -47,7 +47,7 @@ type Seat struct {
 type Outcome struct {
 	Probabilities []float32
 	Agreement     float32 // the least probability that any member asked gives to the winning class or tag
-	FirstScore    float32 // the first member's top raw score; a linear model's is low on unfamiliar text
+	FirstScore    float32 // the first member's top raw score; an anchor's is low on unfamiliar text
 }
 
 // Voter holds one goroutine's scratch space.

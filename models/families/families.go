@@ -1,9 +1,11 @@
-// Package families lists the model families. A new family is added here, and proposes its trials in package sweep.
+// Package families has the table of model families, and the stored form of their configs.
 package families
 
 import (
-	"context"
+	"cmp"
+	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
@@ -11,80 +13,73 @@ import (
 	"github.com/sluiceml/sluice/models/neural"
 )
 
-// Name is how users and stored models call a family.
-type Name string
-
-// The families.
-const (
-	Linear Name = "linear"
-	CNN    Name = "cnn"
-	BiLSTM Name = "bilstm"
-	LSTM   Name = "lstm"
-)
-
-// Names returns every family.
-func Names() []Name { return []Name{Linear, CNN, BiLSTM, LSTM} }
-
-// Recipe is a family.Recipe that can be stored. Exactly one of its settings is set: the family's own.
-type Recipe struct {
-	Family Name           `json:"family"`
-	Linear *linear.Config `json:"linear,omitempty"`
-	Neural *neural.Config `json:"neural,omitempty"`
+// A new family goes last, since a family's place seeds its trials.
+var table = []family.Family{
+	linear.Family(),
+	neural.Family(neural.CNN),
+	neural.Family(neural.BiLSTM),
+	neural.Family(neural.LSTM),
 }
 
-type settings interface {
-	family.Recipe
-	Validate() error
-}
+// All returns every family.
+func All() []family.Family { return slices.Clone(table) }
 
-func (r Recipe) settings() settings {
-	if r.Linear != nil {
-		return *r.Linear
+// Names returns the name of every family.
+func Names() (names []family.Name) {
+	for _, f := range table {
+		names = append(names, f.Name)
 	}
-	return *r.Neural
+	return names
 }
 
-// Coherent reports whether a stored recipe has its own family's settings, and no others.
-func (r Recipe) Coherent() bool {
-	return (r.Linear != nil) == (r.Family == Linear) && (r.Neural != nil) == (r.Family != Linear)
+// Named returns a family, or the zero Family if there is none of that name.
+func Named(name family.Name) family.Family {
+	if place := slices.Index(Names(), name); place >= 0 {
+		return table[place]
+	}
+	return family.Family{}
 }
 
-// Validate names the first setting that is out of range.
-func (r Recipe) Validate() error { return r.settings().Validate() }
+// Simple returns the recipe of the baseline, and of the model for rows without text. It is too quick to need checkpoints.
+func Simple() Recipe { return Recipe{Family: linear.Name, Config: linear.BagOfWords()} }
 
-// Fit implements family.Recipe.
-func (r Recipe) Fit(ctx context.Context, training family.Training) (family.Model, error) {
-	return r.settings().Fit(ctx, training)
-}
+// SimpleName is what reports call Simple.
+const SimpleName = "bag-of-words logistic regression"
 
 // Load reads a model that the named family saved.
-func Load(name Name, b *bundle.Bundle) (family.Model, error) {
-	switch name {
-	case Linear:
-		return linear.Load(b)
-	case CNN, BiLSTM, LSTM:
-		return neural.Load(b)
+func Load(name family.Name, b *bundle.Bundle) (family.Model, error) {
+	if load := Named(name).Load; load != nil {
+		return load(b)
 	}
 	return nil, fmt.Errorf("%w (it has a member of the family %q)", bundle.ErrNewer, name)
 }
 
-// MaxTokens returns how many tokens of a text the recipe reads, or 0 if it reads them all.
-func (r Recipe) MaxTokens() int {
-	if r.Linear != nil {
-		return r.Linear.MaxTokens
-	}
-	return r.Neural.MaxTokens
+// Recipe is a family with its config. It is stored as {"family": NAME, KEY: CONFIG}, with the family's own key.
+type Recipe struct {
+	Family family.Name
+	// Config is nil if the stored recipe lacked it, or is of a family that this build does not have.
+	family.Config
 }
 
-// String gives the settings in which a family's trials differ.
-func (r Recipe) String() string {
-	if c := r.Linear; c != nil {
-		return fmt.Sprintf("%s, C %.3g, word n-grams %d, skip %d, balance %g, lead %g, Bayes %g", c.Loss, c.C, c.WordGrams, c.SkipGrams, c.Balance, c.Lead, c.Bayes)
+// Version returns the version of the recipe's family. A step adds it to its own in the name of a fit, as both only rise.
+func (r Recipe) Version() int { return Named(r.Family).Version }
+
+// MarshalJSON implements json.Marshaler.
+func (r Recipe) MarshalJSON() ([]byte, error) {
+	config, err := json.Marshal(r.Config)
+	return fmt.Appendf(nil, `{"family":%q,%q:%s}`, r.Family, Named(r.Family).Key, config), err
+}
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (r *Recipe) UnmarshalJSON(data []byte) (err error) {
+	var named struct{ Family family.Name }
+	var fields map[string]*json.RawMessage
+	if err := cmp.Or(json.Unmarshal(data, &named), json.Unmarshal(data, &fields)); err != nil {
+		return err
 	}
-	c := r.Neural
-	shape := fmt.Sprintf("hidden %d", c.Hidden)
-	if r.Family == CNN {
-		shape = fmt.Sprintf("widths %v, filters %d", c.Widths, c.Filters)
+	*r = Recipe{Family: named.Family}
+	if f := Named(r.Family); f.Decode != nil && fields[f.Key] != nil {
+		r.Config, err = f.Decode(*fields[f.Key])
 	}
-	return fmt.Sprintf("embedding %d, %s, dropout %g, rate %g, batch %d, %d epochs", c.Embedding, shape, c.Dropout, c.LearningRate, c.BatchSize, c.Epochs)
+	return err
 }

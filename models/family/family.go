@@ -1,89 +1,85 @@
 // Package family is the seam between a kind of classifier and everything that uses one.
 //
-// A family takes anonymized text and options, and owns its tokenizer and engine. The sweep, the vote and the
-// classifier know only the interfaces here.
+// A family takes anonymized text and options, and owns its trials, tokenizer and engine. The sweep, the vote and the
+// classifier know only the types here, and package families has the table of those that exist.
 package family
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
+	"math/rand/v2"
 
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/vectors"
 )
 
-// ErrDiverged is returned by a fit whose loss stopped being finite. Trying again would end the same way.
-var ErrDiverged = errors.New("training diverged")
+// Name is how users and stored models call a family.
+type Name string
 
-// Row is one input.
-type Row struct {
-	Text    string   // anonymized; several text columns are joined by line breaks; may be empty
-	Options []string // one value per option column; may be empty or unseen
+// Family is all that the rest of Sluice knows of a kind of classifier.
+type Family struct {
+	Name Name
+	Key  string // under which a stored recipe has its Config
+	// Version starts at 0. Raise it whenever a fit gives another model from the same config, rows and seed.
+	Version int
+	// FitCost ranks families by the time of a fit. The costliest start first, so that cheap trials fill the cores at the end.
+	FitCost int
+	// Finalists is how many of its trials are fitted on all of a large table.
+	Finalists int
+	// Anchor says that the vote always has one of its models, and asks that first: it is cheap, and its top score
+	// shows how familiar a text is.
+	Anchor bool
+	// Seedless says that the seed hardly changes its models, so that a config is worth only one trial.
+	Seedless   bool
+	UsesEpochs bool // it reads Settings.Epochs
+
+	// ByDefault reports whether it joins a sweep whose settings list no families.
+	ByDefault func(Planning) bool
+	// Quota returns how many trials enter each rung, or nil if it cannot be fitted with these resources.
+	// If the sweep has more rungs, the last number holds for them.
+	Quota func(Planning) []int
+	// Trial returns one trial: number 0 is the best known config for the table, and the others vary that. It takes
+	// values from the search keys that it reads with Take and pick. Trial 0 is also asked for with no resources, to
+	// check those values.
+	Trial func(p Planning, number int, pick Pick, random *rand.Rand) Trial
+
+	Decode func(config []byte) (Config, error)
+	Load   func(*bundle.Bundle) (Model, error) // reads what Model.Save wrote
 }
 
-// Example is a row with its answer.
-type Example struct {
-	Row
-	Labels []int32 // indices into Task.Classes: exactly one, or any number if the task is multi-label
-}
-
-// Examples is a training set, shuffled once and cut into blocks that each fit in memory.
-type Examples interface {
-	Len() int
-	Blocks() int
-	// Block returns the examples of one block. Callers may keep them, and must not change them.
-	Block(i int) ([]Example, error)
-}
-
-// InMemory is a training set of one block.
-type InMemory []Example
-
-// Len implements Examples.
-func (m InMemory) Len() int { return len(m) }
-
-// Blocks implements Examples.
-func (m InMemory) Blocks() int { return 1 }
-
-// Block implements Examples.
-func (m InMemory) Block(int) ([]Example, error) { return m, nil }
-
-// Task is what a model is asked to predict. A class may have no example.
-type Task struct {
-	Classes    []string `json:"classes"`
-	MultiLabel bool     `json:"multi_label"`
-	Options    int      `json:"options"` // the number of option columns
-}
-
-// Training is all that a fit depends on, beside its recipe.
-type Training struct {
-	Task     Task
-	Examples Examples
-	Seed     uint64
-	Vectors  *vectors.Table // word vectors to start from, or nil
-	From     Model          // a model to fine-tune, or nil; its classes may differ, and one of another family is ignored
-	Host     fitting.Host
-}
-
-// Recipe is a family with its settings chosen.
-type Recipe interface {
+// Config is the settings of one fit. It is stored as JSON.
+type Config interface {
+	// Validate names the first setting that is out of range.
+	Validate() error
 	// Fit is deterministic: neither the number of threads nor a resume from a checkpoint changes its model.
 	Fit(ctx context.Context, training Training) (Model, error)
+	// TokenLimit returns how many tokens of a text it reads, or 0 if it reads them all.
+	TokenLimit() int
+	// String gives the settings in which its family's trials differ.
+	String() string
 }
 
-// Model is a fitted recipe. It is read-only, and shared between goroutines.
-type Model interface {
-	// Cost estimates the microseconds that one core takes to score a typical row, from sizes and never from a clock.
-	Cost() float64
-	// Width is the number of scores that it gives to a row: one for each class.
-	Width() int
-	NewScorer() Scorer
-	Save(b *bundle.Bundle) error
+// Decode is the Family.Decode of a family whose configs are of type C.
+func Decode[C Config](data []byte) (Config, error) {
+	var config C
+	err := json.Unmarshal(data, &config)
+	return config, err
 }
 
-// Scorer holds one goroutine's scratch space.
-type Scorer interface {
-	// Score writes uncalibrated scores (logits or margins) to out, which is (len(rows), classes).
-	// A row's scores are the same, bit for bit, whichever rows it is scored with or after.
-	Score(rows []Row, out []float32)
+// Trial is a model that a family proposes.
+type Trial struct {
+	Config Config
+	Start  Start
+	Keep   bool // it is never dropped for its score; trial 0 never is
+}
+
+// Pick returns a position in a list of that many values, or -1 for none.
+type Pick func(values int) int
+
+// Take sets a setting to one of the values, if there are any and pick chooses one.
+func Take[T any](setting *T, values []T, pick Pick) {
+	if len(values) > 0 {
+		if position := pick(len(values)); position >= 0 {
+			*setting = values[position]
+		}
+	}
 }

@@ -30,7 +30,7 @@ const (
 	streamPasses = 4
 )
 
-// Fit implements family.Recipe. It ignores training.Vectors and training.From.
+// Fit implements family.Config. It ignores training.Vectors and training.From.
 func (c Config) Fit(ctx context.Context, training family.Training) (family.Model, error) {
 	return c.fit(ctx, training, chunkTerms)
 }

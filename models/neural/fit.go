@@ -11,7 +11,7 @@ import (
 	"github.com/sluiceml/sluice/models/neural/nn"
 )
 
-// Fit implements family.Recipe.
+// Fit implements family.Config.
 func (c Config) Fit(ctx context.Context, training family.Training) (family.Model, error) {
 	earlier, _ := training.From.(*Model)
 	if err := c.Validate(); err != nil {

@@ -2,8 +2,11 @@ package sweep
 
 import (
 	"bytes"
+	"encoding/json"
 	"slices"
 	"testing"
+
+	"github.com/google/go-cmp/cmp"
 
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/models/bundle"
@@ -14,18 +17,20 @@ import (
 
 // These tests hold every family, and so a new one, to what the sweep and the classifier rely on.
 
-func TestEveryFamilyHasTrialsAtEveryEffort(t *testing.T) {
+func TestEveryFamilyHasTrialsThatCanBeStored(t *testing.T) {
 	for _, name := range families.Names() {
-		for _, effort := range []Effort{Quick, Standard, Thorough} {
+		for _, effort := range []family.Effort{family.Quick, family.Standard, family.Thorough} {
 			settings := DefaultSettings()
-			settings.Effort, settings.Search.Families = effort, []families.Name{name}
+			settings.Effort, settings.Search.Families = effort, []family.Name{name}
 			must.Succeed(t, settings.Validate())
-			profile := Profile{Rows: typicalRows, Classes: 2}
-			if quotas := settings.quotas(profile); len(quotas) == 0 || len(quotas[0].trials) == 0 {
-				t.Fatalf("quotas gives %s no trials at the effort %s", name, effort)
+			plan := must.Get(settings.Plan(family.Profile{Rows: 8000, Classes: 2}, Resources{}))
+			var stored Plan
+			must.Succeed(t, json.Unmarshal(must.Get(json.Marshal(plan)), &stored))
+			if diff := cmp.Diff(plan, stored); diff != "" || len(plan.Trials) == 0 {
+				t.Errorf("%s has %d trials at the effort %s, and storing them changes this: %s", name, len(plan.Trials), effort, diff)
 			}
-			for _, trial := range settings.Plan(profile, Resources{}).Trials {
-				if recipe := trial.Recipe; recipe.Family != name || !recipe.Coherent() || recipe.String() == "" || recipe.MaxTokens() < 0 {
+			for _, trial := range plan.Trials {
+				if recipe := trial.Recipe; recipe.Family != name || recipe.String() == "" || recipe.TokenLimit() < 0 {
 					t.Errorf("%s has the recipe %#v", trial.Name, recipe)
 				}
 			}
@@ -41,7 +46,9 @@ func TestEveryFamilyLearnsAndScoresAlikeWhenLoaded(t *testing.T) {
 	}
 	for _, name := range families.Names() {
 		t.Run(string(name), func(t *testing.T) {
-			recipe := DefaultSettings().recipe(name, Profile{Rows: training.Examples.Len(), Classes: 2})
+			settings := DefaultSettings()
+			settings.Model = name
+			recipe := must.Get(settings.Plan(family.Profile{Rows: training.Examples.Len(), Classes: 2}, Resources{})).Trials[0].Recipe
 			training.Host = fitting.Cores(1)
 			together := make([]float32, 2*len(rows))
 			must.Get(recipe.Fit(t.Context(), training)).NewScorer().Score(rows, together)
@@ -62,7 +69,7 @@ func TestEveryFamilyLearnsAndScoresAlikeWhenLoaded(t *testing.T) {
 	}
 }
 
-func reloaded(t *testing.T, name families.Name, model family.Model) family.Model {
+func reloaded(t *testing.T, name family.Name, model family.Model) family.Model {
 	var file bytes.Buffer
 	saved := bundle.New()
 	must.Succeed(t, model.Save(saved))

@@ -12,34 +12,14 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/family"
 )
-
-// Start is where a network's word embeddings begin.
-type Start string
-
-// The starts.
-const (
-	Random   Start = "random"
-	Word2Vec Start = "word2vec" // learned from the fit rows, and the corpus if there is one
-	Vectors  Start = "vectors"  // the user's file
-	From     Start = "from"     // a member of an earlier model
-)
-
-// Profile is what the plan needs to know of the fit rows.
-type Profile struct {
-	Rows       int     `json:"rows"`
-	Classes    int     `json:"classes"`
-	MultiLabel bool    `json:"multi_label,omitempty"`
-	MeanTokens float64 `json:"mean_tokens"`
-	// CrossFitted says that each trial is fitted once for each of several folds.
-	CrossFitted bool `json:"cross_fitted,omitempty"`
-}
 
 // Trial is one model to try.
 type Trial struct {
 	Name   string          `json:"name"`
 	Recipe families.Recipe `json:"recipe"`
-	Start  Start           `json:"start,omitempty"`
+	Start  family.Start    `json:"start,omitempty"`
 	Seed   uint64          `json:"seed"`
 	Keep   bool            `json:"keep,omitempty"` // it is never dropped for its score
 }
@@ -48,7 +28,7 @@ type Trial struct {
 type Rung struct {
 	Rows int `json:"rows"`
 	// Survivors is how many trials of each family go on. The last rung has none: all of its trials may join the vote.
-	Survivors map[families.Name]int `json:"survivors,omitempty"`
+	Survivors map[family.Name]int `json:"survivors,omitempty"`
 }
 
 // Plan is a whole sweep.
@@ -60,7 +40,7 @@ type Plan struct {
 }
 
 // Uses reports whether any trial has the given start.
-func (p Plan) Uses(start Start) bool {
+func (p Plan) Uses(start family.Start) bool {
 	return slices.ContainsFunc(p.Trials, func(trial Trial) bool { return trial.Start == start })
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/familiar"
+	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/metrics"
 )
@@ -28,9 +29,10 @@ func newBaseline(name string, summary metrics.Summary) Baseline {
 	return Baseline{Name: name, Accuracy: summary.Accuracy, MacroF1: summary.MacroF1, MicroF1: summary.MicroF1, Interval: summary.Intervals.Accuracy}
 }
 
-// FitBaselines measures what the classifier has to beat: the most common label, and logistic regression on a bag of words.
+// FitBaselines measures what the classifier has to beat: the most common label, and the simple model.
 func FitBaselines(ctx context.Context, env steps.Env, split Split) ([]Baseline, error) {
-	return store.Once(ctx, env.Store, store.Name("baselines", baselinesVersion, split), func() ([]Baseline, error) {
+	name := store.Name("baselines", baselinesVersion+families.Simple().Version(), split)
+	return store.Once(ctx, env.Store, name, func() ([]Baseline, error) {
 		about, err := split.loadAbout(ctx, env)
 		if err != nil {
 			return nil, err
@@ -46,8 +48,8 @@ func FitBaselines(ctx context.Context, env steps.Env, split Split) ([]Baseline, 
 		if err != nil {
 			return nil, err
 		}
-		words, err := bagOfWords(ctx, env, split, about.Task, examples)
-		return []Baseline{newBaseline("most common label", common), newBaseline("bag-of-words logistic regression", words)}, err
+		simple, err := measureSimple(ctx, env, split, about.Task, examples)
+		return []Baseline{newBaseline("most common label", common), newBaseline(families.SimpleName, simple)}, err
 	})
 }
 
@@ -72,12 +74,12 @@ func mostCommon(ctx context.Context, env steps.Env, split Split, task calibrate.
 	return tally.Summary(), err
 }
 
-func bagOfWords(ctx context.Context, env steps.Env, split Split, task calibrate.Task, examples family.Examples) (metrics.Summary, error) {
+func measureSimple(ctx context.Context, env steps.Env, split Split, task calibrate.Task, examples family.Examples) (metrics.Summary, error) {
 	tuning, err := loadHeldOut(ctx, env, split.tuning(), task)
 	if err != nil {
 		return metrics.Summary{}, err
 	}
-	fit, err := fitSimple(ctx, env, split, task, examples, nil, tuning)
+	fit, err := fitSimple(ctx, env, split, task, examples, tuning, withText)
 	if err != nil {
 		return metrics.Summary{}, err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/familiar"
-	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/families"
 )
 
 const classifierVersion = 3
@@ -34,7 +34,7 @@ type CalibrateInput struct {
 
 // CalibrateModel puts the classifier together, and sets its thresholds.
 func CalibrateModel(ctx context.Context, env steps.Env, in CalibrateInput) (store.Ref, error) {
-	ref := store.Name("classifier", classifierVersion, in)
+	ref := store.Name("classifier", classifierVersion+families.Simple().Version(), in) // which is the model for blank texts
 	return store.Once(ctx, env.Store, ref, func() (store.Ref, error) {
 		about, err := in.Split.loadAbout(ctx, env)
 		if err != nil {
@@ -109,8 +109,7 @@ func (in CalibrateInput) assemble(ctx context.Context, env steps.Env, about abou
 	}
 	var blank simpleFit
 	if in.Split.Options > 0 {
-		withoutText := func(examples family.Examples) (family.Examples, error) { return optionsOnly(examples, model.Lexicon) }
-		if blank, err = fitSimple(ctx, env, in.Split, about.Task, examples, withoutText, tuning); err != nil {
+		if blank, err = fitSimple(ctx, env, in.Split, about.Task, examples, tuning, withoutText(model.Lexicon)); err != nil {
 			return nil, err
 		}
 		model.Blank = &blank.Panel

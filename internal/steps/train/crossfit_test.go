@@ -8,9 +8,9 @@ import (
 
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/neural"
 	"github.com/sluiceml/sluice/models/sweep"
 )
 
@@ -42,9 +42,10 @@ func (k *killer) Restore() *bundle.Bundle {
 
 func TestAnInterruptedCrossFitEndsWhereAnUnbrokenOneDoes(t *testing.T) {
 	env, spec := newEnv(t), newJob(writeTable(t, "text,label", plainRows(200)))
-	spec.Model, spec.Epochs = families.CNN, 2
+	spec.Model, spec.Epochs = neural.CNN, 2
 	d := must.Get(dealIn(t, env, spec, ""))
-	folds, recipe := must.Get(d.loadFolds(t.Context(), env, d.about.Task)), spec.Plan(d.Profile, sweep.Resources{}).Trials[0].Recipe
+	folds := must.Get(d.loadFolds(t.Context(), env, d.about.Task))
+	recipe := must.Get(spec.Plan(d.Profile, sweep.Resources{})).Trials[0].Recipe
 	learn := func(rows family.Examples, host fitting.Host) (family.Model, error) {
 		return recipe.Fit(t.Context(), family.Training{Task: familyTask(d.about.Task, d.Split), Examples: rows, Host: host})
 	}

@@ -59,7 +59,7 @@ func (f Fitted) loadScores(ctx context.Context, env steps.Env, split Split) ([]f
 
 // FitModel fits one trial, and judges it on the tuning rows. A trial that diverges is a result, not an error.
 func FitModel(ctx context.Context, env steps.Env, in FitInput) (Fitted, error) {
-	name := store.Name("fit", fitVersion, in)
+	name := store.Name("fit", fitVersion+in.Trial.Recipe.Version(), in)
 	return store.Once(ctx, env.Store, name, func() (Fitted, error) {
 		about, err := in.Split.loadAbout(ctx, env)
 		if err != nil {
@@ -133,12 +133,12 @@ func familyTask(task calibrate.Task, split Split) family.Task {
 
 func (in FitInput) loadStart(ctx context.Context, env steps.Env, training *family.Training) (err error) {
 	switch in.Trial.Start {
-	case sweep.Word2Vec, sweep.Vectors:
+	case family.Word2Vec, family.Vectors:
 		training.Vectors, err = store.Load(ctx, env.Store, in.Start, vectors.Load)
 		if err == nil && len(training.Vectors.Words) == 0 {
 			training.Vectors = nil
 		}
-	case sweep.From:
+	case family.From:
 		parent, err := store.Load(ctx, env.Store, in.Start, classifier.Load)
 		if err != nil {
 			return err

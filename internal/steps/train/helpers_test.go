@@ -14,8 +14,8 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/linear"
 	"github.com/sluiceml/sluice/models/sweep"
 )
 
@@ -117,8 +117,8 @@ func byText(example datasets.Example) string { return example.Text }
 func trainLinear(t *testing.T, env steps.Env, spec job.Train) (dealt, store.Ref, *classifier.Classifier) {
 	t.Helper()
 	ctx, d := t.Context(), must.Get(dealIn(t, env, spec, ""))
-	spec.Model = families.Linear
-	trial := spec.Plan(d.Profile, sweep.Resources{}).Trials[0]
+	spec.Model = linear.Name
+	trial := must.Get(spec.Plan(d.Profile, sweep.Resources{})).Trials[0]
 	fitted := must.Get(FitModel(ctx, env, FitInput{Split: d.Split, Trial: trial, Portion: Portion{Rows: d.Rows.Fit}}))
 	elected := must.Get(ChooseVote(ctx, env, VoteInput{Split: d.Split, Finalists: []Fitted{fitted}, Size: 1, Rule: spec.Vote}))
 	refit := must.Get(FitModel(ctx, env, FitInput{Split: d.Split, Trial: trial, Portion: Portion{Rows: d.Rows.Fit, WithTuning: true}}))

@@ -26,5 +26,5 @@ func PlanSweep(ctx context.Context, env steps.Env, in PlanInput) (sweep.Plan, er
 	if err := in.Targets.Check(about.Task); err != nil {
 		return sweep.Plan{}, err
 	}
-	return in.Settings.Plan(in.Split.Profile, in.Resources), nil
+	return in.Settings.Plan(in.Split.Profile, in.Resources)
 }

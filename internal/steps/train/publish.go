@@ -15,8 +15,8 @@ import (
 	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/metrics"
-	"github.com/sluiceml/sluice/models/sweep"
 )
 
 // Result is what a run that makes a version of a classifier ends with.
@@ -54,8 +54,8 @@ type Result struct {
 // Member is one voter.
 type Member struct {
 	Name   string          `json:"name"`
-	Family families.Name   `json:"family"`
-	Start  sweep.Start     `json:"start,omitempty"`
+	Family family.Name     `json:"family"`
+	Start  family.Start    `json:"start,omitempty"`
 	Weight float32         `json:"weight"`
 	Score  float64         `json:"score"` // on the tuning rows: accuracy, or macro-F1 if a row can have several labels
 	Recipe families.Recipe `json:"recipe"`
@@ -102,7 +102,7 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error
 func cutNote(lengths []int, members []Member) []string {
 	limit := 0
 	for _, member := range members {
-		if read := member.Recipe.MaxTokens(); limit == 0 || read > 0 && read < limit {
+		if read := member.Recipe.TokenLimit(); limit == 0 || read > 0 && read < limit {
 			limit = read
 		}
 	}

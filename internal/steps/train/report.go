@@ -7,8 +7,8 @@ import (
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/metrics"
-	"github.com/sluiceml/sluice/models/sweep"
 )
 
 // page returns the part of the report that only a training run has.
@@ -25,7 +25,7 @@ func (in PublishInput) page(result Result) report.Training {
 	}
 	for _, fitted := range in.Trials {
 		settings := fitted.Trial.Recipe.String()
-		if start := fitted.Trial.Start; start != "" && start != sweep.Random {
+		if start := fitted.Trial.Start; start != "" && start != family.Random {
 			settings += ", start: " + string(start)
 		}
 		page.Trials = append(page.Trials, report.Trial{

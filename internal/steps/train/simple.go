@@ -12,30 +12,39 @@ import (
 	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/linear"
 )
 
-// simpleFit is a panel of one logistic regression, which is quick enough to need no checkpoint.
+// simpleFit is a panel of one model of the recipe families.Simple.
 type simpleFit struct {
 	classifier.Panel
 	scores []float32 // of the tuning rows, by a model that did not see them
 }
 
-// fitSimple fits it on a bag of words. If withoutText is set, it chooses the rows to learn from, and only options count.
+// view is what a simple model sees of the rows.
+type view struct {
+	name   string
+	learns func(family.Examples) (family.Examples, error)
+	scores func([]classifier.HeldOut) []classifier.HeldOut
+}
+
+var withText = view{
+	name:   "words",
+	learns: func(examples family.Examples) (family.Examples, error) { return examples, nil },
+	scores: func(rows []classifier.HeldOut) []classifier.HeldOut { return rows },
+}
+
+func withoutText(lexicon *familiar.Lexicon) view {
+	learns := func(examples family.Examples) (family.Examples, error) { return optionsOnly(examples, lexicon) }
+	return view{name: "options", learns: learns, scores: blanked}
+}
+
 func fitSimple(ctx context.Context, env steps.Env, split Split, task calibrate.Task, examples family.Examples,
-	withoutText func(family.Examples) (family.Examples, error), tuning []classifier.HeldOut,
+	tuning []classifier.HeldOut, view view,
 ) (fit simpleFit, err error) {
-	config, name := linear.BagOfWords(), "words"
-	recipe := families.Recipe{Family: families.Linear, Linear: &config}
-	scored := func(rows []classifier.HeldOut) []classifier.HeldOut { return rows }
-	if withoutText != nil {
-		name, scored = "options", blanked
-	}
+	recipe := families.Simple()
 	learn := func(rows family.Examples, host fitting.Host) (model family.Model, err error) {
-		if withoutText != nil {
-			if rows, err = withoutText(rows); err != nil {
-				return nil, err
-			}
+		if rows, err = view.learns(rows); err != nil {
+			return nil, err
 		}
 		return recipe.Fit(ctx, family.Training{Task: familyTask(task, split), Examples: rows, Host: host})
 	}
@@ -44,21 +53,21 @@ func fitSimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 		return fit, err
 	}
 	if split.Folds == 0 {
-		fit.scores = scoreAll(model, scored(tuning), len(task.Classes))
+		fit.scores = scoreAll(model, view.scores(tuning), len(task.Classes))
 	} else {
 		folds, err := split.loadFolds(ctx, env, task)
 		if err != nil {
 			return fit, err
 		}
 		for i := range folds {
-			folds[i].inside = scored(folds[i].inside)
+			folds[i].inside = view.scores(folds[i].inside)
 		}
 		crossed, err := crossFit(folds, len(tuning), len(task.Classes), unsaved{env.Host}, learn)
 		if fit.scores = crossed.scores; err != nil {
 			return fit, err
 		}
 	}
-	fit.Members = []classifier.Member{{Name: name, Recipe: recipe, Model: model}}
+	fit.Members = []classifier.Member{{Name: view.name, Recipe: recipe, Model: model}}
 	fit.Vote = ensemble.Choose(tuningOf(task, tuning), []ensemble.Candidate{{Scores: fit.scores}}, 1, ensemble.Probability).Vote
 	return fit, nil
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/sweep"
+	"github.com/sluiceml/sluice/models/family"
 )
 
 const splitVersion = 2
@@ -30,10 +30,10 @@ type SplitInput struct {
 
 // Split is a snapshot's rows, shuffled and sorted into their roles.
 type Split struct {
-	Name    store.Ref     `json:"name"`
-	Rows    Rows          `json:"rows"`
-	Options int           `json:"options,omitempty"`
-	Profile sweep.Profile `json:"profile"`
+	Name    store.Ref      `json:"name"`
+	Rows    Rows           `json:"rows"`
+	Options int            `json:"options,omitempty"`
+	Profile family.Profile `json:"profile"`
 	// Folds is set if the table is cross-fitted. All rows then fit, and those that can be held out also tune and calibrate.
 	Folds int `json:"folds,omitempty"`
 	// FoldsAfresh says that the parent learned from most rows, so the models that judge them do not start from it.

@@ -11,7 +11,7 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/sweep"
+	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/tokenize"
 )
 
@@ -212,7 +212,7 @@ func (s *splitter) describe() {
 		tokens += length
 	}
 	rows := s.split.Rows
-	s.split.Profile = sweep.Profile{
+	s.split.Profile = family.Profile{
 		Rows: rows.Fit, Classes: len(s.about.Task.Classes), MultiLabel: s.about.Task.MultiLabel,
 		MeanTokens: float64(tokens) / float64(max(len(s.about.Lengths), 1)), CrossFitted: s.split.Folds > 0,
 	}

@@ -45,8 +45,7 @@ func ChooseVote(ctx context.Context, env steps.Env, in VoteInput) (Elected, erro
 		if err != nil {
 			return Elected{}, err
 		}
-		// A linear model is the cheapest to ask, and its top score shows best how familiar a text is.
-		candidates[i] = ensemble.Candidate{Scores: scores, Cost: finalist.Cost, Anchor: finalist.Trial.Recipe.Family == families.Linear}
+		candidates[i] = ensemble.Candidate{Scores: scores, Cost: finalist.Cost, Anchor: families.Named(finalist.Trial.Recipe.Family).Anchor}
 	}
 	choice := ensemble.Choose(tuningOf(about.Task, rows), candidates, in.Size, in.Rule)
 	elected := Elected{Vote: choice.Vote, Gain: choice.Gain}
