@@ -1,6 +1,7 @@
 package serve
 
 import (
+	"context"
 	"errors"
 	"math"
 	"slices"
@@ -36,11 +37,11 @@ func (c classifierModel) prepare(file rulesFile, top int) (_ engine, err error) 
 	}
 	return engine{description, func() (scorer, error) {
 		own, err := predict.NewScorer(predict.Model(c), options)
-		return func(rows []row) (answers, error) { return c.score(own, options.Rules, rows) }, err
+		return func(ctx context.Context, rows []row) (answers, error) { return c.score(ctx, own, options.Rules, rows) }, err
 	}}, nil
 }
 
-func (c classifierModel) score(scorer *predict.Scorer, rules *priority.Rules, rows []row) (answers, error) {
+func (c classifierModel) score(ctx context.Context, scorer *predict.Scorer, rules *priority.Rules, rows []row) (answers, error) {
 	texts := len(c.Model.Inputs.Text)
 	read := texts + len(c.Model.Inputs.Options)
 	inputs := make([]classifier.Input, len(rows))
@@ -55,7 +56,7 @@ func (c classifierModel) score(scorer *predict.Scorer, rules *priority.Rules, ro
 			cells = append(cells, own)
 		}
 	}
-	scored, err := scorer.Score(inputs, cells)
+	scored, err := scorer.Score(ctx, inputs, cells)
 	if fault, inRow := errors.AsType[*predict.RowError](err); inRow {
 		return answers{}, badRow(rows[fault.Row].number, "cannot be given a priority: "+fault.Error())
 	}

@@ -1,6 +1,8 @@
 package serve
 
 import (
+	"context"
+
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps/entities"
 	"github.com/sluiceml/sluice/internal/store"
@@ -22,7 +24,7 @@ func (e entityModel) prepare(rulesFile, int) (engine, error) {
 	description := Description{Model: e.id, Kind: store.Entities, Text: []string{e.Column}, Labels: e.Types()}
 	return engine{description, func() (scorer, error) {
 		finder := e.NewFinder()
-		return func(rows []row) (answers, error) {
+		return func(_ context.Context, rows []row) (answers, error) {
 			texts, ids := make([]string, len(rows)), make([]string, len(rows))
 			for i, row := range rows {
 				texts[i], ids[i] = row.cells[0], e.id

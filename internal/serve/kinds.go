@@ -56,7 +56,7 @@ type Description struct {
 
 // scorer answers rows whose cells are in the order Text, Options, Extra. Only one goroutine calls it at a time.
 // A fault in a row is a *refusal from badCell or badRow.
-type scorer func(rows []row) (answers, error)
+type scorer func(ctx context.Context, rows []row) (answers, error)
 
 // answers is what a scorer makes of some rows.
 type answers struct {

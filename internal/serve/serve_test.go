@@ -136,10 +136,10 @@ func TestShutdownFinishesTheRequestsInHand(t *testing.T) {
 	scoring, resume, stopped := make(chan struct{}), make(chan struct{}), make(chan error, 1)
 	live := s.endpoints[0].live.Load()
 	genuine, _ := <-live.scorers, <-live.scorers
-	live.scorers <- func(rows []row) (answers, error) {
+	live.scorers <- func(ctx context.Context, rows []row) (answers, error) {
 		close(scoring)
 		<-resume
-		return genuine(rows)
+		return genuine(ctx, rows)
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	go func() { stopped <- s.Serve(ctx, closeWatcher{listener, resume}) }()

@@ -114,7 +114,7 @@ func (v *version) withScorer(ctx context.Context, rows []row) (_ answers, err er
 				err = fmt.Errorf("scoring: %v", cause)
 			}
 		}()
-		return own(rows)
+		return own(ctx, rows)
 	}
 }
 

@@ -62,9 +62,12 @@ func New(ctx context.Context, model *classifier.Classifier, sample *Sample, prec
 	for i, row := range unseen {
 		inputs[i].Example = row.Example
 	}
-	model.NewDecider().DecideHeldOut(inputs, 0, func(i int, verdict classifier.Verdict) {
+	err := model.NewDecider().DecideHeldOut(ctx, inputs, 0, func(i int, verdict classifier.Verdict) {
 		lessons[i] = scored{a.scoresOf(verdict, nil), unseen[i].Labels}
 	})
+	if err != nil {
+		return nil, err
+	}
 	a.judge = fitJudge(task, lessons, precision)
 	return a, nil
 }
@@ -106,34 +109,35 @@ func (a *Auditor) NewExaminer() *Examiner {
 }
 
 // Examine returns one opinion for each row.
-func (e *Examiner) Examine(rows []Row) []Opinion {
+func (e *Examiner) Examine(ctx context.Context, rows []Row) ([]Opinion, error) {
 	a, opinions := e.auditor, make([]Opinion, len(rows))
 	var inputs []family.Row
 	var positions []int
 	for i, row := range rows {
-		if a.cross != nil && a.memorised(row) {
-			opinions[i] = a.cross.judge.opine(e.folds.score(row), row.Labels)
-		} else {
+		memorised := a.memorised(row)
+		if a.cross != nil && memorised || a.seconded && len(row.Labels) == 0 {
+			scores, err := e.folds.score(ctx, row)
+			if err != nil {
+				return nil, err
+			}
+			opinions[i] = a.cross.judge.opine(scores, row.Labels)
+		}
+		if opinions[i].Memorised = memorised; a.cross == nil || !memorised {
 			inputs, positions = append(inputs, row.Row), append(positions, i)
 		}
 	}
-	e.decider.Decide(inputs, 0, func(i int, verdict classifier.Verdict) {
+	return opinions, e.decider.Decide(ctx, inputs, 0, func(i int, verdict classifier.Verdict) {
 		e.scores = a.scoresOf(verdict, e.scores)
-		row := rows[positions[i]]
+		row, second := rows[positions[i]], opinions[positions[i]]
 		opinion := a.judge.opine(e.scores, row.Labels)
 		if opinion.Sure && a.seconded && len(row.Labels) == 0 {
-			second := a.cross.judge.opine(e.folds.score(row), nil)
 			opinion.Sure = second.Sure && metrics.SameLabels(second.Labels, opinion.Labels)
 		}
 		// A table with few labels shows little, but the classifier's own promise still stands.
 		promised := verdict.Auto && a.judge.precision <= a.model.Promised() && metrics.SameLabels(verdict.Labels, opinion.Labels)
-		opinion.Sure = opinion.Sure && !verdict.Strange || promised
+		opinion.Sure, opinion.Memorised = opinion.Sure && !verdict.Strange || promised, second.Memorised
 		opinions[positions[i]] = opinion
 	})
-	for i, row := range rows {
-		opinions[i].Memorised = a.memorised(row)
-	}
-	return opinions
 }
 
 func (j *judge) opine(scores []float32, given []int32) Opinion {

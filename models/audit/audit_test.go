@@ -103,7 +103,7 @@ func TestABlankIsFilledOnlyIfTheCrossFitSecondsIt(t *testing.T) {
 			Task: family.Task{Classes: task.Classes}, Examples: family.InMemory{{Row: blank.Row, Labels: []int32{c.taught}}}, Host: fitting.Cores(1),
 		}))
 		auditor := &Auditor{model: model, judge: judgeFrom(0), cross: &crossFit{[]family.Model{fold}, judgeFrom(c.fillCut)}, seconded: true}
-		if opinion := auditor.NewExaminer().Examine([]Row{blank})[0]; opinion.Sure != c.want || opinion.Labels[0] != right {
+		if opinion := must.Get(auditor.NewExaminer().Examine(t.Context(), []Row{blank}))[0]; opinion.Sure != c.want || opinion.Labels[0] != right {
 			t.Errorf("%+v: %+v", c, opinion)
 		}
 	}

@@ -44,10 +44,13 @@ func fitAcross(ctx context.Context, task calibrate.Task, rows []Row, precision f
 	}{{0.3, fewestFolds}, {1, affordableFolds(task, rows)}}
 	status := fitting.Status{Total: int64(rounds[0].folds + rounds[1].folds), Unit: "fits"}
 	var fit *crossFit
+	var err error
 	for _, round := range rounds {
 		trusted := rows
 		if fit != nil {
-			trusted = fit.cleaned(rows)
+			if trusted, err = fit.cleaned(ctx, rows); err != nil {
+				return nil, err
+			}
 		}
 		config := linear.Default()
 		config.C, config.Bayes, config.SkipGrams = round.c, 1, 0 // Wrong labels sway naive Bayes less than they do margins.
@@ -68,7 +71,11 @@ func fitAcross(ctx context.Context, task calibrate.Task, rows []Row, precision f
 		scorer := fit.newScorer(task)
 		var lessons []scored
 		for _, row := range lessonRows(task, rows) {
-			lessons = append(lessons, scored{slices.Clone(scorer.score(row)), row.Labels})
+			scores, err := scorer.score(ctx, row)
+			if err != nil {
+				return nil, err
+			}
+			lessons = append(lessons, scored{slices.Clone(scores), row.Labels})
 		}
 		fit.judge = fitJudge(task, lessons, precision)
 	}
@@ -86,11 +93,15 @@ func outside(fold, folds int, rows []Row) family.InMemory {
 }
 
 // cleaned gives each suspect the judge's own answer if that is probably right, and leaves the other suspects out.
-func (c *crossFit) cleaned(rows []Row) []Row {
+func (c *crossFit) cleaned(ctx context.Context, rows []Row) ([]Row, error) {
 	const probably = 0.7
 	scorer, kept := c.newScorer(c.judge.task), make([]Row, 0, len(rows))
 	for _, row := range rows {
-		if o := c.judge.consider(scorer.score(row), row.Labels); o.suspect {
+		scores, err := scorer.score(ctx, row)
+		if err != nil {
+			return nil, err
+		}
+		if o := c.judge.consider(scores, row.Labels); o.suspect {
 			if o.right < probably {
 				continue
 			}
@@ -98,7 +109,7 @@ func (c *crossFit) cleaned(rows []Row) []Row {
 		}
 		kept = append(kept, row)
 	}
-	return kept
+	return kept, nil
 }
 
 // lessonRows returns the first rows: enough for a judge to learn its few numbers from.
@@ -122,7 +133,6 @@ func (c *crossFit) newScorer(task calibrate.Task) *foldScorer {
 }
 
 // score returns the scores of the model that has not seen the row. They are valid until the next call.
-func (s *foldScorer) score(row Row) []float32 {
-	s.scorers[row.fold(len(s.scorers))].Score([]family.Row{row.Row}, s.scores)
-	return s.scores
+func (s *foldScorer) score(ctx context.Context, row Row) ([]float32, error) {
+	return s.scores, s.scorers[row.fold(len(s.scorers))].Score(ctx, []family.Row{row.Row}, s.scores)
 }

@@ -1,6 +1,7 @@
 package classifier
 
 import (
+	"context"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/calibrate"
@@ -24,8 +25,11 @@ func rowsOf(heldOut []HeldOut) []family.Row {
 
 // Tune learns each panel's policy from the tuning rows. Every row goes to review until Certify is called.
 // In between, the members may be replaced by their refits on more rows.
-func (c *Classifier) Tune(task calibrate.Task, targets calibrate.Targets, tuning []HeldOut) (err error) {
-	text, blank := c.judge(tuning)
+func (c *Classifier) Tune(ctx context.Context, task calibrate.Task, targets calibrate.Targets, tuning []HeldOut) error {
+	text, blank, err := c.judge(ctx, tuning)
+	if err != nil {
+		return err
+	}
 	if c.Text.Policy, err = calibrate.Tune(task, targets, textSignalWeights(), text.judged); err == nil && c.Blank != nil {
 		c.Blank.Policy, err = calibrate.Tune(task, targets, nil, blank.judged)
 	}
@@ -33,15 +37,15 @@ func (c *Classifier) Tune(task calibrate.Task, targets calibrate.Targets, tuning
 }
 
 // Certify sets the thresholds, and the promise that they carry, from held-out rows of a table.
-func (c *Classifier) Certify(calibration []HeldOut, table calibrate.Table) error {
-	return c.setThresholds(calibration, table, func(panel *Panel, judged []calibrate.Judged, table calibrate.Table) error {
+func (c *Classifier) Certify(ctx context.Context, calibration []HeldOut, table calibrate.Table) error {
+	return c.setThresholds(ctx, calibration, table, func(panel *Panel, judged []calibrate.Judged, table calibrate.Table) error {
 		panel.Promise = panel.Policy.Certify(judged, table)
 		return nil
 	})
 }
 
 // Recalibrate replaces the thresholds by ones for other targets, or from a newer table. The answers stay as they are.
-func (c *Classifier) Recalibrate(targets calibrate.Targets, fresh []HeldOut, table calibrate.Table) error {
+func (c *Classifier) Recalibrate(ctx context.Context, targets calibrate.Targets, fresh []HeldOut, table calibrate.Table) error {
 	c.remember(table.Texts)
 	c.CalibratedUnder = c.Inputs.Rewriting()
 	if len(c.Covered) == 0 { // An older classifier does not know which values it saw.
@@ -50,14 +54,19 @@ func (c *Classifier) Recalibrate(targets calibrate.Targets, fresh []HeldOut, tab
 		}
 		c.Covered.Sort()
 	}
-	return c.setThresholds(fresh, table, func(panel *Panel, judged []calibrate.Judged, table calibrate.Table) (err error) {
+	return c.setThresholds(ctx, fresh, table, func(panel *Panel, judged []calibrate.Judged, table calibrate.Table) (err error) {
 		panel.Policy, panel.Promise, err = panel.Policy.Recalibrate(targets, judged, table)
 		return err
 	})
 }
 
-func (c *Classifier) setThresholds(rows []HeldOut, table calibrate.Table, set func(*Panel, []calibrate.Judged, calibrate.Table) error) error {
-	text, blank := c.judge(rows)
+func (c *Classifier) setThresholds(ctx context.Context, rows []HeldOut, table calibrate.Table,
+	set func(*Panel, []calibrate.Judged, calibrate.Table) error,
+) error {
+	text, blank, err := c.judge(ctx, rows)
+	if err != nil {
+		return err
+	}
 	if err := set(&c.Text, text.judged, table); err != nil {
 		return err
 	}
@@ -86,9 +95,9 @@ type panelRows struct {
 }
 
 // judge gives Copies only to a stock phrase. The labels of another repeated text must not decide whether its row counts.
-func (c *Classifier) judge(rows []HeldOut) (text, blank panelRows) {
+func (c *Classifier) judge(ctx context.Context, rows []HeldOut) (text, blank panelRows, err error) {
 	seen := map[[2]uint64]bool{}
-	c.examineHeldOut(c.newWitness(), rows, func(i int, t testimony, hash uint64) {
+	err = c.examineHeldOut(ctx, c.newWitness(), rows, func(i int, t testimony, hash uint64) {
 		row, own := rows[i], &text
 		t.Probabilities, t.Signals, t.Uncovered = slices.Clone(t.Probabilities), slices.Clone(t.Signals), c.hasUnseenOption(row.Options)
 		if t.unintelligible {
@@ -101,18 +110,38 @@ func (c *Classifier) judge(rows []HeldOut) (text, blank panelRows) {
 		})
 		seen[key] = hash != 0
 	})
-	return text, blank
+	return text, blank, err
 }
 
-// examineHeldOut visits the rows in order, each with its hash.
-func (c *Classifier) examineHeldOut(w *witness, rows []HeldOut, visit func(i int, t testimony, hash uint64)) {
-	w.examine(rowsOf(rows), func(i int, t testimony) {
-		hash := HashOf(rows[i].Row)
-		if text := c.repeated(hash); text != nil && text.Frequent {
-			t.Copies = text.Answers
-		} else if unseen, found := c.CrossFit.find(rows[i].Example); found {
-			t = unseen
+// examineHeldOut visits the rows in order, each with its hash. The members are not asked about a row whose cross-fit
+// stands in for them, which it does unless the row is a stock phrase.
+func (c *Classifier) examineHeldOut(ctx context.Context, w *witness, rows []HeldOut, visit func(i int, t testimony, hash uint64)) error {
+	var asked []family.Row
+	var positions []int
+	hashes := make([]uint64, len(rows))
+	for i, row := range rows {
+		hashes[i] = HashOf(row.Row)
+		if text := c.repeated(hashes[i]); text != nil && text.Frequent || !c.CrossFit.Has(row.Example) {
+			asked, positions = append(asked, row.Row), append(positions, i)
 		}
-		visit(i, t, hash)
+	}
+	next := 0
+	visitCrossFitted := func(end int) {
+		for ; next < end; next++ {
+			t, _ := c.CrossFit.find(rows[next].Example)
+			visit(next, t, hashes[next])
+		}
+	}
+	err := w.examine(ctx, asked, func(i int, t testimony) {
+		visitCrossFitted(positions[i])
+		if text := c.repeated(hashes[next]); text != nil && text.Frequent {
+			t.Copies = text.Answers
+		}
+		visit(next, t, hashes[next])
+		next++
 	})
+	if err == nil {
+		visitCrossFitted(len(rows))
+	}
+	return err
 }

@@ -1,6 +1,7 @@
 package classifier
 
 import (
+	"context"
 	"fmt"
 
 	"github.com/sluiceml/sluice/models/bundle"
@@ -27,11 +28,11 @@ func crossFitKey(example family.Example) uint64 {
 }
 
 // Add records the evidence of a classifier that was fitted without these rows. It needs no policy.
-func (x *CrossFit) Add(without *Classifier, rows []HeldOut) {
+func (x *CrossFit) Add(ctx context.Context, without *Classifier, rows []HeldOut) error {
 	if x.positions == nil {
 		x.positions = map[uint64]int{}
 	}
-	without.newWitness().examine(rowsOf(rows), func(i int, t testimony) {
+	return without.newWitness().examine(ctx, rowsOf(rows), func(i int, t testimony) {
 		key := crossFitKey(rows[i].Example)
 		if _, recorded := x.positions[key]; recorded {
 			return

@@ -1,6 +1,8 @@
 package classifier
 
 import (
+	"context"
+
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/family"
 )
@@ -23,11 +25,11 @@ type Decider struct {
 // NewDecider returns a decider.
 func (c *Classifier) NewDecider() *Decider { return &Decider{classifier: c, witness: c.newWitness()} }
 
-// Decide visits the verdicts in the order of the rows, each with top suggestions.
-func (d *Decider) Decide(rows []family.Row, top int, visit func(i int, verdict Verdict)) {
+// Decide visits the verdicts in the order of the rows, each with top suggestions. It stops if a member fails or ctx ends.
+func (d *Decider) Decide(ctx context.Context, rows []family.Row, top int, visit func(i int, verdict Verdict)) error {
 	c := d.classifier
 	fewCopiesHeld := c.Text.Policy.FewCopiesHeld
-	d.witness.examine(rows, func(i int, t testimony) {
+	return d.witness.examine(ctx, rows, func(i int, t testimony) {
 		if len(c.Repeated) > 0 || fewCopiesHeld {
 			hash := HashOf(rows[i])
 			if text := c.repeated(hash); text != nil {
@@ -42,8 +44,8 @@ func (d *Decider) Decide(rows []family.Row, top int, visit func(i int, verdict V
 
 // DecideHeldOut is Decide for rows of the classifier's own table, to measure it. A row is decided as if it were new:
 // by models that did not see it, and by the labels of its text's other copies.
-func (d *Decider) DecideHeldOut(rows []HeldOut, top int, visit func(i int, verdict Verdict)) {
-	d.classifier.examineHeldOut(d.witness, rows, func(i int, t testimony, hash uint64) {
+func (d *Decider) DecideHeldOut(ctx context.Context, rows []HeldOut, top int, visit func(i int, verdict Verdict)) error {
+	return d.classifier.examineHeldOut(ctx, d.witness, rows, func(i int, t testimony, hash uint64) {
 		if text := d.classifier.repeated(hash); text != nil && !text.Frequent {
 			t.Copies = calibrate.Without(text.Answers, rows[i].Labels)
 		}

@@ -52,11 +52,8 @@ func (p *Preparer) Fingerprint() string {
 // Prepare cleans, anonymizes and joins a row's texts, and folds its options. It adds what it replaced to found, unless that is nil.
 func (p *Preparer) Prepare(input Input, found anonymize.Counts) family.Row {
 	var row family.Row
-	for i, text := range input.Text {
-		if p.strip {
-			text = p.Stripped.Strip(text, input.Text...)
-		}
-		text, spans := p.anonymizer.Rewrite(beginning(text))
+	for i := range input.Text {
+		text, spans := p.anonymizer.Rewrite(p.clean(input, i, &p.Stripped))
 		if found != nil {
 			found.Add(spans)
 		}
@@ -74,15 +71,21 @@ func (p *Preparer) Prepare(input Input, found anonymize.Counts) family.Row {
 // Find returns a row's text as Prepare has it before anonymizing, and what would be replaced in it.
 func (p *Preparer) Find(input Input) (string, []anonymize.Span) {
 	texts := make([]string, len(input.Text))
-	for i, text := range input.Text {
-		if p.strip {
-			text = cleantext.Strip(text, input.Text...)
-		}
-		texts[i] = beginning(text)
+	for i := range texts {
+		texts[i] = p.clean(input, i, new(cleantext.Tally)) // Prepare has counted it.
 	}
 	text := strings.Join(texts, "\n")
 	_, spans := p.anonymizer.Rewrite(text)
 	return text, spans
+}
+
+// clean returns the part of one of a row's texts that is read.
+func (p *Preparer) clean(input Input, column int, stripped *cleantext.Tally) string {
+	text := input.Text[column]
+	if p.strip {
+		text = stripped.Strip(text, input.Text...)
+	}
+	return beginning(text)
 }
 
 // beginning cuts a text to LongestText, if it can at a space: half an address would not be recognised as one.

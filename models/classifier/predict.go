@@ -1,6 +1,7 @@
 package classifier
 
 import (
+	"context"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/family"
@@ -42,14 +43,18 @@ func (c *Classifier) NewPredictor(key []byte) (*Predictor, error) {
 	return &Predictor{Decider: c.NewDecider(), preparer: preparer}, nil
 }
 
-// Predict returns one prediction for each input, with top suggestions.
+// Predict returns one prediction for each input, with top suggestions. It panics where PredictContext would fail.
 func (p *Predictor) Predict(inputs []Input, top int) []Prediction {
-	return p.PredictWith(inputs, top, func(int, Verdict) {})
+	predictions, err := p.PredictContext(context.Background(), inputs, top)
+	if err != nil {
+		panic(err)
+	}
+	return predictions
 }
 
-// PredictWith is Predict for callers who also want to see each row's verdict.
-func (p *Predictor) PredictWith(inputs []Input, top int, visit func(i int, verdict Verdict)) []Prediction {
-	return p.PredictPrepared(p.Prepare(inputs), top, visit)
+// PredictContext is Predict that returns an error if ctx ends or a member fails. The predictor can then be used again.
+func (p *Predictor) PredictContext(ctx context.Context, inputs []Input, top int) ([]Prediction, error) {
+	return p.PredictPrepared(ctx, p.Prepare(inputs), top, func(int, Verdict) {})
 }
 
 // Prepared is a row that is anonymized, and has all that a prediction needs of its input.
@@ -73,8 +78,8 @@ func (p *Predictor) Prepare(inputs []Input) []Prepared {
 	return p.prepared
 }
 
-// PredictPrepared is PredictWith for rows that were prepared earlier, perhaps on another machine.
-func (p *Predictor) PredictPrepared(inputs []Prepared, top int, visit func(i int, verdict Verdict)) []Prediction {
+// PredictPrepared is PredictContext for rows that were prepared earlier, perhaps on another machine. It visits each verdict.
+func (p *Predictor) PredictPrepared(ctx context.Context, inputs []Prepared, top int, visit func(int, Verdict)) ([]Prediction, error) {
 	p.rows = p.rows[:0]
 	for _, input := range inputs {
 		p.rows = append(p.rows, input.Row)
@@ -89,7 +94,7 @@ func (p *Predictor) PredictPrepared(inputs []Prepared, top int, visit func(i int
 		}
 		return names[start:len(names):len(names)]
 	}
-	p.Decide(p.rows, top, func(i int, verdict Verdict) {
+	err := p.Decide(ctx, p.rows, top, func(i int, verdict Verdict) {
 		predictions[i] = Prediction{
 			Labels:       name(verdict.Labels),
 			Confidence:   verdict.Confidence,
@@ -104,7 +109,10 @@ func (p *Predictor) PredictPrepared(inputs []Prepared, top int, visit func(i int
 		}
 		visit(i, verdict)
 	})
-	return predictions
+	if err != nil {
+		return nil, err
+	}
+	return predictions, nil
 }
 
 // isSpotCheck depends on the row alone, so that every interface and every version of a model marks the same rows.

@@ -1,6 +1,7 @@
 package classifier
 
 import (
+	"context"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/calibrate"
@@ -56,7 +57,7 @@ func (p *Panel) newVoter() *ensemble.Voter {
 }
 
 // examine visits the rows in order.
-func (w *witness) examine(rows []family.Row, visit func(i int, t testimony)) {
+func (w *witness) examine(ctx context.Context, rows []family.Row, visit func(i int, t testimony)) error {
 	done := 0
 	for chunk := range slices.Chunk(rows, w.chunk) {
 		w.readings, w.blankRows = w.readings[:0], w.blankRows[:0]
@@ -68,10 +69,14 @@ func (w *witness) examine(rows []family.Row, visit func(i int, t testimony)) {
 			}
 		}
 		var blankOutcomes []ensemble.Outcome
-		if len(w.blankRows) > 0 {
-			blankOutcomes = w.blank.Vote(w.blankRows)
+		outcomes, err := w.text.Vote(ctx, chunk)
+		if err == nil && len(w.blankRows) > 0 {
+			blankOutcomes, err = w.blank.Vote(ctx, w.blankRows)
 		}
-		for i, outcome := range w.text.Vote(chunk) {
+		if err != nil {
+			return err
+		}
+		for i, outcome := range outcomes {
 			reading := &w.readings[i]
 			w.signals = append(append(w.signals[:0], outcome.Agreement, outcome.FirstScore), reading.Signals[:]...)
 			evidence := calibrate.Evidence{Probabilities: outcome.Probabilities, Signals: w.signals}
@@ -82,4 +87,5 @@ func (w *witness) examine(rows []family.Row, visit func(i int, t testimony)) {
 		}
 		done += len(chunk)
 	}
+	return nil
 }

@@ -1,6 +1,8 @@
 package ensemble
 
 import (
+	"context"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
 )
@@ -18,6 +21,7 @@ type table struct {
 	scores  []float32
 	classes int
 	asked   int
+	err     error
 }
 
 func (*table) Cost() float64              { return 1 }
@@ -25,12 +29,13 @@ func (m *table) NewScorer() family.Scorer { return m }
 func (*table) Save(*bundle.Bundle) error  { return nil }
 func (m *table) Width() int               { return m.classes }
 
-func (m *table) Score(rows []family.Row, out []float32) {
+func (m *table) Score(_ context.Context, rows []family.Row, out []float32) error {
 	for i, row := range rows {
 		number, _ := strconv.Atoi(row.Text)
 		copy(out[i*m.classes:], m.scores[number*m.classes:][:m.classes])
 		m.asked++
 	}
+	return m.err
 }
 
 // simulate returns rows, and one candidate for each skill: its score for the truth is that much above the noise.
@@ -121,7 +126,7 @@ func TestAProductKeepsOneMembersDoubt(t *testing.T) {
 	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
 	for product, want := range map[bool]float64{true: sigmoid((3 - 9) / 2), false: (sigmoid(3) + sigmoid(-9)) / 2} {
 		vote := Vote{Shape: Shape{Classes: 2}, Rule: Probability, Product: product, Seats: []Seat{seat, seat}}
-		got := vote.NewVoter(members).Vote([]family.Row{{Text: "0"}})[0]
+		got := must.Get(vote.NewVoter(members).Vote(t.Context(), []family.Row{{Text: "0"}}))[0]
 		if math.Abs(float64(got.Probabilities[0])-want) > 1e-5 || math.Abs(float64(got.Agreement)-sigmoid(-3)) > 1e-5 {
 			t.Errorf("product %v: %+v, want a probability of %v", product, got, want)
 		}
@@ -134,7 +139,7 @@ func TestSureRowsSkipCostlyMembers(t *testing.T) {
 	choice := Choose(tuning, candidates, 3, Probability)
 	voter, members, rows := seated(choice, candidates, count)
 	right := 0.0
-	for i, outcome := range voter.Vote(rows) {
+	for i, outcome := range must.Get(voter.Vote(t.Context(), rows)) {
 		if int32(best(outcome.Probabilities)) == tuning.Truth[i][0] {
 			right++
 		}
@@ -153,7 +158,7 @@ func TestAnAnchorThatIsSurelyWrongAtTimesNeverDecidesAlone(t *testing.T) {
 	}
 	choice := Choose(tuning, candidates, 3, Probability)
 	voter, members, rows := seated(choice, candidates, count)
-	voter.Vote(rows)
+	must.Get(voter.Vote(t.Context(), rows))
 	if second, third := members[1].(*table).asked, members[2].(*table).asked; second < count*9/10 || third > count/2 {
 		t.Errorf("of %d rows, the second member saw %d and the third %d", count, second, third)
 	}
@@ -167,8 +172,8 @@ func TestARowScoresTheSameAloneAndInABatch(t *testing.T) {
 		choice := Choose(tuning, candidates, rapid.IntRange(1, 4).Draw(t, "size"), rapid.SampledFrom([]Rule{Probability, Majority}).Draw(t, "rule"))
 		batch, _, rows := seated(choice, candidates, count)
 		alone, _, _ := seated(choice, candidates, count)
-		for i, outcome := range batch.Vote(rows) {
-			single := alone.Vote(rows[i : i+1])[0]
+		for i, outcome := range must.Get(batch.Vote(t.Context(), rows)) {
+			single := must.Get(alone.Vote(t.Context(), rows[i:i+1]))[0]
 			if !slices.Equal(single.Probabilities, outcome.Probabilities) || single.Agreement != outcome.Agreement {
 				t.Fatalf("row %d: %v alone, %v in the batch", i, single, outcome)
 			}
@@ -193,10 +198,25 @@ func TestARareTagIsLeftToTheAnchor(t *testing.T) {
 	choice := Choose(tuning, candidates, 3, Probability)
 	voter, _, rows := seated(choice, candidates, count)
 	alone := tuning.probabilities(candidates[1].Scores, choice.Vote.Seats[0].Scaling)
-	for i, outcome := range voter.Vote(rows) {
+	for i, outcome := range must.Get(voter.Vote(t.Context(), rows)) {
 		own := tuning.row(alone, i)
 		if got := outcome.Probabilities; math.Abs(float64(got[rare]-own[rare])) > 1e-6 || got[0] == own[0] {
 			t.Fatalf("row %d: the vote gives %v, and the anchor %v", i, got, own)
 		}
+	}
+}
+
+func TestAVoterRecoversFromAMemberThatFails(t *testing.T) {
+	tuning, candidates := simulate(1, Shape{Classes: 4}, 50, 1, 1, 1)
+	voter, members, rows := seated(Choose(tuning, candidates, 3, Probability), candidates, 50)
+	want := slices.Clone(must.Get(voter.Vote(t.Context(), rows))[7].Probabilities)
+	last := members[2].(*table)
+	last.err = errors.New("failed")
+	if outcomes, err := voter.Vote(t.Context(), rows); outcomes != nil || !errors.Is(err, last.err) {
+		t.Fatalf("%d outcomes, and the error %v", len(outcomes), err)
+	}
+	last.err = nil
+	if got := must.Get(voter.Vote(t.Context(), rows))[7].Probabilities; !slices.Equal(got, want) {
+		t.Errorf("after the failure the vote is %v, and before it %v", got, want)
 	}
 }

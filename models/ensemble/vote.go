@@ -8,6 +8,7 @@
 package ensemble
 
 import (
+	"context"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/family"
@@ -73,7 +74,7 @@ func (v Vote) NewVoter(members []family.Model) *Voter {
 }
 
 // Vote returns one outcome for each row, valid until the next call. No row's outcome depends on another row.
-func (v *Voter) Vote(rows []family.Row) []Outcome {
+func (v *Voter) Vote(ctx context.Context, rows []family.Row) ([]Outcome, error) {
 	classes := v.vote.Classes
 	v.outcomes = resized(v.outcomes, len(rows))
 	v.sum, v.least = resized(v.sum, len(rows)*classes), resized(v.least, len(rows)*classes)
@@ -85,17 +86,21 @@ func (v *Voter) Vote(rows []family.Row) []Outcome {
 	var weight float32
 	for turn := 0; len(v.open) > 0; turn++ {
 		weight += v.vote.Seats[turn].Weight
-		v.ask(turn)
+		if err := v.ask(ctx, turn); err != nil {
+			return nil, err
+		}
 		v.closeSettled(turn, weight)
 	}
-	return v.outcomes
+	return v.outcomes, nil
 }
 
 // ask adds one member's opinion of the open rows.
-func (v *Voter) ask(turn int) {
+func (v *Voter) ask(ctx context.Context, turn int) error {
 	seat, classes := v.vote.Seats[turn], v.vote.Classes
 	v.opinion = resized(v.opinion, len(v.open)*classes)
-	v.scorers[turn].Score(v.asked, v.opinion)
+	if err := v.scorers[turn].Score(ctx, v.asked, v.opinion); err != nil {
+		return err
+	}
 	if turn == 0 {
 		for i := range v.outcomes {
 			scores := v.vote.row(v.opinion, i)
@@ -115,6 +120,7 @@ func (v *Voter) ask(turn int) {
 	if !v.vote.Product {
 		v.addOpinion(seat.Weight)
 	}
+	return nil
 }
 
 func (v *Voter) addOpinion(weight float32) {

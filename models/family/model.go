@@ -1,6 +1,7 @@
 package family
 
 import (
+	"context"
 	"errors"
 
 	"github.com/sluiceml/sluice/models/bundle"
@@ -74,5 +75,6 @@ type Model interface {
 type Scorer interface {
 	// Score writes uncalibrated scores (logits or margins) to out, which is (len(rows), classes).
 	// A row's scores are the same, bit for bit, whichever rows it is scored with or after.
-	Score(rows []Row, out []float32)
+	// A slow scorer stops soon after ctx ends. After an error, out means nothing and the scorer can be used again.
+	Score(ctx context.Context, rows []Row, out []float32) error
 }

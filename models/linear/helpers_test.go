@@ -2,6 +2,7 @@ package linear
 
 import (
 	"bytes"
+	"context"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -48,7 +49,9 @@ func scores(m family.Model, classes int, examples ...family.Example) []float32 {
 	for i, e := range examples {
 		rows[i] = e.Row
 	}
-	m.NewScorer().Score(rows, out)
+	if err := m.NewScorer().Score(context.Background(), rows, out); err != nil {
+		panic(err)
+	}
 	return out
 }
 

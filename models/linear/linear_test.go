@@ -224,7 +224,9 @@ func TestRowScoresTheSameInAnyCompany(t *testing.T) {
 		rows := rapid.SliceOfN(rapid.Map(text, func(text string) family.Row { return family.Row{Text: text} }), 1, 20).Draw(t, "rows")
 		forgetful, together := loaded.NewScorer().(*scorer), make([]float32, len(rows)*classes)
 		forgetful.encoder.maxWords = rapid.SampledFrom([]int{0, 15, cachedWords}).Draw(t, "cached words")
-		forgetful.Score(rows, together)
+		if err := forgetful.Score(t.Context(), rows, together); err != nil {
+			t.Fatal(err)
+		}
 		for i, row := range rows {
 			if alone := scores(m, classes, family.Example{Row: row}); !slices.Equal(alone, together[i*classes:][:classes]) {
 				t.Fatalf("%q scores %v alone, and %v in a batch", row.Text, alone, together[i*classes:][:classes])

@@ -1,6 +1,8 @@
 package linear
 
 import (
+	"context"
+
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/kernels"
 )
@@ -25,7 +27,7 @@ func (m *model) NewScorer() family.Scorer {
 }
 
 // Score implements family.Scorer.
-func (s *scorer) Score(rows []family.Row, out []float32) {
+func (s *scorer) Score(ctx context.Context, rows []family.Row, out []float32) error {
 	e, classes := s.encoder, s.model.Classes
 	for i, row := range rows {
 		if forgot := e.encode(row); forgot {
@@ -40,6 +42,7 @@ func (s *scorer) Score(rows []family.Row, out []float32) {
 		kernels.Gather(scores, kernels.Dense(s.wordScores, len(e.spellings), classes), e.rowWords.indices, e.rowWords.values)
 		s.addScores(scores, e.rowTerms)
 	}
+	return ctx.Err()
 }
 
 // expandCommon copies the weights of the commonest features, which come first, into a matrix. It takes as many as

@@ -118,7 +118,9 @@ func TestARowScoresTheSameInAnyCompany(t *testing.T) {
 				rows = append(rows, test[i].Row)
 			}
 			got := make([]float32, len(rows)*len(topics))
-			s.Score(rows, got)
+			if err := s.Score(t.Context(), rows, got); err != nil {
+				t.Fatal(err)
+			}
 			for at, i := range picks {
 				if got := got[at*len(topics):][:len(topics)]; !slices.Equal(got, want[i]) {
 					t.Fatalf("%s: %q scores %v, and before %v", architecture, test[i].Text, got, want[i])

@@ -2,6 +2,7 @@ package neural
 
 import (
 	"bytes"
+	"context"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -66,7 +67,9 @@ func score(m *Model, examples []family.Example) []float32 {
 		rows = append(rows, example.Row)
 	}
 	scores := make([]float32, len(rows)*len(m.Task.Classes))
-	m.NewScorer().Score(rows, scores)
+	if err := m.NewScorer().Score(context.Background(), rows, scores); err != nil {
+		panic(err)
+	}
 	return scores
 }
 

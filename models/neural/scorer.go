@@ -1,6 +1,8 @@
 package neural
 
 import (
+	"context"
+
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/neural/lexicon"
 	"github.com/sluiceml/sluice/models/neural/nn"
@@ -36,8 +38,8 @@ func (m *Model) NewScorer() family.Scorer {
 }
 
 // Score implements family.Scorer.
-func (s *scorer) Score(rows []family.Row, out []float32) {
-	for len(rows) > 0 {
+func (s *scorer) Score(ctx context.Context, rows []family.Row, out []float32) error {
+	for len(rows) > 0 && ctx.Err() == nil {
 		s.fill(rows)
 		logits := s.network.Infer(&s.batch)
 		copy(out[:len(logits.Data)], logits.Data)
@@ -48,6 +50,7 @@ func (s *scorer) Score(rows []family.Row, out []float32) {
 		}
 		s.roster.Keep(max(s.batch.Known, 1))
 	}
+	return ctx.Err()
 }
 
 // fill makes a batch of the first few rows.

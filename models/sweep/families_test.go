@@ -2,8 +2,11 @@ package sweep
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
+	"errors"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -51,21 +54,35 @@ func TestEveryFamilyLearnsAndScoresAlikeWhenLoaded(t *testing.T) {
 			recipe := must.Get(settings.Plan(family.Profile{Rows: training.Examples.Len(), Classes: 2}, Resources{})).Trials[0].Recipe
 			training.Host = fitting.Cores(1)
 			together := make([]float32, 2*len(rows))
-			must.Get(recipe.Fit(t.Context(), training)).NewScorer().Score(rows, together)
+			must.Succeed(t, must.Get(recipe.Fit(t.Context(), training)).NewScorer().Score(t.Context(), rows, together))
 			if together[0] <= together[1] || together[2] >= together[3] {
 				t.Errorf("it has not learned its own rows: %v", together)
 			}
 
 			training.Host = fitting.Cores(2)
-			scorer := reloaded(t, name, must.Get(recipe.Fit(t.Context(), training))).NewScorer()
-			alone := make([]float32, len(together))
-			for i := range rows {
-				scorer.Score(rows[i:i+1], alone[2*i:][:2])
+			model := reloaded(t, name, must.Get(recipe.Fit(t.Context(), training)))
+			var group sync.WaitGroup
+			for range 4 {
+				group.Go(func() { scoreRowByRow(t, model.NewScorer(), rows, together) })
 			}
-			if !slices.Equal(alone, together) {
-				t.Errorf("fitted on two threads, loaded and asked row by row, it scores %v in place of %v", alone, together)
-			}
+			group.Wait()
 		})
+	}
+}
+
+func scoreRowByRow(t *testing.T, scorer family.Scorer, rows []family.Row, want []float32) {
+	got := make([]float32, len(want))
+	ended, cancel := context.WithCancel(t.Context())
+	cancel()
+	if err := scorer.Score(ended, rows, got); !errors.Is(err, context.Canceled) {
+		t.Errorf("with a context that has ended, the error is %v", err)
+	}
+	var err error
+	for i := range rows {
+		err = errors.Join(err, scorer.Score(t.Context(), rows[i:i+1], got[2*i:][:2]))
+	}
+	if err != nil || !slices.Equal(got, want) {
+		t.Errorf("fitted on two threads, loaded and asked row by row, it scores %v in place of %v (error: %v)", got, want, err)
 	}
 }
 

@@ -96,7 +96,8 @@ func examine(ctx context.Context, env steps.Env, spec job.Audit, model predict.M
 		examiner := auditor.NewExaminer()
 		return func(batch *datasets.Batch) (examined, error) {
 			rows, answers := t.read(batch)
-			return examined{batch, answers, examiner.Examine(rows)}, nil
+			opinions, err := examiner.Examine(ctx, rows)
+			return examined{batch, answers, opinions}, err
 		}
 	}
 	result, task := Result{Model: model.ID, Out: spec.Out}, model.Model.Task()

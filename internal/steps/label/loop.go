@@ -79,22 +79,23 @@ func guesser(model *classifier.Classifier, host fitting.Host) labelling.Guesser 
 	return func(ctx context.Context, rows []family.Row) ([]labelling.Guess, error) {
 		guesses := make([]labelling.Guess, len(rows))
 		var group sync.WaitGroup
+		errs := make([]error, len(deciders))
 		var panics fitting.Relay
 		for i, decider := range deciders {
 			from, to := i*len(rows)/len(deciders), (i+1)*len(rows)/len(deciders)
-			group.Go(func() { panics.Do(func() { guess(model, decider, rows[from:to], guesses[from:to]) }) })
+			group.Go(func() { panics.Do(func() { errs[i] = guess(ctx, model, decider, rows[from:to], guesses[from:to]) }) })
 		}
 		group.Wait()
 		panics.Raise()
 		done += int64(len(rows))
 		host.Report(fitting.Status{Done: done, Unit: "rows"})
-		return guesses, ctx.Err()
+		return guesses, cmp.Or(errs...)
 	}
 }
 
-func guess(model *classifier.Classifier, decider *classifier.Decider, rows []family.Row, guesses []labelling.Guess) {
+func guess(ctx context.Context, model *classifier.Classifier, decider *classifier.Decider, rows []family.Row, guesses []labelling.Guess) error {
 	classes, reader := model.Task().Classes, model.Lexicon.NewReader()
-	decider.Decide(rows, labelling.Choices, func(i int, verdict classifier.Verdict) {
+	return decider.Decide(ctx, rows, labelling.Choices, func(i int, verdict classifier.Verdict) {
 		guesses[i] = labelling.Guess{
 			Confidence: float32(verdict.Confidence),
 			Labels:     steps.Pluck(verdict.Suggestions, func(class int32) string { return classes[class] }),

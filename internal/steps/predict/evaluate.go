@@ -99,12 +99,14 @@ type judgedBatch struct {
 	unseenOptions int
 }
 
-func (l *labelled) judge(preparer *classifier.Preparer, scorer *Scorer, batch *datasets.Batch) (judged judgedBatch, err error) {
+func (l *labelled) judge(ctx context.Context, preparer *classifier.Preparer, scorer *Scorer,
+	batch *datasets.Batch,
+) (judged judgedBatch, err error) {
 	judged = judgedBatch{batch: batch, answers: l.answers.Read(batch)}
 	if judged.cells, err = l.rules.cells(batch); err != nil {
 		return judged, err
 	}
-	scored, err := scorer.scorePrepared(preparer.PrepareAll(nil, l.inputs.Read(batch)), judged.cells, func(verdict classifier.Verdict) {
+	scored, err := scorer.scorePrepared(ctx, preparer.PrepareAll(nil, l.inputs.Read(batch)), judged.cells, func(verdict classifier.Verdict) {
 		if judged.answers[len(judged.decided)].Unusable == "" && l.model.Model.Learned.Has(classifier.HashOf(verdict.Row)) {
 			judged.learned++
 		}
@@ -139,7 +141,7 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 			if err != nil {
 				return judgedBatch{}, err
 			}
-			return l.judge(preparer, scorer, batch)
+			return l.judge(ctx, preparer, scorer, batch)
 		}
 	}
 	err = steps.MapBatches(ctx, env.Host, l.table, newWorker, func(judged judgedBatch) error {

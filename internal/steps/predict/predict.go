@@ -156,7 +156,7 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 			if err != nil {
 				return scoredBatch{}, err
 			}
-			scored, err := scorer.scorePrepared(preparer.PrepareAll(nil, s.inputs.Read(batch)), cells, func(classifier.Verdict) {})
+			scored, err := scorer.scorePrepared(ctx, preparer.PrepareAll(nil, s.inputs.Read(batch)), cells, func(classifier.Verdict) {})
 			return scoredBatch{values: append([]datasets.Values{s.keep(batch)}, scored.Values()...), counts: scored.counts()}, atRow(batch, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"context"
 	"math"
 	"strings"
 
@@ -52,12 +53,14 @@ type Scored struct {
 }
 
 // Score predicts a batch of rows. Confidences and scores are rounded, the same for every interface.
-// With rules, cells has one entry for each input. The only error is a RowError.
-func (s *Scorer) Score(inputs []classifier.Input, cells []priority.Cells) (Scored, error) {
-	return s.scorePrepared(s.predictor.Prepare(inputs), cells, func(classifier.Verdict) {})
+// With rules, cells has one entry for each input. A rule that fails on a row gives a RowError.
+func (s *Scorer) Score(ctx context.Context, inputs []classifier.Input, cells []priority.Cells) (Scored, error) {
+	return s.scorePrepared(ctx, s.predictor.Prepare(inputs), cells, func(classifier.Verdict) {})
 }
 
-func (s *Scorer) scorePrepared(inputs []classifier.Prepared, cells []priority.Cells, visit func(classifier.Verdict)) (scored Scored, err error) {
+func (s *Scorer) scorePrepared(ctx context.Context, inputs []classifier.Prepared, cells []priority.Cells,
+	visit func(classifier.Verdict),
+) (scored Scored, err error) {
 	scored.model = s.model
 	if s.judge != nil {
 		scored.Outcomes = make([]priority.Outcome, len(inputs))
@@ -67,7 +70,8 @@ func (s *Scorer) scorePrepared(inputs []classifier.Prepared, cells []priority.Ce
 			scored.Scores = append(scored.Scores, make([]float64, len(inputs)))
 		}
 	}
-	scored.Predictions = s.predictor.PredictPrepared(inputs, s.options.Top, func(i int, verdict classifier.Verdict) {
+	var failed error
+	scored.Predictions, failed = s.predictor.PredictPrepared(ctx, inputs, s.options.Top, func(i int, verdict classifier.Verdict) {
 		for class, scores := range scored.Scores {
 			scores[i] = Rounded(float64(verdict.Probabilities[class]))
 		}
@@ -79,6 +83,9 @@ func (s *Scorer) scorePrepared(inputs []classifier.Prepared, cells []priority.Ce
 		}
 		visit(verdict)
 	})
+	if failed != nil {
+		return Scored{model: s.model}, failed
+	}
 	for i := range scored.Predictions {
 		prediction := &scored.Predictions[i]
 		if prediction.Confidence = Rounded(prediction.Confidence); prediction.Auto {

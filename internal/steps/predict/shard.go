@@ -3,7 +3,6 @@ package predict
 import (
 	"cmp"
 	"context"
-	"errors"
 	"io"
 	"os"
 
@@ -46,8 +45,11 @@ func ScoreShard(ctx context.Context, env steps.Env, in ShardInput) (counts Count
 			} else if err != nil {
 				return err
 			}
-			scored, err := scorer.scorePrepared(preparedRows(batch, model.Model.Inputs), nil, func(classifier.Verdict) {})
-			if err = errors.Join(err, results.Write(datasets.Join(scored.Values()...))); err != nil {
+			scored, err := scorer.scorePrepared(ctx, preparedRows(batch, model.Model.Inputs), nil, func(classifier.Verdict) {})
+			if err != nil {
+				return err
+			}
+			if err := results.Write(datasets.Join(scored.Values()...)); err != nil {
 				return err
 			}
 			counts = counts.Plus(scored.counts())

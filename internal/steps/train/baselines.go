@@ -93,9 +93,9 @@ func measureSimple(ctx context.Context, env steps.Env, split Split, task calibra
 		}
 	}
 	// Tuning sets each tag's cut; no promise is made, so the target is of no account.
-	if err := model.Tune(task, calibrate.Targets{Precision: 0.9}, tuning); err != nil {
+	if err := model.Tune(ctx, task, calibrate.Targets{Precision: 0.9}, tuning); err != nil {
 		return metrics.Summary{}, err
 	}
-	result, err := measure(model, stored(ctx, env, split.calibration()), heldOut)
+	result, err := measure(ctx, model, stored(ctx, env, split.calibration()), heldOut)
 	return result.Summary, err
 }

@@ -49,7 +49,7 @@ func CalibrateModel(ctx context.Context, env steps.Env, in CalibrateInput) (stor
 			return "", err
 		}
 		// The refits have seen the tuning rows, so those are scored first.
-		if err := model.Tune(about.Task, in.Targets, tuning); err != nil {
+		if err := model.Tune(ctx, about.Task, in.Targets, tuning); err != nil {
 			return "", err
 		}
 		if in.Split.Folds == 0 {
@@ -62,7 +62,7 @@ func CalibrateModel(ctx context.Context, env steps.Env, in CalibrateInput) (stor
 			return "", err
 		}
 		about.Table.Texts = model.Repeated
-		if err := model.Certify(calibration, about.Table); err != nil {
+		if err := model.Certify(ctx, calibration, about.Table); err != nil {
 			return "", err
 		}
 		model.RestsOn = restsOn(in.Reading, in.Dates, in.ByTime, model.Text.Promise)

@@ -50,7 +50,7 @@ type crossFitted struct {
 }
 
 // crossFit scores every tuning row. It resumes within the fold that it was interrupted in.
-func crossFit(folds []fold, tuningRows, classes int, host fitting.Host, learn learner) (crossFitted, error) {
+func crossFit(ctx context.Context, folds []fold, tuningRows, classes int, host fitting.Host, learn learner) (crossFitted, error) {
 	h := &foldHost{Host: host, folds: len(folds), crossFitted: crossFitted{scores: make([]float32, tuningRows*classes)}}
 	if err := h.resume(); err != nil {
 		return crossFitted{}, err
@@ -60,7 +60,10 @@ func crossFit(folds []fold, tuningRows, classes int, host fitting.Host, learn le
 		if err != nil {
 			return crossFitted{}, err
 		}
-		scores := scoreAll(model, folds[h.Done].inside, classes)
+		scores, err := scoreAll(ctx, model, folds[h.Done].inside)
+		if err != nil {
+			return crossFitted{}, err
+		}
 		for i, position := range folds[h.Done].positions {
 			copy(h.scores[position*classes:], scores[i*classes:(i+1)*classes])
 		}
@@ -122,7 +125,9 @@ func addCrossFit(ctx context.Context, env steps.Env, split Split, task calibrate
 		if without.Lexicon, err = familiar.Learn(f.outside); err != nil {
 			return err
 		}
-		model.CrossFit.Add(without, f.inside)
+		if err := model.CrossFit.Add(ctx, without, f.inside); err != nil {
+			return err
+		}
 	}
 	return nil
 }
@@ -154,8 +159,9 @@ func (r replayed) Width() int               { return r.classes }
 func (r replayed) NewScorer() family.Scorer { return r }
 func (replayed) Save(*bundle.Bundle) error  { panic("train: a replayed model cannot be stored") }
 
-func (r replayed) Score(rows []family.Row, out []float32) {
+func (r replayed) Score(_ context.Context, rows []family.Row, out []float32) error {
 	for i, row := range rows {
 		copy(out[i*r.classes:], r.scores[rowKey(row)])
 	}
+	return nil
 }

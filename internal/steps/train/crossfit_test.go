@@ -49,10 +49,10 @@ func TestAnInterruptedCrossFitEndsWhereAnUnbrokenOneDoes(t *testing.T) {
 	learn := func(rows family.Examples, host fitting.Host) (family.Model, error) {
 		return recipe.Fit(t.Context(), family.Training{Task: familyTask(d.about.Task, d.Split), Examples: rows, Host: host})
 	}
-	want := must.Get(crossFit(folds, 200, 3, fitting.Cores(1), learn))
+	want := must.Get(crossFit(t.Context(), folds, 200, 3, fitting.Cores(1), learn))
 	host := &killer{every: 17}
 	for kills := 0; kills < 100; kills++ {
-		if got, err := crossFit(folds, 200, 3, host, learn); !errors.Is(err, errKilled) {
+		if got, err := crossFit(t.Context(), folds, 200, 3, host, learn); !errors.Is(err, errKilled) {
 			if err != nil || kills < 3 || !slices.Equal(got.scores, want.scores) {
 				t.Errorf("after %d kills the scores differ, or %v", kills, err)
 			}

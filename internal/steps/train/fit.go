@@ -96,7 +96,7 @@ func (in FitInput) fitOnce(ctx context.Context, env steps.Env, task calibrate.Ta
 		return err
 	}
 	if fitted.Cost = model.Cost(); !in.Portion.WithTuning {
-		score := func(rows []classifier.HeldOut) []float32 { return scoreAll(model, rows, len(task.Classes)) }
+		score := func(rows []classifier.HeldOut) ([]float32, error) { return scoreAll(ctx, model, rows) }
 		if err := fitted.judge(ctx, env, in.Split, task, score); err != nil {
 			return err
 		}
@@ -116,15 +116,16 @@ func (in FitInput) fitFolds(ctx context.Context, env steps.Env, task calibrate.T
 	if in.Split.FoldsAfresh {
 		training.From = nil
 	}
-	crossed, err := crossFit(folds, in.Split.Rows.Tuning, len(task.Classes), training.Host, func(rows family.Examples, host fitting.Host) (family.Model, error) {
+	learn := func(rows family.Examples, host fitting.Host) (family.Model, error) {
 		training.Examples, training.Host = rows, host
 		return in.Trial.Recipe.Fit(ctx, training)
-	})
+	}
+	crossed, err := crossFit(ctx, folds, in.Split.Rows.Tuning, len(task.Classes), training.Host, learn)
 	if err != nil {
 		return err
 	}
 	fitted.Cost = crossed.Cost
-	return fitted.judge(ctx, env, in.Split, task, func([]classifier.HeldOut) []float32 { return crossed.scores })
+	return fitted.judge(ctx, env, in.Split, task, func([]classifier.HeldOut) ([]float32, error) { return crossed.scores, nil })
 }
 
 func familyTask(task calibrate.Task, split Split) family.Task {
@@ -150,12 +151,17 @@ func (in FitInput) loadStart(ctx context.Context, env steps.Env, training *famil
 }
 
 // judge scores the tuning rows, and keeps the scores for choosing the vote.
-func (f *Fitted) judge(ctx context.Context, env steps.Env, split Split, task calibrate.Task, score func([]classifier.HeldOut) []float32) error {
+func (f *Fitted) judge(ctx context.Context, env steps.Env, split Split, task calibrate.Task,
+	score func([]classifier.HeldOut) ([]float32, error),
+) error {
 	rows, err := loadHeldOut(ctx, env, split.tuning(), task)
 	if err != nil {
 		return err
 	}
-	scores := score(rows)
+	scores, err := score(rows)
+	if err != nil {
+		return err
+	}
 	if slices.ContainsFunc(scores, func(score float32) bool { return !(math.Abs(float64(score)) < 1e30) }) {
 		return family.ErrDiverged
 	}
@@ -169,16 +175,10 @@ func (f *Fitted) judge(ctx context.Context, env steps.Env, split Split, task cal
 	})
 }
 
-func scoreAll(model family.Model, heldOut []classifier.HeldOut, classes int) []float32 {
-	rows := make([]family.Row, len(heldOut))
-	for i, row := range heldOut {
-		rows[i] = row.Row
-	}
-	scores := make([]float32, len(rows)*classes)
-	if len(rows) > 0 {
-		model.NewScorer().Score(rows, scores)
-	}
-	return scores
+func scoreAll(ctx context.Context, model family.Model, heldOut []classifier.HeldOut) ([]float32, error) {
+	rows := steps.Pluck(heldOut, func(row classifier.HeldOut) family.Row { return row.Row })
+	scores := make([]float32, len(rows)*model.Width())
+	return scores, model.NewScorer().Score(ctx, rows, scores)
 }
 
 func tuningOf(task calibrate.Task, rows []classifier.HeldOut) ensemble.Tuning {

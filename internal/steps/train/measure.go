@@ -56,7 +56,7 @@ func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.
 				return visit(example)
 			})
 		}
-		calibration, err := measure(model, certifying, heldOut)
+		calibration, err := measure(ctx, model, certifying, heldOut)
 		if err != nil {
 			return "", err
 		}
@@ -65,7 +65,7 @@ func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.
 			e.Examples = append(e.Examples, confusion.Examples)
 		}
 		if in.Test != "" {
-			test, err := measure(model, stored(ctx, env, in.Test), live)
+			test, err := measure(ctx, model, stored(ctx, env, in.Test), live)
 			if err != nil {
 				return "", err
 			}
@@ -81,9 +81,9 @@ type measured struct {
 }
 
 // measure tallies a classifier's decisions.
-func measure(model *classifier.Classifier, rows scan, mode verdictMode) (result measured, err error) {
+func measure(ctx context.Context, model *classifier.Classifier, rows scan, mode verdictMode) (result measured, err error) {
 	tally, units, blanks := columns.NewTally(model.Task()), map[uint64]bool{}, 0
-	err = eachVerdict(model, rows, mode, func(example *datasets.Example, verdict classifier.Verdict) {
+	err = eachVerdict(ctx, model, rows, mode, func(example *datasets.Example, verdict classifier.Verdict) {
 		tally.Count(columns.Decided(verdict), example.Labels)
 		result.unseenOptions += int(indicator(verdict.UnseenOption))
 		if example.Unit == 0 {
@@ -103,25 +103,29 @@ type verdictMode bool
 const live, heldOut verdictMode = false, true
 
 // eachVerdict visits a classifier's verdict on each row, in order.
-func eachVerdict(model *classifier.Classifier, rows scan, mode verdictMode, visit func(*datasets.Example, classifier.Verdict)) error {
+func eachVerdict(ctx context.Context, model *classifier.Classifier, rows scan, mode verdictMode,
+	visit func(*datasets.Example, classifier.Verdict),
+) error {
 	const rowsAtATime = 4096
 	decider, index := model.NewDecider(), classifier.NewIndex(model.Task())
 	var waiting []*datasets.Example
-	decide := func() {
+	decide := func() error {
+		defer func() { waiting = waiting[:0] }()
 		visitOne := func(i int, verdict classifier.Verdict) { visit(waiting[i], verdict) }
-		if mode == heldOut {
-			decider.DecideHeldOut(steps.Pluck(waiting, func(e *datasets.Example) classifier.HeldOut { return asHeldOut(e, index) }), job.DefaultTop, visitOne)
-		} else {
-			decider.Decide(steps.Pluck(waiting, asRow), job.DefaultTop, visitOne)
+		if mode == live {
+			return decider.Decide(ctx, steps.Pluck(waiting, asRow), job.DefaultTop, visitOne)
 		}
-		waiting = waiting[:0]
+		own := steps.Pluck(waiting, func(e *datasets.Example) classifier.HeldOut { return asHeldOut(e, index) })
+		return decider.DecideHeldOut(ctx, own, job.DefaultTop, visitOne)
 	}
 	err := rows(func(example *datasets.Example) error {
-		if waiting = append(waiting, example); len(waiting) == rowsAtATime {
-			decide()
+		if waiting = append(waiting, example); len(waiting) < rowsAtATime {
+			return nil
 		}
-		return nil
+		return decide()
 	})
-	decide()
-	return err
+	if err != nil {
+		return err
+	}
+	return decide()
 }

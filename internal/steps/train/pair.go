@@ -40,11 +40,11 @@ func Pair(ctx context.Context, env steps.Env, contest registry.Contest) (pairing
 	if err != nil {
 		return pairing, err
 	}
-	ofNewer, err := unseenAnswers(newer, u, rows)
+	ofNewer, err := unseenAnswers(ctx, newer, u, rows)
 	if err != nil {
 		return pairing, err
 	}
-	ofCurrent, err := unseenAnswers(current, u, rows)
+	ofCurrent, err := unseenAnswers(ctx, current, u, rows)
 	if err != nil {
 		return pairing, err
 	}
@@ -68,20 +68,28 @@ func Pair(ctx context.Context, env steps.Env, contest registry.Contest) (pairing
 	return pairing, pairUnlabelled(ctx, env, newer, current, contest.Unlabelled, &pairing)
 }
 
-// unseenAnswers returns a version's answer to each row, or nil where it has seen the row and has no cross-fit of it.
-func unseenAnswers(model *classifier.Classifier, u *units, rows scan) ([]*registry.Answer, error) {
+// unseenAnswers returns a version's answer to each row, or nil where it has memorized the row.
+func unseenAnswers(ctx context.Context, model *classifier.Classifier, u *units, rows scan) ([]*registry.Answer, error) {
 	recognizer := model.NewRecognizer()
-	known, err := u.knownTo(&model.Memory, rows, func(example *datasets.Example) bool {
+	memorized, err := u.memorizedBy(model, rows, func(example *datasets.Example) bool {
 		return recognizer != nil && recognizer.Learned(example.Text, nil, example.Options)
 	})
 	if err != nil {
 		return nil, err
 	}
-	answers, index := make([]*registry.Answer, 0, len(known)), classifier.NewIndex(model.Task())
-	err = eachVerdict(model, rows, heldOut, func(example *datasets.Example, verdict classifier.Verdict) {
-		if answers = append(answers, nil); !known[len(answers)-1] || model.CrossFit.Has(asExample(example, index)) {
-			answers[len(answers)-1] = new(answerOf(model.Task(), example, verdict))
-		}
+	var waiting []int // the numbers of the rows whose verdicts are to come
+	unseen := func(visit func(*datasets.Example) error) error {
+		return u.each(rows, func(number int, _ *unitRow, example *datasets.Example) error {
+			if memorized(number, example) {
+				return nil
+			}
+			waiting = append(waiting, number)
+			return visit(example)
+		})
+	}
+	answers := make([]*registry.Answer, len(u.rows))
+	err = eachVerdict(ctx, model, unseen, heldOut, func(example *datasets.Example, verdict classifier.Verdict) {
+		answers[waiting[0]], waiting = new(answerOf(model.Task(), example, verdict)), waiting[1:]
 	})
 	return answers, err
 }
@@ -100,13 +108,13 @@ func pairUnlabelled(ctx context.Context, env steps.Env, newer, current *classifi
 		})
 	}
 	next := len(pairing.Unscored)
-	err := eachVerdict(newer, sample, live, func(_ *datasets.Example, verdict classifier.Verdict) {
+	err := eachVerdict(ctx, newer, sample, live, func(_ *datasets.Example, verdict classifier.Verdict) {
 		pairing.Unscored = append(pairing.Unscored, registry.Unscored{New: verdict.Auto})
 	})
 	if err != nil {
 		return err
 	}
-	return eachVerdict(current, sample, live, func(_ *datasets.Example, verdict classifier.Verdict) {
+	return eachVerdict(ctx, current, sample, live, func(_ *datasets.Example, verdict classifier.Verdict) {
 		pairing.Unscored[next].Current = verdict.Auto
 		next++
 	})

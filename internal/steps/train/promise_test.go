@@ -85,7 +85,7 @@ func snapshotOf(t *testing.T, env steps.Env, model *classifier.Classifier, ticke
 }
 
 func measureOn(t *testing.T, env steps.Env, model *classifier.Classifier, tickets []ticket) measured {
-	return must.Get(measure(model, stored(t.Context(), env, snapshotOf(t, env, model, tickets)), live))
+	return must.Get(measure(t.Context(), model, stored(t.Context(), env, snapshotOf(t, env, model, tickets)), live))
 }
 
 func TestThePromiseHoldsOnTablesAsTheyAreExported(t *testing.T) {
@@ -128,7 +128,7 @@ func TestThePromiseHoldsOnTablesAsTheyAreExported(t *testing.T) {
 				fresh := measureOn(t, env, model, plant(d, d.tickets(6000), false)).Summary
 				untrue += int(indicator(fresh.AutoPrecision < model.Promised()))
 				coverage += fresh.Coverage / float64(len(sizes))
-				printed += must.Get(measure(model, stored(t.Context(), env, split.calibration()), heldOut)).Summary.Coverage / float64(len(sizes))
+				printed += must.Get(measure(t.Context(), model, stored(t.Context(), env, split.calibration()), heldOut)).Summary.Coverage / float64(len(sizes))
 			}
 			t.Logf("untrue %d; coverage %.3f, printed %.3f", untrue, coverage, printed)
 			least := 0.55

@@ -55,7 +55,7 @@ func Recalibrate(ctx context.Context, env steps.Env, in RecalibrateInput) (Recal
 		if err != nil {
 			return Recalibrated{}, err
 		}
-		if err := model.Recalibrate(targets, fresh, table); err != nil {
+		if err := model.Recalibrate(ctx, targets, fresh, table); err != nil {
 			return Recalibrated{}, err
 		}
 		model.Group, model.RestsOn = in.Group, restsOnRecalibrated(in.Dates, model.Text.Promise)
@@ -84,7 +84,7 @@ func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store
 	if err != nil {
 		return table, err
 	}
-	known, err := u.knownTo(&model.Memory, rows, func(example *datasets.Example) bool { return example.FitOnly })
+	memorized, err := u.memorizedBy(model, rows, func(example *datasets.Example) bool { return example.FitOnly })
 	if err != nil {
 		return table, err
 	}
@@ -103,7 +103,7 @@ func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store
 		if repeats.wants(row) {
 			repeats.add(row, index.Classes(example.Labels))
 		}
-		if known[number] && !model.CrossFit.Has(asExample(example, index)) {
+		if memorized(number, example) {
 			r.Trained++
 			return nil
 		}

@@ -53,7 +53,9 @@ func fitSimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 		return fit, err
 	}
 	if split.Folds == 0 {
-		fit.scores = scoreAll(model, view.scores(tuning), len(task.Classes))
+		if fit.scores, err = scoreAll(ctx, model, view.scores(tuning)); err != nil {
+			return fit, err
+		}
 	} else {
 		folds, err := split.loadFolds(ctx, env, task)
 		if err != nil {
@@ -62,7 +64,7 @@ func fitSimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 		for i := range folds {
 			folds[i].inside = view.scores(folds[i].inside)
 		}
-		crossed, err := crossFit(folds, len(tuning), len(task.Classes), unsaved{env.Host}, learn)
+		crossed, err := crossFit(ctx, folds, len(tuning), len(task.Classes), unsaved{env.Host}, learn)
 		if fit.scores = crossed.scores; err != nil {
 			return fit, err
 		}

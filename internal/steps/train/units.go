@@ -173,3 +173,13 @@ func (u *units) knownTo(memory *classifier.Memory, rows scan, recognizes func(*d
 	}
 	return known, nil
 }
+
+// memorizedBy returns a test of whether a row cannot speak for a classifier: it is known to it, and has no cross-fit.
+func (u *units) memorizedBy(model *classifier.Classifier, rows scan, recognizes func(*datasets.Example) bool,
+) (func(number int, example *datasets.Example) bool, error) {
+	index := classifier.NewIndex(model.Task())
+	known, err := u.knownTo(&model.Memory, rows, recognizes)
+	return func(number int, example *datasets.Example) bool {
+		return known[number] && !model.CrossFit.Has(asExample(example, index))
+	}, err
+}
