@@ -9,7 +9,7 @@ import (
 // MaxConvolution slides filters of each width over the texts, and keeps each filter's highest response.
 // tokens is (U, E) and the result (B, len(widths)*filters). name/weights has a row per width, tap and filter.
 func (n *Network) MaxConvolution(name string, tokens *Node, widths []int, filters int) *Node {
-	c := &convolution{table: tokenTable{group: filters}, widths: widths, filters: filters}
+	c := &convolution{table: tokenTable{group: filters}, packed: n.weights.shared(name), widths: widths, filters: filters}
 	taps := 0
 	for _, width := range widths {
 		c.firstTap, taps = append(c.firstTap, taps), taps+width*filters
@@ -32,6 +32,7 @@ type convolution struct {
 	filters  int
 	firstTap []int // by width
 
+	packed *packedWeights
 	table  tokenTable // each distinct token times each tap; only inference keeps them
 	padded []int32    // the texts, with blanks between them
 	starts []int32    // of each text in padded
@@ -65,7 +66,8 @@ func (c *convolution) forward(p *pass, in []Matrix, out *Matrix) {
 
 // infer is forward without the bias, from the table.
 func (c *convolution) infer(p *pass, in []Matrix, out Matrix) {
-	products, words, best := c.table.extend(p, in[0], in[1].T(), nil), c.table.words(), &p.team.own.scratch
+	products := c.table.extend(p, in[0], c.packed.get(in[1].T(), p.precision), in[1].Rows, nil)
+	words, best := c.table.words(), &p.team.own.scratch
 	best.Resize(1, 2*words)
 	for row := range out.Rows {
 		for i, width := range c.widths {

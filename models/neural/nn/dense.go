@@ -18,6 +18,7 @@ func (n *Network) Dense(name string, x *Node, units int, bias Init) *Node {
 
 func (n *Network) dense(op *dense, name string, x *Node, units int, bias Init) *Node {
 	weights := n.param(name+"/weights", x.cols, units, fanIn(x.cols))
+	op.packed = n.weights.shared(name)
 	if op.table == nil && x.cols*units*usualBatch <= smallProduct {
 		weights.home = func(int) int { return 0 }
 	}
@@ -25,7 +26,7 @@ func (n *Network) dense(op *dense, name string, x *Node, units int, bias Init) *
 }
 
 type dense struct {
-	packed *kernels.Packed // the weights, once inference has begun
+	packed *packedWeights
 	// table is nil but in the layer that feeds a recurrence, whose rows are distinct tokens.
 	table *tokenTable
 }
@@ -40,13 +41,13 @@ func (d *dense) precision(p *pass) kernels.Precision {
 func (d *dense) forward(p *pass, in []Matrix, out *Matrix) {
 	x, weights, bias := in[0], in[1], in[2].Data
 	if !p.training && d.table != nil {
-		*out = d.table.extend(p, x, weights.N(), bias)
+		*out = d.table.extend(p, x, d.packed.get(weights.N(), p.precision), weights.Cols, bias)
 		return
 	}
 	out.Resize(x.Rows, weights.Cols)
 	if !p.training {
 		setRows(*out, bias)
-		p.team.own.Mul(*out, x.N(), packOnce(&d.packed, weights.N(), p.precision), true)
+		p.team.own.Mul(*out, x.N(), d.packed.get(weights.N(), p.precision), true)
 		return
 	}
 	p.tiles(*out, x.Cols, func(w *worker, top, bottom, left, right int) {
@@ -68,15 +69,6 @@ func (d *dense) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
 			addRows(dIn[2].Data[left:right], dPart)
 		}
 	})
-}
-
-// packOnce returns the packed weights of an inference, which never change.
-func packOnce(packed **kernels.Packed, weights kernels.Operand, precision kernels.Precision) *kernels.Packed {
-	if *packed == nil {
-		*packed = new(kernels.Packed)
-		(*packed).Pack(weights, precision)
-	}
-	return *packed
 }
 
 // tiles cuts the result of a product among the threads: by columns if it can, since each then packs only its own.

@@ -3,6 +3,7 @@ package nn
 import (
 	"math/rand/v2"
 	"slices"
+	"strconv"
 
 	"github.com/sluiceml/sluice/models/kernels"
 )
@@ -26,6 +27,9 @@ func (n *Network) lstm(name string, tokens *Node, hidden, directions int, finalO
 	}
 	inputs := n.dense(&dense{table: &tokenTable{group: 4 * hidden}}, name+"/input", tokens, directions*4*hidden, openForgetGates)
 	r := &recurrent{hidden: hidden, finalOnly: finalOnly, directions: make([]direction, directions), zeros: make([]float32, hidden)}
+	for d := range r.directions {
+		r.directions[d].packed = n.weights.shared(name + "/recurrent/" + strconv.Itoa(d))
+	}
 	return n.apply(r, directions*hidden, inputs, n.param(name+"/recurrent", directions*hidden, 4*hidden, orthogonal(hidden)))
 }
 
@@ -38,15 +42,16 @@ type recurrent struct {
 	zeros      []float32
 	spans      []span // by rank
 	steps      []int  // the first row of each step, and then the number of rows
-	packed     bool   // inference has packed the weights
 }
 
 type span struct{ text, from, to int }
 
 type direction struct {
-	weights         kernels.Packed
-	gates           Matrix // activations, and after the backward pass their gradients
-	before          Matrix // the state that each step starts from
+	weights         kernels.Packed  // in training
+	packed          *packedWeights  // in inference
+	factor          *kernels.Packed // whichever of those this pass uses
+	gates           Matrix          // activations, and after the backward pass their gradients
+	before          Matrix          // the state that each step starts from
 	memory          Matrix
 	dState, dMemory Matrix // by rank
 }
@@ -128,11 +133,13 @@ func (r *recurrent) forward(p *pass, in []Matrix, out *Matrix) {
 		dir.gates.Resize(rows, 4*h)
 		dir.before.Resize(rows, h)
 		dir.memory.Resize(rows, h)
-		if p.training || !r.packed {
-			dir.weights.Pack(in[1].RowRange(d*h, (d+1)*h).N(), p.coarse())
+		if weights := in[1].RowRange(d*h, (d+1)*h).N(); p.training {
+			dir.weights.Pack(weights, p.coarse())
+			dir.factor = &dir.weights
+		} else {
+			dir.factor = dir.packed.get(weights, p.coarse())
 		}
 	})
-	r.packed = !p.training
 	r.groups(p, func(w *worker, d, from, to int) {
 		share := in[0].Cols / len(r.directions)
 		r.read(p, w, d, from, to, in[0].ColRange(d*share, (d+1)*share), out.ColRange(d*h, (d+1)*h))
@@ -161,7 +168,7 @@ func (r *recurrent) read(p *pass, w *worker, d, from, to int, inputs, states Mat
 		if t == 0 {
 			clear(gates.Data)
 		} else {
-			w.Mul(gates, dir.before.RowRange(first+from, first+to).N(), &dir.weights, false)
+			w.Mul(gates, dir.before.RowRange(first+from, first+to).N(), dir.factor, false)
 		}
 		r.step(p, w, d, t, from, to, &inputs, &states)
 	}

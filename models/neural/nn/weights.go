@@ -4,6 +4,7 @@ import (
 	"hash/fnv"
 	"math"
 	"math/rand/v2"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -17,23 +18,28 @@ type Init func(m Matrix, r *rand.Rand)
 // Weights is a set of named matrices. The first network built on it fills it; after that it can be shared.
 type Weights struct {
 	named  map[string]Matrix
+	packed map[string]*packedWeights
 	create func(name string, rows, cols int, init Init) Matrix
 	err    error
 }
 
 // NewWeights returns a set whose matrices start at random.
 func NewWeights(seed uint64) *Weights {
-	return &Weights{named: map[string]Matrix{}, create: func(name string, rows, cols int, init Init) Matrix {
+	return newWeights(func(name string, rows, cols int, init Init) Matrix {
 		m, hash := kernels.NewMatrix(rows, cols), fnv.New64a()
 		_, _ = hash.Write([]byte(name)) // A hash never fails.
 		init(m, rand.New(rand.NewPCG(seed, hash.Sum64())))
 		return m
-	}}
+	})
+}
+
+func newWeights(create func(name string, rows, cols int, init Init) Matrix) *Weights {
+	return &Weights{named: map[string]Matrix{}, packed: map[string]*packedWeights{}, create: create}
 }
 
 // StoredWeights returns the set that Save put in b. Build a network on it, then call Err.
 func StoredWeights(b *bundle.Bundle) *Weights {
-	w := &Weights{named: map[string]Matrix{}}
+	w := newWeights(nil)
 	w.create = func(name string, rows, cols int, _ Init) Matrix {
 		values, err := bundle.Tensor[float32](b, name, rows, cols)
 		if err != nil {
@@ -53,6 +59,26 @@ func (w *Weights) get(name string, rows, cols int, init Init) Matrix {
 		w.named[name] = w.create(name, rows, cols, init)
 	}
 	return w.named[name]
+}
+
+// packedWeights is a matrix as inference multiplies by it. Every network on the set shares it.
+type packedWeights struct {
+	once   sync.Once
+	packed kernels.Packed
+}
+
+// shared returns the place for the packed form of a layer's weights. Call it while building a network.
+func (w *Weights) shared(name string) *packedWeights {
+	if w.packed[name] == nil {
+		w.packed[name] = new(packedWeights)
+	}
+	return w.packed[name]
+}
+
+// get packs the weights on its first call, after which they must not change.
+func (p *packedWeights) get(weights kernels.Operand, precision kernels.Precision) *kernels.Packed {
+	p.once.Do(func() { p.packed.Pack(weights, precision) })
+	return &p.packed
 }
 
 // Named returns the set's own map of matrices.
