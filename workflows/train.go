@@ -125,7 +125,8 @@ func (t *training) planSweep(ctx workflow.Context) (err error) {
 // pretrain readies the word vectors that trials start from.
 func (t *training) pretrain(ctx workflow.Context) (err error) {
 	if t.plan.Uses(family.Vectors) {
-		t.starts[family.Vectors], err = do(ctx, activities.ImportVectors, "Read the word vectors", train.VectorsInput{Path: t.job.Vectors, Split: t.split})
+		t.starts[family.Vectors], err = do(ctx, activities.ImportVectors, "Read the word vectors",
+			train.VectorsInput{Path: t.job.Vectors, Split: t.split})
 	}
 	if err == nil && t.plan.Uses(family.Word2Vec) {
 		t.starts[family.Word2Vec], err = do(ctx, activities.PretrainWord2Vec, "Pretrain word2vec",

@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/internal/must"
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/linear"
@@ -45,11 +46,14 @@ func TestEveryPlanIsSound(t *testing.T) {
 func TestTheJobSetsTheSpace(t *testing.T) {
 	settings := DefaultSettings()
 	settings.Epochs = 3
-	settings.Search = family.Space{Families: []family.Name{neural.LSTM}, Dropout: []float64{0.11, 0.22}, Start: []family.Start{family.Word2Vec}}
+	settings.Search = family.Space{
+		Families: []family.Name{neural.LSTM}, Dropout: []float64{0.11, 0.22}, Start: []family.Start{family.Word2Vec},
+	}
 	plan := must.Get(settings.Plan(family.Profile{Rows: 5000, Classes: 3, MeanTokens: 10}, Resources{}))
 	for i, trial := range plan.Trials {
 		network := trial.Recipe.Config.(neural.Config)
-		if trial.Recipe.Family != neural.LSTM || network.Epochs != 3 || trial.Start != family.Word2Vec || network.Dropout != 0.11 && (i == 0 || network.Dropout != 0.22) {
+		if trial.Recipe.Family != neural.LSTM || network.Epochs != 3 || trial.Start != family.Word2Vec ||
+			network.Dropout != 0.11 && (i == 0 || network.Dropout != 0.22) {
 			t.Errorf("trial %d is outside the space: %+v %+v", i, trial, network)
 		}
 	}
@@ -79,14 +83,16 @@ func TestNaiveBayesReachesTheVoteHoweverItDoesAlone(t *testing.T) {
 func TestOneModelWithEpochsIsFittedOnce(t *testing.T) {
 	settings := DefaultSettings()
 	settings.Model, settings.Epochs = neural.CNN, 4
-	if plan := must.Get(settings.Plan(family.Profile{Rows: 5000, Classes: 3}, Resources{})); len(plan.Trials) != 1 || len(plan.Rungs) != 1 || plan.Refit {
+	plan := must.Get(settings.Plan(family.Profile{Rows: 5000, Classes: 3}, Resources{}))
+	if len(plan.Trials) != 1 || len(plan.Rungs) != 1 || plan.Refit {
 		t.Errorf("the plan is %+v", plan)
 	}
 }
 
 func TestHalvingIsWithinFamiliesAndSparesTheRecipe(t *testing.T) {
 	standing := func(name string, of family.Name, loss float64) Standing {
-		return Standing{Trial: Trial{Name: name, Recipe: families.Recipe{Family: of}, Keep: name == "recipe"}, Loss: loss, Diverged: name == "diverged"}
+		trial := Trial{Name: name, Recipe: families.Recipe{Family: of}, Keep: name == "recipe"}
+		return Standing{Trial: trial, Loss: loss, Diverged: name == "diverged"}
 	}
 	rung := Rung{Survivors: map[family.Name]int{neural.CNN: 2, linear.Name: 1}}
 	var names []string

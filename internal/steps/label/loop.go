@@ -93,7 +93,9 @@ func guesser(model *classifier.Classifier, host fitting.Host) labelling.Guesser 
 	}
 }
 
-func guess(ctx context.Context, model *classifier.Classifier, decider *classifier.Decider, rows []family.Row, guesses []labelling.Guess) error {
+func guess(ctx context.Context, model *classifier.Classifier, decider *classifier.Decider,
+	rows []family.Row, guesses []labelling.Guess,
+) error {
 	classes, reader := model.Task().Classes, model.Lexicon.NewReader()
 	return decider.Decide(ctx, rows, labelling.Choices, func(i int, verdict classifier.Verdict) {
 		guesses[i] = labelling.Guess{

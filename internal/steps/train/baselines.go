@@ -48,7 +48,7 @@ func FitBaselines(ctx context.Context, env steps.Env, split Split) ([]Baseline, 
 		if err != nil {
 			return nil, err
 		}
-		simple, err := measureSimple(ctx, env, split, about.Task, examples)
+		simple, err := trySimple(ctx, env, split, about.Task, examples)
 		return []Baseline{newBaseline("most common label", common), newBaseline(families.SimpleName, simple)}, err
 	})
 }
@@ -74,7 +74,7 @@ func mostCommon(ctx context.Context, env steps.Env, split Split, task calibrate.
 	return tally.Summary(), err
 }
 
-func measureSimple(ctx context.Context, env steps.Env, split Split, task calibrate.Task, examples family.Examples) (metrics.Summary, error) {
+func trySimple(ctx context.Context, env steps.Env, split Split, task calibrate.Task, examples family.Examples) (metrics.Summary, error) {
 	tuning, err := loadHeldOut(ctx, env, split.tuning(), task)
 	if err != nil {
 		return metrics.Summary{}, err

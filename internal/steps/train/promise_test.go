@@ -128,7 +128,8 @@ func TestThePromiseHoldsOnTablesAsTheyAreExported(t *testing.T) {
 				fresh := measureOn(t, env, model, plant(d, d.tickets(6000), false)).Summary
 				untrue += int(indicator(fresh.AutoPrecision < model.Promised()))
 				coverage += fresh.Coverage / float64(len(sizes))
-				printed += must.Get(measure(t.Context(), model, stored(t.Context(), env, split.calibration()), heldOut)).Summary.Coverage / float64(len(sizes))
+				own := must.Get(measure(t.Context(), model, stored(t.Context(), env, split.calibration()), heldOut))
+				printed += own.Summary.Coverage / float64(len(sizes))
 			}
 			t.Logf("untrue %d; coverage %.3f, printed %.3f", untrue, coverage, printed)
 			least := 0.55
