@@ -18,6 +18,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/must"
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 

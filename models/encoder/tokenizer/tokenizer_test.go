@@ -14,6 +14,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/internal/must"
+	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/bundle"
 )
