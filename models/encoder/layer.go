@@ -26,7 +26,7 @@ func layerName(i int) string { return fmt.Sprintf("layer%d/", i) }
 // readLayer takes the layer's weights from r, and the smoothing of its inputs from smoothings, which may be nil.
 func (e *Encoder) readLayer(r, smoothings *tensors, i int) *layer {
 	name := layerName(i)
-	read := func(part string, inputs, units int, smoothed bool) func() *product {
+	read := func(part string, inputs, units int, smoothed bool, lowest float32) func() *product {
 		d, precision := r.dense(name+part, inputs, units), kernels.Coarse
 		var s *smoothing
 		if smoothings == nil {
@@ -34,11 +34,11 @@ func (e *Encoder) readLayer(r, smoothings *tensors, i int) *layer {
 		} else if smoothed {
 			s = smoothings.smoothing(name+part, inputs)
 		}
-		return sync.OnceValue(func() *product { return d.pack(s, precision) })
+		return sync.OnceValue(func() *product { return d.pack(s, precision, lowest) })
 	}
 	return &layer{
-		qkv: read("qkv", e.Hidden, 3*e.Hidden, true), out: read("out", e.Hidden, e.Hidden, false),
-		up: read("up", e.Hidden, e.Inner, true), down: read("down", e.Inner, e.Hidden, false),
+		qkv: read("qkv", e.Hidden, 3*e.Hidden, true, 0), out: read("out", e.Hidden, e.Hidden, false, 0),
+		up: read("up", e.Hidden, e.Inner, true, 0), down: read("down", e.Inner, e.Hidden, false, kernels.LowestGELU),
 		attentionNorm: r.norm(name+"attention-norm", e.Hidden), outputNorm: r.norm(name+"output-norm", e.Hidden),
 	}
 }

@@ -28,7 +28,7 @@ type product struct {
 	smoothing *smoothing // may be nil
 }
 
-func (d dense) pack(s *smoothing, precision kernels.Precision) *product {
+func (d dense) pack(s *smoothing, precision kernels.Precision, lowest float32) *product {
 	p, weights := &product{bias: slices.Clone(d.bias), smoothing: s}, d.weights
 	if s != nil {
 		weights = kernels.NewMatrix(weights.Rows, weights.Cols)
@@ -37,7 +37,7 @@ func (d dense) pack(s *smoothing, precision kernels.Precision) *product {
 			kernels.Axpy(-s.offset[i], weights.Row(i), p.bias)
 		}
 	}
-	p.packed.Pack(weights.N(), precision)
+	p.packed.PackAbove(weights.N(), precision, lowest)
 	return p
 }
 

@@ -27,8 +27,8 @@ type format struct {
 	terms   int // in a word; with 1 the factors are used as they are
 	integer bool
 	tiles   tiles
-	// across encodes rows of terms*words values. Integers become unsigned, and then have the bits of signs flipped.
-	across func(dst []float32, dstStride int, src []float32, srcStride, rows, words int, limit float32, signs uint32)
+	// across encodes rows of terms*words values. Integers follow a rounding, and then have the bits of signs flipped.
+	across func(dst []float32, dstStride int, src []float32, srcStride, rows, words int, limit, floor, zero float32, signs uint32)
 	// down makes a word of each column of a few rows, times its gain. It skips some of dst after each panel's width.
 	down func(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
 }
@@ -46,6 +46,22 @@ func (f *format) words(depth int) int { return (depth + f.terms - 1) / f.terms }
 // limit is the integer that stands for the greatest magnitude. No sum of depth products overflows 32 bits.
 func (f *format) limit(depth int) float32 {
 	return float32(min(int(math.Sqrt(math.MaxInt32/float64(depth))), 1<<(32/f.terms-1)-1))
+}
+
+// rounding maps the values of a row to unsigned integers.
+type rounding struct {
+	zero  float32 // stands for 0
+	limit float32 // is added for the greatest magnitude
+	floor float32 // is taken for the greatest magnitude if that is less
+}
+
+// rounding returns that of rows of depth values, none of which is under lowest. With lowest 0, nothing is known of them.
+func (f *format) rounding(depth int, lowest float32) rounding {
+	const lowZero, maxByte = 24, 255
+	if f.isBytes() && lowest < 0 && depth <= math.MaxInt32/(maxByte*maxByte) {
+		return rounding{lowZero, maxByte - lowZero, -lowest * (maxByte - lowZero) / lowZero}
+	}
+	return rounding{float32(int64(1) << (32/f.terms - 1)), f.limit(depth), 1e-20}
 }
 
 // signs has the highest bit of each term that must be signed.
@@ -66,9 +82,9 @@ type encoder struct {
 }
 
 // leftFactor returns a in a format, valid until the encoder's next use.
-func (e *encoder) leftFactor(f *format, a Operand) Operand {
+func (e *encoder) leftFactor(f *format, a Operand, lowest float32) Operand {
 	if !a.transposed {
-		return e.across(f, a.stored, f.signs(true)).N()
+		return e.across(f, a.stored, lowest, f.signs(true)).N()
 	}
 	words := f.words(a.stored.Rows)
 	e.encoded.Resize(words+1, a.stored.Cols)
@@ -77,9 +93,9 @@ func (e *encoder) leftFactor(f *format, a Operand) Operand {
 }
 
 // across encodes each row of src. The result has a last column for the scales, if the format has any.
-func (e *encoder) across(f *format, src Matrix, signs uint32) Matrix {
+func (e *encoder) across(f *format, src Matrix, lowest float32, signs uint32) Matrix {
 	const lineValues = 16
-	words, limit := f.words(src.Cols), f.limit(src.Cols)
+	words, r := f.words(src.Cols), f.rounding(src.Cols, lowest)
 	if words*f.terms != src.Cols {
 		e.padded.Resize(src.Rows, words*f.terms)
 		clear(e.padded.Data)
@@ -91,7 +107,7 @@ func (e *encoder) across(f *format, src Matrix, signs uint32) Matrix {
 		cols++
 	}
 	e.encoded.Resize(src.Rows, (cols+lineValues-1)/lineValues*lineValues)
-	f.across(e.encoded.Data, e.encoded.Stride, src.Data, src.Stride, src.Rows, words, limit, signs)
+	f.across(e.encoded.Data, e.encoded.Stride, src.Data, src.Stride, src.Rows, words, r.limit, r.floor, r.zero, signs)
 	return e.encoded.ColRange(0, cols)
 }
 

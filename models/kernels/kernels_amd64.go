@@ -216,7 +216,7 @@ func quarterTile5AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, 
 func quarterTile6AVX512(c []float32, cRow int, a []float32, aRow int, aCol int, b []float32, bRow int, depth int, start []float32, startRow int)
 
 //go:noescape
-func int16AcrossAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+func int16AcrossAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, floor float32, zero float32, signs uint32)
 
 //go:noescape
 func int16DownAVX2(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
@@ -225,19 +225,19 @@ func int16DownAVX2(dst []float32, skip int, src []float32, termStride int, gains
 func peaksAVX2(gains []float32, scales []float32, src []float32, stride int, rows int, limit float32)
 
 //go:noescape
-func int16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+func int16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, floor float32, zero float32, signs uint32)
 
 //go:noescape
 func int16DownAVX512(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
 
 //go:noescape
-func int8AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+func int8AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, floor float32, zero float32, signs uint32)
 
 //go:noescape
 func int8DownAVX512(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
 
 //go:noescape
-func bfloat16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+func bfloat16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, floor float32, zero float32, signs uint32)
 
 //go:noescape
 func bfloat16DownAVX512(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)

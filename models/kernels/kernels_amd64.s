@@ -8821,9 +8821,9 @@ l271:
 	VZEROUPPER
 	RET
 
-// func int16AcrossAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+// func int16AcrossAVX2(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, floor float32, zero float32, signs uint32)
 // Requires: AVX, AVX2, FMA3
-TEXT ·int16AcrossAVX2(SB), NOSPLIT, $0-88
+TEXT ·int16AcrossAVX2(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dstStride+24(FP), CX
 	SHLQ         $0x02, CX
@@ -8832,14 +8832,16 @@ TEXT ·int16AcrossAVX2(SB), NOSPLIT, $0-88
 	MOVQ         words+72(FP), BX
 	MOVQ         src_base+32(FP), SI
 	LEAQ         (SI)(BX*4), DI
-	VBROADCASTSS word4b008000<>+0(SB), Y0
+	VBROADCASTSS word4b000000<>+0(SB), Y0
+	VBROADCASTSS zero+88(FP), Y1
+	VADDPS       Y1, Y0, Y0
 	VBROADCASTSS word4b000000<>+0(SB), Y1
-	VBROADCASTSS signs+84(FP), Y2
+	VBROADCASTSS signs+92(FP), Y2
 	MOVQ         rows+64(FP), R8
 	XORQ         R9, R9
 
 l272:
-	VBROADCASTSS word1e3ce508<>+0(SB), Y3
+	VBROADCASTSS floor+84(FP), Y3
 	VBROADCASTSS word7fffffff<>+0(SB), Y4
 	VBROADCASTSS limit+80(FP), Y5
 	XORQ         R10, R10
@@ -8927,14 +8929,8 @@ l278:
 	VZEROUPPER
 	RET
 
-DATA word4b008000<>+0(SB)/4, $0x4b008000
-GLOBL word4b008000<>(SB), RODATA|NOPTR, $4
-
 DATA word4b000000<>+0(SB)/4, $0x4b000000
 GLOBL word4b000000<>(SB), RODATA|NOPTR, $4
-
-DATA word1e3ce508<>+0(SB)/4, $0x1e3ce508
-GLOBL word1e3ce508<>(SB), RODATA|NOPTR, $4
 
 DATA word7fffffff<>+0(SB)/4, $0x7fffffff
 GLOBL word7fffffff<>(SB), RODATA|NOPTR, $4
@@ -8949,7 +8945,9 @@ TEXT ·int16DownAVX2(SB), NOSPLIT, $0-92
 	MOVQ         src_base+32(FP), BX
 	MOVQ         termStride+56(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	VBROADCASTSS word4b008000<>+0(SB), Y0
+	VBROADCASTSS word4b000000<>+0(SB), Y0
+	VBROADCASTSS word47000000<>+0(SB), Y1
+	VADDPS       Y1, Y0, Y0
 	VBROADCASTSS word4b000000<>+0(SB), Y1
 	VBROADCASTSS signs+88(FP), Y2
 	MOVQ         gains_len+72(FP), DI
@@ -9021,6 +9019,9 @@ l282:
 l283:
 	VZEROUPPER
 	RET
+
+DATA word47000000<>+0(SB)/4, $0x47000000
+GLOBL word47000000<>(SB), RODATA|NOPTR, $4
 
 // func peaksAVX2(gains []float32, scales []float32, src []float32, stride int, rows int, limit float32)
 // Requires: AVX, AVX2
@@ -9165,9 +9166,12 @@ l290:
 	VZEROUPPER
 	RET
 
-// func int16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+DATA word1e3ce508<>+0(SB)/4, $0x1e3ce508
+GLOBL word1e3ce508<>(SB), RODATA|NOPTR, $4
+
+// func int16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, floor float32, zero float32, signs uint32)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
-TEXT ·int16AcrossAVX512(SB), NOSPLIT, $0-88
+TEXT ·int16AcrossAVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dstStride+24(FP), CX
 	SHLQ         $0x02, CX
@@ -9176,14 +9180,16 @@ TEXT ·int16AcrossAVX512(SB), NOSPLIT, $0-88
 	MOVQ         words+72(FP), BX
 	MOVQ         src_base+32(FP), SI
 	LEAQ         (SI)(BX*4), DI
-	VBROADCASTSS word4b008000<>+0(SB), Z0
+	VBROADCASTSS word4b000000<>+0(SB), Z0
+	VBROADCASTSS zero+88(FP), Z1
+	VADDPS       Z1, Z0, Z0
 	VBROADCASTSS word4b000000<>+0(SB), Z1
-	VBROADCASTSS signs+84(FP), Z2
+	VBROADCASTSS signs+92(FP), Z2
 	MOVQ         rows+64(FP), R8
 	XORQ         R9, R9
 
 l292:
-	VBROADCASTSS word1e3ce508<>+0(SB), Z3
+	VBROADCASTSS floor+84(FP), Z3
 	VBROADCASTSS word7fffffff<>+0(SB), Z4
 	VBROADCASTSS limit+80(FP), Z5
 	XORQ         R10, R10
@@ -9281,7 +9287,9 @@ TEXT ·int16DownAVX512(SB), NOSPLIT, $0-92
 	MOVQ         src_base+32(FP), BX
 	MOVQ         termStride+56(FP), SI
 	LEAQ         (BX)(SI*4), SI
-	VBROADCASTSS word4b008000<>+0(SB), Z0
+	VBROADCASTSS word4b000000<>+0(SB), Z0
+	VBROADCASTSS word47000000<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z0
 	VBROADCASTSS word4b000000<>+0(SB), Z1
 	VBROADCASTSS signs+88(FP), Z2
 	MOVQ         gains_len+72(FP), DI
@@ -9373,9 +9381,9 @@ l303:
 	VZEROUPPER
 	RET
 
-// func int8AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+// func int8AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, floor float32, zero float32, signs uint32)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F
-TEXT ·int8AcrossAVX512(SB), NOSPLIT, $0-88
+TEXT ·int8AcrossAVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dstStride+24(FP), CX
 	SHLQ         $0x02, CX
@@ -9386,14 +9394,16 @@ TEXT ·int8AcrossAVX512(SB), NOSPLIT, $0-88
 	LEAQ         (SI)(BX*4), DI
 	LEAQ         (DI)(BX*4), R8
 	LEAQ         (R8)(BX*4), R9
-	VBROADCASTSS word4b000080<>+0(SB), Z0
+	VBROADCASTSS word4b000000<>+0(SB), Z0
+	VBROADCASTSS zero+88(FP), Z1
+	VADDPS       Z1, Z0, Z0
 	VBROADCASTSS word4b000000<>+0(SB), Z1
-	VBROADCASTSS signs+84(FP), Z2
+	VBROADCASTSS signs+92(FP), Z2
 	MOVQ         rows+64(FP), R10
 	XORQ         R11, R11
 
 l304:
-	VBROADCASTSS word1e3ce508<>+0(SB), Z3
+	VBROADCASTSS floor+84(FP), Z3
 	VBROADCASTSS word7fffffff<>+0(SB), Z4
 	VBROADCASTSS limit+80(FP), Z5
 	XORQ         R12, R12
@@ -9511,9 +9521,6 @@ l310:
 	VZEROUPPER
 	RET
 
-DATA word4b000080<>+0(SB)/4, $0x4b000080
-GLOBL word4b000080<>(SB), RODATA|NOPTR, $4
-
 // func int8DownAVX512(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)
 // Requires: AVX, AVX512DQ, AVX512F
 TEXT ·int8DownAVX512(SB), NOSPLIT, $0-92
@@ -9526,7 +9533,9 @@ TEXT ·int8DownAVX512(SB), NOSPLIT, $0-92
 	LEAQ         (BX)(SI*4), DI
 	LEAQ         (DI)(SI*4), R8
 	LEAQ         (R8)(SI*4), SI
-	VBROADCASTSS word4b000080<>+0(SB), Z0
+	VBROADCASTSS word4b000000<>+0(SB), Z0
+	VBROADCASTSS word43000000<>+0(SB), Z1
+	VADDPS       Z1, Z0, Z0
 	VBROADCASTSS word4b000000<>+0(SB), Z1
 	VBROADCASTSS signs+88(FP), Z2
 	MOVQ         gains_len+72(FP), R9
@@ -9666,9 +9675,12 @@ l315:
 	VZEROUPPER
 	RET
 
-// func bfloat16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, signs uint32)
+DATA word43000000<>+0(SB)/4, $0x43000000
+GLOBL word43000000<>(SB), RODATA|NOPTR, $4
+
+// func bfloat16AcrossAVX512(dst []float32, dstStride int, src []float32, srcStride int, rows int, words int, limit float32, floor float32, zero float32, signs uint32)
 // Requires: AVX, AVX512DQ, AVX512F
-TEXT ·bfloat16AcrossAVX512(SB), NOSPLIT, $0-88
+TEXT ·bfloat16AcrossAVX512(SB), NOSPLIT, $0-96
 	MOVQ         dst_base+0(FP), AX
 	MOVQ         dstStride+24(FP), CX
 	SHLQ         $0x02, CX

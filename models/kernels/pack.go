@@ -7,15 +7,21 @@ import "math"
 type Packed struct {
 	rows, cols int
 	format     *format
-	words      int    // in a column
-	height     int    // of a panel: the words, and for integers a row of scales and a row of offsets
-	panels     Matrix // (panels*height, active.panel)
+	words      int     // in a column
+	height     int     // of a panel: the words, and for integers a row of scales and a row of offsets
+	panels     Matrix  // (panels*height, active.panel)
+	lowest     float32 // of the left factors; 0 if unknown
 	encoder
 }
 
 // Pack copies b, which has at least one row, into p.
-func (p *Packed) Pack(b Operand, precision Precision) {
+func (p *Packed) Pack(b Operand, precision Precision) { p.PackAbove(b, precision, 0) }
+
+// PackAbove is Pack for left factors that are not transposed, and have no value under lowest, which is a little below 0.
+// Their 8 bits are then spent on the positive side.
+func (p *Packed) PackAbove(b Operand, precision Precision, lowest float32) {
 	p.rows, p.cols = b.Shape()
+	p.lowest = lowest
 	p.format = &active.formats[precision]
 	p.words = p.format.words(p.rows)
 	if p.height = p.words; p.format.integer {
@@ -41,7 +47,7 @@ func (p *Packed) packColumns(b Matrix) {
 	for left := 0; left < p.cols; left += active.panel {
 		part := b.RowRange(left, min(left+active.panel, p.cols))
 		if p.format.terms > 1 {
-			part = p.across(p.format, part, p.format.signs(false))
+			part = p.across(p.format, part, 0, p.format.signs(false))
 		}
 		Transpose(p.panel(left), part)
 	}
@@ -68,14 +74,14 @@ func (p *Packed) setRow(k int, values []float32) {
 	}
 }
 
-// setOffsets finds the sums that cancel the 128 which makes a left factor's bytes unsigned: minus the product with a
+// setOffsets finds the sums that cancel the number which makes a left factor's bytes unsigned: minus the product with a
 // row of zeros, before it is scaled.
 func (p *Packed) setOffsets() {
 	p.padded.Resize(1, p.words+1)
 	p.columns.Resize(1, active.panel)
 	zeros, saved := p.padded.Data, p.columns.Data
 	for k := range p.words {
-		zeros[k] = math.Float32frombits(0x80808080)
+		zeros[k] = math.Float32frombits(0x01010101 * uint32(p.format.rounding(p.rows, p.lowest).zero))
 	}
 	zeros[p.words] = -1
 	for left := 0; left < p.cols; left += active.panel {

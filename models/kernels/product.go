@@ -65,7 +65,7 @@ func (m *Multiplier) mul(c Matrix, a Operand, b *Packed, start Matrix) {
 		bottom := min(top+blockRows, c.Rows)
 		block := a.RowRange(top, bottom)
 		if b.format.terms > 1 {
-			block = m.leftFactor(b.format, block)
+			block = m.leftFactor(b.format, block, b.lowest)
 		}
 		for left := 0; left < c.Cols; left += active.panel {
 			part, first := c.view(top, bottom, left, min(left+active.panel, c.Cols)), start.corner(top, left)

@@ -112,6 +112,25 @@ func TestTheGreatestSumsDoNotOverflow(t *testing.T) {
 	})
 }
 
+func TestProductsAfterGELUAreCloseAndTakeABias(t *testing.T) {
+	eachFormat(t, func(t *testing.T, precision Precision) {
+		const rows, depth, cols = 9, 203, 70
+		r := rand.New(rand.NewPCG(1, 0))
+		a, b, bias := Dense(random(r, rows*depth), rows, depth), Dense(random(r, cols*depth), cols, depth), random(r, cols)
+		Affine(a.Row(0), 0.1, -0.7) // All of this row is near the lowest.
+		GELU(a.Data, a.Data)
+		var packed Packed
+		packed.PackAbove(b.T(), precision, LowestGELU)
+		c := NewMatrix(rows, cols)
+		new(Multiplier).MulBias(c, a.N(), &packed, bias)
+		for at, got := range c.Data {
+			if want := dotGo(a.Row(at/cols), b.Row(at%cols)) + bias[at%cols]; math.Abs(float64(got-want)) > 0.3 {
+				t.Fatalf("value %d is %g, want %g", at, got, want)
+			}
+		}
+	})
+}
+
 // Training notices that it has diverged by NaN, which no integer can hold.
 func TestProductsKeepNaN(t *testing.T) {
 	eachFormat(t, func(t *testing.T, precision Precision) {

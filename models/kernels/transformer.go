@@ -39,6 +39,9 @@ var normalGate, slopeGate = func() (normal, slope gateCoefficients) {
 	return normal, slope
 }()
 
+// LowestGELU is just under every value of GELU.
+const LowestGELU = -0.171
+
 // GELU sets dst to x times the normal distribution function at x (Hendrycks and Gimpel 2016), within 3e-4. dst may be x.
 func GELU(dst, x []float32) { active.gate(dst, x[:len(dst)], x[:len(dst)], &normalGate) }
 

@@ -24,7 +24,7 @@ var (
 
 func encodeKernels(s isa) {
 	for _, e := range map[isa][]encoding{avx2: {int16s}, avx512: {int16s, int8s, bfloat16s}}[s] {
-		s.function(e.name+"Across", "(dst []float32, dstStride int, src []float32, srcStride, rows, words int, limit float32, signs uint32)",
+		s.function(e.name+"Across", "(dst []float32, dstStride int, src []float32, srcStride, rows, words int, limit, floor, zero float32, signs uint32)",
 			func() { s.across(e) })
 		s.function(e.name+"Down", "(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)",
 			func() { s.down(e) })
@@ -33,7 +33,8 @@ func encodeKernels(s isa) {
 }
 
 // joiner returns a function that rounds vectors of terms, times gain if they become integers, into one of words.
-func (s isa) joiner(e encoding) func(terms []VecVirtual, gain VecVirtual) VecVirtual {
+// zero gives the unsigned integer that stands for 0.
+func (s isa) joiner(e encoding, zero func() VecVirtual) func(terms []VecVirtual, gain VecVirtual) VecVirtual {
 	if !e.integer {
 		half, upper := s.bits(0x8000), s.bits(0xffff0000)
 		return func(terms []VecVirtual, _ VecVirtual) VecVirtual {
@@ -47,7 +48,7 @@ func (s isa) joiner(e encoding) func(terms []VecVirtual, gain VecVirtual) VecVir
 	for t := range e.terms {
 		exponents += math.Float32bits(wholeNumbers) << (bits * t)
 	}
-	magic, excess, signs := s.constant(wholeNumbers+float32(int(1)<<(bits-1))), s.bits(exponents), s.scalar("signs")
+	magic, excess, signs := s.add(s.constant(wholeNumbers), zero()), s.bits(exponents), s.scalar("signs")
 	return func(terms []VecVirtual, gain VecVirtual) VecVirtual {
 		for t, term := range terms {
 			VFMADD213PS(magic, gain, term)
@@ -87,11 +88,11 @@ func (s isa) raise(peak, x, magnitude VecVirtual) {
 // across encodes each row of src on its own, and puts its scale after its words.
 func (s isa) across(e encoding) {
 	dst, dstStride, srcStride, words := base("dst"), byteStride("dstStride"), byteStride("srcStride"), integer("words")
-	terms, join := termRows(e, base("src"), words), s.joiner(e)
+	terms, join := termRows(e, base("src"), words), s.joiner(e, func() VecVirtual { return s.scalar("zero") })
 	repeat(integer("rows"), func(Register) {
 		var gain VecVirtual
 		if e.integer {
-			peak, magnitude, limit := s.constant(leastPeak), s.bits(math.MaxInt32), s.scalar("limit")
+			peak, magnitude, limit := s.scalar("floor"), s.bits(math.MaxInt32), s.scalar("limit")
 			s.each(words, func(p span) {
 				values := p.loadEach(terms)
 				VANDPS(magnitude, values[0], values[0])
@@ -134,7 +135,8 @@ func (s isa) highest(v VecVirtual) Register {
 // down encodes one word for each column of a few rows, and leaves a gap after each panel's width of them.
 func (s isa) down(e encoding) {
 	dst, skip, gains := base("dst"), byteStride("skip"), base("gains")
-	terms, join := termRows(e, base("src"), integer("termStride")), s.joiner(e)
+	terms := termRows(e, base("src"), integer("termStride"))
+	join := s.joiner(e, func() VecVirtual { return s.constant(float32(int(1) << (32/e.terms - 1))) })
 	s.blocks(length("gains"), []int{s.panelVectors(), 1}, func(spans []span) {
 		for _, p := range spans {
 			var gain VecVirtual

@@ -8,7 +8,7 @@ import (
 
 func pairKernels(s isa) {
 	s.function("pair", "(dst, low, high []float32)", func() {
-		dst, halves, join := base("dst"), []Register{base("low"), base("high")}, s.joiner(bfloat16s)
+		dst, halves, join := base("dst"), []Register{base("low"), base("high")}, s.joiner(bfloat16s, nil)
 		s.each(length("dst"), func(p span) { p.store(join(p.loadEach(halves), nil), dst) })
 	})
 	s.function("unpair", "(low, high, pairs []float32)", func() {
