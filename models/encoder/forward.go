@@ -70,12 +70,11 @@ func (s *Session) attend(l *layer) {
 	s.addAndNormalize(s.states, s.narrow, l.out(), l.attentionNorm)
 }
 
-var ffRows = 96
-
 // feedForward is the second half of a layer.
 func (s *Session) feedForward(l *layer) {
-	for top := 0; top < s.states.Rows; top += ffRows {
-		states := s.states.RowRange(top, min(top+ffRows, s.states.Rows))
+	const blockRows = 96 // whose inner values stay in the cache
+	for top := 0; top < s.states.Rows; top += blockRows {
+		states := s.states.RowRange(top, min(top+blockRows, s.states.Rows))
 		s.widen(states, l.up())
 		for i := range s.wide.Rows {
 			kernels.GELU(s.wide.Row(i), s.wide.Row(i))

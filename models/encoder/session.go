@@ -18,6 +18,8 @@ type Session struct {
 	tokens  []tokenizer.Token // of the batch
 	ends    []int             // of each text in tokens
 	text    []tokenizer.Token
+	tapAt int
+	tap Visit
 	forward
 }
 
@@ -26,6 +28,9 @@ func (e *Encoder) NewSession() *Session { return &Session{encoder: e} }
 
 // Visit receives a text's tokens and their vectors, a row each. Both are valid only during the call.
 type Visit func(text int, tokens []tokenizer.Token, vectors kernels.Matrix)
+
+// Tap makes the session also visit each text's states below the given layer, before it goes on.
+func (s *Session) Tap(layer int, visit Visit) { s.tapAt, s.tap = layer, visit }
 
 // Embed writes a vector of unit length for each text to out, which is (len(texts), Width).
 func (s *Session) Embed(ctx context.Context, texts []string, out []float32) error {
@@ -57,15 +62,21 @@ func (s *Session) Run(ctx context.Context, texts int, tokenize func(dst []tokeni
 		if next++; len(s.tokens) < batchTokens && next < texts {
 			continue
 		}
+		show := func(visit Visit) {
+			s.eachText(func(i, from, to int) { visit(next-len(s.ends)+i, s.tokens[from:to], s.states.RowRange(from, to)) })
+		}
 		s.embed()
-		for _, l := range s.encoder.layers {
+		for i, l := range s.encoder.layers {
 			if err := ctx.Err(); err != nil {
 				return err
+			}
+			if s.tap != nil && i == s.tapAt {
+				show(s.tap)
 			}
 			s.attend(l)
 			s.feedForward(l)
 		}
-		s.eachText(func(i, from, to int) { visit(next-len(s.ends)+i, s.tokens[from:to], s.states.RowRange(from, to)) })
+		show(visit)
 		s.tokens, s.ends = s.tokens[:0], s.ends[:0]
 	}
 	return nil
