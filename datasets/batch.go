@@ -33,6 +33,21 @@ type Span struct {
 // Len returns the number of rows.
 func (b *Batch) Len() int { return b.chunk.Length }
 
+// Slice returns the rows from start up to end, which keep their numbers and share the batch's memory.
+func (b *Batch) Slice(start, end int) *Batch {
+	part := *b
+	part.chunk.Columns, part.chunk.Length = make([]arrow.Array, len(b.chunk.Columns)), end-start
+	for i, column := range b.chunk.Columns {
+		if column != nil {
+			part.chunk.Columns[i] = tabular.Slice(column, start, end)
+		}
+	}
+	if part.chunk.FirstRow += start; b.chunk.Rows != nil {
+		part.chunk.Rows = b.chunk.Rows[start:end]
+	}
+	return &part
+}
+
 // Row returns the number under which a user finds row i: as a spreadsheet shows it for CSV, TSV and xlsx,
 // where the header is row 1, and otherwise counted from 1. Each part of a folder counts afresh.
 func (b *Batch) Row(i int) int {

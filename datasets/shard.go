@@ -40,6 +40,23 @@ func Added(batch *Batch) Values {
 	return all
 }
 
+// Split returns the first n columns, and the rest. A negative n counts from the end.
+func (v Values) Split(n int) (first, rest Values) {
+	if n < 0 {
+		n += len(v.columns)
+	}
+	return Values{v.columns[:n:n]}, Values{v.columns[n:]}
+}
+
+// Batch returns the columns as a shard would give them back. There must be at least one.
+func (v Values) Batch() *Batch {
+	batch := &Batch{chunk: tabular.Chunk{Length: v.columns[0].Values.Len()}}
+	for _, column := range v.columns {
+		batch.fields, batch.chunk.Columns = append(batch.fields, column.Field), append(batch.chunk.Columns, column.Values)
+	}
+	return batch
+}
+
 // ShardWriter stores columns between two steps. They come back with their types, and in the same batches.
 type ShardWriter struct {
 	to     summingWriter
@@ -51,16 +68,13 @@ func NewShardWriter(to io.Writer) *ShardWriter { return &ShardWriter{to: newSumm
 
 // Write adds one batch. Every call has the same columns.
 func (w *ShardWriter) Write(values Values) error {
-	fields, arrays := make([]arrow.Field, len(values.columns)), make([]arrow.Array, len(values.columns))
-	for i, column := range values.columns {
-		fields[i], arrays[i] = column.Field, column.Values
-	}
+	batch := values.Batch()
 	metadata := arrow.NewMetadata([]string{shardFormatKey}, []string{fmt.Sprint(shardFormat)})
-	schema := arrow.NewSchema(fields, &metadata)
+	schema := arrow.NewSchema(batch.fields, &metadata)
 	if w.stream == nil {
 		w.stream = ipc.NewWriter(w.to, ipc.WithSchema(schema), ipc.WithAllocator(cells.Heap))
 	}
-	return w.stream.Write(array.NewRecord(schema, arrays, int64(arrays[0].Len())))
+	return w.stream.Write(array.NewRecord(schema, batch.chunk.Columns, int64(batch.Len())))
 }
 
 // Close finishes the shard. It does not close the writer underneath.

@@ -3,6 +3,7 @@ package cells
 import (
 	"encoding/hex"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -80,15 +81,17 @@ func Text(values arrow.Array, i int) string {
 
 // FloatText spells a number with no needless digit or exponent, and NaN as "".
 func FloatText(value float64, bits int) string {
-	size := math.Abs(value)
-	switch {
-	case math.IsNaN(value):
+	if math.IsNaN(value) {
 		return ""
-	case size != 0 && (size < 1e-6 || size >= 1e21):
-		return strconv.FormatFloat(value, 'g', -1, bits)
-	default:
-		return strconv.FormatFloat(value, 'f', -1, bits)
 	}
+	return strconv.FormatFloat(value, floatForm(value), -1, bits)
+}
+
+func floatForm(value float64) byte {
+	if size := math.Abs(value); size != 0 && (size < 1e-6 || size >= 1e21) {
+		return 'g'
+	}
+	return 'f'
 }
 
 // bytesText serves writers that store text or UUIDs as plain bytes.
@@ -125,6 +128,9 @@ func AppendJSON(out []byte, values arrow.Array, i int) []byte {
 	case array.ListLike:
 		out = append(out, '[')
 		start, end := typed.ValueOffsets(i)
+		if floats, ok := typed.ListValues().(*array.Float32); ok && floats.NullN() == 0 {
+			return append(appendFloats(out, floats.Float32Values()[start:end]), ']')
+		}
 		for item := start; item < end; item++ {
 			out = AppendJSON(AppendComma(out, item > start), typed.ListValues(), int(item))
 		}
@@ -141,6 +147,19 @@ func AppendJSON(out []byte, values arrow.Array, i int) []byte {
 	default:
 		return AppendQuoted(out, text)
 	}
+}
+
+// appendFloats spells a vector's items as AppendJSON would, with no allocation for each.
+func appendFloats(out []byte, items []float32) []byte {
+	out = slices.Grow(out, len(items)*len("-0.012345678,"))
+	for i, item := range items {
+		if value := float64(item); math.IsNaN(value) || math.IsInf(value, 0) {
+			out = append(AppendComma(out, i > 0), "null"...)
+		} else {
+			out = strconv.AppendFloat(AppendComma(out, i > 0), value, floatForm(value), -1, 32)
+		}
+	}
+	return out
 }
 
 // appendObject leaves out null members, such as a span's missing confidence.

@@ -109,6 +109,12 @@ func appendNative(insert protocol.Batch, record arrow.Record) error {
 			column = optional(typed, typed.Value)
 		case *array.Timestamp:
 			column = optional(typed, func(row int) time.Time { return cells.TimeAt(typed, row) })
+		case *array.List:
+			items := typed.ListValues().(*array.Float32).Float32Values()
+			column = optional(typed, func(row int) []float32 {
+				start, end := typed.ValueOffsets(row)
+				return items[start:end]
+			})
 		default:
 			column = cells.Texts(arrow.Field{}, values)
 		}

@@ -100,6 +100,8 @@ func trimPadding(values arrow.Array) arrow.Array {
 func (s *server) writeAs(column tabular.Column) (values arrow.Array, kind string, err error) {
 	values = column.Values
 	switch id := values.DataType().ID(); {
+	case column.IsVectors():
+		return values, "Array(Float32)", nil
 	case id == arrow.UINT64:
 		return values, "UInt64", nil
 	case arrow.IsInteger(id):

@@ -150,7 +150,7 @@ func (s *sink) convert(columns []tabular.Column, id int) (arrow.Record, []namedT
 		if err != nil {
 			return nil, nil, err
 		}
-		if i != id && kind != "String" {
+		if i != id && kind != "String" && !column.IsVectors() {
 			kind = "Nullable(" + kind + ")"
 		}
 		columns[i], types = tabular.NewColumn(name, values), append(types, namedType{name, kind})
@@ -240,8 +240,12 @@ func (s *sink) Abort() {
 // recordBytes is the size of a record whose columns are of the types that writeAs gives.
 func recordBytes(record arrow.Record) (size int64) {
 	for _, column := range record.Columns() {
-		if size += int64(arrow.Int64SizeBytes * column.Len()); column.DataType().ID() == arrow.STRING {
-			size += int64(len(column.(*array.String).ValueBytes()))
+		size += int64(arrow.Int64SizeBytes * column.Len())
+		switch typed := column.(type) {
+		case *array.String:
+			size += int64(len(typed.ValueBytes()))
+		case *array.List:
+			size += int64(arrow.Float32SizeBytes * typed.ListValues().Len())
 		}
 	}
 	return size

@@ -46,7 +46,7 @@ func (e *encoder) Write(columns []tabular.Column) (err error) {
 	}
 	record := tabular.Record(columns)
 	if e.schema == nil {
-		if err := e.start(record.Schema()); err != nil {
+		if err := e.start(record.Schema(), columns); err != nil {
 			return err
 		}
 	}
@@ -62,7 +62,7 @@ func (e *encoder) Write(columns []tabular.Column) (err error) {
 	return e.put(record)
 }
 
-func (e *encoder) start(schema *arrow.Schema) error {
+func (e *encoder) start(schema *arrow.Schema, columns []tabular.Column) error {
 	e.schema = schema
 	out := &e.out
 	if !e.parquet {
@@ -70,7 +70,7 @@ func (e *encoder) start(schema *arrow.Schema) error {
 		e.put, e.end = writer.Write, writer.Close
 		return err
 	}
-	properties := parquet.NewWriterProperties(parquet.WithCompression(compress.Codecs.Snappy), parquet.WithAllocator(cells.Heap))
+	properties := parquetProperties(columns)
 	writer, err := pqarrow.NewFileWriter(schema, out, properties, pqarrow.NewArrowWriterProperties(pqarrow.WithStoreSchema()))
 	if err != nil {
 		return err
@@ -83,6 +83,18 @@ func (e *encoder) start(schema *arrow.Schema) error {
 	}
 	e.end = writer.Close
 	return nil
+}
+
+func parquetProperties(columns []tabular.Column) *parquet.WriterProperties {
+	properties := []parquet.WriterProperty{parquet.WithCompression(compress.Codecs.Snappy), parquet.WithAllocator(cells.Heap)}
+	for _, column := range columns {
+		if column.IsVectors() { // Their items do not repeat, and nobody filters on them.
+			items := column.Field.Name + ".list.element"
+			properties = append(properties, parquet.WithDictionaryFor(items, false), parquet.WithStatsFor(items, false),
+				parquet.WithCompressionFor(items, compress.Codecs.Uncompressed))
+		}
+	}
+	return parquet.NewWriterProperties(properties...)
 }
 
 func (e *encoder) Finish() (err error) {

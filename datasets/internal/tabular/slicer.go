@@ -70,12 +70,18 @@ func (s *Slicer) Next() (*Chunk, error) {
 	}
 	for i, column := range chunk.Columns {
 		if column != nil {
-			chunk.Columns[i] = array.NewSlice(column, int64(s.at), int64(s.at+chunk.Length))
-			chunk.Columns[i].NullN() // It counts on first use and stores the count, which must not happen on two goroutines.
+			chunk.Columns[i] = Slice(column, s.at, s.at+chunk.Length)
 		}
 	}
 	s.at, s.done = s.at+chunk.Length, s.done+chunk.Length
 	return chunk, nil
+}
+
+// Slice returns a column's cells from start up to end, in a form that goroutines can share.
+func Slice(values arrow.Array, start, end int) arrow.Array {
+	part := array.NewSlice(values, int64(start), int64(end))
+	part.NullN() // It counts on first use and stores the count, which must not happen on two goroutines.
+	return part
 }
 
 // addSizes adds a column's cells to the sizes of the rows that start at from. It drops the rows that cannot fit a batch.

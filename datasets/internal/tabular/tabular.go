@@ -91,6 +91,12 @@ func NewColumn(name string, values arrow.Array) Column {
 	return Column{Field: arrow.Field{Name: name, Type: values.DataType(), Nullable: true}, Values: values}
 }
 
+// IsVectors reports whether a job has made the column, as lists of float32.
+func (c Column) IsVectors() bool {
+	lists, ok := c.Field.Type.(*arrow.ListType)
+	return ok && !c.Kept && lists.Elem().ID() == arrow.FLOAT32
+}
+
 // Texts spells the column's cells.
 func (c Column) Texts() []string { return cells.Texts(c.Field, c.Values) }
 
