@@ -2,5 +2,9 @@ package activities
 
 import "github.com/sluiceml/sluice/internal/steps/anonymize"
 
-// AnonymizeTable is the one step of the anonymize job.
-var AnonymizeTable = define("AnonymizeTable", AtFiles, anonymize.Run)
+// The steps of the anonymize job.
+var (
+	Anonymizing = defineSharded(anonymize.Job, "CutForAnonymizing", "AnonymizeShards", "JoinAnonymized")
+	// AnonymizeTable is the one step of a run that an earlier release started.
+	AnonymizeTable = define("AnonymizeTable", AtFiles, anonymize.Job.Whole)
+)

@@ -2,12 +2,18 @@ package activities
 
 import "github.com/sluiceml/sluice/internal/steps/entities"
 
-// The steps that train, teach and apply entity models.
+// The steps that train and teach entity models.
 var (
 	SnapshotSpans       = define("SnapshotSpans", AtFiles, entities.TakeSnapshot)
 	ImportTaggerVectors = define("ImportTaggerVectors", AtFiles, entities.ImportVectors)
 	FitTagger           = define("FitTagger", Compute, entities.Fit)
 	RegisterTagger      = define("RegisterTagger", Compute, entities.Publish)
 	TeachTypes          = define("TeachTypes", AtFiles, entities.Teach)
-	TagTable            = define("TagTable", AtFiles, entities.Tag)
+)
+
+// The steps that apply an entity model to a table.
+var (
+	Tagging = defineSharded(entities.TagJob, "CutForTagging", "TagShards", "JoinTagged")
+	// TagTable is the one step of a run that an earlier release started.
+	TagTable = define("TagTable", AtFiles, entities.TagJob.Whole)
 )

@@ -4,10 +4,8 @@ import "github.com/sluiceml/sluice/internal/steps/predict"
 
 // The steps that apply a classifier to a table.
 var (
-	ScoreTable    = define("ScoreTable", AtFiles, predict.Predict)
-	CutIntoShards = define("CutIntoShards", AtFiles, predict.Cut)
-	ScoreShard    = define("ScoreShard", Compute, predict.ScoreShard)
-	JoinShards    = define("JoinShards", AtFiles, predict.Join)
-	DiscardShards = define("DiscardShards", Anywhere, predict.Discard)
+	Scoring       = defineSharded(predict.Job, "CutIntoShards", "ScoreShard", "JoinShards")
 	EvaluateTable = define("EvaluateTable", AtFiles, predict.Evaluate)
+	// ScoreTable is a step of the runs that an earlier release started and did not shard.
+	ScoreTable = define("ScoreTable", AtFiles, predict.Predict)
 )

@@ -107,15 +107,11 @@ func TestShardedScoringMatchesDirectScoringAndStoresNoRawText(t *testing.T) {
 	const parts = 70 // more shards than one history takes
 	u := withTickets(t, 400)
 	u.run(trainTopics("--model", "linear", "--option", "channel")...)
-	if err := os.Mkdir(u.path("inbox"), 0o700); err != nil {
-		t.Fatal(err)
-	}
-	for part := range parts {
-		u.write(fmt.Sprintf("inbox/%02d.csv", part), fmt.Sprintf("model,channel,text\na,email,refund %d to planted.person@example.com\nb,chat,\n", part))
-	}
+	u.writeParts("csv", parts, func(part int) string {
+		return fmt.Sprintf("model,channel,text\na,email,refund %d to planted.person@example.com\nb,chat,\n", part)
+	})
 	direct := u.run("predict", "topics", "inbox", "--scores", "--out", "-")
 	u.write("score.yaml", "{kind: predict, model: topics, data: inbox, out: scored.csv, scores: true, shard_rows: 1}")
-	shards := filepath.Join(u.home, "store", "artifacts", "shards")
 	p := u.start("run", "score.yaml", "--threads", "1")
 	p.await("Score shard")
 	p.kill()
@@ -124,8 +120,8 @@ func TestShardedScoringMatchesDirectScoringAndStoresNoRawText(t *testing.T) {
 
 	p = u.start("run", "score.yaml")
 	p.succeed()
-	left, _ := filepath.Glob(filepath.Join(shards, "v*"))
-	if u.read("scored.csv") != direct || strings.Contains(p.stderr.String(), "Read and anonymize") || len(left) > 0 {
+	left := u.storedShards("*")
+	if u.read("scored.csv") != direct || strings.Contains(p.stderr.String(), "cut it into shards") || len(left) > 0 {
 		t.Errorf("the output differs, or the run began again, or it left %d files:\n%s", len(left), p.stderr.String())
 	}
 }

@@ -18,7 +18,7 @@ import (
 )
 
 var anonymizeKind = kind[job.Anonymize, *job.Anonymize, anonymize.Result]{
-	check: anonymize.Check, workflow: workflows.Anonymize, direct: anonymize.Run, print: printAnonymized,
+	check: anonymize.Job.Check, workflow: workflows.Anonymize, direct: anonymize.Job.Whole, print: printAnonymized,
 }
 
 func (a *app) anonymizeCommand() *cobra.Command {

@@ -23,7 +23,7 @@ import (
 )
 
 var entitiesTagKind = kind[job.EntitiesTag, *job.EntitiesTag, entities.Tagged]{
-	check: entities.CheckTag, workflow: workflows.EntitiesTag, direct: entities.Tag, print: printTagged,
+	check: entities.TagJob.Check, workflow: workflows.EntitiesTag, direct: entities.TagJob.Whole, print: printTagged,
 }
 
 func (a *app) entitiesTagCommand() *cobra.Command {
@@ -47,7 +47,7 @@ confidence. With no --out, print the texts with their spans marked.`,
 	forPeople := entitiesTagKind
 	forPeople.direct = func(ctx context.Context, env steps.Env, spec job.EntitiesTag) (entities.Tagged, error) {
 		if spec.Out != "-" || flags.Changed("out") || a.json {
-			return entities.Tag(ctx, env, spec)
+			return entities.TagJob.Whole(ctx, env, spec)
 		}
 		env.Host = fitting.Cores(a.threads) // A progress bar would run through the texts.
 		return entities.Show(ctx, env, spec, func(row spans.Example) error {

@@ -8,12 +8,14 @@ import (
 	"github.com/sluiceml/sluice/internal/steps/anonymize"
 )
 
-// Anonymize copies a table without its personal data. It is one step, since the table's other columns are raw and
-// so cannot wait in the store for a second one.
+// Anonymize copies a table without its personal data.
 func Anonymize(ctx workflow.Context, request job.Request[job.Anonymize]) (anonymize.Result, error) {
 	ctx, err := begin(ctx, &request)
 	if err != nil {
 		return anonymize.Result{}, err
 	}
-	return do(ctx, activities.AnonymizeTable, "Replace personal data", request.Job)
+	if predatesSharedShards(ctx) {
+		return do(ctx, activities.AnonymizeTable, "Replace personal data", request.Job)
+	}
+	return newSharded(activities.Anonymizing, "Anonymize", nil).run(ctx, request.Job)
 }

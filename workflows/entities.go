@@ -58,5 +58,12 @@ func EntitiesTag(ctx workflow.Context, request job.Request[job.EntitiesTag]) (en
 	if err != nil {
 		return entities.Tagged{}, err
 	}
-	return do(ctx, activities.TagTable, "Tag the table", request.Job)
+	if predatesSharedShards(ctx) {
+		return do(ctx, activities.TagTable, "Tag the table", request.Job)
+	}
+	return tagging().run(ctx, request.Job)
+}
+
+func tagging() sharded[job.EntitiesTag, entities.TagCounts, entities.Tagged] {
+	return newSharded(activities.Tagging, "Tag", nil)
 }

@@ -1,8 +1,6 @@
 package workflows
 
 import (
-	"fmt"
-
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sluiceml/sluice/activities"
@@ -16,66 +14,30 @@ func Predict(ctx workflow.Context, request job.Request[job.Predict]) (predict.Re
 	if err != nil {
 		return predict.Result{}, err
 	}
-	spec := request.Job
-	if !predict.CanShard(spec) {
+	spec, older := request.Job, predatesSharedShards(ctx)
+	if older && (spec.Rules != "" || spec.Data.IsClickHouse() && (spec.ID == "" || len(spec.With) > 0)) {
 		return do(ctx, activities.ScoreTable, "Score the table", spec)
 	}
-	shards, err := do(ctx, activities.CutIntoShards, "Read and anonymize the table", spec)
-	if err != nil {
+	cut, err := scoring().cut(ctx, spec)
+	switch {
+	case err != nil:
 		return predict.Result{}, err
-	}
-	if shards.Uncut {
+	case cut.Declined && older:
 		return do(ctx, activities.ScoreTable, "Score the table", spec)
+	case cut.Declined: // It is an entity model.
+		tagged, err := tagging().run(ctx, predict.AsTagging(spec))
+		return predict.FromTagged(tagged), err
 	}
-	counts, err := ScoreShards(ctx, ShardRange{
-		First: predict.ShardInput{Shards: shards, Top: spec.Top, Scores: spec.Scores}, Count: shards.Count,
-	})
-	if err != nil {
-		return predict.Result{}, err
-	}
-	result, err := do(ctx, activities.JoinShards, "Write the output", predict.JoinInput{Job: spec, Shards: shards, Counts: counts})
-	if err != nil {
-		return result, err
-	}
-	if _, err := do(ctx, activities.DiscardShards, "Discard the shards", shards.Name); err != nil {
-		result.Notes = append(result.Notes, "The run's shards could not be discarded; sluice clean removes them.")
-	}
-	return result, nil
+	return scoring().finish(ctx, spec, cut)
 }
 
-// ShardRange is a run of shards.
-type ShardRange struct {
-	First predict.ShardInput `json:"first"`
-	Count int                `json:"count"`
+func scoring() sharded[job.Predict, predict.Counts, predict.Result] {
+	return newSharded(activities.Scoring, "Score", ScoreShards)
 }
 
-// mostPerHistory bounds the steps or children of one workflow, and so its history, however large the table is.
-const mostPerHistory = 64
-
-// ScoreShards scores a range of shards: itself if they are few, and otherwise through children that each take a part.
-func ScoreShards(ctx workflow.Context, shards ShardRange) (total predict.Counts, err error) {
-	each := 1
-	for each*mostPerHistory < shards.Count {
-		each *= mostPerHistory
-	}
-	var started []pending[predict.Counts]
-	for offset := 0; offset < shards.Count; offset += each {
-		part := ShardRange{First: shards.First, Count: min(each, shards.Count-offset)}
-		part.First.Number += offset
-		number, of := part.First.Number+1, part.First.Shards.Count
-		if each == 1 {
-			started = append(started, start(ctx, activities.ScoreShard, fmt.Sprintf("Score shard %d of %d", number, of), part.First))
-		} else {
-			summary := fmt.Sprintf("Score shards %d to %d of %d", number, number+part.Count-1, of)
-			started = append(started, startChild(ctx, ScoreShards, fmt.Sprintf("from%d", number), summary, part))
-		}
-	}
-	workflow.SetCurrentDetails(ctx, fmt.Sprintf("Score %d shards", shards.Count))
-	counts, err := waitAll(ctx, started)
-	for _, count := range counts {
-		total = total.Plus(count)
-	}
-	return total, err
+// ScoreShards scores a part of a table that has too many shards for one history.
+func ScoreShards(ctx workflow.Context, part ShardRange[job.Predict]) (predict.Counts, error) {
+	return scoring().transform(ctx, part)
 }
 
 // Evaluate measures a model on a labelled table.

@@ -15,6 +15,7 @@ type Anonymize struct {
 	ID        string             `json:"id,omitempty"` // the column that identifies a row; a ClickHouse output needs one
 	Spans     bool               `json:"spans,omitempty"`
 	Anonymize anonymize.Settings `json:"anonymize,omitzero"`
+	Sharded
 }
 
 // Kind implements Spec.
@@ -24,7 +25,7 @@ func (*Anonymize) Kind() string { return "anonymize" }
 func (j *Anonymize) Title() string { return fileTitle(j.Out) }
 
 // SetDefaults implements Spec.
-func (*Anonymize) SetDefaults() {}
+func (j *Anonymize) SetDefaults() { j.ShardRows = usualShardRows }
 
 // Seal implements Sealer.
 func (j *Anonymize) Seal() { j.Anonymize = j.Anonymize.Sealed() }
@@ -44,5 +45,5 @@ func (j *Anonymize) Validate() error {
 	if len(j.Personal) == 0 {
 		columns = checkText(j.Text)
 	}
-	return usererr.First(checkData(j.Data.Path), columns, checkOut(j.Out), j.Anonymize.Check())
+	return usererr.First(checkData(j.Data.Path), columns, checkOut(j.Out), j.Anonymize.Check(), j.checkShards())
 }

@@ -86,13 +86,14 @@ type EntitiesTag struct {
 	Text string   `json:"text,omitempty"` // by default the column that the model was made from, "text", or the only one
 	ID   string   `json:"id,omitempty"`   // the only input column to keep
 	With []string `json:"with,omitempty"` // more to keep beside it
+	Sharded
 }
 
 // Kind implements Spec.
 func (*EntitiesTag) Kind() string { return "entities-tag" }
 
 // SetDefaults implements Spec.
-func (*EntitiesTag) SetDefaults() {}
+func (j *EntitiesTag) SetDefaults() { j.ShardRows = usualShardRows }
 
 // Paths implements Spec.
 func (j *EntitiesTag) Paths() Paths {
@@ -102,7 +103,9 @@ func (j *EntitiesTag) Paths() Paths {
 }
 
 // Validate implements Spec.
-func (j *EntitiesTag) Validate() error { return usererr.First(checkOut(j.Out), j.Applied.Validate()) }
+func (j *EntitiesTag) Validate() error {
+	return usererr.First(checkOut(j.Out), j.Applied.Validate(), j.checkShards())
+}
 
 func pointers(sources []datasets.Source) []*datasets.Source {
 	all := make([]*datasets.Source, len(sources))

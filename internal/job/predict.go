@@ -49,15 +49,14 @@ type Predict struct {
 	Rules  string `json:"rules,omitempty"`  // a file of priority rules
 	// With names more input columns to keep beside ID. It is the only way for text to reach a ClickHouse table.
 	With []string `json:"with,omitempty"`
-	// ShardRows is about how many rows a worker scores in one step of a workflow.
-	ShardRows int `json:"shard_rows"`
+	Sharded
 }
 
 // Kind implements Spec.
 func (*Predict) Kind() string { return "predict" }
 
 // SetDefaults implements Spec.
-func (p *Predict) SetDefaults() { p.Top, p.ShardRows = DefaultTop, 100_000 }
+func (p *Predict) SetDefaults() { p.Top, p.ShardRows = DefaultTop, usualShardRows }
 
 // Paths implements Spec.
 func (p *Predict) Paths() Paths {
@@ -68,10 +67,7 @@ func (p *Predict) Paths() Paths {
 
 // Validate implements Spec.
 func (p *Predict) Validate() error {
-	if p.ShardRows < 1 {
-		return usererr.New("shard_rows is %d; it must be 1 or more", p.ShardRows)
-	}
-	return usererr.First(checkOut(p.Out), p.Applied.Validate(), CheckTop(p.Top))
+	return usererr.First(checkOut(p.Out), p.Applied.Validate(), CheckTop(p.Top), p.checkShards())
 }
 
 // CheckTop refuses a number of suggestions that makes no sense.

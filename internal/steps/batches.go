@@ -30,11 +30,19 @@ func MapBatches[T any](ctx context.Context, host fitting.Host, table *datasets.R
 			return visit(batch)
 		})
 	}
-	if threads := host.Threads(); threads > 1 {
+	return MapInOrder(ctx, host.Threads(), read, func() func(*datasets.Batch) (T, error) { return newWorker() }, consume)
+}
+
+// MapInOrder turns all that read visits into results on so many goroutines, each with a worker of its own, and hands those
+// to consume in order.
+func MapInOrder[In, T any](
+	ctx context.Context, threads int, read func(visit func(In) error) error, newWorker func() func(In) (T, error), consume func(T) error,
+) error {
+	if threads > 1 {
 		return mapInParallel(ctx, threads, read, newWorker, consume)
 	}
 	work := newWorker()
-	return read(func(batch *datasets.Batch) error {
+	return read(func(batch In) error {
 		result, err := work(batch)
 		if err != nil {
 			return err
@@ -43,9 +51,11 @@ func MapBatches[T any](ctx context.Context, host fitting.Host, table *datasets.R
 	})
 }
 
-func mapInParallel[T any](ctx context.Context, threads int, read func(func(*datasets.Batch) error) error, newWorker func() Worker[T], consume func(T) error) error {
+func mapInParallel[In, T any](
+	ctx context.Context, threads int, read func(visit func(In) error) error, newWorker func() func(In) (T, error), consume func(T) error,
+) error {
 	type task struct {
-		batch  *datasets.Batch
+		batch  In
 		result T
 		err    error
 		done   chan struct{}
@@ -57,7 +67,7 @@ func mapInParallel[T any](ctx context.Context, threads int, read func(func(*data
 	spawn(func() error {
 		defer close(inOrder)
 		defer close(waiting)
-		return read(func(batch *datasets.Batch) error {
+		return read(func(batch In) error {
 			next := &task{batch: batch, done: make(chan struct{})}
 			select {
 			case inOrder <- next:
@@ -70,7 +80,7 @@ func mapInParallel[T any](ctx context.Context, threads int, read func(func(*data
 	})
 	for range threads {
 		group.Go(func() error {
-			var work Worker[T] // made on first use, as a small table needs only one
+			var work func(In) (T, error) // made on first use, as a small table needs only one
 			for next := range waiting {
 				next.err = WithoutPanic(func() (err error) {
 					if work == nil {

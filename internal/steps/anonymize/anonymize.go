@@ -1,4 +1,4 @@
-// Package anonymize is the step of the anonymize job. It goes from the source to the output, and stores nothing.
+// Package anonymize is the anonymize job. Its shards stay in the source, and only their anonymized columns are stored.
 package anonymize
 
 import (
@@ -8,6 +8,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shards"
 	"github.com/sluiceml/sluice/models/anonymize"
 )
 
@@ -20,72 +21,46 @@ type Result struct {
 	Notes       []string         `json:"notes,omitempty"`
 }
 
-// Check refuses a job whose key, columns or output are wrong.
-func Check(ctx context.Context, _ steps.Env, spec job.Anonymize) error {
-	r, err := open(ctx, spec)
-	if err != nil {
-		return err
-	}
-	return r.table.Close()
+// Counts is what was replaced in some rows.
+type Counts struct {
+	Rows    int64            `json:"rows"`
+	Changed int64            `json:"changed"`
+	Types   anonymize.Counts `json:"types"`
 }
 
-// Run writes the table with its text columns rewritten.
-func Run(ctx context.Context, env steps.Env, spec job.Anonymize) (Result, error) {
-	r, err := open(ctx, spec)
-	if err != nil {
-		return Result{}, err
-	}
-	defer r.table.Close()
-	out, err := datasets.Create(ctx, destination(spec))
-	if err != nil {
-		return Result{}, err
-	}
-	defer out.Abort()
-
-	result := Result{Out: spec.Out, Counts: anonymize.Counts{}}
-	newWorker := func() steps.Worker[rewritten] { return r.rewrite }
-	err = steps.MapBatches(ctx, env.Host, r.table, newWorker, func(batch rewritten) error {
-		result.Rows += int64(len(batch.changed))
-		for _, changed := range batch.changed {
-			if changed {
-				result.RowsChanged++
-			}
-		}
-		result.Counts.Merge(batch.counts)
-		return out.Write(batch.columns...)
-	})
-	if err != nil {
-		return Result{}, err
-	}
-	result.Notes = r.table.Notes()
-	return result, out.Commit()
+// Plus implements shards.Counts.
+func (c Counts) Plus(other Counts) Counts {
+	return Counts{Rows: c.Rows + other.Rows, Changed: c.Changed + other.Changed, Types: shards.PlusEach(c.Types, other.Types)}
 }
 
-func destination(spec job.Anonymize) datasets.Destination {
-	return datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}
+// Job writes the table with its text columns rewritten.
+var Job = shards.Job[job.Anonymize, Counts, Result]{
+	Layout: func(spec job.Anonymize) shards.Layout {
+		return shards.Layout{Out: datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}, Shard: shards.Size{Rows: spec.ShardRows}}
+	},
+	Open: open,
+	Result: func(spec job.Anonymize, _ string, c Counts, notes []string) Result {
+		return Result{Out: spec.Out, Rows: c.Rows, RowsChanged: c.Changed, Counts: c.Types, Notes: notes}
+	},
 }
 
 type rewriter struct {
 	anonymizer *anonymize.Anonymizer
-	table      *datasets.Reader
 	columns    []datasets.Column
 	personal   []personalColumn
 	spanNames  []string // one for each of columns, or none
 }
 
-func open(ctx context.Context, spec job.Anonymize) (*rewriter, error) {
+func open(ctx context.Context, _ steps.Env, spec job.Anonymize, _ shards.Model) (*shards.Task[Counts], error) {
 	anonymizer, err := anonymize.New(spec.Anonymize, steps.PseudonymKey())
 	if err != nil {
-		return nil, err
-	}
-	if err := destination(spec).Check(); err != nil {
 		return nil, err
 	}
 	table, err := datasets.OpenMaybeEmpty(ctx, spec.Data, datasets.Named(spec.Text...), datasets.Named(spec.ID), datasets.All())
 	if err != nil {
 		return nil, err
 	}
-	r := &rewriter{anonymizer: anonymizer, table: table}
+	r := &rewriter{anonymizer: anonymizer}
 	if r.columns, err = steps.TextColumns(table, spec.Text); err == nil && spec.ID != "" {
 		_, err = table.Find(spec.ID, "--id")
 	}
@@ -101,18 +76,23 @@ func open(ctx context.Context, spec job.Anonymize) (*rewriter, error) {
 			r.spanNames = append(r.spanNames, "spans_"+table.Columns()[column])
 		}
 	}
-	return r, nil
+	return &shards.Task[Counts]{
+		Table: table, Text: r.columns, NewWorker: func() shards.Worker[Counts] { return r.rewrite }, Output: r.output,
+	}, nil
 }
 
+// rewritten is a batch's results so far.
 type rewritten struct {
-	columns []datasets.Values
-	changed []bool // by row
+	columns datasets.Values // the personal ones, then those of text
+	changed []bool          // by row
 	counts  anonymize.Counts
 }
 
-func (r *rewriter) rewrite(batch *datasets.Batch) (rewritten, error) {
-	out := rewritten{columns: []datasets.Values{datasets.KeepAll(batch)}, changed: make([]bool, batch.Len()), counts: anonymize.Counts{}}
+// rewrite returns the new cells of the personal columns, then those of the text columns, and then the spans.
+func (r *rewriter) rewrite(batch *datasets.Batch) (datasets.Values, Counts, error) {
+	out := rewritten{changed: make([]bool, batch.Len()), counts: anonymize.Counts{}}
 	values := r.replacePersonal(batch, &out)
+	var spanColumns datasets.Values
 	for c, column := range r.columns {
 		texts, spans := batch.Strings(column), make([][]datasets.Span, batch.Len())
 		for i := range texts {
@@ -124,15 +104,32 @@ func (r *rewriter) rewrite(batch *datasets.Batch) (rewritten, error) {
 				spans[i] = tableSpans(found)
 			}
 		}
-		var err error
-		if out.columns[0], err = out.columns[0].Rewrite(column, texts); err != nil {
-			return rewritten{}, err
-		}
-		if r.spanNames != nil {
-			out.columns = append(out.columns, datasets.SpanList(r.spanNames[c], spans))
+		if out.columns = datasets.Join(out.columns, datasets.Text("text", texts)); r.spanNames != nil {
+			spanColumns = datasets.Join(spanColumns, datasets.SpanList(r.spanNames[c], spans))
 		}
 	}
-	return out, nil
+	counts := Counts{Rows: int64(batch.Len()), Types: out.counts}
+	for _, changed := range out.changed {
+		if changed {
+			counts.Changed++
+		}
+	}
+	return datasets.Join(out.columns, spanColumns), counts, nil
+}
+
+// output puts the new cells in place of the old.
+func (r *rewriter) output(source, results *datasets.Batch) (out datasets.Values, err error) {
+	out = datasets.KeepAll(source)
+	for i, p := range r.personal {
+		out = out.Replace(p.column, results.Strings(datasets.Column(i)))
+	}
+	for i, column := range r.columns {
+		if out, err = out.Rewrite(column, results.Strings(datasets.Column(len(r.personal)+i))); err != nil {
+			return out, err
+		}
+	}
+	_, spans := datasets.Added(results).Split(len(r.personal) + len(r.columns))
+	return datasets.Join(out, spans), nil
 }
 
 func tableSpans(found []anonymize.Span) []datasets.Span {

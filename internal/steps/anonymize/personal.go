@@ -49,7 +49,7 @@ func (r *rewriter) replacePersonal(batch *datasets.Batch, out *rewritten) [][]an
 				out.changed[i] = true
 			}
 		}
-		out.columns[0] = out.columns[0].Replace(p.column, cells)
+		out.columns = datasets.Join(out.columns, datasets.Text("personal", cells))
 	}
 	return values
 }

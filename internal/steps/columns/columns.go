@@ -28,6 +28,9 @@ func FindInputs(table *datasets.Reader, inputs classifier.Inputs, hints bool) (f
 	return found, err
 }
 
+// Text returns the columns of text.
+func (in Inputs) Text() []datasets.Column { return in.text }
+
 // Read returns a batch's rows.
 func (in Inputs) Read(batch *datasets.Batch) []classifier.Input {
 	texts, options := ByRow(batch, in.text), ByRow(batch, in.options)

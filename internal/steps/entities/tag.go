@@ -2,11 +2,13 @@ package entities
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/steps/shards"
 	"github.com/sluiceml/sluice/models/entities"
 )
 
@@ -23,6 +25,52 @@ type Tagged struct {
 	Preview []entities.Example `json:"-"`
 }
 
+// TagCounts is what was found in some rows.
+type TagCounts struct {
+	Rows    int64              `json:"rows"`
+	Spans   map[string]int64   `json:"spans"`
+	Preview []entities.Example `json:"-"` // as in Tagged
+}
+
+// Plus implements shards.Counts.
+func (c TagCounts) Plus(other TagCounts) TagCounts {
+	preview := slices.Concat(c.Preview, other.Preview)
+	return TagCounts{Rows: c.Rows + other.Rows, Spans: shards.PlusEach(c.Spans, other.Spans), Preview: preview[:min(len(preview), previewRows)]}
+}
+
+func countTagged(texts []string, found [][]entities.Span) TagCounts {
+	counts := TagCounts{Rows: int64(len(texts)), Spans: map[string]int64{}}
+	for i, spans := range found {
+		for _, span := range spans {
+			counts.Spans[span.Label]++
+		}
+		if len(spans) > 0 && len(counts.Preview) < previewRows {
+			counts.Preview = append(counts.Preview, entities.Example{Text: texts[i], Spans: spans})
+		}
+	}
+	return counts
+}
+
+// TagJob writes each input row with its spans, in order. A tagger must see names, so its shards stay in the source.
+var TagJob = shards.Job[job.EntitiesTag, TagCounts, Tagged]{
+	Layout: func(spec job.EntitiesTag) shards.Layout {
+		return shards.Layout{Out: datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}, Shard: shards.Size{Rows: spec.ShardRows}}
+	},
+	Open: func(ctx context.Context, env steps.Env, spec job.EntitiesTag, pinned shards.Model) (*shards.Task[TagCounts], error) {
+		t, err := openTagging(ctx, env, spec, pinned)
+		if err != nil {
+			return nil, err
+		}
+		return &shards.Task[TagCounts]{
+			Table: t.table, Text: []datasets.Column{t.text}, Model: shards.Pin(t.model), SaveModel: t.model.Model.save,
+			NewWorker: t.newWorker, Output: shards.Beside(t.keep),
+		}, nil
+	},
+	Result: func(spec job.EntitiesTag, model string, c TagCounts, notes []string) Tagged {
+		return Tagged{Model: model, Out: spec.Out, Rows: c.Rows, Spans: c.Spans, Notes: notes, Preview: c.Preview}
+	},
+}
+
 // tagging is a job with its model loaded, and its table open.
 type tagging struct {
 	model steps.Opened[Model]
@@ -31,109 +79,62 @@ type tagging struct {
 	keep  func(*datasets.Batch) datasets.Values
 }
 
-func destination(spec job.EntitiesTag) datasets.Destination {
-	return datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}
-}
-
-func openTagging(ctx context.Context, env steps.Env, spec job.EntitiesTag) (t *tagging, err error) {
-	if err := destination(spec).Check(); err != nil {
-		return nil, err
+func openTagging(ctx context.Context, env steps.Env, spec job.EntitiesTag, pinned shards.Model) (t tagging, err error) {
+	if pinned.Ref == "" {
+		t.model, err = open(ctx, env, spec.Model)
+	} else {
+		t.model, err = shards.Load(ctx, env, pinned, Load)
 	}
-	t = new(tagging)
-	if t.model, err = open(ctx, env, spec.Model); err != nil {
-		return nil, err
+	if err != nil {
+		return t, err
 	}
-	openTable := datasets.Open
-	if spec.Data.IsClickHouse() { // A quiet night is no fault.
-		openTable = datasets.OpenMaybeEmpty
-	}
-	if t.table, err = openTable(ctx, spec.Data, datasets.Named(spec.Text, t.model.Model.Column, usualColumn), datasets.All()); err != nil {
-		return nil, err
+	if t.table, err = shards.OpenTable(ctx, spec.Data, datasets.Named(spec.Text, t.model.Model.Column, usualColumn), datasets.All()); err != nil {
+		return t, err
 	}
 	if t.text, err = findText(t.table, spec.Text, t.model.Model.Column); err == nil {
 		t.keep, err = columns.KeptWith(t.table, spec.ID, spec.With)
 	}
 	if err != nil {
 		_ = t.table.Close() // It was only read.
-		return nil, err
 	}
-	return t, nil
+	return t, err
 }
 
-// CheckTag finds a missing model, table or column, or an output that cannot be written.
-func CheckTag(ctx context.Context, env steps.Env, spec job.EntitiesTag) error {
-	t, err := openTagging(ctx, env, spec)
-	if err != nil {
-		return err
+func (t tagging) newWorker() shards.Worker[TagCounts] {
+	finder := t.model.Model.NewFinder()
+	return func(batch *datasets.Batch) (datasets.Values, TagCounts, error) {
+		texts := batch.Strings(t.text)
+		found := finder.Find(texts)
+		return Values(found), countTagged(texts, found), nil
 	}
-	return t.table.Close()
 }
 
-type taggedBatch struct {
-	*datasets.Batch
-	texts []string
-	found [][]entities.Span
-}
-
-// each hands the table's batches to consume in order, and counts them.
-func (t *tagging) each(ctx context.Context, env steps.Env, consume func(taggedBatch) error) (Tagged, error) {
-	result := Tagged{Model: t.model.ID, Spans: map[string]int64{}}
-	newWorker := func() steps.Worker[taggedBatch] {
-		finder := t.model.Model.NewFinder()
-		return func(batch *datasets.Batch) (taggedBatch, error) {
-			texts := batch.Strings(t.text)
-			return taggedBatch{batch, texts, finder.Find(texts)}, nil
-		}
-	}
-	err := steps.MapBatches(ctx, env.Host, t.table, newWorker, func(batch taggedBatch) error {
-		result.Rows += int64(batch.Len())
-		for i, spans := range batch.found {
-			for _, span := range spans {
-				result.Spans[span.Label]++
-			}
-			if len(spans) > 0 && len(result.Preview) < previewRows {
-				result.Preview = append(result.Preview, entities.Example{Text: batch.texts[i], Spans: spans})
-			}
-		}
-		return consume(batch)
-	})
-	result.Notes = t.table.Notes()
-	return result, err
-}
-
-// Tag writes each input row with its spans, in order.
-func Tag(ctx context.Context, env steps.Env, spec job.EntitiesTag) (Tagged, error) {
-	t, err := openTagging(ctx, env, spec)
-	if err != nil {
-		return Tagged{}, err
-	}
-	defer t.table.Close()
-	out, err := datasets.Create(ctx, destination(spec))
-	if err != nil {
-		return Tagged{}, err
-	}
-	defer out.Abort()
-	result, err := t.each(ctx, env, func(batch taggedBatch) error { return out.Write(t.keep(batch.Batch), Values(batch.found)) })
-	if err != nil {
-		return Tagged{}, err
-	}
-	result.Out = spec.Out
-	return result, out.Commit()
-}
-
-// Show is Tag for a person: it hands each row to show, and writes no table.
+// Show is TagJob for a person: it hands each row to show, and writes no table.
 func Show(ctx context.Context, env steps.Env, spec job.EntitiesTag, show func(entities.Example) error) (Tagged, error) {
-	t, err := openTagging(ctx, env, spec)
+	t, err := openTagging(ctx, env, spec, shards.Model{})
 	if err != nil {
 		return Tagged{}, err
 	}
 	defer t.table.Close()
-	result, err := t.each(ctx, env, func(batch taggedBatch) (err error) {
+	type tagged struct {
+		texts []string
+		found [][]entities.Span
+	}
+	newWorker := func() steps.Worker[tagged] {
+		finder := t.model.Model.NewFinder()
+		return func(batch *datasets.Batch) (tagged, error) {
+			texts := batch.Strings(t.text)
+			return tagged{texts, finder.Find(texts)}, nil
+		}
+	}
+	var counts TagCounts
+	err = steps.MapBatches(ctx, env.Host, t.table, newWorker, func(batch tagged) (err error) {
+		counts = counts.Plus(countTagged(batch.texts, batch.found))
 		for i := 0; i < len(batch.texts) && err == nil; i++ {
 			err = show(entities.Example{Text: batch.texts[i], Spans: batch.found[i]})
 		}
 		return err
 	})
-	result.Out, result.Preview = spec.Out, nil
-	return result, err
+	counts.Preview = nil
+	return TagJob.Result(spec, t.model.ID, counts, t.table.Notes()), err
 }

@@ -17,20 +17,26 @@ func refuseForEntities(rules string, scores bool) error {
 	return nil
 }
 
-func asTagging(spec job.Predict) job.EntitiesTag {
-	return job.EntitiesTag{Applied: spec.Applied, Out: spec.Out, ID: spec.ID, With: spec.With}
+// AsTagging returns the job that a prediction with an entity model is.
+func AsTagging(spec job.Predict) job.EntitiesTag {
+	return job.EntitiesTag{Applied: spec.Applied, Out: spec.Out, ID: spec.ID, With: spec.With, Sharded: spec.Sharded}
+}
+
+// FromTagged returns that job's result as a prediction's.
+func FromTagged(tagged entities.Tagged) Result {
+	return Result{Model: tagged.Model, Out: tagged.Out, Rows: tagged.Rows, Spans: tagged.Spans, Notes: tagged.Notes}
 }
 
 func checkEntities(ctx context.Context, env steps.Env, spec job.Predict) error {
-	return usererr.First(refuseForEntities(spec.Rules, spec.Scores), entities.CheckTag(ctx, env, asTagging(spec)))
+	return usererr.First(refuseForEntities(spec.Rules, spec.Scores), entities.TagJob.Check(ctx, env, AsTagging(spec)))
 }
 
 func predictEntities(ctx context.Context, env steps.Env, spec job.Predict) (Result, error) {
 	if err := refuseForEntities(spec.Rules, spec.Scores); err != nil {
 		return Result{}, err
 	}
-	tagged, err := entities.Tag(ctx, env, asTagging(spec))
-	return Result{Model: tagged.Model, Out: tagged.Out, Rows: tagged.Rows, Spans: tagged.Spans, Notes: tagged.Notes}, err
+	tagged, err := entities.TagJob.Whole(ctx, env, AsTagging(spec))
+	return FromTagged(tagged), err
 }
 
 // evaluateEntities also fills the figures that a classifier has too, with types as classes and spans as their rows.

@@ -2,9 +2,10 @@
 package predict
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-
 	"slices"
 
 	"github.com/dustin/go-humanize/english"
@@ -14,6 +15,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/columns"
 	"github.com/sluiceml/sluice/internal/steps/entities"
+	"github.com/sluiceml/sluice/internal/steps/shards"
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
@@ -42,11 +44,13 @@ func (c Counts) Plus(other Counts) Counts {
 	return Counts{Rows: c.Rows + other.Rows, Auto: c.Auto + other.Auto, UnseenOptions: c.UnseenOptions + other.UnseenOptions}
 }
 
-func (c Counts) result(model, out string, notes []string) Result {
+func resultOf(spec job.Predict, model string, c Counts, notes []string) Result {
 	if c.UnseenOptions > 0 {
 		notes = append(notes, UnseenOptionNote(c.UnseenOptions))
 	}
-	return Result{Model: model, Out: out, Rows: c.Rows, Auto: c.Auto, Review: c.Rows - c.Auto, UnseenOptions: c.UnseenOptions, Notes: notes}
+	return Result{
+		Model: model, Out: spec.Out, Rows: c.Rows, Auto: c.Auto, Review: c.Rows - c.Auto, UnseenOptions: c.UnseenOptions, Notes: notes,
+	}
 }
 
 // UnseenOptionNote says why so many rows went to review, and what to do about it.
@@ -55,56 +59,18 @@ func UnseenOptionNote(rows int64) string {
 		english.Plural(int(rows), "row", ""))
 }
 
-// scoring is a job with its model loaded, and its table open.
-type scoring struct {
-	model  Model
-	table  *datasets.Reader
-	inputs columns.Inputs
-	rules  tableRules
-	keep   func(*datasets.Batch) datasets.Values
-}
-
-func openScoring(ctx context.Context, env steps.Env, spec job.Predict) (*scoring, error) {
-	if err := destination(spec).Check(); err != nil {
-		return nil, err
-	}
-	model, err := Open(ctx, env, spec.Model)
-	if err != nil {
-		return nil, err
-	}
-	rules, err := readRules(spec.Rules, model)
-	if err != nil {
-		return nil, err
-	}
-	open := datasets.Open
-	if spec.Data.IsClickHouse() { // A quiet night is no fault.
-		open = datasets.OpenMaybeEmpty
-	}
-	table, err := open(ctx, spec.Data, columns.NeedInputs(model.Model.Inputs), needRules(rules), columns.NeedKept(spec.ID, spec.With...))
-	if err != nil {
-		return nil, err
-	}
-	s := &scoring{model: model, table: table}
-	s.inputs, err = columns.FindInputs(table, model.Model.Inputs, false)
-	if err == nil {
-		s.rules, err = findRules(spec.Rules, rules, table)
-	}
-	if err == nil {
-		s.keep, err = columns.KeptWith(table, spec.ID, spec.With)
-	}
-	if err != nil {
-		_ = table.Close() // It was only read.
-		return nil, err
-	}
-	return s, nil
-}
-
-func (s *scoring) notes(preparer *classifier.Preparer, data datasets.Source) []string {
-	return slices.Concat(ModelNotes(s.model), s.table.Notes(), preparer.Stripped.Notes(data.String()))
-}
-
-func destination(spec job.Predict) datasets.Destination {
-	return datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}
+// Job scores a table with a classifier.
+var Job = shards.Job[job.Predict, Counts, Result]{
+	Layout: func(spec job.Predict) shards.Layout {
+		return shards.Layout{Out: datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}, Shard: shards.Size{Rows: spec.ShardRows}}
+	},
+	Declines: func(ctx context.Context, env steps.Env, spec job.Predict) (bool, error) {
+		if !entities.IsModel(ctx, env, spec.Model) {
+			return false, nil
+		}
+		return true, refuseForEntities(spec.Rules, spec.Scores)
+	},
+	Open: openScoring, OpenPrepared: openPrepared, OpenOutput: openOutput, Result: resultOf,
 }
 
 // Check finds a missing model, table or column, or an output that cannot be written.
@@ -112,17 +78,7 @@ func Check(ctx context.Context, env steps.Env, spec job.Predict) error {
 	if entities.IsModel(ctx, env, spec.Model) {
 		return checkEntities(ctx, env, spec)
 	}
-	s, err := openScoring(ctx, env, spec)
-	if err != nil {
-		return err
-	}
-	return s.table.Close()
-}
-
-// scoredBatch is a batch's output columns.
-type scoredBatch struct {
-	values []datasets.Values
-	counts Counts
+	return Job.Check(ctx, env, spec)
 }
 
 // Predict writes one output row for each input row, in order.
@@ -130,42 +86,76 @@ func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, erro
 	if entities.IsModel(ctx, env, spec.Model) {
 		return predictEntities(ctx, env, spec)
 	}
-	s, err := openScoring(ctx, env, spec)
-	if err != nil {
-		return Result{}, err
-	}
-	defer s.table.Close()
-	preparer, err := s.model.Model.Inputs.NewPreparer(steps.PseudonymKey())
-	if err != nil {
-		return Result{}, err
-	}
-	out, err := datasets.Create(ctx, destination(spec))
-	if err != nil {
-		return Result{}, err
-	}
-	defer out.Abort()
+	return Job.Whole(ctx, env, spec)
+}
 
-	var counts Counts
-	newWorker := func() steps.Worker[scoredBatch] {
-		scorer, err := NewScorer(s.model, Options{Top: spec.Top, Scores: spec.Scores, Rules: s.rules.rules})
-		return func(batch *datasets.Batch) (scoredBatch, error) {
+func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned shards.Model) (_ *shards.Task[Counts], err error) {
+	var model Model
+	if pinned.Ref == "" {
+		model, err = Open(ctx, env, spec.Model)
+	} else {
+		model, err = shards.Load(ctx, env, pinned, classifier.Load)
+	}
+	if err != nil {
+		return nil, err
+	}
+	compiled, err := readRules(spec.Rules, model)
+	if err != nil {
+		return nil, err
+	}
+	preparer, err := model.Model.Inputs.NewPreparer(steps.PseudonymKey())
+	if err != nil {
+		return nil, err
+	}
+	table, err := shards.OpenTable(ctx, spec.Data,
+		columns.NeedInputs(model.Model.Inputs), needRules(compiled), columns.NeedKept(spec.ID, spec.With...))
+	if err != nil {
+		return nil, err
+	}
+	inputs, badInputs := columns.FindInputs(table, model.Model.Inputs, false)
+	rules, badRules := findRules(spec.Rules, compiled, table)
+	keep, badKept := columns.KeptWith(table, spec.ID, spec.With)
+	if err := cmp.Or(badInputs, badRules, badKept); err != nil {
+		return nil, errors.Join(err, table.Close())
+	}
+	prepare := func(batch *datasets.Batch) []classifier.Prepared { return preparer.PrepareAll(nil, inputs.Read(batch)) }
+	task := &shards.Task[Counts]{
+		Table: table, Text: inputs.Text(), Model: shards.Pin(model), SaveModel: model.Model.Save,
+		NewWorker: workers(spec, model, prepare),
+		Output:    rules.output(spec, model, keep),
+		Prepare:   func(batch *datasets.Batch) datasets.Values { return storedForm(prepare(batch), model.Model.Inputs) },
+		Notes: func(ofTable []string) []string {
+			return slices.Concat(ModelNotes(model), ofTable, preparer.Stripped.Notes(spec.Data.String()))
+		},
+	}
+	if spec.ID != "" && len(spec.With)+len(rules.texts)+len(rules.numbers) == 0 {
+		task.IDs = keep
+	}
+	return task, nil
+}
+
+// workers returns the maker of workers that score the rows which prepare gives. With rules, the results start with verdicts.
+func workers(spec job.Predict, model Model, prepare func(*datasets.Batch) []classifier.Prepared) func() shards.Worker[Counts] {
+	return func() shards.Worker[Counts] {
+		scorer, err := NewScorer(model, Options{Top: spec.Top, Scores: spec.Scores})
+		return func(batch *datasets.Batch) (datasets.Values, Counts, error) {
 			if err != nil {
-				return scoredBatch{}, err
+				return datasets.Values{}, Counts{}, err
 			}
-			cells, err := s.rules.cells(batch)
+			var forRules verdicts
+			visit := func(classifier.Verdict) {}
+			if spec.Rules != "" {
+				visit = forRules.add
+			}
+			scored, err := scorer.scorePrepared(prepare(batch), nil, visit)
 			if err != nil {
-				return scoredBatch{}, err
+				return datasets.Values{}, Counts{}, err
 			}
-			scored, err := scorer.scorePrepared(preparer.PrepareAll(nil, s.inputs.Read(batch)), cells, func(classifier.Verdict) {})
-			return scoredBatch{values: append([]datasets.Values{s.keep(batch)}, scored.Values()...), counts: scored.counts()}, atRow(batch, err)
+			results := datasets.Join(scored.Values()...)
+			if spec.Rules != "" {
+				results = datasets.Join(forRules.values(), results)
+			}
+			return results, scored.counts(), nil
 		}
 	}
-	err = steps.MapBatches(ctx, env.Host, s.table, newWorker, func(batch scoredBatch) error {
-		counts = counts.Plus(batch.counts)
-		return out.Write(batch.values...)
-	})
-	if err != nil {
-		return Result{}, err
-	}
-	return counts.result(s.model.ID, spec.Out, s.notes(preparer, spec.Data)), out.Commit()
 }

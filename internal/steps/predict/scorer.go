@@ -124,10 +124,7 @@ func (s Scored) Values() []datasets.Values {
 		values = append(values, datasets.Text("decided_to", steps.Pluck(s.Predictions, func(p row) string { return p.DecidedTo })))
 	}
 	if s.Outcomes != nil {
-		values = append(values,
-			datasets.Text("priority", steps.Pluck(s.Outcomes, func(o priority.Outcome) string { return o.Priority })),
-			datasets.Text("queue", steps.Pluck(s.Outcomes, func(o priority.Outcome) string { return o.Queue })),
-			datasets.Bool("no_reply", steps.Pluck(s.Outcomes, func(o priority.Outcome) bool { return o.NoReply })))
+		values = append(values, outcomeValues(s.Outcomes)...)
 	}
 	for class, scores := range s.Scores {
 		values = append(values, datasets.Number("score_"+task.Classes[class], scores))
