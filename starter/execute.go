@@ -142,7 +142,7 @@ func (a *app) filesQueue(id string, spec job.Spec) string {
 		locations = append(locations, &table.Path)
 	}
 	usesModelFile := slices.ContainsFunc(paths.Models, func(model *string) bool { return job.IsModelFile(*model) })
-	if a.temporalAddress == "" || !usesModelFile && !slices.ContainsFunc(locations, isLocal) {
+	if a.temporalAddress == "" || !usesModelFile && len(paths.EncoderFolders()) == 0 && !slices.ContainsFunc(locations, isLocal) {
 		return ""
 	}
 	return ownQueuePrefix + id + "-files"

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 )
 
@@ -31,6 +32,13 @@ func (a *app) fingerprint(ctx context.Context, spec job.Spec) ([]string, error) 
 			}
 			inputs = append(inputs, version.ID())
 		}
+	}
+	for _, folder := range paths.EncoderFolders() {
+		stored, err := steps.ImportEncoder(ctx, a.env(), folder) // It is named by its content.
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, string(stored))
 	}
 	for _, source := range paths.Sources() {
 		content, err := datasets.Fingerprint(ctx, source)

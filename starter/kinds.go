@@ -9,6 +9,7 @@ func kinds() []jobKind {
 		auditKind,
 		calibrateKind,
 		embedKind,
+		encodeKind,
 		entitiesTagKind,
 		entitiesTeachKind,
 		entitiesTrainKind,

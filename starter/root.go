@@ -60,6 +60,7 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 		a.serveCommand(),
 		a.monitorCommand(),
 		a.anonymizeCommand(),
+		a.encodeCommand(),
 		a.embedCommand(),
 		a.neighboursCommand(),
 	)

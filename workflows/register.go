@@ -16,6 +16,8 @@ func Register(registry Registry) {
 		Audit,
 		Calibrate,
 		Embed,
+		Encode,
+		EncodeShards,
 		EntitiesTag,
 		EntitiesTeach,
 		EntitiesTrain,

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
 )
@@ -32,10 +33,11 @@ type SpecOf[S any] interface {
 
 // Paths points into a Spec. Fields that are empty are ignored.
 type Paths struct {
-	Tables  []*datasets.Source // tables that are read
-	Files   []*string          // other files that are read
-	Models  []*string          // models that are read: a version in the store, or an exported file
-	Outputs []*string          // files or ClickHouse tables that are written
+	Tables   []*datasets.Source // tables that are read
+	Files    []*string          // other files that are read
+	Models   []*string          // models that are read: a version in the store, or an exported file
+	Encoders []*string          // pretrained encoders that are read: a name on the hub, or a folder
+	Outputs  []*string          // files or ClickHouse tables that are written
 }
 
 // Request is the input of every job's workflow.
@@ -67,6 +69,9 @@ func Anchor(spec Spec, folder string) {
 	}
 	for _, model := range paths.Models {
 		*model = AnchorModel(*model, folder)
+	}
+	for _, encoder := range paths.Encoders {
+		*encoder = anchorEncoder(*encoder, folder)
 	}
 	for _, location := range locations {
 		if IsFile(*location) && !filepath.IsAbs(*location) {
@@ -111,6 +116,28 @@ func AnchorModel(model, folder string) string {
 		return path
 	}
 	return model
+}
+
+// anchorEncoder makes an encoder's path absolute, if it is one. What could be a name on the hub is, if folder has such a folder.
+func anchorEncoder(encoder, folder string) string {
+	if encoder == "" || filepath.IsAbs(encoder) {
+		return encoder
+	}
+	path := filepath.Join(folder, encoder)
+	if info, err := os.Stat(path); strings.HasPrefix(encoder, ".") || err == nil && info.IsDir() {
+		return path
+	}
+	return encoder
+}
+
+// EncoderFolders returns the encoders of an anchored spec that are folders.
+func (p Paths) EncoderFolders() (folders []string) {
+	for _, encoder := range p.Encoders {
+		if filepath.IsAbs(*encoder) {
+			folders = append(folders, *encoder)
+		}
+	}
+	return folders
 }
 
 // SetWindow gives a window to each of the spec's queries that uses one. With nil, they have none.

@@ -138,10 +138,10 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned sh
 func workers(spec job.Predict, model Model, prepare func(*datasets.Batch) []classifier.Prepared) func() shards.Worker[Counts] {
 	return func() shards.Worker[Counts] {
 		scorer, err := NewScorer(model, Options{Top: spec.Top, Scores: spec.Scores})
+		if err != nil {
+			return shards.Failing[Counts](err)
+		}
 		return func(batch *datasets.Batch) (datasets.Values, Counts, error) {
-			if err != nil {
-				return datasets.Values{}, Counts{}, err
-			}
 			var forRules verdicts
 			visit := func(classifier.Verdict) {}
 			if spec.Rules != "" {

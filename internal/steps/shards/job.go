@@ -71,6 +71,11 @@ type Task[C any] struct {
 // Worker returns a batch's results, which hold no raw text. Only one goroutine calls it at a time.
 type Worker[C any] func(*datasets.Batch) (results datasets.Values, counts C, err error)
 
+// Failing stands in for a worker that could not be made.
+func Failing[C any](err error) Worker[C] {
+	return func(*datasets.Batch) (none datasets.Values, zero C, _ error) { return none, zero, err }
+}
+
 // Output returns the output's columns for a batch of the source, given its results.
 type Output func(source, results *datasets.Batch) (datasets.Values, error)
 

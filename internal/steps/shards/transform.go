@@ -23,7 +23,11 @@ type Range[S any] struct {
 // UnmarshalJSON also reads the input that earlier releases gave a step of predict: it has the job's keys beside the others.
 func (r *Range[S]) UnmarshalJSON(data []byte) error {
 	type plain Range[S]
-	return errors.Join(json.Unmarshal(data, &r.Job), json.Unmarshal(data, (*plain)(r)))
+	var keys struct{ Job json.RawMessage }
+	if json.Unmarshal(data, &keys) == nil && keys.Job == nil {
+		return errors.Join(json.Unmarshal(data, &r.Job), json.Unmarshal(data, (*plain)(r)))
+	}
+	return json.Unmarshal(data, (*plain)(r))
 }
 
 // Transform stores the results of a range of shards. A later attempt carries on after the last shard that was stored.
