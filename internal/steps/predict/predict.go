@@ -121,7 +121,7 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned sh
 	prepare := func(batch *datasets.Batch) []classifier.Prepared { return preparer.PrepareAll(nil, inputs.Read(batch)) }
 	task := &shards.Task[Counts]{
 		Table: table, Text: inputs.Text(), Model: shards.Pin(model), SaveModel: model.Model.Save,
-		NewWorker: workers(spec, model, prepare),
+		NewWorker: workers(ctx, spec, model, prepare),
 		Output:    rules.output(spec, model, keep),
 		Prepare:   func(batch *datasets.Batch) datasets.Values { return storedForm(prepare(batch), model.Model.Inputs) },
 		Notes: func(ofTable []string) []string {
@@ -135,7 +135,9 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned sh
 }
 
 // workers returns the maker of workers that score the rows which prepare gives. With rules, the results start with verdicts.
-func workers(spec job.Predict, model Model, prepare func(*datasets.Batch) []classifier.Prepared) func() shards.Worker[Counts] {
+func workers(
+	ctx context.Context, spec job.Predict, model Model, prepare func(*datasets.Batch) []classifier.Prepared,
+) func() shards.Worker[Counts] {
 	return func() shards.Worker[Counts] {
 		scorer, err := NewScorer(model, Options{Top: spec.Top, Scores: spec.Scores})
 		if err != nil {
@@ -147,7 +149,7 @@ func workers(spec job.Predict, model Model, prepare func(*datasets.Batch) []clas
 			if spec.Rules != "" {
 				visit = forRules.add
 			}
-			scored, err := scorer.scorePrepared(prepare(batch), nil, visit)
+			scored, err := scorer.scorePrepared(ctx, prepare(batch), nil, visit)
 			if err != nil {
 				return datasets.Values{}, Counts{}, err
 			}

@@ -8,9 +8,9 @@ import (
 
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/neural"
 	"github.com/sluiceml/sluice/models/sweep"
 )
 
@@ -42,16 +42,17 @@ func (k *killer) Restore() *bundle.Bundle {
 
 func TestAnInterruptedCrossFitEndsWhereAnUnbrokenOneDoes(t *testing.T) {
 	env, spec := newEnv(t), newJob(writeTable(t, "text,label", plainRows(200)))
-	spec.Model, spec.Epochs = families.CNN, 2
+	spec.Model, spec.Epochs = neural.CNN, 2
 	d := must.Get(dealIn(t, env, spec, ""))
-	folds, recipe := must.Get(d.loadFolds(t.Context(), env, d.about.Task)), spec.Plan(d.Profile, sweep.Resources{}).Trials[0].Recipe
+	folds := must.Get(d.loadFolds(t.Context(), env, d.about.Task))
+	recipe := must.Get(spec.Plan(d.Profile, sweep.Resources{})).Trials[0].Recipe
 	learn := func(rows family.Examples, host fitting.Host) (family.Model, error) {
 		return recipe.Fit(t.Context(), family.Training{Task: familyTask(d.about.Task, d.Split), Examples: rows, Host: host})
 	}
-	want := must.Get(crossFit(folds, 200, 3, fitting.Cores(1), learn))
+	want := must.Get(crossFit(t.Context(), folds, 200, 3, fitting.Cores(1), learn))
 	host := &killer{every: 17}
 	for kills := 0; kills < 100; kills++ {
-		if got, err := crossFit(folds, 200, 3, host, learn); !errors.Is(err, errKilled) {
+		if got, err := crossFit(t.Context(), folds, 200, 3, host, learn); !errors.Is(err, errKilled) {
 			if err != nil || kills < 3 || !slices.Equal(got.scores, want.scores) {
 				t.Errorf("after %d kills the scores differ, or %v", kills, err)
 			}
