@@ -66,8 +66,8 @@ func (a *app) demoCommand() *cobra.Command {
 	}
 	return &cobra.Command{
 		Use:       "demo [PART]",
-		Short:     "Run every job on generated data",
-		Long:      "Run every job on generated data, or one part: " + strings.Join(names, ", ") + ".",
+		Short:     "Run the jobs on generated data, with no network",
+		Long:      "Run every job that needs no download on generated data, or one part: " + strings.Join(names, ", ") + ".",
 		Example:   "  sluice demo\n  sluice demo train",
 		Args:      takes("[PART]"),
 		ValidArgs: names,

@@ -8,11 +8,13 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
@@ -31,6 +33,7 @@ type shownStep struct {
 	began    time.Time
 	measured time.Time // when doneThen was seen; a resumed step does not start from zero
 	doneThen int64
+	unit     string // of doneThen
 	detail   atomic.Pointer[string]
 	bar      *mpb.Bar
 	nextLine time.Time
@@ -114,8 +117,8 @@ func (d *display) close() {
 
 // describe puts a status into words, with an estimate of the time left once there is a second to go by.
 func (s *shownStep) describe(status fitting.Status, now time.Time) string {
-	if s.measured.IsZero() || status.Done < s.doneThen || s.doneThen == 0 {
-		s.measured, s.doneThen = now, status.Done
+	if s.measured.IsZero() || status.Done < s.doneThen || s.doneThen == 0 || status.Unit != s.unit {
+		s.measured, s.doneThen, s.unit = now, status.Done, status.Unit
 	}
 	text := describeStatus(status)
 	if elapsed := now.Sub(s.measured); status.Total > 0 && status.Done > s.doneThen && elapsed > time.Second {
@@ -127,7 +130,9 @@ func (s *shownStep) describe(status fitting.Status, now time.Time) string {
 
 func describeStatus(status fitting.Status) string {
 	parts := []string{"running"}
-	if status.Total > 0 {
+	if status.Unit == steps.Downloaded && status.Total > 0 {
+		parts[0] = fmt.Sprintf("downloading %s, %d%%", humanize.Bytes(uint64(status.Total)), 100*status.Done/status.Total)
+	} else if status.Total > 0 {
 		parts[0] = fmt.Sprintf("%d%%", 100*status.Done/status.Total)
 	} else if status.Done > 0 {
 		parts[0] = report.Count(status.Done) + " " + status.Unit

@@ -14,6 +14,9 @@ import (
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
+// Downloaded is the unit of a download's progress.
+const Downloaded = "bytes downloaded"
+
 // ImportEncoder stores an encoder, given its folder or its name on the Hugging Face Hub, and returns where it is.
 // If it cannot be downloaded, the error matches hub.ErrUnavailable.
 func ImportEncoder(ctx context.Context, env Env, name string) (store.Ref, error) {
@@ -55,7 +58,7 @@ func encoderFolder(ctx context.Context, env Env, name string) (string, error) {
 		return "", usererr.New("the encoder's folder cannot be read: %v", err)
 	}
 	return hub.Fetch(ctx, name, func(done, total int64) {
-		env.Host.Report(fitting.Status{Done: done, Total: total, Unit: "bytes"})
+		env.Host.Report(fitting.Status{Done: done, Total: total, Unit: Downloaded})
 	})
 }
 
