@@ -49,7 +49,8 @@ func TestParquetStoresVectorsPlainly(t *testing.T) {
 	must.Succeed(t, writeTable(t, Destination{Path: path}, Vectors(make([]float32, 64), 8).Values("embedding")))
 	reader := must.Get(file.OpenParquetFile(path, false))
 	defer reader.Close()
-	if chunk := must.Get(reader.MetaData().RowGroup(0).ColumnChunk(0)); chunk.HasDictionaryPage() || chunk.Compression() != compress.Codecs.Uncompressed {
+	chunk := must.Get(reader.MetaData().RowGroup(0).ColumnChunk(0))
+	if chunk.HasDictionaryPage() || chunk.Compression() != compress.Codecs.Uncompressed {
 		t.Errorf("the encodings are %v, and the compression %v", chunk.Encodings(), chunk.Compression())
 	}
 }
@@ -73,7 +74,8 @@ func TestClickHouseGetsVectorsAsArrays(t *testing.T) {
 		equal(t, server.Rows(t, "SELECT toTypeName(embedding), toString(embedding) FROM vectors ORDER BY id"),
 			[][]string{{"Array(Float32)", "[0.6,0.8]"}, {"Array(Float32)", "[1,0]"}})
 		if server.Modern {
-			equal(t, server.Rows(t, "SELECT toString(round(cosineDistance(embedding, [1., 0.]), 3)) FROM vectors ORDER BY id"), [][]string{{"0.4"}, {"0"}})
+			equal(t, server.Rows(t, "SELECT toString(round(cosineDistance(embedding, [1., 0.]), 3)) FROM vectors ORDER BY id"),
+				[][]string{{"0.4"}, {"0"}})
 		}
 	})
 }

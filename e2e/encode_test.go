@@ -57,7 +57,8 @@ func TestEncode(t *testing.T) {
 	encode := func(flags ...string) []string {
 		return append([]string{"encode", "in.csv", "--text", "subject", "--text", "body", "--out", "out.csv"}, flags...)
 	}
-	require.JSONEq(t, fmt.Sprintf(`{"encoder": %q, "out": %q, "rows": 2, "width": 32}`, encoder.Default, u.path("out.csv")), u.run(encode("--json")...))
+	require.JSONEq(t, fmt.Sprintf(`{"encoder": %q, "out": %q, "rows": 2, "width": 32}`, encoder.Default, u.path("out.csv")),
+		u.run(encode("--json")...))
 	require.True(t, strings.HasPrefix(u.read("out.csv"), "id,subject,body,embedding\n007,Refund,"))
 	require.Equal(t, vectorsOf(t, encodertest.BERT, "Refund\n<b>mail</b> anna@example.com", ""), u.readVectors("out.csv"))
 
@@ -111,7 +112,8 @@ func TestAScheduleEncodesATableForClickHouseToSearch(t *testing.T) {
 	server, u := clickhousetest.HTTP(t), newUser(t)
 	cacheTinyEncoder(t)
 	loadTickets(t, server, generate.Desk{Rows: 300, Seed: 1})
-	u.write("job.yaml", "{kind: encode, data: 'clickhouse:tickets', text: text, id: id, out: 'clickhouse:vectors', anonymize: true, shard_rows: 100}")
+	u.write("job.yaml", "{kind: encode, data: 'clickhouse:tickets', text: text, id: id, out: 'clickhouse:vectors',"+
+		" anonymize: true, shard_rows: 100}")
 	u.run("schedule", "create", "job.yaml", "--id", "vectors", "--every", "24h", "--paused")
 	require.Contains(t, u.run("schedule", "trigger", "vectors", "--wait"), "encoded 300 rows")
 	require.Equal(t, [][]string{{"300", "Array(Float32)", "32", "1"}}, server.Rows(t,

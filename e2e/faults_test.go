@@ -17,6 +17,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/must"
+	"github.com/sluiceml/sluice/models/encoder/encodertest"
 )
 
 // subject is a workflow that faults are tried on. Its job file is KIND.yaml.
@@ -31,6 +32,7 @@ var subjects = []subject{
 	{"predict", "new.csv", "model: topics, shard_rows: 100", "scored.parquet"},
 	{"evaluate", "new.csv", "model: topics", ""},
 	{"anonymize", "new.csv", "text: text", "anonymized.xlsx"},
+	{"encode", "new.csv", "text: text, encoder: tiny, shard_rows: 100", "vectors.parquet"},
 	{"embed", "new.csv", "text: text, dim: 16, deterministic: true", "vectors.txt"},
 	{"audit", "new.csv", "model: topics", "audited.csv"},
 	{"gates", "bookings.csv", "lat: lat, lon: lon, place: place, note: note", "gates.geojson"},
@@ -62,6 +64,7 @@ func withEveryJob(t *testing.T) *user {
 	u := withTickets(t, 400)
 	u.run(trainTopics("--model", "linear")...)
 	u.writeBookings(2)
+	encodertest.Write(t, u.path("tiny"), encodertest.BERT)
 	u.write("requests.txt", strings.Join(generate.Requests(1, 300), "\n"))
 	u.writeConversations(generate.Centre{Rows: 1000, Agents: 10, Issues: 5, Months: 2, Effect: -0.5, Seed: 1})
 	var traffic strings.Builder

@@ -23,6 +23,7 @@ import (
 	"github.com/sluiceml/sluice/datasets/clickhousetest"
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/servicetest"
+	"github.com/sluiceml/sluice/models/encoder/encodertest"
 )
 
 // fleet is a separate Temporal server, and a store that its workers and its users share.
@@ -132,6 +133,11 @@ func TestAFleetOnABucketAndClickHouseTakesJobsFromAnyClient(t *testing.T) {
 	u.write("score.yaml", "{kind: predict, model: topics, data: new.csv, out: scored.csv}")
 	if u.run("run", "score.yaml"); u.read("scored.csv") != u.run("predict", "topics", "new.csv", "--out", "-") {
 		t.Error("the fleet scores a local file otherwise than the command does")
+	}
+	u.writeTickets("many.csv", generate.Desk{Rows: 200, Seed: 2})
+	encodertest.Write(t, u.path("tiny"), encodertest.BERT)
+	for _, anonymize := range []string{"--anonymize=false", "--anonymize"} { // The shards run in the command, and then on the workers.
+		u.requireSameInShards("vectors.csv", "encode", "many.csv", "--text", "text", "--encoder", "tiny", anonymize)
 	}
 	u.run("clean", "--older-than", "0s")
 	u.run("models", "export", "topics")

@@ -24,7 +24,7 @@ func (u *user) hasCheckpoint() bool {
 // endless is a training command that outlasts any test.
 func endless() []string { return trainTopics("--model", "cnn", "--epochs", "100000") }
 
-var runID = regexp.MustCompile(`Run (train-topics-[0-9a-f]+)`)
+var runID = regexp.MustCompile(`Run ([\w-]+-[0-9a-f]{10})`)
 
 func TestKilledAtAnyMomentItEndsWithTheSamePredictions(t *testing.T) {
 	train := trainTopics("--model", "bilstm", "--epochs", "40")

@@ -37,7 +37,7 @@ func (u *user) requireSameInShards(out string, args ...string) {
 	u.write("sharded.yaml", u.run(append(args, "--print-job")...))
 	p := u.start("run", "sharded.yaml", "--set", "shard_rows=1", "--json")
 	require.JSONEq(u.t, result, p.succeed())
-	require.Regexp(u.t, `shards? 1 (to \d+ )?of`, p.stderr.String())
+	require.Contains(u.t, u.run("runs", "show", runID.FindStringSubmatch(p.stderr.String())[1]), "Discard the shards")
 	require.True(u.t, table == u.read(out), "the outputs of %v differ", args)
 	require.Empty(u.t, u.storedShards("*"))
 }
@@ -76,7 +76,8 @@ func TestRulesInShardsChangeNothing(t *testing.T) {
 	server := clickhousetest.HTTP(t)
 	loadTickets(t, server, generate.Desk{Rows: 9000, Seed: 3, Vague: 0.1})
 	u.write("labels.yaml", `rules: [{when: probability("urgent") > 0.2, priority: urgent}, {when: has("money") and auto, queue: finance}]`)
-	u.requireSameInShards("out.csv", "predict", "tags", "clickhouse:SELECT * FROM tickets ORDER BY id", "--id", "id", "--rules", "labels.yaml")
+	u.requireSameInShards("out.csv", "predict", "tags", "clickhouse:SELECT * FROM tickets ORDER BY id",
+		"--id", "id", "--rules", "labels.yaml")
 	require.Contains(t, u.read("out.csv"), ",finance,")
 }
 

@@ -36,7 +36,7 @@ func (c Counts) Plus(other Counts) Counts {
 // Job writes the table with its text columns rewritten.
 var Job = shards.Job[job.Anonymize, Counts, Result]{
 	Layout: func(spec job.Anonymize) shards.Layout {
-		return shards.Layout{Out: datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}, Shard: shards.Size{Rows: spec.ShardRows}}
+		return shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
 	},
 	Open: open,
 	Result: func(spec job.Anonymize, _ string, c Counts, notes []string) Result {

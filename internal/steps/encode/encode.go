@@ -57,11 +57,9 @@ func (c Counts) Plus(other Counts) Counts {
 // Job writes each input row with its vector, in order. Its shards stay in the source, unless the text is anonymized.
 var Job = shards.Job[Input, Counts, Result]{
 	Layout: func(in Input) shards.Layout {
-		return shards.Layout{
-			Out:   datasets.Destination{Path: in.Out, Input: in.Data, ID: in.ID},
-			Shard: shards.Size{Rows: in.ShardRows, Bytes: shardBytes},
-			Batch: shards.Size{Rows: batchRows, Bytes: batchBytes},
-		}
+		layout := shards.NewLayout(in.Data, in.Out, in.ID, in.ShardRows)
+		layout.Shard.Bytes, layout.Batch = shardBytes, shards.Size{Rows: batchRows, Bytes: batchBytes}
+		return layout
 	},
 	Open: open,
 	OpenPrepared: func(ctx context.Context, env steps.Env, in Input, _ shards.Model) (func() shards.Worker[Counts], error) {

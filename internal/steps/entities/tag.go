@@ -35,7 +35,8 @@ type TagCounts struct {
 // Plus implements shards.Counts.
 func (c TagCounts) Plus(other TagCounts) TagCounts {
 	preview := slices.Concat(c.Preview, other.Preview)
-	return TagCounts{Rows: c.Rows + other.Rows, Spans: shards.PlusEach(c.Spans, other.Spans), Preview: preview[:min(len(preview), previewRows)]}
+	preview = preview[:min(len(preview), previewRows)]
+	return TagCounts{Rows: c.Rows + other.Rows, Spans: shards.PlusEach(c.Spans, other.Spans), Preview: preview}
 }
 
 func countTagged(texts []string, found [][]entities.Span) TagCounts {
@@ -54,7 +55,7 @@ func countTagged(texts []string, found [][]entities.Span) TagCounts {
 // TagJob writes each input row with its spans, in order. A tagger must see names, so its shards stay in the source.
 var TagJob = shards.Job[job.EntitiesTag, TagCounts, Tagged]{
 	Layout: func(spec job.EntitiesTag) shards.Layout {
-		return shards.Layout{Out: datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}, Shard: shards.Size{Rows: spec.ShardRows}}
+		return shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
 	},
 	Open: func(ctx context.Context, env steps.Env, spec job.EntitiesTag, pinned shards.Model) (*shards.Task[TagCounts], error) {
 		t, err := openTagging(ctx, env, spec, pinned)
@@ -88,7 +89,8 @@ func openTagging(ctx context.Context, env steps.Env, spec job.EntitiesTag, pinne
 	if err != nil {
 		return t, err
 	}
-	if t.table, err = shards.OpenTable(ctx, spec.Data, datasets.Named(spec.Text, t.model.Model.Column, usualColumn), datasets.All()); err != nil {
+	t.table, err = shards.OpenTable(ctx, spec.Data, datasets.Named(spec.Text, t.model.Model.Column, usualColumn), datasets.All())
+	if err != nil {
 		return t, err
 	}
 	if t.text, err = findText(t.table, spec.Text, t.model.Model.Column); err == nil {

@@ -62,7 +62,7 @@ func UnseenOptionNote(rows int64) string {
 // Job scores a table with a classifier.
 var Job = shards.Job[job.Predict, Counts, Result]{
 	Layout: func(spec job.Predict) shards.Layout {
-		return shards.Layout{Out: datasets.Destination{Path: spec.Out, Input: spec.Data, ID: spec.ID}, Shard: shards.Size{Rows: spec.ShardRows}}
+		return shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
 	},
 	Declines: func(ctx context.Context, env steps.Env, spec job.Predict) (bool, error) {
 		if !entities.IsModel(ctx, env, spec.Model) {

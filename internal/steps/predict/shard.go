@@ -17,7 +17,8 @@ func openPrepared(ctx context.Context, env steps.Env, spec job.Predict, pinned s
 	if err != nil {
 		return nil, err
 	}
-	return workers(ctx, spec, model, func(batch *datasets.Batch) []classifier.Prepared { return preparedRows(batch, model.Model.Inputs) }), nil
+	read := func(batch *datasets.Batch) []classifier.Prepared { return preparedRows(batch, model.Model.Inputs) }
+	return workers(ctx, spec, model, read), nil
 }
 
 // openOutput returns the output for a query's ids. It is used only if the rules read no column.

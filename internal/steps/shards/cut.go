@@ -85,12 +85,15 @@ func (j Job[S, C, R]) Cut(ctx context.Context, env steps.Env, spec S) (cut Cut[R
 func storeInputs[C any](ctx context.Context, env steps.Env, task *Task[C], source *source, shards Shards) (count int, err error) {
 	var inputs, ids partWriter
 	flush := func() error {
-		return errors.Join(inputs.flush(ctx, env.Store, shards.part(count-1, inputsPart)), ids.flush(ctx, env.Store, shards.part(count-1, idsPart)))
+		return errors.Join(
+			inputs.flush(ctx, env.Store, shards.part(count-1, inputsPart)),
+			ids.flush(ctx, env.Store, shards.part(count-1, idsPart)))
 	}
 	prepare := func(batch *datasets.Batch) (datasets.Values, struct{}, error) {
 		return task.Prepare(batch), struct{}{}, nil
 	}
-	err = mapPieces(ctx, env, source.each, func() Worker[struct{}] { return prepare }, func(done piece, values datasets.Values, _ struct{}) error {
+	newWorker := func() Worker[struct{}] { return prepare }
+	err = mapPieces(ctx, env, source.each, newWorker, func(done piece, values datasets.Values, _ struct{}) error {
 		count = done.shard + 1
 		err := inputs.add(values)
 		if err == nil && source.layout.Out.Input.IsClickHouse() {

@@ -40,10 +40,15 @@ type Job[S any, C Counts[C], R any] struct {
 // Layout says where a job's rows come from and go, and how they are divided.
 type Layout struct {
 	Out datasets.Destination // with the source as its Input
-	// Shard is the size that ends a shard, with the batch that reaches it. Its Bytes may be 0, for usualShardBytes.
+	// Shard is the size that ends a shard, with the batch that reaches it.
 	Shard Size
 	// Batch, if it is set, is a size to which the table's batches are divided, for work that takes long on each row.
 	Batch Size
+}
+
+// NewLayout returns the layout of a job whose rows take little time each.
+func NewLayout(data datasets.Source, out, id string, shardRows int) Layout {
+	return Layout{Out: datasets.Destination{Path: out, Input: data, ID: id}, Shard: Size{Rows: shardRows, Bytes: 32 << 20}}
 }
 
 // Size is a number of rows, and the bytes of their text.
@@ -134,7 +139,7 @@ func (j Job[S, C, R]) open(ctx context.Context, env steps.Env, spec S, pinned Mo
 	if err != nil {
 		return nil, nil, err
 	}
-	return task, newSource(task.Table, task.Text, layout), nil
+	return task, &source{table: task.Table, text: task.Text, layout: layout}, nil
 }
 
 // Whole does the job in one pass, and stores nothing.

@@ -57,9 +57,11 @@ func (j Job[S, C, R]) Join(ctx context.Context, env steps.Env, in Transformed[S,
 			return visit(pair{next.Batch, stored})
 		})
 	}
-	join := func(p pair) (datasets.Values, error) { return output(p.source, p.results) }
+	newWorker := func() func(pair) (datasets.Values, error) {
+		return func(p pair) (datasets.Values, error) { return output(p.source, p.results) }
+	}
 	write := func(values datasets.Values) error { return out.Write(values) }
-	if err := steps.MapInOrder(ctx, env.Host.Threads(), eachPair, func() func(pair) (datasets.Values, error) { return join }, write); err != nil {
+	if err := steps.MapInOrder(ctx, env.Host.Threads(), eachPair, newWorker, write); err != nil {
 		return result, err
 	}
 	if err := in.Shards.checkSource(ctx, destination.Input); err != nil {

@@ -76,7 +76,8 @@ func newLengths(t *testing.T, sizes []int) (l *lengths, env steps.Env, output st
 	}
 	out := datasets.Destination{Path: filepath.Join(folder, "out.csv"), Input: datasets.Source{Path: filepath.Join(folder, "in.csv")}}
 	must.Succeed(t, os.WriteFile(out.Input.Path, []byte(table), 0o600))
-	return &lengths{layout: Layout{Out: out}}, steps.Env{Store: store.InFolder(filepath.Join(folder, "store")), Host: fitting.Cores(1)}, output, result
+	env = steps.Env{Store: store.InFolder(filepath.Join(folder, "store")), Host: fitting.Cores(1)}
+	return &lengths{layout: Layout{Out: out}}, env, output, result
 }
 
 func (l *lengths) output() string { return string(must.Get(os.ReadFile(l.layout.Out.Path))) }
@@ -108,7 +109,7 @@ func TestShardsOfAnySizeGiveTheOutputOfOnePass(t *testing.T) {
 
 func tenShards(t *testing.T) (l *lengths, env steps.Env, all Range[struct{}], want seen) {
 	l, env, _, want = newLengths(t, make([]int, 40))
-	l.layout.Shard, l.layout.Batch = Size{Rows: 4}, Size{2, 100}
+	l.layout.Shard, l.layout.Batch = Size{4, 100}, Size{2, 100}
 	cut := must.Get(l.job().Cut(t.Context(), env, struct{}{}))
 	require.Equal(t, 10, cut.Count)
 	return l, env, Range[struct{}]{Shards: cut.Shards, More: 9}, want
@@ -141,7 +142,8 @@ func TestAFileThatChangesBetweenStepsIsRefused(t *testing.T) {
 }
 
 func TestAStepThatAnEarlierReleaseScheduledKeepsItsSettings(t *testing.T) {
-	var in Range[struct{ Top int }]
+	type settings struct{ Top int }
+	var in Range[settings]
 	must.Succeed(t, json.Unmarshal([]byte(`{"shards":{"count":9,"model_id":"topics@1","model":"ref"},"number":7,"top":3}`), &in))
-	require.Equal(t, Range[struct{ Top int }]{Job: struct{ Top int }{3}, Shards: Shards{Count: 9, Model: Model{"topics@1", "ref"}}, Number: 7}, in)
+	require.Equal(t, Range[settings]{Job: settings{3}, Shards: Shards{Count: 9, Model: Model{"topics@1", "ref"}}, Number: 7}, in)
 }

@@ -1,7 +1,6 @@
 package shards
 
 import (
-	"cmp"
 	"context"
 	"io"
 
@@ -10,11 +9,8 @@ import (
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
-const (
-	usualShardBytes = 32 << 20
-	// mostBatchesAhead bounds the memory that is spent on finding out whether a table is a single shard.
-	mostBatchesAhead = 32
-)
+// mostBatchesAhead bounds the memory that is spent on finding out whether a table is a single shard.
+const mostBatchesAhead = 32
 
 // piece is the rows that a worker takes in one call.
 type piece struct {
@@ -36,11 +32,6 @@ type source struct {
 	shard       int
 	inShard     Size
 	rows, bytes int64 // how far the table has been read; the bytes are in the unit of its Progress
-}
-
-func newSource(table *datasets.Reader, text []datasets.Column, layout Layout) *source {
-	layout.Shard.Bytes = cmp.Or(layout.Shard.Bytes, usualShardBytes)
-	return &source{table: table, text: text, layout: layout}
 }
 
 // each visits the remaining pieces in order.

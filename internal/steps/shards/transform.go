@@ -97,7 +97,8 @@ func (r Range[S]) eachInSource(source *source, first int, visit func(piece) erro
 		case next.shard > r.Number+r.More:
 			return errPastRange
 		}
-		next.progress = fitting.Status{Done: int64(perShard * (float64(next.shard-r.Number) + next.filled)), Total: int64(perShard * (r.More + 1))}
+		done := float64(next.shard-r.Number) + next.filled
+		next.progress = fitting.Status{Done: int64(perShard * done), Total: int64(perShard * (r.More + 1))}
 		return visit(next)
 	})
 	if errors.Is(err, errPastRange) {
