@@ -34,8 +34,14 @@ func (j *Encode) Paths() Paths {
 
 // Validate implements Spec.
 func (j *Encode) Validate() error {
-	if j.Encoder == "" || j.Encoder == "none" {
+	if j.Encoder == "" || j.Encoder == NoEncoder || j.Encoder == AutoEncoder {
 		return usererr.New("no encoder is named").Then("give --encoder a name or a folder, or leave it out for %s", encoder.Default)
 	}
 	return usererr.First(checkData(j.Data.Path), checkText(j.Text), checkOut(j.Out), j.checkShards())
 }
+
+// What a job may give in place of an encoder's name or folder.
+const (
+	AutoEncoder = "auto" // Sluice chooses
+	NoEncoder   = "none"
+)

@@ -120,7 +120,7 @@ func AnchorModel(model, folder string) string {
 
 // anchorEncoder makes an encoder's path absolute, if it is one. What could be a name on the hub is, if folder has such a folder.
 func anchorEncoder(encoder, folder string) string {
-	if encoder == "" || filepath.IsAbs(encoder) {
+	if encoder == "" || encoder == AutoEncoder || encoder == NoEncoder || filepath.IsAbs(encoder) {
 		return encoder
 	}
 	path := filepath.Join(folder, encoder)

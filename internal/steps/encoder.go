@@ -1,13 +1,17 @@
 package steps
 
 import (
+	"cmp"
 	"context"
+	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/sluiceml/sluice/internal/hub"
+	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/encoder"
@@ -94,4 +98,41 @@ func OpenEncoder(ctx context.Context, env Env, ref store.Ref) (*encoder.Encoder,
 	}
 	e, err := encoder.Load(b)
 	return e, store.Refuse(env.Store.Locate(ref), err)
+}
+
+// Fetched is the encoder that a job uses, if any.
+type Fetched struct {
+	Name string    `json:"name,omitempty"`
+	Ref  store.Ref `json:"ref,omitempty"`  // empty if there is none
+	Note string    `json:"note,omitempty"` // says why a default was passed over
+}
+
+// FetchEncoder imports the encoder that the user named. If the job leaves that to Sluice, it takes the first of the
+// defaults that can be downloaded, and may end with none.
+func FetchEncoder(ctx context.Context, env Env, named string, defaults []string) (fetched Fetched, err error) {
+	switch named {
+	case job.NoEncoder, "":
+		return fetched, nil
+	case job.AutoEncoder:
+	default:
+		ref, err := ImportEncoder(ctx, env, named)
+		return Fetched{Name: named, Ref: ref}, err
+	}
+	var failure error
+	for _, name := range defaults {
+		ref, err := ImportEncoder(ctx, env, name)
+		if errors.Is(err, hub.ErrUnavailable) {
+			failure = cmp.Or(failure, err)
+			continue
+		}
+		if fetched = (Fetched{Name: name, Ref: ref}); failure != nil {
+			fetched.Note = fmt.Sprintf("The run used the encoder %s instead of a better one: %s.", name, usererr.Whole(failure).Problem)
+		}
+		return fetched, err
+	}
+	if failure != nil {
+		fetched.Note = fmt.Sprintf("The run went on without a pretrained encoder, which usually costs accuracy: %s. "+
+			"To use one with no network, copy the model's files to a folder and pass --encoder FOLDER.", usererr.Whole(failure).Problem)
+	}
+	return fetched, nil
 }

@@ -19,9 +19,6 @@ import (
 	"github.com/sluiceml/sluice/models/kernels"
 )
 
-// Default is the encoder for English text when none is named.
-const Default = "sentence-transformers/all-MiniLM-L6-v2"
-
 // Format is the version of a stored encoder. It also changes when the same checkpoint would give other vectors.
 const Format = 1
 
