@@ -11,6 +11,8 @@ var (
 	FindParent           = define("FindParent", AtFiles, train.FindParent)
 	ImportVectors        = define("ImportVectors", AtFiles, train.ImportVectors)
 	SplitRows            = define("SplitRows", Compute, train.SplitRows)
+	ChooseEncoder        = define("ChooseEncoder", AtFiles, train.ChooseEncoder)
+	EncodeRows           = define("EncodeRows", Compute, train.EncodeRows)
 	PlanSweep            = define("PlanSweep", Anywhere, train.PlanSweep)
 	PretrainWord2Vec     = define("PretrainWord2Vec", Compute, train.PretrainWord2Vec)
 	FitModel             = define("FitModel", Compute, train.FitModel)

@@ -21,8 +21,6 @@ import (
 // Only lines that start with sluice are run, so none of the docs' made-up addresses is used. Commands that need
 // ClickHouse get the test engine, and are skipped without it. `sluice worker` gets a Temporal server in the same way.
 func TestTheDemoThenEveryExampleAndDocumentedCommand(t *testing.T) {
-	t.Setenv("HF_HUB_CACHE", t.TempDir()) // The demo needs no encoder.
-	t.Setenv("HF_HUB_OFFLINE", "1")
 	u := newUser(t)
 	demo := runJSON[struct {
 		Folder  string

@@ -28,7 +28,6 @@ func cacheTinyEncoder(t *testing.T) string {
 	must.Succeed(t, os.Mkdir(filepath.Join(model, "refs"), 0o700))
 	must.Succeed(t, os.WriteFile(filepath.Join(model, "refs", "main"), []byte(commit), 0o600))
 	t.Setenv("HF_HUB_CACHE", cache)
-	t.Setenv("HF_HUB_OFFLINE", "1")
 	return snapshot
 }
 

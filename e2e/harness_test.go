@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -13,18 +14,21 @@ import (
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/sluiceml/sluice/internal/must"
 )
 
 // binary is the program under test: SLUICE_BINARY, or else a fresh build.
 var binary = os.Getenv("SLUICE_BINARY")
 
 func TestMain(m *testing.M) {
+	folder := must.Get(os.MkdirTemp("", "sluice-e2e"))
+	defer os.RemoveAll(folder)
+	// No command downloads an encoder, or finds one that this machine happens to have.
+	if err := errors.Join(os.Setenv("HF_HUB_OFFLINE", "1"), os.Setenv("HF_HUB_CACHE", filepath.Join(folder, "hub"))); err != nil {
+		panic(err)
+	}
 	if binary == "" {
-		folder, err := os.MkdirTemp("", "sluice-e2e")
-		if err != nil {
-			panic(err)
-		}
-		defer os.RemoveAll(folder)
 		binary = filepath.Join(folder, "sluice")
 		if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", binary, "..").CombinedOutput(); err != nil {
 			panic(fmt.Sprintf("building sluice: %v\n%s", err, output))

@@ -30,14 +30,17 @@ func (a *app) trainCommand() *cobra.Command {
 		Use:   "train DATA --text COL (--label COL | --labels COL) --name NAME",
 		Short: "Train a classifier that knows which rows it can handle alone",
 		Long: `Train a classifier on a labelled table. Sluice anonymizes the text, tries linear
-models, CNNs and BiLSTMs, lets the best five vote, and sets thresholds so that the
-rows it handles alone are right at least as often as --precision says.
+models, CNNs, BiLSTMs and a pretrained encoder, lets the best five vote, and sets
+thresholds so that the rows it handles alone are right at least as often as
+--precision says. The encoder is downloaded once; no text is sent anywhere.
 
-DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...`,
+DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...
+With --codebook and no DATA, the model makes suggestions and promises nothing.`,
 		Example: `  sluice train tickets.csv --text text --label topic --name routing
   sluice train emails.parquet --text subject --text body --labels tags --recall urgent=0.99 --name tags
-  sluice train items.csv --text description --label sector --label code --time created --name codes`,
-		Args: takes("DATA"),
+  sluice train items.csv --text description --label sector --label code --time created --name codes
+  sluice train --codebook topics.csv --corpus unlabelled.csv --text body --name first`,
+		Args: takes("[DATA]"),
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -55,11 +58,13 @@ DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...`
 	flags.StringVar(&spec.Time, "time", "", "`column` of times: the newest rows calibrate")
 	flags.StringVar(&spec.Group, "group", "", "`column`, such as a customer, whose rows stay on one side of the split")
 	flags.StringVar(&spec.Test.Path, "test", "", "an extra labelled `table` to report on")
+	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, "pretrained encoder: a Hugging Face `name`, a folder, or none")
+	flags.IntVar(&spec.Speed, "speed", 0, "the fewest `rows` that one core should score in a second")
 	flags.StringVar(&spec.Vectors, "vectors", "", "`file` of word vectors to start from: word2vec, GloVe or fastText")
-	flags.StringVar(&spec.Corpus.Path, "corpus", "", "`table` of unlabelled text to pretrain word2vec on")
+	flags.StringVar(&spec.Corpus.Path, "corpus", "", "`table` of unlabelled text, on which the encoder teaches the fast models")
 	flags.StringVar(&spec.From, "from", "", "an earlier `model` to fine-tune")
 	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of code, description and parent")
-	return trainKind.command(a, command, spec, func(args []string) { spec.Data.Path = args[0] })
+	return trainKind.command(a, command, spec, func(args []string) { spec.Data.Path = strings.Join(args, "") })
 }
 
 func familyNames() string {
@@ -90,6 +95,9 @@ func printTrained(w io.Writer, result train.Result) {
 		}
 		fmt.Fprintf(w, "Of %d trials, these vote: %s. On the rows that chose them, the vote is %+.1f points from the best of them.\n",
 			result.Trials, strings.Join(members, ", "), 100*result.VoteGain)
+	}
+	if result.EncoderGain != nil {
+		fmt.Fprintln(w, printable(result.EncoderGain.Sentence))
 	}
 	for _, recall := range result.Recall {
 		fmt.Fprintf(w, "At least %s of the rows of %s are not automatically sent elsewhere.\n", report.AtLeast(recall.LowerBound), printable(recall.Label))
@@ -128,7 +136,7 @@ func demoTrain(ctx context.Context, d *demo) error {
 	d.say("One in ten of these generated tickets is so vague that its text fits two topics,\nso about 95%% is the best accuracy that a model can expect.\n" +
 		"One in five also quotes a problem that was solved, which misleads a bag of words.")
 	if err := d.runAll(ctx,
-		[]string{"train", tickets, "--text", "text", "--label", "topic", "--effort", "quick", "--name", model},
+		[]string{"train", tickets, "--text", "text", "--label", "topic", "--effort", "quick", "--encoder", "none", "--name", model},
 		[]string{"predict", model, fresh, "--top", "2", "--out", d.path("scored.csv")},
 	); err != nil {
 		return err

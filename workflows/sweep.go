@@ -50,7 +50,7 @@ func (t *training) sweep(ctx workflow.Context) (err error) {
 // vote seats the best models, and on a small table fits them again on the rows that chose them.
 func (t *training) vote(ctx workflow.Context) (err error) {
 	t.elected, err = do(ctx, activities.ChooseVote, "Choose the members and their weights",
-		train.VoteInput{Split: t.split, Finalists: t.finalists, Size: t.job.Members, Rule: t.job.Vote})
+		train.VoteInput{Split: t.split, Finalists: t.finalists, Size: t.job.Members, Rule: t.job.Vote, Speed: t.job.Speed})
 	if err != nil || !t.plan.Refit || t.split.Rows.Tuning == 0 {
 		return err
 	}
@@ -71,6 +71,9 @@ func (t *training) fitAll(ctx workflow.Context, trials []sweep.Trial, portion tr
 	fits := make([]pending[train.Fitted], len(trials))
 	for i, trial := range trials {
 		in := train.FitInput{Split: t.split, Trial: trial, Portion: portion, Start: t.starts[trial.Start]}
+		if trial.UsesEncoder() {
+			in.Encoded = t.encoded
+		}
 		if len(t.plan.Trials) == 1 { // With no sweep, the run's own page shows the epoch and loss.
 			fits[i] = start(ctx, activities.FitModel, describeFit(in), in)
 		} else {

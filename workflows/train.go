@@ -47,6 +47,8 @@ type training struct {
 	test, corpus, codebook store.Ref
 	parent                 train.Parent
 	split                  train.Split
+	encoder                train.Encoder
+	encoded                store.Ref
 	plan                   sweep.Plan
 	starts                 map[family.Start]store.Ref
 	trials                 []train.Fitted // each trial's last fit
@@ -60,7 +62,8 @@ type training struct {
 // fit goes from the snapshot to a calibrated classifier.
 func (t *training) fit(ctx workflow.Context) error {
 	t.trials, t.refits = nil, nil
-	for _, stage := range []func(workflow.Context) error{t.splitRows, t.planSweep, t.pretrain, t.sweep, t.vote, t.calibrate} {
+	stages := []func(workflow.Context) error{t.splitRows, t.chooseEncoder, t.planSweep, t.pretrain, t.sweep, t.vote, t.calibrate}
+	for _, stage := range stages {
 		if err := stage(ctx); err != nil {
 			return err
 		}
@@ -82,8 +85,12 @@ func (t *training) refitIfDrifted(ctx workflow.Context) (err error) {
 
 // snapshot reads every source once, so that later steps and retries all see the same rows.
 func (t *training) snapshot(ctx workflow.Context) (err error) {
-	t.made.Snapshot, err = do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table",
-		train.SnapshotInput{Data: t.job.Data, FitOnly: t.job.FitOnly, Reading: t.reading, Unlabelled: isChecked(ctx, t.job.Release)})
+	if t.job.Data.Path == "" {
+		t.made.Snapshot.Rewriting = t.reading.Inputs.Rewriting()
+	} else {
+		t.made.Snapshot, err = do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table",
+			train.SnapshotInput{Data: t.job.Data, FitOnly: t.job.FitOnly, Reading: t.reading, Unlabelled: isChecked(ctx, t.job.Release)})
+	}
 	if err == nil && t.job.Test.Path != "" {
 		t.test, err = t.snapshotExtra(ctx, "the test set", train.SnapshotInput{Data: t.job.Test, Reading: t.reading.ForTest()})
 	}
@@ -114,15 +121,26 @@ func (t *training) splitRows(ctx workflow.Context) (err error) {
 	return err
 }
 
+func (t *training) chooseEncoder(ctx workflow.Context) (err error) {
+	if t.job.WantsEncoder() && !t.drifted {
+		t.encoder, err = do(ctx, activities.ChooseEncoder, "Fetch the encoder",
+			train.EncoderInput{Split: t.split, Corpus: t.corpus, Named: t.job.Encoder, Settings: t.job.Settings})
+	}
+	return err
+}
+
 func (t *training) planSweep(ctx workflow.Context) (err error) {
+	resources := family.Resources{
+		Vectors: t.job.Vectors != "", Corpus: t.corpus != "", Encoder: t.encoder.Settings, Unlabelled: t.encoder.Unlabelled,
+	}
 	t.plan, err = do(ctx, activities.PlanSweep, "Plan the trials", train.PlanInput{
 		Split: t.split, Settings: t.job.Settings, Targets: t.job.Targets,
-		Resources: sweep.Resources{Resources: family.Resources{Vectors: t.job.Vectors != "", Corpus: t.corpus != ""}, From: t.parent.Recipes},
+		Resources: sweep.Resources{Resources: resources, From: t.parent.Recipes},
 	})
 	return err
 }
 
-// pretrain readies the word vectors that trials start from.
+// pretrain readies the vectors that trials start from.
 func (t *training) pretrain(ctx workflow.Context) (err error) {
 	if t.plan.Uses(family.Vectors) {
 		t.starts[family.Vectors], err = do(ctx, activities.ImportVectors, "Read the word vectors",
@@ -132,6 +150,10 @@ func (t *training) pretrain(ctx workflow.Context) (err error) {
 		t.starts[family.Word2Vec], err = do(ctx, activities.PretrainWord2Vec, "Pretrain word2vec",
 			train.Word2VecInput{Split: t.split, Corpus: t.corpus, Seed: t.job.Seed})
 	}
+	if err == nil && t.encoder.Ref != "" {
+		t.encoded, err = do(ctx, activities.EncodeRows, "Encode the texts",
+			train.EncodeInput{Split: t.split, Corpus: t.corpus, Encoder: t.encoder.Ref, MaxTokens: t.encoder.Settings.MaxTokens, Unlabelled: t.encoder.Unlabelled})
+	}
 	return err
 }
 
@@ -140,6 +162,7 @@ func (t *training) calibrate(ctx workflow.Context) (err error) {
 	t.made.Model, err = do(ctx, activities.CalibrateModel, "Calibrate the thresholds", train.CalibrateInput{
 		Split: t.split, Reading: t.reading, Elected: t.elected, Refits: t.refits, Parent: t.parent.Model,
 		Targets: t.job.Targets, Dates: t.made.Snapshot.Dates, ByTime: t.drifted, Rewriting: t.made.Snapshot.Rewriting,
+		Encoded: t.encoded,
 	})
 	if err == nil {
 		t.baselines, err = baselines.wait(ctx)
@@ -148,13 +171,15 @@ func (t *training) calibrate(ctx workflow.Context) (err error) {
 }
 
 func (t *training) evaluate(ctx workflow.Context) (err error) {
-	t.made.Evaluation, err = do(ctx, activities.EvaluateModel, "Evaluate", train.NewEvaluateInput(t.made.Model, t.split, t.test))
+	in := train.NewEvaluateInput(t.made.Model, t.split, t.test)
+	in.Encoded = t.encoded
+	t.made.Evaluation, err = do(ctx, activities.EvaluateModel, "Evaluate", in)
 	return err
 }
 
 func (t *training) publish(ctx workflow.Context) (train.Result, error) {
 	result, err := do(ctx, activities.RegisterVersion, "Register the version and write its report", train.PublishInput{
-		Made: t.made, Job: t.job, Split: t.split, Trials: t.trials, Elected: t.elected, Baselines: t.baselines,
+		Made: t.made, Job: t.job, Split: t.split, Trials: t.trials, Elected: t.elected, Baselines: t.baselines, Encoder: t.encoder,
 	})
 	if err == nil {
 		result.Promotion, err = promote(ctx, registry.PromoteInput{

@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
@@ -16,7 +17,7 @@ import (
 // Train makes a classifier from a labelled table.
 type Train struct {
 	Name string          `json:"name"`
-	Data datasets.Source `json:"data"`
+	Data datasets.Source `json:"data,omitzero"` // may be left out if there is a codebook
 
 	Text        []string          `json:"text"`
 	Option      []string          `json:"option,omitempty"`
@@ -36,6 +37,8 @@ type Train struct {
 	Anonymize anonymize.Settings `json:"anonymize,omitzero"`
 	Strip     bool               `json:"strip"`
 
+	// Encoder is a name, a folder, AutoEncoder or NoEncoder. A run that an earlier release began has none.
+	Encoder string          `json:"encoder,omitempty"`
 	Vectors string          `json:"vectors,omitempty"`
 	Corpus  datasets.Source `json:"corpus,omitzero"`
 	From    string          `json:"from,omitempty"`
@@ -66,13 +69,14 @@ func (t *Train) Title() string { return t.Name }
 
 // SetDefaults implements Spec.
 func (t *Train) SetDefaults() {
-	t.Settings = sweep.DefaultSettings()
+	t.Settings, t.Encoder = sweep.DefaultSettings(), AutoEncoder
 	t.Strip, t.Members, t.Vote, t.Precision = true, 5, ensemble.Probability, DefaultPrecision
 }
 
 // Paths implements Spec.
 func (t *Train) Paths() Paths {
 	paths := Paths{Tables: []*datasets.Source{&t.Data, &t.Test, &t.Corpus, &t.Codebook}, Files: []*string{&t.Vectors}, Models: []*string{&t.From}}
+	paths.Encoders = []*string{&t.Encoder}
 	for i := range t.FitOnly {
 		paths.Tables = append(paths.Tables, &t.FitOnly[i])
 	}
@@ -82,9 +86,22 @@ func (t *Train) Paths() Paths {
 // Seal implements Sealer.
 func (t *Train) Seal() { t.Anonymize = t.Anonymize.Sealed() }
 
+// WantsEncoder reports whether any of the job's trials could use an encoder.
+func (t *Train) WantsEncoder() bool {
+	can, _ := t.EncoderUse()
+	return can && t.Encoder != "" && t.Encoder != NoEncoder
+}
+
+// isCodebookOnly reports whether the job has no labelled rows. Its columns then have the names text and label by default.
+func (t *Train) isCodebookOnly() bool { return t.Data.Path == "" && t.Codebook.Path != "" }
+
 // Inputs returns how the job reads a row's text and options.
 func (t *Train) Inputs() classifier.Inputs {
-	return classifier.Inputs{Text: t.Text, Options: t.Option, Strip: t.Strip, Anonymize: t.Anonymize.Sealed()}
+	inputs := classifier.Inputs{Text: t.Text, Options: t.Option, Strip: t.Strip, Anonymize: t.Anonymize.Sealed()}
+	if t.isCodebookOnly() && len(t.Text) == 0 {
+		inputs.Text = []string{"text"}
+	}
+	return inputs
 }
 
 // Answers returns how the job reads a row's labels.
@@ -95,17 +112,21 @@ func (t *Train) Answers() classifier.Labels {
 	}
 	if t.Labels != "" {
 		labels.Columns, labels.MultiLabel = []string{t.Labels}, true
+	} else if t.isCodebookOnly() && len(t.Label) == 0 {
+		labels.Columns = []string{"label"}
 	}
 	return labels
 }
 
 // Validate implements Spec.
 func (t *Train) Validate() error {
-	if err := usererr.First(checkData(t.Data.Path), checkText(t.Text)); err != nil {
+	if err := usererr.First(checkData(cmp.Or(t.Data.Path, t.Codebook.Path)), checkText(t.Inputs().Text), t.checkEncoder()); err != nil {
 		return err
 	}
 	switch {
-	case len(t.Label) == 0 && t.Labels == "":
+	case t.isCodebookOnly() && len(t.FitOnly) > 0:
+		return usererr.New("fit_only adds to a table, and the job has none").Then("give one of those tables as the data")
+	case len(t.Answers().Columns) == 0:
 		return usererr.New("no label column is named").Then("name it with --label, or with --labels if a row can have several")
 	case len(t.Label) > 0 && t.Labels != "":
 		return usererr.New("--label and --labels cannot be used together").Then("use --label for one label a row, or --labels for several")
@@ -132,6 +153,16 @@ func (t *Train) checkLeak() error {
 		if slices.ContainsFunc(slices.Concat(t.Text, t.Option), func(input string) bool { return classifier.Fold(input) == classifier.Fold(label) }) {
 			return usererr.New("the column %q is both a label and an input, so the model would only copy it", label)
 		}
+	}
+	return nil
+}
+
+func (t *Train) checkEncoder() error {
+	switch can, must := t.EncoderUse(); {
+	case must && !t.WantsEncoder():
+		return usererr.New("the pretrained family needs an encoder").Then("leave out --encoder none, or choose another --model")
+	case !can && !slices.Contains([]string{"", AutoEncoder, NoEncoder}, t.Encoder):
+		return usererr.New("none of the model families that the job names uses an encoder").Then("leave out --encoder, or --model")
 	}
 	return nil
 }

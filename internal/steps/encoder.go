@@ -105,6 +105,8 @@ type Fetched struct {
 	Name string    `json:"name,omitempty"`
 	Ref  store.Ref `json:"ref,omitempty"`  // empty if there is none
 	Note string    `json:"note,omitempty"` // says why a default was passed over
+	// Failure is the cause alone, if no default could be downloaded.
+	Failure string `json:"failure,omitempty"`
 }
 
 // FetchEncoder imports the encoder that the user named. If the job leaves that to Sluice, it takes the first of the
@@ -131,8 +133,9 @@ func FetchEncoder(ctx context.Context, env Env, named string, defaults []string)
 		return fetched, err
 	}
 	if failure != nil {
+		fetched.Failure = usererr.Whole(failure).Problem
 		fetched.Note = fmt.Sprintf("The run went on without a pretrained encoder, which usually costs accuracy: %s. "+
-			"To use one with no network, copy the model's files to a folder and pass --encoder FOLDER.", usererr.Whole(failure).Problem)
+			"To use one with no network, copy the model's files to a folder and pass --encoder FOLDER.", fetched.Failure)
 	}
 	return fetched, nil
 }

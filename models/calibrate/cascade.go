@@ -95,7 +95,7 @@ func (p *Policy) stageConfidence(row assessed, stage int) (confidence float64, o
 		}
 	}
 	model := ConfidenceModel{Weights: p.Stages[stage].Weights, Familiar: p.Confidence.Familiar}
-	return max(model.of(p.Stages[stage].strength(row), row.Signals), row.confidence), true
+	return max(model.of(p.Stages[stage].strength(row), &row.Evidence), row.confidence), true
 }
 
 // certifyStages sets the cuts from the finest upper stage to the coarsest. Each promise covers all the rows that are

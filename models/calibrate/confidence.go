@@ -69,8 +69,8 @@ func tagSetProbability(probabilities []float32, on []int32) (own, rival float64)
 	return own, own * (1 - weakest) / max(weakest, tiny)
 }
 
-func (m *ConfidenceModel) of(s strength, signals []float32) float64 {
-	return m.Familiar.of(signals) * sigmoid(correctedOdds(m.Weights, s, signals))
+func (m *ConfidenceModel) of(s strength, evidence *Evidence) float64 {
+	return m.Familiar.of(evidence) * sigmoid(correctedOdds(m.Weights, s, evidence.Signals))
 }
 
 func correctedOdds(weights []float64, s strength, signals []float32) float64 {
@@ -100,10 +100,12 @@ type lesson struct {
 	signals  []float32
 	right    bool
 	unit     uint64
+	nearness float32
 }
 
 func fitConfidence(lessons []lesson, signalWeights []float64) ConfidenceModel {
 	familiar := fitFamiliarity(lessons, signalWeights)
+	familiar.Near = fitNearness(lessons)
 	if len(lessons) == 0 {
 		return ConfidenceModel{Familiar: familiar}
 	}

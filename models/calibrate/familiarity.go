@@ -16,6 +16,8 @@ type Familiarity struct {
 	Edge    float64   `json:"edge"` // the mean standardized signal at which the probability is a half
 	// Least is the probability far past the edge. Text that is strange may still be a known subject in new words.
 	Least float64 `json:"least,omitempty"`
+	// Near is a second edge, of the encoder's nearness: the probability is a half at its mean. Without a spread there is none.
+	Near Scale `json:"near,omitzero"`
 }
 
 const (
@@ -59,9 +61,33 @@ func (f *Familiarity) level(signals []float32) float64 {
 	return sum
 }
 
-func (f *Familiarity) of(signals []float32) float64 {
-	if len(f.Scales) == 0 {
-		return 1
+// fitNearness puts its edge further in than that of the signals, since an encoder tells strange text from merely odd
+// wording much better, and the rows beyond the edge are often wrong anyway.
+func fitNearness(lessons []lesson) Scale {
+	const quantile, softness = 0.025, 0.1
+	var values []float64
+	for _, l := range lessons {
+		if l.nearness > 0 {
+			values = append(values, float64(l.nearness))
+		}
 	}
-	return max(sigmoid(edgeSteepness*(f.level(signals)-f.Edge)), f.Least)
+	if len(values) < edgeLeastRows {
+		return Scale{}
+	}
+	slices.Sort(values)
+	// The rows on which cheaper members were sure count as near.
+	edge := values[min(int(quantile*float64(len(lessons))), len(values)/2)]
+	usual := scaleOf(values)
+	return Scale{Mean: min(edge, usual.Mean-usual.Spread/2), Spread: softness * usual.Spread}
+}
+
+func (f *Familiarity) of(evidence *Evidence) float64 {
+	probability := 1.0
+	if len(f.Scales) > 0 {
+		probability = max(sigmoid(edgeSteepness*(f.level(evidence.Signals)-f.Edge)), f.Least)
+	}
+	if f.Near.Spread > 0 && evidence.Nearness > 0 {
+		probability = min(probability, max(sigmoid((float64(evidence.Nearness)-f.Near.Mean)/f.Near.Spread), leastFamiliar))
+	}
+	return probability
 }

@@ -54,7 +54,7 @@ type Decision struct {
 func (p *Policy) Decide(evidence Evidence, top int, out *Decision) {
 	row := p.assess(evidence, out.Labels)
 	out.Labels, out.Confidence = row.labels, row.confidence
-	out.Auto, out.Strange = p.isAuto(row), p.Confidence.Familiar.of(evidence.Signals) < 0.5
+	out.Auto, out.Strange = p.isAuto(row), p.Confidence.Familiar.of(&evidence) < 0.5
 	out.Suggestions = mostProbable(evidence.Probabilities, top, out.Suggestions)
 	out.Path, out.Depth = nil, 0
 	if len(p.Stages) > 0 {
@@ -81,7 +81,7 @@ type assessed struct {
 
 func (p *Policy) assess(evidence Evidence, scratch []int32) assessed {
 	labels := p.answer(evidence.Probabilities, scratch)
-	confidence := p.Confidence.of(p.strength(evidence.Probabilities, labels), evidence.Signals)
+	confidence := p.Confidence.of(p.strength(evidence.Probabilities, labels), &evidence)
 	if all, agreeing := countRows(evidence.Copies, labels); all > 0 { // The classifier's own opinion counts as one more copy.
 		confidence = (float64(agreeing) + confidence) / float64(all+1)
 	}

@@ -40,6 +40,8 @@ type Evidence struct {
 	// Signals are the same few finite measures for every row, each higher when the answer is more to be trusted,
 	// and each spread over a range of about 1 or more: the members' agreement, how familiar the text is.
 	Signals []float32
+	// Nearness is higher the nearer an encoder finds the text to the training rows. It is 0 if none was asked.
+	Nearness float32
 	// Copies are the answers that people gave to the same text, if it was repeated.
 	Copies []Answer
 	// Uncovered marks a row of a kind that no calibration row spoke for. It goes to review.

@@ -31,7 +31,7 @@ func (p *Policy) learn(tuning []Judged) {
 	lessons := make([]lesson, len(tuning))
 	for i, row := range tuning {
 		labels := p.answer(row.Probabilities, nil)
-		lessons[i] = lesson{p.strength(row.Probabilities, labels), row.Signals, metrics.SameLabels(labels, row.Truth), row.Unit}
+		lessons[i] = lesson{p.strength(row.Probabilities, labels), row.Signals, metrics.SameLabels(labels, row.Truth), row.Unit, row.Nearness}
 	}
 	p.Confidence = fitConfidence(lessons, p.Confidence.Familiar.Weights)
 	p.Offsets = make([]float64, len(p.Task.Classes))

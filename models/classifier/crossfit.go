@@ -15,7 +15,8 @@ type CrossFit struct {
 	keys          []uint64
 	probabilities []float32 // (rows, classes)
 	signals       []float32 // (rows, textSignals)
-	unreadable    []uint8   // 1 for a row whose text could not be read
+	nearness      []float32
+	unreadable    []uint8 // 1 for a row whose text could not be read
 	positions     map[uint64]int
 }
 
@@ -39,6 +40,7 @@ func (x *CrossFit) Add(ctx context.Context, without *Classifier, rows []HeldOut)
 		}
 		x.positions[key], x.keys = len(x.keys), append(x.keys, key)
 		x.probabilities = append(x.probabilities, t.Probabilities...)
+		x.nearness = append(x.nearness, t.Nearness)
 		var signals [textSignals]float32
 		copy(signals[:], t.Signals)
 		x.signals, x.unreadable = append(x.signals, signals[:]...), append(x.unreadable, 0)
@@ -61,6 +63,7 @@ func (x *CrossFit) find(example family.Example) (t testimony, found bool) {
 	at, found := x.positions[crossFitKey(example)]
 	classes := len(x.probabilities) / len(x.keys)
 	evidence := calibrate.Evidence{Probabilities: x.probabilities[at*classes:][:classes], Signals: x.signals[at*textSignals:][:textSignals]}
+	evidence.Nearness = x.nearness[at]
 	return testimony{Evidence: evidence, unintelligible: x.unreadable[at] != 0, crossFitted: true}, found
 }
 
@@ -69,6 +72,7 @@ func (x *CrossFit) save(b *bundle.Bundle) {
 		bundle.PutTensor(b, "keys", x.keys)
 		bundle.PutTensor(b, "probabilities", x.probabilities, len(x.keys), len(x.probabilities)/len(x.keys))
 		bundle.PutTensor(b, "signals", x.signals, len(x.keys), textSignals)
+		bundle.PutTensor(b, "nearness", x.nearness)
 		bundle.PutTensor(b, "unreadable", x.unreadable)
 	}
 }
@@ -84,6 +88,9 @@ func (x *CrossFit) load(b *bundle.Bundle, classes int) (err error) {
 		return err
 	}
 	if x.signals, err = bundle.Tensor[float32](b, "signals", len(x.keys), textSignals); err != nil {
+		return err
+	}
+	if x.nearness, err = bundle.Tensor[float32](b, "nearness", len(x.keys)); err != nil {
 		return err
 	}
 	x.positions = make(map[uint64]int, len(x.keys))

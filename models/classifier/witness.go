@@ -79,7 +79,7 @@ func (w *witness) examine(ctx context.Context, rows []family.Row, visit func(i i
 		for i, outcome := range outcomes {
 			reading := &w.readings[i]
 			w.signals = append(append(w.signals[:0], outcome.Agreement, outcome.FirstScore), reading.Signals[:]...)
-			evidence := calibrate.Evidence{Probabilities: outcome.Probabilities, Signals: w.signals}
+			evidence := calibrate.Evidence{Probabilities: outcome.Probabilities, Signals: w.signals, Nearness: outcome.Nearness}
 			if reading.Unintelligible && w.blank != nil {
 				evidence, blankOutcomes = calibrate.Evidence{Probabilities: blankOutcomes[0].Probabilities}, blankOutcomes[1:]
 			}

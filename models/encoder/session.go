@@ -18,25 +18,24 @@ type Session struct {
 	tokens  []tokenizer.Token // of the batch
 	ends    []int             // of each text in tokens
 	text    []tokenizer.Token
-	tapAt int
-	tap Visit
+	taps    map[int]Visit // by layer
 	forward
 }
 
 // NewSession returns a session, which is cheap until it is used.
-func (e *Encoder) NewSession() *Session { return &Session{encoder: e} }
+func (e *Encoder) NewSession() *Session { return &Session{encoder: e, taps: map[int]Visit{}} }
 
 // Visit receives a text's tokens and their vectors, a row each. Both are valid only during the call.
 type Visit func(text int, tokens []tokenizer.Token, vectors kernels.Matrix)
 
 // Tap makes the session also visit each text's states below the given layer, before it goes on.
-func (s *Session) Tap(layer int, visit Visit) { s.tapAt, s.tap = layer, visit }
+func (s *Session) Tap(layer int, visit Visit) { s.taps[layer] = visit }
 
 // Embed writes a vector of unit length for each text to out, which is (len(texts), Width).
 func (s *Session) Embed(ctx context.Context, texts []string, out []float32) error {
 	e := s.encoder
 	return s.Read(ctx, texts, func(text int, _ []tokenizer.Token, vectors kernels.Matrix) {
-		e.Pool(out[text*e.Hidden:][:e.Hidden], vectors)
+		e.Pooling.Pool(out[text*e.Hidden:][:e.Hidden], vectors)
 	})
 }
 
@@ -70,8 +69,8 @@ func (s *Session) Run(ctx context.Context, texts int, tokenize func(dst []tokeni
 			if err := ctx.Err(); err != nil {
 				return err
 			}
-			if s.tap != nil && i == s.tapAt {
-				show(s.tap)
+			if tap := s.taps[i]; tap != nil {
+				show(tap)
 			}
 			s.attend(l)
 			s.feedForward(l)
@@ -96,8 +95,8 @@ func (s *Session) eachText(visit func(text, from, to int)) {
 }
 
 // Pool sets vector to a text's, of unit length, from the vectors of its tokens.
-func (e *Encoder) Pool(vector []float32, tokens kernels.Matrix) {
-	if e.Pooling == FirstToken {
+func (p Pooling) Pool(vector []float32, tokens kernels.Matrix) {
+	if p == FirstToken {
 		tokens.Rows = min(tokens.Rows, 1)
 	}
 	clear(vector)

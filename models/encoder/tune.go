@@ -3,34 +3,24 @@ package encoder
 import (
 	"cmp"
 	"fmt"
-	"math"
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/neural/nn"
 )
 
-// Tuning says how the upper layers are trained.
-type Tuning struct {
-	Frozen  int     // the number of lower layers that stay as they are
-	Dropout float64 // of what each half of a layer adds
-	Decay   float64 // each layer's learning rate, as a share of that of the one above
-}
-
 // UpperLayers adds the layers above the frozen ones to a network, and returns the texts' pooled vectors.
-// The network's weights must start from Pretrained, and its batches' States come from Lower(t.Frozen).
-func (e *Encoder) UpperLayers(n *nn.Network, t Tuning) *nn.Node {
+// The network's weights must start from Pretrained, and its batches' States come from Lower(frozen).
+func (e *Encoder) UpperLayers(n *nn.Network, frozen int, dropout float64) *nn.Node {
 	states := n.Input(e.Hidden)
-	for i := t.Frozen; i < e.Layers; i++ {
-		n.SetRate(math.Pow(t.Decay, float64(e.Layers-1-i)))
+	for i := frozen; i < e.Layers; i++ {
 		name := layerName(i)
 		dense := func(part string, x *nn.Node, units int) *nn.Node { return n.Dense(name+part, x, units, nil) }
 		addAndNormalize := func(part string, x *nn.Node) {
-			states = n.LayerNorm(name+part, n.Add(states, n.Dropout(x, t.Dropout)), e.Epsilon)
+			states = n.LayerNorm(name+part, n.Add(states, n.Dropout(x, dropout)), e.Epsilon)
 		}
 		addAndNormalize("attention-norm", dense("out", n.Attention(dense("qkv", states, 3*e.Hidden), e.heads), e.Hidden))
 		addAndNormalize("output-norm", dense("down", n.GELU(dense("up", states, e.Inner)), e.Hidden))
 	}
-	n.SetRate(1)
 	if e.Pooling == FirstToken {
 		return n.FirstToken(states)
 	}

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"github.com/sluiceml/sluice/models/kernels"
@@ -16,47 +17,96 @@ type Candidate struct {
 	Cost   float64   // of scoring a row
 	// Anchor marks the candidates of which the best is always seated, and one is asked first.
 	Anchor bool
+	// Encoder marks the candidates of which at most one is seated, and only if it helps by more than noise.
+	Encoder bool
+}
+
+// Limits says what kind of vote to choose.
+type Limits struct {
+	Size int // the most members
+	Rule Rule
+	Cost float64 // the most that a row may cost on average; 0 for no limit
+}
+
+// Result is how a vote does on the tuning rows, shortcuts and all.
+type Result struct {
+	Quality Quality `json:"quality"`
+	Cost    float64 `json:"cost"`              // of a row, on average
+	Encoded float64 `json:"encoded,omitempty"` // the share of rows about which an encoder is asked
 }
 
 // Choice is a vote and how it came about.
 type Choice struct {
-	Vote    Vote    `json:"vote"`
-	Members []int   `json:"members"` // the candidate in each seat
-	Quality Quality `json:"quality"`
-	Gain    float64 `json:"gain"` // in Quality.Score, over the best member alone
+	Vote    Vote  `json:"vote"`
+	Members []int `json:"members"` // the candidate in each seat
+	Result
+	Gain float64 `json:"gain"` // in Quality.Score, over the best member alone
+	// Rival is the best vote without an encoder if this has one, and the other way round. It is nil if there is none.
+	Rival *Result `json:"rival,omitempty"`
+
+	losses []float64 // of each tuning row
 }
 
-// Choose seats up to size candidates. With no tuning rows to go by, it takes the first ones.
-func Choose(tuning Tuning, candidates []Candidate, size int, rule Rule) Choice {
-	s := selection{Tuning: tuning, pooled: make([]float32, len(tuning.Truth)*tuning.Classes)}
-	vote := Vote{Shape: tuning.Shape, Rule: rule, Product: rule == Probability}
-	members := s.seat(s.enter(candidates), size)
-	bestAlone := 0.0
-	for _, m := range members {
-		bestAlone = max(bestAlone, s.quality(s.product([]member{m})).Score)
+// Choose seats some of the candidates. With no tuning rows to go by, it takes an encoder alone, or else the first ones.
+func Choose(tuning Tuning, candidates []Candidate, limits Limits) Choice {
+	s := selection{Tuning: tuning, Limits: limits, pooled: make([]float32, len(tuning.Truth)*tuning.Classes)}
+	entrants := s.enter(candidates)
+	cheap := slices.DeleteFunc(slices.Clone(entrants), isEncoder)
+	if len(cheap) == 0 || len(cheap) == len(entrants) {
+		return s.choose(entrants)
 	}
-	if tuning.MultiLabel && len(members) > 1 && members[0].Anchor {
-		vote.Rare = tuning.rareTags()
+	if len(tuning.Truth) == 0 {
+		entrants = slices.DeleteFunc(entrants, func(m member) bool { return !m.Encoder })
+	}
+	with, without := s.choose(entrants), s.choose(cheap)
+	if !slices.ContainsFunc(with.Members, func(number int) bool { return candidates[number].Encoder }) {
+		return without
+	}
+	if with.Rival, without.Rival = &without.Result, &with.Result; s.affords(with.Cost) && helps(with.losses, without.losses) {
+		return with
+	}
+	return without
+}
+
+// helps reports whether the rows' losses fall by more than noise, and by enough to be worth a slower model. A few rows
+// can show little, and it is with few rows that an encoder helps most, so then it need only do no harm.
+func helps(with, without []float64) bool {
+	const fewRows, standardErrors, leastNats = 100, 2, 0.005
+	gains := floats.SubTo(make([]float64, len(with)), without, with)
+	if len(gains) < fewRows {
+		return floats.Sum(gains) >= 0
+	}
+	mean, deviation := stat.MeanStdDev(gains, nil)
+	return mean > max(standardErrors*stat.StdErr(deviation, float64(len(gains))), leastNats)
+}
+
+func (s selection) choose(entrants []member) Choice {
+	vote := Vote{Shape: s.Shape, Rule: s.Rule, Product: s.Rule == Probability}
+	members := s.seat(slices.Clone(entrants))
+	bestAlone := 0.0
+	for i, m := range members {
+		bestAlone = max(bestAlone, s.quality(s.product([]member{m})).Score)
+		members[i].logits = slices.Clone(m.logits) // They are about to change.
+	}
+	if s.MultiLabel && len(members) > 1 && members[0].Anchor {
+		vote.Rare = s.rareTags()
 	}
 	for _, m := range members[1:] {
 		vote.yield(m.logits, members[0].logits)
 	}
-	if rule == Probability && len(members) > 1 {
+	if s.Rule == Probability && len(members) > 1 {
 		s.weigh(members)
 	}
 	order(members, len(vote.Rare) > 0)
+	members = s.economize(members)
 
 	choice := Choice{Vote: vote}
-	if rule == Probability {
-		s.setShortcuts(members)
-		choice.Quality = s.quality(s.product(members))
-	} else {
-		choice.Quality = s.quality(s.ballots(members))
-	}
+	probabilities := s.replay(members, &choice.Result)
+	choice.Quality, choice.losses = s.quality(probabilities), s.losses(probabilities)
 	choice.Gain = choice.Quality.Score - bestAlone
 	total := totalWeight(members)
 	for _, m := range members {
-		m.Weight /= total
+		m.Weight, m.Nearness = m.Weight/total, m.Encoder && !s.MultiLabel
 		choice.Members, choice.Vote.Seats = append(choice.Members, m.number), append(choice.Vote.Seats, m.Seat)
 	}
 	return choice
@@ -80,6 +130,7 @@ func totalWeight(members []member) (total float32) {
 // selection tries votes on the tuning rows.
 type selection struct {
 	Tuning
+	Limits
 	pooled []float32 // (rows, Classes)
 }
 
@@ -120,9 +171,9 @@ func (s selection) ballots(members []member) []float32 {
 }
 
 // seat takes the best anchor, and then each time the entrant that lowers the loss most.
-func (s selection) seat(entrants []member, size int) (members []member) {
-	for len(members) < size && len(entrants) > 0 {
-		needsAnchor := len(members) == 0 && size > 1 && slices.ContainsFunc(entrants, isAnchor)
+func (s selection) seat(entrants []member) (members []member) {
+	for len(members) < s.Size && len(entrants) > 0 {
+		needsAnchor := len(members) == 0 && s.Size > 1 && slices.ContainsFunc(entrants, isAnchor)
 		chosen, least := 0, math.Inf(1)
 		for i, entrant := range entrants {
 			if needsAnchor && !entrant.Anchor {
@@ -133,12 +184,15 @@ func (s selection) seat(entrants []member, size int) (members []member) {
 			}
 		}
 		members = append(members, entrants[chosen])
-		entrants = slices.Delete(entrants, chosen, chosen+1)
+		if entrants = slices.Delete(entrants, chosen, chosen+1); isEncoder(members[len(members)-1]) {
+			entrants = slices.DeleteFunc(entrants, isEncoder)
+		}
 	}
 	return members
 }
 
-func isAnchor(m member) bool { return m.Anchor }
+func isAnchor(m member) bool  { return m.Anchor }
+func isEncoder(m member) bool { return m.Encoder }
 
 // weigh fits the members' weights. Members that err independently are surer together than any is alone, so the
 // weights may come to more than a mean's; their scalings then take up the difference.
@@ -165,7 +219,7 @@ func (s selection) weigh(members []member) {
 }
 
 // order puts first the members that weigh most for their cost, but for the first two places: those go to an anchor,
-// and to a member of another kind, which shows best where the anchor is wrongly sure.
+// and to a cheap member of another kind, which shows best where the anchor is wrongly sure.
 func order(members []member, keepFirst bool) {
 	rest := members
 	if keepFirst {
@@ -180,5 +234,5 @@ func order(members []member, keepFirst bool) {
 		}
 	}
 	advance(0, isAnchor)
-	advance(1, func(m member) bool { return !m.Anchor })
+	advance(1, func(m member) bool { return !m.Anchor && !m.Encoder })
 }

@@ -94,7 +94,7 @@ func TestChooseSeatsTheStrongAndTheAnchor(t *testing.T) {
 		for c := range candidates { // so far apart that the noise in like members' weights cannot reorder them
 			candidates[c].Cost = math.Exp2(candidates[c].Cost)
 		}
-		choice := Choose(tuning, candidates, 5, rule)
+		choice := Choose(tuning, candidates, Limits{Size: 5, Rule: rule})
 		if want := []int{0, 6, 5, 3, 2}; !slices.Equal(choice.Members, want) {
 			t.Errorf("%s: the members are %v, want the anchor and then the strong by cost: %v", rule, choice.Members, want)
 		}
@@ -111,7 +111,7 @@ func TestChooseSeatsTheStrongAndTheAnchor(t *testing.T) {
 func TestTheVoteFindsHowMuchEachMemberAdds(t *testing.T) {
 	tuning, candidates := simulate(6, Shape{Classes: 5}, 5000, 1, 1.5, 1.5)
 	candidates[2].Scores = candidates[1].Scores
-	choice := Choose(tuning, candidates, 3, Probability)
+	choice := Choose(tuning, candidates, Limits{Size: 3, Rule: Probability})
 	var factors [2]float64
 	for turn, seat := range choice.Vote.Seats {
 		factors[min(choice.Members[turn], 1)] += float64(seat.Weight * seat.Scale)
@@ -137,7 +137,7 @@ func TestAProductKeepsOneMembersDoubt(t *testing.T) {
 func TestSureRowsSkipCostlyMembers(t *testing.T) {
 	const count = 2000
 	tuning, candidates := simulate(3, Shape{Classes: 6}, count, 5, 5, 5)
-	choice := Choose(tuning, candidates, 3, Probability)
+	choice := Choose(tuning, candidates, Limits{Size: 3, Rule: Probability})
 	voter, members, rows := seated(choice, candidates, count)
 	right := 0.0
 	for i, outcome := range must.Get(voter.Vote(t.Context(), rows)) {
@@ -157,7 +157,7 @@ func TestAnAnchorThatIsSurelyWrongAtTimesNeverDecidesAlone(t *testing.T) {
 	for i := 0; i < count; i += 25 {
 		candidates[0].Scores[i*classes+int(tuning.Truth[i][0]+1)%classes] = 12
 	}
-	choice := Choose(tuning, candidates, 3, Probability)
+	choice := Choose(tuning, candidates, Limits{Size: 3, Rule: Probability})
 	voter, members, rows := seated(choice, candidates, count)
 	must.Get(voter.Vote(t.Context(), rows))
 	if second, third := members[1].(*table).asked, members[2].(*table).asked; second < count*9/10 || third > count/2 {
@@ -170,7 +170,8 @@ func TestARowScoresTheSameAloneAndInABatch(t *testing.T) {
 		shape := Shape{Classes: rapid.IntRange(2, 20).Draw(t, "classes"), MultiLabel: rapid.Bool().Draw(t, "multi")}
 		count := rapid.SampledFrom([]int{0, 1, 30, 320}).Draw(t, "rows")
 		tuning, candidates := simulate(rapid.Uint64().Draw(t, "seed"), shape, count, 4, 3, 5)
-		choice := Choose(tuning, candidates, rapid.IntRange(1, 4).Draw(t, "size"), rapid.SampledFrom([]Rule{Probability, Majority}).Draw(t, "rule"))
+		limits := Limits{Size: rapid.IntRange(1, 4).Draw(t, "size"), Rule: rapid.SampledFrom([]Rule{Probability, Majority}).Draw(t, "rule")}
+		choice := Choose(tuning, candidates, limits)
 		batch, _, rows := seated(choice, candidates, count)
 		alone, _, _ := seated(choice, candidates, count)
 		for i, outcome := range must.Get(batch.Vote(t.Context(), rows)) {
@@ -196,7 +197,7 @@ func TestARareTagIsLeftToTheAnchor(t *testing.T) {
 		truth[0] %= rare
 	}
 	candidates[1].Anchor = true
-	choice := Choose(tuning, candidates, 3, Probability)
+	choice := Choose(tuning, candidates, Limits{Size: 3, Rule: Probability})
 	voter, _, rows := seated(choice, candidates, count)
 	alone := tuning.probabilities(candidates[1].Scores, choice.Vote.Seats[0].Scaling)
 	for i, outcome := range must.Get(voter.Vote(t.Context(), rows)) {
@@ -209,7 +210,7 @@ func TestARareTagIsLeftToTheAnchor(t *testing.T) {
 
 func TestAVoterRecoversFromAMemberThatFails(t *testing.T) {
 	tuning, candidates := simulate(1, Shape{Classes: 4}, 50, 1, 1, 1)
-	voter, members, rows := seated(Choose(tuning, candidates, 3, Probability), candidates, 50)
+	voter, members, rows := seated(Choose(tuning, candidates, Limits{Size: 3, Rule: Probability}), candidates, 50)
 	want := slices.Clone(must.Get(voter.Vote(t.Context(), rows))[7].Probabilities)
 	last := members[2].(*table)
 	last.err = errors.New("failed")

@@ -22,18 +22,70 @@ type stop struct {
 	price    float64 // the regret plus the time spent
 }
 
+func (s selection) affords(cost float64) bool { return s.Cost == 0 || cost <= s.Cost }
+
+// economize sets the shortcuts. To keep within the limit on cost it raises the price of time, and then gives up last seats.
+func (s selection) economize(members []member) []member {
+	const mostPrice = 1e4
+	for ; len(members) > 1; members = members[:len(members)-1] {
+		for price := votePrice; price < mostPrice; price *= 1.5 {
+			s.setShortcuts(members, price)
+			var result Result
+			if s.replay(members, &result); s.affords(result.Cost) {
+				return members
+			}
+			if !s.takesShortcuts() {
+				break
+			}
+		}
+	}
+	members[0].Enough = 0
+	return members
+}
+
+func (s selection) takesShortcuts() bool {
+	return s.Rule == Probability && len(s.Truth) >= shortcutRows
+}
+
+// replay returns the probabilities that a Voter would give to the tuning rows, and sets the result's costs.
+func (s selection) replay(members []member, result *Result) []float32 {
+	probabilities, settled, open := make([]float32, len(s.pooled)), make([]bool, len(s.Truth)), len(s.Truth)
+	for turn, m := range members {
+		// One row more than the tuning rows show may go on, which matters when a costly member is seldom asked.
+		share := float64(open+1) / float64(len(s.Truth)+1)
+		if result.Cost += share * m.Cost; m.Encoder {
+			result.Encoded = share
+		}
+		last := turn == len(members)-1
+		if m.Enough == 0 && !last {
+			continue
+		}
+		if s.Rule == Majority {
+			return s.ballots(members)
+		}
+		soFar := s.product(members[:turn+1])
+		for i := range settled {
+			if row := s.row(soFar, i); !settled[i] && (last || sureness(s.Shape, row) >= m.Enough) {
+				copy(s.row(probabilities, i), row)
+				settled[i], open = true, open-1
+			}
+		}
+	}
+	return probabilities
+}
+
 // setShortcuts gives each seat the sureness from which the later members are not worth their time.
 //
 // It is optimal stopping by backward induction on the tuning rows. Regret is measured against the whole vote, not the
 // labels, which are too noisy. It counts probabilities as well as answers: a cheap member that is surely wrong changes
 // few answers, but takes the place of many automatic rows.
-func (s selection) setShortcuts(members []member) {
-	if len(s.Truth) < shortcutRows {
+func (s selection) setShortcuts(members []member, price float64) {
+	if !s.takesShortcuts() {
 		return
 	}
 	wholeCost := math.SmallestNonzeroFloat64
-	for _, m := range members {
-		wholeCost += m.Cost
+	for i, m := range members {
+		wholeCost, members[i].Enough = wholeCost+m.Cost, 0
 	}
 	whole, stops, cost := slices.Clone(s.product(members)), make([][]stop, len(members)-1), 0.0
 	for turn := range stops {
@@ -41,10 +93,10 @@ func (s selection) setShortcuts(members []member) {
 		soFar := s.product(members[:turn+1])
 		for i := range s.Truth {
 			row := s.row(soFar, i)
-			stops[turn] = append(stops[turn], stop{i, sureness(s.Shape, row), regret(s.Shape, row, s.row(whole, i)) + votePrice*cost/wholeCost})
+			stops[turn] = append(stops[turn], stop{i, sureness(s.Shape, row), regret(s.Shape, row, s.row(whole, i)) + price*cost/wholeCost})
 		}
 	}
-	goingOn := slices.Repeat([]float64{votePrice}, len(s.Truth))
+	goingOn := slices.Repeat([]float64{price}, len(s.Truth))
 	for turn, own := range slices.Backward(stops) {
 		for _, stopped := range worthwhile(own, goingOn) {
 			members[turn].Enough, goingOn[stopped.row] = stopped.sureness, stopped.price

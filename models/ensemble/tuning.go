@@ -82,6 +82,15 @@ func (t Tuning) totalLoss(probabilities []float32) float64 {
 	return total
 }
 
+// losses returns each row's part of totalLoss.
+func (t Tuning) losses(probabilities []float32) []float64 {
+	losses := make([]float64, len(t.Truth))
+	for i := range losses {
+		losses[i] = Tuning{t.Shape, t.Truth[i : i+1]}.totalLoss(t.row(probabilities, i))
+	}
+	return losses
+}
+
 func (t Tuning) quality(probabilities []float32) Quality {
 	if len(t.Truth) == 0 {
 		return Quality{}

@@ -42,6 +42,8 @@ type Seat struct {
 	Weight float32 `json:"weight"`
 	// Enough is the sureness of the vote so far from which later members are not asked. With 0 they always are.
 	Enough float32 `json:"enough,omitempty"`
+	// Nearness says that the member's top raw score shows how near a text is to the training rows.
+	Nearness bool `json:"nearness,omitempty"`
 }
 
 // Outcome is the vote on one row.
@@ -49,6 +51,7 @@ type Outcome struct {
 	Probabilities []float32
 	Agreement     float32 // the least probability that any member asked gives to the winning class or tag
 	FirstScore    float32 // the first member's top raw score; an anchor's is low on unfamiliar text
+	Nearness      float32 // 0 unless a member that measures it was asked
 }
 
 // Voter holds one goroutine's scratch space.
@@ -104,7 +107,12 @@ func (v *Voter) ask(ctx context.Context, turn int) error {
 	if turn == 0 {
 		for i := range v.outcomes {
 			scores := v.vote.row(v.opinion, i)
-			v.outcomes[i].FirstScore = scores[best(scores)]
+			v.outcomes[i].FirstScore, v.outcomes[i].Nearness = scores[best(scores)], 0
+		}
+	}
+	if seat.Nearness {
+		for position, i := range v.open {
+			v.outcomes[i].Nearness = slices.Max(v.vote.row(v.opinion, position))
 		}
 	}
 	seat.toLogits(v.opinion)

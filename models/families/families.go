@@ -11,6 +11,7 @@ import (
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/linear"
 	"github.com/sluiceml/sluice/models/neural"
+	"github.com/sluiceml/sluice/models/pretrained"
 )
 
 // A new family goes last, since a family's place seeds its trials.
@@ -19,6 +20,7 @@ var table = []family.Family{
 	neural.Family(neural.CNN),
 	neural.Family(neural.BiLSTM),
 	neural.Family(neural.LSTM),
+	pretrained.Family(),
 }
 
 // All returns every family.

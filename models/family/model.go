@@ -2,15 +2,12 @@ package family
 
 import (
 	"context"
-	"errors"
 
 	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/encoder"
 	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/vectors"
 )
-
-// ErrDiverged is returned by a fit whose loss stopped being finite. Trying again would end the same way.
-var ErrDiverged = errors.New("training diverged")
 
 // Row is one input.
 type Row struct {
@@ -53,12 +50,14 @@ type Task struct {
 
 // Training is all that a fit depends on, beside its config.
 type Training struct {
-	Task     Task
-	Examples Examples
-	Seed     uint64
-	Vectors  *vectors.Table // word vectors to start from, or nil
-	From     Model          // a model to fine-tune, or nil; its classes may differ, and one of another family is ignored
-	Host     fitting.Host
+	Task       Task
+	Examples   Examples
+	Seed       uint64
+	Vectors    *vectors.Table   // word vectors to start from, or nil
+	Encoder    *encoder.Encoder // the job's, or nil
+	Unlabelled []string         // a sample of the corpus
+	From       Model            // a model to fine-tune, or nil; its classes may differ, and one of another family is ignored
+	Host       fitting.Host
 }
 
 // Model is a fitted config. It is read-only, and shared between goroutines.

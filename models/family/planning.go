@@ -1,5 +1,7 @@
 package family
 
+import "github.com/sluiceml/sluice/models/encoder"
+
 // Planning is all that a family's trials depend on, beside the seed's random numbers.
 type Planning struct {
 	Settings
@@ -12,6 +14,9 @@ type Planning struct {
 type Resources struct {
 	Vectors bool `json:"vectors,omitempty"`
 	Corpus  bool `json:"corpus,omitempty"`
+	// Encoder has no layers if the job has none. Unlabelled is how many of the corpus's rows it reads.
+	Encoder    encoder.Settings `json:"encoder,omitzero"`
+	Unlabelled int              `json:"unlabelled,omitempty"`
 }
 
 // Effort is how many models are tried.
@@ -23,6 +28,11 @@ const (
 	Standard Effort = "standard"
 	Thorough Effort = "thorough"
 )
+
+// EncoderSeconds is how long one core may take to encode a table, when Sluice chooses the encoder.
+func (e Effort) EncoderSeconds() float64 {
+	return map[Effort]float64{Quick: 30, Standard: 120, Thorough: 600}[e]
+}
 
 // Preset names the recipe from which networks start.
 type Preset string
@@ -43,6 +53,7 @@ type Settings struct {
 	Optimizer string `json:"optimizer,omitempty"`
 	Search    Space  `json:"search,omitzero"`
 	Seed      uint64 `json:"seed"`
+	Speed     int    `json:"speed,omitempty"` // the fewest rows that a core should score in a second; 0 for no limit
 }
 
 // Space lists the values that trials may take. An empty list leaves a setting to the sweep. The first trial of each
@@ -58,6 +69,7 @@ type Space struct {
 	Filters      []int     `json:"filters,omitempty"`
 	Hidden       []int     `json:"hidden,omitempty"`
 	C            []float64 `json:"c,omitempty"`
+	TunedLayers  []int     `json:"tuned_layers,omitempty"`
 }
 
 // Start is what a fit begins from. It is empty in a family that has no choice.
@@ -79,6 +91,13 @@ type Profile struct {
 	MeanTokens float64 `json:"mean_tokens"`
 	// CrossFitted says that each trial is fitted once for each of several folds, and judged on every row. One rung is then enough.
 	CrossFitted bool `json:"cross_fitted,omitempty"`
+	// Unjudged says that no row can be held out to choose between trials.
+	Unjudged bool `json:"unjudged,omitempty"`
+}
+
+// EncoderTokens estimates the tokens that an encoder reads in the rows. It cuts words into pieces, and adds two of its own.
+func (p Profile) EncoderTokens(limit int) float64 {
+	return float64(p.Rows) * min(1.15*p.MeanTokens+2, float64(limit))
 }
 
 // HasLongTexts reports whether the texts are long enough to call for other settings.

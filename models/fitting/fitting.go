@@ -1,7 +1,14 @@
 // Package fitting is what a long computation needs from whoever runs it: cores, checkpoints and an audience.
 package fitting
 
-import "github.com/sluiceml/sluice/models/bundle"
+import (
+	"errors"
+
+	"github.com/sluiceml/sluice/models/bundle"
+)
+
+// ErrDiverged is returned by a fit whose loss stopped being finite. Trying again would end the same way.
+var ErrDiverged = errors.New("training diverged")
 
 // Host runs one long computation.
 type Host interface {
@@ -44,3 +51,12 @@ func (Cores) CheckpointDue() bool { return false }
 
 // Checkpoint implements Host.
 func (Cores) Checkpoint(*bundle.Bundle) error { return nil }
+
+// Unsaved is a Host for a short computation within another: it lends cores and shows progress, but keeps no checkpoint.
+type Unsaved struct{ Host }
+
+// Restore implements Host.
+func (Unsaved) Restore() *bundle.Bundle { return nil }
+
+// CheckpointDue implements Host.
+func (Unsaved) CheckpointDue() bool { return false }

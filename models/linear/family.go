@@ -15,7 +15,7 @@ const Name family.Name = "linear"
 // Family returns the linear family.
 func Family() family.Family {
 	return family.Family{
-		Name: Name, Key: "linear", Version: 0, FitCost: 1, Finalists: 1, Anchor: true, Seedless: true,
+		Name: Name, Key: "linear", Version: 0, FitCost: 1, Finalists: 1, Anchor: true, Seedless: true, Student: true,
 		ByDefault: func(family.Planning) bool { return true }, Quota: quota, Trial: trial,
 		Decode: family.Decode[Config], Load: Load,
 	}

@@ -19,7 +19,7 @@ func Family(architecture string) family.Family {
 	k.architecture = architecture
 	return family.Family{
 		Name: family.Name(architecture), Key: "neural", Version: 0, FitCost: k.fitCost, Finalists: k.finalists, UsesEpochs: true,
-		ByDefault: k.byDefault, Quota: k.quota, Trial: k.trial,
+		Student: architecture == CNN, ByDefault: k.byDefault, Quota: k.quota, Trial: k.trial,
 		Decode: family.Decode[Config], Load: Load,
 	}
 }

@@ -2,7 +2,6 @@ package neural
 
 import (
 	"context"
-	"math"
 	"math/rand/v2"
 
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -66,12 +65,8 @@ func checkTask(task family.Task) error {
 	return usererr.Between("the number of option columns", task.Options, 0, maxOptionColumns)
 }
 
-// outputBias starts each tag at its rate. Otherwise the first epochs go on learning that most tags are absent.
-func (s *corpus) outputBias(bias nn.Matrix, _ *rand.Rand) {
-	if !s.task.MultiLabel {
-		return
-	}
-	for class, count := range s.classCounts {
-		bias.Data[class] = float32(math.Log((float64(count) + 0.5) / (float64(max(s.rows-count, 0)) + 0.5)))
+func (s *corpus) outputBias(bias nn.Matrix, random *rand.Rand) {
+	if s.task.MultiLabel {
+		nn.Rates(s.classCounts, s.rows)(bias, random)
 	}
 }

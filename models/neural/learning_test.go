@@ -9,6 +9,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/vectors"
 )
 
@@ -141,7 +142,7 @@ func TestOddRowsTrainAndScore(t *testing.T) {
 func TestDivergenceIsReported(t *testing.T) {
 	c := small(CNN)
 	c.Optimizer, c.LearningRate = "sgd", 1e9
-	if _, err := c.Fit(t.Context(), trainingOn(tickets(100, 1, topics))); !errors.Is(err, family.ErrDiverged) {
+	if _, err := c.Fit(t.Context(), trainingOn(tickets(100, 1, topics))); !errors.Is(err, fitting.ErrDiverged) {
 		t.Errorf("got %v", err)
 	}
 }

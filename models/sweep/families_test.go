@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/encoder/encodertest"
 	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
@@ -20,13 +21,15 @@ import (
 
 // These tests hold every family, and so a new one, to what the sweep and the classifier rely on.
 
+var tiny = encodertest.Open(encodertest.BERT)
+
 func TestEveryFamilyHasTrialsThatCanBeStored(t *testing.T) {
 	for _, name := range families.Names() {
 		for _, effort := range []family.Effort{family.Quick, family.Standard, family.Thorough} {
 			settings := DefaultSettings()
 			settings.Effort, settings.Search.Families = effort, []family.Name{name}
 			must.Succeed(t, settings.Validate())
-			plan := must.Get(settings.Plan(family.Profile{Rows: 8000, Classes: 2}, Resources{}))
+			plan := must.Get(settings.Plan(family.Profile{Rows: 8000, Classes: 2}, Resources{Resources: family.Resources{Encoder: tiny.Settings}}))
 			var stored Plan
 			must.Succeed(t, json.Unmarshal(must.Get(json.Marshal(plan)), &stored))
 			if diff := cmp.Diff(plan, stored); diff != "" || len(plan.Trials) == 0 {
@@ -44,14 +47,14 @@ func TestEveryFamilyHasTrialsThatCanBeStored(t *testing.T) {
 func TestEveryFamilyLearnsAndScoresAlikeWhenLoaded(t *testing.T) {
 	rows := []family.Row{{Text: "my parcel is late"}, {Text: "refund the second charge"}, {}}
 	training := family.Training{
-		Task: family.Task{Classes: []string{"delivery", "billing"}}, Seed: 1,
+		Task: family.Task{Classes: []string{"delivery", "billing"}}, Seed: 1, Encoder: tiny,
 		Examples: slices.Repeat(family.InMemory{{Row: rows[0], Labels: []int32{0}}, {Row: rows[1], Labels: []int32{1}}}, 32),
 	}
 	for _, name := range families.Names() {
 		t.Run(string(name), func(t *testing.T) {
 			settings := DefaultSettings()
 			settings.Model = name
-			recipe := must.Get(settings.Plan(family.Profile{Rows: training.Examples.Len(), Classes: 2}, Resources{})).Trials[0].Recipe
+			recipe := must.Get(settings.Plan(family.Profile{Rows: training.Examples.Len(), Classes: 2}, Resources{Resources: family.Resources{Encoder: tiny.Settings}})).Trials[0].Recipe
 			training.Host = fitting.Cores(1)
 			together := make([]float32, 2*len(rows))
 			must.Succeed(t, must.Get(recipe.Fit(t.Context(), training)).NewScorer().Score(t.Context(), rows, together))

@@ -36,15 +36,37 @@ func (s Settings) Plan(profile family.Profile, resources Resources) (Plan, error
 	for _, e := range entries {
 		plan.Trials = append(plan.Trials, e.trials()...)
 	}
+	if plan.Trials[0].UsesEncoder() { // It is the costliest.
+		plan.Trials = s.withEncoder(plan.Trials, entries, profile)
+	}
 	return plan, nil
+}
+
+// withEncoder adds the trials that the encoder teaches. If no rows can judge the trials, it keeps only the likeliest.
+func (s Settings) withEncoder(trials []Trial, entries []entry, profile family.Profile) []Trial {
+	own := slices.DeleteFunc(slices.Clone(trials), func(t Trial) bool { return !t.UsesEncoder() })
+	teacher := own[0].Recipe
+	var students []Trial
+	for _, e := range entries {
+		if unlabelled := e.planning.Resources.Unlabelled; e.Student && unlabelled > 0 && !profile.MultiLabel {
+			e.planning.Profile.Rows, e.planning.Earlier, e.quota = profile.Rows+unlabelled, nil, []int{1}
+			student := e.trials()[0]
+			student.Name, student.Teacher = string(e.Name)+"-taught", &teacher
+			students = append(students, student)
+		}
+	}
+	switch {
+	case profile.Unjudged && s.Speed == 0:
+		return own
+	case profile.Unjudged && students != nil:
+		return append(own, students...)
+	}
+	return slices.Insert(trials, len(own), students...)
 }
 
 // entries returns the families that take part, the costliest first.
 func (s Settings) entries(profile family.Profile, resources Resources) (entries []entry) {
-	named := s.Search.Families
-	if s.Model != "" {
-		named = []family.Name{s.Model}
-	}
+	named := s.named()
 	for place, f := range families.All() {
 		p := family.Planning{Settings: family.Settings(s), Profile: profile, Resources: resources.Resources}
 		if at := slices.IndexFunc(resources.From, func(recipe families.Recipe) bool { return recipe.Family == f.Name }); at >= 0 {

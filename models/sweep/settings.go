@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"math/rand/v2"
+	"slices"
 
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/families"
@@ -31,8 +32,8 @@ func (s Settings) Validate() error {
 	if err != nil {
 		return err
 	}
-	if s.Epochs < 0 || s.MaxTokens < 0 {
-		return usererr.New("epochs and max_tokens cannot be negative")
+	if s.Epochs < 0 || s.MaxTokens < 0 || s.Speed < 0 {
+		return usererr.New("epochs, max_tokens and speed cannot be negative")
 	}
 	return s.validateSpace()
 }
@@ -56,3 +57,19 @@ func (s Settings) validateSpace() error {
 
 // IsOneFit reports whether the settings fix a single model and its number of passes.
 func (s Settings) IsOneFit() bool { return s.Epochs > 0 && families.Named(s.Model).UsesEpochs }
+
+// EncoderUse says whether the families that the settings allow can use an encoder, and whether they are only such families.
+func (s Settings) EncoderUse() (can, must bool) {
+	named := s.named()
+	usesEncoder := func(name family.Name) bool { return families.Named(name).UsesEncoder }
+	others := slices.DeleteFunc(slices.Clone(named), usesEncoder)
+	return len(named) == 0 || len(others) < len(named), len(named) > 0 && len(others) == 0
+}
+
+// named returns the families that the user chose, if any.
+func (s Settings) named() []family.Name {
+	if s.Model != "" {
+		return []family.Name{s.Model}
+	}
+	return s.Search.Families
+}

@@ -22,6 +22,8 @@ type Trial struct {
 	Start  family.Start    `json:"start,omitempty"`
 	Seed   uint64          `json:"seed"`
 	Keep   bool            `json:"keep,omitempty"` // it is never dropped for its score
+	// Teacher, if set, is fitted first, and the trial also learns from its answers on the corpus.
+	Teacher *families.Recipe `json:"teacher,omitempty"`
 }
 
 // Rung is one round of fits. Every trial that is left is fitted afresh on the first Rows rows.
@@ -42,6 +44,11 @@ type Plan struct {
 // Uses reports whether any trial has the given start.
 func (p Plan) Uses(start family.Start) bool {
 	return slices.ContainsFunc(p.Trials, func(trial Trial) bool { return trial.Start == start })
+}
+
+// UsesEncoder reports whether the trial reads the job's encoder.
+func (t Trial) UsesEncoder() bool {
+	return t.Teacher != nil || families.Named(t.Recipe.Family).UsesEncoder
 }
 
 // Standing is how a trial did in a rung.

@@ -30,12 +30,17 @@ type CalibrateInput struct {
 	Dates     string               `json:"dated_by,omitempty"`
 	ByTime    bool                 `json:"by_time,omitempty"`
 	Rewriting classifier.Rewriting `json:"rewriting,omitzero"` // the snapshot's
+	Encoded   store.Ref            `json:"encoded,omitempty"`
 }
 
 // CalibrateModel puts the classifier together, and sets its thresholds.
 func CalibrateModel(ctx context.Context, env steps.Env, in CalibrateInput) (store.Ref, error) {
 	ref := store.Name("classifier", classifierVersion+families.Simple().Version(), in) // which is the model for blank texts
 	return store.Once(ctx, env.Store, ref, func() (store.Ref, error) {
+		ctx, err := offerVectors(ctx, env, in.Encoded)
+		if err != nil {
+			return "", err
+		}
 		about, err := in.Split.loadAbout(ctx, env)
 		if err != nil {
 			return "", err

@@ -51,6 +51,9 @@ func (r Reading) checkColumns(ctx context.Context, source datasets.Source, fitOn
 }
 
 func checkLabels(ctx context.Context, reading Reading, spec job.Train) error {
+	if spec.Data.Path == "" {
+		return nil
+	}
 	t, err := reading.open(ctx, spec.Data, false)
 	if err != nil {
 		return err

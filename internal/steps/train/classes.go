@@ -14,6 +14,7 @@ import (
 
 // census counts a table's answers, and makes its classes of them.
 type census struct {
+	described int // rows that come from a codebook
 	labels    classifier.Labels
 	spellings map[string]map[string]int // by folded label: the rows with each way of writing it
 	classes   map[string]*classCount    // by classifier.PathKey
@@ -88,7 +89,7 @@ func (c *census) check() error {
 		return usererr.New("%s has no label in any row", c.name()).Then("check that it is the right column")
 	case len(c.classes) == 1 && c.untagged == 0:
 		return usererr.New("%s has only one class, so there is nothing to tell apart", c.name()).Then("add rows of other classes, or check that it is the right column")
-	case c.rows >= fewestRowsToJudge && len(c.classes) >= c.rows && !c.labels.MultiLabel:
+	case c.rows-c.described >= fewestRowsToJudge && len(c.classes) >= c.rows && !c.labels.MultiLabel:
 		return usererr.New("%s has a different label in every row", c.name()).Then("check that it holds labels, and not ids or free text")
 	}
 	return c.checkSeparator()

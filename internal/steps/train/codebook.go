@@ -11,11 +11,12 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/family"
 )
 
 const codebookVersion = 1
 
-// CodebookInput names a table with the columns code, description and, optionally, parent.
+// CodebookInput names a table with the column code and, optionally, description and parent.
 type CodebookInput struct {
 	Codebook datasets.Source `json:"codebook"`
 	Reading  Reading         `json:"reading"`
@@ -51,12 +52,11 @@ func readCodebook(ctx context.Context, in CodebookInput) (codebook, error) {
 		return nil, err
 	}
 	defer table.Close()
-	names := []string{"code", "description"}
-	if table.Has("parent") {
-		names = append(names, "parent")
-	}
-	positions := make([]datasets.Column, len(names))
-	for i, name := range names {
+	positions := map[int]datasets.Column{}
+	for i, name := range []string{"code", "description", "parent"} {
+		if i > 0 && !table.Has(name) {
+			continue
+		}
 		if positions[i], err = table.Find(name, ""); err != nil {
 			return nil, err
 		}
@@ -65,7 +65,7 @@ func readCodebook(ctx context.Context, in CodebookInput) (codebook, error) {
 	rename := func(code string) string { return strings.Join(clean([]string{code}), "") }
 	var book codebook
 	err = table.Each(func(batch *datasets.Batch) error {
-		cells := [3][]string{2: make([]string, batch.Len())}
+		cells := [3][]string{1: make([]string, batch.Len()), 2: make([]string, batch.Len())}
 		for i, position := range positions {
 			cells[i] = batch.Strings(position)
 		}
@@ -85,7 +85,8 @@ func readCodebook(ctx context.Context, in CodebookInput) (codebook, error) {
 }
 
 // examples returns one fit row for each description of a class, and each code's first description.
-// A code that is not in the table becomes a class, unless it is the parent of others.
+// A code that is not in the table becomes a class, unless it is the parent of others. If it has no description, its
+// name stands in.
 func (b codebook) examples(census *census, options int) ([]datasets.Example, map[string]string) {
 	h := newHierarchy(b, census)
 	var examples []datasets.Example
@@ -94,9 +95,13 @@ func (b codebook) examples(census *census, options int) ([]datasets.Example, map
 		if name := census.spelling(entry.Code); descriptions[name] == "" {
 			descriptions[name] = entry.Description
 		}
-		if path := h.classOf(entry.Code); path != nil && entry.Text != "" {
+		text := entry.Text
+		if _, inTable := h.classes[classifier.Fold(entry.Code)]; text == "" && !inTable {
+			text = family.Words(entry.Code)
+		}
+		if path := h.classOf(entry.Code); path != nil && text != "" {
 			blank := make([]string, options)
-			examples = append(examples, datasets.Example{Text: entry.Text, Options: blank, Labels: path, Unit: unitOf("", entry.Text, blank), FitOnly: true})
+			examples = append(examples, datasets.Example{Text: text, Options: blank, Labels: path, Unit: unitOf("", text, blank), FitOnly: true})
 		}
 	}
 	return examples, descriptions

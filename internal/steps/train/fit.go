@@ -26,7 +26,8 @@ type FitInput struct {
 	Split   Split       `json:"split"`
 	Trial   sweep.Trial `json:"trial"`
 	Portion Portion     `json:"portion"`
-	Start   store.Ref   `json:"start,omitempty"` // word vectors or an earlier classifier, as the trial's start says
+	Start   store.Ref   `json:"start,omitempty"`   // word vectors or an earlier classifier, as the trial's start says
+	Encoded store.Ref   `json:"encoded,omitempty"` // if the trial uses an encoder
 }
 
 // Fitted is a trial that has run.
@@ -59,7 +60,11 @@ func (f Fitted) loadScores(ctx context.Context, env steps.Env, split Split) ([]f
 
 // FitModel fits one trial, and judges it on the tuning rows. A trial that diverges is a result, not an error.
 func FitModel(ctx context.Context, env steps.Env, in FitInput) (Fitted, error) {
-	name := store.Name("fit", fitVersion+in.Trial.Recipe.Version(), in)
+	version := fitVersion + in.Trial.Recipe.Version()
+	if in.Trial.Teacher != nil {
+		version += in.Trial.Teacher.Version()
+	}
+	name := store.Name("fit", version, in)
 	return store.Once(ctx, env.Store, name, func() (Fitted, error) {
 		about, err := in.Split.loadAbout(ctx, env)
 		if err != nil {
@@ -71,12 +76,16 @@ func FitModel(ctx context.Context, env steps.Env, in FitInput) (Fitted, error) {
 		if err := in.loadStart(ctx, env, &training); err != nil {
 			return Fitted{}, err
 		}
+		ctx, err := in.loadEncoded(ctx, env, &training)
+		if err != nil {
+			return Fitted{}, err
+		}
 		fit := in.fitOnce
 		if in.Split.Folds > 0 && !in.Portion.WithTuning {
 			fit = in.fitFolds
 		}
 		err = fit(ctx, env, about.Task, training, &fitted)
-		if errors.Is(err, family.ErrDiverged) {
+		if errors.Is(err, fitting.ErrDiverged) {
 			fitted.Diverged, err = true, nil
 		}
 		fitted.Losses = curve.losses
@@ -91,7 +100,7 @@ func (in FitInput) fitOnce(ctx context.Context, env steps.Env, task calibrate.Ta
 	}
 	defer release()
 	fitted.Rows = training.Examples.Len()
-	model, err := in.Trial.Recipe.Fit(ctx, training)
+	model, err := fitTrial(ctx, in.Trial, training)
 	if err != nil {
 		return err
 	}
@@ -118,7 +127,7 @@ func (in FitInput) fitFolds(ctx context.Context, env steps.Env, task calibrate.T
 	}
 	learn := func(rows family.Examples, host fitting.Host) (family.Model, error) {
 		training.Examples, training.Host = rows, host
-		return in.Trial.Recipe.Fit(ctx, training)
+		return fitTrial(ctx, in.Trial, training)
 	}
 	crossed, err := crossFit(ctx, folds, in.Split.Rows.Tuning, len(task.Classes), training.Host, learn)
 	if err != nil {
@@ -163,7 +172,7 @@ func (f *Fitted) judge(ctx context.Context, env steps.Env, split Split, task cal
 		return err
 	}
 	if slices.ContainsFunc(scores, func(score float32) bool { return !(math.Abs(float64(score)) < 1e30) }) {
-		return family.ErrDiverged
+		return fitting.ErrDiverged
 	}
 	f.Quality = tuningOf(task, rows).Judge(scores)
 	if f.Rows < split.Rows.Fit {

@@ -21,6 +21,9 @@ const inspectedRows = 200_000
 
 // Inspect points out what would make a training table mislead. It stores nothing.
 func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error) {
+	if spec.Data.Path == "" {
+		return nil, nil
+	}
 	reading := ReadingOf(spec)
 	preparer, err := reading.Inputs.NewPreparer(steps.PseudonymKey())
 	if err != nil {

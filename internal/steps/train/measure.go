@@ -20,6 +20,7 @@ type EvaluateInput struct {
 	Model       store.Ref `json:"model"`
 	Calibration store.Ref `json:"calibration"`
 	Test        store.Ref `json:"test,omitempty"`
+	Encoded     store.Ref `json:"encoded,omitempty"`
 }
 
 // NewEvaluateInput returns the input that measures a classifier on its split's calibration rows, and on test if there is one.
@@ -43,6 +44,10 @@ type evaluation struct {
 func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.Ref, error) {
 	ref := store.Name("evaluation", evaluationVersion, in)
 	return store.Once(ctx, env.Store, ref, func() (store.Ref, error) {
+		ctx, err := offerVectors(ctx, env, in.Encoded)
+		if err != nil {
+			return "", err
+		}
 		model, err := store.Load(ctx, env.Store, in.Model, classifier.Load)
 		if err != nil {
 			return "", err

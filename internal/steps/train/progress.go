@@ -1,7 +1,6 @@
 package train
 
 import (
-	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
@@ -20,9 +19,3 @@ func (p *passes) next() func(done, parts int) {
 		p.host.Report(fitting.Status{Done: before + int64(done*units/parts), Total: p.count * units})
 	}
 }
-
-// unsaved is a host for a short fit within a step: it lends cores and shows progress, but keeps no checkpoint.
-type unsaved struct{ fitting.Host }
-
-func (unsaved) Restore() *bundle.Bundle { return nil }
-func (unsaved) CheckpointDue() bool     { return false }

@@ -42,6 +42,10 @@ type Result struct {
 	Recall          []calibrate.RecallPromise `json:"recall,omitempty"`
 	Stages          []calibrate.StagePromise  `json:"stages,omitempty"`
 
+	// Encoder is the one that the model uses, or nil. EncoderGain is set if one was tried, whether or not it was kept.
+	Encoder     *string      `json:"encoder"`
+	EncoderGain *EncoderGain `json:"encoder_gain,omitempty"`
+
 	Baselines []Baseline `json:"baselines,omitempty"`
 	Members   []Member   `json:"members,omitempty"`
 	VoteGain  float64    `json:"vote_gain"` // over the best member, on the tuning rows
@@ -78,6 +82,7 @@ type PublishInput struct {
 	Trials    []Fitted   `json:"trials"` // each trial's last fit
 	Elected   Elected    `json:"elected"`
 	Baselines []Baseline `json:"baselines"`
+	Encoder   Encoder    `json:"encoder,omitzero"`
 }
 
 // Publish registers a trained classifier as a new version, with its report.
@@ -95,6 +100,7 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error
 		})
 	}
 	result.Notes = append(result.Notes, cutNote(about.Lengths, result.Members)...)
+	in.describeEncoder(&result)
 	return in.publish(ctx, env, &in.Job, result, in.page(result))
 }
 

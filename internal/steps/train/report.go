@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -28,15 +29,21 @@ func (in PublishInput) page(result Result) report.Training {
 		if start := fitted.Trial.Start; start != "" && start != family.Random {
 			settings += ", start: " + string(start)
 		}
+		if fitted.Trial.Teacher != nil {
+			settings += ", taught by the encoder on the corpus"
+		}
 		page.Trials = append(page.Trials, report.Trial{
 			Name: fitted.Trial.Name, Family: string(fitted.Trial.Recipe.Family), Settings: settings,
 			Outcome: in.outcome(fitted, result.Members), Score: fitted.Quality.Score, Losses: fitted.Losses,
 		})
 	}
 	page.Facts = report.Facts{
-		{Name: "Data", Value: in.Job.Data.String()},
+		{Name: "Data", Value: cmp.Or(in.Job.Data.String(), "none: only the codebook "+in.Job.Codebook.String())},
 		{Name: "Text", Value: strings.Join(in.Job.Text, ", ")},
 		{Name: "Labels", Value: fmt.Sprintf("%s (%d classes)", strings.Join(in.Job.Answers().Columns, ", "), in.Split.Profile.Classes)},
+	}
+	if gain := result.EncoderGain; gain != nil {
+		page.Facts = append(page.Facts, report.Facts{{Name: "Encoder", Value: gain.Sentence}}...)
 	}
 	return page
 }

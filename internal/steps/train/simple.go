@@ -48,7 +48,7 @@ func fitSimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 		}
 		return recipe.Fit(ctx, family.Training{Task: familyTask(task, split), Examples: rows, Host: host})
 	}
-	model, err := learn(examples, unsaved{env.Host})
+	model, err := learn(examples, fitting.Unsaved{Host: env.Host})
 	if err != nil {
 		return fit, err
 	}
@@ -64,13 +64,13 @@ func fitSimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 		for i := range folds {
 			folds[i].inside = view.scores(folds[i].inside)
 		}
-		crossed, err := crossFit(ctx, folds, len(tuning), len(task.Classes), unsaved{env.Host}, learn)
+		crossed, err := crossFit(ctx, folds, len(tuning), len(task.Classes), fitting.Unsaved{Host: env.Host}, learn)
 		if fit.scores = crossed.scores; err != nil {
 			return fit, err
 		}
 	}
 	fit.Members = []classifier.Member{{Name: view.name, Recipe: recipe, Model: model}}
-	fit.Vote = ensemble.Choose(tuningOf(task, tuning), []ensemble.Candidate{{Scores: fit.scores}}, 1, ensemble.Probability).Vote
+	fit.Vote = ensemble.Choose(tuningOf(task, tuning), []ensemble.Candidate{{Scores: fit.scores}}, ensemble.Limits{Size: 1, Rule: ensemble.Probability}).Vote
 	return fit, nil
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/sluiceml/sluice/models/family"
 )
 
-const splitVersion = 2
+const splitVersion = 3
 
 // splitPasses find the classes, find the units in two, and deal and sort the piles. A parent adds one.
 const splitPasses = 5

@@ -40,7 +40,7 @@ func (s *splitter) count(ctx context.Context) (err error) {
 		s.bytes, s.textBytes = s.bytes+int64(example.Bytes()), s.textBytes+int64(len(example.Text))
 		return s.census.add(example.Labels)
 	}
-	if err := walk(ctx, s.env, s.in.Snapshot, s.passes.next(), add); err != nil {
+	if err := s.walkSnapshot(ctx, add); err != nil {
 		return err
 	}
 	if s.in.Codebook != "" {
@@ -49,6 +49,7 @@ func (s *splitter) count(ctx context.Context) (err error) {
 			return err
 		}
 		s.described, s.about.Descriptions = book.examples(s.census, s.in.Options)
+		s.census.described = len(s.described)
 		for _, example := range s.described {
 			if err := add(&example); err != nil {
 				return err
@@ -76,8 +77,16 @@ func (s *splitter) scan(ctx context.Context) scan {
 				return err
 			}
 		}
-		return walk(ctx, s.env, s.in.Snapshot, s.passes.next(), visit)
+		return s.walkSnapshot(ctx, visit)
 	}
+}
+
+// walkSnapshot visits nothing if the job has only a codebook.
+func (s *splitter) walkSnapshot(ctx context.Context, visit func(*datasets.Example) error) error {
+	if s.in.Snapshot == "" {
+		return nil
+	}
+	return walk(ctx, s.env, s.in.Snapshot, s.passes.next(), visit)
 }
 
 // assign gives out the roles, and decides whether to cross-fit.
@@ -215,6 +224,7 @@ func (s *splitter) describe() {
 	s.split.Profile = family.Profile{
 		Rows: rows.Fit, Classes: len(s.about.Task.Classes), MultiLabel: s.about.Task.MultiLabel,
 		MeanTokens: float64(tokens) / float64(max(len(s.about.Lengths), 1)), CrossFitted: s.split.Folds > 0,
+		Unjudged: rows.Tuning == 0,
 	}
 	if s.spoiled > 0 {
 		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d rows could not calibrate, because the model of --from learned from them.", s.spoiled))

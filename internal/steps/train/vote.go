@@ -16,6 +16,7 @@ type VoteInput struct {
 	Finalists []Fitted      `json:"finalists"`
 	Size      int           `json:"size"`
 	Rule      ensemble.Rule `json:"rule"`
+	Speed     int           `json:"speed,omitempty"`
 }
 
 // Elected is the vote and its members.
@@ -23,6 +24,9 @@ type Elected struct {
 	Members []Fitted      `json:"members"` // in the order of the seats
 	Vote    ensemble.Vote `json:"vote"`
 	Gain    float64       `json:"gain"` // over the best member, on the tuning rows
+	// Result is how the vote did on those rows, and Rival how it did with the other answer on whether to use an encoder.
+	Result ensemble.Result  `json:"result,omitzero"`
+	Rival  *ensemble.Result `json:"rival,omitempty"`
 }
 
 // ChooseVote seats the models that do best together on the tuning rows.
@@ -45,10 +49,11 @@ func ChooseVote(ctx context.Context, env steps.Env, in VoteInput) (Elected, erro
 		if err != nil {
 			return Elected{}, err
 		}
-		candidates[i] = ensemble.Candidate{Scores: scores, Cost: finalist.Cost, Anchor: families.Named(finalist.Trial.Recipe.Family).Anchor}
+		own := families.Named(finalist.Trial.Recipe.Family)
+		candidates[i] = ensemble.Candidate{Scores: scores, Cost: finalist.Cost, Anchor: own.Anchor, Encoder: own.UsesEncoder}
 	}
-	choice := ensemble.Choose(tuningOf(about.Task, rows), candidates, in.Size, in.Rule)
-	elected := Elected{Vote: choice.Vote, Gain: choice.Gain}
+	choice := ensemble.Choose(tuningOf(about.Task, rows), candidates, ensemble.Limits{Size: in.Size, Rule: in.Rule, Cost: affordableCost(in.Speed, in.Split.Profile)})
+	elected := Elected{Vote: choice.Vote, Gain: choice.Gain, Result: choice.Result, Rival: choice.Rival}
 	for _, member := range choice.Members {
 		elected.Members = append(elected.Members, finalists[member])
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/nlpodyssey/safetensors"
 
 	"github.com/sluiceml/sluice/internal/must"
+	"github.com/sluiceml/sluice/models/encoder"
 )
 
 // Kind is a model_type.
@@ -43,6 +44,15 @@ func Write(t testing.TB, folder string, kind Kind, words ...string) {
 	if err := os.CopyFS(folder, Files(kind, words...)); err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Open returns the encoder of the checkpoint that Write would write.
+func Open(kind Kind, words ...string) *encoder.Encoder {
+	b, _, err := encoder.Import(Files(kind, words...))
+	if err != nil {
+		panic(err)
+	}
+	return must.Get(encoder.Load(b))
 }
 
 // Files returns the files that Write would. They depend on its arguments alone.

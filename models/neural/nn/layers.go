@@ -69,6 +69,6 @@ func (j join) backward(_ *pass, _ []Matrix, _, dOut Matrix, dIn []Matrix) {
 	dX, dExtra := dIn[0], kernels.Dense(dIn[1].Data, dOut.Rows, j.extraCols)
 	for i := range dOut.Rows {
 		kernels.Axpy(1, dOut.Row(i)[:dX.Cols], dX.Row(i))
-		kernels.Axpy(1, dOut.Row(i)[dX.Cols:], dExtra.Row(i))
+		kernels.Axpy(1, dOut.Row(i)[dOut.Cols-j.extraCols:], dExtra.Row(i))
 	}
 }

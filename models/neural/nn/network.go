@@ -73,6 +73,9 @@ func New(weights *Weights) *Network {
 	return &Network{weights: weights, rate: 1, inference: pass{team: new(team), precision: kernels.Fast}}
 }
 
+// Weights returns the set that the network was built on.
+func (n *Network) Weights() *Weights { return n.weights }
+
 // SetRate multiplies the learning rate of the layers that are added from now on.
 func (n *Network) SetRate(factor float64) { n.rate = float32(factor) }
 

@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/kernels"
 )
@@ -51,7 +50,7 @@ type trainer struct {
 }
 
 // Train fits the weights of a network whose result is a loss. To resume from the host's checkpoint, the weights must
-// start as they did at first. It returns family.ErrDiverged if the loss or a weight stops being finite.
+// start as they did at first. It returns fitting.ErrDiverged if the loss or a weight stops being finite.
 func Train(ctx context.Context, network *Network, source Source, schedule Schedule, host fitting.Host) (err error) {
 	t := &trainer{optimizer: newOptimizer(network, schedule), network: network, source: source}
 	t.pass = pass{team: new(team), precision: kernels.Fast, training: true}
@@ -121,7 +120,7 @@ func (t *trainer) advance() error {
 	}
 	loss := float64(t.network.result().value.Data[0])
 	if !finite(loss) {
-		return family.ErrDiverged
+		return fitting.ErrDiverged
 	}
 	if t.Adversarial > 0 {
 		t.network.embeddings[0].perturb(t.Adversarial)
@@ -149,7 +148,7 @@ func (t *trainer) status() fitting.Status {
 func (t *trainer) checkFinite() error {
 	for _, m := range t.network.weights.named {
 		if !finite(float64(kernels.Dot(m.Data, m.Data))) {
-			return family.ErrDiverged
+			return fitting.ErrDiverged
 		}
 	}
 	return nil

@@ -119,6 +119,15 @@ func Uniform(deviation float64) Init {
 	}
 }
 
+// Rates starts the bias of each tag at its share of the rows. Otherwise the first epochs go on learning that most are absent.
+func Rates(counts []int, rows int) Init {
+	return func(bias Matrix, _ *rand.Rand) {
+		for tag, count := range counts {
+			bias.Data[tag] = float32(math.Log((float64(count) + 0.5) / (float64(max(rows-count, 0)) + 0.5)))
+		}
+	}
+}
+
 // fanIn keeps the scale of a layer's outputs independent of its number of inputs.
 func fanIn(inputs int) Init { return Uniform(1 / math.Sqrt(3*float64(inputs))) }
 

@@ -1,0 +1,59 @@
+package pretrained
+
+import (
+	"context"
+
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/encoder/tokenizer"
+	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/neural/nn"
+)
+
+// mostStates bounds the values of the frozen layers' states that are kept in memory, at two bytes each.
+const mostStates = 1 << 30
+
+func (m *model) frozenLayers() int { return max(m.base.Layers-m.Config.TunedLayers, 0) }
+
+// fineTune trains the upper layers together with the head that is already fitted.
+func (l *lessons) fineTune(ctx context.Context, host fitting.Host) error {
+	const headRate = 10 // times the encoder's
+	c := l.Config
+	l.examples = l.examples[:min(l.Rows(), max(mostStates/(l.base.Width()*int(l.Tokens+1)), 1))]
+	if err := l.readLowerLayers(ctx, host); err != nil {
+		return err
+	}
+	start := bundle.New()
+	start.Add(l.base.Pretrained())
+	start.Add(l.stored)
+	network := nn.New(nn.WeightsFrom(start, l.seed))
+	pooled := l.base.UpperLayers(network, l.frozenLayers(), c.Dropout)
+	network.SetRate(headRate)
+	l.batchSize = c.BatchSize
+	schedule := nn.Schedule{Seed: l.seed, Epochs: c.Epochs, Optimizer: "adam", LearningRate: c.LearningRate, Clip: 1}
+	return l.train(ctx, network, network.UnitLength(pooled, inputLength), schedule, host)
+}
+
+func (l *lessons) readLowerLayers(ctx context.Context, host fitting.Host) error {
+	texts := textsOf(l.examples)
+	l.states = make([][]uint16, len(texts))
+	read := func(r *reader, from, to int) error {
+		return r.session.Read(ctx, texts[from:to], func(text int, _ []tokenizer.Token, states kernels.Matrix) {
+			l.states[from+text] = appendRounded(make([]uint16, 0, len(states.Data)), states.Data)
+		})
+	}
+	return inParallel(ctx, l.base.Lower(l.frozenLayers()), host, 0, len(texts), read, func(int) error { return nil })
+}
+
+func (l *lessons) fillStates(batch *nn.Batch, rows []int) {
+	width := l.base.Width()
+	for _, i := range rows {
+		batch.Texts.Values = append(batch.Texts.Values, make([]int32, len(l.states[i])/width)...)
+		batch.Texts.End()
+	}
+	batch.States.Resize(len(batch.Texts.Values), width)
+	for at, i := range rows {
+		from, _ := batch.Texts.Span(at)
+		expand(batch.States.Data[from*width:], l.states[i])
+	}
+}

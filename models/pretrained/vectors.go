@@ -1,0 +1,242 @@
+package pretrained
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"sync/atomic"
+
+	"github.com/cespare/xxhash/v2"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/encoder"
+	"github.com/sluiceml/sluice/models/encoder/tokenizer"
+	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/kernels"
+)
+
+// features is a text's two unit vectors, of the last layer and then of the middle one, as bfloat16.
+type features []uint16
+
+func expand(dst []float32, values []uint16) {
+	for i, value := range values {
+		dst[i] = kernels.FromBfloat16(value)
+	}
+}
+
+func appendRounded(dst []uint16, values []float32) []uint16 {
+	for _, value := range values {
+		dst = append(dst, kernels.ToBfloat16(value))
+	}
+	return dst
+}
+
+// reader computes features. It holds one goroutine's scratch space.
+type reader struct {
+	encoder *encoder.Encoder
+	session *encoder.Session
+	vector  []float32
+}
+
+func newReader(e *encoder.Encoder) *reader {
+	return &reader{encoder: e, session: e.NewSession(), vector: make([]float32, e.Width())}
+}
+
+// read fills out, whose rows have room for features.
+func (r *reader) read(ctx context.Context, texts []string, out []features) error {
+	into := func(half int, pooling encoder.Pooling) encoder.Visit {
+		return func(text int, _ []tokenizer.Token, states kernels.Matrix) {
+			pooling.Pool(r.vector, states)
+			appendRounded(out[text][:half*len(r.vector)], r.vector)
+		}
+	}
+	r.session.Tap(r.encoder.Layers*3/4, into(1, encoder.Mean))
+	return r.session.Read(ctx, texts, into(0, r.encoder.Pooling))
+}
+
+// inParallel hands out the texts from first on in short runs, and calls between after each round of those.
+func inParallel(ctx context.Context, e *encoder.Encoder, host fitting.Host, first, texts int,
+	read func(r *reader, from, to int) error, between func(done int) error,
+) error {
+	const run, runsPerThread = 32, 16
+	var readers []*reader
+	for done := first; done < texts; {
+		threads := host.Threads()
+		for len(readers) < threads {
+			readers = append(readers, newReader(e))
+		}
+		var next atomic.Int64
+		var group errgroup.Group
+		var panics fitting.Relay
+		end := min(done+threads*runsPerThread*run, texts)
+		for _, r := range readers[:threads] {
+			group.Go(func() (err error) {
+				for err == nil && ctx.Err() == nil {
+					from := done + int(next.Add(run)) - run
+					if from >= end {
+						break
+					}
+					panics.Do(func() { err = read(r, from, min(from+run, end)) })
+				}
+				return err
+			})
+		}
+		err := group.Wait()
+		if panics.Raise(); err != nil || ctx.Err() != nil {
+			return cmp.Or(err, ctx.Err())
+		}
+		done = end
+		if err := between(done); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Vectors holds an encoder with the features of a run's texts, so that each is computed once. It is read-only.
+type Vectors struct {
+	Encoder *encoder.Encoder
+	keys    []uint64
+	values  []uint16
+	rows    map[uint64]int
+}
+
+const vectorsFormat = 1
+
+// encoderHeader names an encoder that is a shared part of a bundle.
+type encoderHeader struct {
+	Format    int    `json:"format"`
+	Encoder   string `json:"encoder"`
+	MaxTokens int    `json:"max_tokens"`
+}
+
+func (h encoderHeader) load(b *bundle.Bundle, newestFormat int) (*encoder.Encoder, error) {
+	if err := bundle.CheckFormat(h.Format, newestFormat); err != nil {
+		return nil, err
+	}
+	e, err := encoder.LoadShared(b, h.Encoder)
+	if err != nil {
+		return nil, err
+	}
+	return e.Reading(h.MaxTokens), nil
+}
+
+// Encode computes the features of the texts, and of the classes' names. It reports and checkpoints through the host.
+func Encode(ctx context.Context, e *encoder.Encoder, texts, classes []string, host fitting.Host) (*Vectors, error) {
+	v, distinct := &Vectors{Encoder: e, rows: map[uint64]int{}}, []string(nil)
+	for _, text := range slices.Concat(texts, namesOf(classes)) {
+		if key := xxhash.Sum64String(text); v.add(key) {
+			distinct = append(distinct, text)
+		}
+	}
+	v.values = make([]uint16, len(distinct)*v.width())
+	done := 0
+	if state := host.Restore(); state != nil {
+		earlier, err := bundle.Tensor[uint16](state, "values")
+		if err != nil {
+			return nil, fmt.Errorf("reading the checkpoint: %w", err)
+		}
+		done = copy(v.values, earlier) / v.width()
+	}
+	read := func(r *reader, from, to int) error {
+		out := make([]features, to-from)
+		for i := range out {
+			out[i] = v.row(from + i)
+		}
+		return r.read(ctx, distinct[from:to], out)
+	}
+	return v, inParallel(ctx, e, host, done, len(distinct), read, func(done int) error {
+		host.Report(fitting.Status{Done: int64(done), Total: int64(len(distinct)), Unit: "rows"})
+		if !host.CheckpointDue() {
+			return nil
+		}
+		state := bundle.New()
+		bundle.PutTensor(state, "values", v.values[:done*v.width()])
+		return host.Checkpoint(state)
+	})
+}
+
+func (v *Vectors) add(key uint64) (isNew bool) {
+	if _, known := v.rows[key]; known {
+		return false
+	}
+	v.rows[key], v.keys = len(v.keys), append(v.keys, key)
+	return true
+}
+
+func (v *Vectors) width() int { return 2 * v.Encoder.Width() }
+
+func (v *Vectors) row(i int) features { return v.values[i*v.width():][:v.width()] }
+
+// find returns nil if v, which may be nil, lacks the text.
+func (v *Vectors) find(text string) features {
+	if v != nil {
+		if i, found := v.rows[xxhash.Sum64String(text)]; found {
+			return v.row(i)
+		}
+	}
+	return nil
+}
+
+// Save puts the vectors into b, with the encoder as a shared part.
+func (v *Vectors) Save(b *bundle.Bundle) error {
+	v.Encoder.Share(b)
+	bundle.PutTensor(b, "keys", v.keys)
+	bundle.PutTensor(b, "values", v.values, len(v.keys), v.width())
+	return bundle.PutJSON(b, "vectors", encoderHeader{vectorsFormat, v.Encoder.ID(), v.Encoder.MaxTokens})
+}
+
+// LoadVectors reads what Save wrote.
+func LoadVectors(b *bundle.Bundle) (*Vectors, error) {
+	header, err := bundle.JSON[encoderHeader](b, "vectors")
+	if err != nil {
+		return nil, err
+	}
+	v := &Vectors{rows: map[uint64]int{}}
+	if v.Encoder, err = header.load(b, vectorsFormat); err != nil {
+		return nil, err
+	}
+	if v.keys, err = bundle.Tensor[uint64](b, "keys"); err != nil {
+		return nil, err
+	}
+	for i, key := range v.keys {
+		v.rows[key] = i
+	}
+	v.values, err = bundle.Tensor[uint16](b, "values", len(v.keys), v.width())
+	return v, err
+}
+
+type vectorsKey struct{}
+
+// Offer returns a context in which fits and scorers of the same encoder look a text up in v before they encode it.
+// It changes no result. A context carries it since it must reach the members of any classifier, loaded or not.
+func (v *Vectors) Offer(ctx context.Context) context.Context {
+	return context.WithValue(ctx, vectorsKey{}, v)
+}
+
+// offered returns the context's vectors if they are those of e, and otherwise nil.
+func offered(ctx context.Context, e *encoder.Encoder) *Vectors {
+	if v, found := ctx.Value(vectorsKey{}).(*Vectors); found && v.Encoder.ID() == e.ID() && v.Encoder.MaxTokens == e.MaxTokens {
+		return v
+	}
+	return nil
+}
+
+// featuresOf returns the features of each text, and computes those that are not on offer.
+func featuresOf(ctx context.Context, e *encoder.Encoder, texts []string, host fitting.Host) ([]features, error) {
+	known := offered(ctx, e)
+	missing := slices.DeleteFunc(slices.Clone(texts), func(text string) bool { return known.find(text) != nil })
+	fresh, err := Encode(ctx, e, missing, nil, fitting.Unsaved{Host: host})
+	if err != nil {
+		return nil, err
+	}
+	all := make([]features, len(texts))
+	for i, text := range texts {
+		if all[i] = known.find(text); all[i] == nil {
+			all[i] = fresh.find(text)
+		}
+	}
+	return all, nil
+}
