@@ -11,17 +11,17 @@ const groupTokens = 1024
 
 // Finder applies a model. It holds one goroutine's scratch space.
 type Finder struct {
-	model   *Model
-	reader  reader
-	encoder *encoder
-	encoded encoding
-	matcher matcher
-	scores  scores
-	lattice lattice
+	model      *Model
+	reader     reader
+	featurizer *featurizer
+	encoded    encoding
+	matcher    matcher
+	scores     scores
+	lattice    lattice
 }
 
 // NewFinder returns a finder for one goroutine.
-func (m *Model) NewFinder() *Finder { return &Finder{model: m, encoder: m.newEncoder()} }
+func (m *Model) NewFinder() *Finder { return &Finder{model: m, featurizer: m.newFeaturizer()} }
 
 // group is sentences that wait to be read together, each with the number of its text.
 type group struct {
@@ -34,7 +34,7 @@ type group struct {
 func (f *Finder) Find(texts []string) [][]Span {
 	found, taught := make([][]Span, len(texts)), f.model.taught
 	if taught != nil {
-		f.eachGroup(texts, len(taught.supports), func(which int, g *group) { f.findTaught(g, taught.supports[which], found) })
+		f.reader.eachGroup(texts, len(taught.supports), func(which int, g *group) { f.findTaught(g, taught.supports[which], found) })
 	}
 	if taught == nil || taught.KeepBase {
 		based, familiar := f.findBased(texts)
@@ -50,7 +50,7 @@ func (f *Finder) Find(texts []string) [][]Span {
 
 // eachGroup sorts the sentences by the support that suits them, if there are any: text without capitals is compared with
 // examples without capitals.
-func (f *Finder) eachGroup(texts []string, supports int, visit func(which int, g *group)) {
+func (r *reader) eachGroup(texts []string, supports int, visit func(which int, g *group)) {
 	var groups [2]group
 	flush := func(which int) {
 		if g := &groups[which]; g.tokens > 0 {
@@ -59,7 +59,7 @@ func (f *Finder) eachGroup(texts []string, supports int, visit func(which int, g
 		}
 	}
 	for at, text := range texts {
-		tokens, which := f.reader.tokens(text), 0
+		tokens, which := r.tokens(text), 0
 		if supports == 2 && sentence(tokens).hasCapitals() {
 			which = 1
 		} else if supports > 0 {
@@ -79,7 +79,7 @@ func (f *Finder) eachGroup(texts []string, supports int, visit func(which int, g
 
 func (f *Finder) findTaught(g *group, s *support, found [][]Span) {
 	whole := cmp.Or(f.model.taught.Decode, Viterbi) == Viterbi
-	f.encoder.encode(g.sentences, &f.encoded)
+	f.featurizer.encode(g.sentences, &f.encoded)
 	f.matcher.score(&f.encoded, s, whole, &f.scores)
 	decode := func(part scores) []mention { return nearestMentions(part[inside]) }
 	if whole {
@@ -95,8 +95,8 @@ func (f *Finder) findBased(texts []string) (found, familiar [][]Span) {
 	base := f.model.base
 	isNew := func(t token) bool { return !base.lexicon.Has([]byte(t.key)) }
 	found, familiar = make([][]Span, len(texts)), make([][]Span, len(texts))
-	f.eachGroup(texts, 0, func(_ int, g *group) {
-		f.encoder.encode(g.sentences, &f.encoded)
+	f.reader.eachGroup(texts, 0, func(_ int, g *group) {
+		f.featurizer.encodeForBase(g.sentences, &f.encoded)
 		f.encoded.baseScores(&f.scores)
 		f.lattice.moves = freeMoves
 		f.collect(g, base.Types, f.viterbi, func(text int, span Span, words sentence) {
@@ -117,8 +117,11 @@ func (f *Finder) viterbi(part scores) []mention {
 func (f *Finder) collect(g *group, types []string, decode func(scores) []mention, visit func(text int, span Span, words sentence)) {
 	for at, s := range g.sentences {
 		for _, m := range decode(f.scores.rows(f.encoded.starts[at], f.encoded.starts[at]+len(s))) {
-			confidence := max(math.Round(m.confidence*1e4), 1) / 1e4
-			visit(g.texts[at], Span{Start: s[m.from].start, End: s[m.to-1].end, Label: types[m.kind], Confidence: confidence}, s[m.from:m.to])
+			visit(g.texts[at], s.span(m, types), s[m.from:m.to])
 		}
 	}
+}
+
+func (s sentence) span(m mention, types []string) Span {
+	return Span{Start: s[m.from].start, End: s[m.to-1].end, Label: types[m.kind], Confidence: max(math.Round(m.confidence*1e4), 1) / 1e4}
 }

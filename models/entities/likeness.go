@@ -12,11 +12,12 @@ type comparison struct {
 // packedEncoding is the examples' side of a comparison.
 type packedEncoding struct {
 	rows                            int
+	sharpens                        bool // as in weighting
 	words, shapes, states, verdicts kernels.Packed
 }
 
-func (e *encoding) pack() *packedEncoding {
-	p := &packedEncoding{rows: e.rows()}
+func (e *encoding) pack(sharpens bool) *packedEncoding {
+	p := &packedEncoding{rows: e.rows, sharpens: sharpens}
 	p.words.Pack(e.words.T(), kernels.Fast)
 	p.shapes.Pack(e.shapes.T(), kernels.Fast)
 	if e.states.Cols > 0 {
@@ -37,6 +38,9 @@ func (c *comparison) compare(text *encoding, from, to int, examples *packedEncod
 	if c.based = text.states.Cols > 0; c.based {
 		multiply(&c.states, text.states, &examples.states)
 		multiply(&c.verdicts, text.verdicts, &examples.verdicts)
+	}
+	if !examples.sharpens {
+		return
 	}
 	c.same.Resize(to-from, examples.rows)
 	copy(c.same.Data, c.words.Data)
@@ -73,8 +77,8 @@ const blockRows = 60
 // eachBlock compares a text with the examples, and calls visit with each range of its rows. Row from of the text is
 // then row margin of the comparison.
 func (c *comparison) eachBlock(text *encoding, examples *packedEncoding, visit func(from, to int)) {
-	for from := margin; from < text.rows()-margin; from += blockRows - 2*margin {
-		to := min(from+blockRows-2*margin, text.rows()-margin)
+	for from := margin; from < text.rows-margin; from += blockRows - 2*margin {
+		to := min(from+blockRows-2*margin, text.rows-margin)
 		c.compare(text, from-margin, to+margin, examples)
 		visit(from, to)
 	}

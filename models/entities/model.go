@@ -10,7 +10,7 @@ import (
 
 // format covers the stored form, and also the weights of likeness, under which the stored votes were fitted.
 const (
-	format     = 2
+	format     = 3
 	headerName = "entities"
 )
 
@@ -50,6 +50,17 @@ func (m *Model) Teaching() Teaching {
 	return m.taught.Teaching
 }
 
+// Encoder returns the encoder of the model's last lesson, or in a base its own. It may be none.
+func (m *Model) Encoder() Encoder {
+	switch {
+	case m.taught != nil && m.taught.context != nil:
+		return m.taught.context.Encoder
+	case m.taught == nil && m.base != nil && m.base.context != nil:
+		return m.base.context.Encoder
+	}
+	return Encoder{}
+}
+
 // VectorWords is the number of words that the model has vectors for.
 func (m *Model) VectorWords() int { return m.vectors.words.Len() }
 
@@ -74,6 +85,9 @@ func (m *Model) Save(b *bundle.Bundle) error {
 	}
 	if m.taught != nil {
 		h.Taught = &m.taught.taughtHeader
+		if m.base.contextOf(h.Taught.Encoder) == nil {
+			m.taught.context.save(b.Sub("lesson"))
+		}
 		for i, s := range m.taught.supports {
 			bundle.PutTensor(b, votesName(i), s.votes, heads, s.rows(), s.types)
 		}
@@ -107,10 +121,17 @@ func Load(b *bundle.Bundle) (*Model, error) {
 	if h.Taught == nil {
 		return m, nil
 	}
-	if _, err := h.Taught.sentences(); err != nil {
+	written, err := h.Taught.sentences()
+	if err != nil {
 		return nil, fmt.Errorf("%w: its examples cannot be used", bundle.ErrCorrupt)
 	}
-	err = m.learn(*h.Taught, func(i int, s *support, _ []marked, _ *encoding) ([]float32, error) {
+	inContext := m.base.contextOf(h.Taught.Encoder)
+	if inContext == nil {
+		if inContext, err = loadContextual(b.Sub("lesson"), h.Taught.Encoder); err != nil {
+			return nil, err
+		}
+	}
+	err = m.learn(*h.Taught, written, inContext, func(i int, s *support, _ []marked, _ *encoding) ([]float32, error) {
 		votes, err := bundle.Tensor[float32](b, votesName(i), heads, s.rows(), s.types)
 		if err == nil && !(kernels.Dot(votes, votes) < 1e30) {
 			err = fmt.Errorf("%w: its votes are not finite", bundle.ErrCorrupt)

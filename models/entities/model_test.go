@@ -45,7 +45,7 @@ func tag(m *Model, text string) string {
 }
 
 func teach(t require.TestingT, m *Model, teaching Teaching, lines ...string) *Model {
-	taught, err := m.Teach(context.Background(), typed(lines...), teaching)
+	taught, err := m.Teach(context.Background(), typed(lines...), m.Encoder(), teaching)
 	require.NoError(t, err)
 	return taught
 }
@@ -74,7 +74,7 @@ func fruitVectors() *WordVectors {
 func train(texts, epochs, threads int) *Model {
 	config := Default()
 	config.Hidden, config.Epochs, config.LearningRate = 16, epochs, 0.02
-	m, err := Train(context.Background(), typed(generate.Requests(1, texts)...), fruitVectors(), config, fitting.Cores(threads))
+	m, err := Train(context.Background(), typed(generate.Requests(1, texts)...), fruitVectors(), Encoder{}, config, fitting.Cores(threads))
 	if err != nil {
 		panic(err)
 	}
@@ -146,7 +146,7 @@ func TestTeachingRefusals(t *testing.T) {
 	for words, line := range map[string]string{
 		"no example has a span": "nothing here", "the limit is 6000": strings.Repeat("[a](b) c ", MaxTaughtTokens),
 	} {
-		_, err := smallBase().Teach(t.Context(), typed(line), Teaching{})
+		_, err := smallBase().Teach(t.Context(), typed(line), Encoder{}, Teaching{})
 		require.ErrorContains(t, err, words)
 	}
 }

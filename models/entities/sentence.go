@@ -18,6 +18,7 @@ const (
 
 type token struct {
 	key        string // folded
+	written    string // as in the text, but no longer than a key
 	start, end int    // code points in the text
 	form       form
 }
@@ -51,8 +52,9 @@ func (r *reader) tokens(text string) []token {
 			continue
 		}
 		t := token{key: string(piece.Text[:min(len(piece.Text), maxKeyBytes)]), form: formOf(piece.Kind, text[piece.Start:piece.End])}
+		t.written = text[piece.Start:min(piece.End, piece.Start+maxKeyBytes)]
 		if length := linkLength(text[piece.Start:]); length > 0 {
-			t.key, t.form, piece.End = linkKey, formLink, piece.Start+length
+			t.key, t.written, t.form, piece.End = linkKey, linkKey, formLink, piece.Start+length
 		}
 		t.start = runesRead + utf8.RuneCountInString(text[bytesRead:piece.Start])
 		t.end = t.start + utf8.RuneCountInString(text[piece.Start:piece.End])
@@ -116,6 +118,14 @@ func mark(examples []Example, types []string) (all []marked) {
 		}
 	}
 	return all
+}
+
+func unmarked(all []marked) []sentence {
+	sentences := make([]sentence, len(all))
+	for i, m := range all {
+		sentences[i] = m.sentence
+	}
+	return sentences
 }
 
 func countTokens(sentences []marked) (count int) {

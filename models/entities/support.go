@@ -9,12 +9,13 @@ import (
 // support is the examples, ready to be compared with. It is read-only once fitted.
 // Its rows are those of their encoding without the outer margins.
 type support struct {
+	*weighting
 	encoding *packedEncoding
 	kinds    []int // by row: a type, or one past the last type outside, or two past it for a blank
 	types    int
 	moves    moves
 	foreign  []float32      // for each type of the base, from 0 to 1: how far no example span is of it
-	names    kernels.Matrix // the word vector of each type's name
+	names    kernels.Matrix // the vector of each type's name
 	votes    []float32      // (heads, rows, types): what likeness to a row adds to each score
 	packed   [heads]kernels.Packed
 	shared   [heads][]float32 // by row: the sum of its votes
@@ -22,8 +23,8 @@ type support struct {
 
 func (s *support) rows() int { return len(s.kinds) }
 
-func newSupport(examples []marked, encoded *encoding, types int, t transitions) *support {
-	s := &support{encoding: encoded.pack(), kinds: make([]int, encoded.rows()-2*margin), types: types, moves: t.moves(types, transitionPower)}
+func newSupport(examples []marked, encoded *encoding, types int, t transitions, w *weighting) *support {
+	s := &support{weighting: w, encoding: encoded.pack(w.sharpens), kinds: make([]int, encoded.rows-2*margin), types: types, moves: t.moves(types, transitionPower)}
 	for row := range s.kinds {
 		s.kinds[row] = types + 1
 	}
@@ -77,7 +78,7 @@ func (s *support) addPrior(text *encoding, out scores) {
 	for i := range out[inside].Rows {
 		row := margin + i
 		for head := range text.leanings.Cols {
-			kernels.Affine(out[head].Row(i), 1, baseTrust[head]*min(max(text.leanings.Row(row)[head], -surestLeaning), surestLeaning))
+			kernels.Affine(out[head].Row(i), 1, s.baseTrust[head]*min(max(text.leanings.Row(row)[head], -surestLeaning), surestLeaning))
 		}
 		var foreign float32
 		for k, share := range s.foreign {
@@ -85,7 +86,7 @@ func (s *support) addPrior(text *encoding, out scores) {
 			foreign += share * root * root
 		}
 		for t := range s.types {
-			out[inside].Row(i)[t] += nameGain*kernels.Dot(s.names.Row(t), text.words.Row(row)) - foreignCost*foreign
+			out[inside].Row(i)[t] += s.nameGain*kernels.Dot(s.names.Row(t), text.words.Row(row)) - foreignCost*foreign
 		}
 	}
 }
@@ -99,12 +100,12 @@ type matcher struct {
 
 // score sets out to the scores of a text's rows. With fitted false it has only the nearest neighbours' part.
 func (m *matcher) score(text *encoding, s *support, fitted bool, out *scores) {
-	out.resize(text.rows(), s.types)
+	out.resize(text.rows, s.types)
 	for head := range out {
 		clear(out[head].Data)
 	}
 	if fitted {
-		s.addPrior(text, out.rows(margin, text.rows()-margin))
+		s.addPrior(text, out.rows(margin, text.rows-margin))
 	}
 	m.eachBlock(text, s.encoding, func(from, to int) {
 		m.likeness.Resize(to-from, s.rows())
@@ -120,7 +121,7 @@ func (m *matcher) score(text *encoding, s *support, fitted bool, out *scores) {
 func (m *matcher) addNearest(s *support, out kernels.Matrix) {
 	likeness := m.likeness.Row(0)
 	for i := range out.Rows {
-		m.blend(likeness, margin+i, &nearestBlend)
+		m.blend(likeness, margin+i, &s.nearestBlend)
 		m.nearest = append(m.nearest[:0], make([]float32, s.types+2)...)
 		for row, kind := range s.kinds {
 			if likeness[row] > m.nearest[kind] {
@@ -135,11 +136,11 @@ func (m *matcher) addNearest(s *support, out kernels.Matrix) {
 
 func (m *matcher) addVotes(s *support, out scores) {
 	for head := range out {
-		m.blendRows(m.likeness, &typedBlends[head])
+		m.blendRows(m.likeness, &s.typedBlends[head])
 		m.multiplier.Mul(out[head], m.likeness.N(), &s.packed[head], true)
 		for i := range out[head].Rows {
-			m.blend(m.likeness.Row(0), margin+i, &sharedBlends[head])
-			kernels.Affine(out[head].Row(i), 1, kernels.Dot(m.likeness.Row(0), s.shared[head])+eagerness[head]*(1-1/float32(s.types)))
+			m.blend(m.likeness.Row(0), margin+i, &s.sharedBlends[head])
+			kernels.Affine(out[head].Row(i), 1, kernels.Dot(m.likeness.Row(0), s.shared[head])+s.eagerness[head]*(1-1/float32(s.types)))
 		}
 	}
 }
@@ -155,12 +156,18 @@ func nearestMentions(advantages kernels.Matrix) (mentions []mention) {
 				kind, best = t, advantage
 			}
 		}
-		confidence := math.Exp(float64(steepness*best)) / total
-		if last := len(mentions) - 1; last >= 0 && mentions[last].to == i && mentions[last].kind == kind {
-			mentions[last].to, mentions[last].confidence = i+1, min(mentions[last].confidence, confidence)
-		} else if kind >= 0 {
-			mentions = append(mentions, mention{i, i + 1, kind, confidence})
+		if kind >= 0 {
+			mentions = extend(mentions, i, kind, math.Exp(float64(steepness*best))/total)
 		}
 	}
 	return mentions
+}
+
+// extend adds token i to the last mention, if that ends there and is of its kind, and otherwise starts another.
+func extend(mentions []mention, i, kind int, confidence float64) []mention {
+	if last := len(mentions) - 1; last >= 0 && mentions[last].to == i && mentions[last].kind == kind {
+		mentions[last].to, mentions[last].confidence = i+1, min(mentions[last].confidence, confidence)
+		return mentions
+	}
+	return append(mentions, mention{i, i + 1, kind, confidence})
 }

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/kernels"
 	"github.com/sluiceml/sluice/models/neural/lexicon"
 	"github.com/sluiceml/sluice/models/neural/nn"
 )
@@ -26,23 +27,44 @@ const (
 type tagger struct {
 	taggerHeader
 	vectors *WordVectors
-	lexicon *lexicon.Lexicon
+	context *contextual      // nil with no encoder
+	lexicon *lexicon.Lexicon // With an encoder, it only tells which words are familiar.
 	weights *nn.Weights
 }
 
 type taggerHeader struct {
-	Config      Config      `json:"config"`
-	Types       []string    `json:"types"` // sorted
-	Transitions transitions `json:"transitions"`
+	Config      Config         `json:"config"`
+	Types       []string       `json:"types"` // sorted
+	Transitions transitions    `json:"transitions"`
+	Encoder     *encoderHeader `json:"encoder,omitempty"`
 }
 
 func (t *tagger) tags() int { return 1 + places*len(t.Types) }
 
-// states returns the network up to its states, (T, 2*Hidden). Its table has the lexicon's rows, then one for each value
+// contextOf returns the tagger's encoder if it is the given one, and otherwise nil. Either may be nil.
+func (t *tagger) contextOf(h *encoderHeader) *contextual {
+	if t == nil || h == nil || t.Encoder == nil || t.Encoder.ID != h.ID || t.Encoder.Layers != h.Layers {
+		return nil
+	}
+	return t.context
+}
+
+// wordRows is the number of rows that are learned for words and subwords. Beside an encoder they would only overfit.
+func (t *tagger) wordRows() int {
+	if t.context != nil {
+		return 0
+	}
+	return t.lexicon.Rows()
+}
+
+// states returns the network up to its states, (T, 2*Hidden). Its table has the words' rows, then one for each value
 // of a shape and of a word vector: so the vectors stay as they are, and only their projection is learned.
 func (t *tagger) states(first nn.Init) (*nn.Network, *nn.Node) {
 	n := nn.New(t.weights)
-	x := n.Embed("tokens", t.lexicon.Rows()+shapeSize+t.vectors.dim, embeddingSize, first)
+	x := n.Embed("tokens", t.wordRows()+shapeSize+t.vectors.dim, embeddingSize, first)
+	if t.context != nil {
+		x = n.Add(x, n.Dense("context", n.Dropout(n.Input(t.context.Width()), t.Config.Dropout), embeddingSize, nn.Constant(0)))
+	}
 	return n, n.LSTM("lstm", n.Dropout(x, t.Config.Dropout), t.Config.Hidden, 2)
 }
 
@@ -78,7 +100,7 @@ func (f feeder) add(batch *nn.Batch, s sentence, random *rand.Rand) {
 		}
 		rank := f.vectors.lookUp(key, f.values[shapeSize:])
 		s.shape(f.values[:shapeSize], i, rank, style)
-		if rank >= 0 && !withhold(spellingDropout) || rank < 0 && !withhold(wordDropout) {
+		if f.context == nil && (rank >= 0 && !withhold(spellingDropout) || rank < 0 && !withhold(wordDropout)) {
 			f.lexicon.Describe([]byte(t.key), bags)
 		}
 		for at, value := range f.values {
@@ -86,7 +108,7 @@ func (f feeder) add(batch *nn.Batch, s sentence, random *rand.Rand) {
 				value *= vectorGain
 			}
 			if value != 0 {
-				bags.Add(int32(f.lexicon.Rows()+at), value)
+				bags.Add(int32(f.wordRows()+at), value)
 			}
 		}
 		batch.Texts.Values = append(batch.Texts.Values, int32(bags.Len()))
@@ -95,7 +117,18 @@ func (f feeder) add(batch *nn.Batch, s sentence, random *rand.Rand) {
 	batch.Texts.End()
 }
 
+// contextRows returns the place for the encoder's vector of each token that has been added. It is empty with no encoder.
+func (f feeder) contextRows(batch *nn.Batch) kernels.Matrix {
+	if f.context == nil {
+		return kernels.Matrix{}
+	}
+	batch.States.Resize(batch.Lookups[0].Len(), f.context.Width())
+	clear(batch.States.Row(0)) // the blank
+	return batch.States.RowRange(1, batch.States.Rows)
+}
+
 func (t *tagger) save(b *bundle.Bundle) {
+	t.context.save(b)
 	t.lexicon.Save(b.Sub("lexicon"))
 	t.weights.Save(b.Sub("weights"))
 }
@@ -103,6 +136,9 @@ func (t *tagger) save(b *bundle.Bundle) {
 func loadTagger(b *bundle.Bundle, header taggerHeader, vectors *WordVectors) (t *tagger, err error) {
 	t = &tagger{taggerHeader: header, vectors: vectors, weights: nn.StoredWeights(b.Sub("weights"))}
 	if t.lexicon, err = lexicon.Load(b.Sub("lexicon")); err != nil {
+		return nil, err
+	}
+	if t.context, err = loadContextual(b, header.Encoder); err != nil {
 		return nil, err
 	}
 	t.logits(nil)

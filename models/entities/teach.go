@@ -33,13 +33,15 @@ func (t Teaching) Check() error {
 
 type taughtHeader struct {
 	Teaching
-	Examples []Example `json:"examples"`
+	Examples []Example      `json:"examples"`
+	Encoder  *encoderHeader `json:"encoder,omitempty"`
 }
 
 // taught is what a model knows from examples.
 type taught struct {
 	taughtHeader
-	types []string
+	types   []string
+	context *contextual // nil with no encoder; the base's own if that has the same
 	// The first is the examples without capitals. If they have any that tell, a second has them as they were written.
 	supports []*support
 	renamed  []string // the base's types of which an example marks a familiar span, as a lesson on "origin" does with cities
@@ -65,7 +67,8 @@ func (m *Model) renamedTypes(examples []Example) (types []string) {
 func Untaught(vectors *WordVectors) *Model { return &Model{vectors: vectors} }
 
 // Teach returns a model that knows the examples, and all that m was taught. It shares m's base, which does not change.
-func (m *Model) Teach(ctx context.Context, examples []Example, teaching Teaching) (*Model, error) {
+// The encoder is the one by which tokens are compared. It need not be the base's, but tagging is faster if it is.
+func (m *Model) Teach(ctx context.Context, examples []Example, enc Encoder, teaching Teaching) (*Model, error) {
 	if err := teaching.Check(); err != nil {
 		return nil, err
 	}
@@ -75,8 +78,18 @@ func (m *Model) Teach(ctx context.Context, examples []Example, teaching Teaching
 	if _, err := readExamples(examples); err != nil { // Combining too many would be slow.
 		return nil, err
 	}
+	h := taughtHeader{Teaching: teaching, Examples: combine(m.Examples(), examples)}
+	written, err := h.sentences()
+	if err != nil {
+		return nil, err
+	}
+	inContext := m.base.contextOf(enc.header())
+	if inContext == nil && enc.Encoder != nil {
+		inContext = newContextual(enc, unmarked(written))
+	}
+	h.Encoder = enc.header()
 	next := &Model{vectors: m.vectors, base: m.base}
-	err := next.learn(taughtHeader{teaching, combine(m.Examples(), examples)}, func(_ int, s *support, sentences []marked, encoded *encoding) ([]float32, error) {
+	err = next.learn(h, written, inContext, func(_ int, s *support, sentences []marked, encoded *encoding) ([]float32, error) {
 		return s.fitVotes(ctx, sentences, encoded)
 	})
 	return next, err
@@ -100,12 +113,11 @@ func (h taughtHeader) sentences() ([]marked, error) {
 	return sentences, usererr.First(err, CheckTypes(TypesOf(h.Examples)))
 }
 
+// voteSource fits or loads the votes of a lesson's i-th support.
+type voteSource func(i int, s *support, examples []marked, encoded *encoding) ([]float32, error)
+
 // learn sets m.taught, with the votes that it is given for each support.
-func (m *Model) learn(h taughtHeader, votesFor func(int, *support, []marked, *encoding) ([]float32, error)) error {
-	written, err := h.sentences()
-	if err != nil {
-		return err
-	}
+func (m *Model) learn(h taughtHeader, written []marked, inContext *contextual, votesFor voteSource) error {
 	lowered := slices.Clone(written)
 	for i := range lowered {
 		lowered[i].sentence = lowered[i].lowered()
@@ -118,20 +130,20 @@ func (m *Model) learn(h taughtHeader, votesFor func(int, *support, []marked, *en
 	if m.base != nil {
 		transitions = m.base.Transitions
 	}
-	m.taught = &taught{taughtHeader: h, types: TypesOf(h.Examples)}
+	m.taught = &taught{taughtHeader: h, types: TypesOf(h.Examples), context: inContext}
 	if h.KeepBase {
 		m.taught.renamed = m.renamedTypes(h.Examples)
 	}
-	encoder := m.newEncoder()
+	featurizer, weights := m.newFeaturizer(), &withoutEncoder
+	if inContext != nil {
+		weights = &withEncoder
+	}
+	names := featurizer.describeNames(m.taught.types)
 	for i, examples := range spellings {
-		var plain []sentence
-		for _, example := range examples {
-			plain = append(plain, example.sentence)
-		}
 		var encoded encoding
-		encoder.encode(plain, &encoded)
-		s := newSupport(examples, &encoded, len(m.taught.types), transitions)
-		s.names = m.vectors.ofNames(m.taught.types)
+		featurizer.encode(unmarked(examples), &encoded)
+		s := newSupport(examples, &encoded, len(m.taught.types), transitions, weights)
+		s.names = names
 		votes, err := votesFor(i, s, examples, &encoded)
 		if err != nil {
 			return err

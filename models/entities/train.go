@@ -71,7 +71,7 @@ func CheckTypes(types []string) error {
 }
 
 // Train fits a base to examples.
-func Train(ctx context.Context, examples []Example, vectors *WordVectors, config Config, host fitting.Host) (*Model, error) {
+func Train(ctx context.Context, examples []Example, vectors *WordVectors, enc Encoder, config Config, host fitting.Host) (*Model, error) {
 	types := TypesOf(examples)
 	if err := usererr.First(config.Check(), CheckTypes(types)); err != nil {
 		return nil, err
@@ -84,9 +84,14 @@ func Train(ctx context.Context, examples []Example, vectors *WordVectors, config
 		taggerHeader: taggerHeader{Config: config, Types: types, Transitions: countTransitions(sentences)},
 		vectors:      vectors, lexicon: newLexicon(sentences), weights: nn.NewWeights(config.Seed),
 	}
+	source := &lessons{feeder: t.newFeeder(), sentences: sentences}
+	if enc.Encoder != nil {
+		if err := source.encode(ctx, enc, host); err != nil {
+			return nil, err
+		}
+	}
 	network, logits := t.logits(t.firstTable)
 	network.SoftmaxLoss(logits, 0)
-	source := &lessons{feeder: t.newFeeder(), sentences: sentences}
 	schedule := nn.Schedule{Seed: config.Seed, Epochs: config.Epochs, Optimizer: "adam", LearningRate: config.LearningRate, Clip: 5, Adversarial: config.Adversarial}
 	if schedule.Epochs == 0 {
 		schedule.Epochs = max(usualEpochs, leastSteps/source.Steps())
@@ -111,7 +116,7 @@ func newLexicon(sentences []marked) *lexicon.Lexicon {
 
 // firstTable starts words and subwords near zero, so that they only correct what the vectors say.
 func (t *tagger) firstTable(table nn.Matrix, r *rand.Rand) {
-	own := t.lexicon.Rows()
+	own := t.wordRows()
 	nn.Uniform(lexicon.Scale/10)(table.RowRange(0, own), r)
 	nn.Uniform(lexicon.Scale)(table.RowRange(own, table.Rows), r)
 }
@@ -120,6 +125,7 @@ func (t *tagger) firstTable(table nn.Matrix, r *rand.Rand) {
 type lessons struct {
 	feeder
 	sentences []marked
+	encoded   [][]int8 // by sentence, if there is an encoder
 	order     []int
 	epoch     int // of order
 }
@@ -140,15 +146,19 @@ func (l *lessons) Fill(batch *nn.Batch, epoch, step int) error {
 	}
 	r := random(step)
 	l.begin(batch)
-	for _, row := range l.order[step*len(l.order)/l.Steps() : (step+1)*len(l.order)/l.Steps()] {
+	rows := l.order[step*len(l.order)/l.Steps() : (step+1)*len(l.order)/l.Steps()]
+	for _, row := range rows {
 		m := l.sentences[row]
-		if r.Float64() < loweredShare {
+		if l.encoded == nil && r.Float64() < loweredShare {
 			m.sentence = m.lowered()
 		}
 		l.add(batch, m.sentence, r)
 		for _, tag := range m.tags() {
 			batch.Labels.Append(tag)
 		}
+	}
+	if l.encoded != nil {
+		l.fillEncoded(batch, rows)
 	}
 	return nil
 }

@@ -61,8 +61,8 @@ func (v *voting) compareExamples(encoded *encoding) {
 	var c comparison
 	c.eachBlock(encoded, v.encoding, func(from, to int) {
 		for head := range heads {
-			c.blendRows(v.typed[head].RowRange(from-margin, to-margin), &typedBlends[head])
-			c.blendRows(v.shared[head].RowRange(from-margin, to-margin), &sharedBlends[head])
+			c.blendRows(v.typed[head].RowRange(from-margin, to-margin), &v.typedBlends[head])
+			c.blendRows(v.shared[head].RowRange(from-margin, to-margin), &v.sharedBlends[head])
 		}
 	})
 }

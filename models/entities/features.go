@@ -2,9 +2,11 @@ package entities
 
 import (
 	"math"
+	"strings"
 
 	"github.com/sluiceml/sluice/models/kernels"
 	"github.com/sluiceml/sluice/models/neural/nn"
+	"github.com/sluiceml/sluice/models/tokenize"
 )
 
 const (
@@ -15,10 +17,11 @@ const (
 )
 
 // encoding is a few sentences as vectors, a row for each token and each blank between them. Teaching and tagging know
-// no more of an encoder than this.
+// no more of a text than this.
 type encoding struct {
-	starts []int          // the first row of each sentence
-	words  kernels.Matrix // of length 1: meaning and spelling
+	starts []int // the first row of each sentence
+	rows   int
+	words  kernels.Matrix // of length 1: meaning, and with no encoder spelling
 	shapes kernels.Matrix
 	// The rest is the base's, and has no columns without one.
 	states   kernels.Matrix // of length 1
@@ -26,49 +29,104 @@ type encoding struct {
 	leanings kernels.Matrix // for each head, the log-odds that it holds, whatever the type
 }
 
-func (e *encoding) rows() int { return e.words.Rows }
-
-// encoder holds one goroutine's scratch space.
-type encoder struct {
-	vectors    *WordVectors
-	base       *tagger // or nil
-	feeder     feeder
-	network    *nn.Network
-	batch      nn.Batch
-	chances    kernels.Matrix // (tokens, tags)
-	multiplier kernels.Multiplier
+// featurizer makes encodings. It holds one goroutine's scratch space.
+type featurizer struct {
+	vectors          *WordVectors
+	base             *tagger        // or nil
+	ofLesson, ofBase *contextReader // nil with no encoder, and the same if both have the same
+	feeder           feeder
+	network          *nn.Network
+	batch            nn.Batch
+	chances          kernels.Matrix // (tokens, tags)
+	multiplier       kernels.Multiplier
 }
 
-func (m *Model) newEncoder() *encoder {
-	e := &encoder{vectors: m.vectors, base: m.base, batch: nn.Batch{Lookups: make([]nn.Bags, 1)}}
+func (m *Model) newFeaturizer() *featurizer {
+	e := &featurizer{vectors: m.vectors, base: m.base, batch: nn.Batch{Lookups: make([]nn.Bags, 1)}}
 	if m.base != nil {
-		e.feeder = m.base.newFeeder()
+		e.feeder, e.ofBase = m.base.newFeeder(), m.base.context.newReader()
 		e.network, _ = m.base.states(nil)
+	}
+	if m.taught != nil {
+		if e.ofLesson = e.ofBase; m.base == nil || m.base.context != m.taught.context {
+			e.ofLesson = m.taught.context.newReader()
+		}
 	}
 	return e
 }
 
-func (e *encoder) encode(sentences []sentence, out *encoding) {
-	rows := margin
-	out.starts = out.starts[:0]
+func (e *encoding) layOut(sentences []sentence) {
+	e.starts, e.rows = e.starts[:0], margin
 	for _, s := range sentences {
-		out.starts, rows = append(out.starts, rows), rows+len(s)+margin
+		e.starts, e.rows = append(e.starts, e.rows), e.rows+len(s)+margin
 	}
-	zero(&out.words, rows, e.vectors.dim+spellingSize+1)
-	zero(&out.shapes, rows, shapeSize)
-	for row := range rows {
-		out.words.Row(row)[out.words.Cols-1] = 1 // Blanks are alike, and like nothing else.
+}
+
+// encode sets all parts of out, for a lesson.
+func (e *featurizer) encode(sentences []sentence, out *encoding) {
+	out.layOut(sentences)
+	inContext := e.ofLesson.read(sentences)
+	zero(&out.shapes, out.rows, shapeSize)
+	if e.ofLesson != nil {
+		zero(&out.words, out.rows, inContext.Cols+e.vectors.dim)
+	} else {
+		zero(&out.words, out.rows, e.vectors.dim+spellingSize+1)
+		for row := range out.rows {
+			out.words.Row(row)[out.words.Cols-1] = 1 // Blanks are alike, and like nothing else.
+		}
 	}
+	next := 0
 	for at, s := range sentences {
 		style := s.style()
 		for i, t := range s {
-			row := out.starts[at] + i
-			s.shape(out.shapes.Row(row), i, e.describeWord(t, out.words.Row(row)), style)
+			row, rank := out.starts[at]+i, 0
+			if e.ofLesson != nil {
+				rank = e.describeInContext(t, inContext.Row(next), out.words.Row(row))
+			} else {
+				rank = e.describeWord(t, out.words.Row(row))
+			}
+			s.shape(out.shapes.Row(row), i, rank, style)
+			next++
 		}
 	}
-	if e.base != nil {
-		e.consultBase(sentences, out)
+	if e.ofBase != e.ofLesson {
+		inContext = e.ofBase.read(sentences)
 	}
+	if e.base != nil {
+		e.consultBase(sentences, inContext, out)
+	}
+}
+
+// encodeForBase sets only the base's parts of out.
+func (e *featurizer) encodeForBase(sentences []sentence, out *encoding) {
+	out.layOut(sentences)
+	e.consultBase(sentences, e.ofBase.read(sentences), out)
+}
+
+// describeNames returns the direction of each type's name, to compare with the first columns of an encoding's words.
+func (e *featurizer) describeNames(types []string) kernels.Matrix {
+	if e.ofLesson == nil {
+		return e.vectors.ofNames(types)
+	}
+	var r reader
+	names := kernels.NewMatrix(len(types), e.ofLesson.Width())
+	for i, name := range types {
+		words := e.ofLesson.read(cut(r.tokens(tokenize.Normalize(strings.ReplaceAll(name, "_", " ")))))
+		for word := range words.Rows {
+			kernels.Axpy(1, words.Row(word), names.Row(i))
+		}
+		setLength(names.Row(i), 1)
+	}
+	return names
+}
+
+// describeInContext joins the encoder's vector of a token to its word vector, if there are any. It returns its rank.
+func (e *featurizer) describeInContext(t token, inContext, word []float32) (rank int) {
+	vector := word[copy(word, inContext):]
+	rank = e.vectors.lookUp(t.key, vector)
+	setLength(vector, wordVectorLength)
+	setLength(word, 1)
+	return rank
 }
 
 func zero(m *kernels.Matrix, rows, cols int) {
@@ -77,7 +135,7 @@ func zero(m *kernels.Matrix, rows, cols int) {
 }
 
 // describeWord joins a word's vector to its hashed trigrams, which are all that an unknown word has. It returns its rank.
-func (e *encoder) describeWord(t token, word []float32) (rank int) {
+func (e *featurizer) describeWord(t token, word []float32) (rank int) {
 	clear(word)
 	rank = e.vectors.lookUp(t.key, word[:e.vectors.dim])
 	spelling := word[e.vectors.dim:][:spellingSize]
@@ -108,17 +166,19 @@ func (e *encoder) describeWord(t token, word []float32) (rank int) {
 	return rank
 }
 
-func (e *encoder) consultBase(sentences []sentence, out *encoding) {
+func (e *featurizer) consultBase(sentences []sentence, inContext kernels.Matrix, out *encoding) {
 	e.feeder.begin(&e.batch)
 	for _, s := range sentences {
 		e.feeder.add(&e.batch, s, nil)
 	}
+	kernels.Affine(inContext.Data, vectorGain, 0)
+	copy(e.feeder.contextRows(&e.batch).Data, inContext.Data)
 	states, named := e.network.Infer(&e.batch), e.base.weights.Named()
 	e.chances.Resize(states.Rows, e.base.tags())
 	e.multiplier.Product(e.chances, states.N(), named[outputLayer+"/weights"].N(), kernels.Full, false)
-	zero(&out.states, out.rows(), states.Cols)
-	zero(&out.verdicts, out.rows(), len(e.base.Types))
-	zero(&out.leanings, out.rows(), heads)
+	zero(&out.states, out.rows, states.Cols)
+	zero(&out.verdicts, out.rows, len(e.base.Types))
+	zero(&out.leanings, out.rows, heads)
 	next := 0
 	for at, s := range sentences {
 		for row := out.starts[at]; row < out.starts[at]+len(s); row, next = row+1, next+1 {
@@ -149,8 +209,8 @@ func logOdds(yes, no float32) float32 {
 
 // baseScores sets out to the scores under which a path weighs as its tags do by the base.
 func (e *encoding) baseScores(out *scores) {
-	out.resize(e.rows(), e.verdicts.Cols)
-	for row := range e.rows() {
+	out.resize(e.rows, e.verdicts.Cols)
+	for row := range e.rows {
 		leanings, verdicts := e.leanings.Row(row), e.verdicts.Row(row)
 		middle := leanings[inside] - softplus(leanings[opening]) - softplus(leanings[closing])
 		within := kernels.Dot(verdicts, verdicts)
