@@ -122,7 +122,8 @@ func (t *training) splitRows(ctx workflow.Context) (err error) {
 }
 
 func (t *training) chooseEncoder(ctx workflow.Context) (err error) {
-	if t.job.WantsEncoder() && !t.drifted {
+	// A run that began before there were encoders goes on without one.
+	if t.job.WantsEncoder() && !t.drifted && workflow.GetVersion(ctx, "encoder", workflow.DefaultVersion, 1) == 1 {
 		t.encoder, err = do(ctx, activities.ChooseEncoder, "Fetch the encoder",
 			train.EncoderInput{Split: t.split, Corpus: t.corpus, Named: t.job.Encoder, Settings: t.job.Settings})
 	}

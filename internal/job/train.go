@@ -37,8 +37,7 @@ type Train struct {
 	Anonymize anonymize.Settings `json:"anonymize,omitzero"`
 	Strip     bool               `json:"strip"`
 
-	// Encoder is a name, a folder, AutoEncoder or NoEncoder. A run that an earlier release began has none.
-	Encoder string          `json:"encoder,omitempty"`
+	Encoder string          `json:"encoder"` // a name, a folder, AutoEncoder or NoEncoder
 	Vectors string          `json:"vectors,omitempty"`
 	Corpus  datasets.Source `json:"corpus,omitzero"`
 	From    string          `json:"from,omitempty"`

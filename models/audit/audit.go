@@ -3,7 +3,8 @@
 // Like Northcutt, Jiang and Chuang, "Confident Learning" (2021), it holds each label against probabilities from a
 // model that never saw its row. In place of their thresholds per class, it fits the share of labels that have nothing
 // to do with their text, and so gives each label a probability of being wrong. The classifier judges the rows that
-// are new to it. It has memorised the others, so linear models that are cross-fitted on the table judge those.
+// are new to it. It has memorised the others, so models that are cross-fitted on the table judge those: linear
+// ones, each with a head on the classifier's encoder if it has one.
 package audit
 
 import (
@@ -51,7 +52,7 @@ func New(ctx context.Context, model *classifier.Classifier, sample *Sample, prec
 	unseen := slices.DeleteFunc(slices.Clone(rows), a.memorised)
 	if len(unseen) < len(rows) && len(rows) >= FewestRows {
 		var err error
-		if a.cross, err = fitAcross(ctx, task, rows, precision, host); err != nil {
+		if a.cross, err = fitAcross(ctx, model, rows, precision, host); err != nil {
 			return nil, err
 		}
 		a.seconded = 2*len(unseen) < len(rows)

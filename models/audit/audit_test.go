@@ -102,7 +102,7 @@ func TestABlankIsFilledOnlyIfTheCrossFitSecondsIt(t *testing.T) {
 		fold := must.Get(linear.Default().Fit(t.Context(), family.Training{
 			Task: family.Task{Classes: task.Classes}, Examples: family.InMemory{{Row: blank.Row, Labels: []int32{c.taught}}}, Host: fitting.Cores(1),
 		}))
-		auditor := &Auditor{model: model, judge: judgeFrom(0), cross: &crossFit{[]family.Model{fold}, judgeFrom(c.fillCut)}, seconded: true}
+		auditor := &Auditor{model: model, judge: judgeFrom(0), cross: &crossFit{models: []family.Model{fold}, judge: judgeFrom(c.fillCut)}, seconded: true}
 		opinion := must.Get(auditor.NewExaminer().Examine(t.Context(), []Row{blank}))[0]
 		if opinion.Sure != c.want || opinion.Labels[0] != right {
 			t.Errorf("%+v: %+v", c, opinion)

@@ -5,9 +5,12 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/kernels"
 	"github.com/sluiceml/sluice/models/linear"
+	"github.com/sluiceml/sluice/models/pretrained"
 )
 
 // A fit on more of the table judges better, so a table that is cheap to fit gets more folds.
@@ -28,8 +31,10 @@ func affordableFolds(task calibrate.Task, rows []Row) int {
 
 // crossFit is a linear model for each fold of a table, fitted on the other folds.
 type crossFit struct {
-	models []family.Model
-	judge  *judge
+	models  []family.Model
+	heads   []family.Model // on the encoder, whose scores are added to those of the models; nil without one
+	vectors *pretrained.Vectors
+	judge   *judge
 }
 
 // fold keeps duplicates together, or a row would be judged by a model that has learned its twin's label.
@@ -37,14 +42,18 @@ func (r Row) fold(folds int) int { return int(r.Hash >> 32 % uint64(folds)) }
 
 // fitAcross fits in two rounds. The second mends or leaves out the rows that the first suspects,
 // and so can fit more tightly.
-func fitAcross(ctx context.Context, task calibrate.Task, rows []Row, precision float64, host fitting.Host) (*crossFit, error) {
+func fitAcross(ctx context.Context, model *classifier.Classifier, rows []Row, precision float64, host fitting.Host) (*crossFit, error) {
+	task := model.Task()
+	vectors, err := encode(ctx, model, rows, host)
+	if err != nil {
+		return nil, err
+	}
 	rounds := []struct {
 		c     float64
 		folds int
 	}{{0.3, fewestFolds}, {1, affordableFolds(task, rows)}}
 	status := fitting.Status{Total: int64(rounds[0].folds + rounds[1].folds), Unit: "fits"}
 	var fit *crossFit
-	var err error
 	for _, round := range rounds {
 		trusted := rows
 		if fit != nil {
@@ -54,11 +63,11 @@ func fitAcross(ctx context.Context, task calibrate.Task, rows []Row, precision f
 		}
 		config := linear.Default()
 		config.C, config.Bayes, config.SkipGrams = round.c, 1, 0 // Wrong labels sway naive Bayes less than they do margins.
-		fit = &crossFit{}
+		fit = &crossFit{vectors: vectors}
 		for fold := range round.folds {
 			host.Report(status)
 			status.Done++
-			model, err := config.Fit(ctx, family.Training{
+			err := fit.add(ctx, config, family.Training{
 				Task:     family.Task{Classes: task.Classes, MultiLabel: task.MultiLabel, Options: len(rows[0].Options)},
 				Examples: outside(fold, round.folds, trusted),
 				Host:     fitting.Cores(host.Threads()),
@@ -66,7 +75,6 @@ func fitAcross(ctx context.Context, task calibrate.Task, rows []Row, precision f
 			if err != nil {
 				return nil, err
 			}
-			fit.models = append(fit.models, model)
 		}
 		scorer := fit.newScorer(task)
 		var lessons []scored
@@ -80,6 +88,33 @@ func fitAcross(ctx context.Context, task calibrate.Task, rows []Row, precision f
 		fit.judge = fitJudge(task, lessons, precision)
 	}
 	return fit, nil
+}
+
+// encode returns the rows' vectors, or nil if the classifier has no encoder or it would take too long.
+func encode(ctx context.Context, model *classifier.Classifier, rows []Row, host fitting.Host) (*pretrained.Vectors, error) {
+	const mostSeconds = 300 // of one core
+	for _, member := range model.Text.Members {
+		if e := pretrained.EncoderOf(member.Model); e != nil && float64(len(rows))*member.Model.Cost() <= mostSeconds*1e6 {
+			texts := make([]string, len(rows))
+			for i, row := range rows {
+				texts[i] = row.Text
+			}
+			return pretrained.Encode(ctx, e, texts, model.Task().Classes, fitting.Unsaved{Host: host})
+		}
+	}
+	return nil, nil
+}
+
+// add fits the models of the next fold.
+func (c *crossFit) add(ctx context.Context, config linear.Config, training family.Training) error {
+	model, err := config.Fit(ctx, training)
+	if c.models = append(c.models, model); err != nil || c.vectors == nil {
+		return err
+	}
+	training.Encoder = c.vectors.Encoder
+	head, err := pretrained.LinearHead().Fit(c.vectors.Offer(ctx), training)
+	c.heads = append(c.heads, head)
+	return err
 }
 
 func outside(fold, folds int, rows []Row) family.InMemory {
@@ -120,19 +155,30 @@ func lessonRows(task calibrate.Task, rows []Row) []Row {
 
 // foldScorer holds one goroutine's scratch space.
 type foldScorer struct {
-	scorers []family.Scorer
-	scores  []float32
+	scorers, heads []family.Scorer
+	vectors        *pretrained.Vectors
+	scores, logits []float32
 }
 
 func (c *crossFit) newScorer(task calibrate.Task) *foldScorer {
-	s := &foldScorer{scores: make([]float32, len(task.Classes))}
+	s := &foldScorer{vectors: c.vectors, scores: make([]float32, len(task.Classes)), logits: make([]float32, len(task.Classes))}
 	for _, model := range c.models {
 		s.scorers = append(s.scorers, model.NewScorer())
+	}
+	for _, head := range c.heads {
+		s.heads = append(s.heads, head.NewScorer())
 	}
 	return s
 }
 
 // score returns the scores of the model that has not seen the row. They are valid until the next call.
 func (s *foldScorer) score(ctx context.Context, row Row) ([]float32, error) {
-	return s.scores, s.scorers[row.fold(len(s.scorers))].Score(ctx, []family.Row{row.Row}, s.scores)
+	const marginsPerLogit = 0.4
+	fold, rows := row.fold(len(s.scorers)), []family.Row{row.Row}
+	if err := s.scorers[fold].Score(ctx, rows, s.scores); err != nil || s.heads == nil {
+		return s.scores, err
+	}
+	err := s.heads[fold].Score(s.vectors.Offer(ctx), rows, s.logits)
+	kernels.Axpy(marginsPerLogit, s.logits, s.scores)
+	return s.scores, err
 }

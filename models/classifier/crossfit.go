@@ -90,8 +90,10 @@ func (x *CrossFit) load(b *bundle.Bundle, classes int) (err error) {
 	if x.signals, err = bundle.Tensor[float32](b, "signals", len(x.keys), textSignals); err != nil {
 		return err
 	}
-	if x.nearness, err = bundle.Tensor[float32](b, "nearness", len(x.keys)); err != nil {
-		return err
+	if x.nearness = make([]float32, len(x.keys)); b.Has("nearness") {
+		if x.nearness, err = bundle.Tensor[float32](b, "nearness", len(x.keys)); err != nil {
+			return err
+		}
 	}
 	x.positions = make(map[uint64]int, len(x.keys))
 	for at, key := range x.keys {

@@ -26,5 +26,5 @@ func IsEnglish(texts []string) bool {
 		return false
 	}
 	whole := whatlanggo.Detect(all.String())
-	return whole.Lang == whatlanggo.Eng || !whole.IsReliable() && whatlanggo.DetectScript(all.String()) == unicode.Latin
+	return whole.Lang == whatlanggo.Eng || whole.Script == nil || whole.Script == unicode.Latin && !whole.IsReliable()
 }

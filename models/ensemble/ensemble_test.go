@@ -222,3 +222,56 @@ func TestAVoterRecoversFromAMemberThatFails(t *testing.T) {
 		t.Errorf("after the failure the vote is %v, and before it %v", got, want)
 	}
 }
+
+// withEncoder returns two cheap candidates, and two encoders of the given skill that cost a thousand times as much.
+func withEncoder(seed uint64, rows int, skill float32) (Tuning, []Candidate) {
+	tuning, candidates := simulate(seed, Shape{Classes: 6}, rows, 2, 2, skill, skill)
+	candidates[0].Anchor, candidates[0].Cost, candidates[1].Cost = true, 1, 2
+	for c := 2; c < 4; c++ {
+		candidates[c].Encoder, candidates[c].Cost = true, 1000
+	}
+	return tuning, candidates
+}
+
+func TestAnEncoderIsSeatedOnlyIfItHelps(t *testing.T) {
+	for _, c := range []struct {
+		rows  int
+		skill float32
+		seats int
+	}{{2000, 3, 1}, {2000, 0, 0}, {40, 4, 1}, {0, 0, 1}} {
+		for seed := range uint64(5) {
+			tuning, candidates := withEncoder(seed, c.rows, c.skill)
+			choice := Choose(tuning, candidates, Limits{Size: 5, Rule: Probability})
+			if seats := slices.DeleteFunc(choice.Members, func(m int) bool { return m < 2 }); len(seats) != c.seats || choice.Rival == nil {
+				t.Errorf("%+v, seed %d: %d encoders are seated, and the rival is %v", c, seed, len(seats), choice.Rival)
+			}
+		}
+	}
+}
+
+func TestTheVoteKeepsToItsCostAndKnowsItsResult(t *testing.T) {
+	tuning, candidates := withEncoder(1, 3000, 3)
+	lastScore := 1.0
+	for _, limit := range []float64{0, 200, 50, 3, 1} {
+		choice := Choose(tuning, candidates, Limits{Size: 5, Rule: Probability, Cost: limit})
+		voter, members, rows := seated(choice, candidates, len(tuning.Truth))
+		right, cost, near := 0.0, 0.0, 0
+		for i, outcome := range must.Get(voter.Vote(t.Context(), rows)) {
+			if int32(best(outcome.Probabilities)) == tuning.Truth[i][0] {
+				right++
+			}
+			if outcome.Nearness != 0 {
+				near++
+			}
+		}
+		for seat, member := range members {
+			cost += candidates[choice.Members[seat]].Cost * float64(member.(*table).asked) / float64(len(rows))
+		}
+		score, asked := right/float64(len(rows)), float64(near)/float64(len(rows))
+		if limit > 0 && cost > limit || math.Abs(cost-choice.Cost) > 2 || math.Abs(score-choice.Quality.Score) > 1e-3 || score > lastScore ||
+			math.Abs(asked-choice.Encoded) > 2e-3 || asked > 0.7 {
+			t.Errorf("at a limit of %v, a row costs %v, %v are right and %v are encoded; it says %+v", limit, cost, score, asked, choice.Result)
+		}
+		lastScore = score
+	}
+}

@@ -1,7 +1,7 @@
 // Package pretrained is the family of classifiers that stand on a pretrained encoder.
 //
 // The usual model is a small head on the frozen encoder's vectors. It reads two of them: the text's own, and the mean of
-// its tokens three quarters of the way up, which keeps sentiment and syntax that a sentence encoder's last layers drop.
+// its tokens two thirds of the way up, which keeps sentiment and syntax that a sentence encoder's last layers drop.
 // A fine-tuned model starts from such a head and then trains the upper layers too, as in Kumar et al. 2022,
 // "Fine-Tuning can Distort Pretrained Features". Both learn from the labels' names as well as from the rows.
 package pretrained
@@ -27,6 +27,9 @@ type Config struct {
 	LearningRate float64 `json:"learning_rate,omitempty"`
 	BatchSize    int     `json:"batch_size,omitempty"`
 }
+
+// LinearHead returns the config of a plain and quick head, which wrong labels sway little.
+func LinearHead() Config { return Config{Middle: 0.5, Dropout: 0.2} }
 
 // Validate implements family.Config.
 func (c Config) Validate() error {

@@ -76,7 +76,9 @@ func configs(p family.Planning) []Config {
 }
 
 func head(p family.Planning) Config {
-	return Config{MaxTokens: p.Resources.Encoder.MaxTokens, Middle: 0.5, Hidden: 512, Dropout: 0.2}
+	c := LinearHead()
+	c.MaxTokens, c.Hidden = p.Resources.Encoder.MaxTokens, 512
+	return c
 }
 
 const upperLayers = 3

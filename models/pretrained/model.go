@@ -117,6 +117,14 @@ func (m *model) addOptions(batch *nn.Batch, values []string) {
 	}
 }
 
+// EncoderOf returns the encoder that a model stands on, as it was published, or nil if the model is of another family.
+func EncoderOf(member family.Model) *encoder.Encoder {
+	if m, isPretrained := member.(*model); isPretrained {
+		return m.base
+	}
+	return nil
+}
+
 // Cost implements family.Model.
 func (m *model) Cost() float64 { return m.Tokens * float64(m.base.Layers) * m.base.LayerCost() }
 

@@ -52,7 +52,7 @@ func (r *reader) read(ctx context.Context, texts []string, out []features) error
 			appendRounded(out[text][:half*len(r.vector)], r.vector)
 		}
 	}
-	r.session.Tap(r.encoder.Layers*3/4, into(1, encoder.Mean))
+	r.session.Tap(r.encoder.Layers*2/3, into(1, encoder.Mean))
 	return r.session.Read(ctx, texts, into(0, r.encoder.Pooling))
 }
 

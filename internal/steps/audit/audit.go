@@ -128,7 +128,7 @@ func examine(ctx context.Context, env steps.Env, spec job.Audit, model predict.M
 func memorisedNote(rows int64, crossFitted bool) string {
 	note := fmt.Sprintf("The model learned from %d of these rows, so ", rows)
 	if crossFitted {
-		return note + "linear models cross-fitted on this table judged them in its place."
+		return note + "models cross-fitted on this table judged them in its place."
 	}
 	return note + fmt.Sprintf("it will tend to repeat the labels that they had then. "+
 		"For a second opinion, audit a table with %d or more of the labelled rows that it learned from.", audit.FewestRows)
