@@ -6,6 +6,7 @@ import "github.com/sluiceml/sluice/internal/steps/entities"
 var (
 	SnapshotSpans       = define("SnapshotSpans", AtFiles, entities.TakeSnapshot)
 	ImportTaggerVectors = define("ImportTaggerVectors", AtFiles, entities.ImportVectors)
+	ChooseTaggerEncoder = define("ChooseTaggerEncoder", AtFiles, entities.ChooseEncoder)
 	FitTagger           = define("FitTagger", Compute, entities.Fit)
 	RegisterTagger      = define("RegisterTagger", Compute, entities.Publish)
 	TeachTypes          = define("TeachTypes", AtFiles, entities.Teach)

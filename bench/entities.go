@@ -16,7 +16,7 @@ const drawnSupports = 5
 
 func benchEntities(b *bench) {
 	b.freshHome()
-	train := []string{"entities", "train", "--name", "base", "--vectors", b.vectors}
+	train := []string{"entities", "train", "--name", "base"}
 	for _, set := range []string{"wikigold", "btc", "uner_ewt"} {
 		train = append(train, b.data("ner/"+set+"/train.jsonl"))
 	}
@@ -26,7 +26,8 @@ func benchEntities(b *bench) {
 		test, five, what := file("test"), file("support-5shot"), "entities, "+set+": "
 		b.alone(what+"F1, 5-shot", "%.3f", b.taughtF1(test, "base", five))
 		b.alone(what+"F1, 5-shot, nearest neighbour alone", "%.3f", b.taughtF1(test, "base", five, "--decode", "nearest"))
-		b.alone(what+"F1, 5-shot, no base", "%.3f", b.taughtF1(test, five, "--vectors", b.vectors))
+		b.alone(what+"F1, 5-shot, no base", "%.3f", b.taughtF1(test, five))
+		b.alone(what+"F1, 5-shot, no base and no encoder", "%.3f", b.taughtF1(test, five, "--encoder", "none"))
 		b.alone(what+"F1, 1-shot", "%.3f", b.taughtF1(test, "base", file("support-1shot")))
 		b.drawSupports(what, b.readExamples(file("train")), test)
 		b.timeTeaching(what, five, test)
@@ -49,7 +50,7 @@ func (b *bench) taughtF1(test string, lesson ...string) float64 {
 }
 
 func (b *bench) timeTeaching(what, support, test string) {
-	const copies = 10
+	const copies = 3
 	teaching := fastest(3, func() measured { return b.sluice("entities", "teach", "base", support, "--name", "taught") })
 	b.alone(what+"teaching", "%.2f s", teaching.wall)
 	content, err := os.ReadFile(test)
@@ -67,17 +68,21 @@ func (b *bench) timeTeaching(what, support, test string) {
 
 // drawSupports teaches from several random support sets, and prints the spread of F1.
 func (b *bench) drawSupports(what string, pool []entities.Example, test string) {
-	for _, shots := range []int{5, 1} {
+	for _, lesson := range []struct {
+		shots      int
+		base, name string
+	}{{5, "base", ""}, {5, "none", ", no base"}, {1, "base", ""}} {
 		var scores []float64
 		var sum float64
 		for seed := range uint64(drawnSupports) {
-			content, err := json.Marshal(drawSupport(pool, shots, seed))
+			content, err := json.Marshal(drawSupport(pool, lesson.shots, seed))
 			b.must(err)
 			b.must(os.WriteFile(b.temp("support.json"), content, 0o600))
-			scores = append(scores, b.taughtF1(test, "base", b.temp("support.json")))
+			scores = append(scores, b.taughtF1(test, lesson.base, b.temp("support.json")))
 			sum += scores[seed]
 		}
-		b.alone(fmt.Sprintf("%sF1 over %d drawn %d-shot sets", what, drawnSupports, shots), "%.3f (%.3f to %.3f)", sum/drawnSupports, slices.Min(scores), slices.Max(scores))
+		b.alone(fmt.Sprintf("%sF1 over %d drawn %d-shot sets%s", what, drawnSupports, lesson.shots, lesson.name),
+			"%.3f (%.3f to %.3f)", sum/drawnSupports, slices.Min(scores), slices.Max(scores))
 	}
 }
 

@@ -46,7 +46,7 @@ func sizesGrowth(b *bench) {
 	b.sluice(b.trainArgs(b.corpus(generate.Corpus{Rows: 50_000, Classes: 500, Words: 8, Seed: 2}), "--model", "linear")...)
 	b.sluice("models", "export", "bench", "--out", model)
 	b.must(os.WriteFile(b.temp("requests.txt"), []byte(strings.Join(generate.Requests(1, 500), "\n")), 0o600))
-	b.sluice("entities", "train", b.temp("requests.txt"), "--name", "tagger")
+	b.sluice("entities", "train", b.temp("requests.txt"), "--name", "tagger", "--encoder", "none")
 	b.sluice("models", "export", "tagger", "--out", tagger)
 	jobs := []struct {
 		name string

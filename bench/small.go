@@ -53,6 +53,6 @@ func benchSmall(b *bench) {
 
 	b.alone("100 rows: `label aggregate`", "%.2f s", fresh("label", "aggregate", b.firstRows(b.data("crowd/dog/answers.csv"), rows), "--out", out).wall)
 	b.must(os.WriteFile(texts, []byte(strings.Join(generate.Requests(1, rows), "\n")), 0o600))
-	b.alone("100 rows: `entities train`", "%.2f s", fresh("entities", "train", texts, "--name", "requests").wall)
+	b.alone("100 rows: `entities train`", "%.2f s", fresh("entities", "train", texts, "--name", "requests", "--encoder", "none").wall)
 	b.alone("100 rows: `entities tag`", "%.2f s", b.sluice("entities", "tag", "requests", texts, "--out", b.temp("tagged.jsonl")).wall)
 }

@@ -18,7 +18,7 @@ import (
 )
 
 var anonymizeKind = kind[job.Anonymize, *job.Anonymize, anonymize.Result]{
-	check: anonymize.Job.Check, workflow: workflows.Anonymize, direct: anonymize.Job.Whole, print: printAnonymized,
+	check: anonymize.Check, workflow: workflows.Anonymize, direct: anonymize.Job.Whole, print: printAnonymized,
 }
 
 func (a *app) anonymizeCommand() *cobra.Command {
@@ -33,6 +33,7 @@ also looked for in that row's text. Other columns are copied as they are. Some
 personal data will be missed: read a sample before you share the result.`,
 		Example: `  sluice anonymize tickets.csv --text subject --text body --out safe.csv
   sluice anonymize tickets.csv --text body --personal customer_name --personal member_no=ID --out safe.csv
+  sluice anonymize tickets.csv --text body --detector dslim/bert-base-NER --out safe.csv
   sluice anonymize feedback.csv --text note --out safe.csv --set anonymize.off=address
   SLUICE_PSEUDONYM_KEY=... sluice anonymize chats.jsonl --text text --out safe.jsonl --set anonymize.pseudonyms=true`,
 		Args: takes("DATA"),
@@ -40,6 +41,8 @@ personal data will be missed: read a sample before you share the result.`,
 	flags := command.Flags()
 	flags.StringArrayVar(&spec.Text, "text", nil, "`column` to anonymize (repeats)")
 	flags.StringArrayVar(&spec.Personal, "personal", nil, "`column` to replace whole and to look for in the text, or COLUMN=TYPE (repeats)")
+	flags.StringVar(&spec.Detector, "detector", "", "also replace the names that this `model` finds: ours, or a checkpoint's name or folder")
+	flags.StringArrayVar(&spec.Detect, "detect", nil, "the detector's `type` to replace, or TYPE=LABEL (repeats; default: people)")
 	flags.StringVar(&spec.Out, "out", "", "`file` or clickhouse:TABLE to write, or - for standard output")
 	flags.StringVar(&spec.ID, "id", "", "`column` that identifies a row, for a ClickHouse output")
 	flags.BoolVar(&spec.Spans, "spans", false, "add a column that says where the personal data stood")

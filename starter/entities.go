@@ -30,6 +30,7 @@ var (
 
 const (
 	spanFormats    = "JSON Lines or any table with the columns text and spans, CoNLL columns,\na Label Studio export, or lines typed as: upgrade me to [Unlimited Plus](plan)"
+	encoderHelp    = "pretrained encoder: a Hugging Face `name`, a folder, or none"
 	textColumnHelp = "`column` that holds the text (default: text, or the only one)"
 )
 
@@ -41,15 +42,17 @@ func (a *app) entitiesCommand() *cobra.Command {
 func (a *app) entitiesTrainCommand() *cobra.Command {
 	spec := entitiesTrainKind.defaults()
 	command := &cobra.Command{
-		Use:     "train DATA... --name NAME",
-		Short:   "Train a base tagger on annotated text",
-		Long:    "Train a tagger that finds the types in DATA, and is a base for teaching new ones.\nIts texts are stored as they are, with their names.\n\nDATA is " + spanFormats,
-		Example: "  sluice entities train news.conll tweets.jsonl --vectors glove.txt --name base",
+		Use:   "train DATA... --name NAME",
+		Short: "Train a base tagger on annotated text",
+		Long: "Train a tagger that finds the types in DATA, and is a base for teaching new ones.\n" +
+			"Its texts are stored as they are, with their names.\nThe encoder is downloaded once; no text is sent anywhere.\n\nDATA is " + spanFormats,
+		Example: "  sluice entities train news.conll tweets.jsonl --name base",
 		Args:    takes("DATA..."),
 	}
 	flags := command.Flags()
 	flags.StringVar(&spec.Name, "name", "", "`name` to register the model under")
-	flags.StringVar(&spec.Vectors, "vectors", "", "`file` of word vectors, such as GloVe's; teaching gains much from them")
+	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, encoderHelp)
+	flags.StringVar(&spec.Vectors, "vectors", "", "`file` of word vectors, such as GloVe's; they matter most with no encoder")
 	flags.StringVar(&spec.Text, "text", "", textColumnHelp)
 	flags.IntVar(&spec.Epochs, "epochs", 0, "passes over the texts (default: by their number)")
 	flags.Uint64Var(&spec.Seed, "seed", 0, "seed of the random numbers")
@@ -66,13 +69,14 @@ func (a *app) entitiesTeachCommand() *cobra.Command {
 		Use:   "teach [BASE] SUPPORT... --name NAME",
 		Short: "Learn new types from a few examples, in seconds",
 		Long: `Make a version that finds the types of a few examples. If BASE was itself taught,
-the examples add to what it knows. With no BASE (or none), it works from --vectors
-and from how words are written. A file of word vectors may also stand as BASE.
+the examples add to what it knows. It uses BASE's encoder. With no BASE (or none),
+one is downloaded once; no text is sent anywhere. A file of word vectors may also
+stand as BASE.
 
 SUPPORT is a typed example, or a file: ` + spanFormats,
 		Example: `  sluice entities teach base examples.txt --name plans
   sluice entities teach plans 'is the [Nova 12](device) in stock' --name plans
-  sluice entities teach examples.jsonl --vectors glove.txt --name plans`,
+  sluice entities teach examples.jsonl --name plans`,
 		Args: func(command *cobra.Command, args []string) error {
 			if len(args) == 1 && args[0] != "-" && !strings.ContainsAny(args[0], `.:/\]`) { // only a model's name
 				return takes("BASE", "SUPPORT")(command, args)
@@ -84,6 +88,7 @@ SUPPORT is a typed example, or a file: ` + spanFormats,
 	flags := command.Flags()
 	flags.StringVar(&spec.Name, "name", "", "`name` to register the model under")
 	flags.StringVar(&spec.Decode, "decode", spec.Decode, "`way` to decode: viterbi, or nearest for each token's nearest neighbour alone")
+	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, encoderHelp)
 	flags.StringVar(&spec.Vectors, "vectors", "", "`file` of word vectors, if there is no base")
 	flags.StringVar(&spec.Text, "text", "", textColumnHelp)
 	keepBase := flags.Bool("keep-base", false, "find the base's own types too")
@@ -130,7 +135,9 @@ func printTagger(w io.Writer, result entities.Trained) {
 	if result.Outcome != registry.Unchanged {
 		fmt.Fprintf(w, "Trained %s on %s texts, and measured it on %s others.\n", result.Model, report.Count(result.Rows.Fit), report.Count(result.Rows.HeldOut))
 		printMeasured(w, result.Measured)
-		fmt.Fprintf(w, "\nReport: %s\n", result.Report)
+		fmt.Fprintln(w)
+		printEncoder(w, result.Encoder)
+		fmt.Fprintf(w, "Report: %s\n", result.Report)
 	}
 	printNotes(w, result.Notes)
 	printPromotion(w, result.Model, result.Promotion)
@@ -141,8 +148,15 @@ func printTaught(w io.Writer, result entities.Taught) {
 	if len(result.Types) > len(result.Examples) {
 		fmt.Fprintf(w, "With its base's types, it finds: %s.\n", printable(strings.Join(result.Types, ", ")))
 	}
+	printEncoder(w, result.Encoder)
 	printNotes(w, result.Notes)
 	printPromotion(w, result.Model, result.Promotion)
+}
+
+func printEncoder(w io.Writer, name *string) {
+	if name != nil {
+		fmt.Fprintln(w, "Encoder:", printable(*name))
+	}
 }
 
 func demoEntities(ctx context.Context, d *demo) error {
@@ -172,7 +186,7 @@ func demoEntities(ctx context.Context, d *demo) error {
 		}
 	}
 	return d.runAll(ctx,
-		[]string{"entities", "train", d.path("requests.txt"), "--name", "demo-requests", "--epochs", "12"},
+		[]string{"entities", "train", d.path("requests.txt"), "--name", "demo-requests", "--epochs", "12", "--encoder", "none"},
 		[]string{"entities", "teach", "demo-requests", d.path("plans.txt"), "--keep-base", "--name", "demo-plans"},
 		[]string{"entities", "tag", "demo-plans", d.path("new-requests.txt")},
 		[]string{"evaluate", "demo-plans", d.path("plans-test.txt")},

@@ -26,7 +26,16 @@ func EntitiesTrain(ctx workflow.Context, request job.Request[job.EntitiesTrain])
 			return result, err
 		}
 	}
-	made := entities.PublishInput{Job: spec, Snapshot: snapshot, Inputs: inputsOf(spec, snapshot.Fit, snapshot.HeldOut, fit.Vectors)}
+	made := entities.PublishInput{Job: spec, Snapshot: snapshot}
+	if spec.Encoder != job.NoEncoder && workflow.GetVersion(ctx, "tagger-encoder", workflow.DefaultVersion, 1) == 1 {
+		choice := entities.EncoderInput{Examples: snapshot.Fit, Named: spec.Encoder}
+		fetched, err := do(ctx, activities.ChooseTaggerEncoder, "Fetch the encoder", choice)
+		if err != nil {
+			return result, err
+		}
+		fit.Encoder, fit.EncoderName, made.EncoderNote = fetched.Ref, fetched.Name, fetched.Note
+	}
+	made.Inputs = inputsOf(spec, snapshot.Fit, snapshot.HeldOut, fit.Vectors, fit.Encoder)
 	if same, err := findUnchanged(ctx, spec.Name, made.Inputs); err != nil || same != "" {
 		return entities.Trained{Model: same, Promotion: registry.Promotion{Outcome: registry.Unchanged}}, err
 	}

@@ -1,6 +1,9 @@
 package job
 
 import (
+	"path/filepath"
+	"strings"
+
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/anonymize"
@@ -14,6 +17,8 @@ type Anonymize struct {
 	Out       string             `json:"out"`
 	ID        string             `json:"id,omitempty"` // the column that identifies a row; a ClickHouse output needs one
 	Spans     bool               `json:"spans,omitempty"`
+	Detector  string             `json:"detector,omitempty"` // an entity model, or a checkpoint that classifies tokens
+	Detect    []string           `json:"detect,omitempty"`   // the detector's types to replace: TYPE or TYPE=LABEL
 	Anonymize anonymize.Settings `json:"anonymize,omitzero"`
 	Sharded
 }
@@ -32,7 +37,19 @@ func (j *Anonymize) Seal() { j.Anonymize = j.Anonymize.Sealed() }
 
 // Paths implements Spec.
 func (j *Anonymize) Paths() Paths {
-	return Paths{Tables: []*datasets.Source{&j.Data}, Outputs: []*string{&j.Out}}
+	paths := Paths{Tables: []*datasets.Source{&j.Data}, Outputs: []*string{&j.Out}}
+	if filepath.Ext(j.Detector) != ModelExtension {
+		paths.Encoders = []*string{&j.Detector} // A bare name may be a folder's.
+	}
+	if !j.DetectorIsCheckpoint() {
+		paths.Models = []*string{&j.Detector}
+	}
+	return paths
+}
+
+// DetectorIsCheckpoint reports whether the detector is a folder or a name on the hub, rather than a model of ours.
+func (j *Anonymize) DetectorIsCheckpoint() bool {
+	return filepath.Ext(j.Detector) != ModelExtension && strings.ContainsAny(j.Detector, "/"+string(filepath.Separator))
 }
 
 // Validate implements Spec.
@@ -40,6 +57,9 @@ func (j *Anonymize) Validate() error {
 	if j.Anonymize.Disabled {
 		return usererr.New("with anonymize set to false, this job would copy personal data unchanged").
 			Then("to keep one type, name it in anonymize.off")
+	}
+	if len(j.Detect) > 0 && j.Detector == "" {
+		return usererr.New("detect names types of a detector, and there is none").Then("give an entity model with --detector")
 	}
 	var columns error
 	if len(j.Personal) == 0 {

@@ -15,6 +15,7 @@ type EntitiesTrain struct {
 	Name    string            `json:"name"`
 	Text    string            `json:"text,omitempty"` // the column of a table; by default "text", or its only one
 	Vectors string            `json:"vectors,omitempty"`
+	Encoder string            `json:"encoder,omitempty"` // a name, a folder, AutoEncoder or NoEncoder
 	entities.Config
 	Release
 }
@@ -26,11 +27,11 @@ func (*EntitiesTrain) Kind() string { return "entities-train" }
 func (j *EntitiesTrain) Title() string { return j.Name }
 
 // SetDefaults implements Spec.
-func (j *EntitiesTrain) SetDefaults() { j.Config = entities.Default() }
+func (j *EntitiesTrain) SetDefaults() { j.Config, j.Encoder = entities.Default(), AutoEncoder }
 
 // Paths implements Spec.
 func (j *EntitiesTrain) Paths() Paths {
-	return Paths{Tables: pointers(j.Data), Files: []*string{&j.Vectors}}
+	return Paths{Tables: pointers(j.Data), Files: []*string{&j.Vectors}, Encoders: []*string{&j.Encoder}}
 }
 
 // Validate implements Spec.
@@ -46,6 +47,7 @@ func (j *EntitiesTrain) Validate() error {
 type EntitiesTeach struct {
 	Base     string            `json:"base,omitempty"`
 	Vectors  string            `json:"vectors,omitempty"` // in place of a base
+	Encoder  string            `json:"encoder,omitempty"` // as in EntitiesTrain; AutoEncoder keeps a base's choice
 	Support  []datasets.Source `json:"support,omitempty"`
 	Examples []string          `json:"examples,omitempty"` // typed as: upgrade me to [Unlimited Plus](plan)
 	Name     string            `json:"name"`
@@ -61,11 +63,11 @@ func (*EntitiesTeach) Kind() string { return "entities-teach" }
 func (j *EntitiesTeach) Title() string { return j.Name }
 
 // SetDefaults implements Spec.
-func (j *EntitiesTeach) SetDefaults() { j.Decode = entities.Viterbi }
+func (j *EntitiesTeach) SetDefaults() { j.Decode, j.Encoder = entities.Viterbi, AutoEncoder }
 
 // Paths implements Spec.
 func (j *EntitiesTeach) Paths() Paths {
-	return Paths{Tables: pointers(j.Support), Files: []*string{&j.Vectors}, Models: []*string{&j.Base}}
+	return Paths{Tables: pointers(j.Support), Files: []*string{&j.Vectors}, Models: []*string{&j.Base}, Encoders: []*string{&j.Encoder}}
 }
 
 // Validate implements Spec.

@@ -106,12 +106,17 @@ func (a *Anonymizer) Fingerprint() string {
 // which come from the same row. Spans are in order and do not overlap. If there are none, it returns text itself.
 // A JSON list or object stays one.
 func (a *Anonymizer) Rewrite(text string, values ...Value) (string, []Span) {
+	return a.RewriteWith(text, Detected{}, values...)
+}
+
+// RewriteWith is Rewrite that also replaces what Detect found in the same text, unless that is allowed or its type is off.
+func (a *Anonymizer) RewriteWith(text string, detected Detected, values ...Value) (string, []Span) {
 	if a.settings.Disabled {
 		return text, nil
 	}
 	d := a.documents.Get().(*document)
 	defer a.release(d)
-	findings := a.find(d, text, values)
+	findings := a.find(d, text, detected, values)
 	if len(findings) == 0 {
 		return text, nil
 	}
@@ -126,14 +131,14 @@ func (a *Anonymizer) release(d *document) {
 }
 
 // find returns what is to be replaced, in bytes of the original: in order, with overlapping findings merged.
-func (a *Anonymizer) find(d *document, original string, values []Value) []finding {
+func (a *Anonymizer) find(d *document, original string, detected Detected, values []Value) []finding {
 	d.scan(original, true)
 	a.allow.each(d.tokens, d.allow)
 	a.findDenied(d)
 	if len(values) > 0 {
 		d.findValues(values)
 	}
-	d.detect()
+	d.detect(detected)
 	// A type that is off is still detected, so that a kept road name is not taken for a person.
 	d.findings = slices.DeleteFunc(d.findings, func(f finding) bool { return f.builtIn && slices.Contains(a.off, f.label) })
 	for _, pattern := range a.patterns {

@@ -36,7 +36,7 @@ type document struct {
 }
 
 // detect runs the detectors, the surest first: each leaves alone what an earlier one took.
-func (d *document) detect() {
+func (d *document) detect(detected Detected) {
 	d.annotate()
 	if d.cues&askable != 0 {
 		d.noteQuestions()
@@ -51,7 +51,7 @@ func (d *document) detect() {
 		d.findNumbers()
 	}
 	d.findUnlabelledSecrets()
-	d.findNamesAndAddresses()
+	d.findNamesAndAddresses(detected)
 }
 
 func (d *document) annotate() {

@@ -14,29 +14,35 @@ var taggedTypes = [tagger.Labels]string{tagger.Person: Person, tagger.Address: A
 // maxUnspacedNames bounds how often one text is searched for a name in a script without spaces.
 const maxUnspacedNames = 64
 
-// findNamesAndAddresses asks the tagger about what the rules left, and then finds each name in the rest of the text.
-func (d *document) findNamesAndAddresses() {
+// findNamesAndAddresses asks the tagger about what the rules left, adds what another model detected, and then finds each
+// name in the rest of the text.
+func (d *document) findNamesAndAddresses(detected Detected) {
 	d.findPostcodes()
 	d.noteKnown()
 	var unspacedNames []string
+	report := func(start, end int, label string) {
+		if d.reportBytes(start, end, label); label != Person {
+			return
+		}
+		name := d.text[start:end]
+		if initial := firstRune(name); !isHan(initial) && !unspaced(initial) {
+			for i := d.tokenAt(start); i < len(d.tokens) && d.tokens[i].end <= end; i++ {
+				d.rememberName(&d.tokens[i])
+			}
+		} else if utf8.RuneCountInString(name) > 1 && len(unspacedNames) < maxUnspacedNames && !slices.Contains(unspacedNames, name) {
+			unspacedNames = append(unspacedNames, name)
+		}
+	}
 	for _, span := range d.tagger.Find(d.text, d.known) {
 		first := d.tokenAt(span.Start)
 		isLabel := d.at(first).end == span.End && d.at(first).kind == word && d.at(first).shape != title && d.at(first).is(askable)
 		if isLabel || span.Label == tagger.Postcode && d.isThingsNumber(first) {
 			continue
 		}
-		d.reportBytes(span.Start, span.End, taggedTypes[span.Label])
-		if span.Label != tagger.Person {
-			continue
-		}
-		name := d.text[span.Start:span.End]
-		if initial := firstRune(name); !isHan(initial) && !unspaced(initial) {
-			for i := first; i < len(d.tokens) && d.tokens[i].end <= span.End; i++ {
-				d.rememberName(&d.tokens[i])
-			}
-		} else if utf8.RuneCountInString(name) > 1 && len(unspacedNames) < maxUnspacedNames && !slices.Contains(unspacedNames, name) {
-			unspacedNames = append(unspacedNames, name)
-		}
+		report(span.Start, span.End, taggedTypes[span.Label])
+	}
+	for _, f := range detected.findings {
+		report(f.start, f.end, f.label)
 	}
 	if d.cues&(nameLabel|addressLabel) != 0 {
 		d.findBareAnswers()

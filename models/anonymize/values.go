@@ -52,7 +52,7 @@ func (a *Anonymizer) ReplaceWhole(cell, label string) Whole {
 // classify returns the type that is found in most of a text, or else ID if it has a digit and PERSON if it has none.
 func (d *document) classify(text string) string {
 	d.scan(text, true)
-	d.detect()
+	d.detect(Detected{})
 	label, longest := Person, len(d.text)/2
 	if d.digits {
 		label = ID

@@ -2,7 +2,6 @@ package entities
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/encoder"
@@ -21,7 +20,7 @@ type Checkpoint struct {
 func NewCheckpoint(e Encoder) (*Checkpoint, error) {
 	c := &Checkpoint{encoder: e.Encoder}
 	for _, tag := range e.Tags {
-		if label := typeOfTag(tag); label != "" {
+		if _, label := CutTag(tag); label != "" {
 			c.types = append(c.types, label)
 		}
 	}
@@ -30,24 +29,14 @@ func NewCheckpoint(e Encoder) (*Checkpoint, error) {
 	}
 	c.types = slices.Compact(c.types)
 	for _, tag := range e.Tags {
-		kind, found := slices.BinarySearch(c.types, typeOfTag(tag))
+		_, label := CutTag(tag)
+		kind, found := slices.BinarySearch(c.types, label)
 		if !found {
 			kind = len(c.types)
 		}
 		c.kinds = append(c.kinds, kind)
 	}
 	return c, nil
-}
-
-// typeOfTag returns PER for B-PER, I-PER and PER, and nothing for O.
-func typeOfTag(tag string) string {
-	if len(tag) > 2 && tag[1] == '-' && strings.Contains("BIESLU", tag[:1]) {
-		return tag[2:]
-	}
-	if tag == "O" {
-		return ""
-	}
-	return tag
 }
 
 // Types returns the types that it finds, sorted.

@@ -15,6 +15,9 @@ type Encoder struct {
 	*encoder.Encoder
 }
 
+// EnglishEncoder is the default for English.
+const EnglishEncoder = "intfloat/e5-small-v2"
+
 // DefaultEncoders returns the published encoders that suit some examples, the best first. Their middle layers tell spans
 // apart better than those of larger models that were trained for whole sentences.
 func DefaultEncoders(examples []Example) []string {
@@ -24,7 +27,7 @@ func DefaultEncoders(examples []Example) []string {
 		texts = append(texts, examples[i].Text)
 	}
 	if encoder.IsEnglish(texts) {
-		return []string{"intfloat/e5-small-v2", encoder.Default}
+		return []string{EnglishEncoder, encoder.Default}
 	}
 	return []string{"google-bert/bert-base-multilingual-cased", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"}
 }

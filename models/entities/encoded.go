@@ -4,8 +4,6 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
-	"sync"
-	"sync/atomic"
 
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/fitting"
@@ -50,32 +48,21 @@ func (l *lessons) encode(ctx context.Context, enc Encoder, host fitting.Host) er
 	}
 	l.context, l.Encoder, l.encoded = newContextual(enc, sample), enc.header(), make([][]int8, len(sentences))
 
-	var taken atomic.Int64
-	work := func(report bool) {
+	newWorker := func() func(from, to int) error {
 		r := l.context.newReader()
-		for ctx.Err() == nil {
-			from := int(taken.Add(batchSentences)) - batchSentences
-			if from >= len(sentences) {
-				return
+		return func(from, to int) error {
+			values := l.quantize(r.read(sentences[from:to]).Data)
+			for i := from; i < to; i++ {
+				size := len(sentences[i]) * r.Width()
+				l.encoded[i], values = values[:size], values[size:]
 			}
-			if report {
-				host.Report(fitting.Status{Done: int64(from), Total: int64(len(sentences)), Unit: "texts encoded"})
-			}
-			part := sentences[from:min(from+batchSentences, len(sentences))]
-			values := l.quantize(r.read(part).Data)
-			for i, s := range part {
-				l.encoded[from+i], values = values[:len(s)*r.Width()], values[len(s)*r.Width():]
-			}
+			return nil
 		}
 	}
-	var workers sync.WaitGroup
-	var relay fitting.Relay
-	for i := range host.Threads() {
-		workers.Go(func() { relay.Do(func() { work(i == 0) }) })
-	}
-	workers.Wait()
-	relay.Raise()
-	return ctx.Err()
+	return fitting.InParallel(ctx, host, 0, len(sentences), newWorker, func(done int) error {
+		host.Report(fitting.Status{Done: int64(done), Total: int64(len(sentences)), Unit: "texts"})
+		return nil
+	})
 }
 
 // step is what one stands for in an encoded vector. The values of a vector of length 1 have a variance of 1/width.

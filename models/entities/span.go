@@ -13,6 +13,7 @@ package entities
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Span is a typed piece of a text, in code points, End exclusive.
@@ -38,6 +39,18 @@ func TypesOf(examples []Example) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(seen))
+}
+
+// CutTag splits B-LOC. Its prefix is 'O' outside, and 0 in a bare LOC.
+func CutTag(tag string) (prefix byte, label string) {
+	tag = strings.TrimSpace(tag)
+	switch {
+	case strings.EqualFold(tag, "O"):
+		return 'O', ""
+	case len(tag) > 2 && (tag[1] == '-' || tag[1] == '_') && strings.IndexByte("BIESLUM", tag[0]) >= 0:
+		return tag[0], tag[2:]
+	}
+	return 0, tag
 }
 
 func (s Span) covers(other Span) bool { return s.Start <= other.Start && other.End <= s.End }

@@ -4,6 +4,8 @@ package anonymize
 import (
 	"context"
 	"errors"
+	"path/filepath"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -36,12 +38,24 @@ func (c Counts) Plus(other Counts) Counts {
 // Job writes the table with its text columns rewritten.
 var Job = shards.Job[job.Anonymize, Counts, Result]{
 	Layout: func(spec job.Anonymize) shards.Layout {
-		return shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
+		layout := shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
+		if spec.Detector != "" {
+			layout.Batch = shards.TaggerBatch
+		}
+		return layout
 	},
 	Open: open,
 	Result: func(spec job.Anonymize, _ string, c Counts, notes []string) Result {
 		return Result{Out: spec.Out, Rows: c.Rows, RowsChanged: c.Changed, Counts: c.Types, Notes: notes}
 	},
+}
+
+// Check is Job.Check, but leaves a download to the run, which shows its progress.
+func Check(ctx context.Context, env steps.Env, spec job.Anonymize) error {
+	if spec.DetectorIsCheckpoint() && !filepath.IsAbs(spec.Detector) {
+		spec.Detector = ""
+	}
+	return Job.Check(ctx, env, spec)
 }
 
 type rewriter struct {
@@ -51,8 +65,12 @@ type rewriter struct {
 	spanNames  []string // one for each of columns, or none
 }
 
-func open(ctx context.Context, _ steps.Env, spec job.Anonymize, _ shards.Model) (*shards.Task[Counts], error) {
+func open(ctx context.Context, env steps.Env, spec job.Anonymize, pinned shards.Model) (*shards.Task[Counts], error) {
 	anonymizer, err := anonymize.New(spec.Anonymize, steps.PseudonymKey())
+	if err != nil {
+		return nil, err
+	}
+	extra, err := openDetector(ctx, env, spec, pinned)
 	if err != nil {
 		return nil, err
 	}
@@ -76,8 +94,13 @@ func open(ctx context.Context, _ steps.Env, spec job.Anonymize, _ shards.Model) 
 			r.spanNames = append(r.spanNames, "spans_"+table.Columns()[column])
 		}
 	}
+	newWorker := func() shards.Worker[Counts] {
+		detect := extra.newWorker()
+		return func(batch *datasets.Batch) (datasets.Values, Counts, error) { return r.rewrite(batch, detect) }
+	}
 	return &shards.Task[Counts]{
-		Table: table, Text: r.columns, NewWorker: func() shards.Worker[Counts] { return r.rewrite }, Output: r.output,
+		Table: table, Text: r.columns, Model: extra.pinned, SaveModel: extra.save, NewWorker: newWorker, Output: r.output,
+		Notes: func(ofTable []string) []string { return slices.Concat(ofTable, extra.notes) },
 	}, nil
 }
 
@@ -89,15 +112,15 @@ type rewritten struct {
 }
 
 // rewrite returns the new cells of the personal columns, then those of the text columns, and then the spans.
-func (r *rewriter) rewrite(batch *datasets.Batch) (datasets.Values, Counts, error) {
+func (r *rewriter) rewrite(batch *datasets.Batch, detect func([]string) []anonymize.Detected) (datasets.Values, Counts, error) {
 	out := rewritten{changed: make([]bool, batch.Len()), counts: anonymize.Counts{}}
 	values := r.replacePersonal(batch, &out)
 	var spanColumns datasets.Values
 	for c, column := range r.columns {
 		texts, spans := batch.Strings(column), make([][]datasets.Span, batch.Len())
-		for i := range texts {
+		for i, detected := range detect(texts) {
 			var found []anonymize.Span
-			texts[i], found = r.anonymizer.Rewrite(texts[i], values[i]...)
+			texts[i], found = r.anonymizer.RewriteWith(texts[i], detected, values[i]...)
 			out.counts.Add(found)
 			out.changed[i] = out.changed[i] || len(found) > 0
 			if r.spanNames != nil {

@@ -77,7 +77,7 @@ func isTag(field string) bool {
 }
 
 func hasPrefix(tag string) bool {
-	prefix, _ := cutTag(tag)
+	prefix, _ := entities.CutTag(tag)
 	return prefix != 0
 }
 
@@ -109,7 +109,7 @@ func columnOf(sentences [][]tokenLine, column int) (fields []string) {
 func isNested(inner, outer []string) bool {
 	fewer := false
 	for i := range outer {
-		_, label := cutTag(findSpelling(outer[i : i+1])(outer[i]))
+		_, label := entities.CutTag(findSpelling(outer[i : i+1])(outer[i]))
 		if slices.Contains([]string{"NP", "NC"}, label) || !isTag(outer[i]) || isOutside(outer[i]) && !isOutside(inner[i]) {
 			return false
 		}
@@ -120,18 +120,9 @@ func isNested(inner, outer []string) bool {
 
 const outside = "O"
 
-func isOutside(tag string) bool { return strings.EqualFold(strings.TrimSpace(tag), outside) }
-
-// cutTag splits B-LOC. Its prefix is 'O' outside, and 0 in a bare LOC.
-func cutTag(tag string) (prefix byte, label string) {
-	tag = strings.TrimSpace(tag)
-	switch {
-	case isOutside(tag):
-		return 'O', ""
-	case len(tag) > 2 && (tag[1] == '-' || tag[1] == '_') && strings.IndexByte("BIESLUM", tag[0]) >= 0:
-		return tag[0], tag[2:]
-	}
-	return 0, tag
+func isOutside(tag string) bool {
+	prefix, _ := entities.CutTag(tag)
+	return prefix == 'O'
 }
 
 // findColumns takes the tags from the last column that is mostly tags, since chunks come before names, unless it
@@ -184,7 +175,7 @@ func (b *spanBuilder) add(word, tag string) {
 	b.text.WriteString(word)
 	start := b.length
 	b.length += utf8.RuneCountInString(word)
-	prefix, label := cutTag(tag)
+	prefix, label := entities.CutTag(tag)
 	switch {
 	case prefix == 'O':
 	case b.open && strings.IndexByte("BSU", prefix) < 0 && b.spans[len(b.spans)-1].Label == label:

@@ -22,20 +22,18 @@ type Measured struct {
 
 // find returns the model's spans for each example.
 func find(ctx context.Context, host fitting.Host, model Model, examples []entities.Example) ([][]entities.Span, error) {
-	const textsAtATime = 512
-	finder, found := model.NewFinder(), make([][]entities.Span, 0, len(examples))
-	for part := range slices.Chunk(examples, textsAtATime) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	found := make([][]entities.Span, len(examples))
+	newWorker := func() func(from, to int) error {
+		finder := model.NewFinder()
+		return func(from, to int) error {
+			copy(found[from:], finder.Find(steps.Pluck(examples[from:to], func(example entities.Example) string { return example.Text })))
+			return nil
 		}
-		texts := make([]string, len(part))
-		for i, example := range part {
-			texts[i] = example.Text
-		}
-		found = append(found, finder.Find(texts)...)
-		host.Report(fitting.Status{Done: int64(len(found)), Total: int64(len(examples)), Unit: "texts"})
 	}
-	return found, nil
+	return found, fitting.InParallel(ctx, host, 0, len(examples), newWorker, func(done int) error {
+		host.Report(fitting.Status{Done: int64(done), Total: int64(len(examples)), Unit: "texts"})
+		return nil
+	})
 }
 
 func measure(examples []entities.Example, found [][]entities.Span) Measured {

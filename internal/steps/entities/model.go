@@ -8,7 +8,6 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
-	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/entities"
 )
@@ -41,8 +40,8 @@ func Load(b *bundle.Bundle) (m Model, err error) {
 
 func open(ctx context.Context, env steps.Env, name string) (steps.Opened[Model], error) {
 	return steps.OpenModel(ctx, env, name, func(b *bundle.Bundle) (Model, error) {
-		if !entities.In(b) {
-			return Model{}, usererr.New("%s is not an entity model", name).Then("see each model's kind with: sluice models list")
+		if err := steps.RequireEntities(b, name); err != nil {
+			return Model{}, err
 		}
 		return Load(b)
 	})

@@ -32,6 +32,9 @@ func newPage(spec job.EntitiesTrain, result Trained, heldOut []entities.Example,
 		{Label: "Recall", Value: report.Percent(overall.Recall), Detail: "of " + report.Count(overall.True) + " true spans"},
 		{Label: "Held-out texts", Value: report.Count(result.Rows.HeldOut), Detail: "beside " + report.Count(result.Rows.Fit) + " to learn from"},
 	}}
+	if result.Encoder != nil {
+		lead = append(lead, report.Note("The tagger reads the token vectors of the pretrained encoder "+*result.Encoder+"."))
+	}
 	for _, note := range result.Notes {
 		lead = append(lead, report.Note(note))
 	}

@@ -55,7 +55,9 @@ func countTagged(texts []string, found [][]entities.Span) TagCounts {
 // TagJob writes each input row with its spans, in order. A tagger must see names, so its shards stay in the source.
 var TagJob = shards.Job[job.EntitiesTag, TagCounts, Tagged]{
 	Layout: func(spec job.EntitiesTag) shards.Layout {
-		return shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
+		layout := shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
+		layout.Batch = shards.TaggerBatch
+		return layout
 	},
 	Open: func(ctx context.Context, env steps.Env, spec job.EntitiesTag, pinned shards.Model) (*shards.Task[TagCounts], error) {
 		t, err := openTagging(ctx, env, spec, pinned)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/sluiceml/sluice/internal/job"
@@ -25,6 +26,7 @@ type Taught struct {
 	Model string `json:"model"`
 	Base  string `json:"base,omitempty"`
 	registry.Promotion
+	Encoder  *string        `json:"encoder"`
 	Types    []string       `json:"types"`    // all that it finds
 	Texts    int            `json:"texts"`    // that it has been taught from, in all
 	Examples map[string]int `json:"examples"` // the spans in those, by type
@@ -74,8 +76,12 @@ func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, 
 		}
 		model.Model = entities.Untaught(vectors)
 	}
+	enc, note, err := l.encoder(ctx, env, spec.Encoder)
+	if err != nil {
+		return Taught{}, err
+	}
 	teaching := entities.Teaching{Decode: spec.Decode, KeepBase: *cmp.Or(spec.KeepBase, new(model.Teaching().KeepBase))}
-	if model.Model, err = model.Teach(ctx, l.examples, teaching); err != nil {
+	if model.Model, err = model.Teach(ctx, l.examples, enc, teaching); err != nil {
 		return Taught{}, err
 	}
 	// A base or vectors in a file have no name that stands for their content, so the run names the model.
@@ -92,7 +98,8 @@ func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, 
 		return Taught{}, err
 	}
 	result := Taught{Model: version.ID(), Base: l.base.ID, Types: model.Types(), Texts: len(model.Examples()), Examples: countSpans(model.Examples())}
-	result.Notes = append(l.allNotes(), advice(model, result.Examples)...)
+	result.Encoder = model.encoderName()
+	result.Notes = slices.Concat(l.allNotes(), adviseExamples(model, result.Examples), adviseEncoder(model, note))
 	return result, nil
 }
 
@@ -115,7 +122,7 @@ func countSpans(examples []entities.Example) map[string]int {
 	return counts
 }
 
-func advice(model Model, counts map[string]int) (notes []string) {
+func adviseExamples(model Model, counts map[string]int) (notes []string) {
 	var few []string
 	for _, label := range entities.TypesOf(model.Examples()) {
 		if counts[label] < advisedExamples {
@@ -125,14 +132,7 @@ func advice(model Model, counts map[string]int) (notes []string) {
 	if len(few) > 0 {
 		notes = append(notes, fmt.Sprintf("%d examples a type find much more than one or two. These have fewer: %s.", advisedExamples, strings.Join(few, ", ")))
 	}
-	return append(notes, adviseVectors(model)...)
-}
-
-func adviseVectors(model Model) []string {
-	if model.VectorWords() > 0 {
-		return nil
-	}
-	return []string{"The model has no word vectors, so it knows new words only by their spelling and neighbours. --vectors, with GloVe's for one, finds much more."}
+	return notes
 }
 
 // readVectors reads a file of word vectors; with no path, there are none.

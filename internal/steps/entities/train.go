@@ -21,10 +21,12 @@ const (
 
 // FitInput is all that a base is made from.
 type FitInput struct {
-	Examples store.Ref       `json:"examples"`
-	Vectors  store.Ref       `json:"vectors,omitempty"`
-	Config   entities.Config `json:"config"`
-	Column   string          `json:"column,omitempty"`
+	Examples    store.Ref       `json:"examples"`
+	Vectors     store.Ref       `json:"vectors,omitempty"`
+	Config      entities.Config `json:"config"`
+	Column      string          `json:"column,omitempty"`
+	Encoder     store.Ref       `json:"encoder,omitempty"`
+	EncoderName string          `json:"encoder_name,omitempty"`
 }
 
 // Fit trains and stores a base.
@@ -39,7 +41,11 @@ func Fit(ctx context.Context, env steps.Env, in FitInput) (store.Ref, error) {
 		if err != nil {
 			return "", err
 		}
-		model, err := entities.Train(ctx, examples, vectors, in.Config, env.Host)
+		enc, err := openEncoder(ctx, env, in.EncoderName, in.Encoder)
+		if err != nil {
+			return "", err
+		}
+		model, err := entities.Train(ctx, examples, vectors, enc, in.Config, env.Host)
 		if err != nil {
 			return "", err
 		}
@@ -49,18 +55,20 @@ func Fit(ctx context.Context, env steps.Env, in FitInput) (store.Ref, error) {
 
 // PublishInput is a fitted base, and where it came from.
 type PublishInput struct {
-	Job      job.EntitiesTrain `json:"job"`
-	Snapshot Snapshot          `json:"snapshot"`
-	Model    store.Ref         `json:"model"`
-	Inputs   string            `json:"inputs"` // as in store.Lineage
+	Job         job.EntitiesTrain `json:"job"`
+	Snapshot    Snapshot          `json:"snapshot"`
+	Model       store.Ref         `json:"model"`
+	Inputs      string            `json:"inputs"` // as in store.Lineage
+	EncoderNote string            `json:"encoder_note,omitempty"`
 }
 
 // Trained is a new base, and how it does on the held-out texts.
 type Trained struct {
 	Model string `json:"model"`
 	registry.Promotion
-	Report string `json:"report,omitempty"`
-	Rows   Rows   `json:"rows"`
+	Encoder *string `json:"encoder"`
+	Report  string  `json:"report,omitempty"`
+	Rows    Rows    `json:"rows"`
 	Measured
 	Notes []string `json:"notes,omitempty"`
 }
@@ -71,7 +79,8 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Trained, erro
 	if err != nil {
 		return Trained{}, err
 	}
-	result := Trained{Rows: in.Snapshot.Rows, Measured: measure(heldOut, found), Notes: append(in.Snapshot.Notes, adviseVectors(model)...)}
+	result := Trained{Rows: in.Snapshot.Rows, Measured: measure(heldOut, found), Encoder: model.encoderName()}
+	result.Notes = append(in.Snapshot.Notes, adviseEncoder(model, in.EncoderNote)...)
 	overall := result.Overall
 	if overall.True < tellingSpans {
 		result.Notes = append(result.Notes, fmt.Sprintf(
