@@ -9,12 +9,7 @@ import (
 func benchAnonymize(b *bench) {
 	found := b.temp("found.jsonl")
 	for _, set := range []string{"pii/presidio_synth_v2", "pii/names_de", "pii/names_zh", "ner/wnut17/test"} {
-		truth := b.data(set + ".jsonl")
-		b.sluice("anonymize", truth, "--text", "text", "--spans", "--out", found)
-		score := decode[struct {
-			Recall, Precision, Kept float64
-			ByLabel                 struct{ Person float64 } `json:"recall_by_label"`
-		}](b, b.peer("score_spans.py", "pii", truth, found))
+		score, _ := b.scoreAnonymized(set)
 		if strings.HasPrefix(set, "ner/") { // Its other types are not personal.
 			b.alone("anonymize: recall of people in "+set, "%.3f", score.ByLabel.Person)
 		} else {
@@ -35,4 +30,24 @@ func benchAnonymize(b *bench) {
 		return b.sluice("anonymize", b.temp("dense.jsonl"), "--text", "text", "--threads", "1", "--out", found)
 	})
 	b.alone("anonymize: text dense with personal data, whole command", "%.0f MB a CPU-second", float64(copies*textBytes)/1e6/run.cpu)
+}
+
+type anonymizedScore struct {
+	Recall, Precision, Kept float64
+	ByLabel                 struct{ Person float64 } `json:"recall_by_label"`
+}
+
+func (b *bench) scoreAnonymized(set string, flags ...string) (anonymizedScore, measured) {
+	truth, found := b.data(set+".jsonl"), b.temp("found.jsonl")
+	run := b.sluice(append([]string{"anonymize", truth, "--text", "text", "--spans", "--out", found}, flags...)...)
+	return decode[anonymizedScore](b, b.peer("score_spans.py", "pii", truth, found)), run
+}
+
+func benchDetector(b *bench) {
+	for _, set := range []string{"pii/presidio_synth_v2", "ner/wnut17/test", "ner/wikigold/test", "ner/uner_ewt/test"} {
+		alone, _ := b.scoreAnonymized(set)
+		score, run := b.scoreAnonymized(set, "--detector", "dslim/bert-base-NER")
+		b.alone("detector: recall of people, and other text kept, without and with it in "+set+"; CPU time", "%.3f, %.3f; %.3f, %.3f; %.1f s",
+			alone.ByLabel.Person, alone.Kept, score.ByLabel.Person, score.Kept, run.cpu)
+	}
 }

@@ -45,6 +45,7 @@ func cases() []benchCase {
 		{"transfer-from", benchFineTuning},
 		{"serve", benchServe},
 		{"anonymize", benchAnonymize},
+		{"detector", benchDetector},
 		{"audit", benchAudit},
 		{"cascade", benchCascade},
 		{"coverage", benchCoverage},

@@ -2,12 +2,15 @@ package e2e
 
 import (
 	"encoding/json"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/sluiceml/sluice/internal/generate"
+	"github.com/sluiceml/sluice/models/encoder"
+	"github.com/sluiceml/sluice/models/encoder/encodertest"
 	"github.com/sluiceml/sluice/models/entities"
 )
 
@@ -77,4 +80,70 @@ func TestEntitiesTeachWithNoBase(t *testing.T) {
 	require.Equal(t, "buy [wrenches](tool)\nbuy [pears](fruit)\n", u.run("entities", "tag", "shop", "new.txt"))
 	u.refused("no base whose types", "entities", "teach", "support.txt", "--keep-base", "--name", "shop")
 	u.refused("new.txt has no typed span", "entities", "teach", "shop", "new.txt", "--name", "shop")
+}
+
+func TestEntitiesWithAnEncoder(t *testing.T) {
+	type encoded struct {
+		Encoder string
+		Notes   []string
+	}
+	u := newUser(t)
+	u.write("requests.txt", strings.Join(generate.Requests(1, 200), "\n"))
+	u.write("lockers.txt", "leave it in locker [B12](locker) please\nmy parcel is in [C7](locker)\n")
+	u.write("new.txt", "my parcel is in C7\n")
+	train := []string{"entities", "train", "requests.txt", "--name", "base", "--epochs", "2"}
+	teach := func(args ...string) []string {
+		return append([]string{"entities", "teach", "--name", "lockers"}, args...)
+	}
+	for _, args := range [][]string{train, teach("lockers.txt")} {
+		offline := runJSON[encoded](u, args...)
+		require.Empty(t, offline.Encoder)
+		require.Contains(t, strings.Join(offline.Notes, " "), "--encoder FOLDER")
+		u.refused("not/cached", append(args, "--encoder", "not/cached")...)
+	}
+
+	cacheTinyEncoder(t)
+	require.Empty(t, runJSON[encoded](u, teach("base", "lockers.txt")...).Encoder, "a lesson keeps its base's choice")
+	require.Empty(t, runJSON[encoded](u, teach("lockers.txt", "--encoder", "none")...).Encoder)
+	for _, args := range [][]string{teach("lockers.txt"), train, teach("base", "lockers.txt")} {
+		require.Equal(t, encoder.Default, runJSON[encoded](u, args...).Encoder)
+	}
+	encodertest.Write(t, u.path("other"), encodertest.XLMR)
+	require.Equal(t, u.path("other"), runJSON[encoded](u, teach("base", "lockers.txt", "--encoder", "other")...).Encoder)
+	u.run("models", "export", "lockers", "lockers.sluice")
+
+	t.Setenv("HF_HUB_CACHE", t.TempDir())
+	require.NoError(t, os.RemoveAll(u.path("other")))
+	const want = "my parcel is in [C7](locker)\n"
+	require.Equal(t, want, u.run("entities", "tag", "lockers", "new.txt"))
+	require.Equal(t, want, newUser(t).run("entities", "tag", u.path("lockers.sluice"), u.path("new.txt")))
+}
+
+func TestAnonymizeWithADetector(t *testing.T) {
+	u := newUser(t)
+	u.write("notes.csv", "text\nthe kettle wants a gold plan\n")
+	u.run("entities", "teach", "the [kettle](person) wants a [gold](tier) plan", "--name", "staff")
+	u.run("models", "export", "staff", "staff.sluice")
+	anonymize := func(args ...string) []string {
+		return append([]string{"anonymize", "notes.csv", "--text", "text", "--out", "safe.csv"}, args...)
+	}
+	require.Contains(t, u.run(anonymize("--detector", "staff")...), "name each with --detect: tier")
+	require.Equal(t, "text\nthe <PERSON> wants a gold plan\n", u.read("safe.csv"))
+	u.run(anonymize("--detector", "staff.sluice", "--detect", "person", "--detect", "tier=plan")...)
+	require.Equal(t, "text\nthe <PERSON> wants a <PLAN> plan\n", u.read("safe.csv"))
+
+	require.NoError(t, os.CopyFS(u.path("ner"), encodertest.TaggerFiles([]string{"B-PER", "I-PER"})))
+	u.run(anonymize("--detector", "ner")...)
+	require.Equal(t, "text\n<PERSON>\n", u.read("safe.csv"))
+	for detector, want := range map[string]string{"ner": "<PERSON>", "staff.sluice": "the <PERSON> wants a gold plan"} {
+		u.write("job.yaml", "kind: anonymize\ndata: notes.csv\ntext: text\nout: job.csv\ndetector: "+detector+"\n")
+		u.run("run", "job.yaml")
+		require.Equal(t, "text\n"+want+"\n", u.read("job.csv"))
+	}
+
+	encodertest.Write(t, u.path("plain"), encodertest.BERT)
+	u.refused("does not classify tokens", anonymize("--detector", "plain")...)
+	u.refused("not/cached", anonymize("--detector", "not/cached")...)
+	u.refused("has no type", anonymize("--detector", "staff", "--detect", "town")...)
+	u.refused("there is none", anonymize("--detect", "person")...)
 }

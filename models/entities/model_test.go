@@ -152,7 +152,10 @@ func TestTeachingRefusals(t *testing.T) {
 }
 
 func TestSpansAreInOrderAndIndependentOfOtherTexts(t *testing.T) {
-	m := teach(t, smallBase(), Teaching{KeepBase: true}, lessonOnLockers...)
+	checkSpans(t, teach(t, smallBase(), Teaching{KeepBase: true}, lessonOnLockers...))
+}
+
+func checkSpans(t *testing.T, m *Model) {
 	loaded, err := Load(read(t, stored(t, m)))
 	require.NoError(t, err)
 	together, alone := m.NewFinder(), loaded.NewFinder()
