@@ -39,9 +39,14 @@ func (b *bench) againstSVM(set, table, test string) {
 	score("`--model linear`", linear)
 	b.seconds(set+": that whole command on one thread, against the SVM's fit", linear.wall, peer.Train)
 
-	b.freshHome()
-	standard := b.sluice(b.trainArgs(table, "--test", test)...)
-	score("the default job", standard)
-	b.alone(set+": the default job on all cores", "%.0f s, %.0f MiB, coverage %.3f", standard.wall, standard.peakMiB, decode[trainedModel](b, standard).Test.Coverage)
+	job := func(what, encoder string) {
+		b.freshHome()
+		run := b.sluice(b.trainArgs(table, "--test", test, "--encoder", encoder)...)
+		score(what, run)
+		b.alone(set+": that on all cores", "%.0f s, %.0f MiB, coverage %.3f", run.wall, run.peakMiB, decode[trainedModel](b, run).Test.Coverage)
+	}
+	job("the job with no encoder", "none")
 	b.rate(set+": its prediction from file to file, rows/s on one thread, against the SVM", b.scoringRate(b.repeated(test), "1"), peer.Predict)
+	job("the default job", "auto")
+	b.alone(set+": its prediction from file to file, rows/s on one thread", "%.0f", b.scoringRate(test, "1"))
 }

@@ -48,7 +48,7 @@ func benchCoverage(b *bench) {
 func benchUnfamiliar(b *bench) {
 	b.freshHome()
 	for _, precision := range []string{"0.96", "0.98"} {
-		b.sluice(b.trainArgs(b.data("text/clinc150/train.csv"), "--precision", precision)...)
+		b.sluice(b.trainArgs(b.data("text/clinc150/train.csv"), "--precision", precision, "--encoder", "auto")...)
 		result := decode[predict.Result](b, b.sluice("predict", "bench", b.data("text/clinc150/oos.csv"), "--out", b.temp("oos.csv")))
 		b.alone("clinc150: out-of-scope rows sent to review at precision "+precision, "%.3f", float64(result.Review)/float64(result.Rows))
 	}
@@ -59,6 +59,7 @@ func benchCascade(b *bench) {
 		set := hierarchy[0]
 		accuracy := func(stages ...string) float64 {
 			args := []string{"train", b.data("text/" + set + "/train.csv"), "--test", b.data("text/" + set + "/test.csv"), "--text", "text", "--name", "bench", "--effort", "quick"}
+			args = append(args, "--encoder", "none")
 			for _, stage := range append(stages, "label") {
 				args = append(args, "--label", stage)
 			}

@@ -19,12 +19,13 @@ type trainedModel struct {
 }
 
 // trainArgs returns the arguments that train the model "bench" on a table with the columns text, and label or labels.
+// It has no encoder unless more names one.
 func (b *bench) trainArgs(table string, more ...string) []string {
 	label := "label"
 	if b.isMultiLabel(table) {
 		label = "labels"
 	}
-	return append([]string{"train", table, "--text", "text", "--" + label, label, "--name", "bench"}, more...)
+	return append([]string{"train", table, "--text", "text", "--" + label, label, "--name", "bench", "--encoder", "none"}, more...)
 }
 
 func (b *bench) isMultiLabel(table string) bool {

@@ -22,7 +22,8 @@ import (
 )
 
 // Format is the version of the stored classifier that this build writes, and the newest that it reads.
-// Format 2 added Vote.Product, and format 3 the repeated texts, covered options and Rewriting, which an earlier build would overlook.
+// Format 2 added Vote.Product, and format 3 the repeated texts, covered options, Rewriting and nearness, which an
+// earlier build would overlook.
 const Format = 3
 
 const manifestName = "classifier"
@@ -70,6 +71,11 @@ type manifest struct {
 
 // Task returns the classes, and how they relate.
 func (c *Classifier) Task() calibrate.Task { return c.Text.Policy.Task }
+
+// UsesEncoder reports whether a member is a pretrained encoder, which takes hundreds of times as long as the others.
+func (c *Classifier) UsesEncoder() bool {
+	return slices.ContainsFunc(c.Text.Members, func(m Member) bool { return families.Named(m.Recipe.Family).UsesEncoder })
+}
 
 // panels returns the panels that exist, by the name under which each is stored.
 func (c *Classifier) panels() map[string]*Panel {

@@ -14,7 +14,7 @@ func (e *Encoder) UpperLayers(n *nn.Network, frozen int, dropout float64) *nn.No
 	states := n.Input(e.Hidden)
 	for i := frozen; i < e.Layers; i++ {
 		name := layerName(i)
-		dense := func(part string, x *nn.Node, units int) *nn.Node { return n.Dense(name+part, x, units, nil) }
+		dense := func(part string, x *nn.Node, units int) *nn.Node { return n.CoarseDense(name+part, x, units) }
 		addAndNormalize := func(part string, x *nn.Node) {
 			states = n.LayerNorm(name+part, n.Add(states, n.Dropout(x, dropout)), e.Epsilon)
 		}

@@ -19,14 +19,6 @@ import (
 	"github.com/sluiceml/sluice/models/encoder"
 )
 
-// An encoder's time goes with the length of the text. A batch is about a second's work for a base model, which lets
-// small tables use every core, and progress and cancelling keep up. A shard is half a minute's.
-const (
-	batchRows  = 64
-	batchBytes = 16 << 10
-	shardBytes = 512 << 10
-)
-
 // Input is a job with its encoder.
 type Input struct {
 	job.Encode
@@ -57,9 +49,7 @@ func (c Counts) Plus(other Counts) Counts {
 // Job writes each input row with its vector, in order. Its shards stay in the source, unless the text is anonymized.
 var Job = shards.Job[Input, Counts, Result]{
 	Layout: func(in Input) shards.Layout {
-		layout := shards.NewLayout(in.Data, in.Out, in.ID, in.ShardRows)
-		layout.Shard.Bytes, layout.Batch = shardBytes, shards.Size{Rows: batchRows, Bytes: batchBytes}
-		return layout
+		return shards.NewLayout(in.Data, in.Out, in.ID, in.ShardRows)
 	},
 	Open: open,
 	OpenPrepared: func(ctx context.Context, env steps.Env, in Input, _ shards.Model) (func() shards.Worker[Counts], error) {
@@ -103,7 +93,9 @@ func open(ctx context.Context, env steps.Env, in Input, _ shards.Model) (*shards
 			return "" // Some tokenizers have a token for white space.
 		})
 	}
-	task := &shards.Task[Counts]{Table: table, Text: inputs.Text(), NewWorker: workers(ctx, env, in, texts), Output: shards.Beside(keep)}
+	task := &shards.Task[Counts]{
+		Table: table, Text: inputs.Text(), Slow: true, NewWorker: workers(ctx, env, in, texts), Output: shards.Beside(keep),
+	}
 	if in.Anonymize {
 		task.Prepare = func(batch *datasets.Batch) datasets.Values { return datasets.Text("text", texts(batch)) }
 	}

@@ -120,7 +120,7 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned sh
 	}
 	prepare := func(batch *datasets.Batch) []classifier.Prepared { return preparer.PrepareAll(nil, inputs.Read(batch)) }
 	task := &shards.Task[Counts]{
-		Table: table, Text: inputs.Text(), Model: shards.Pin(model), SaveModel: model.Model.Save,
+		Table: table, Text: inputs.Text(), Model: shards.Pin(model), SaveModel: model.Model.Save, Slow: model.Model.UsesEncoder(),
 		NewWorker: workers(ctx, spec, model, prepare),
 		Output:    rules.output(spec, model, keep),
 		Prepare:   func(batch *datasets.Batch) datasets.Values { return storedForm(prepare(batch), model.Model.Inputs) },

@@ -62,6 +62,9 @@ type Task[C any] struct {
 	// SaveModel stores a model that has no Ref: an exported file is only on this machine.
 	SaveModel func(*bundle.Bundle) error
 
+	// Slow says that rows go through an encoder, whose time goes with the length of the text.
+	Slow bool
+
 	NewWorker func() Worker[C]
 	Output    Output
 
@@ -138,6 +141,11 @@ func (j Job[S, C, R]) open(ctx context.Context, env steps.Env, spec S, pinned Mo
 	task, err := j.Open(ctx, env, spec, pinned)
 	if err != nil {
 		return nil, nil, err
+	}
+	if task.Slow {
+		// For a base model a batch is then about a second's work, which lets small tables use every core, and progress
+		// and cancelling keep up. A shard is half a minute's.
+		layout.Batch, layout.Shard.Bytes = Size{Rows: 128, Bytes: 16 << 10}, 512<<10
 	}
 	return task, &source{table: task.Table, text: task.Text, layout: layout}, nil
 }

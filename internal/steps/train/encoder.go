@@ -145,7 +145,7 @@ func unlabelledOf(encoded store.Ref) store.Ref { return encoded.With(".unlabelle
 
 // EncodeRows stores the vectors that every trial, fold and later step of the run then looks up.
 func EncodeRows(ctx context.Context, env steps.Env, in EncodeInput) (store.Ref, error) {
-	ref := store.Name("encoded", encodedVersion, in)
+	ref := store.Name("encoded", encodedVersion+pretrained.Family().Version, in)
 	return store.Once(ctx, env.Store, ref, func() (store.Ref, error) {
 		about, err := in.Split.loadAbout(ctx, env)
 		if err != nil {

@@ -16,6 +16,11 @@ func (n *Network) Dense(name string, x *Node, units int, bias Init) *Node {
 	return n.dense(&dense{}, name, x, units, bias)
 }
 
+// CoarseDense is Dense for a layer so wide that its products bear being taken in 8 bits. Its weights must exist.
+func (n *Network) CoarseDense(name string, x *Node, units int) *Node {
+	return n.dense(&dense{coarse: true}, name, x, units, nil)
+}
+
 func (n *Network) dense(op *dense, name string, x *Node, units int, bias Init) *Node {
 	weights := n.param(name+"/weights", x.cols, units, fanIn(x.cols))
 	op.packed = n.weights.shared(name)
@@ -28,11 +33,12 @@ func (n *Network) dense(op *dense, name string, x *Node, units int, bias Init) *
 type dense struct {
 	packed *packedWeights
 	// table is nil but in the layer that feeds a recurrence, whose rows are distinct tokens.
-	table *tokenTable
+	table  *tokenTable
+	coarse bool
 }
 
 func (d *dense) precision(p *pass) kernels.Precision {
-	if d.table != nil {
+	if d.table != nil || d.coarse {
 		return p.coarse()
 	}
 	return p.precision
