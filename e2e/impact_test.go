@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"strconv"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets/clickhousetest"
 	"github.com/sluiceml/sluice/internal/generate"
+	"github.com/sluiceml/sluice/internal/steps/impact"
 )
 
 type impactResult struct {
@@ -117,4 +119,44 @@ func TestImpactReadsAndWritesClickHouse(t *testing.T) {
 			t.Errorf("%d savings and %d modes are stored", len(savings), len(modes))
 		}
 	})
+}
+
+func TestImpactTakesAnOutcomeAndAnAdjustmentFromFlagsAFileAndASchedule(t *testing.T) {
+	u, table := newUser(t), "agent,used,channel,solved\n"
+	for i := range 4000 { // Use solves a tenth fewer. Calls use it less, and solve fewer.
+		agent, slot, tenth := i%10, i/10%8, i/80%10
+		channel, used, solved := "chat", slot < 3, 9
+		if slot >= 4 {
+			channel, used, solved = "call", slot == 4, 5
+		}
+		if used {
+			solved--
+		}
+		table += fmt.Sprintf("a%d,%v,%s,%v\n", agent, used, channel, tenth < solved-agent%2)
+	}
+	u.write("desk.csv", table)
+	command := strings.Fields("impact desk.csv --outcome solved --treatment used --agent agent")
+	if text := u.run(command...); !strings.Contains(text, "with --adjust channel, the effect would be about -10.0 points") {
+		t.Errorf("the confounder is not named:\n%s", text)
+	}
+	command = append(command, "--adjust", "channel", "--out", "effects.csv")
+	u.write("job.yaml", u.run(append(command, "--print-job")...))
+	requireEffect := func() {
+		t.Helper()
+		if effect, _ := strconv.ParseFloat(u.readCSV("effects.csv")[0]["effect"], 64); math.Abs(effect+0.1) > 1e-6 {
+			t.Errorf("the effect is %g", effect)
+		}
+		if err := os.Remove(u.path("effects.csv")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, args := range [][]string{command, {"run", "job.yaml"}} {
+		if result := runJSON[impact.Result](u, args...); result.Savings != nil || result.Effect.High >= 0 {
+			t.Errorf("%q: %s", args, result.Answer)
+		}
+		requireEffect()
+	}
+	u.run("schedule", "create", "job.yaml", "--id", "weekly", "--cron", "0 0 29 2 *")
+	u.run("schedule", "trigger", "weekly", "--wait")
+	requireEffect()
 }

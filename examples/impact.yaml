@@ -11,6 +11,8 @@ agent: agent
 issue: issue
 time: started_at         # gives savings by month, and keeps a general trend out of them
 concurrency: concurrency # gives the change in throughput
+# adjust: [channel]      # columns that go with both usage and time
+# outcome: resolved      # measures the effect on this column, in place of handle_time
 
 # Or write the model yourself, in place of handle_time:
 # formula: log(handle_seconds) ~ suggested + month(started_at) + (1 + suggested | agent) + (1 | issue)

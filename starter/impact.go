@@ -25,27 +25,30 @@ func (a *app) impactCommand() *cobra.Command {
 		Use:   "impact DATA",
 		Short: "Measure the time that a feature saved, with a mixed model",
 		Long: `Measure how much handle time a feature saved, allowing for who used it and for what.
-Name the columns and Sluice builds the model, or give any linear mixed model as an
-lme4 formula.`,
+With --outcome, measure its effect on something else. Name the columns and Sluice builds
+the model, or give any linear mixed model as an lme4 formula.`,
 		Example: `  sluice impact chats.csv --handle-time seconds --treatment suggested \
-      --agent agent_id --issue issue_type --time started_at
+      --agent agent_id --issue issue_type --time started_at --adjust channel
+  sluice impact chats.csv --outcome resolved --treatment suggested --agent agent_id
   sluice impact sleep.csv --formula 'Reaction ~ Days + (Days | Subject)'`,
 		Args: takes("DATA"),
 	}
 	flags := command.Flags()
 	flags.StringVar(&spec.Formula, "formula", "", "the model, as an lme4 `formula`")
 	flags.StringVar(&spec.HandleTime, "handle-time", "", "`column` with each conversation's duration, if there is no formula")
+	flags.StringVar(&spec.Outcome, "outcome", "", "`column` of numbers, or of yes and no, to explain in place of the handle time")
+	flags.StringArrayVar(&spec.Adjust, "adjust", nil, "`column` that the model should also allow for, such as the channel (repeats)")
 	flags.StringArrayVar(&spec.Treatments, "treatment", nil, "`column` with how much the feature was used; 0 is not at all (repeats)")
 	flags.StringVar(&spec.Agent, "agent", "", "`column` with the agent")
 	flags.StringVar(&spec.Issue, "issue", "", "`column` with the issue type")
 	flags.StringVar(&spec.Time, "time", "", "`column` with the date, for savings by month")
 	flags.StringVar(&spec.Concurrency, "concurrency", "", "`column` with the conversations handled at once, for throughput")
-	flags.StringVar(&spec.Unit, "unit", "", "`unit` of the handle time: milliseconds, seconds, minutes, hours or days (default by its name, or seconds)")
+	flags.StringVar(&spec.Unit, "unit", "", "`unit` of the handle time: milliseconds, seconds, minutes, hours or days (default by its name)")
 	flags.StringVar((*string)(&spec.Method), "method", string(spec.Method), "fit by `reml` or ml")
 	flags.BoolVar(&spec.SteadyEffect, "steady-effect", false, "give the built model one effect for all months")
 	flags.BoolVar(&spec.Habits, "habits", spec.Habits, "adjust the savings for each group's mean usage")
 	flags.Uint64Var(&spec.Seed, "seed", spec.Seed, "seed of the posterior draws")
-	flags.StringVar(&spec.Out, "out", "", "`file` or ClickHouse table for the savings; the model's tables go beside it")
+	flags.StringVar(&spec.Out, "out", "", "`file` or ClickHouse table for the savings or effects; the model's tables go beside it")
 	return impactKind.command(a, command, spec, func(args []string) { spec.Data.Path = args[0] })
 }
 
@@ -56,16 +59,25 @@ func printImpact(w io.Writer, result impact.Result) {
 	}
 	printReportTable(w, "Random effects:", result.RandomTable())
 	printReportTable(w, "Fixed effects:", impact.FixedTable(result.Fixed))
+	var facts report.KeyFigures
 	if savings := result.Savings; savings != nil {
-		printReportTable(w, "Savings by month:", impact.SavingsTable("Month", savings.Months))
-		printReportTable(w, "Savings by treatment:", impact.SavingsTable("Treatment", savings.ByTreatment))
+		printReportTable(w, "Savings by month:", savings.Table("Month", savings.Months))
+		printReportTable(w, "Savings by treatment:", savings.Table("Treatment", savings.ByTreatment))
+		facts = savings.Facts()
+	}
+	if effect := result.Effect; effect != nil {
+		printReportTable(w, "Effect by month:", effect.Table("Month", effect.Months))
+		printReportTable(w, "Effect by treatment:", effect.Table("Treatment", effect.ByTreatment))
+		facts = effect.Facts()
+	}
+	if len(facts) > 0 {
 		fmt.Fprintf(w, "\n%s\n", printable(result.Answer))
-		for _, fact := range savings.Facts()[1:] {
-			fmt.Fprintf(w, "  %s: %s (%s)\n", fact.Label, fact.Value, fact.Detail)
+		for _, fact := range facts[1:] { // The answer has the first.
+			fmt.Fprintf(w, "  %s: %s (%s)\n", printable(fact.Label), fact.Value, fact.Detail)
 		}
-		if savings.Formula != result.Formula {
-			fmt.Fprintln(w, "  The savings also adjust for each group's mean usage; the report has that model.")
-		}
+	}
+	if formula, _ := result.WithHabits(); formula != result.Formula {
+		fmt.Fprintln(w, "  The estimate also adjusts for each group's mean usage; the report has that model.")
 	}
 	fmt.Fprintln(w)
 	for _, warning := range result.Warnings {

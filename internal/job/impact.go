@@ -13,18 +13,20 @@ import (
 
 const maxTreatments = 8
 
-// Impact fits a linear mixed model, and measures the time that treatments saved.
+// Impact fits a linear mixed model, and measures the time that treatments saved, or their effect on another outcome.
 type Impact struct {
 	Data datasets.Source `json:"data"`
 	// Formula is in lme4's syntax. Without one, the model is built from HandleTime and the other named columns.
 	Formula     string   `json:"formula,omitempty"`
 	HandleTime  string   `json:"handle_time,omitempty"`
+	Outcome     string   `json:"outcome,omitempty"` // is explained in place of the handle time
 	Treatments  []string `json:"treatment,omitempty"`
 	Agent       string   `json:"agent,omitempty"`
 	Issue       string   `json:"issue,omitempty"`
 	Time        string   `json:"time,omitempty"`
 	Concurrency string   `json:"concurrency,omitempty"`
-	// Unit is that of the handle time. By default it follows the column's name, or is seconds.
+	Adjust      []string `json:"adjust,omitempty"` // further predictors
+	// Unit is that of the handle time. By default it follows the column's name; if that has none, no hours are given.
 	Unit   string       `json:"unit,omitempty"`
 	Method mixed.Method `json:"method"`
 	// SteadyEffect gives a built model one effect for all months.
@@ -72,15 +74,26 @@ func (j *Impact) Validate() error {
 	if err != nil || len(j.Treatments) == 0 {
 		return err
 	}
+	if j.Outcome != "" && !f.Response.Mentions(j.Outcome) {
+		return usererr.New("the outcome %s is not the formula's response, %s", j.Outcome, f.Response).Then("leave out either --outcome or --formula")
+	}
+	if i := slices.IndexFunc(j.Adjust, f.Response.Mentions); i >= 0 {
+		return usererr.New("%s is the response, so it cannot be adjusted for", j.Adjust[i]).Then("leave it out of --adjust")
+	}
 	return mixed.CheckTreatments(f, j.Treatments)
 }
 
 func (j *Impact) validateForm() error {
 	switch {
-	case j.Formula == "" && (j.HandleTime == "" || len(j.Treatments) == 0 || j.Agent == ""):
-		return usererr.New("impact needs a model").Then("name the columns with --handle-time, --treatment, --agent and --issue, or give a --formula")
+	case j.Formula == "" && (j.HandleTime+j.Outcome == "" || len(j.Treatments) == 0 || j.Agent == ""):
+		return usererr.New("impact needs a model").
+			Then("name the columns with --handle-time or --outcome, --treatment, --agent and --issue, or give a --formula")
 	case j.Formula != "" && (j.HandleTime != "" || j.SteadyEffect):
 		return usererr.New("--handle-time and --steady-effect build a formula, and one is given").Then("leave out either them or --formula")
+	case slices.ContainsFunc(j.Adjust, func(column string) bool { return strings.TrimSpace(column) == "" }):
+		return usererr.New("--adjust is blank").Then("name a column with it")
+	case len(j.Treatments) == 0 && j.Outcome != "":
+		return usererr.New("--outcome measures the effect of a treatment").Then("name it with --treatment")
 	case len(j.Treatments) == 0 && j.Agent+j.Issue+j.Concurrency != "":
 		return usererr.New("--agent, --issue and --concurrency break down the savings of a treatment").Then("name it with --treatment")
 	}
@@ -88,7 +101,7 @@ func (j *Impact) validateForm() error {
 }
 
 func (j *Impact) validateColumns() error {
-	named := append([]string{j.HandleTime, j.Agent, j.Issue, j.Time, j.Concurrency}, j.Treatments...)
+	named := slices.Concat([]string{cmp.Or(j.Outcome, j.HandleTime), j.Agent, j.Issue, j.Time, j.Concurrency}, j.Treatments, j.Adjust)
 	for i, column := range named {
 		if column != "" && slices.ContainsFunc(named[:i], func(other string) bool { return formula.SameColumn(column, other) }) {
 			return usererr.New("the column %q is named twice", column).Then("give each flag a column of its own")
@@ -101,12 +114,9 @@ func (j *Impact) validateColumns() error {
 // so that a general trend is not credited to the treatments, and lets theirs vary by month if monthly is set too.
 func (j *Impact) Model(months, monthly bool) string {
 	if j.Formula != "" {
-		return j.Formula
+		return strings.Join(append([]string{j.Formula}, quoteAll(j.Adjust)...), " + ")
 	}
-	var quoted []string
-	for _, treatment := range j.Treatments {
-		quoted = append(quoted, formula.Quote(treatment))
-	}
+	quoted := quoteAll(j.Treatments)
 	treatments := strings.Join(quoted, " + ")
 	terms := []string{treatments}
 	if month := "month(" + formula.Quote(j.Time) + ")"; j.Time != "" && months {
@@ -120,10 +130,22 @@ func (j *Impact) Model(months, monthly bool) string {
 	if j.Concurrency != "" {
 		terms = append(terms, formula.Quote(j.Concurrency))
 	}
+	terms = append(terms, quoteAll(j.Adjust)...)
 	for _, group := range []string{j.Agent, j.Issue} {
 		if group != "" {
 			terms = append(terms, "(1 + "+treatments+" | "+formula.Quote(group)+")")
 		}
 	}
-	return "log(" + formula.Quote(j.HandleTime) + ") ~ " + strings.Join(terms, " + ")
+	response := "log(" + formula.Quote(j.HandleTime) + ")"
+	if j.Outcome != "" {
+		response = formula.Quote(j.Outcome)
+	}
+	return response + " ~ " + strings.Join(terms, " + ")
+}
+
+func quoteAll(columns []string) (quoted []string) {
+	for _, column := range columns {
+		quoted = append(quoted, formula.Quote(column))
+	}
+	return quoted
 }

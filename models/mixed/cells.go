@@ -66,14 +66,14 @@ func (b *breakdown) add(chunk Chunk, worlds [2]world, l link) error {
 	return nil
 }
 
-// cell is the gradient of one level's log ratio in the system's unknowns, and the sum of its squared draws.
+// cell is the gradient of one level's log ratio, or of its difference, in the system's unknowns, and the sum of its squared draws.
 type cell struct {
 	at       []int32
 	gradient []float64
 	squares  float64
 }
 
-func (m *Model) cells(b *breakdown) []cell {
+func (m *Model) cells(b *breakdown, difference bool) []cell {
 	cells, lambdas := make([]cell, len(b.levels)), m.objective.lambdas(m.shapes)
 	sizes := make([]int, len(cells))
 	for _, p := range b.slopes {
@@ -89,6 +89,9 @@ func (m *Model) cells(b *breakdown) []cell {
 		slope := make([]float64, k)
 		for i, pair := range p.pairs {
 			c, totals, sums := &cells[pair[0]], b.totals[pair[0]], p.matrix(i)
+			if difference {
+				totals = [2]float64{1, 1}
+			}
 			floats.ScaleTo(slope, 1/totals[0], sums[:k])
 			floats.AddScaled(slope, -1/totals[1], sums[k:])
 			for j, value := range slope {
@@ -107,13 +110,14 @@ func (m *Model) cells(b *breakdown) []cell {
 	return cells
 }
 
-// drawShares completes the savings of each breakdown.
-func (m *Model) drawShares(ctx context.Context, breakdowns []*breakdown, seed uint64) ([][]Saving, error) {
+// drawIntervals completes the savings of each breakdown.
+func (c *counterfactual) drawIntervals(ctx context.Context, q Question) ([][]Saving, error) {
+	breakdowns, difference := c.breakdowns, q.Effects && c.link == 0
 	cells := make([][]cell, len(breakdowns))
 	for i, b := range breakdowns {
-		cells[i], b.slopes = m.cells(b), nil
+		cells[i], b.slopes = c.cells(b, difference), nil
 	}
-	err := m.draw(ctx, seed, func(departure []float64) {
+	err := c.draw(ctx, q.Seed, func(departure []float64) {
 		for _, some := range cells {
 			for i := range some {
 				change := dotGathered(some[i].gradient, departure, some[i].at)
@@ -124,11 +128,21 @@ func (m *Model) drawShares(ctx context.Context, breakdowns []*breakdown, seed ui
 	results := make([][]Saving, len(breakdowns))
 	for i, b := range breakdowns {
 		for level, saving := range b.savings {
-			totals := b.totals[level]
-			ratio, margin := totals[0]/totals[1], math.Exp(z95*math.Sqrt(cells[i][level].squares/draws))
-			saving.Level, saving.MeanUsage, saving.Usage = b.levels[level], saving.MeanUsage/float64(saving.Rows), saving.Usage/totals[1]
-			saving.Share = Range{1 - ratio, 1 - ratio*margin, 1 - ratio/margin}
-			if totals[0] > 0 && totals[1] > 0 && isFinite(saving.Share.Low) && saving.Share.High < 1 {
+			totals, margin := b.totals[level], z95*math.Sqrt(cells[i][level].squares/draws)
+			usage := saving.MeanUsage
+			saving.Level, saving.MeanUsage, saving.Usage = b.levels[level], usage/float64(saving.Rows), saving.Usage/totals[1]
+			known := !q.Effects || usage > 0
+			if change := totals[0] - totals[1]; difference {
+				saving.Effect = Range{change / usage, (change - margin) / usage, (change + margin) / usage}
+			} else {
+				ratio := totals[0] / totals[1]
+				saving.Share = Range{1 - ratio, 1 - ratio*math.Exp(margin), 1 - ratio/math.Exp(margin)}
+				known = known && totals[0] > 0 && totals[1] > 0 && isFinite(saving.Share.Low) && saving.Share.High < 1
+				if q.Effects {
+					saving.Effect = saving.effect()
+				}
+			}
+			if known {
 				results[i] = append(results[i], saving)
 			}
 		}

@@ -19,6 +19,8 @@ type Question struct {
 	Breakdowns  []formula.Group // groups for whose levels the answer is also wanted
 	Concurrency string          // a column in the role Number, or ""
 	Seed        uint64
+	// Effects asks for each level's Effect in place of its Share, which only a positive response has.
+	Effects bool
 }
 
 // Range is an estimate with its 95% interval.
@@ -39,6 +41,8 @@ type Saving struct {
 	Time  float64 // the total that was recorded, in the column's unit
 	// Share is 1 - expected total time as observed / expected total time with no treatment.
 	Share Range
+	// Effect is the change in the response's column for each unit of usage, in the column's own unit.
+	Effect Range
 }
 
 // Impact is the share saved for each unit of usage, so that savings = usage × impact. It is 0 with no usage.
@@ -56,12 +60,19 @@ func (s Saving) TimeSaved() Range {
 	return Range{saved(s.Share.Estimate), saved(s.Share.Low), saved(s.Share.High)}
 }
 
+// effect is the time added for each unit of usage.
+func (s Saving) effect() Range {
+	saved, usage := s.TimeSaved(), s.MeanUsage*float64(s.Rows)
+	return Range{-saved.Estimate / usage, -saved.High / usage, -saved.Low / usage}
+}
+
 // Savings answers a Question.
 type Savings struct {
 	Overall Saving
-	// By has the levels of each breakdown, but for any to which a model with no log gives a total of zero or less.
+	// By has the levels of each breakdown that have a figure. A Share needs a positive total, and an Effect some usage.
 	By    [][]Saving
-	Naive *Range // the share by a plain regression on usage
+	Naive *Range // the share, or the effect, by a plain regression on usage
+	OnOff bool   // whether every row's usage is 0 or 1
 	// Throughput is the relative change in conversations for each hour of agents' time, where a conversation
 	// takes up its time divided by its concurrency. Rows with no positive concurrency do not count.
 	Throughput *Range
@@ -110,15 +121,22 @@ func (m *Model) Savings(ctx context.Context, q Question) (*Savings, error) {
 	if err := m.sample.Scan(c.add); err != nil {
 		return nil, err
 	}
-	levels, err := m.drawShares(ctx, c.breakdowns, q.Seed)
+	levels, err := c.drawIntervals(ctx, q)
 	if err != nil {
 		return nil, err
+	}
+	if len(levels[0]) == 0 && q.Effects {
+		return nil, usererr.New("the effect of %s has no size, as its total is not a positive number", strings.Join(q.Treatments, " and ")).
+			Then("give how much it was used, with 0 for not at all, and check for extreme values")
 	}
 	if len(levels[0]) == 0 {
 		return nil, usererr.New("the model expects a total %s that is not a positive number", m.formula.Response).
 			Then("model the log() of the time, and check for extreme values")
 	}
-	savings := &Savings{Overall: levels[0][0], By: levels[1:][:len(q.Breakdowns)], Naive: c.pooled.savings()}
+	savings := &Savings{Overall: levels[0][0], By: levels[1:][:len(q.Breakdowns)], Naive: c.pooled.savings(), OnOff: c.pooled.onOff}
+	if q.Effects {
+		savings.Naive = c.pooled.effect(savings.Overall, c.link)
+	}
 	if last := levels[len(levels)-1]; q.Concurrency != "" && len(last) > 0 {
 		last[0].Time = 1
 		savings.Throughput = new(last[0].TimeSaved())

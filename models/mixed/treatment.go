@@ -27,7 +27,7 @@ func CheckTreatments(f *formula.Formula, treatments []string) error {
 		time = time.Args[0]
 	}
 	if time.Kind != formula.Name {
-		return usererr.New("savings are a share of the total time, which the response %s does not give", f.Response).
+		return usererr.New("savings and effects are in the unit of a column, which the response %s does not give", f.Response).
 			Then("make the response a column or its log(), such as log(%s)", formula.Quote(time.Columns()[0]))
 	}
 	for _, treatment := range treatments {

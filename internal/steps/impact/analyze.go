@@ -16,17 +16,30 @@ import (
 )
 
 const (
-	analysisVersion = 1
+	analysisVersion = 2
 	extremeResidual = 10 // standard deviations
 )
 
 // Analysis is all that a run found.
 type Analysis struct {
 	mixed.Summary
-	Residuals [5]float64 `json:"scaled_residuals"` // the least, the quartiles and the greatest
-	Savings   *Savings   `json:"savings,omitempty"`
-	Warnings  []string   `json:"warnings"` // reasons to doubt the answer
-	Notes     []string   `json:"notes"`
+	Residuals   [5]float64   `json:"scaled_residuals"` // the least, the quartiles and the greatest
+	Savings     *Savings     `json:"savings,omitempty"`
+	Effect      *Effect      `json:"effect,omitempty"`      // in place of Savings, if the response is no handle time
+	Confounders []Confounder `json:"confounders,omitempty"` // the one that moves the estimate most comes first
+	Warnings    []string     `json:"warnings"`              // reasons to doubt the answer
+	Notes       []string     `json:"notes"`
+}
+
+// WithHabits returns the model behind the savings or the effect. It is the fitted one if no habits were added.
+func (a Analysis) WithHabits() (formula string, fixed []mixed.Coefficient) {
+	switch {
+	case a.Savings != nil:
+		return a.Savings.Formula, a.Savings.Fixed
+	case a.Effect != nil:
+		return a.Effect.Formula, a.Effect.Fixed
+	}
+	return a.Formula, a.Fixed
 }
 
 // Result is a run's outcome. The analysis can outgrow a workflow's history, so it travels by name until Load.
@@ -51,7 +64,7 @@ type Input struct {
 	Artifact store.Ref  `json:"artifact"`
 }
 
-// Analyze fits the model to a snapshot, measures the savings and writes the report.
+// Analyze fits the model to a snapshot, measures the savings or the effect, and writes the report.
 func Analyze(ctx context.Context, env steps.Env, in Input) (Result, error) {
 	settings, title := in, in.Job.Title()
 	settings.Job.Data, settings.Job.Out = datasets.Source{Path: title}, ""
@@ -62,7 +75,7 @@ func Analyze(ctx context.Context, env steps.Env, in Input) (Result, error) {
 			return Analysis{}, err
 		}
 		defer table.file.Close()
-		s := &study{job: in.Job, durations: table.contents.Durations, Analysis: Analysis{Warnings: []string{}, Notes: append([]string{}, table.contents.Notes...)}}
+		s := &study{job: in.Job, Analysis: Analysis{Warnings: []string{}, Notes: append([]string{}, table.contents.Notes...)}}
 		if err := s.run(ctx, table); err != nil {
 			return Analysis{}, err
 		}
@@ -78,7 +91,6 @@ func Analyze(ctx context.Context, env steps.Env, in Input) (Result, error) {
 type study struct {
 	Analysis
 	job         job.Impact
-	durations   []string // as in contents
 	sample      *mixed.Sample
 	formula     *formula.Formula
 	diagnostics *mixed.Diagnostics
@@ -92,7 +104,7 @@ func (s *study) warn(format string, args ...any) {
 	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
 }
 
-func (s *study) run(ctx context.Context, table mixed.Table) (err error) {
+func (s *study) run(ctx context.Context, table *snapshot) (err error) {
 	if s.formula, err = formula.Parse(s.job.Model(true, true)); err != nil {
 		return err
 	}
@@ -116,7 +128,17 @@ func (s *study) run(ctx context.Context, table mixed.Table) (err error) {
 	if len(s.job.Treatments) == 0 {
 		return nil
 	}
-	return s.measureSavings(ctx, model)
+	response := s.describeResponse(table.contents)
+	if response.isTime {
+		if err := s.measureSavings(ctx, model, response); err != nil {
+			return err
+		}
+		return s.findConfounders(ctx, table, s.Savings.Overall)
+	}
+	if err := s.measureEffect(ctx, model, response); err != nil {
+		return err
+	}
+	return s.findConfounders(ctx, table, s.Effect.Estimate)
 }
 
 // fitFormulaToMonths takes from the built formula the monthly terms that the data cannot support.

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/datasets/cells"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/mixed"
@@ -34,6 +35,8 @@ type encoder struct {
 	role      formula.Role // Either until the cells settle it
 	codes     map[string]int32
 	durations bool // its numbers are their seconds
+	response  bool // yes and no are then read as 1 and 0
+	measured  bool // it has a number other than 0 and 1
 }
 
 func newEncoder(input formula.Input, flag string) *encoder {
@@ -48,6 +51,10 @@ func (e *encoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
 		return e.encodeLevels(batch, into)
 	}
 	numbers, err := batch.Floats(e.source)
+	if err != nil && e.response && !mostlyNumbers(batch.Strings(e.source)) && !batch.HasDurations(e.source) {
+		numbers, err = e.readYesNo(batch)
+	}
+	e.measured = e.measured || slices.ContainsFunc(numbers, func(x float64) bool { return x != 0 && x != 1 && !math.IsNaN(x) })
 	if e.role == formula.Either {
 		switch {
 		case err != nil && !mostlyNumbers(batch.Strings(e.source)), err == nil && namesPeriods(batch, e.source):
@@ -67,15 +74,32 @@ func (e *encoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
 	return err
 }
 
+func (e *encoder) readYesNo(batch *datasets.Batch) ([]float64, error) {
+	numbers := make([]float64, batch.Len())
+	for i, cell := range batch.Strings(e.source) {
+		switch cell = strings.TrimSpace(cell); strings.ToLower(cell) {
+		case "yes", "y", "true", "t", "1":
+			numbers[i] = 1
+		case "no", "n", "false", "f", "0":
+		default:
+			if numbers[i] = math.NaN(); !cells.IsMissing(cell) {
+				return nil, usererr.New("%s is not a number, nor yes or no", batch.Where(i, e.source)).
+					Then("write the whole column as numbers, as yes and no, or as true and false")
+			}
+		}
+	}
+	return numbers, nil
+}
+
 // namesPeriods is true of a column such as a service level, whose "1 day" and "4 hours" are categories.
 func namesPeriods(batch *datasets.Batch, column datasets.Column) bool {
 	return batch.HasDurations(column) && !slices.ContainsFunc(batch.Strings(column), func(cell string) bool { return strings.Contains(cell, ":") })
 }
 
 // mostlyNumbers tells a column of numbers with a slip in it, which R would silently make a category, from a category.
-func mostlyNumbers(cells []string) bool {
+func mostlyNumbers(texts []string) bool {
 	balance := 0
-	for _, cell := range cells {
+	for _, cell := range texts {
 		switch cell = strings.TrimSpace(cell); {
 		case cell == "":
 		case strings.Trim(strings.TrimLeft(cell, "+-"), "0123456789., ") == "":
@@ -143,6 +167,10 @@ func (e *encoder) notes() []string {
 	var notes []string
 	if e.durations {
 		notes = append(notes, fmt.Sprintf("%s holds durations, which are read as seconds.", e.Column.Column))
+	}
+	if e.flag == "--adjust" && e.role == formula.Number && e.measured && !e.durations {
+		notes = append(notes, fmt.Sprintf("%s is adjusted for as a number, with one slope. If its values are codes, write factor(%s) in a --formula.",
+			e.Column.Column, formula.Quote(e.Column.Column)))
 	}
 	if _, found := e.codes["NA"]; found && len(e.Levels) > 0 {
 		notes = append(notes, fmt.Sprintf("NA in %s is read as a value; leave the cell blank if it means missing.", e.Column.Column))

@@ -28,7 +28,7 @@ func destinations(j job.Impact) []export {
 	tables := []struct {
 		suffix  string
 		columns func(Analysis) []datasets.Values
-	}{{"_savings", savingsColumns}, {"_fixed", fixedColumns}, {"_variances", varianceColumns}, {"_modes", modeColumns}}
+	}{{"", findingColumns}, {"_fixed", fixedColumns}, {"_variances", varianceColumns}, {"_modes", modeColumns}}
 	if len(j.Treatments) == 0 {
 		tables = tables[1:]
 	}
@@ -90,30 +90,48 @@ func number[R any](name string, rows []R, value func(R) float64) datasets.Values
 	return datasets.Number(name, steps.Pluck(rows, value))
 }
 
-func savingsColumns(a Analysis) []datasets.Values {
-	type row struct {
-		by string
-		Saving
+// levelRow is one level of a finding.
+type levelRow[L Saving | Change] struct {
+	by    string
+	level L
+}
+
+// levelRows lists a finding's levels, with the columns that savings and effects share.
+func levelRows[L Saving | Change](f Finding[L], exposure func(L) Exposure) ([]L, []datasets.Values) {
+	type row = levelRow[L]
+	rows := []row{{"overall", f.Total}}
+	for _, b := range append([]Breakdown[L]{{"treatment", f.ByTreatment}, {"month", f.Months}}, f.Groups...) {
+		rows = append(rows, steps.Pluck(b.Levels, func(level L) row { return row{b.Group, level} })...)
 	}
-	rows := []row{{"overall", a.Savings.Total}}
-	for _, b := range append([]Breakdown{{"treatment", a.Savings.ByTreatment}, {"month", a.Savings.Months}}, a.Savings.Groups...) {
-		rows = append(rows, steps.Pluck(b.Levels, func(s Saving) row { return row{b.Group, s} })...)
-	}
-	return []datasets.Values{
-		text(keyColumn, rows, func(r row) string { return strings.TrimSuffix(r.by+"/"+r.Level, "/") }),
+	return steps.Pluck(rows, func(r row) L { return r.level }), []datasets.Values{
+		text(keyColumn, rows, func(r row) string { return strings.TrimSuffix(r.by+"/"+exposure(r.level).Level, "/") }),
 		text("by", rows, func(r row) string { return r.by }),
-		text("level", rows, func(r row) string { return r.Level }),
-		datasets.Integer("rows", steps.Pluck(rows, func(r row) int64 { return r.Rows })),
-		number("mean_usage", rows, func(r row) float64 { return r.MeanUsage }),
-		number("usage", rows, func(r row) float64 { return r.Usage }),
-		number("impact", rows, func(r row) float64 { return r.Impact }),
-		number("savings", rows, func(r row) float64 { return r.Share.Estimate }),
-		number("low", rows, func(r row) float64 { return r.Share.Low }),
-		number("high", rows, func(r row) float64 { return r.Share.High }),
-		number("hours", rows, func(r row) float64 { return r.Hours.Estimate }),
-		number("hours_low", rows, func(r row) float64 { return r.Hours.Low }),
-		number("hours_high", rows, func(r row) float64 { return r.Hours.High }),
+		text("level", rows, func(r row) string { return exposure(r.level).Level }),
+		datasets.Integer("rows", steps.Pluck(rows, func(r row) int64 { return exposure(r.level).Rows })),
+		number("mean_usage", rows, func(r row) float64 { return exposure(r.level).MeanUsage }),
 	}
+}
+
+func findingColumns(a Analysis) []datasets.Values {
+	if a.Effect != nil {
+		rows, shared := levelRows(a.Effect.Finding, func(c Change) Exposure { return c.Exposure })
+		return append(shared,
+			number("mean", rows, func(c Change) float64 { return c.Mean }),
+			number("effect", rows, func(c Change) float64 { return c.Estimate }),
+			number("low", rows, func(c Change) float64 { return c.Low }),
+			number("high", rows, func(c Change) float64 { return c.High }))
+	}
+	rows, shared := levelRows(a.Savings.Finding, func(s Saving) Exposure { return s.Exposure })
+	blank := &mixed.Range{Estimate: math.NaN(), Low: math.NaN(), High: math.NaN()}
+	return append(shared,
+		number("usage", rows, func(s Saving) float64 { return s.Usage }),
+		number("impact", rows, func(s Saving) float64 { return s.Impact }),
+		number("savings", rows, func(s Saving) float64 { return s.Share.Estimate }),
+		number("low", rows, func(s Saving) float64 { return s.Share.Low }),
+		number("high", rows, func(s Saving) float64 { return s.Share.High }),
+		number("hours", rows, func(s Saving) float64 { return cmp.Or(s.Hours, blank).Estimate }),
+		number("hours_low", rows, func(s Saving) float64 { return cmp.Or(s.Hours, blank).Low }),
+		number("hours_high", rows, func(s Saving) float64 { return cmp.Or(s.Hours, blank).High }))
 }
 
 func fixedColumns(a Analysis) []datasets.Values {

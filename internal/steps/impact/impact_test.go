@@ -8,6 +8,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"strconv"
 	"strings"
@@ -106,7 +107,7 @@ func TestThePrintedFormulaGivesTheSameAnswer(t *testing.T) {
 	built := mustRun(t, j)
 	for _, text := range []string{built.Formula, strings.ReplaceAll(built.Formula, "month(started_at)", "month")} {
 		j.Formula, j.HandleTime = text, ""
-		if given := mustRun(t, j); given.Savings.Total != built.Savings.Total || len(given.Savings.ByMonth) != 3 {
+		if given := mustRun(t, j); !reflect.DeepEqual(given.Savings.Total, built.Savings.Total) || len(given.Savings.ByMonth) != 3 {
 			t.Errorf("%s gives %+v, not %+v", text, given.Savings.Total, built.Savings.Total)
 		}
 	}
@@ -215,13 +216,12 @@ func TestDurationsGiveTheHoursOfTheirSeconds(t *testing.T) {
 		j.HandleTime = "handle_time"
 		return j
 	}
-	want := mustRun(t, spelled(strconv.Itoa)).Savings.Total.Hours.Estimate
+	plain := spelled(strconv.Itoa)
+	plain.Unit = "seconds"
+	want := mustRun(t, plain).Savings.Total.Hours.Estimate
 	clock := spelled(func(s int) string { return fmt.Sprintf("%d:%02d:%02d", s/3600, s/60%60, s%60) })
 	clock.Unit = "minutes" // Durations carry their own.
 	days := spelled(func(s int) string { return fmt.Sprint(float64(s) / 86400) })
-	if _, err := run(newEnv(t), days); !usererr.Is(err) || !strings.Contains(err.Error(), "--unit") {
-		t.Errorf("fractions of a day with no unit: got %v", err)
-	}
 	days.Unit = "days"
 	for _, j := range []job.Impact{clock, days} {
 		if got := mustRun(t, j).Savings.Total.Hours.Estimate; math.Abs(got/want-1) > 1e-3 {

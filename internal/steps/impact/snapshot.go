@@ -1,4 +1,4 @@
-// Package impact holds the steps of the job that fits a mixed model and measures what a treatment saved.
+// Package impact holds the steps of the job that fits a mixed model and measures what a treatment did.
 package impact
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/mixed"
 	"github.com/sluiceml/sluice/models/mixed/formula"
@@ -30,6 +31,8 @@ type contents struct {
 	Notes   []string       `json:"notes"`
 	// Durations names the columns whose numbers are seconds, since their cells were durations.
 	Durations []string `json:"durations,omitempty"`
+	YesNo     []string `json:"yes_no,omitempty"` // the response, if it is 0 or 1 throughout
+	Unused    unused   `json:"unused,omitzero"`
 }
 
 func monthInput(j job.Impact) formula.Input {
@@ -50,16 +53,21 @@ func inputs(j job.Impact) ([]*encoder, error) {
 	var encoders []*encoder
 	for i, input := range wanted {
 		if named := input.Column != "" || i < len(f.Inputs()); named && !slices.Contains(wanted[:i], input) {
-			encoders = append(encoders, newEncoder(input, flagOf(j, input.Column)))
+			e := newEncoder(input, flagOf(j, input.Column))
+			e.response = e.flag != "--handle-time" && f.Response.Mentions(input.Column)
+			encoders = append(encoders, e)
 		}
 	}
 	return encoders, nil
 }
 
 func flagOf(j job.Impact, column string) string {
-	flags := []string{"--handle-time", "--agent", "--issue", "--time", "--concurrency"}
-	if i := slices.Index([]string{j.HandleTime, j.Agent, j.Issue, j.Time, j.Concurrency}, column); i >= 0 {
+	flags := []string{"--outcome", "--handle-time", "--agent", "--issue", "--time", "--concurrency"}
+	if i := slices.Index([]string{j.Outcome, j.HandleTime, j.Agent, j.Issue, j.Time, j.Concurrency}, column); i >= 0 {
 		return flags[i]
+	}
+	if slices.Contains(j.Adjust, column) {
+		return "--adjust"
 	}
 	if j.Formula == "" {
 		return "--treatment"
@@ -67,14 +75,17 @@ func flagOf(j job.Impact, column string) string {
 	return "--formula"
 }
 
-// open finds the job's columns in its table, which the caller closes.
-func open(ctx context.Context, j job.Impact) (*datasets.Reader, []*encoder, error) {
+func namesOf(j job.Impact, encoders []*encoder) []string {
+	return append(steps.Pluck(encoders, func(e *encoder) string { return e.Column.Column }), j.Time)
+}
+
+// open finds the job's columns in its table, which the caller closes. The others that are named can be read too.
+func open(ctx context.Context, j job.Impact, others ...string) (*datasets.Reader, []*encoder, error) {
 	encoders, err := inputs(j)
 	if err != nil {
 		return nil, nil, err
 	}
-	names := steps.Pluck(encoders, func(e *encoder) string { return e.Column.Column })
-	table, err := datasets.Open(ctx, j.Data, datasets.Named(names...), datasets.Named(j.Time))
+	table, err := datasets.Open(ctx, j.Data, datasets.Named(namesOf(j, encoders)...), datasets.Named(others...))
 	if err != nil {
 		return nil, nil, err
 	}
@@ -111,7 +122,7 @@ func Check(ctx context.Context, _ steps.Env, j job.Impact) error {
 	return err
 }
 
-// Snapshot reads the source once, and stores the columns that the job names as numbers and level codes.
+// Snapshot stores the columns that the job names as numbers and level codes, and a sample of the others as codes alone.
 func Snapshot(ctx context.Context, env steps.Env, j job.Impact) (store.Ref, error) {
 	folder, remove, err := env.Scratch()
 	if err != nil {
@@ -123,7 +134,22 @@ func Snapshot(ctx context.Context, env steps.Env, j job.Impact) (store.Ref, erro
 		return "", err
 	}
 	defer spool.Close()
-	c, err := copyRows(ctx, env, j, spool)
+	encoders, err := inputs(j)
+	if err != nil {
+		return "", err
+	}
+	others := unusedNames(ctx, j, namesOf(j, encoders))
+	c, err := copyRows(ctx, env, j, others, spool)
+	if usererr.Is(err) && len(others) > 0 { // A fault in a column that the job does not need must not fail it.
+		if _, err := spool.Seek(0, io.SeekStart); err != nil {
+			return "", err
+		}
+		if err := spool.Truncate(0); err != nil {
+			return "", err
+		}
+		c, err = copyRows(ctx, env, j, nil, spool)
+		c.Notes = append(c.Notes, "The other columns could not be read, so they were not checked for confounding.")
+	}
 	if err != nil {
 		return "", err
 	}
@@ -140,15 +166,25 @@ func Snapshot(ctx context.Context, env steps.Env, j job.Impact) (store.Ref, erro
 	return ref, err
 }
 
-func copyRows(ctx context.Context, env steps.Env, j job.Impact, spool io.Writer) (contents, error) {
+func copyRows(ctx context.Context, env steps.Env, j job.Impact, others []string, spool io.Writer) (contents, error) {
 	var c contents
-	table, encoders, err := open(ctx, j)
+	table, encoders, err := open(ctx, j, others...)
 	if err != nil {
 		return c, err
 	}
 	defer table.Close()
+	sample, err := newSampler(table, others)
+	if err != nil {
+		return c, err
+	}
 	hash := sha256.New()
 	var encoded bytes.Buffer
+	write := func(b *bundle.Bundle) (size int64, err error) {
+		if err := b.Write(&encoded); err != nil {
+			return 0, err
+		}
+		return encoded.WriteTo(io.MultiWriter(spool, hash))
+	}
 	// Level codes are given in order of appearance, so the batches are encoded in order, not by the workers.
 	pass := func() steps.Worker[*datasets.Batch] {
 		return func(batch *datasets.Batch) (*datasets.Batch, error) { return batch, nil }
@@ -158,16 +194,22 @@ func copyRows(ctx context.Context, env steps.Env, j job.Impact, spool io.Writer)
 		if err != nil {
 			return err
 		}
-		if err := b.Write(&encoded); err != nil {
-			return err
-		}
-		c.Sizes = append(c.Sizes, int64(encoded.Len()))
-		_, err = encoded.WriteTo(io.MultiWriter(spool, hash))
+		sample.add(batch)
+		size, err := write(b)
+		c.Sizes = append(c.Sizes, size)
 		return err
 	})
+	if err == nil && len(others) > 0 {
+		var levels *bundle.Bundle
+		c.Unused, levels = sample.finish()
+		c.Unused.Size, err = write(levels)
+	}
 	c.Digest, c.Notes = hex.EncodeToString(hash.Sum(nil)), table.Notes()
 	for _, e := range encoders {
 		c.Columns, c.Notes = append(c.Columns, e.Column), append(c.Notes, e.notes()...)
+		if e.response && !e.measured {
+			c.YesNo = append(c.YesNo, e.Column.Column)
+		}
 		if e.durations {
 			c.Durations = append(c.Durations, e.Column.Column)
 		}

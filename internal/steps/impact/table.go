@@ -5,6 +5,8 @@ import (
 	"io"
 	"math"
 	"os"
+	"slices"
+	"strconv"
 
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
@@ -88,4 +90,55 @@ func (s *snapshot) decode(b *bundle.Bundle, chunk *mixed.Chunk) (err error) {
 		chunk.Values[c] = values
 	}
 	return nil
+}
+
+// heldRows is a mixed.Table in memory.
+type heldRows struct {
+	columns []mixed.Column
+	chunk   mixed.Chunk
+}
+
+func (h *heldRows) Columns() []mixed.Column { return h.columns }
+
+func (h *heldRows) Scan(visit func(mixed.Chunk) error) error { return visit(h.chunk) }
+
+// sampled returns the rows whose unused columns are known, with those columns after the job's own.
+func (s *snapshot) sampled() (*heldRows, error) {
+	about, position, offset := s.contents.Unused, 0, int64(0)
+	h := &heldRows{slices.Clone(s.Columns()), mixed.Chunk{Values: make([][]float64, len(s.Columns()))}}
+	err := s.Scan(func(chunk mixed.Chunk) error {
+		for i, row := range chunk.Rows {
+			if isSampled(position+i, about.Halved) {
+				h.chunk.Rows = append(h.chunk.Rows, row)
+				for c, values := range chunk.Values {
+					h.chunk.Values[c] = append(h.chunk.Values[c], values[i])
+				}
+			}
+		}
+		position += len(chunk.Rows)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	for _, size := range s.contents.Sizes {
+		offset += size
+	}
+	b, err := bundle.Read(io.NewSectionReader(s.file, offset, about.Size), about.Size)
+	if err != nil {
+		return nil, store.Refuse(s.file.Name(), err)
+	}
+	for c, unused := range about.Columns {
+		codes, err := bundle.Tensor[int32](columnEntries(b, c), codesEntry, len(h.chunk.Rows))
+		if err != nil {
+			return nil, store.Refuse(s.file.Name(), err)
+		}
+		column := mixed.Column{Input: unusedInput(c)}
+		for level := range unused.Levels {
+			column.Levels = append(column.Levels, strconv.Itoa(level))
+		}
+		h.columns = append(h.columns, column)
+		h.chunk.Values = append(h.chunk.Values, steps.Pluck(codes, func(code int32) float64 { return float64(code) }))
+	}
+	return h, nil
 }

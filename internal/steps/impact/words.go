@@ -11,34 +11,77 @@ import (
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/mixed"
+	"github.com/sluiceml/sluice/models/mixed/formula"
 )
 
 // This file words an analysis, the same way for the terminal and the report.
 
-func (s *Savings) subject() string { return strings.Join(s.Treatments, " and ") }
+const (
+	naiveDetail = "ignoring who used it, and for what"
+	causeTitle  = "Is it cause and effect?"
+)
 
 func (a Analysis) answer() string {
-	s := a.Savings
-	if s == nil {
+	var answer string
+	var supported bool
+	switch {
+	case a.Savings != nil:
+		answer, supported = a.Savings.answer(), a.Savings.Supported
+	case a.Effect != nil:
+		answer, supported = a.Effect.answer(), a.Effect.Supported
+	default:
 		groups := steps.Pluck(a.Groups, func(g mixed.Group) string { return report.Count(g.Levels) + " levels of " + g.Name })
 		return fmt.Sprintf("Fitted by %s to %s rows, with %s.", strings.ToUpper(string(a.Method)), report.Count(a.Rows), strings.Join(groups, " and "))
 	}
-	var answer string
-	switch {
-	case s.Low > 0:
-		answer = fmt.Sprintf("Using %s saved %s of handle time (95%% interval %s), or %s hours over %s conversations.",
-			s.subject(), report.Percent(s.Overall), span(s.Total.Share), hours(s.Total.Hours.Estimate), report.Count(a.Rows))
-	case s.High < 0:
-		answer = fmt.Sprintf("Using %s added %s to handle time (95%% interval %s), or %s hours over %s conversations.",
-			s.subject(), report.Percent(-s.Overall), span(mixed.Range{Low: -s.High, High: -s.Low}), hours(-s.Total.Hours.Estimate), report.Count(a.Rows))
-	default:
-		answer = fmt.Sprintf("Using %s made no clear difference to handle time: the savings lie between %s and %s (95%% interval).",
-			s.subject(), report.Percent(s.Low), report.Percent(s.High))
-	}
-	if !s.Supported {
+	if !supported {
 		answer += " This is an extrapolation: few conversations went without it."
 	}
+	if len(a.Confounders) > 0 {
+		columns, options := steps.Pluck(a.Confounders, func(c Confounder) string { return c.Column }), steps.Pluck(a.Confounders, Confounder.option)
+		answer += fmt.Sprintf(" But the model ignores %s: with %s, %s.",
+			strings.Join(columns, " and "), strings.Join(options, " "), a.wouldBe(a.Confounders[len(a.Confounders)-1]))
+	}
 	return answer
+}
+
+func (s *Savings) answer() string {
+	extent := func(sign float64) string {
+		rows := " over " + report.Count(s.Total.Rows) + " conversations"
+		if s.Total.Hours == nil {
+			return rows
+		}
+		return ", or " + hours(sign*s.Total.Hours.Estimate) + " hours" + rows
+	}
+	switch {
+	case s.Low > 0:
+		return fmt.Sprintf("Using %s saved %s of handle time (95%% interval %s)%s.", s.subject(), report.Percent(s.Overall), span(s.Total.Share), extent(1))
+	case s.High < 0:
+		return fmt.Sprintf("Using %s added %s to handle time (95%% interval %s)%s.",
+			s.subject(), report.Percent(-s.Overall), span(mixed.Range{Low: -s.High, High: -s.Low}), extent(-1))
+	}
+	return fmt.Sprintf("Using %s made no clear difference to handle time: the savings lie between %s and %s (95%% interval).",
+		s.subject(), report.Percent(s.Low), report.Percent(s.High))
+}
+
+// wouldBe says what allowing for a confounder would give.
+func (a Analysis) wouldBe(c Confounder) string {
+	if a.Effect != nil {
+		return "the effect would be about " + a.Effect.withUnit(a.Effect.signed(c.Estimate))
+	}
+	return "the savings would be about " + report.Percent(c.Estimate)
+}
+
+// option is the flag and its column, quoted for a shell if need be.
+func (c Confounder) option() string {
+	if formula.Quote(c.Column) == c.Column {
+		return c.Flag + " " + c.Column
+	}
+	return c.Flag + " '" + strings.ReplaceAll(c.Column, "'", `'\''`) + "'"
+}
+
+func (e Exposure) support() report.Paragraph {
+	return report.Paragraph(fmt.Sprintf("%s of the %s conversations had little or no usage. They show what happens without it.",
+		report.Count(e.NearZero), report.Count(e.Rows)))
 }
 
 func span(r mixed.Range) string { return report.Percent(r.Low) + " to " + report.Percent(r.High) }
@@ -58,31 +101,36 @@ func significant(value float64) string { return strconv.FormatFloat(value, 'g', 
 
 // Facts lists the headline figures of the savings.
 func (s *Savings) Facts() report.KeyFigures {
-	facts := report.KeyFigures{
-		{Label: "Time saved", Value: report.Percent(s.Overall), Detail: span(s.Total.Share)},
-		{Label: "Hours saved", Value: hours(s.Total.Hours.Estimate), Detail: hours(s.Total.Hours.Low) + " to " + hours(s.Total.Hours.High)},
-		{Label: "Impact", Value: report.Percent(s.Total.Impact), Detail: "per unit of usage, which was " + report.Decimal(s.Total.Usage, 2)},
+	facts := report.KeyFigures{{Label: "Time saved", Value: report.Percent(s.Overall), Detail: span(s.Total.Share)}}
+	if saved := s.Total.Hours; saved != nil {
+		facts = append(facts, report.KeyFigure{Label: "Hours saved", Value: hours(saved.Estimate), Detail: hours(saved.Low) + " to " + hours(saved.High)})
 	}
+	facts = append(facts, report.KeyFigure{
+		Label: "Impact", Value: report.Percent(s.Total.Impact), Detail: "per unit of usage, which was " + report.Decimal(s.Total.Usage, 2),
+	})
 	if s.Throughput != nil {
 		facts = append(facts, report.KeyFigure{Label: "Throughput gained", Value: report.Percent(s.Throughput.Estimate), Detail: span(*s.Throughput)})
 	}
 	if s.Naive != nil {
-		facts = append(facts, report.KeyFigure{Label: "Naive estimate", Value: report.Percent(s.Naive.Estimate), Detail: "ignoring who used it, and for what"})
+		facts = append(facts, report.KeyFigure{Label: "Naive estimate", Value: report.Percent(s.Naive.Estimate), Detail: naiveDetail})
 	}
 	return facts
 }
 
-// SavingsTable lists savings under a heading for their levels.
-func SavingsTable(heading string, savings []Saving) report.Table {
-	return report.Table{
-		Columns: slices.Concat(report.Texts(heading), report.Numbers("Rows", "Usage", "Impact", "Savings", "95% interval", "Hours")),
-		Rows: steps.Pluck(savings, func(s Saving) []string {
-			return []string{
-				s.Level, report.Count(s.Rows), report.Decimal(s.Usage, 2), report.Percent(s.Impact),
-				report.Percent(s.Share.Estimate), span(s.Share), hours(s.Hours.Estimate),
-			}
-		}),
+// Table lists savings under a heading for their levels.
+func (s *Savings) Table(heading string, savings []Saving) report.Table {
+	table := report.Table{Columns: slices.Concat(report.Texts(heading), report.Numbers("Rows", "Usage", "Impact", "Savings", "95% interval"))}
+	if s.Total.Hours != nil {
+		table.Columns = append(table.Columns, report.Numbers("Hours")...)
 	}
+	for _, s := range savings {
+		row := []string{s.Level, report.Count(s.Rows), report.Decimal(s.Usage, 2), report.Percent(s.Impact), report.Percent(s.Share.Estimate), span(s.Share)}
+		if s.Hours != nil {
+			row = append(row, hours(s.Hours.Estimate))
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
 }
 
 // FixedTable lists fixed effects.
