@@ -20,7 +20,11 @@ const (
 	Confidence AlertKind = "confidence"
 	AutoShare  AlertKind = "auto_share"
 	Precision  AlertKind = "precision"
+	Volume     AlertKind = "volume"
 )
+
+// DefaultVolumeFall also serves the schedules that were stored with no drift.volume.
+const DefaultVolumeFall = 0.7
 
 // Monitor looks for changes in stored predictions.
 type Monitor struct {
@@ -51,6 +55,7 @@ type Drift struct {
 	LabelMix   float64 `json:"label_mix"`
 	Confidence float64 `json:"confidence"`
 	AutoShare  float64 `json:"auto_share"`
+	Volume     float64 `json:"volume"` // of a fall
 }
 
 // Kind implements Spec.
@@ -63,7 +68,7 @@ func (m *Monitor) Title() string { return cmp.Or(m.Name, "predictions") }
 func (m *Monitor) SetDefaults() {
 	m.Time, m.TimeZone, m.ID = "time", "UTC", "id"
 	m.Days, m.RecentHours, m.CheckedRows = 35, 24, 500
-	m.Spikes, m.Drift = spikes.Default(), Drift{LabelMix: 0.15, Confidence: 0.05, AutoShare: 0.05}
+	m.Spikes, m.Drift = spikes.Default(), Drift{LabelMix: 0.15, Confidence: 0.05, AutoShare: 0.05, Volume: DefaultVolumeFall}
 	m.RetrainOn = []AlertKind{LabelMix, Confidence, AutoShare, Precision}
 }
 
@@ -101,6 +106,7 @@ func (m *Monitor) Validate() error {
 		usererr.Between("spikes.false_alarms", m.Spikes.FalseAlarms, 0.001, 100), usererr.Between("spikes.min_ratio", m.Spikes.MinRatio, 1, 1000),
 		usererr.Between("spikes.min_rows", m.Spikes.MinRows, 1, 1_000_000_000), usererr.Between("drift.label_mix", m.Drift.LabelMix, 0, 1),
 		usererr.Between("drift.confidence", m.Drift.Confidence, 0, 1), usererr.Between("drift.auto_share", m.Drift.AutoShare, 0, 1),
-		usererr.OneOf("retrain_on", []AlertKind{Spike, LabelMix, Confidence, AutoShare, Precision}, m.RetrainOn...),
+		usererr.Between("drift.volume", cmp.Or(m.Drift.Volume, DefaultVolumeFall), 0.01, 1),
+		usererr.OneOf("retrain_on", []AlertKind{Spike, LabelMix, Confidence, AutoShare, Precision, Volume}, m.RetrainOn...),
 	)
 }

@@ -58,6 +58,11 @@ func (m *Moments) Merge(other Moments) {
 	m.Count, m.Sum, m.Squares = m.Count+other.Count, m.Sum+other.Sum, m.Squares+other.Squares
 }
 
+// Times returns the moments of a share of the values. A negative share takes them away in Merge.
+func (m Moments) Times(share float64) Moments {
+	return Moments{share * m.Count, share * m.Sum, share * m.Squares}
+}
+
 // Mean is 0 if there are no values.
 func (m Moments) Mean() float64 { return m.Sum / max(m.Count, 1) }
 

@@ -1,4 +1,4 @@
-// Package spikes notices when counts leave their usual level: a burst of one tag, or a change in the mix of all.
+// Package spikes notices when counts leave their usual level: a burst of one tag, a fall in all rows, or a change in the mix of all.
 //
 // Detection follows Noufaily et al., "An improved algorithm for outbreak detection in multiple surveillance systems"
 // (2013): a count is set against the same period of earlier cycles, with past outbreaks left out, and flagged beyond
@@ -80,6 +80,7 @@ type Series struct {
 	calendar    Calendar
 	cumulative  []int
 	dispersions map[[2]int]float64 // by day and window
+	all         *Series            // of which this one is a part; may be nil
 }
 
 // NewSeries takes one count for each hour. The last hour may be unfinished: that can only delay a spike.
@@ -89,6 +90,13 @@ func (c Calendar) NewSeries(counts []int) *Series {
 		s.cumulative[hour+1] = s.cumulative[hour] + count
 	}
 	return s
+}
+
+// Part returns the series of one of the tags that s adds up. An outage shows in the sum even where a tag is too quiet to show it.
+func (s *Series) Part(counts []int) *Series {
+	part := s.calendar.NewSeries(counts)
+	part.all = s
+	return part
 }
 
 // Rows returns the count in the window of hours that ends with hour.
@@ -156,23 +164,34 @@ func (s *Series) isHigh(hour, window int, chance float64, config Config) bool {
 	if rows < config.MinRatio*sum/weeks {
 		return false
 	}
-	// With gamma rates, the window's share of its own and the baseline's rows is nearly beta. Half a row corrects for counting.
-	mean := (rows + sum) / (weeks + 1)
+	return s.chanceOfExcess(rows, sum, weeks, hour, window) < chance
+}
+
+// chanceOfExcess returns how often chance puts so many rows in one window, beside a sum over some others of the same rate.
+func (s *Series) chanceOfExcess(rows, sum, others float64, hour, window int) float64 {
+	// With gamma rates, the window's share of all the rows is nearly beta. Half a row corrects for counting.
+	mean := (rows + sum) / (others + 1)
 	shape := mean / (1 + s.dispersion(hour, window)*mean)
-	return mathext.RegIncBeta(shape*weeks, shape, (sum+0.5)/(rows+sum)) < chance
+	return mathext.RegIncBeta(shape*others, shape, min((sum+0.5)/(rows+sum), 1))
 }
 
 // baseline adds up the same window in earlier weeks, but for those far from the median: spikes, holidays and outages.
-// Of two weeks that disagree it keeps the higher, which raises no false alarm.
+// Of two weeks that disagree it keeps the higher, which raises no false alarm. If the only week had an outage,
+// one of the busier of the last days stands in for it.
 func (s *Series) baseline(hour, window int) (sum, weeks float64) {
-	counts := s.calendar.Earlier(hour, window)
-	if len(counts) == 0 {
+	earlier := s.calendar.Earlier(hour, window)
+	if len(earlier) == 0 {
 		return 0, 0
 	}
-	for i, earlier := range counts {
-		counts[i] = s.Rows(earlier, window)
+	if len(earlier) <= 2 { // too few to outvote an outage
+		sound := slices.DeleteFunc(slices.Clone(earlier), func(then int) bool { return s.hadOutage(then, hour, window) })
+		if len(sound) > 0 {
+			earlier = sound
+		} else if len(earlier) == 1 {
+			return max(s.nearbyLevel(hour, window, 0.75), float64(s.Rows(earlier[0], window))), 1
+		}
 	}
-	slices.Sort(counts)
+	counts := s.countsAt(earlier, window)
 	median := float64(counts[len(counts)/2])
 	for _, count := range counts {
 		const farthest = 3 // standard deviations

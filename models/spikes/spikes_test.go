@@ -50,6 +50,34 @@ func TestSimulatedTraffic(t *testing.T) {
 	}
 }
 
+func TestAnOutageInTheOnlyEarlierWeekGivesNoSpikesAndNormalTrafficNoFalls(t *testing.T) {
+	const runs = 100
+	var alarms, falls int
+	for seed := range uint64(runs) {
+		counts, random := generate.Traffic{Days: 14, Seed: seed, Busiest: 100, Noise: 0.1}.Counts(), rand.New(rand.NewPCG(seed, 0))
+		first, hours, totals := random.IntN(week-24), 1+random.IntN(24), make([]int, 2*week)
+		for _, series := range counts {
+			clear(series[first:][:hours])
+			for hour, count := range series {
+				totals[hour] += count
+			}
+		}
+		all := NewCalendar(generate.TrafficStart(), len(totals)).NewSeries(totals)
+		for _, series := range counts {
+			alarms += len(all.Part(series).Spikes(0, len(counts), Default()))
+		}
+		for end := week; end < 2*week; end += 7 {
+			if _, found := NewCalendar(generate.TrafficStart(), end).NewSeries(totals[:end]).Fall(24, 0.7); found && end > first+hours+24 {
+				falls++
+			}
+		}
+	}
+	// One alarm in a month is allowed, and each run has a week.
+	if t.Logf("%d false spikes and %d false falls in %d weeks", alarms, falls, runs); alarms > runs/4 || falls > 0 {
+		t.Fail()
+	}
+}
+
 func steady(hours, level int) []int { return slices.Repeat([]int{level}, hours) }
 
 func spikesOf(start time.Time, counts []int) []Spike {

@@ -24,19 +24,69 @@ type Spike struct {
 	Usual   float64   `json:"usual"`
 }
 
-// findSpikes returns the spikes from an hour on, the newest first.
-func (t *traffic) findSpikes(from int, config spikes.Config) []Spike {
-	found := []Spike{}
+// longestSpike is the most hours that a rise can last, up to now, before it is a new level and so counts as drift.
+const longestSpike = 48
+
+// surplus holds, by hour and tag, the rows that a spike added.
+type surplus map[int]map[int]float64
+
+// findSpikes returns the spikes that end after an hour, the newest first, and the surplus of all that drift could meet.
+func (t *traffic) findSpikes(from int, config spikes.Config) ([]Spike, surplus) {
+	found, added := []Spike{}, surplus{}
 	for tag, name := range t.tags {
-		for _, s := range t.series(tag).Spikes(from, len(t.tags), config) {
-			at := t.calendar.Time
-			found = append(found, Spike{name, at(s.First), at(s.Last + 1), at(s.Noticed + 1), s.Rows, math.Round(10*s.Usual) / 10})
+		series := t.series(tag)
+		own := series.Spikes(0, len(t.tags), config)
+		for _, s := range own {
+			if at := t.calendar.Time; s.Last >= from {
+				found = append(found, Spike{name, at(s.First), at(s.Last + 1), at(s.Noticed + 1), s.Rows, math.Round(10*s.Usual) / 10})
+			}
+		}
+		own = slices.DeleteFunc(own, func(s spikes.Spike) bool { return s.Last-s.First >= longestSpike && s.Last >= len(t.hours)-24 })
+		for hour, rows := range series.Surplus(own, config) {
+			if added[hour] == nil {
+				added[hour] = map[int]float64{}
+			}
+			added[hour][tag] = rows
 		}
 	}
 	slices.SortFunc(found, func(a, b Spike) int {
 		return cmp.Or(b.To.Compare(a.To), cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Tag, b.Tag))
 	})
-	return found
+	return found, added
+}
+
+// without returns the traffic as it would have been with no spikes. It takes from an hour no more rows than the hour has
+// beyond its usual total: a tag that rose as others fell is a change in the mix.
+func (t *traffic) without(added surplus) *traffic {
+	calm := *t
+	calm.hours = slices.Clone(t.hours)
+	for hour, tags := range added {
+		level, _ := t.totals.Level(hour)
+		beyond, all := max(float64(t.hours[hour].rows)-level, 0), 0.0
+		for _, rows := range tags {
+			all += rows
+		}
+		calm.hours[hour] = t.over([]int{hour})
+		for tag, rows := range tags {
+			if own := t.hours[hour].tags[tag]; rows > 0 {
+				calm.hours[hour].addTag(tag, own, -min(rows, beyond)/float64(own.rows))
+				calm.hours[hour].add(own, -rows*min(beyond/all, 1)/float64(own.rows))
+			}
+		}
+	}
+	return &calm
+}
+
+// findFall alerts if the newest hours have far fewer rows than usual.
+func (t *traffic) findFall(spec job.Monitor) []Alert {
+	fall, found := t.totals.Fall(spec.RecentHours, cmp.Or(spec.Drift.Volume, job.DefaultVolumeFall))
+	if !found {
+		return nil
+	}
+	from := t.calendar.Time(fall.First)
+	return []Alert{{Kind: job.Volume, From: from, To: t.calendar.Time(len(t.hours)), Text: fmt.Sprintf(
+		"Traffic has fallen by %.0f%%: there have been %s rows since %s, where about %s are usual.",
+		math.Floor(100*(1-float64(fall.Rows)/fall.Usual)), report.Count(fall.Rows), from.Format(hourLayout+" MST"), report.Count(int(fall.Usual)))}}
 }
 
 func (s Spike) alert() Alert {
@@ -85,8 +135,8 @@ type share struct {
 func (t *traffic) shares(p periods) []share {
 	var shares []share
 	for tag, name := range t.tags {
-		if recent, usual := p.recent.tags[tag], p.usual.tags[tag]; recent+usual > 0 {
-			shares = append(shares, share{name, Compare{float64(recent) / float64(p.recent.rows), float64(usual) / float64(max(p.usual.rows, 1))}})
+		if recent, usual := p.recent.tags[tag].rows, p.usual.tags[tag].rows; recent+usual > 0 {
+			shares = append(shares, share{name, Compare{float64(recent) / float64(max(p.recent.rows, 1)), float64(usual) / float64(max(p.usual.rows, 1))}})
 		}
 	}
 	slices.SortFunc(shares, func(a, b share) int {
@@ -105,7 +155,7 @@ func (t *traffic) findDrift(spec job.Monitor) (drift Drift, alerts []Alert) {
 	}
 	recent, usual := make([]int, len(t.tags)), make([]int, len(t.tags))
 	for tag := range t.tags {
-		recent[tag], usual[tag] = p.recent.tags[tag], p.usual.tags[tag]
+		recent[tag], usual[tag] = p.recent.tags[tag].rows, p.usual.tags[tag].rows
 	}
 	mix := spikes.MixChange(recent, usual)
 	if drift.LabelMix = mix.Size; mix.Sure && mix.Size >= spec.Drift.LabelMix {

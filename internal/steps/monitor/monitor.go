@@ -1,4 +1,4 @@
-// Package monitor watches stored predictions for spikes in a tag, for drift, and for a broken promise of precision.
+// Package monitor watches stored predictions for spikes in a tag, for a fall in traffic, for drift, and for a broken promise of precision.
 package monitor
 
 import (
@@ -7,10 +7,12 @@ import (
 	"fmt"
 	"io"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -72,31 +74,41 @@ func Watch(ctx context.Context, env steps.Env, spec job.Monitor) (Result, error)
 		return Result{}, err
 	}
 	from := max(len(t.hours)-24*spec.Days, 0)
+	found, added := t.findSpikes(from, spec.Spikes)
+	calm := t.without(added)
 	result := Result{
 		Name: cmp.Or(t.name, spec.Title()), Rows: t.over(span(from, len(t.hours))).rows,
-		From: t.calendar.Time(from), To: t.calendar.Time(len(t.hours)), Alerts: []Alert{}, Spikes: t.findSpikes(from, spec.Spikes),
+		From: t.calendar.Time(from), To: t.calendar.Time(len(t.hours)), Alerts: []Alert{}, Spikes: found,
 	}
 	if spec.Label != "" {
 		if result.Precision, err = t.judgePromises(ctx, env, spec, from); err != nil {
 			return Result{}, err
 		}
 	}
-	t.raiseAlerts(spec, &result)
+	t.raiseAlerts(spec, calm, &result)
 	result.Notes = t.notes
 	result.Folder = path.Join("monitors", store.Digest([]string{result.Name, spec.Data.Path})[:12])
-	result.Report, err = publish(ctx, env, spec, result.Folder, t.page(spec, result).Render)
+	result.Report, err = publish(ctx, env, spec, result.Folder, t.page(spec, calm, result).Render)
 	return result, err
 }
 
-func (t *traffic) raiseAlerts(spec job.Monitor, result *Result) {
+func (t *traffic) raiseAlerts(spec job.Monitor, calm *traffic, result *Result) {
 	for _, p := range result.Precision {
-		if p.Newest && p.Verdict == Broken {
+		if p.InUse && p.Verdict == Broken {
 			result.Alerts = append(result.Alerts, p.alert())
 		}
 	}
-	var drifts []Alert
-	result.Drift, drifts = t.findDrift(spec)
-	result.Alerts = append(result.Alerts, drifts...)
+	result.Alerts = append(result.Alerts, t.findFall(spec)...)
+	// Drift must show both with the spikes and without: a weekly rush can pass for a spike in the first week.
+	recorded, asRecorded := t.findDrift(spec)
+	drift, drifts := calm.findDrift(spec)
+	drift.Rows, drift.UsualRows = recorded.Rows, recorded.UsualRows
+	result.Drift = drift
+	for _, alert := range drifts {
+		if slices.ContainsFunc(asRecorded, func(other Alert) bool { return other.Kind == alert.Kind }) {
+			result.Alerts = append(result.Alerts, alert)
+		}
+	}
 	for _, spike := range result.Spikes {
 		if spike.To.After(t.calendar.Time(len(t.hours) - spec.RecentHours)) {
 			result.Alerts = append(result.Alerts, spike.alert())
@@ -105,6 +117,9 @@ func (t *traffic) raiseAlerts(spec job.Monitor, result *Result) {
 	if len(result.Spikes) > mostSpikes || len(result.Alerts) > mostAlerts {
 		t.notes = append(t.notes, fmt.Sprintf("There are %d alerts and %d spikes; at most %d and %d are listed.", len(result.Alerts), len(result.Spikes), mostAlerts, mostSpikes))
 		result.Spikes, result.Alerts = result.Spikes[:min(len(result.Spikes), mostSpikes)], result.Alerts[:min(len(result.Alerts), mostAlerts)]
+	}
+	if silence := int(time.Since(result.To).Hours()); silence > spec.RecentHours {
+		t.notes = append(t.notes, fmt.Sprintf("The newest row is %s hours old. If this table is live, predictions have stopped.", report.Count(silence)))
 	}
 	if !t.knowsUsualLevels() {
 		t.notes = append(t.notes, "Spikes are not judged yet: that takes more than a week of predictions.")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
-	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/spikes"
 )
 
@@ -29,7 +28,7 @@ func (r Result) Answer() string {
 	return fmt.Sprintf("%s in the predictions up to %s.", found, r.To.Format("Mon 2 Jan 2006 15:04 MST"))
 }
 
-func (t *traffic) page(spec job.Monitor, result Result) report.Page {
+func (t *traffic) page(spec job.Monitor, calm *traffic, result Result) report.Page {
 	page := report.Page{Kind: "Monitor", Title: result.Name, Answer: result.Answer(), Lead: []report.Block{keyFigures(spec, result)}}
 	for _, alert := range result.Alerts {
 		page.Lead = append(page.Lead, report.Warning(alert.Text))
@@ -37,7 +36,7 @@ func (t *traffic) page(spec job.Monitor, result Result) report.Page {
 	for _, note := range result.Notes {
 		page.Lead = append(page.Lead, report.Note(note))
 	}
-	shares := t.shares(t.periods(spec.RecentHours))
+	shares := calm.shares(calm.periods(spec.RecentHours))
 	page.Sections = []report.Section{
 		{Title: "Volume", Blocks: t.volumeBlocks(result.Spikes, shares)},
 		{Title: "Drift", Blocks: t.driftBlocks(spec, shares)},
@@ -56,8 +55,9 @@ func keyFigures(spec job.Monitor, result Result) report.KeyFigures {
 	add("Automatic", result.Drift.AutoShare)
 	add("Mean confidence", result.Drift.Confidence)
 	if len(result.Precision) > 0 {
-		p := result.Precision[0]
-		figures = append(figures, report.KeyFigure{Label: "Spot checks right", Value: report.Percent(p.Share()), Detail: "promised " + report.AtLeast(p.Promise)})
+		p := result.Precision[max(slices.IndexFunc(result.Precision, func(p Precision) bool { return p.InUse && p.Verdict == Broken }), 0)]
+		figures = append(figures, report.KeyFigure{Label: "Spot checks right", Value: report.Percent(p.Share()),
+			Detail: cmp.Or(p.Model, "the model") + " promised " + report.AtLeast(p.Promise)})
 	}
 	return append(figures, report.KeyFigure{Label: "Spikes", Value: report.Count(len(result.Spikes)), Detail: "since " + result.From.Format("2 Jan")})
 }
@@ -74,8 +74,7 @@ func (t *traffic) volumeBlocks(found []Spike, shares []share) []report.Block {
 	for _, s := range slices.SortedStableFunc(slices.Values(shares), func(a, b share) int { return cmp.Compare(b.Recent, a.Recent) }) {
 		charted = append(charted, s.tag)
 	}
-	totals := t.calendar.NewSeries(steps.Pluck(t.hours, func(b bucket) int { return b.rows }))
-	figures := report.Figures{{Title: "All rows", Wide: true, Chart: t.hourlyChart(totals, 7*24, nil),
+	figures := report.Figures{{Title: "All rows", Wide: true, Chart: t.hourlyChart(t.totals, 7*24, nil),
 		Caption: "The usual level is that of the same hour and weekday in earlier weeks. The last hour may be unfinished."}}
 	for i, tag := range charted {
 		if len(figures) <= chartedTags && !slices.Contains(charted[:i], tag) {
@@ -137,20 +136,20 @@ func (t *traffic) driftBlocks(spec job.Monitor, shares []share) []report.Block {
 	if len(t.hours) <= spec.RecentHours {
 		return []report.Block{figures, report.Paragraph("There are no earlier rows to compare with yet.")}
 	}
-	return []report.Block{figures, report.Paragraph("Each label's share of the rows, with those that moved most first."), table}
+	return []report.Block{figures, report.Paragraph("Each label's share of the rows, without those that spikes added, and with those that moved most first."), table}
 }
 
 func precisionBlocks(judged []Precision) []report.Block {
 	if len(judged) == 0 {
 		return []report.Block{report.Paragraph("Precision is judged once people have labelled rows marked spot_check. Name their column with --label.")}
 	}
-	table := report.Table{Columns: slices.Concat(report.Texts("Version", "The promise"), report.Numbers("Promised", "Right", "Range", "Checked", "Not labelled"))}
+	table := report.Table{Columns: slices.Concat(report.Texts("Version", "The promise"), report.Numbers("Promised", "Right", "Range", "Checked", "Repeats", "Not labelled"))}
 	for _, p := range judged {
 		table.Rows = append(table.Rows, []string{
 			p.Model, string(p.Verdict), report.AtLeast(p.Promise), report.Percent(p.Share()),
-			report.Percent(p.Low) + " to " + report.Percent(p.High), report.Count(p.Checked), report.Count(p.Unlabelled),
+			report.Percent(p.Low) + " to " + report.Percent(p.High), report.Count(p.Checked), report.Count(p.Repeats), report.Count(p.Unlabelled),
 		})
 	}
 	return []report.Block{report.Paragraph("From people's labels on each version's newest spot checks, which are a random sample of its automatic rows. " +
-		"The promise is undecided while the range includes it. Labelling only the rows that were complained of would bias this."), table}
+		"A repeated text counts once. The promise is undecided while the range includes it. Labelling only the rows that were complained of would bias this."), table}
 }

@@ -12,13 +12,11 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
-	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/spikes"
 )
 
-// mostVersions is how many of the newest versions are judged.
+// mostVersions is how many of the newest versions are judged, beside those in use.
 const mostVersions = 5
 
 // Verdict is what spot checks say of a promise.
@@ -34,11 +32,13 @@ const (
 // Precision is how often one version's automatic rows were right, by people's labels on its newest spot checks.
 type Precision struct {
 	Model      string    `json:"model"`
-	Newest     bool      `json:"newest"` // whether it made the newest spot check; only that version raises an alert
+	Newest     bool      `json:"newest"` // whether it made the newest spot check
+	InUse      bool      `json:"in_use"` // only such a version raises an alert
 	Promise    float64   `json:"promise"`
 	Checked    int       `json:"checked"`
 	Right      int       `json:"right"`
 	Unlabelled int       `json:"unlabelled"` // spot checks of the same time that still wait for a person
+	Repeats    int       `json:"repeats"`    // spot checks that do not count, as their text has counted already
 	Low        float64   `json:"low"`
 	High       float64   `json:"high"`
 	Verdict    Verdict   `json:"verdict"`
@@ -60,25 +60,36 @@ func (t *traffic) judgePromises(ctx context.Context, env steps.Env, spec job.Mon
 		}
 	}
 	slices.SortStableFunc(checks, func(a, b spotCheck) int { return cmp.Or(b.time.Compare(a.time), cmp.Compare(a.id, b.id)) })
+	inUse, err := t.inUse(ctx, env, spec.RecentHours)
+	if err != nil {
+		return nil, err
+	}
 	var versions []string
+	byVersion := map[string][]spotCheck{}
 	for _, check := range checks {
-		if len(versions) < mostVersions && !slices.Contains(versions, check.version) {
+		if byVersion[check.version] == nil && (len(versions) < mostVersions || inUse[check.version] && len(versions) < mostAlerts) {
 			versions = append(versions, check.version)
 		}
+		byVersion[check.version] = append(byVersion[check.version], check)
 	}
 	var judged []Precision
 	for i, version := range versions {
-		promise, labels, err := promiseOf(ctx, env, spec, version)
-		if usererr.Is(err) { // Spikes and drift are still worth telling.
+		model, err := t.versions.find(ctx, env, version)
+		switch {
+		case err != nil:
+			return nil, err
+		case model == nil && spec.Precision == 0: // Spikes and drift are still worth telling.
 			t.notes = append(t.notes, fmt.Sprintf("The precision of %q is not judged, as that version is not in the store; give its promise with --precision.", version))
 			continue
-		} else if err != nil {
-			return nil, err
+		case model == nil:
+			model = &known{labels: classifier.Labels{MultiLabel: true}}
 		}
-		blank := Precision{Model: version, Promise: promise, Newest: i == 0}
-		p := judge(checks, blank, labels, spec.CheckedRows)
+		own := byVersion[version]
+		markRepeats(own)
+		blank := Precision{Model: version, Promise: cmp.Or(spec.Precision, model.promise), Newest: i == 0, InUse: inUse[version]}
+		p := judge(own, blank, model.labels, spec.CheckedRows)
 		// A sudden fall would take long to show among the many good checks before it.
-		if latest := judge(checks, blank, labels, spec.CheckedRows/5); latest.Verdict == Broken && p.Verdict != Broken {
+		if latest := judge(own, blank, model.labels, spec.CheckedRows/5); latest.Verdict == Broken && p.Verdict != Broken {
 			p = latest
 		}
 		if p.Checked > 0 {
@@ -91,42 +102,29 @@ func (t *traffic) judgePromises(ctx context.Context, env steps.Env, spec job.Mon
 	return judged, nil
 }
 
-// promiseOf returns a version's promise, and how its training table spelled labels.
-func promiseOf(ctx context.Context, env steps.Env, spec job.Monitor, version string) (float64, classifier.Labels, error) {
-	var model predict.Model
-	err := error(usererr.New("not a version"))
-	if !job.IsModelFile(version) { // A table's cell must not name a file to open.
-		model, err = predict.Open(ctx, env, version)
-	}
-	switch {
-	case err == nil:
-		return cmp.Or(spec.Precision, model.Model.Promised()), model.Model.Labels, nil
-	case usererr.Is(err) && spec.Precision > 0:
-		return spec.Precision, classifier.Labels{MultiLabel: true}, nil
-	default:
-		return 0, classifier.Labels{}, err
-	}
-}
-
-// judge fills in p from the newest checks of its version. A row that was logged twice counts once.
+// judge fills in p from the newest checks of its version. A row that was logged twice counts once. So does a text:
+// all its repeats are marked together, and are right or wrong together.
 func judge(newestFirst []spotCheck, p Precision, labels classifier.Labels, most int) Precision {
-	clean, counted := labels.Cleaner(), map[string]bool{}
+	clean, counted, texts := labels.Cleaner(), map[string]bool{}, map[string]bool{}
 	for _, check := range newestFirst {
-		if check.version != p.Model || p.Checked == most || counted[check.id] {
+		if p.Checked == most || counted[check.id] {
 			continue
 		}
 		counted[check.id] = check.id != ""
+		if texts[check.text] {
+			p.Repeats++
+			continue
+		}
 		if strings.TrimSpace(check.label) == "" {
 			p.Unlabelled++
 			continue
 		}
+		texts[check.text] = check.text != ""
 		truth := []string{check.label}
 		if labels.MultiLabel {
 			truth = datasets.SplitList(check.label, labels.Separator)
 		}
-		// The column predicted was split at each "|", even where that is part of a label.
-		truth = datasets.SplitList(strings.Join(clean(truth), "|"), "")
-		if p.Checked++; slices.Equal(folded(truth), folded(check.predicted)) {
+		if p.Checked++; slices.Equal(folded(clean(truth)), folded(check.predicted)) {
 			p.Right++
 		}
 		p.From, p.To = check.time, cmp.Or(p.To, check.time)
@@ -141,8 +139,9 @@ func judge(newestFirst []spotCheck, p Precision, labels classifier.Labels, most 
 	return p
 }
 
+// folded splits at every "|", so that it does not matter which of them join tags.
 func folded(labels []string) []string {
-	set := steps.Pluck(labels, classifier.Fold)
+	set := steps.Pluck(datasets.SplitList(strings.Join(labels, "|"), ""), classifier.Fold)
 	slices.Sort(set)
 	return set
 }

@@ -18,11 +18,16 @@ import (
 // predictions is an open table in the form that predict and serve write. It needs only a time and predicted.
 type predictions struct {
 	*datasets.Reader
-	time, predicted, confidence, decision, spotCheck, model, id, label datasets.Column
+	time, predicted, confidence, decision, spotCheck, model, id, label, text datasets.Column
 }
 
 func openPredictions(ctx context.Context, spec job.Monitor) (*predictions, error) {
-	table, err := datasets.Open(ctx, spec.Data, datasets.Named(spec.Time, "predicted", "confidence", "decision", "model", "spot_check", spec.ID, spec.Label))
+	judged, joined := spec.Label != "", spec.Checked.Path != ""
+	names := []string{spec.Time, "predicted", "confidence", "decision", "model", "spot_check", spec.ID, spec.Label}
+	if judged {
+		names = append(names, "text")
+	}
+	table, err := datasets.Open(ctx, spec.Data, datasets.Named(names...))
 	if err != nil {
 		return nil, err
 	}
@@ -34,12 +39,12 @@ func openPredictions(ctx context.Context, spec job.Monitor) (*predictions, error
 		err = usererr.First(err, findErr)
 		return column
 	}
-	judged, joined := spec.Label != "", spec.Checked.Path != ""
 	p := &predictions{
 		Reader: table, time: need(true, spec.Time, "--time"), predicted: need(true, "predicted", ""),
 		confidence: need(table.Has("confidence"), "confidence", ""), decision: need(table.Has("decision"), "decision", ""),
 		model: need(table.Has("model"), "model", ""), spotCheck: need(judged, "spot_check", ""),
 		id: need(joined, spec.ID, "--id"), label: need(judged && !joined, spec.Label, "--label"),
+		text: need(judged && table.Has("text"), "text", ""),
 	}
 	if err != nil {
 		_ = table.Close() // It was only read.
@@ -50,13 +55,13 @@ func openPredictions(ctx context.Context, spec job.Monitor) (*predictions, error
 
 // prediction is one row. Its strings share the batch's memory.
 type prediction struct {
-	time       time.Time
-	version    string
-	labels     []string
-	confidence float64 // NaN if unknown
-	decision   string  // "" if unknown
-	spotCheck  bool
-	id, label  string
+	time            time.Time
+	version         string
+	predicted       string
+	confidence      float64 // NaN if unknown
+	decision        string  // "" if unknown
+	spotCheck       bool
+	id, label, text string
 }
 
 func (p *predictions) each(batch *datasets.Batch, visit func(i int, row prediction) error) error {
@@ -65,12 +70,13 @@ func (p *predictions) each(batch *datasets.Batch, visit func(i int, row predicti
 	if err == nil && p.confidence != steps.Absent {
 		confidences, err = batch.Floats(p.confidence)
 	}
-	labels, versions, decisions := batch.Lists(p.predicted, ""), steps.Texts(batch, p.model), steps.Texts(batch, p.decision)
+	texts := steps.Texts(batch, p.text)
+	labels, versions, decisions := batch.Strings(p.predicted), steps.Texts(batch, p.model), steps.Texts(batch, p.decision)
 	spotChecks, ids, answers := steps.Texts(batch, p.spotCheck), steps.Texts(batch, p.id), steps.Texts(batch, p.label)
 	for i := 0; i < batch.Len() && err == nil; i++ {
 		row := prediction{
-			time: times[i], version: strings.TrimSpace(versions[i]), labels: labels[i], confidence: math.NaN(),
-			decision: classifier.Fold(decisions[i]), id: strings.TrimSpace(ids[i]), label: answers[i],
+			time: times[i], version: strings.TrimSpace(versions[i]), predicted: labels[i], confidence: math.NaN(),
+			decision: classifier.Fold(decisions[i]), id: strings.TrimSpace(ids[i]), label: answers[i], text: texts[i],
 		}
 		if confidences != nil {
 			row.confidence = confidences[i]

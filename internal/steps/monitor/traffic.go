@@ -11,8 +11,10 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/spikes"
@@ -21,20 +23,43 @@ import (
 // mostTags is far above any model's labels. It stops a column of free text from being taken for them.
 const mostTags = 20_000
 
-// bucket sums up some rows.
-type bucket struct {
+// strayRows are too few to move "now" on their own, after a silence of strayGap.
+const strayRows, strayGap = 5, 3 * time.Hour
+
+// sums sums up some rows.
+type sums struct {
 	rows             int
 	confidence, auto spikes.Moments
-	tags             map[int]int // by position in traffic.tags
+}
+
+// add counts a share of other's rows. A negative share takes them away.
+func (s *sums) add(other sums, share float64) {
+	s.rows += int(math.Round(share * float64(other.rows)))
+	s.confidence.Merge(other.confidence.Times(share))
+	s.auto.Merge(other.auto.Times(share))
+}
+
+// bucket sums up some rows, and those of each tag.
+type bucket struct {
+	sums
+	tags     map[int]sums // by position in traffic.tags
+	versions map[string]bool
+}
+
+func newBucket() bucket { return bucket{tags: map[int]sums{}, versions: map[string]bool{}} }
+
+func (b *bucket) addTag(tag int, rows sums, share float64) {
+	own := b.tags[tag]
+	own.add(rows, share)
+	b.tags[tag] = own
 }
 
 func (b *bucket) merge(other bucket) {
-	b.rows += other.rows
-	b.confidence.Merge(other.confidence)
-	b.auto.Merge(other.auto)
+	b.add(other.sums, 1)
 	for tag, rows := range other.tags {
-		b.tags[tag] += rows
+		b.addTag(tag, rows, 1)
 	}
+	maps.Copy(b.versions, other.versions)
 }
 
 // spotCheck is a row that was marked for a person to label.
@@ -42,6 +67,8 @@ type spotCheck struct {
 	time               time.Time
 	version, id, label string
 	predicted          []string
+	confidence         float64 // NaN if unknown
+	text               string  // a key that the repeats of a text share; "" if unknown
 }
 
 // traffic is one model's predictions, hour by hour. Its memory follows the hours, tags and spot checks, not the rows.
@@ -50,13 +77,15 @@ type traffic struct {
 	tags     []string
 	calendar spikes.Calendar
 	hours    []bucket
+	totals   *spikes.Series
 	checks   []spotCheck
 	notes    []string
+	versions versions
 }
 
 // over adds up the given hours.
 func (t *traffic) over(hours []int) bucket {
-	sum := bucket{tags: map[int]int{}}
+	sum := newBucket()
 	for _, hour := range hours {
 		sum.merge(t.hours[hour])
 	}
@@ -73,7 +102,7 @@ func span(first, end int) []int {
 }
 
 func (t *traffic) series(tag int) *spikes.Series {
-	return t.calendar.NewSeries(steps.Pluck(t.hours, func(b bucket) int { return b.tags[tag] }))
+	return t.totals.Part(steps.Pluck(t.hours, func(b bucket) int { return b.tags[tag].rows }))
 }
 
 // counter gathers rows in any order.
@@ -95,7 +124,7 @@ func readTraffic(ctx context.Context, env steps.Env, spec job.Monitor) (*traffic
 		return nil, err
 	}
 	defer table.Close()
-	c := counter{traffic: traffic{name: spec.Name}, spec: spec, zone: zone, byHour: map[int64]*bucket{}, positions: map[string]int{}}
+	c := counter{traffic: traffic{name: spec.Name, versions: versions{}}, spec: spec, zone: zone, byHour: map[int64]*bucket{}, positions: map[string]int{}}
 	var untimed datasets.RowNotes
 	err = table.Each(func(batch *datasets.Batch) error {
 		done, total := table.Progress()
@@ -105,7 +134,7 @@ func readTraffic(ctx context.Context, env steps.Env, spec job.Monitor) (*traffic
 				untimed.Add(spec.Data.String(), "left out for having no time", batch.Row(i))
 				return nil
 			}
-			return c.add(row)
+			return c.add(ctx, env, row)
 		})
 	})
 	if err != nil {
@@ -119,7 +148,7 @@ func readTraffic(ctx context.Context, env steps.Env, spec job.Monitor) (*traffic
 	return &c.traffic, nil
 }
 
-func (c *counter) add(row prediction) error {
+func (c *counter) add(ctx context.Context, env steps.Env, row prediction) error {
 	if name, _, _ := strings.Cut(row.version, "@"); name != "" && name != c.name {
 		switch {
 		case c.spec.Name != "":
@@ -134,20 +163,32 @@ func (c *counter) add(row prediction) error {
 	begins := row.time.Add(shift).Truncate(time.Hour).Add(-shift).Unix()
 	hour := c.byHour[begins]
 	if hour == nil {
-		hour = &bucket{tags: map[int]int{}}
+		hour = new(newBucket())
 		c.byHour[begins] = hour
 	}
-	hour.rows++
+	if !hour.versions[row.version] {
+		hour.versions[strings.Clone(row.version)] = true
+	}
+	one := sums{rows: 1}
 	if !math.IsNaN(row.confidence) {
-		hour.confidence.Add(row.confidence)
+		one.confidence.Add(row.confidence)
 	}
 	switch row.decision {
 	case predict.Auto:
-		hour.auto.Add(1)
+		one.auto.Add(1)
 	case predict.Review:
-		hour.auto.Add(0)
+		one.auto.Add(0)
 	}
-	for i, label := range row.labels {
+	hour.add(one, 1)
+	var model *known
+	if !isOneLabel(row.predicted) {
+		var err error
+		if model, err = c.versions.find(ctx, env, row.version); err != nil {
+			return err
+		}
+	}
+	labels := model.split(row.predicted)
+	for i, label := range labels {
 		position, known := c.positions[label]
 		if !known {
 			if position = len(c.tags); position == mostTags {
@@ -156,34 +197,55 @@ func (c *counter) add(row prediction) error {
 			c.tags = append(c.tags, strings.Clone(label))
 			c.positions[c.tags[position]] = position
 		}
-		hour.tags[position]++
-		row.labels[i] = c.tags[position]
+		hour.addTag(position, one, 1)
+		labels[i] = c.tags[position]
 	}
 	if row.spotCheck && row.decision != predict.Review {
-		c.checks = append(c.checks, spotCheck{row.time, strings.Clone(row.version), strings.Clone(row.id), strings.Clone(row.label), row.labels})
+		check := spotCheck{row.time, strings.Clone(row.version), strings.Clone(row.id), strings.Clone(row.label), labels, row.confidence, ""}
+		if text := strings.TrimSpace(row.text); text != "" {
+			check.text = store.Digest(text)
+		}
+		c.checks = append(c.checks, check)
 	}
 	return nil
 }
 
+const secondsInHour = 3600
+
+// withoutStrays leaves out the last rows if they are set apart from the others, and are few or in the future.
+// One mistyped date would otherwise become "now", and push every real row out of sight.
+func (c *counter) withoutStrays(begins []int64, now time.Time) []int64 {
+	const day, fewerBy = 24 * secondsInHour, 20
+	after := make([]int, len(begins)+1) // the rows from each hour on
+	for i, at := range slices.Backward(begins) {
+		after[i] = after[i+1] + c.byHour[at].rows
+	}
+	for i := 1; i < len(begins); i++ {
+		gap, ahead := begins[i]-begins[i-1], begins[i]-now.Unix()
+		dayBefore, _ := slices.BinarySearch(begins, begins[i-1]-day+1)
+		few := (after[i] <= strayRows || ahead > 0) && fewerBy*after[i] <= after[dayBefore]-after[i]
+		if few && gap >= int64(strayGap.Seconds()) || gap > day && ahead > day && begins[i-1] < now.Unix()+day {
+			c.notes = append(c.notes, fmt.Sprintf("Rows left out as their time may be wrong: %s, from %s on, %s hours after all the others.",
+				report.Count(after[i]), time.Unix(begins[i], 0).In(c.zone).Format("2 Jan 2006 15:04"), report.Count(gap/secondsInHour)))
+			return begins[:i]
+		}
+	}
+	return begins
+}
+
 // layOut puts the hours that matter in a row, ending with the newest.
 func (c *counter) layOut(now time.Time) {
-	const secondsInHour = 3600
-	begins := slices.Sorted(maps.Keys(c.byHour))
-	// One mistyped year would otherwise become "now", and push every real row out of sight.
-	future, _ := slices.BinarySearch(begins, now.AddDate(0, 0, 1).Unix())
-	if future > 0 && future < len(begins) && begins[future]-begins[future-1] > 24*secondsInHour {
-		c.notes = append(c.notes, fmt.Sprintf("Rows dated %s or later are left out, as that is in the future.", time.Unix(begins[future], 0).In(c.zone).Format(time.DateOnly)))
-		begins = begins[:future]
-	}
+	begins := c.withoutStrays(slices.Sorted(maps.Keys(c.byHour)), now)
 	newest := begins[len(begins)-1]
 	oldest, _ := slices.BinarySearch(begins, newest-int64(c.spec.Days+7*spikes.Weeks+1)*24*secondsInHour)
 	begins = begins[oldest:]
 	c.hours = make([]bucket, (newest-begins[0])/secondsInHour+1)
 	for hour := range c.hours {
-		c.hours[hour].tags = map[int]int{}
+		c.hours[hour] = newBucket()
 	}
 	for _, at := range begins {
 		c.hours[(at-begins[0])/secondsInHour].merge(*c.byHour[at])
 	}
 	c.calendar = spikes.NewCalendar(time.Unix(begins[0], 0).In(c.zone), len(c.hours))
+	c.totals = c.calendar.NewSeries(steps.Pluck(c.hours, func(b bucket) int { return b.rows }))
 }
