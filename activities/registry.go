@@ -15,7 +15,7 @@ import (
 // The steps that decide what becomes of a version, of any kind.
 var (
 	FindUnchanged     = define("FindUnchanged", Anywhere, registry.FindUnchanged)
-	Promote           = define("Promote", Compute, registry.Promoter{store.Classifier: train.Pair, store.Entities: entities.Pair}.Promote)
+	Promote           = define("Promote", Compute, registry.Promoter{store.Classifier: train.Pair, store.Entities: entities.Pair}.PromoteAndReport)
 	DeleteOldVersions = define("DeleteOldVersions", Anywhere, deleteOldVersions)
 )
 

@@ -19,6 +19,16 @@ const decimalAdvice = `set --decimal "," or --decimal "."`
 // nothing to settle it is an error.
 func (b *Batch) Floats(column Column) ([]float64, error) { return b.floats(column, false) }
 
+// ReadNumber is Floats for a column of one cell. It is not ok if Floats would refuse the cell.
+func ReadNumber(cell string) (number float64, ok bool) {
+	cell = strings.TrimSpace(cell)
+	mark := cells.DecimalMarkOf(cell)
+	if number, ok = cells.ParseNumber(cell, cmp.Or(mark, ".")); ok {
+		return number, mark != "" || !strings.Contains(cell, ",")
+	}
+	return cells.ParseDuration(cell, "")
+}
+
 // FloatsOrMissing is for jobs that count and skip bad values: what is not a number is missing too, as is a duration.
 func (b *Batch) FloatsOrMissing(column Column) ([]float64, error) { return b.floats(column, true) }
 

@@ -121,12 +121,17 @@ func shorten(name string) string {
 	const room = 140
 	style := TextStyle()
 	runes := []rune(strings.Join(strings.FieldsFunc(name, unicode.IsControl), " "))
-	for kept := range runes {
-		if style.Width(string(runes[:kept+1])) > room {
-			return string(runes[:kept]) + "…"
-		}
+	if style.Width(string(runes)) <= room {
+		return string(runes)
 	}
-	return string(runes)
+	shortened := "…"
+	for kept := 1; ; kept++ { // Long names often differ only at their ends.
+		longer := string(runes[:min(kept, len(runes))]) + "…" + string(runes[max(len(runes)-kept, 0):])
+		if style.Width(longer) > room {
+			return shortened
+		}
+		shortened = longer
+	}
 }
 
 type drawnFigure struct {

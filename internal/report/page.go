@@ -9,14 +9,19 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"regexp"
 	"sync"
+	"time"
 )
 
 // Page is one report.
 type Page struct {
-	Kind     string // such as "Training report"
-	Title    string // what it is about, such as the model's name
-	Answer   string // the result in one or two plain sentences
+	Kind     string    // such as "Training report"
+	Title    string    // what it is about, such as the model's name
+	Answer   string    // the result in one or two plain sentences
+	Input    string    // the table that it was made from
+	Written  time.Time // is left out if zero
+	Status   string    // of a model's version; see WithStatus
 	Lead     []Block
 	Sections []Section
 }
@@ -27,7 +32,7 @@ type Section struct {
 	Blocks []Block
 }
 
-// Block is a Paragraph, Note, Warning, List, KeyFigures, Facts, Table, Figures, Code or Details.
+// Block is a Paragraph, Note, Warning, List, KeyFigures, Facts, Table, Figures, Code, Details or Directory.
 type Block interface {
 	// templateName names the template of page.html that renders the block.
 	templateName() string
@@ -121,11 +126,17 @@ var (
 	pageCSS string
 )
 
+// longWord finds what must be broken in the middle, or it would push a table's other columns out of sight.
+var longWord = regexp.MustCompile(`\S{21}`)
+
 var pageTemplate = sync.OnceValue(func() *template.Template {
 	page := template.New("page")
 	return template.Must(page.Funcs(template.FuncMap{
 		"styles": func() template.CSS { return template.CSS(pageCSS) },
 		"draw":   drawFigure,
+		"policy": contentPolicy,
+		"script": func() template.JS { return template.JS(searchScript) },
+		"isLong": longWord.MatchString,
 		"show": func(block Block) (template.HTML, error) {
 			var escaped bytes.Buffer
 			err := page.ExecuteTemplate(&escaped, block.templateName(), block)

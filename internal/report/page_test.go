@@ -1,16 +1,14 @@
 package report
 
 import (
+	"bytes"
 	"io"
 	"math"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
 	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/internal/browsertest"
@@ -67,17 +65,7 @@ func TestTheTrainingReportInABrowser(t *testing.T) {
 	page.Sections = append(page.Sections, Section{"Effects", []Block{Figures{{Wide: true, Chart: Intervals{
 		Intervals: []Interval{{Name: "退款申请与账单问题", Value: 1, Low: 0.5, High: 2}, {Name: markup, Value: -1, Low: -3, High: 1, Muted: true}},
 	}}}}})
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		if err := page.Render(w); err != nil {
-			t.Error(err)
-		}
-	}))
-	defer server.Close()
-	ctx := browsertest.New(t)
-	if err := chromedp.Do(ctx, chromedp.EmulateViewport(400, 800), chromedp.Navigate(server.URL)); err != nil {
-		t.Fatal(err)
-	}
-	for claim, script := range map[string]string{
+	browsertest.Require(t, browsertest.Open(t, 400, page.Render), map[string]string{
 		"the answer comes first":  `document.querySelector('header').innerText.includes('need no person, and at least 9')`,
 		"users' text stays text":  `!document.querySelector('#injected') && document.body.innerText.includes('Hello <PERSON>, </text>')`,
 		"every chart is drawn":    `document.querySelectorAll('figure svg').length === 5`,
@@ -86,10 +74,36 @@ func TestTheTrainingReportInABrowser(t *testing.T) {
 		"no label is cut off": `[...document.querySelectorAll('svg text')].every(text => {
 			const inner = text.getBoundingClientRect(), outer = text.ownerSVGElement.getBoundingClientRect()
 			return inner.left >= outer.left - 1 && inner.right <= outer.right + 1 })`,
-	} {
-		if holds, err := chromedp.Run(ctx, chromedp.Evaluate[bool](script)); err != nil || !holds {
-			t.Errorf("not so: %s (%v)", claim, err)
-		}
+	})
+}
+
+func TestLongLabelsCutOffNoColumnOnAScreenOrOnPaper(t *testing.T) {
+	training := generatedTraining(t, 1500)
+	long := strings.Repeat("billing.refunds.partial_", 8)
+	training.Model, training.Result.Classes[0].Label, training.Job = long, long, long
+	training.Result.Confusions[0].Truth, training.Result.Confusions[0].Predicted, training.Trials[0].Name = long, long, long
+	tab := browsertest.Open(t, 1024, training.Page().Render)
+	claims := map[string]string{
+		"the page fits":    `document.documentElement.scrollWidth <= innerWidth`,
+		"every table fits": `[...document.querySelectorAll('.table, pre')].every(box => box.scrollWidth <= box.clientWidth + 1)`,
+	}
+	browsertest.Require(t, tab, claims)
+	browsertest.AsPrinted(t, tab)
+	claims["folded parts are printed"] = `document.querySelector('details pre').checkVisibility()`
+	browsertest.Require(t, tab, claims)
+	if a, b := shorten(long+"one"), shorten(long+"two"); a == b {
+		t.Errorf("two names are both shown as %s", a)
+	}
+}
+
+func TestAStatusStaysText(t *testing.T) {
+	var page bytes.Buffer
+	if err := (Page{Status: Undecided, Answer: `<p class="status"></p>`}).Render(&page); err != nil {
+		t.Fatal(err)
+	}
+	got := string(WithStatus(WithStatus(page.Bytes(), markup), "$1 <kept>"))
+	if strings.Count(got, "$1 &lt;kept&gt;") != 1 || strings.Contains(got, "injected") || strings.Contains(got, Undecided) {
+		t.Error(got)
 	}
 }
 

@@ -1,6 +1,8 @@
 package report
 
 import (
+	"time"
+
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/metrics"
 )
@@ -8,6 +10,8 @@ import (
 // Training is all that the report of a training run shows. Parts that are empty are left out.
 type Training struct {
 	Model      string // name@version
+	Input      string
+	Written    time.Time
 	MultiLabel bool
 	Top        int // how many suggestions a row for review carries
 
@@ -16,6 +20,7 @@ type Training struct {
 	Promised float64
 	RestsOn  string          // a sentence: for which rows the promise holds
 	Result   metrics.Result  // on the calibration rows, with anonymized examples
+	Blank    int             // of those rows, how many have no text
 	Test     *metrics.Result // on the extra test set
 	Notes    []string        // what the reader should act on, beside the promise's shortfalls
 

@@ -16,6 +16,7 @@ import (
 func (t Training) Page() Page {
 	return Page{
 		Kind: "Training report", Title: t.Model, Answer: Answer(t.Promise, t.Promised, t.Result.Summary, t.Test), Lead: t.lead(),
+		Input: t.Input, Written: t.Written, Status: Undecided,
 		Sections: []Section{
 			{"Precision and coverage", t.promiseBlocks()},
 			{"Classes", t.classBlocks()},
@@ -33,6 +34,14 @@ func shareOf(rows int, share float64) string {
 		return "–"
 	}
 	return Percent(share)
+}
+
+// partOf is a count with its share of a whole.
+func partOf(part, whole int, share float64) string {
+	if whole == 0 {
+		return "–"
+	}
+	return Count(part) + " (" + Percent(share) + ")"
 }
 
 func (t Training) lead() []Block {
@@ -144,17 +153,18 @@ func (t Training) classBlocks() []Block {
 		return cmp.Or(cmp.Compare(min(b.Rows, 1), min(a.Rows, 1)), cmp.Compare(a.F1, b.F1), cmp.Compare(b.Rows, a.Rows))
 	})
 	table := Table{Columns: slices.Concat(
-		Texts("Label"), Numbers("Rows", "Precision", "Recall", "F1", "Automatic", "Of which right", "Threshold"), Texts("Promise"))}
+		Texts("Label"), Numbers("Rows", "Precision", "Recall", "F1", "Predicted", "Of which automatic", "Of which right", "Threshold"),
+		Texts("Promise"))}
 	for _, class := range weakestFirst {
 		threshold, standing := describeStanding(promises[class.Label])
 		table.Rows = append(table.Rows, []string{
 			class.Label, Count(class.Rows), shareOf(class.Predicted, class.Precision), shareOf(class.Rows, class.Recall),
-			shareOf(class.Rows, class.F1), shareOf(class.Predicted, class.Coverage), shareOf(class.Auto, class.AutoPrecision),
-			threshold, standing,
+			shareOf(class.Rows, class.F1), Count(class.Predicted), partOf(class.Auto, class.Predicted, class.Coverage),
+			shareOf(class.Auto, class.AutoPrecision), threshold, standing,
 		})
 	}
-	return []Block{Paragraph(fmt.Sprintf("The weakest come first. The promise covers the automatic rows as a pool; "+
-		"a label needs %s or more of them to be certified on its own. Certified on their own: %s. In the pool only: %s. Always reviewed: %s.",
+	return []Block{Paragraph(fmt.Sprintf("The weakest come first. Rows truly have the label; predicted ones were given it. "+
+		"The promise covers the automatic rows as a pool; a label needs %s or more of them to be certified on its own. Certified on their own: %s. In the pool only: %s. Always reviewed: %s.",
 		Count(calibrate.RowsNeeded(t.Promise.Target)), Count(standings[calibrate.Certified]),
 		Count(standings[calibrate.Pooled]), Count(standings[calibrate.Review]))), table}
 }
@@ -184,8 +194,12 @@ func (t Training) confusionBlocks() []Block {
 		}
 		table.Rows = append(table.Rows, []string{pair.Truth, pair.Predicted, Count(pair.Rows), strings.Join(examples, "\n")})
 	}
-	return []Block{Paragraph("Examples appear as the model saw them, after any anonymization. " +
-		"Where a person could not tell a pair apart either, merge its labels with label_map."), table}
+	about := "Examples appear as the model saw them, after any anonymization. " +
+		"Where a person could not tell a pair apart either, merge its labels with label_map."
+	if t.Blank > 0 {
+		about += fmt.Sprintf(" The %s rows with no text are left out here.", Count(t.Blank))
+	}
+	return []Block{Paragraph(about), table}
 }
 
 func (t Training) baselineBlocks() []Block {

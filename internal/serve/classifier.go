@@ -3,11 +3,9 @@ package serve
 import (
 	"context"
 	"errors"
-	"math"
 	"slices"
-	"strconv"
-	"strings"
 
+	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/bundle"
@@ -71,12 +69,9 @@ func (c classifierModel) score(ctx context.Context, scorer *predict.Scorer, rule
 func ruleCells(rules *priority.Rules, row row, extra []string) (priority.Cells, error) {
 	cells := priority.Cells{Texts: extra[:len(rules.TextColumns)]}
 	for i, name := range rules.NumberColumns {
-		number := math.NaN()
-		if cell := strings.TrimSpace(extra[len(cells.Texts)+i]); cell != "" {
-			var err error
-			if number, err = strconv.ParseFloat(cell, 64); err != nil {
-				return cells, badCell(row.number, name, "must be a number, such as 1234.5")
-			}
+		number, ok := datasets.ReadNumber(extra[len(cells.Texts)+i])
+		if !ok {
+			return cells, badCell(row.number, name, "must be a number that can be read in only one way, such as 1234.5")
 		}
 		cells.Numbers = append(cells.Numbers, number)
 	}

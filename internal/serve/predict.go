@@ -64,14 +64,20 @@ func (s *Server) predict(w http.ResponseWriter, r *http.Request) error {
 	case err != nil:
 		return err
 	}
+	if r.URL.Query().Get("try") != "true" { // The monitor must not take a person's try-outs for traffic.
+		s.record(e.name, v, chunks)
+	}
+	return sendAnswers(w, v.Model, chunks, unseen)
+}
+
+func (s *Server) record(name string, v *version, chunks []scoredChunk) {
 	now := time.Now().UTC()
 	for _, chunk := range chunks {
-		s.metrics.count(e.name, chunk.decisions)
+		s.metrics.count(name, chunk.decisions)
 		if s.journal != nil {
 			s.journal.add(v, chunk, now)
 		}
 	}
-	return sendAnswers(w, v.Model, chunks, unseen)
 }
 
 func (s *Server) unknownModel(name string) error {

@@ -13,7 +13,8 @@ type Slot[T any] struct {
 	Key   string
 }
 
-// Replace writes a file that, like a slot, is replaced whole and outlives clean-ups. Its name must not be an artifact's.
+// Replace writes a file that, like a slot, is replaced whole and outlives clean-ups. Its name must not be an artifact's,
+// but for a version's report, which gets the outcome of its promotion.
 func (s *Store) Replace(ctx context.Context, name Ref, write func(io.Writer) error) error {
 	return s.blobs.replace(ctx, string(name), write)
 }

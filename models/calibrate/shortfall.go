@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strings"
 )
 
 // A table with fewer than CrossFitBelow independent rows is cross-fitted. Of a larger one, a row in HeldOutOneIn calibrates.
@@ -17,6 +18,19 @@ const (
 type Reach struct {
 	Precision float64 `json:"precision"`
 	Coverage  float64 `json:"coverage"`
+}
+
+const everyRowGoes = "Every row goes"
+
+// ShortfallsOfText returns the shortfalls for a model that decides its rows with no text under another promise.
+func (p Promise) ShortfallsOfText() (shortfalls []string) {
+	narrowed := strings.NewReplacer(everyRowGoes, "Rows with text go", "every row that", "every row with text that",
+		"of rows would", "of the rows with text would", "Rows predicted as", "Rows with text that are predicted as",
+		"of their own go to review", "of their own go to review if the row has text")
+	for _, shortfall := range p.Shortfalls {
+		shortfalls = append(shortfalls, narrowed.Replace(shortfall))
+	}
+	return shortfalls
 }
 
 // explainShortfalls says which targets could not be met, what they would take, and what is within reach now.
@@ -67,7 +81,7 @@ func (c *certifier) recallShortfall(recall RecallPromise, units int) string {
 }
 
 func (c *certifier) precisionShortfall(pool Pool, tableRows int) string {
-	who := "Every row goes"
+	who := everyRowGoes
 	if pool.Name != "" {
 		who = fmt.Sprintf("Rows predicted as %q go", pool.Name)
 	} else if len(c.Pools) > 1 {

@@ -9,8 +9,10 @@ import (
 const (
 	finestBin   = 1000 // steps: a ten-thousandth of a degree, so that rounded coordinates leave no stripes
 	binsAcross  = 300
-	mapMargin   = 70.0 // metres
-	leastPerBin = 3    // voters, so that a bin is never one person's
+	fullCircle  = 360 * stepsPerDegree
+	nearGate    = 300.0 // metres
+	mapMargin   = 70.0  // metres
+	leastPerBin = 3     // voters, so that a bin is never one person's
 )
 
 // Heat is a place's bookings in bins, for a map.
@@ -26,7 +28,7 @@ type Bin struct{ Column, Row, Voters int32 }
 
 // NewHeat bins the bookings around a place's gates, given each service's clustering. Default and saved pins are left out.
 func NewHeat(place Place, clusterings []Clustering) Heat {
-	heat := frame(landmarks(place, clusterings))
+	heat := Frame(landmarks(place, clusterings))
 	type vote struct {
 		cell
 		voter Voter
@@ -52,7 +54,8 @@ func NewHeat(place Place, clusterings []Clustering) Heat {
 	return heat
 }
 
-// landmarks returns what a map must show: the gates that may be published, or else any, or else the middle booking.
+// landmarks returns what a place's map must show: the gates that may be published and the others near them, or else any,
+// or else the middle booking. One stray far away would shrink the rest to a dot.
 func landmarks(place Place, clusterings []Clustering) (pins []Pin) {
 	var others []Pin
 	for _, clustering := range clusterings {
@@ -66,7 +69,12 @@ func landmarks(place Place, clusterings []Clustering) (pins []Pin) {
 	}
 	switch bookings := place.Services[0].Bookings; {
 	case pins != nil:
-		return pins
+		core := Frame(pins)
+		east, north := core.BinMetres()
+		return append(pins, slices.DeleteFunc(others, func(pin Pin) bool {
+			column, row := core.Position(pin)
+			return east*max(-column, column-float64(core.Columns)) > nearGate || north*max(-row, row-float64(core.Rows)) > nearGate
+		})...)
 	case others != nil:
 		return others
 	default:
@@ -74,11 +82,18 @@ func landmarks(place Place, clusterings []Clustering) (pins []Pin) {
 	}
 }
 
-func frame(pins []Pin) Heat {
-	south, north, west, east := math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)
-	for _, pin := range pins {
-		south, north = min(south, float64(pin.Lat)), max(north, float64(pin.Lat))
-		west, east = min(west, float64(pin.Lon)), max(east, float64(pin.Lon))
+// Frame returns a Heat with no bins that takes in some pins, the shorter way round the globe.
+func Frame(pins []Pin) Heat {
+	south, north, lons := math.Inf(1), math.Inf(-1), make([]float64, len(pins))
+	for i, pin := range pins {
+		south, north, lons[i] = min(south, float64(pin.Lat)), max(north, float64(pin.Lat)), float64(pin.Lon)
+	}
+	slices.Sort(lons)
+	west, east := lons[0], lons[len(lons)-1]
+	for i, lon := range lons[1:] {
+		if lons[i]+fullCircle-lon < east-west {
+			west, east = lon, lons[i]+fullCircle
+		}
 	}
 	const margin = mapMargin / metresPerDegree * stepsPerDegree
 	wider := margin / max(math.Cos(south/stepsPerDegree*math.Pi/180), 0.1)
@@ -94,7 +109,23 @@ func frame(pins []Pin) Heat {
 // Position returns where a pin lies, in bins from the south-western corner of the map.
 func (h Heat) Position(pin Pin) (column, row float64) {
 	side := float64(h.Side)
-	return (float64(pin.Lon) - float64(h.Corner.Lon) + finestBin/2) / side, (float64(pin.Lat) - float64(h.Corner.Lat) + finestBin/2) / side
+	middle := side * float64(h.Columns) / 2
+	east := middle + math.Remainder(float64(pin.Lon)-float64(h.Corner.Lon)+finestBin/2-middle, fullCircle)
+	return east / side, (float64(pin.Lat) - float64(h.Corner.Lat) + finestBin/2) / side
+}
+
+// Origin returns where the south-western corner of another frame lies, in bins, and the size of that frame's bins in these.
+func (h Heat) Origin(other Heat) (column, row, size float64) {
+	size = float64(other.Side) / float64(h.Side)
+	theirColumn, theirRow := other.Position(h.Corner)
+	ownColumn, ownRow := h.Position(h.Corner)
+	return ownColumn - theirColumn*size, ownRow - theirRow*size, size
+}
+
+// Contains reports whether a pin lies on the map.
+func (h Heat) Contains(pin Pin) bool {
+	_, inside := h.locate(pin)
+	return inside
 }
 
 // BinMetres returns the size of a bin in the middle of the map.

@@ -3,6 +3,7 @@ package gates
 import (
 	"cmp"
 	"math"
+	"slices"
 )
 
 const (
@@ -64,38 +65,48 @@ func (p point) cell(side float64) cell {
 
 // plane is an interrupted sinusoidal projection. Each run of occupied degrees of longitude has its own central meridian,
 // so that distances are true in every city of a table that spans the world.
-type plane struct{ meridians [361]float64 }
+type plane struct{ meridians [360]float64 }
+
+// degreeOf returns the whole degrees from 180° west to a pin, and its longitude. 180° east is 180° west.
+func degreeOf(pin Pin) (degree int, lon float64) {
+	if _, lon = pin.Degrees(); lon == 180 {
+		lon = -180
+	}
+	return int(lon + 180), lon
+}
 
 func newPlane(bookings []Booking) *plane {
-	var sums, counts [362]float64
+	var sums, counts [360]float64
 	for _, booking := range bookings {
-		_, lon := booking.Pin.Degrees()
-		sums[int(lon+180)] += lon
-		counts[int(lon+180)]++
+		degree, lon := degreeOf(booking.Pin)
+		sums[degree] += lon
+		counts[degree]++
 	}
 	var p plane
-	for start := 0; start < len(p.meridians); start++ {
+	first := max(slices.Index(counts[:], 0), 0) // From an empty degree, a run can go on across the antimeridian.
+	for start := first; start < first+360; start++ {
 		end, sum, count := start, 0.0, 0.0
-		for ; counts[end] > 0; end++ {
-			sum, count = sum+sums[end], count+counts[end]
+		for ; end < first+360 && counts[end%360] > 0; end++ {
+			sum, count = sum+sums[end%360]+float64(end/360*360)*counts[end%360], count+counts[end%360]
 		}
 		for ; start < end; start++ {
-			p.meridians[start] = sum / count
+			p.meridians[start%360] = sum / count
 		}
 	}
 	return &p
 }
 
 func (p *plane) project(pin Pin) point {
-	lat, lon := pin.Degrees()
-	meridian := p.meridians[int(lon+180)]
-	return point{meridian*metresPerDegree + (lon-meridian)*metresPerDegreeEast(lat), lat * metresPerDegree}
+	lat, _ := pin.Degrees()
+	degree, lon := degreeOf(pin)
+	meridian := p.meridians[degree]
+	return point{meridian*metresPerDegree + math.Remainder(lon-meridian, 360)*metresPerDegreeEast(lat), lat * metresPerDegree}
 }
 
 // pin undoes project for a point in the same city as near.
 func (p *plane) pin(at point, near Pin) Pin {
-	_, lon := near.Degrees()
-	meridian := p.meridians[int(lon+180)]
+	degree, _ := degreeOf(near)
+	meridian := p.meridians[degree]
 	lat := min(max(at.y/metresPerDegree, -90), 90)
 	pin, _ := PinAt(lat, math.Remainder(meridian+(at.x-meridian*metresPerDegree)/metresPerDegreeEast(lat), 360))
 	return pin

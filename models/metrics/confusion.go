@@ -25,7 +25,7 @@ type pair struct{ truth, predicted int32 }
 // addConfusions pairs a missed label with each label that the row was wrongly given.
 func (t *Tally) addConfusions(missed int32, row Row) {
 	for _, given := range row.Predicted {
-		if slices.Contains(row.Truth, given) {
+		if row.Blank || slices.Contains(row.Truth, given) {
 			continue
 		}
 		confusion := t.confusions[pair{missed, given}]

@@ -19,6 +19,7 @@ type Row struct {
 	Suggestions []int32
 	Confidence  float64
 	Auto        bool
+	Blank       bool   // the row has no text, so its mistake says nothing of which labels are alike
 	Text        string // optional; may be kept as an example of a confusion, so it must be anonymized
 }
 

@@ -76,3 +76,12 @@ func TestEveryResultIsFiniteAndAddsUp(t *testing.T) {
 		}
 	})
 }
+
+func TestABlankRowIsAMistakeButNoConfusion(t *testing.T) {
+	tally := NewTally([]string{"a", "b"})
+	tally.Add(Row{Truth: []int32{0}, Predicted: []int32{1}, Blank: true})
+	tally.Add(Row{Truth: []int32{1}, Predicted: []int32{0}})
+	if result := tally.Result(); result.Summary.Rows != 2 || len(result.Confusions) != 1 || result.Confusions[0].Truth != "b" {
+		t.Errorf("got %+v", result)
+	}
+}

@@ -15,54 +15,107 @@ async function call(path, body) {
   return answer;
 }
 
+// Each action takes a turn. One whose turn has passed shows nothing, so a late answer cannot stand beside a newer text.
+let turn = 0;
+
+function nextTurn() {
+  byId("answer").hidden = byId("problem").hidden = byId("pending").hidden = true;
+  const own = ++turn;
+  return () => own === turn;
+}
+
 // attempt shows what goes wrong in an action.
 const attempt = (action) => async (event) => {
   event?.preventDefault();
-  byId("problem").hidden = true;
+  const isLatest = nextTurn();
   try {
-    await action();
+    await action(isLatest);
   } catch (error) {
-    byId("answer").hidden = true;
-    Object.assign(byId("problem"), { textContent: error.message, hidden: false });
+    if (isLatest()) Object.assign(byId("problem"), { textContent: error.message, hidden: false });
   }
+  if (isLatest()) byId("pending").hidden = true;
 };
+
+const chosen = () => models[byId("model").selectedIndex];
+const typed = () => [...byId("fields").children].map((label) => [label.firstChild.textContent, label.lastChild.value]);
 
 async function connect() {
   ({ models } = await call("v1/models"));
   byId("model").replaceChildren(...models.map((model) => make("option", model.name)));
   byId("ask").hidden = false;
-  showFields();
-}
-
-function showFields() {
-  const { text, options = [], extra = [], id } = models[byId("model").selectedIndex];
-  const names = new Set([...text, ...options, ...extra, ...(id ? [id] : [])]);
-  byId("fields").replaceChildren(...[...names].map((name) => {
-    const label = make("label", name);
-    label.append(Object.assign(make(text.includes(name) ? "textarea" : "input"), { name: `column:${name}`, dir: "auto" }));
-    return label;
-  }));
-  byId("answer").hidden = true;
+  showModel();
   byId("fields").querySelector("textarea").focus();
 }
 
-async function ask() {
-  const cells = [...byId("fields").children].map((label) => [label.firstChild.textContent, label.lastChild.value]);
-  const body = JSON.stringify({ rows: [Object.fromEntries(cells)] });
+// refresh follows the server's reloads.
+async function refresh() {
+  const latest = (await call("v1/models")).models;
+  models = models.map((model) => latest.find(({ name }) => name === model.name) ?? model);
+  showModel();
+}
+
+function showModel() {
+  const { model, problem, text, options = [], extra = [], id } = chosen();
+  byId("serving").textContent = `Serving ${model}`;
+  const heldBack = problem ? `A change was not applied, so ${model} answers as before: ${problem}` : "";
+  if (byId("held-back").textContent !== heldBack) Object.assign(byId("held-back"), { textContent: heldBack, hidden: !problem });
+  const names = [...new Set([...text, ...options, ...extra, ...(id ? [id] : [])])];
+  const values = new Map(typed());
+  if (JSON.stringify(names) === JSON.stringify([...values.keys()])) return;
+  byId("fields").replaceChildren(...names.map((name) => {
+    const label = make("label", name);
+    const field = make(text.includes(name) ? "textarea" : "input");
+    label.append(Object.assign(field, { name: `column:${name}`, dir: "auto", value: values.get(name) ?? "" }));
+    return label;
+  }));
+}
+
+async function ask(isLatest) {
+  byId("pending").hidden = false;
+  const row = Object.fromEntries(typed());
+  const body = JSON.stringify({ rows: [row] });
   const path = `v1/models/${encodeURIComponent(byId("model").value)}/predict`;
-  const [prediction] = (await call(path, body)).predictions;
-  const label = prediction.predicted || "no label";
-  byId("verdict").textContent = { auto: `Automatic: ${label}`, review: `For review; the best guess is ${label}` }[prediction.decision] ?? "Found";
-  byId("cells").replaceChildren(...Object.entries(prediction).flatMap(([name, value]) =>
+  const [{ predictions: [prediction], notes = [] }] = await Promise.all([call(`${path}?try=true`, body), refresh()]);
+  if (!isLatest()) return;
+  const { spans, ...cells } = prediction;
+  const facts = [...(spans ? showSpans(row[chosen().text[0]], spans) : showDecision(prediction)), ...Object.entries(cells)];
+  byId("cells").replaceChildren(...facts.flatMap(([name, value]) =>
     [make("dt", name), make("dd", typeof value === "string" ? value : JSON.stringify(value))]));
+  byId("notes").replaceChildren(...notes.map((note) => make("li", note)));
   byId("request").textContent = `POST ${new URL(path, location)}\n\n${body}`;
   Object.assign(byId("answer"), { className: prediction.decision ?? "", hidden: false });
 }
 
+function showDecision({ predicted, decision }) {
+  const label = predicted || "no label";
+  byId("verdict").textContent = decision === "auto" ? `Automatic: ${label}` : `For review; the best guess is ${label}`;
+  byId("marked").replaceChildren();
+  return [];
+}
+
+// showSpans marks the spans in the text, and returns a name and a value for each.
+function showSpans(text, spans) {
+  const points = [...text]; // Offsets count code points.
+  const between = (start, end) => points.slice(start, end).join("");
+  byId("verdict").textContent = ["No entity was found", "Found one entity"][spans.length] ?? `Found ${spans.length} entities`;
+  const parts = spans.flatMap(({ start, end, label }, i) => {
+    const mark = make("mark", between(start, end));
+    mark.dataset.label = label;
+    return [between(spans[i - 1]?.end ?? 0, start), mark];
+  });
+  byId("marked").replaceChildren(...parts, between(spans.at(-1)?.end ?? 0));
+  return spans.map(({ start, end, label, confidence }) => [label, `${between(start, end)} (confidence ${confidence.toFixed(2)})`]);
+}
+
 byId("login").onsubmit = attempt(connect);
 byId("ask").onsubmit = attempt(ask);
+byId("ask").oninput = nextTurn;
 byId("ask").onkeydown = (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) byId("ask").requestSubmit();
 };
-byId("model").onchange = showFields;
+byId("model").onchange = showModel;
+setInterval(() => {
+  // If the server is away, the next question says so.
+  if (models.length > 0 && !document.hidden) refresh().catch(() => {});
+}, 3000);
 attempt(connect)();

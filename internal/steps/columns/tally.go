@@ -29,6 +29,7 @@ func Decided(verdict classifier.Verdict) metrics.Row {
 		Suggestions: slices.Clone(verdict.Suggestions),
 		Confidence:  verdict.Confidence,
 		Auto:        verdict.Auto,
+		Blank:       strings.TrimSpace(verdict.Row.Text) == "",
 		Text:        verdict.Row.Text,
 	}
 }

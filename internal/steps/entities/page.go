@@ -3,9 +3,13 @@ package entities
 import (
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
+	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/entities"
 )
 
@@ -37,6 +41,7 @@ func newPage(spec job.EntitiesTrain, result Trained, heldOut []entities.Example,
 	}
 	return report.Page{
 		Kind: "Entity report", Title: spec.Name, Answer: "Measured on texts that it has not learned from. " + result.Headline(), Lead: lead,
+		Input: strings.Join(steps.Pluck(spec.Data, datasets.Source.String), ", "), Written: time.Now(), Status: report.Undecided,
 		Sections: []report.Section{
 			{Title: "By type", Blocks: []report.Block{
 				report.Table{Columns: slices.Concat(report.Texts("Type"), report.Numbers("Spans", "Found", "Precision", "Recall", "F1")), Rows: result.TypeRows()},

@@ -5,21 +5,23 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/models/gates"
 )
 
-const (
-	mostWideMaps  = 6
-	mostTableRows = 10_000
-)
+// mostTableRows bounds one place's table, and those of all the places that are not drawn together.
+const mostTableRows = 10_000
 
-func newPage(spec job.Gates, result Result, findings []finding, all []Properties) report.Page {
+func newPage(spec job.Gates, result Result, findings []finding) report.Page {
 	share := func(rows int) string { return report.Percent(float64(rows) / float64(result.Rows.Used)) }
 	page := report.Page{
-		Kind: "Gates report", Title: spec.Name, Answer: result.Answer(),
+		Kind: "Gates report", Title: spec.Name, Answer: result.Answer(), Input: spec.Data.String(), Written: time.Now(),
 		Lead: []report.Block{report.KeyFigures{
 			{Label: "Published gates", Value: report.Count(result.Published), Detail: "of " + report.Count(result.Gates) + " found"},
 			{Label: "Bookings at them", Value: share(result.Rows.AtGates), Detail: "of " + report.Count(result.Rows.Used)},
@@ -30,8 +32,7 @@ func newPage(spec job.Gates, result Result, findings []finding, all []Properties
 		page.Lead = append(page.Lead, report.Note(note))
 	}
 	page.Sections = []report.Section{
-		{Title: "Maps", Blocks: mapBlocks(findings, spec.Maps)},
-		{Title: "Gates", Blocks: gateBlocks(all, spec)},
+		{Title: "Places", Blocks: placeBlocks(findings, spec)},
 		{Title: "Held back", Blocks: heldBack(result, findings)},
 	}
 	return page
@@ -64,62 +65,91 @@ func (f finding) totals() (bookings, found, published int) {
 	return bookings, found, published
 }
 
-// mapBlocks draws the busiest places that have a gate.
-func mapBlocks(findings []finding, most int) []report.Block {
+// placeBlocks lists the places that have a gate, and draws the busiest.
+func placeBlocks(findings []finding, spec job.Gates) []report.Block {
 	bookings := func(f finding) int { bookings, _, _ := f.totals(); return bookings }
-	drawn := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { _, found, _ := f.totals(); return found == 0 })
-	slices.SortStableFunc(drawn, func(a, b finding) int { return cmp.Compare(bookings(b), bookings(a)) })
-	if len(drawn) == 0 || most == 0 {
+	places := slices.DeleteFunc(slices.Clone(findings), func(f finding) bool { _, found, _ := f.totals(); return found == 0 })
+	slices.SortStableFunc(places, func(a, b finding) int { return cmp.Compare(bookings(b), bookings(a)) })
+	if len(places) == 0 {
 		return nil
 	}
-	blocks := []report.Block{report.Paragraph("The busiest places come first. North is up, and darker squares hold more people; " +
-		"a square with fewer than three is blank. A circle holds four fifths of a gate's bookings.")}
-	if len(drawn) > most {
-		blocks = append(blocks, report.Note(fmt.Sprintf("%s of %s places are drawn; set maps to see more.", report.Count(most), report.Count(len(drawn)))))
-		drawn = drawn[:most]
-	}
-	figures, colours := make(report.Figures, len(drawn)), map[string]int{}
-	for i, f := range drawn {
-		bookings, found, published := f.totals()
-		wide := len(drawn) <= mostWideMaps
-		lat, lon := f.busiestGate().Centre.Degrees()
-		figures[i] = report.Figure{
-			Title: f.title(), Chart: newMap(f, wide, colours), Wide: wide,
-			Caption: fmt.Sprintf("%s; %s of %s published; the busiest at %.4f, %.4f.", plural(bookings, "booking"), report.Count(published), plural(found, "gate"), lat, lon),
+	directory, colours, undrawn := report.Directory{Search: "Find a place, a gate's name or an id"}, map[string]int{}, 0
+	for i := 0; i < len(places) && undrawn < mostTableRows; i++ {
+		markers := markersOf(places[i], colours)
+		bookings, found, published := places[i].totals()
+		blocks := []report.Block{report.Paragraph(fmt.Sprintf("%s; %s of %s published.", plural(bookings, "booking"), report.Count(published), plural(found, "gate")))}
+		if i < spec.Maps {
+			blocks = append(blocks, mapBlocks(places[i].Heat, markers, spec.Maps)...)
+		} else {
+			undrawn += len(markers)
 		}
+		directory.Entries = append(directory.Entries, report.Entry{Title: places[i].title(), Blocks: append(blocks, gateBlocks(markers, spec)...)})
 	}
-	return append(blocks, figures)
+	blocks := []report.Block{report.Paragraph("The busiest places come first. Each gate has the same number on its map as in its table. " +
+		"North is up, and darker squares hold more people; a square with fewer than three is blank. " +
+		"A circle holds four fifths of a gate's bookings. Counted bookings leave out repeats by one rider or on one pin.")}
+	if len(places) > spec.Maps {
+		blocks = append(blocks, report.Note(fmt.Sprintf("%s of %s places are drawn, and %s listed; set maps to see more. The output has every gate.",
+			report.Count(spec.Maps), report.Count(len(places)), report.Count(len(directory.Entries)))))
+	}
+	return append(blocks, directory)
 }
 
-func gateBlocks(all []Properties, spec job.Gates) []report.Block {
-	if len(all) == 0 {
-		return nil
+func mapBlocks(heat gates.Heat, markers []marker, most int) (blocks []report.Block) {
+	views := viewsOf(heat, markers)
+	if closer := len(views) - 1; closer > most {
+		blocks = append(blocks, report.Note(fmt.Sprintf("%s of %s further maps are drawn; set maps to see more.", report.Count(most), report.Count(closer))))
+		views = views[:most+1]
 	}
-	var table report.Table
+	return append(blocks, report.Figures(steps.Pluck(views, func(v view) report.Figure {
+		figure := report.Figure{Chart: newMap(heat, v)}
+		if len(views) > 1 && !v.overview {
+			figure.Caption = "Numbers " + strings.Join(steps.Pluck(v.markers, func(m marker) string { return strconv.Itoa(m.number) }), ", ") + "."
+		}
+		switch {
+		case v.overview:
+			figure.Caption = "These gates are too many to number here. The closer maps that follow number them."
+		case v.apart:
+			figure.Caption = "Far from the other gates, so no bookings are shaded. " + figure.Caption
+		}
+		return figure
+	})))
+}
+
+func gateBlocks(markers []marker, spec job.Gates) []report.Block {
+	status := func(g marker) string {
+		if g.Reason == gates.TooFewBookings {
+			return fmt.Sprintf("%s: %s counted, %s needed", g.Reason, report.Count(g.Counted), report.Count(spec.Rules().MinBookings))
+		}
+		return cmp.Or(string(g.Reason), "published")
+	}
 	columns := []struct {
 		report.Column
 		shown bool
-		cell  func(Properties) string
+		cell  func(marker) string
 	}{
-		{report.Column{Name: "Place"}, spec.Place != "", func(g Properties) string { return g.Place }},
-		{report.Column{Name: "Service"}, spec.Service != "", func(g Properties) string { return g.Service }},
-		{report.Column{Name: "Name"}, spec.Note != "" || spec.Names != "", func(g Properties) string { return g.Name }},
-		{report.Column{Name: "Bookings", Numeric: true}, true, func(g Properties) string { return report.Count(g.Bookings) }},
-		{report.Column{Name: "Radius (m)", Numeric: true}, true, func(g Properties) string { return report.Decimal(g.Radius, 0) }},
-		{report.Column{Name: "Status"}, true, func(g Properties) string { return cmp.Or(g.Reason, "published") }},
-		{report.Column{Name: "Runners-up"}, spec.Note != "", func(g Properties) string { return strings.Join(g.RunnersUp, ", ") }},
-		{report.Column{Name: "Id"}, true, func(g Properties) string { return g.ID }},
+		{report.Column{Name: "No.", Numeric: true}, true, func(g marker) string { return strconv.Itoa(g.number) }},
+		{report.Column{Name: "Name"}, spec.Note != "" || spec.Names != "", func(g marker) string { return g.Name }},
+		{report.Column{Name: "Service"}, spec.Service != "", func(g marker) string { return g.service }},
+		{report.Column{Name: "Status"}, true, status},
+		{report.Column{Name: "Bookings", Numeric: true}, true, func(g marker) string { return report.Count(g.Bookings) }},
+		{report.Column{Name: "Counted", Numeric: true}, true, func(g marker) string { return report.Count(g.Counted) }},
+		{report.Column{Name: "Radius (m)", Numeric: true}, true, func(g marker) string { return report.Decimal(g.Radius, 0) }},
+		{report.Column{Name: "Latitude", Numeric: true}, true, func(g marker) string { lat, _ := g.Centre.Degrees(); return report.Decimal(lat, 5) }},
+		{report.Column{Name: "Longitude", Numeric: true}, true, func(g marker) string { _, lon := g.Centre.Degrees(); return report.Decimal(lon, 5) }},
+		{report.Column{Name: "Runners-up"}, spec.Note != "", func(g marker) string { return strings.Join(g.RunnersUp, ", ") }},
+		{report.Column{Name: "Id"}, true, func(g marker) string { return g.ID }},
 	}
-	table.Rows = make([][]string, min(len(all), mostTableRows))
+	table := report.Table{Rows: make([][]string, min(len(markers), mostTableRows))}
 	for _, column := range columns {
 		if column.shown {
 			table.Columns = append(table.Columns, column.Column)
 			for i := range table.Rows {
-				table.Rows[i] = append(table.Rows[i], column.cell(all[i]))
+				table.Rows[i] = append(table.Rows[i], column.cell(markers[i]))
 			}
 		}
 	}
-	if len(all) > mostTableRows {
+	if len(markers) > mostTableRows {
 		return []report.Block{table, report.Note("These are the first " + report.Count(mostTableRows) + "; the output has all.")}
 	}
 	return []report.Block{table}

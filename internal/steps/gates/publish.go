@@ -52,7 +52,7 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error
 	result.Notes = append(result.Notes, remarks...)
 	page := store.Name("gates-report", version, env.Run).With(".html")
 	result.Report = env.Store.Locate(page)
-	if err := env.Store.Put(ctx, page, newPage(in.Job, result, findings, all).Render); err != nil {
+	if err := env.Store.Put(ctx, page, newPage(in.Job, result, findings).Render); err != nil {
 		return Result{}, err
 	}
 	if in.Job.Bookings != "" {

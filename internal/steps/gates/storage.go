@@ -12,7 +12,7 @@ import (
 )
 
 // version is that of every artifact of this job. Raise it when a step's result changes.
-const version = 1
+const version = 2
 
 // outline lists a batch's places. Their bookings follow one another in its tensors.
 type outline struct {

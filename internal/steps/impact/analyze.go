@@ -67,7 +67,8 @@ type Input struct {
 // Analyze fits the model to a snapshot, measures the savings or the effect, and writes the report.
 func Analyze(ctx context.Context, env steps.Env, in Input) (Result, error) {
 	settings, title := in, in.Job.Title()
-	settings.Job.Data, settings.Job.Out = datasets.Source{Path: title}, ""
+	input := in.Job.Data.String() // The report names it, so another table of the same rows gets its own.
+	settings.Job.Data, settings.Job.Out = datasets.Source{Path: input}, ""
 	ref := store.Name("impact", analysisVersion, settings)
 	analysis, err := store.Once(ctx, env.Store, ref, func() (Analysis, error) {
 		table, err := openSnapshot(ctx, env, in.Artifact)
@@ -79,7 +80,7 @@ func Analyze(ctx context.Context, env steps.Env, in Input) (Result, error) {
 		if err := s.run(ctx, table); err != nil {
 			return Analysis{}, err
 		}
-		return s.Analysis, env.Store.Put(ctx, ref.With(".html"), s.page(title).Render)
+		return s.Analysis, env.Store.Put(ctx, ref.With(".html"), s.page(title, input).Render)
 	})
 	if err != nil {
 		return Result{}, err

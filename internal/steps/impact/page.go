@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sluiceml/sluice/internal/report"
 )
@@ -11,8 +12,8 @@ import (
 // listedLevels bounds a table of the report; the exported tables have every level.
 const listedLevels = 200
 
-func (s *study) page(title string) report.Page {
-	page := report.Page{Kind: "Impact report", Title: title, Answer: s.answer()}
+func (s *study) page(title, input string) report.Page {
+	page := report.Page{Kind: "Impact report", Title: title, Answer: s.answer(), Input: input, Written: time.Now()}
 	if s.Savings != nil {
 		page.Lead = []report.Block{s.Savings.Facts()}
 		page.Sections = []report.Section{s.Savings.section(), s.Savings.causeSection(), s.Savings.groupSection()}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
@@ -30,6 +31,7 @@ func (r Result) Answer() string {
 
 func (t *traffic) page(spec job.Monitor, calm *traffic, result Result) report.Page {
 	page := report.Page{Kind: "Monitor", Title: result.Name, Answer: result.Answer(), Lead: []report.Block{keyFigures(spec, result)}}
+	page.Input, page.Written = spec.Data.String(), time.Now()
 	for _, alert := range result.Alerts {
 		page.Lead = append(page.Lead, report.Warning(alert.Text))
 	}

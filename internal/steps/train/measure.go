@@ -13,7 +13,7 @@ import (
 	"github.com/sluiceml/sluice/models/metrics"
 )
 
-const evaluationVersion = 2
+const evaluationVersion = 3
 
 // EvaluateInput names a classifier and the rows to measure it on.
 type EvaluateInput struct {
@@ -33,10 +33,17 @@ type evaluation struct {
 	Examples      [][]string        `json:"examples"` // anonymized, for each of Calibration.Confusions
 	Test          *metrics.Result   `json:"test,omitempty"`
 	UnseenOptions int               `json:"unseen_options,omitempty"` // test rows that go to review for an option's value
+	Blank         blankRows         `json:"blank,omitzero"`           // among the calibration rows
 	MultiLabel    bool              `json:"multi_label,omitempty"`
 	Promised      float64           `json:"promised"`
 	Promise       calibrate.Promise `json:"promise"`
 	RestsOn       string            `json:"rests_on"`
+}
+
+// blankRows counts the rows with no text.
+type blankRows struct {
+	Rows int `json:"rows"`
+	Auto int `json:"auto"`
 }
 
 // EvaluateModel measures a classifier, and returns the name under which the figures are stored.
@@ -48,6 +55,9 @@ func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.
 			return "", err
 		}
 		e := evaluation{MultiLabel: model.Task().MultiLabel, Promised: model.Promised(), Promise: model.Text.Promise, RestsOn: model.RestsOn}
+		if model.Blank != nil && model.Blank.Promise.LowerBound > 0 {
+			e.Promise.Shortfalls = e.Promise.ShortfallsOfText()
+		}
 		certifying := func(visit func(*datasets.Example) error) error {
 			return EachExample(ctx, env, in.Calibration, func(example *datasets.Example) error {
 				if !(Period{Since: e.Promise.Since}).holds(example.Time) {
@@ -60,7 +70,7 @@ func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.
 		if err != nil {
 			return "", err
 		}
-		e.Calibration = calibration.Result
+		e.Calibration, e.Blank = calibration.Result, calibration.blank
 		for _, confusion := range e.Calibration.Confusions {
 			e.Examples = append(e.Examples, confusion.Examples)
 		}
@@ -78,13 +88,18 @@ func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.
 type measured struct {
 	metrics.Result
 	unseenOptions int
+	blank         blankRows
 }
 
 // measure tallies a classifier's decisions.
 func measure(ctx context.Context, model *classifier.Classifier, rows scan, mode verdictMode) (result measured, err error) {
 	tally, units, blanks := columns.NewTally(model.Task()), map[uint64]bool{}, 0
 	err = eachVerdict(ctx, model, rows, mode, func(example *datasets.Example, verdict classifier.Verdict) {
-		tally.Count(columns.Decided(verdict), example.Labels)
+		row := columns.Decided(verdict)
+		tally.Count(row, example.Labels)
+		if row.Blank {
+			result.blank = blankRows{result.blank.Rows + 1, result.blank.Auto + int(indicator(row.Auto))}
+		}
 		result.unseenOptions += int(indicator(verdict.UnseenOption))
 		if example.Unit == 0 {
 			blanks++

@@ -141,6 +141,11 @@ func (m Made) publish(ctx context.Context, env steps.Env, spec job.Spec, result 
 		result.Test = &e.Test.Summary
 		_, result.PromiseBroken = report.Missed("the test table", e.Promise, e.Promised, *e.Test)
 	}
+	if e.Blank.Auto > 0 {
+		notes = append(notes, fmt.Sprintf("Of the %s automatic held-out rows, %s have no text, and were decided by their options alone.",
+			report.Count(summary.AutoRows), report.Count(e.Blank.Auto)))
+		result.Notes = append(result.Notes, notes[len(notes)-1])
+	}
 	if e.UnseenOptions > 0 {
 		notes = append(notes, "In the test table, "+predict.UnseenOptionNote(int64(e.UnseenOptions)))
 		result.Notes = append(result.Notes, notes[len(notes)-1])
@@ -149,7 +154,7 @@ func (m Made) publish(ctx context.Context, env steps.Env, spec job.Spec, result 
 		result.Baselines, page.Baselines = nil, nil
 	}
 
-	page.Notes = notes
+	page.Notes, page.Written = notes, version.Created
 	if err := completePage(&page, result, e, spec); err != nil {
 		return Result{}, err
 	}
