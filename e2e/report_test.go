@@ -38,10 +38,10 @@ func TestAReportTellsOfBlankRowsItsInputAndItsPromotion(t *testing.T) {
 			t.Errorf("the report lacks %q", words)
 		}
 	}
-	if strings.Contains(page, "Every row goes") {
+	if strings.Contains(page, "Every row goes") || strings.Contains(page, "always reviewed") {
 		t.Error("the report says that every row goes to review")
 	}
-	u.run("models", "promote", "menus@1")
+	u.run("models", "promote", "menus@1", "--pin")
 	if page := report("--seed", "2"); !strings.Contains(page, "Not promoted by this run, which kept menus@1. menus@1 is pinned.") {
 		t.Error("the report does not say why its version was not promoted")
 	}

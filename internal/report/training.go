@@ -17,12 +17,13 @@ type Training struct {
 
 	Promise calibrate.Promise
 	// Promised is the certified precision of all automatic rows, those with blank texts too; 0 if there can be none.
-	Promised float64
-	RestsOn  string          // a sentence: for which rows the promise holds
-	Result   metrics.Result  // on the calibration rows, with anonymized examples
-	Blank    int             // of those rows, how many have no text
-	Test     *metrics.Result // on the extra test set
-	Notes    []string        // what the reader should act on, beside the promise's shortfalls
+	Promised  float64
+	RestsOn   string          // a sentence: for which rows the promise holds
+	Result    metrics.Result  // on the calibration rows, with anonymized examples
+	Blank     int             // of those rows, how many have no text
+	BlankAuto int             // and how many of those are automatic
+	Test      *metrics.Result // on the extra test set
+	Notes     []string        // what the reader should act on, beside the promise's shortfalls
 
 	Baselines []Baseline
 	Members   []Member

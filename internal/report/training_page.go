@@ -155,8 +155,12 @@ func (t Training) classBlocks() []Block {
 	table := Table{Columns: slices.Concat(
 		Texts("Label"), Numbers("Rows", "Precision", "Recall", "F1", "Predicted", "Of which automatic", "Of which right", "Threshold"),
 		Texts("Promise"))}
+	reviewed, scope := "always reviewed", ""
+	if t.BlankAuto > 0 {
+		reviewed, scope = "reviewed if it has text", " These promises and thresholds are for rows with text; the other figures count all rows."
+	}
 	for _, class := range weakestFirst {
-		threshold, standing := describeStanding(promises[class.Label])
+		threshold, standing := describeStanding(promises[class.Label], reviewed)
 		table.Rows = append(table.Rows, []string{
 			class.Label, Count(class.Rows), shareOf(class.Predicted, class.Precision), shareOf(class.Rows, class.Recall),
 			shareOf(class.Rows, class.F1), Count(class.Predicted), partOf(class.Auto, class.Predicted, class.Coverage),
@@ -164,19 +168,19 @@ func (t Training) classBlocks() []Block {
 		})
 	}
 	return []Block{Paragraph(fmt.Sprintf("The weakest come first. Rows truly have the label; predicted ones were given it. "+
-		"The promise covers the automatic rows as a pool; a label needs %s or more of them to be certified on its own. Certified on their own: %s. In the pool only: %s. Always reviewed: %s.",
+		"The promise covers the automatic rows as a pool; a label needs %s or more of them to be certified on its own. Certified on their own: %s. In the pool only: %s. Reviewed: %s.%s",
 		Count(calibrate.RowsNeeded(t.Promise.Target)), Count(standings[calibrate.Certified]),
-		Count(standings[calibrate.Pooled]), Count(standings[calibrate.Review]))), table}
+		Count(standings[calibrate.Pooled]), Count(standings[calibrate.Review]), scope)), table}
 }
 
-func describeStanding(promise calibrate.ClassPromise) (threshold, standing string) {
+func describeStanding(promise calibrate.ClassPromise, reviewed string) (threshold, standing string) {
 	switch promise.Standing {
 	case calibrate.Certified:
 		return Decimal(promise.Threshold, 3), "on its own, ≥\u00a0" + AtLeast(promise.LowerBound)
 	case calibrate.Pooled:
 		return Decimal(promise.Threshold, 3), "in the pool"
 	case calibrate.Review:
-		return "–", "always reviewed"
+		return "–", reviewed
 	default:
 		return "–", "not in the model"
 	}

@@ -104,7 +104,8 @@ func mapBlocks(heat gates.Heat, markers []marker, most int) (blocks []report.Blo
 	return append(blocks, report.Figures(steps.Pluck(views, func(v view) report.Figure {
 		figure := report.Figure{Chart: newMap(heat, v)}
 		if len(views) > 1 && !v.overview {
-			figure.Caption = "Numbers " + strings.Join(steps.Pluck(v.markers, func(m marker) string { return strconv.Itoa(m.number) }), ", ") + "."
+			numbers := steps.Pluck(v.markers, func(m marker) string { return strconv.Itoa(m.number) })
+			figure.Caption = fmt.Sprintf("This map marks %s; the other gates are on other maps.", strings.Join(numbers, ", "))
 		}
 		switch {
 		case v.overview:

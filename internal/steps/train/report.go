@@ -61,7 +61,8 @@ func completePage(page *report.Training, result Result, e evaluation, spec job.S
 	}
 	page.Model, page.MultiLabel, page.Top = result.Model, e.MultiLabel, job.DefaultTop
 	page.Promise, page.RestsOn, page.Result, page.Test = e.Promise, e.RestsOn, e.Calibration, e.Test
-	page.Promised, page.Folds, page.Blank = e.Promised, result.Folds, e.Blank.Rows
+	page.Promised, page.Folds = e.Promised, result.Folds
+	page.Blank, page.BlankAuto = e.Blank.Rows, e.Blank.Auto
 	page.Input = spec.Paths().Tables[0].String()
 	page.FitRows, page.TuningRows, page.CalibrationRows = result.Rows.Fit, result.Rows.Tuning, result.Rows.Calibration
 	page.Anonymized = map[string]int{}
