@@ -12,10 +12,12 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 )
 
+var promoter = registry.Promoter{store.Classifier: train.Pair, store.Entities: entities.Pair}
+
 // The steps that decide what becomes of a version, of any kind.
 var (
 	FindUnchanged     = define("FindUnchanged", Anywhere, registry.FindUnchanged)
-	Promote           = define("Promote", Compute, registry.Promoter{store.Classifier: train.Pair, store.Entities: entities.Pair}.PromoteAndReport)
+	Promote           = define("Promote", Compute, promoter.PromoteAndReport)
 	DeleteOldVersions = define("DeleteOldVersions", Anywhere, deleteOldVersions)
 )
 

@@ -31,7 +31,8 @@ func TestAReportTellsOfBlankRowsItsInputAndItsPromotion(t *testing.T) {
 	}
 	page := report()
 	for _, words := range []string{
-		"need no person", "Rows with text go to review", "have no text, and were decided by their options alone", "The 1,800 rows with no text are left out",
+		"need no person", "Rows with text go to review", "have no text, and were decided by their options alone",
+		"The 1,800 rows with no text are left out",
 		time.Now().UTC().Format("2006 at"), "menus.csv</p>", "Promoted: this run made menus@1 current.", "Of which automatic",
 	} {
 		if !strings.Contains(page, words) {

@@ -43,7 +43,8 @@ the model, or give any linear mixed model as an lme4 formula.`,
 	flags.StringVar(&spec.Issue, "issue", "", "`column` with the issue type")
 	flags.StringVar(&spec.Time, "time", "", "`column` with the date, for savings by month")
 	flags.StringVar(&spec.Concurrency, "concurrency", "", "`column` with the conversations handled at once, for throughput")
-	flags.StringVar(&spec.Unit, "unit", "", "`unit` of the handle time: milliseconds, seconds, minutes, hours or days (default by its name)")
+	flags.StringVar(&spec.Unit, "unit", "",
+		"`unit` of the handle time: milliseconds, seconds, minutes, hours or days (default by its name)")
 	flags.StringVar((*string)(&spec.Method), "method", string(spec.Method), "fit by `reml` or ml")
 	flags.BoolVar(&spec.SteadyEffect, "steady-effect", false, "give the built model one effect for all months")
 	flags.BoolVar(&spec.Habits, "habits", spec.Habits, "adjust the savings for each group's mean usage")

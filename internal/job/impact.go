@@ -75,7 +75,8 @@ func (j *Impact) Validate() error {
 		return err
 	}
 	if j.Outcome != "" && !f.Response.Mentions(j.Outcome) {
-		return usererr.New("the outcome %s is not the formula's response, %s", j.Outcome, f.Response).Then("leave out either --outcome or --formula")
+		return usererr.New("the outcome %s is not the formula's response, %s", j.Outcome, f.Response).
+			Then("leave out either --outcome or --formula")
 	}
 	if i := slices.IndexFunc(j.Adjust, f.Response.Mentions); i >= 0 {
 		return usererr.New("%s is the response, so it cannot be adjusted for", j.Adjust[i]).Then("leave it out of --adjust")

@@ -42,5 +42,6 @@ var searchScript string
 // contentPolicy lets a page load nothing, and run no script but the search.
 func contentPolicy() string {
 	digest := sha256.Sum256([]byte(searchScript))
-	return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" + base64.StdEncoding.EncodeToString(digest[:]) + "'"
+	return "default-src 'none'; style-src 'unsafe-inline'; img-src data:; script-src 'sha256-" +
+		base64.StdEncoding.EncodeToString(digest[:]) + "'"
 }

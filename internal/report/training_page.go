@@ -157,7 +157,8 @@ func (t Training) classBlocks() []Block {
 		Texts("Promise"))}
 	reviewed, scope := "always reviewed", ""
 	if t.BlankAuto > 0 {
-		reviewed, scope = "reviewed if it has text", " These promises and thresholds are for rows with text; the other figures count all rows."
+		reviewed = "reviewed if it has text"
+		scope = " These promises and thresholds are for rows with text; the other figures count all rows."
 	}
 	for _, class := range weakestFirst {
 		threshold, standing := describeStanding(promises[class.Label], reviewed)
@@ -168,7 +169,8 @@ func (t Training) classBlocks() []Block {
 		})
 	}
 	return []Block{Paragraph(fmt.Sprintf("The weakest come first. Rows truly have the label; predicted ones were given it. "+
-		"The promise covers the automatic rows as a pool; a label needs %s or more of them to be certified on its own. Certified on their own: %s. In the pool only: %s. Reviewed: %s.%s",
+		"The promise covers the automatic rows as a pool; a label needs %s or more of them to be certified on its own. Certified on "+
+		"their own: %s. In the pool only: %s. Reviewed: %s.%s",
 		Count(calibrate.RowsNeeded(t.Promise.Target)), Count(standings[calibrate.Certified]),
 		Count(standings[calibrate.Pooled]), Count(standings[calibrate.Review]), scope)), table}
 }

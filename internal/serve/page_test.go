@@ -69,14 +69,16 @@ func TestThePageShowsOnlyTheAnswerToWhatIsTyped(t *testing.T) {
 
 func TestNumbersAreReadAsPredictReadsThem(t *testing.T) {
 	s := newServer(t)
-	for _, cell := range []string{"101", " 99 ", "1,234.50", "1.234,50", "100,5", "1 234", "1.234", "１０１", "NA", "", "0:05:19", "1,234", "5:19", "0x80", "Inf", "ten"} {
+	for _, cell := range []string{"101", " 99 ", "1,234.50", "1.234,50", "100,5", "1 234", "1.234", "１０１", "NA", "", "0:05:19", "1,234",
+		"5:19", "0x80", "Inf", "ten"} {
 		path := t.TempDir() + "/amounts.jsonl"
 		put(t, path, fmt.Appendf(nil, `{"text": "a", "amount": %q}`, cell))
 		table := must.Get(datasets.Open(t.Context(), datasets.Source{Path: path}))
 		numbers, err := must.Get(table.Next()).Floats(must.Get(table.Find("amount", "")))
 		must.Succeed(t, table.Close())
 		response := ask(s, strings.NewReader(fmt.Sprintf(`{"rows": [{"text": "a", "amount": %q}]}`, cell)))
-		if (response.Code == http.StatusOK) != (err == nil) || err == nil && strings.Contains(response.Body.String(), "high") != (numbers[0] > 100) {
+		if (response.Code == http.StatusOK) != (err == nil) || err == nil &&
+			strings.Contains(response.Body.String(), "high") != (numbers[0] > 100) {
 			t.Errorf("%q: a table gives %v, %v; the server %s", cell, numbers, err, response.Body)
 		}
 	}

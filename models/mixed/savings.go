@@ -126,7 +126,8 @@ func (m *Model) Savings(ctx context.Context, q Question) (*Savings, error) {
 		return nil, err
 	}
 	if len(levels[0]) == 0 && q.Effects {
-		return nil, usererr.New("the effect of %s has no size, as its total is not a positive number", strings.Join(q.Treatments, " and ")).
+		return nil, usererr.New("the effect of %s has no size, as its total is not a positive number",
+			strings.Join(q.Treatments, " and ")).
 			Then("give how much it was used, with 0 for not at all, and check for extreme values")
 	}
 	if len(levels[0]) == 0 {

@@ -78,7 +78,8 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Trained, erro
 			"Only %d spans were held out, so the figures say little. With so few examples, sluice entities teach may do better.", overall.True))
 	}
 	version := store.Version{
-		Name: in.Job.Name, Kind: store.Entities, Model: in.Model, Report: store.Name("entities-report", fitVersion, []string{store.Digest(in), env.Run}).With(".html"),
+		Name: in.Job.Name, Kind: store.Entities, Model: in.Model,
+		Report:  store.Name("entities-report", fitVersion, []string{store.Digest(in), env.Run}).With(".html"),
 		Metrics: map[string]float64{"precision": overall.Precision, "recall": overall.Recall, "f1": overall.F1},
 		Lineage: store.Lineage{Data: store.Digest([]store.Ref{in.Snapshot.Fit, in.Snapshot.HeldOut}), Inputs: in.Inputs},
 	}

@@ -102,7 +102,8 @@ func (m *placeMap) drawBins() {
 	for _, bin := range m.heat.Bins {
 		shade := int(shades * math.Log(float64(bin.Voters)/least) / math.Log((most+1)/least))
 		column, row := west+size*float64(bin.Column), south+size*float64(bin.Row)
-		square := vg.Rectangle{Min: nearestIn(m.canvas.Rectangle, m.at(column, row)), Max: nearestIn(m.canvas.Rectangle, m.at(column+size, row+size))}
+		square := vg.Rectangle{Min: nearestIn(m.canvas.Rectangle, m.at(column, row)),
+			Max: nearestIn(m.canvas.Rectangle, m.at(column+size, row+size))}
 		if square.Size().X > 0 && square.Size().Y > 0 {
 			paths[shade] = append(paths[shade], square.Path()...)
 		}

@@ -77,20 +77,22 @@ func placeBlocks(findings []finding, spec job.Gates) []report.Block {
 	for i := 0; i < len(places) && undrawn < mostTableRows; i++ {
 		markers := markersOf(places[i], colours)
 		bookings, found, published := places[i].totals()
-		blocks := []report.Block{report.Paragraph(fmt.Sprintf("%s; %s of %s published.", plural(bookings, "booking"), report.Count(published), plural(found, "gate")))}
+		blocks := []report.Block{report.Paragraph(fmt.Sprintf("%s; %s of %s published.", plural(bookings, "booking"),
+			report.Count(published), plural(found, "gate")))}
 		if i < spec.Maps {
 			blocks = append(blocks, mapBlocks(places[i].Heat, markers, spec.Maps)...)
 		} else {
 			undrawn += len(markers)
 		}
-		directory.Entries = append(directory.Entries, report.Entry{Title: places[i].title(), Blocks: append(blocks, gateBlocks(markers, spec)...)})
+		directory.Entries = append(directory.Entries, report.Entry{Title: places[i].title(),
+			Blocks: append(blocks, gateBlocks(markers, spec)...)})
 	}
 	blocks := []report.Block{report.Paragraph("The busiest places come first. Each gate has the same number on its map as in its table. " +
 		"North is up, and darker squares hold more people; a square with fewer than three is blank. " +
 		"A circle holds four fifths of a gate's bookings. Counted bookings leave out repeats by one rider or on one pin.")}
 	if len(places) > spec.Maps {
-		blocks = append(blocks, report.Note(fmt.Sprintf("%s of %s places are drawn, and %s listed; set maps to see more. The output has every gate.",
-			report.Count(spec.Maps), report.Count(len(places)), report.Count(len(directory.Entries)))))
+		blocks = append(blocks, report.Note(fmt.Sprintf("%s of %s places are drawn, and %s listed; set maps to see more. The output has "+
+			"every gate.", report.Count(spec.Maps), report.Count(len(places)), report.Count(len(directory.Entries)))))
 	}
 	return append(blocks, directory)
 }
@@ -98,7 +100,8 @@ func placeBlocks(findings []finding, spec job.Gates) []report.Block {
 func mapBlocks(heat gates.Heat, markers []marker, most int) (blocks []report.Block) {
 	views := viewsOf(heat, markers)
 	if closer := len(views) - 1; closer > most {
-		blocks = append(blocks, report.Note(fmt.Sprintf("%s of %s further maps are drawn; set maps to see more.", report.Count(most), report.Count(closer))))
+		blocks = append(blocks, report.Note(fmt.Sprintf("%s of %s further maps are drawn; set maps to see more.", report.Count(most),
+			report.Count(closer))))
 		views = views[:most+1]
 	}
 	return append(blocks, report.Figures(steps.Pluck(views, func(v view) report.Figure {
@@ -124,6 +127,8 @@ func gateBlocks(markers []marker, spec job.Gates) []report.Block {
 		}
 		return cmp.Or(string(g.Reason), "published")
 	}
+	latitude := func(g marker) string { lat, _ := g.Centre.Degrees(); return report.Decimal(lat, 5) }
+	longitude := func(g marker) string { _, lon := g.Centre.Degrees(); return report.Decimal(lon, 5) }
 	columns := []struct {
 		report.Column
 		shown bool
@@ -136,8 +141,8 @@ func gateBlocks(markers []marker, spec job.Gates) []report.Block {
 		{report.Column{Name: "Bookings", Numeric: true}, true, func(g marker) string { return report.Count(g.Bookings) }},
 		{report.Column{Name: "Counted", Numeric: true}, true, func(g marker) string { return report.Count(g.Counted) }},
 		{report.Column{Name: "Radius (m)", Numeric: true}, true, func(g marker) string { return report.Decimal(g.Radius, 0) }},
-		{report.Column{Name: "Latitude", Numeric: true}, true, func(g marker) string { lat, _ := g.Centre.Degrees(); return report.Decimal(lat, 5) }},
-		{report.Column{Name: "Longitude", Numeric: true}, true, func(g marker) string { _, lon := g.Centre.Degrees(); return report.Decimal(lon, 5) }},
+		{report.Column{Name: "Latitude", Numeric: true}, true, latitude},
+		{report.Column{Name: "Longitude", Numeric: true}, true, longitude},
 		{report.Column{Name: "Runners-up"}, spec.Note != "", func(g marker) string { return strings.Join(g.RunnersUp, ", ") }},
 		{report.Column{Name: "Id"}, true, func(g marker) string { return g.ID }},
 	}

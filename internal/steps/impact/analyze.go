@@ -26,7 +26,7 @@ type Analysis struct {
 	Residuals   [5]float64   `json:"scaled_residuals"` // the least, the quartiles and the greatest
 	Savings     *Savings     `json:"savings,omitempty"`
 	Effect      *Effect      `json:"effect,omitempty"`      // in place of Savings, if the response is no handle time
-	Confounders []Confounder `json:"confounders,omitempty"` // the one that moves the estimate most comes first
+	Confounders []Confounder `json:"confounders,omitempty"` // the strongest first
 	Warnings    []string     `json:"warnings"`              // reasons to doubt the answer
 	Notes       []string     `json:"notes"`
 }

@@ -43,7 +43,8 @@ func (d desk) job(t *testing.T) (j job.Impact, savings float64) {
 		if random.Float64() < 0.8-0.05*use-0.002*float64(agent) {
 			resolved = 1
 		}
-		fmt.Fprintf(&table, "%d,a%d,s%d,%.0f,%d,%.1f,%.0f,%s,%s,%.3f,%d,planted text %d,%s,%d,%.2f\n", i, agent, agent/10, use, int(use)*(1+random.IntN(9)),
+		fmt.Fprintf(&table, "%d,a%d,s%d,%.0f,%d,%.1f,%.0f,%s,%s,%.3f,%d,planted text %d,%s,%d,%.2f\n", i, agent, agent/10, use,
+			int(use)*(1+random.IntN(9)),
 			time, 1000*time, []string{"short", "long"}[min(int(time/400), 1)], []string{"planted-chat", "planted-call"}[int(call)], order,
 			random.IntN(30), i, []string{"No", "yes"}[resolved], resolved, random.NormFloat64()-0.3*use+0.15)
 	}
@@ -69,7 +70,8 @@ func TestAConfounderIsNamedAndAdjustingForItFindsTheTruth(t *testing.T) {
 		requireRemark(t, []string{blind.Answer}, blind.Confounders[0].option())
 		j.Adjust = []string{column}
 		adjusted := mustRun(t, j)
-		if got := adjusted.Savings.Overall; math.Abs(got-truth) > 0.015 || math.Abs(got-blind.Confounders[0].Estimate) > 0.01 || adjusted.Confounders != nil {
+		if got := adjusted.Savings.Overall; math.Abs(got-truth) > 0.015 || math.Abs(got-blind.Confounders[0].Estimate) > 0.01 ||
+			adjusted.Confounders != nil {
 			t.Errorf("with a truth of %.3f, and %+v foretold: %s", truth, blind.Confounders, adjusted.Answer)
 		}
 	}
@@ -148,7 +150,8 @@ func TestNoHoursAreGivenOnAGuessedUnit(t *testing.T) {
 	_, err = Export(t.Context(), env, Input{j, result.Artifact})
 	must.Succeed(t, err)
 	page, overall := string(must.Get(os.ReadFile(result.Report))), strings.Split(string(must.Get(os.ReadFile(j.Out))), "\n")[1]
-	if result.Savings.Total.Hours != nil || strings.Contains(result.Answer, "hours") || strings.Contains(page, "Hours") || !strings.HasSuffix(overall, ",,,") {
+	if result.Savings.Total.Hours != nil || strings.Contains(result.Answer, "hours") || strings.Contains(page, "Hours") ||
+		!strings.HasSuffix(overall, ",,,") {
 		t.Errorf("%s\n%s", result.Answer, overall)
 	}
 	requireRemark(t, result.Notes, "--unit")
@@ -166,10 +169,12 @@ func TestBadOutcomesAndAdjustmentsAreRefusedByName(t *testing.T) {
 	base, _ := desk{rows: 500}.job(t)
 	for want, change := range map[string]func(*job.Impact){
 		`column "band" is not a number, nor yes or no`: func(j *job.Impact) { j.Outcome = "band" },
-		"--adjust":                   func(j *job.Impact) { j.Adjust = []string{"chanel"} },
-		"--outcome":                  func(j *job.Impact) { j.Outcome = "fcr" },
-		"named twice":                func(j *job.Impact) { j.Adjust = []string{"Used"} },
-		"not the formula's response": func(j *job.Impact) { j.HandleTime, j.Outcome, j.Formula = "", "score", "order ~ used + (1 | agent)" },
+		"--adjust":    func(j *job.Impact) { j.Adjust = []string{"chanel"} },
+		"--outcome":   func(j *job.Impact) { j.Outcome = "fcr" },
+		"named twice": func(j *job.Impact) { j.Adjust = []string{"Used"} },
+		"not the formula's response": func(j *job.Impact) {
+			j.HandleTime, j.Outcome, j.Formula = "", "score", "order ~ used + (1 | agent)"
+		},
 	} {
 		j := base
 		change(&j)

@@ -42,7 +42,8 @@ func (s *study) measureEffect(ctx context.Context, model *mixed.Model, outcome r
 	case s.job.Outcome != "" && s.job.HandleTime != "":
 		s.note("The effect is that on %s; %s is not in the model.", outcome.column, s.job.HandleTime)
 	case s.job.Outcome == "" && !outcome.yesNo:
-		s.note("%s is not known to be a time, so the effect is in its own unit. If it is a handle time, --unit gives the savings.", outcome.column)
+		s.note("%s is not known to be a time, so the effect is in its own unit. If it is a handle time, --unit gives the savings.",
+			outcome.column)
 	}
 	return nil
 }
@@ -116,7 +117,8 @@ func (e *Effect) Facts() report.KeyFigures {
 		},
 	}
 	if e.Naive != nil {
-		facts = append(facts, report.KeyFigure{Label: "Naive estimate", Value: e.withUnit(e.signed(e.Naive.Estimate)), Detail: naiveDetail})
+		facts = append(facts, report.KeyFigure{Label: "Naive estimate", Value: e.withUnit(e.signed(e.Naive.Estimate)),
+			Detail: naiveDetail})
 	}
 	return facts
 }
@@ -126,7 +128,8 @@ func (e *Effect) Table(heading string, changes []Change) report.Table {
 	return report.Table{
 		Columns: slices.Concat(report.Texts(heading), report.Numbers("Rows", "Usage", "Mean", "Effect", "95% interval")),
 		Rows: steps.Pluck(changes, func(c Change) []string {
-			return []string{c.Level, report.Count(c.Rows), report.Decimal(c.MeanUsage, 2), e.mean(c.Mean), e.withUnit(e.signed(c.Estimate)), e.span(c.Range)}
+			return []string{c.Level, report.Count(c.Rows), report.Decimal(c.MeanUsage, 2), e.mean(c.Mean),
+				e.withUnit(e.signed(c.Estimate)), e.span(c.Range)}
 		}),
 	}
 }
@@ -153,15 +156,17 @@ func (e *Effect) sections() []report.Section {
 	for _, group := range e.Groups {
 		busiest := slices.SortedStableFunc(slices.Values(group.Levels), func(a, b Change) int { return cmp.Compare(b.Rows, a.Rows) })
 		listed := busiest[:min(len(busiest), listedLevels)]
-		groups.Blocks = append(groups.Blocks, figure("The effect by "+group.Group+", for the busiest", busiest[:min(len(busiest), namedLevels)]),
+		groups.Blocks = append(groups.Blocks, figure("The effect by "+group.Group+", for the busiest",
+			busiest[:min(len(busiest), namedLevels)]),
 			report.Details{
 				Summary: fmt.Sprintf("By %s: %d of the %s that used it", group.Group, len(listed), report.Count(len(busiest))),
 				Blocks:  []report.Block{e.Table(group.Group, listed)},
 			})
 	}
 	cause := report.Section{Title: causeTitle, Blocks: []report.Block{
-		report.Note(fmt.Sprintf("The effect is causal only if, among conversations that are alike in all that the model knows, the use of %s "+
-			"has nothing to do with what %s would have been anyway. Only a randomized trial can rule that out.", e.subject(), e.Outcome)),
+		report.Note(fmt.Sprintf("The effect is causal only if, among conversations that are alike in all that the model knows, the use "+
+			"of %s has nothing to do with what %s would have been anyway. Only a randomized trial can rule that out.",
+			e.subject(), e.Outcome)),
 		e.Total.support(),
 	}}
 	return []report.Section{overall, cause, groups}

@@ -169,8 +169,8 @@ func (e *encoder) notes() []string {
 		notes = append(notes, fmt.Sprintf("%s holds durations, which are read as seconds.", e.Column.Column))
 	}
 	if e.flag == "--adjust" && e.role == formula.Number && e.measured && !e.durations {
-		notes = append(notes, fmt.Sprintf("%s is adjusted for as a number, with one slope. If its values are codes, write factor(%s) in a --formula.",
-			e.Column.Column, formula.Quote(e.Column.Column)))
+		notes = append(notes, fmt.Sprintf("%s is adjusted for as a number, with one slope. If its values are codes, write factor(%s) in "+
+			"a --formula.", e.Column.Column, formula.Quote(e.Column.Column)))
 	}
 	if _, found := e.codes["NA"]; found && len(e.Levels) > 0 {
 		notes = append(notes, fmt.Sprintf("NA in %s is read as a value; leave the cell blank if it means missing.", e.Column.Column))

@@ -63,7 +63,8 @@ func measure[L Saving | Change](ctx context.Context, s *study, model *mixed.Mode
 	if err != nil {
 		return Finding[L]{}, nil, err
 	}
-	f := Finding[L]{Treatments: s.job.Treatments, Total: level(found.Overall), Naive: found.Naive, Formula: model.Formula, Fixed: model.Fixed}
+	f := Finding[L]{Treatments: s.job.Treatments, Total: level(found.Overall), Naive: found.Naive, Formula: model.Formula,
+		Fixed: model.Fixed}
 	f.Supported = s.checkSupport(f.subject(), found.Overall)
 	for i, group := range groups {
 		f.Groups = append(f.Groups, Breakdown[L]{group.Name, steps.Pluck(found.By[i], level)})
@@ -72,7 +73,8 @@ func measure[L Saving | Change](ctx context.Context, s *study, model *mixed.Mode
 		f.Months = steps.Pluck(found.By[len(groups)], level)
 	}
 	for i := 0; len(s.job.Treatments) > 1 && i < len(s.job.Treatments); i++ {
-		alone, err := model.Savings(ctx, mixed.Question{Treatments: s.job.Treatments[i : i+1], Seed: s.job.Seed, Effects: question.Effects})
+		alone, err := model.Savings(ctx, mixed.Question{Treatments: s.job.Treatments[i : i+1], Seed: s.job.Seed,
+			Effects: question.Effects})
 		if err != nil {
 			return f, nil, err
 		}
@@ -93,8 +95,8 @@ func (s *study) ask(ctx context.Context, model *mixed.Model, question mixed.Ques
 			found, err = adjusted.Savings(ctx, question)
 		}
 		for _, habit := range unadjusted {
-			s.warn("%s hardly varies within each %s, so the estimate compares one with another. It is causal only if it was handed out at random.",
-				habit.Treatment, habit.Group)
+			s.warn("%s hardly varies within each %s, so the estimate compares one with another. It is causal only if it was handed out "+
+				"at random.", habit.Treatment, habit.Group)
 		}
 		switch {
 		case err == nil && adjusted.Converged:
@@ -141,8 +143,8 @@ func (s *study) noteTrend(months int) {
 	switch {
 	case knowsTime:
 	case months > 1:
-		s.note("The formula has no month effects, so a general trend would be credited to the treatment. To prevent that, add + month(%s).",
-			formula.Quote(s.job.Time))
+		s.note("The formula has no month effects, so a general trend would be credited to the treatment. To prevent that, add + "+
+			"month(%s).", formula.Quote(s.job.Time))
 	case s.job.Time == "" && s.job.Formula == "":
 		s.note("With no --time, a general trend would be credited to the treatment.")
 	}

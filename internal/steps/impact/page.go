@@ -37,7 +37,8 @@ func (s *study) page(title, input string) report.Page {
 func (s *Savings) section() report.Section {
 	section := report.Section{Title: "Savings", Blocks: []report.Block{report.Paragraph(fmt.Sprintf(
 		"Savings compare the total handle time with what the same conversations would have taken had nobody used %s. "+
-			"They are usage times impact. Usage is how much it was used, with long conversations counting for more; impact is what each unit of use saved.", s.subject()))}}
+			"They are usage times impact. Usage is how much it was used, with long conversations counting for more; impact is what each "+
+			"unit of use saved.", s.subject()))}}
 	if s.Unit != "" {
 		section.Blocks = append(section.Blocks, report.Paragraph("Handle time is read as "+s.Unit+"."))
 	}
@@ -78,7 +79,8 @@ func (s *Savings) groupSection() report.Section {
 		slices.SortStableFunc(levels, func(a, b Saving) int { return cmp.Compare(b.weight(), a.weight()) })
 		summary := fmt.Sprintf("By %s: all %d", group.Group, len(levels))
 		if len(levels) > listedLevels {
-			summary = fmt.Sprintf("By %s: the %d of %s that saved the most (--out writes them all)", group.Group, listedLevels, report.Count(len(levels)))
+			summary = fmt.Sprintf("By %s: the %d of %s that saved the most (--out writes them all)", group.Group, listedLevels,
+				report.Count(len(levels)))
 			levels = levels[:listedLevels]
 		}
 		section.Blocks = append(section.Blocks, levelFigure(group.Group, group.Levels, s.Overall),
@@ -90,12 +92,13 @@ func (s *Savings) groupSection() report.Section {
 func (s *study) modelSection() report.Section {
 	section := report.Section{Title: "The model", Blocks: []report.Block{s.FitFacts(), FixedTable(s.Fixed), s.RandomTable()}}
 	if formula, fixed := s.WithHabits(); formula != s.Formula {
-		section.Blocks = append(section.Blocks, report.Details{Summary: "The estimate also adjusts for habits of use", Blocks: []report.Block{
-			report.Paragraph("A mixed model shrinks each group towards the average, so part of what sets an agent apart can still be " +
-				"charged to a feature that such agents favour. The estimate therefore comes from the same model with each group's mean usage added."),
-			report.Facts{{Name: "Formula", Value: formula}},
-			FixedTable(fixed),
-		}})
+		why := report.Paragraph("A mixed model shrinks each group towards the average, so part of what sets an agent apart can " +
+			"still be charged to a feature that such agents favour. The estimate therefore comes from the same model with each " +
+			"group's mean usage added.")
+		section.Blocks = append(section.Blocks, report.Details{
+			Summary: "The estimate also adjusts for habits of use",
+			Blocks:  []report.Block{why, report.Facts{{Name: "Formula", Value: formula}}, FixedTable(fixed)},
+		})
 	}
 	return section
 }

@@ -158,8 +158,11 @@ func (c *sampledColumn) levels() []int32 {
 		}
 		return codes
 	}
-	common := slices.SortedFunc(maps.Keys(counts), func(a, b uint32) int { return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b)) })
-	common = slices.DeleteFunc(common[:min(len(common), mostUnusedLevels)], func(hash uint32) bool { return counts[hash] < leastLevelRows })
+	common := slices.SortedFunc(maps.Keys(counts), func(a, b uint32) int {
+		return cmp.Or(cmp.Compare(counts[b], counts[a]), cmp.Compare(a, b))
+	})
+	common = slices.DeleteFunc(common[:min(len(common), mostUnusedLevels)],
+		func(hash uint32) bool { return counts[hash] < leastLevelRows })
 	for i, cell := range c.cells {
 		codes[i] = int32(1 + slices.Index(common, cell.hash))
 	}

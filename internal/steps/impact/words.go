@@ -37,7 +37,8 @@ func (a Analysis) answer() string {
 		answer += " This is an extrapolation: few conversations went without it."
 	}
 	if len(a.Confounders) > 0 {
-		columns, options := steps.Pluck(a.Confounders, func(c Confounder) string { return c.Column }), steps.Pluck(a.Confounders, Confounder.option)
+		columns, options := steps.Pluck(a.Confounders, func(c Confounder) string { return c.Column }),
+			steps.Pluck(a.Confounders, Confounder.option)
 		answer += fmt.Sprintf(" But the model ignores %s: with %s, %s.",
 			strings.Join(columns, " and "), strings.Join(options, " "), a.wouldBe(a.Confounders[len(a.Confounders)-1]))
 	}
@@ -54,7 +55,8 @@ func (s *Savings) answer() string {
 	}
 	switch {
 	case s.Low > 0:
-		return fmt.Sprintf("Using %s saved %s of handle time (95%% interval %s)%s.", s.subject(), report.Percent(s.Overall), span(s.Total.Share), extent(1))
+		return fmt.Sprintf("Using %s saved %s of handle time (95%% interval %s)%s.", s.subject(), report.Percent(s.Overall),
+			span(s.Total.Share), extent(1))
 	case s.High < 0:
 		return fmt.Sprintf("Using %s added %s to handle time (95%% interval %s)%s.",
 			s.subject(), report.Percent(-s.Overall), span(mixed.Range{Low: -s.High, High: -s.Low}), extent(-1))
@@ -103,7 +105,8 @@ func significant(value float64) string { return strconv.FormatFloat(value, 'g', 
 func (s *Savings) Facts() report.KeyFigures {
 	facts := report.KeyFigures{{Label: "Time saved", Value: report.Percent(s.Overall), Detail: span(s.Total.Share)}}
 	if saved := s.Total.Hours; saved != nil {
-		facts = append(facts, report.KeyFigure{Label: "Hours saved", Value: hours(saved.Estimate), Detail: hours(saved.Low) + " to " + hours(saved.High)})
+		facts = append(facts, report.KeyFigure{Label: "Hours saved", Value: hours(saved.Estimate),
+			Detail: hours(saved.Low) + " to " + hours(saved.High)})
 	}
 	facts = append(facts, report.KeyFigure{
 		Label: "Impact", Value: report.Percent(s.Total.Impact), Detail: "per unit of usage, which was " + report.Decimal(s.Total.Usage, 2),
@@ -119,12 +122,14 @@ func (s *Savings) Facts() report.KeyFigures {
 
 // Table lists savings under a heading for their levels.
 func (s *Savings) Table(heading string, savings []Saving) report.Table {
-	table := report.Table{Columns: slices.Concat(report.Texts(heading), report.Numbers("Rows", "Usage", "Impact", "Savings", "95% interval"))}
+	table := report.Table{Columns: slices.Concat(report.Texts(heading),
+		report.Numbers("Rows", "Usage", "Impact", "Savings", "95% interval"))}
 	if s.Total.Hours != nil {
 		table.Columns = append(table.Columns, report.Numbers("Hours")...)
 	}
 	for _, s := range savings {
-		row := []string{s.Level, report.Count(s.Rows), report.Decimal(s.Usage, 2), report.Percent(s.Impact), report.Percent(s.Share.Estimate), span(s.Share)}
+		row := []string{s.Level, report.Count(s.Rows), report.Decimal(s.Usage, 2), report.Percent(s.Impact),
+			report.Percent(s.Share.Estimate), span(s.Share)}
 		if s.Hours != nil {
 			row = append(row, hours(s.Hours.Estimate))
 		}

@@ -86,7 +86,8 @@ func (t *traffic) findFall(spec job.Monitor) []Alert {
 	from := t.calendar.Time(fall.First)
 	return []Alert{{Kind: job.Volume, From: from, To: t.calendar.Time(len(t.hours)), Text: fmt.Sprintf(
 		"Traffic has fallen by %.0f%%: there have been %s rows since %s, where about %s are usual.",
-		math.Floor(100*(1-float64(fall.Rows)/fall.Usual)), report.Count(fall.Rows), from.Format(hourLayout+" MST"), report.Count(int(fall.Usual)))}}
+		math.Floor(100*(1-float64(fall.Rows)/fall.Usual)), report.Count(fall.Rows), from.Format(hourLayout+" MST"),
+		report.Count(int(fall.Usual)))}}
 }
 
 func (s Spike) alert() Alert {
@@ -136,7 +137,8 @@ func (t *traffic) shares(p periods) []share {
 	var shares []share
 	for tag, name := range t.tags {
 		if recent, usual := p.recent.tags[tag].rows, p.usual.tags[tag].rows; recent+usual > 0 {
-			shares = append(shares, share{name, Compare{float64(recent) / float64(max(p.recent.rows, 1)), float64(usual) / float64(max(p.usual.rows, 1))}})
+			shares = append(shares, share{name, Compare{float64(recent) / float64(max(p.recent.rows, 1)),
+				float64(usual) / float64(max(p.usual.rows, 1))}})
 		}
 	}
 	slices.SortFunc(shares, func(a, b share) int {

@@ -119,7 +119,8 @@ func (t *traffic) raiseAlerts(spec job.Monitor, calm *traffic, result *Result) {
 		result.Spikes, result.Alerts = result.Spikes[:min(len(result.Spikes), mostSpikes)], result.Alerts[:min(len(result.Alerts), mostAlerts)]
 	}
 	if silence := int(time.Since(result.To).Hours()); silence > spec.RecentHours {
-		t.notes = append(t.notes, fmt.Sprintf("The newest row is %s hours old. If this table is live, predictions have stopped.", report.Count(silence)))
+		t.notes = append(t.notes, fmt.Sprintf("The newest row is %s hours old. If this table is live, predictions have stopped.",
+			report.Count(silence)))
 	}
 	if !t.knowsUsualLevels() {
 		t.notes = append(t.notes, "Spikes are not judged yet: that takes more than a week of predictions.")

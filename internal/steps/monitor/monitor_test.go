@@ -92,7 +92,8 @@ func TestAChangedMixIsDriftButAWeekendIsNot(t *testing.T) {
 
 func TestStrayTimesAreLeftOut(t *testing.T) {
 	result, err := watch(t, "time,predicted\n2026-01-05 10:40,a\n,a\n1970-01-01,a\n2926-01-05,a\n", func(spec *job.Monitor) { spec.TimeZone = "Asia/Kolkata" })
-	if want := time.Date(2026, time.January, 5, 11, 30, 0, 0, time.UTC); err != nil || result.Rows != 1 || !result.To.Equal(want) || len(result.Notes) != 4 {
+	if want := time.Date(2026, time.January, 5, 11, 30, 0, 0, time.UTC); err != nil || result.Rows != 1 || !result.To.Equal(want) ||
+		len(result.Notes) != 4 {
 		t.Errorf("got %+v, %v", result, err)
 	}
 }

@@ -138,20 +138,24 @@ func (t *traffic) driftBlocks(spec job.Monitor, shares []share) []report.Block {
 	if len(t.hours) <= spec.RecentHours {
 		return []report.Block{figures, report.Paragraph("There are no earlier rows to compare with yet.")}
 	}
-	return []report.Block{figures, report.Paragraph("Each label's share of the rows, without those that spikes added, and with those that moved most first."), table}
+	return []report.Block{figures, report.Paragraph("Each label's share of the rows, without those that spikes added, and with those " +
+		"that moved most first."), table}
 }
 
 func precisionBlocks(judged []Precision) []report.Block {
 	if len(judged) == 0 {
 		return []report.Block{report.Paragraph("Precision is judged once people have labelled rows marked spot_check. Name their column with --label.")}
 	}
-	table := report.Table{Columns: slices.Concat(report.Texts("Version", "The promise"), report.Numbers("Promised", "Right", "Range", "Checked", "Repeats", "Not labelled"))}
+	table := report.Table{Columns: slices.Concat(report.Texts("Version", "The promise"),
+		report.Numbers("Promised", "Right", "Range", "Checked", "Repeats", "Not labelled"))}
 	for _, p := range judged {
 		table.Rows = append(table.Rows, []string{
 			p.Model, string(p.Verdict), report.AtLeast(p.Promise), report.Percent(p.Share()),
-			report.Percent(p.Low) + " to " + report.Percent(p.High), report.Count(p.Checked), report.Count(p.Repeats), report.Count(p.Unlabelled),
+			report.Percent(p.Low) + " to " + report.Percent(p.High), report.Count(p.Checked), report.Count(p.Repeats),
+			report.Count(p.Unlabelled),
 		})
 	}
 	return []report.Block{report.Paragraph("From people's labels on each version's newest spot checks, which are a random sample of its automatic rows. " +
-		"A repeated text counts once. The promise is undecided while the range includes it. Labelling only the rows that were complained of would bias this."), table}
+		"A repeated text counts once. The promise is undecided while the range includes it. Labelling only the rows that were " +
+		"complained of would bias this."), table}
 }

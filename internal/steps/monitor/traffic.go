@@ -124,7 +124,8 @@ func readTraffic(ctx context.Context, env steps.Env, spec job.Monitor) (*traffic
 		return nil, err
 	}
 	defer table.Close()
-	c := counter{traffic: traffic{name: spec.Name, versions: versions{}}, spec: spec, zone: zone, byHour: map[int64]*bucket{}, positions: map[string]int{}}
+	c := counter{traffic: traffic{name: spec.Name, versions: versions{}}, spec: spec, zone: zone, byHour: map[int64]*bucket{},
+		positions: map[string]int{}}
 	var untimed datasets.RowNotes
 	err = table.Each(func(batch *datasets.Batch) error {
 		done, total := table.Progress()
@@ -201,7 +202,8 @@ func (c *counter) add(ctx context.Context, env steps.Env, row prediction) error 
 		labels[i] = c.tags[position]
 	}
 	if row.spotCheck && row.decision != predict.Review {
-		check := spotCheck{row.time, strings.Clone(row.version), strings.Clone(row.id), strings.Clone(row.label), labels, row.confidence, ""}
+		check := spotCheck{row.time, strings.Clone(row.version), strings.Clone(row.id), strings.Clone(row.label), labels,
+			row.confidence, ""}
 		if text := strings.TrimSpace(row.text); text != "" {
 			check.text = store.Digest(text)
 		}
@@ -225,7 +227,8 @@ func (c *counter) withoutStrays(begins []int64, now time.Time) []int64 {
 		dayBefore, _ := slices.BinarySearch(begins, begins[i-1]-day+1)
 		few := (after[i] <= strayRows || ahead > 0) && fewerBy*after[i] <= after[dayBefore]-after[i]
 		if few && gap >= int64(strayGap.Seconds()) || gap > day && ahead > day && begins[i-1] < now.Unix()+day {
-			c.notes = append(c.notes, fmt.Sprintf("Rows left out as their time may be wrong: %s, from %s on, %s hours after all the others.",
+			c.notes = append(c.notes, fmt.Sprintf("Rows left out as their time may be wrong: %s, from %s on, %s hours after all the "+
+				"others.",
 				report.Count(after[i]), time.Unix(begins[i], 0).In(c.zone).Format("2 Jan 2006 15:04"), report.Count(gap/secondsInHour)))
 			return begins[:i]
 		}

@@ -102,7 +102,8 @@ func TestAStrayRowDoesNotSilenceAnAlert(t *testing.T) {
 func judging(spec *job.Monitor) { spec.Label, spec.Precision = "label", 0.96 }
 
 func TestEveryVersionInUseMustKeepItsPromise(t *testing.T) {
-	table := "time,model,predicted,spot_check,label\n" + strings.Repeat("2026-01-05 10:00,m@1,a,true,a\n2026-01-05 10:00,m@1,a,true,b\n", 50)
+	table := "time,model,predicted,spot_check,label\n" +
+		strings.Repeat("2026-01-05 10:00,m@1,a,true,a\n2026-01-05 10:00,m@1,a,true,b\n", 50)
 	for name, c := range map[string]struct {
 		later   string
 		current int
@@ -117,7 +118,8 @@ func TestEveryVersionInUseMustKeepItsPromise(t *testing.T) {
 		env, spec := newEnv(t), job.Monitor{}
 		if c.current > 0 {
 			for run := range 2 {
-				must.Get(env.Store.Register(t.Context(), store.Version{Name: "m", Model: "absent", Lineage: store.Lineage{Run: fmt.Sprint(run)}}))
+				must.Get(env.Store.Register(t.Context(), store.Version{Name: "m", Model: "absent",
+					Lineage: store.Lineage{Run: fmt.Sprint(run)}}))
 			}
 			must.Get(env.Store.MoveAlias(t.Context(), "m", store.Current, store.Move{}, store.Move{Version: c.current}))
 		}
