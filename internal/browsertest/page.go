@@ -21,12 +21,12 @@ func Open(t testing.TB, width int64, render func(io.Writer) error) context.Conte
 	}))
 	t.Cleanup(server.Close)
 	tab := New(t)
-	Do(t, tab, chromedp.EmulateViewport(width, 800), chromedp.Navigate(server.URL))
+	Do(tab, t, chromedp.EmulateViewport(width, 800), chromedp.Navigate(server.URL))
 	return tab
 }
 
 // Do runs actions that must succeed.
-func Do(t testing.TB, tab context.Context, actions ...chromedp.Action[chromedp.Void]) {
+func Do(tab context.Context, t testing.TB, actions ...chromedp.Action[chromedp.Void]) {
 	t.Helper()
 	if err := chromedp.Do(tab, actions...); err != nil {
 		t.Fatal(err)
@@ -34,7 +34,7 @@ func Do(t testing.TB, tab context.Context, actions ...chromedp.Action[chromedp.V
 }
 
 // Require fails the test for each claim whose script does not give true.
-func Require(t testing.TB, tab context.Context, scriptByClaim map[string]string) {
+func Require(tab context.Context, t testing.TB, scriptByClaim map[string]string) {
 	t.Helper()
 	for claim, script := range scriptByClaim {
 		if holds, err := chromedp.Run(tab, chromedp.Evaluate[bool](script)); err != nil || !holds {
@@ -44,10 +44,10 @@ func Require(t testing.TB, tab context.Context, scriptByClaim map[string]string)
 }
 
 // AsPrinted lays the page out as on A4 paper with the usual margins.
-func AsPrinted(t testing.TB, tab context.Context) {
+func AsPrinted(tab context.Context, t testing.TB) {
 	t.Helper()
 	const width = 718
-	Do(t, tab, chromedp.EmulateViewport(width, 1000))
+	Do(tab, t, chromedp.EmulateViewport(width, 1000))
 	if _, err := chromedp.Call(tab, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Media: "print"}); err != nil {
 		t.Fatal(err)
 	}

@@ -65,7 +65,7 @@ func TestTheTrainingReportInABrowser(t *testing.T) {
 	page.Sections = append(page.Sections, Section{"Effects", []Block{Figures{{Wide: true, Chart: Intervals{
 		Intervals: []Interval{{Name: "退款申请与账单问题", Value: 1, Low: 0.5, High: 2}, {Name: markup, Value: -1, Low: -3, High: 1, Muted: true}},
 	}}}}})
-	browsertest.Require(t, browsertest.Open(t, 400, page.Render), map[string]string{
+	browsertest.Require(browsertest.Open(t, 400, page.Render), t, map[string]string{
 		"the answer comes first":  `document.querySelector('header').innerText.includes('need no person, and at least 9')`,
 		"users' text stays text":  `!document.querySelector('#injected') && document.body.innerText.includes('Hello <PERSON>, </text>')`,
 		"every chart is drawn":    `document.querySelectorAll('figure svg').length === 5`,
@@ -87,10 +87,10 @@ func TestLongLabelsCutOffNoColumnOnAScreenOrOnPaper(t *testing.T) {
 		"the page fits":    `document.documentElement.scrollWidth <= innerWidth`,
 		"every table fits": `[...document.querySelectorAll('.table, pre')].every(box => box.scrollWidth <= box.clientWidth + 1)`,
 	}
-	browsertest.Require(t, tab, claims)
-	browsertest.AsPrinted(t, tab)
+	browsertest.Require(tab, t, claims)
+	browsertest.AsPrinted(tab, t)
 	claims["folded parts are printed"] = `document.querySelector('details pre').checkVisibility()`
-	browsertest.Require(t, tab, claims)
+	browsertest.Require(tab, t, claims)
 	if a, b := shorten(long+"one"), shorten(long+"two"); a == b {
 		t.Errorf("two names are both shown as %s", a)
 	}

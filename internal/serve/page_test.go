@@ -30,7 +30,7 @@ func openPage(t *testing.T, s *Server) (tab context.Context, release chan<- stru
 	t.Cleanup(server.Close)
 	t.Cleanup(func() { close(held) })
 	tab = browsertest.New(t)
-	browsertest.Do(t, tab, chromedp.Navigate(server.URL), chromedp.WaitVisible("textarea"))
+	browsertest.Do(tab, t, chromedp.Navigate(server.URL), chromedp.WaitVisible("textarea"))
 	return tab, held
 }
 
@@ -41,19 +41,19 @@ func TestThePageShowsOnlyTheAnswerToWhatIsTyped(t *testing.T) {
 	s.journal = must.Get(openJournal(t.Context(), t.TempDir(), prometheus.NewCounter(prometheus.CounterOpts{Name: "dropped"})))
 	tab, release := openPage(t, s)
 	release <- struct{}{}
-	browsertest.Do(t, tab, chromedp.SendKeys("textarea", "I forgot my password"), chromedp.SendKeys("#fields input", "1,234.50"),
+	browsertest.Do(tab, t, chromedp.SendKeys("textarea", "I forgot my password"), chromedp.SendKeys("#fields input", "1,234.50"),
 		chromedp.Click("#send"), chromedp.WaitVisible("#answer"))
-	browsertest.Require(t, tab, map[string]string{"the amount is read": shows("high")})
+	browsertest.Require(tab, t, map[string]string{"the amount is read": shows("high")})
 
-	browsertest.Do(t, tab, chromedp.Click("#send"), chromedp.WaitVisible("#pending"))
-	browsertest.Require(t, tab, map[string]string{"the old answer is gone": "!" + shows("confidence")})
-	browsertest.Do(t, tab, chromedp.SendKeys("textarea", " again"))
+	browsertest.Do(tab, t, chromedp.Click("#send"), chromedp.WaitVisible("#pending"))
+	browsertest.Require(tab, t, map[string]string{"the old answer is gone": "!" + shows("confidence")})
+	browsertest.Do(tab, t, chromedp.SendKeys("textarea", " again"))
 	release <- struct{}{}
 
 	put(t, s.endpoints[0].rulesPath, []byte(`rules: [{when: has("pasword"), priority: low}]`))
 	s.refresh(t.Context(), s.endpoints[0])
-	browsertest.Do(t, tab, chromedp.WaitVisible("#held-back"))
-	browsertest.Require(t, tab, map[string]string{
+	browsertest.Do(tab, t, chromedp.WaitVisible("#held-back"))
+	browsertest.Require(tab, t, map[string]string{
 		"a refused reload is shown":  shows("A change was not applied") + "&&" + shows("pasword"),
 		"a late answer is not shown": "!" + shows("confidence"),
 		"what was typed stays":       `document.querySelector('textarea').value.endsWith('again')`,
@@ -100,16 +100,16 @@ func TestThePageMarksEntitiesInTheText(t *testing.T) {
 	}))
 	defer server.Close()
 	tab := browsertest.New(t)
-	browsertest.Do(t, tab, chromedp.Navigate(server.URL), chromedp.WaitVisible("textarea"))
+	browsertest.Do(tab, t, chromedp.Navigate(server.URL), chromedp.WaitVisible("textarea"))
 	must.Get(chromedp.Run(tab, chromedp.Evaluate[string](`document.querySelector('textarea').value = '😀 <b>to Oslo now'`)))
 	spans <- `{"start": 8, "end": 12, "label": "city", "confidence": 0.98}`
-	browsertest.Do(t, tab, chromedp.Click("#send"), chromedp.WaitVisible("#answer"))
-	browsertest.Require(t, tab, map[string]string{
+	browsertest.Do(tab, t, chromedp.Click("#send"), chromedp.WaitVisible("#answer"))
+	browsertest.Require(tab, t, map[string]string{
 		"the span is marked": `document.querySelector('mark[data-label=city]').textContent === 'Oslo'`,
 		"the text is whole":  `document.getElementById('marked').textContent === '😀 <b>to Oslo now'`,
 		"no offset is shown": shows("Found one entity") + "&& !" + shows("start"),
 	})
 	spans <- ""
-	browsertest.Do(t, tab, chromedp.Click("#send"), chromedp.WaitVisible("#answer"))
-	browsertest.Require(t, tab, map[string]string{"none is found": shows("No entity was found") + "&& !document.querySelector('mark')"})
+	browsertest.Do(tab, t, chromedp.Click("#send"), chromedp.WaitVisible("#answer"))
+	browsertest.Require(tab, t, map[string]string{"none is found": shows("No entity was found") + "&& !document.querySelector('mark')"})
 }

@@ -43,7 +43,7 @@ func TestEveryGateIsNumberedOnAMapAndInItsTable(t *testing.T) {
 	tab := browsertest.Open(t, 1200, pageOf(placeOf("roomy", 4, 0.002), placeOf("stacked", 31, 0.000001),
 		placeOf("town", 300, 0.02)).Render)
 	const shown = `document.querySelectorAll('article').forEach(a => a.style.contentVisibility = 'visible');`
-	browsertest.Require(t, tab, map[string]string{
+	browsertest.Require(tab, t, map[string]string{
 		"each row has one label": `[...document.querySelectorAll('article')].every(place => {
 			const labels = [...place.querySelectorAll('svg text')].map(text => text.textContent).filter(text => !/^\d+ k?m$/.test(text))
 			const rows = [...place.querySelectorAll('tbody tr')].map(row => [...row.cells].map(cell => cell.textContent))
@@ -58,8 +58,8 @@ func TestEveryGateIsNumberedOnAMapAndInItsTable(t *testing.T) {
 		"rows have coordinates":          `/1\.30\d{3}103\.80\d{3}/.test(document.querySelector('tbody tr').textContent)`,
 		"the tested count is shown":      `document.body.textContent.includes('too few bookings: 14 counted, 20 needed')`,
 	})
-	browsertest.AsPrinted(t, tab)
-	browsertest.Require(t, tab, map[string]string{"it fits the paper": `document.documentElement.scrollWidth <= innerWidth`})
+	browsertest.AsPrinted(tab, t)
+	browsertest.Require(tab, t, map[string]string{"it fits the paper": `document.documentElement.scrollWidth <= innerWidth`})
 }
 
 func TestAThousandPlacesHaveAnIndexAndASearch(t *testing.T) {
@@ -68,15 +68,15 @@ func TestAThousandPlacesHaveAnIndexAndASearch(t *testing.T) {
 		findings = append(findings, placeOf(fmt.Sprintf("Café <b>%03d", 999-i), 2, 0.001))
 	}
 	tab := browsertest.Open(t, 400, pageOf(findings...).Render)
-	browsertest.Require(t, tab, map[string]string{
+	browsertest.Require(tab, t, map[string]string{
 		"the index is in order": `document.querySelectorAll('.index a').length === 1000 &&
 			document.querySelector('.index a').textContent === 'Café <b>000'`,
 		"it fits a phone": `document.documentElement.scrollWidth <= 400`,
 	})
 	for typed, want := range map[string]string{"cafe <B>123": "Café <b>123", "<b>045-1": "Café <b>045"} { // a place, and an id
-		browsertest.Require(t, tab, map[string]string{"there is a search": `!document.querySelector('search input').select()`})
-		browsertest.Do(t, tab, chromedp.KeyEvent(typed))
-		browsertest.Require(t, tab, map[string]string{"the search finds " + want: fmt.Sprintf(
+		browsertest.Require(tab, t, map[string]string{"there is a search": `!document.querySelector('search input').select()`})
+		browsertest.Do(tab, t, chromedp.KeyEvent(typed))
+		browsertest.Require(tab, t, map[string]string{"the search finds " + want: fmt.Sprintf(
 			`[...document.querySelectorAll('article:not([hidden]) > h3, .index li:not([hidden])')].map(e => e.textContent).join() === %q &&
 			document.querySelector('output').value === '1 of 1,000'`, strings.Join([]string{want, want}, ","))})
 	}

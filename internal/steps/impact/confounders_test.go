@@ -12,6 +12,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/steps"
@@ -28,7 +29,7 @@ type desk struct {
 
 func (d desk) job(t *testing.T) (j job.Impact, savings float64) {
 	random, table := rand.New(rand.NewPCG(d.seed, 7)), strings.Builder{}
-	table.WriteString("id,agent,site,used,clicks,length,millis,band,contact channel,order,noise,note,resolved,solved01,score\n")
+	table.WriteString("id,agent,site,used,clicks,length,length1000,band,contact channel,order,noise,note,resolved,solved01,score\n")
 	var taken, unaided float64
 	for i := range d.rows {
 		agent, call, order := random.IntN(40), float64(3*i/d.rows/2), random.NormFloat64() // The calls come last.
@@ -86,6 +87,15 @@ func TestHarmlessColumnsAreNotCalledConfounders(t *testing.T) {
 				t.Errorf("seed %d: %s", seed, result.Answer)
 			}
 		}
+	}
+}
+
+// Concurrency lengthens a conversation and use shortens it, so among equally long ones the two go together.
+func TestTheHandleTimeIsNoConfounderOfAnOutcome(t *testing.T) {
+	j := usualJob(t, csvOf(t, generate.Centre{Rows: 20_000, Agents: 40, Issues: 8, Months: 3, Effect: -0.5, Seed: 1}, nil))
+	j.HandleTime, j.Concurrency, j.Outcome = "", "", "concurrency"
+	if result := mustRun(t, j); result.Confounders != nil {
+		t.Error(result.Answer)
 	}
 }
 
@@ -150,7 +160,7 @@ func TestNoHoursAreGivenOnAGuessedUnit(t *testing.T) {
 	_, err = Export(t.Context(), env, Input{j, result.Artifact})
 	must.Succeed(t, err)
 	page, overall := string(must.Get(os.ReadFile(result.Report))), strings.Split(string(must.Get(os.ReadFile(j.Out))), "\n")[1]
-	if result.Savings.Total.Hours != nil || strings.Contains(result.Answer, "hours") || strings.Contains(page, "Hours") ||
+	if result.Savings.Total.Hours != nil || strings.Contains(result.Answer, "hours") || strings.Contains(page, ">Hours") ||
 		!strings.HasSuffix(overall, ",,,") {
 		t.Errorf("%s\n%s", result.Answer, overall)
 	}

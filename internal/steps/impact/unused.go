@@ -68,7 +68,7 @@ func unusedNames(ctx context.Context, j job.Impact, used []string) (names []stri
 	}
 	for _, name := range table.Columns() {
 		column, err := table.Find(name, "")
-		if err != nil || taken[column] || formula.SameColumn(name, "") || len(names) == mostUnusedColumns {
+		if err != nil || taken[column] || formula.SameColumn(name, "") || namesHandleTime(name) || len(names) == mostUnusedColumns {
 			continue
 		}
 		var first sampledColumn
@@ -80,6 +80,14 @@ func unusedNames(ctx context.Context, j job.Impact, used []string) (names []stri
 		}
 	}
 	return names
+}
+
+// namesHandleTime is true of the handle time and its parts. The use changes them, so adjusting for them would bias any effect.
+func namesHandleTime(name string) bool {
+	words := wordsOf(name)
+	return len(words) == 1 && unitNamed(name).name != "" || slices.ContainsFunc(words, func(word string) bool {
+		return slices.Contains([]string{"handle", "handling", "handletime", "aht", "duration", "talk", "wrap"}, word)
+	})
 }
 
 // sampledColumn holds some cells of an unused column.
