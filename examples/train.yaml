@@ -14,7 +14,7 @@ time: created # the newest rows calibrate
 
 effort: quick # standard tries more models, and thorough more than 30
 search:
-  families: [linear, cnn]
+  families: [linear, cnn] # with pretrained in the list, or with no list, an encoder is downloaded and tried
 
 precision: 0.96 # at least this share of the automatic rows is right, with 95% confidence
 recall:
