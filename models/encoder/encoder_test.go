@@ -209,6 +209,7 @@ func TestIsEnglish(t *testing.T) {
 		want  bool
 	}{
 		"English": {english, true}, "German": {german, false}, "Chinese": {[]string{"我的卡还没有到"}, false}, "nothing": {[]string{"", "42"}, true},
+		"names":          {slices.Repeat([]string{"play Kwame Oyelaran from my playlist", "play Zawadi Mwangi by Kaya Maalum"}, 20), true},
 		"a third German": {slices.Repeat(slices.Concat(english, german), 20), false},
 	} {
 		if got := encoder.IsEnglish(c.texts); got != c.want {

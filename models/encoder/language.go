@@ -1,6 +1,7 @@
 package encoder
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -17,7 +18,7 @@ func IsEnglish(texts []string) bool {
 		text = strings.ToValidUTF8(text[:min(len(text), mostBytes)], "")
 		all.WriteString(text + "\n")
 		if found := whatlanggo.Detect(text); found.IsReliable() {
-			if sure++; found.Lang != whatlanggo.Eng {
+			if sure++; found.Lang != whatlanggo.Eng && !hasEnglishWords(text) {
 				foreign++
 			}
 		}
@@ -26,5 +27,21 @@ func IsEnglish(texts []string) bool {
 		return false
 	}
 	whole := whatlanggo.Detect(all.String())
-	return whole.Lang == whatlanggo.Eng || whole.Script == nil || whole.Script == unicode.Latin && !whole.IsReliable()
+	return whole.Lang == whatlanggo.Eng || whole.Script == nil ||
+		whole.Script == unicode.Latin && (!whole.IsReliable() || hasEnglishWords(all.String()))
+}
+
+// englishWords are common in English, and together rare in any other language.
+var englishWords = strings.Fields("the and to from with you your my it this that what how some please have would by")
+
+// hasEnglishWords corrects the detector's trigrams, which names and a repeated word such as "play" can mislead.
+func hasEnglishWords(text string) bool {
+	const leastShare = 0.08
+	var all, english float64
+	for word := range strings.FieldsSeq(strings.ToLower(text)) {
+		if all++; slices.Contains(englishWords, word) {
+			english++
+		}
+	}
+	return english > leastShare*all
 }

@@ -3,6 +3,7 @@ package entities
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/encoder"
@@ -24,7 +25,13 @@ func DefaultEncoders(examples []Example) []string {
 	const sampled = 500
 	var texts []string
 	for i := 0; i < len(examples); i += len(examples)/sampled + 1 {
-		texts = append(texts, examples[i].Text)
+		var text strings.Builder
+		examples[i].Pieces(func(piece string, span *Span) {
+			if span == nil { // Names say little of the language around them.
+				text.WriteString(piece)
+			}
+		})
+		texts = append(texts, text.String())
 	}
 	if encoder.IsEnglish(texts) {
 		return []string{EnglishEncoder, encoder.Default}

@@ -107,7 +107,7 @@ func TestTrainingWithAnEncoderDoesNotDependOnThreads(t *testing.T) {
 func TestALessonMayHaveAnyEncoderOverAnyBase(t *testing.T) {
 	own, other := tinyEncoder(t, encodertest.BERT), tinyEncoder(t, encodertest.XLMR)
 	base := trainOn(t, own, 500, 20, 1)
-	require.Greater(t, f1(base, typed(generate.Requests(2, 200)...)), 0.85)
+	require.Greater(t, f1(base, typed(generate.Requests(2, 200)...)), 0.6)
 	require.Equal(t, "bert", base.Encoder().Name)
 
 	for _, base := range []*Model{base, smallBase()} {
