@@ -2,6 +2,6 @@
 kind: entities-train
 name: requests
 data: [requests.txt]  # `sluice demo entities` generates one; also JSON Lines of spans, CoNLL, Label Studio
-# vectors: glove.txt  # word vectors; types that are taught later gain much from them
+encoder: auto         # or a name on Hugging Face, a folder, or none
 epochs: 12            # leave it out to let Sluice choose
 hidden: 96            # units in each direction of the BiLSTM
