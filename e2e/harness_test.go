@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -133,7 +134,8 @@ func (u *user) launch(command *exec.Cmd) *process {
 	u.t.Helper()
 	p := &process{t: u.t, command: command, ended: make(chan struct{})}
 	command.Dir, command.Stdout, command.Stderr = u.folder, &p.stdout, &p.stderr
-	command.Env = append(append(os.Environ(), "SLUICE_HOME="+u.home, "SLUICE_STORE=", "SLUICE_WEBHOOK=", "TEMPORAL_ADDRESS="), u.env...)
+	own := []string{"SLUICE_HOME=" + u.home, "SLUICE_STORE=", "SLUICE_WEBHOOK=", "SLUICE_INSTANCE_ROLE=", "TEMPORAL_ADDRESS="}
+	command.Env = slices.Concat(os.Environ(), own, u.env)
 	if err := command.Start(); err != nil {
 		u.t.Fatal(err)
 	}

@@ -6,19 +6,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
-	"os"
 	"slices"
 	"strconv"
 	"time"
 
 	"github.com/sluiceml/sluice/internal/usererr"
 )
-
-// The requests in hand may have bytesInHand of body between them, and each counts as at least leastBytes.
-// That bounds both memory and the wait for a core: 8 of the largest requests, or 1,024 small ones.
-const bytesInHand, leastBytes = 32 << 20, 32 << 10
 
 func (s *Server) measured(act action) action {
 	return func(w http.ResponseWriter, r *http.Request) error {
@@ -42,8 +36,8 @@ func (s *Server) predict(w http.ResponseWriter, r *http.Request) error {
 	if e == nil {
 		return s.unknownModel(r.PathValue("name"))
 	}
-	body, taken, err := s.admit(w, r)
-	defer s.room.Release(taken)
+	body, taken, err := s.admission.admit(w, r)
+	defer s.admission.room.Release(taken)
 	if err != nil {
 		return err
 	}
@@ -81,38 +75,6 @@ func (s *Server) unknownModel(name string) error {
 	}
 	problem := fmt.Sprintf("no model of that name is served; the nearest is %q", usererr.Nearest(fmt.Sprintf("%.100s", name), names))
 	return &refusal{http.StatusNotFound, problem, "name"}
-}
-
-// admit reads a body if there is room for it. The caller gives back the room that was taken, whatever the error.
-func (s *Server) admit(w http.ResponseWriter, r *http.Request) (body []byte, taken int64, err error) {
-	tooLarge := func() error {
-		return refuse(http.StatusRequestEntityTooLarge, "the body is larger than %d MiB; send the rows in several requests", MaxBodyBytes>>20)
-	}
-	if r.ContentLength > MaxBodyBytes {
-		return nil, 0, tooLarge()
-	}
-	var buffer bytes.Buffer
-	source := http.MaxBytesReader(w, r.Body, MaxBodyBytes)
-	// A body of unknown length is taken to be small until it shows otherwise.
-	for need := max(r.ContentLength, leastBytes); err == nil; need = MaxBodyBytes {
-		if !s.room.TryAcquire(need - taken) {
-			return nil, taken, refuse(http.StatusTooManyRequests, "the server has too many requests in hand; try again in a moment")
-		}
-		taken = need
-		buffer.Grow(int(max(r.ContentLength, 0)) + bytes.MinRead)
-		_, err = io.CopyN(&buffer, source, need+1)
-	}
-	if _, over := errors.AsType[*http.MaxBytesError](err); over {
-		return nil, taken, tooLarge()
-	}
-	switch {
-	case errors.Is(err, io.EOF):
-		return buffer.Bytes(), taken, nil
-	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, taken, refuse(http.StatusRequestTimeout, "the request did not arrive within %s", MaxTime)
-	default:
-		return nil, taken, refuse(http.StatusBadRequest, "the body was cut short")
-	}
 }
 
 func sendAnswers(w http.ResponseWriter, model string, chunks []scoredChunk, unseen []string) error {

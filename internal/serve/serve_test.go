@@ -99,7 +99,7 @@ func TestRequests(t *testing.T) {
 			}
 		}
 	}
-	if !s.room.TryAcquire(bytesInHand) {
+	if !s.admission.room.TryAcquire(bytesInHand) {
 		t.Fatal("a request kept its room")
 	}
 	if got := ask(s, strings.NewReader(oneRow)); got.Code != http.StatusTooManyRequests || got.Header().Get("Retry-After") == "" {

@@ -13,8 +13,6 @@ import (
 	"sync"
 	"time"
 
-	"golang.org/x/sync/semaphore"
-
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -47,13 +45,13 @@ type Server struct {
 	log       *slog.Logger
 	endpoints []*endpoint
 	metrics   *metrics
-	journal   *journal            // nil if nothing is logged
-	room      *semaphore.Weighted // bytes of the requests in hand
+	journal   *journal // nil if nothing is logged
+	admission *admission
 }
 
 // New loads the models and their rules. Any fault in them is an error now; later it only leaves the old ones in place.
 func New(ctx context.Context, env steps.Env, config Config, log *slog.Logger) (s *Server, err error) {
-	s = &Server{config: config, log: log, metrics: newMetrics(), room: semaphore.NewWeighted(bytesInHand)}
+	s = &Server{config: config, log: log, metrics: newMetrics(), admission: newAdmission()}
 	for _, target := range config.Models {
 		name := (&job.Applied{Model: target}).Title()
 		if s.find(name) != nil && !job.IsModelFile(target) {

@@ -47,7 +47,8 @@ func Bucket(t testing.TB) string {
 	}
 	for key, value := range map[string]string{
 		"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": AccessKey, "AWS_SECRET_ACCESS_KEY": SecretKey, "AWS_EC2_METADATA_DISABLED": "true",
-		"AWS_CONFIG_FILE": filepath.Join(folder, "none"), "AWS_SHARED_CREDENTIALS_FILE": filepath.Join(folder, "none"),
+		"SLUICE_INSTANCE_ROLE": "",
+		"AWS_CONFIG_FILE":      filepath.Join(folder, "none"), "AWS_SHARED_CREDENTIALS_FILE": filepath.Join(folder, "none"),
 	} {
 		t.Setenv(key, value)
 	}

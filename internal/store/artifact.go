@@ -89,7 +89,7 @@ func LoadFile[T any](file *os.File, decode func(*bundle.Bundle) (T, error)) (T, 
 	return value, Refuse(file.Name(), err)
 }
 
-// Save publishes the bundle that encode fills. Its shared parts are kept apart, once for all bundles.
+// Save publishes the bundle that encode fills, in place of a damaged one. Its shared parts are kept apart, once for all bundles.
 func (s *Store) Save(ctx context.Context, ref Ref, encode func(*bundle.Bundle) error) error {
 	b := bundle.New()
 	if err := encode(b); err != nil {
@@ -98,7 +98,13 @@ func (s *Store) Save(ctx context.Context, ref Ref, encode func(*bundle.Bundle) e
 	if err := s.detach(ctx, ref, b); err != nil {
 		return err
 	}
-	return s.Put(ctx, ref, b.Write)
+	if err := s.blobs.create(ctx, string(ref), b.Write); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	if damaged, err := s.isDamagedBundle(ctx, string(ref)); !damaged {
+		return err
+	}
+	return s.Replace(ctx, ref, b.Write)
 }
 
 func readBundle(file *os.File) (*bundle.Bundle, error) {

@@ -37,6 +37,7 @@ func writing(content []byte) func(io.Writer) error {
 func TestAFolderAndABucketActAlike(t *testing.T) {
 	suite := map[string]func(*testing.T, *Store){
 		"first writer wins": testFirstWriterWins, "numbers": testNumbers, "aliases": testAliases, "clean": testClean, "delete": testDelete,
+		"damage": testDamage,
 	}
 	for kind, root := range map[string]func(testing.TB) string{"folder": testing.TB.TempDir, "bucket": servicetest.Bucket} {
 		t.Run(kind, func(t *testing.T) {
@@ -45,6 +46,7 @@ func TestAFolderAndABucketActAlike(t *testing.T) {
 				t.Run(name, func(t *testing.T) { test(t, must.Get(At(location+"/"+name, t.TempDir()))) })
 			}
 			if kind == "bucket" {
+				t.Run("credentials", func(t *testing.T) { testCredentials(t, location) })
 				t.Run("refusals", func(t *testing.T) { testBucketRefusals(t, location) })
 			}
 		})

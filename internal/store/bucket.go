@@ -10,7 +10,6 @@ import (
 	"os"
 	"path"
 	"strings"
-	"sync"
 	"sync/atomic"
 
 	"github.com/aws/aws-sdk-go-v2/aws"
@@ -25,7 +24,7 @@ type bucket struct {
 	name, prefix string
 	scratch      string // the folder that blobs pass through
 	partBytes    int64  // a larger blob is sent in parts of this size
-	client       func() (*s3.Client, error)
+	clients      clients
 	proven       atomic.Bool // that the server refuses to create a key twice
 }
 
@@ -37,7 +36,7 @@ func newBucket(location, scratch string) (*bucket, error) {
 	}
 	return &bucket{
 		name: parsed.Host, prefix: strings.Trim(parsed.Path, "/"), scratch: scratch,
-		partBytes: 128 << 20, client: sync.OnceValues(newS3Client),
+		partBytes: 128 << 20,
 	}, nil
 }
 
@@ -79,7 +78,7 @@ func (b *bucket) proveConditional(ctx context.Context) error {
 
 // put gathers the blob in a file first: a request must know its length, and may have to be sent again.
 func (b *bucket) put(ctx context.Context, key string, write func(io.Writer) error, ifNoneMatch *string) error {
-	client, err := b.client()
+	client, err := b.clients.get(ctx)
 	if err != nil {
 		return err
 	}
@@ -151,7 +150,7 @@ func (b *bucket) spool(key string, write func(io.Writer) error) (file *os.File, 
 }
 
 func (b *bucket) open(ctx context.Context, key string) (*os.File, error) {
-	client, err := b.client()
+	client, err := b.clients.get(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -168,7 +167,7 @@ func (b *bucket) open(ctx context.Context, key string) (*os.File, error) {
 }
 
 func (b *bucket) exists(ctx context.Context, key string) (bool, error) {
-	client, err := b.client()
+	client, err := b.clients.get(ctx)
 	if err != nil {
 		return false, err
 	}
@@ -176,14 +175,15 @@ func (b *bucket) exists(ctx context.Context, key string) (bool, error) {
 	return err == nil, ignoreMissing(b.explain(key, err))
 }
 
-func (b *bucket) list(ctx context.Context, folder string) ([]blob, error) {
-	client, err := b.client()
+func (b *bucket) list(ctx context.Context, folder, prefix string) ([]blob, error) {
+	client, err := b.clients.get(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var blobs []blob
 	under := strings.TrimPrefix(b.object(folder)+"/", "/")
-	for pages := s3.NewListObjectsV2Paginator(client, &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: &under}); pages.HasMorePages(); {
+	request := &s3.ListObjectsV2Input{Bucket: &b.name, Prefix: aws.String(under + prefix)}
+	for pages := s3.NewListObjectsV2Paginator(client, request); pages.HasMorePages(); {
 		page, err := pages.NextPage(ctx)
 		if err != nil {
 			return nil, b.explain(folder, err)
@@ -199,7 +199,7 @@ func (b *bucket) list(ctx context.Context, folder string) ([]blob, error) {
 }
 
 func (b *bucket) remove(ctx context.Context, key string) error {
-	client, err := b.client()
+	client, err := b.clients.get(ctx)
 	if err != nil {
 		return err
 	}

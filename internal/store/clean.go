@@ -32,7 +32,7 @@ type Freed struct {
 
 // Clean frees space. A version holds on to its model and its report, and not to what they were made from.
 func (s *Store) Clean(ctx context.Context, cleanUp CleanUp) (freed Freed, err error) {
-	blobs, err := s.blobs.list(ctx, ".")
+	blobs, err := s.blobs.list(ctx, ".", "")
 	if err != nil {
 		return freed, err
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path"
 	"slices"
 )
 
@@ -15,7 +14,7 @@ func (s *Store) Delete(ctx context.Context, versions []Version, inUse InUse) err
 		if err := PutJSON(ctx, s, Ref(numberedKey(deletedFolder(version.Name), version.Number)), version.Created); err != nil {
 			return err
 		}
-		if err := s.blobs.remove(ctx, numberedKey(versionsFolder(version.Name), version.Number)); err != nil {
+		if err := s.removeAll(ctx, []string{numberedKey(versionsFolder(version.Name), version.Number)}, []string{judgedKey(version)}); err != nil {
 			return err
 		}
 	}
@@ -54,8 +53,8 @@ func (s *Store) Surplus(ctx context.Context, name string, keep int, inUse InUse)
 
 // Discard removes an artifact that only the calling run knows of, with all the files that belong with it.
 func (s *Store) Discard(ctx context.Context, ref Ref) error {
-	blobs, err := s.published(ctx, path.Dir(string(ref)))
-	return errors.Join(err, s.removeBlobs(ctx, slices.DeleteFunc(blobs, func(b blob) bool { return familyOf(b.key) != string(ref) })))
+	blobs, err := s.family(ctx, ref)
+	return errors.Join(err, s.removeBlobs(ctx, blobs))
 }
 
 // versionFiles returns the files of all versions but the given ones.

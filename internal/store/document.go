@@ -3,10 +3,8 @@ package store
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 
 	"github.com/sluiceml/sluice/models/bundle"
 )
@@ -38,20 +36,6 @@ func JSON[T any](ctx context.Context, s *Store, ref Ref) (T, error) {
 		err = fmt.Errorf("%w: %w", bundle.ErrCorrupt, decodeErr)
 	}
 	return typed.Value, Refuse(s.Locate(ref), err)
-}
-
-// Once returns the stored result of a step, or else computes and stores it.
-// Compute publishes any other artifacts first, so a stored result means that they are all there.
-func Once[T any](ctx context.Context, s *Store, name Ref, compute func() (T, error)) (T, error) {
-	ref := name.With(resultSuffix)
-	result, err := JSON[T](ctx, s, ref)
-	if !errors.Is(err, fs.ErrNotExist) {
-		return result, err
-	}
-	if result, err = compute(); err != nil {
-		return result, err
-	}
-	return result, PutJSON(ctx, s, ref, result)
 }
 
 func encodeDocument[T any](value T) func(io.Writer) error {

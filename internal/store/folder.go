@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
 )
@@ -52,10 +53,10 @@ func (f folder) exists(_ context.Context, key string) (bool, error) {
 	return err == nil, ignoreMissing(err)
 }
 
-func (f folder) list(_ context.Context, under string) ([]blob, error) {
+func (f folder) list(_ context.Context, under, prefix string) ([]blob, error) {
 	var blobs []blob
 	err := fs.WalkDir(os.DirFS(string(f)), under, func(key string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
+		if err != nil || entry.IsDir() || !strings.HasPrefix(strings.TrimPrefix(key, under+"/"), prefix) {
 			return ignoreMissing(err)
 		}
 		info, err := entry.Info()

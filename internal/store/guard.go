@@ -17,9 +17,14 @@ const schedulePrefix = "schedule-"
 // BySchedule is the guard of a name whose versions a schedule makes.
 func BySchedule(id string) Guard { return Guard(schedulePrefix + id) }
 
+// Schedule returns the id of the guard's schedule, if it has one. Only Temporal knows whether that still exists.
+func (g Guard) Schedule() (id string, found bool) {
+	return strings.CutPrefix(string(g), schedulePrefix)
+}
+
 // String completes "the model has ...".
 func (g Guard) String() string {
-	if id, found := strings.CutPrefix(string(g), schedulePrefix); found {
+	if id, found := g.Schedule(); found {
 		return "the schedule " + id
 	}
 	return "a gate"

@@ -7,6 +7,7 @@ import (
 	"context"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -29,8 +30,8 @@ type backend interface {
 	replace(ctx context.Context, key string, write func(io.Writer) error) error
 	open(ctx context.Context, key string) (*os.File, error)
 	exists(ctx context.Context, key string) (bool, error)
-	// list returns every blob at any depth under a folder of keys, finished or not.
-	list(ctx context.Context, folder string) ([]blob, error)
+	// list returns every blob at any depth under a folder of keys, finished or not, whose key goes on with prefix.
+	list(ctx context.Context, folder, prefix string) ([]blob, error)
 	// remove succeeds if the key is already gone.
 	remove(ctx context.Context, key string) error
 	// locate says where a person can find the blob.
@@ -56,14 +57,20 @@ func At(location, scratch string) (*Store, error) {
 	case isURL:
 		return nil, usererr.New("a store cannot be at a %s:// URL", scheme).Then("give --store a folder, or s3://BUCKET/PREFIX")
 	}
-	path, err := filepath.Abs(location)
-	return InFolder(path), err
+	absolute, err := filepath.Abs(location)
+	return InFolder(absolute), err
 }
 
 // published returns the blobs under a folder that have been written to their end.
 func (s *Store) published(ctx context.Context, folder string) ([]blob, error) {
-	blobs, err := s.blobs.list(ctx, folder)
+	blobs, err := s.blobs.list(ctx, folder, "")
 	return slices.DeleteFunc(blobs, blob.unfinished), err
+}
+
+// family returns an artifact and the files that belong with it.
+func (s *Store) family(ctx context.Context, ref Ref) ([]blob, error) {
+	blobs, err := s.blobs.list(ctx, path.Dir(string(ref)), path.Base(string(ref)))
+	return slices.DeleteFunc(blobs, func(b blob) bool { return b.unfinished() || familyOf(b.key) != string(ref) }), err
 }
 
 func (b blob) unfinished() bool { return strings.HasSuffix(b.key, atomicfile.TempSuffix) }

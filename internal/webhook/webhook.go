@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
@@ -18,7 +19,11 @@ import (
 // Variable is the environment variable that holds the default URL.
 const Variable = "SLUICE_WEBHOOK"
 
-const patience = 15 * time.Second
+const (
+	patience = 15 * time.Second
+	// longestDelay bounds a Retry-After, since a schedule starts no run while its last one waits.
+	longestDelay = 5 * time.Minute
+)
 
 // Check refuses a URL that nothing could be posted to.
 func Check(address string) error {
@@ -59,8 +64,29 @@ func Post[E any](ctx context.Context, address string, event E) error {
 	case status < http.StatusMultipleChoices:
 		return nil
 	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
-		return fmt.Errorf("the webhook answered with status %d", status)
+		return passingRefusal(response)
 	default:
 		return usererr.New("the webhook answered with status %d", status).Then("check its URL")
 	}
+}
+
+// Busy is a refusal that may pass.
+type Busy struct {
+	Status int
+	Delay  time.Duration // what Retry-After asked for, if anything
+}
+
+func (b *Busy) Error() string { return fmt.Sprintf("the webhook answered with status %d", b.Status) }
+
+func passingRefusal(response *http.Response) error {
+	busy, asked := &Busy{Status: response.StatusCode}, response.Header.Get("Retry-After")
+	if seconds, err := strconv.ParseUint(asked, 10, 32); err == nil {
+		busy.Delay = time.Duration(seconds) * time.Second
+	} else if date, err := http.ParseTime(asked); err == nil {
+		busy.Delay = max(time.Until(date), 0)
+	}
+	if busy.Delay > longestDelay {
+		return usererr.New("%v, and asks for a wait of %s, which is more than %s", busy, busy.Delay.Round(time.Second), longestDelay)
+	}
+	return busy
 }
