@@ -22,18 +22,21 @@ linters:
         - fmt.Fprintln
     depguard:
       rules:
-        # Imports point one way: starter -> worker -> workflows -> activities -> internal/steps -> the rest.
+        # Imports point one way: starter -> internal/runs -> worker -> workflows -> activities -> internal/steps -> the rest.
         below-starter:
           files: ["**/worker/**", "**/workflows/**", "**/activities/**", "**/internal/**", "**/datasets/**", "**/models/**"]
           deny: [{pkg: github.com/sluiceml/sluice/starter, desc: nothing imports the command line}]
+        below-runs:
+          files: ["**/worker/**", "**/workflows/**", "**/activities/**", "**/internal/**", "!**/internal/runs/**", "**/datasets/**", "**/models/**"]
+          deny: [{pkg: github.com/sluiceml/sluice/internal/runs, desc: only the command line starts runs}]
         below-worker:
-          files: ["**/workflows/**", "**/activities/**", "**/internal/**", "**/datasets/**", "**/models/**"]
-          deny: [{pkg: github.com/sluiceml/sluice/worker, desc: only the command line runs workers}]
+          files: ["**/workflows/**", "**/activities/**", "**/internal/**", "!**/internal/runs/**", "**/datasets/**", "**/models/**"]
+          deny: [{pkg: github.com/sluiceml/sluice/worker, desc: only commands and their runs start workers}]
         below-workflows:
-          files: ["**/activities/**", "**/internal/**", "**/datasets/**", "**/models/**"]
+          files: ["**/activities/**", "**/internal/**", "!**/internal/runs/**", "**/datasets/**", "**/models/**"]
           deny: [{pkg: github.com/sluiceml/sluice/workflows, desc: workflows call activities and not the reverse}]
         below-activities:
-          files: ["**/internal/**", "**/datasets/**", "**/models/**"]
+          files: ["**/internal/**", "!**/internal/runs/**", "**/datasets/**", "**/models/**"]
           deny:
             - {pkg: github.com/sluiceml/sluice/activities, desc: steps are plain functions}
             - {pkg: go.temporal.io, desc: steps and all below them know nothing of Temporal}

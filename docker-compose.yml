@@ -1,10 +1,14 @@
 # A fleet on one machine: Temporal on PostgreSQL, its UI, ClickHouse and workers. See docs/operations.md.
 # Put POSTGRES_PASSWORD and CLICKHOUSE_PASSWORD into .env, using only letters and digits.
+# Put SLUICE_USER there too: the UID:GID of the owner of the jobs' folder, so that jobs can write to it.
 name: sluice
 
 x-sluice: &sluice
   build: .
+  user: ${SLUICE_USER:-10001:10001}
+  working_dir: /jobs
   environment:
+    HOME: /tmp # The image has no home for that user.
     TEMPORAL_ADDRESS: temporal:7233
     SLUICE_STORE: /store
     SLUICE_CLICKHOUSE: http://sluice:${CLICKHOUSE_PASSWORD:?put it into .env}@clickhouse:8123/sluice
@@ -12,10 +16,11 @@ x-sluice: &sluice
     SLUICE_PSEUDONYM_KEY: ${SLUICE_PSEUDONYM_KEY:-}
   volumes:
     - store:/store
-    - ${SLUICE_JOBS:-./examples}:/jobs:ro
+    - ${SLUICE_JOBS:-./examples}:/jobs
   depends_on:
     temporal-namespace: {condition: service_completed_successfully}
     clickhouse: {condition: service_healthy}
+    store-owner: {condition: service_completed_successfully}
 
 x-probe: &probe
   interval: 5s
@@ -122,6 +127,16 @@ services:
     healthcheck:
       <<: *probe
       test: [CMD, wget, -q, -O, /dev/null, "http://127.0.0.1:8123/ping"]
+
+  # The store's files are private to one user.
+  store-owner:
+    build: .
+    restart: "no"
+    user: root
+    entrypoint: [chown, -R, "${SLUICE_USER:-10001:10001}", /store]
+    command: []
+    volumes:
+      - store:/store
 
   # docker compose up --detach --scale worker=4
   worker:

@@ -11,6 +11,7 @@ import (
 	"github.com/sluiceml/sluice/internal/disk"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/internal/webhook"
 )
 
 // Types of the application errors that Sluice's activities and workflows fail with.
@@ -39,6 +40,9 @@ func forTemporal(ctx context.Context, err error, beat Beat) error {
 		return temporal.NewNonRetryableApplicationError(err.Error(), Failed, nil)
 	}
 	delay := time.Second << beat.Failures
+	if busy, asked := errors.AsType[*webhook.Busy](err); asked {
+		delay = max(delay, busy.Delay)
+	}
 	beat.Failures++
 	activity.RecordHeartbeat(ctx, beat)
 	return temporal.NewApplicationErrorWithOptions(err.Error(), Failed, temporal.ApplicationErrorOptions{NextRetryDelay: delay})

@@ -10,7 +10,7 @@ var (
 	ResumeLabelling = define("ResumeLabelling", AtFiles, label.Resume)
 	CreateLabelling = define("CreateLabelling", AtFiles, label.Create)
 	ChooseRows      = define("ChooseRows", AtFiles, label.Choose)
-	WaitForPeople   = define("WaitForPeople", AtFiles, label.Wait)
+	WaitForPeople   = define("WaitForPeople", Waiting, label.Wait)
 	GatherLabels    = define("GatherLabels", AtFiles, label.Gather)
 	RecordRound     = define("RecordRound", AtFiles, label.Record)
 	FinishLabelling = define("FinishLabelling", AtFiles, label.Finish)

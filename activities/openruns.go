@@ -9,6 +9,7 @@ import (
 	commonpb "go.temporal.io/api/common/v1"
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/api/serviceerror"
+	workflowpb "go.temporal.io/api/workflow/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
@@ -24,23 +25,31 @@ const (
 // HeldByOpenRuns returns what the open runs, but for the one with the id except, may still need.
 // Only references go through Temporal, so their histories name all of it.
 func HeldByOpenRuns(ctx context.Context, temporal client.Client, except string) (inUse store.InUse, err error) {
-	request := &workflowservice.ListWorkflowExecutionsRequest{
-		Query: fmt.Sprintf("ExecutionStatus = 'Running' AND (TaskQueue = '%s' OR TaskQueue STARTS_WITH '%s')", SharedQueue, OwnQueuePrefix),
-	}
+	query := fmt.Sprintf("ExecutionStatus = 'Running' AND (TaskQueue = '%s' OR TaskQueue STARTS_WITH '%s')", SharedQueue, OwnQueuePrefix)
+	err = EachRun(ctx, temporal, query, func(info *workflowpb.WorkflowExecutionInfo) error {
+		if run := info.GetExecution(); run.GetWorkflowId() != except {
+			return IgnoreNotFound(holdRun(ctx, temporal, run, &inUse))
+		}
+		return nil
+	})
+	return inUse, err
+}
+
+// EachRun visits the runs that match a query of Temporal's list, until visit fails.
+func EachRun(ctx context.Context, temporal client.Client, query string, visit func(*workflowpb.WorkflowExecutionInfo) error) error {
+	request := &workflowservice.ListWorkflowExecutionsRequest{Query: query}
 	for {
 		page, err := temporal.ListWorkflow(ctx, request)
 		if err != nil {
-			return inUse, fmt.Errorf("listing the open runs: %w", err)
+			return fmt.Errorf("listing the runs: %w", err)
 		}
 		for _, info := range page.GetExecutions() {
-			if run := info.GetExecution(); run.GetWorkflowId() != except {
-				if err := IgnoreNotFound(holdRun(ctx, temporal, run, &inUse)); err != nil {
-					return inUse, err
-				}
+			if err := visit(info); err != nil {
+				return err
 			}
 		}
 		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
-			return inUse, nil
+			return nil
 		}
 	}
 }

@@ -12,10 +12,13 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 )
 
+var promoter = registry.Promoter{store.Classifier: train.Pair, store.Entities: entities.Pair}
+
 // The steps that decide what becomes of a version, of any kind.
 var (
 	FindUnchanged     = define("FindUnchanged", Anywhere, registry.FindUnchanged)
-	Promote           = define("Promote", Compute, registry.Promoter{store.Classifier: train.Pair, store.Entities: entities.Pair}.Promote)
+	JudgeVersion      = define("JudgeVersion", Compute, promoter.Judge)
+	Promote           = define("Promote", Anywhere, promoter.Promote)
 	DeleteOldVersions = define("DeleteOldVersions", Anywhere, deleteOldVersions)
 )
 

@@ -53,7 +53,7 @@ func (r *Runner) Idle() bool { return r.running.Load() == 0 }
 func (r *Runner) attempt(ctx context.Context, summary string, place Place, step func(context.Context, steps.Env) error) error {
 	r.running.Add(1)
 	defer r.running.Add(-1)
-	if place != Anywhere {
+	if place == Compute || place == AtFiles {
 		r.busy.Add(1)
 		defer r.busy.Add(-1)
 	}
@@ -69,7 +69,10 @@ func (r *Runner) attempt(ctx context.Context, summary string, place Place, step 
 	err := cmp.Or(r.checkInputs(place), host.restore(info.Attempt))
 	if err == nil {
 		err = steps.WithoutPanic(func() error {
-			return step(ctx, steps.Env{Store: r.Store, Home: r.Home, Host: host, Run: run})
+			scheduledModel := func(ctx context.Context, id string) (string, error) {
+				return ScheduledModel(ctx, activity.GetClient(ctx), id)
+			}
+			return step(ctx, steps.Env{Store: r.Store, Home: r.Home, Host: host, Run: run, ScheduledModel: scheduledModel})
 		})
 	}
 	if bug, panicked := errors.AsType[*steps.Bug](err); panicked {
@@ -88,17 +91,23 @@ func identify(workflowID, runID, activityID string) (run, step string) {
 }
 
 // keepBeating heartbeats from a goroutine of its own, so that a step that is busy or waiting is not taken for dead.
+// With nothing new to tell, it beats five times in the step's heartbeat timeout.
 func (r *Runner) keepBeating(ctx context.Context, id string, host *host) (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
 		ticker := time.NewTicker(beatInterval)
 		defer ticker.Stop()
+		var sent Beat
+		var due time.Time
 		for {
 			r.watch(id, host.beat())
 			select {
-			case <-ticker.C:
-				activity.RecordHeartbeat(ctx, host.beat())
+			case now := <-ticker.C:
+				if beat := host.beat(); beat != sent || now.After(due) {
+					activity.RecordHeartbeat(ctx, beat)
+					sent, due = beat, now.Add(activity.GetInfo(ctx).HeartbeatTimeout/5)
+				}
 			case <-stopping:
 				return
 			}

@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 
+	commonpb "go.temporal.io/api/common/v1"
 	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/converter"
 
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/schedule"
@@ -32,4 +34,30 @@ func ExplainSchedule(id string, err error) error {
 		return usererr.New("there is no schedule %q", id).Then("see the ids with: sluice schedule list")
 	}
 	return err
+}
+
+// ScheduleMemo marks a schedule as Sluice's: a namespace may hold others.
+type ScheduleMemo struct {
+	Kind  string `json:"kind"`
+	Model string `json:"model,omitempty"` // the name under which its job registers versions
+}
+
+// ScheduleMemoKey is the field of a schedule's memo that holds a ScheduleMemo.
+const ScheduleMemoKey = "sluice"
+
+// ReadScheduleMemo reports whether a schedule is Sluice's, and what it is about.
+func ReadScheduleMemo(memo *commonpb.Memo) (about ScheduleMemo, ours bool) {
+	payload := memo.GetFields()[ScheduleMemoKey]
+	ours = payload != nil && converter.GetDefaultDataConverter().FromPayload(payload, &about) == nil
+	return about, ours
+}
+
+// ScheduledModel is steps.Env's function of that name, given a client.
+func ScheduledModel(ctx context.Context, temporal client.Client, id string) (string, error) {
+	described, err := temporal.ScheduleClient().GetHandle(ctx, id).Describe(ctx)
+	if err != nil {
+		return "", IgnoreNotFound(err)
+	}
+	about, _ := ReadScheduleMemo(described.Memo)
+	return about.Model, nil
 }

@@ -21,6 +21,8 @@ const (
 	Compute
 	// AtFiles is Compute on a machine that has the job's local files.
 	AtFiles
+	// Waiting is AtFiles for a step that waits for days and uses no core. It heartbeats seldom, as Temporal Cloud bills each beat.
+	Waiting
 )
 
 // Step is an activity with the types of its input and output.
@@ -36,8 +38,10 @@ func define[In, Out any](name string, place Place, run steps.Func[In, Out]) Step
 	registrations = append(registrations, func(registry worker.ActivityRegistry, runner *Runner) {
 		registry.RegisterActivityWithOptions(func(ctx context.Context, summary string, in In) (out Out, err error) {
 			err = runner.attempt(ctx, summary, place, func(ctx context.Context, env steps.Env) error {
-				out, err = run(ctx, env, in)
-				return err
+				if out, err = run(ctx, env, in); err != nil {
+					return err
+				}
+				return payloadStore{runner.Store}.prepare(context.WithoutCancel(ctx), out)
 			})
 			return out, err
 		}, activity.RegisterOptions{Name: name})

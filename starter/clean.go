@@ -16,26 +16,35 @@ import (
 type cleaned struct {
 	store.Freed
 	Deleted []string `json:"deleted"`
+	Runs    int      `json:"runs"` // whose histories were deleted
 	DryRun  bool     `json:"dry_run"`
 }
 
 func (a *app) cleanCommand() *cobra.Command {
 	var keep int
-	var age time.Duration
+	var age, historyAge time.Duration
 	var dryRun bool
 	command := &cobra.Command{
 		Use:   "clean",
 		Short: "Free space: remove snapshots, trials, checkpoints and leftovers",
 		Long: `Remove what no model version and no open run needs: snapshots, trials,
 checkpoints, the reports of jobs that register no version, and the leftovers of
-killed commands. A later run makes again whatever it needs.`,
+killed commands. A later run makes again whatever it needs. On the embedded
+server, also delete the history of runs that ended long ago.`,
 		Example: "  sluice clean --dry-run\n  sluice clean --keep 5 --older-than 168h",
 		Args:    takes(),
 		RunE: func(command *cobra.Command, _ []string) error {
-			if command.Flags().Changed("keep") && keep < 1 || age < 0 {
-				return misuse(command, "--keep must be 1 or more, and --older-than 0s or more")
+			if command.Flags().Changed("keep") && keep < 1 || age < 0 || historyAge < 0 {
+				return misuse(command, "--keep must be 1 or more, and --older-than and --history 0s or more")
 			}
-			result, err := a.clean(command.Context(), keep, store.CleanUp{Before: time.Now().Add(-age), DryRun: dryRun})
+			if command.Flags().Changed("older-than") && !command.Flags().Changed("history") {
+				historyAge = age
+			}
+			now := time.Now()
+			result, err := a.clean(command.Context(), keep, store.CleanUp{Before: now.Add(-age), DryRun: dryRun})
+			if err == nil {
+				result.Runs, err = a.connection.Trim(command.Context(), now.Add(-historyAge), dryRun)
+			}
 			if err != nil {
 				return err
 			}
@@ -44,6 +53,7 @@ killed commands. A later run makes again whatever it needs.`,
 	}
 	command.Flags().IntVar(&keep, "keep", 0, "also delete all but the newest `N` versions of each model, and those with an alias")
 	command.Flags().DurationVar(&age, "older-than", time.Hour, "spare what was written within this `time`")
+	command.Flags().DurationVar(&historyAge, "history", 30*24*time.Hour, "keep the history of runs that ended within this `time`, or within a given --older-than")
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would be removed")
 	return command
 }
@@ -81,6 +91,9 @@ func printCleaned(w io.Writer, result cleaned) {
 	}
 	if len(result.Deleted) > 0 {
 		fmt.Fprintf(w, "%s %s.\n", deleted, strings.Join(result.Deleted, ", "))
+	}
+	if result.Runs > 0 {
+		fmt.Fprintf(w, "%s the history of %d old runs.\n", deleted, result.Runs)
 	}
 	fmt.Fprintf(w, "%s %s in %d files.\n", freed, humanize.Bytes(uint64(result.Bytes)), result.Files)
 	if result.SparedBytes > 0 {

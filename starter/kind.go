@@ -16,6 +16,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/runs"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
@@ -64,7 +65,7 @@ func (k kind[S, P, R]) examine(ctx context.Context, a *app, spec job.Spec) ([]st
 			table.Window = &datasets.Window{End: time.Now()}
 		}
 	}
-	if _, err := a.fingerprint(ctx, spec); err != nil {
+	if _, err := runs.Fingerprint(ctx, a.env(), spec); err != nil {
 		return nil, err
 	}
 	if err := k.check(ctx, a.env(), *spec.(P)); err != nil || k.inspect == nil {
@@ -110,7 +111,7 @@ func (k kind[S, P, R]) launch(ctx context.Context, a *app, spec P) (result R, er
 		a.inputsUnchanged = datasets.Watch(spec.Paths().Sources()...)
 		defer func() { a.inputsUnchanged = nil }()
 	}
-	id, err := a.workflowID(ctx, spec)
+	id, err := runs.ID(ctx, a.env(), spec)
 	if err != nil {
 		return result, err
 	}
@@ -120,9 +121,11 @@ func (k kind[S, P, R]) launch(ctx context.Context, a *app, spec P) (result R, er
 			return result, err
 		}
 	}
-	request := job.Request[S]{Job: *spec, FilesQueue: a.filesQueue(id, spec)}
-	run := launched{id: id, summary: spec.Kind() + " " + spec.Title(), filesQueue: request.FilesQueue}
-	return execute(ctx, a, run, k.workflow, request)
+	temporal, err := a.connect(ctx)
+	if err != nil {
+		return result, err
+	}
+	return runs.Execute(ctx, temporal.Client, id, k.workflow, spec, a.newProgress())
 }
 
 // runAtOnce does a valid job in this process, with no server, and prints its result.

@@ -1,19 +1,14 @@
 package starter
 
 import (
-	"context"
 	"fmt"
 	"io"
-	"sync"
-	"time"
 
 	"github.com/spf13/cobra"
-	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps/label"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/worker"
 	"github.com/sluiceml/sluice/workflows"
 )
 
@@ -86,47 +81,4 @@ func (a *app) labelDeleteCommand() *cobra.Command {
 	}
 	command.Flags().BoolVar(&sure, "yes", false, "confirm the deletion")
 	return command
-}
-
-// attendLabelLoops works, until stop is called, on every open labelling loop whose own command has gone.
-func (a *app) attendLabelLoops(ctx context.Context, temporal *connection) (stop func()) {
-	ctx, cancel := context.WithCancel(ctx)
-	var group sync.WaitGroup
-	var attended sync.Map // of workflow ids
-	group.Go(func() {
-		for pause := time.Duration(0); ; pause = 3 * time.Second {
-			select {
-			case <-ctx.Done():
-				return
-			case <-time.After(pause):
-			}
-			// A failed look is skipped: the server may be changing hands.
-			open, _ := temporal.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{Query: "WorkflowType = 'Label' AND ExecutionStatus = 'Running'"})
-			for _, info := range open.GetExecutions() {
-				id := info.GetExecution().GetWorkflowId()
-				if _, already := attended.LoadOrStore(id, true); !already {
-					group.Go(func() {
-						defer attended.Delete(id)
-						a.attendToEnd(ctx, temporal, id)
-					})
-				}
-			}
-		}
-	})
-	return func() {
-		cancel()
-		group.Wait()
-	}
-}
-
-func (a *app) attendToEnd(ctx context.Context, temporal *connection, id string) {
-	attending, leave := context.WithCancel(ctx)
-	defer leave()
-	go func() {
-		_ = temporal.GetWorkflow(attending, id, "").Get(attending, nil) // `sluice runs show` tells how it ended.
-		leave()
-	}()
-	if err := a.attend(attending, temporal, id, worker.AllDuties(ownQueuePrefix+id), newDisplay(io.Discard, true)); err != nil && attending.Err() == nil {
-		fmt.Fprintf(a.stderr, "Cannot work on %s: %v\n", id, err)
-	}
 }

@@ -106,5 +106,5 @@ func (a *app) heldByOpenRuns(ctx context.Context) (store.InUse, error) {
 	if err != nil {
 		return store.InUse{}, err
 	}
-	return activities.HeldByOpenRuns(ctx, temporal, "")
+	return activities.HeldByOpenRuns(ctx, temporal.Temporal, "")
 }

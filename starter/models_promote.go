@@ -43,6 +43,9 @@ older version pins it: no run replaces it until sluice models release.`,
 			if err != nil {
 				return err
 			}
+			if err := registry.Probe(command.Context(), a.store, version); err != nil {
+				return err
+			}
 			return a.moveAlias(command.Context(), version.Name, alias, func(from store.Move) (store.Move, error) {
 				pinned := version.Number < from.Version || version.Number == from.Version && from.Pinned
 				if command.Flags().Changed("pin") {

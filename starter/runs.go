@@ -1,56 +1,21 @@
 package starter
 
 import (
-	"context"
-	"errors"
 	"fmt"
 	"io"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
-	workflowpb "go.temporal.io/api/workflow/v1"
-	"go.temporal.io/api/workflowservice/v1"
 
-	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/worker"
+	"github.com/sluiceml/sluice/internal/runs"
 )
 
 func (a *app) runsCommand() *cobra.Command {
 	return group("runs", "List, inspect and cancel runs", a.runsListCommand(), a.runsShowCommand(), a.runsCancelCommand())
 }
 
-type listedRun struct {
-	ID       string    `json:"id"`
-	RunID    string    `json:"run_id"`
-	Workflow string    `json:"workflow"`
-	Status   string    `json:"status"`
-	Started  time.Time `json:"started"`
-	Ended    time.Time `json:"ended,omitzero"`
-	queue    string
-}
-
 type runList struct {
-	Runs []listedRun `json:"runs"`
-}
-
-const statusRunning = "running"
-
-func newListedRun(info *workflowpb.WorkflowExecutionInfo) listedRun {
-	run := listedRun{
-		ID:       info.GetExecution().GetWorkflowId(),
-		RunID:    info.GetExecution().GetRunId(),
-		Workflow: info.GetType().GetName(),
-		Status:   strings.ToLower(info.GetStatus().String()),
-		Started:  info.GetStartTime().AsTime(),
-		queue:    info.GetTaskQueue(),
-	}
-	if info.GetCloseTime() != nil {
-		run.Ended = info.GetCloseTime().AsTime()
-	}
-	return run
+	Runs []runs.Run `json:"runs"`
 }
 
 func (a *app) runsListCommand() *cobra.Command {
@@ -66,51 +31,15 @@ func (a *app) runsListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			runs, err := temporal.listRuns(command.Context(), limit)
+			listed, err := temporal.List(command.Context(), limit)
 			if err != nil {
 				return err
 			}
-			return show(a, runList{Runs: runs}, printRuns)
+			return show(a, runList{Runs: listed}, printRuns)
 		},
 	}
 	command.Flags().IntVar(&limit, "limit", 50, "the most runs to list")
 	return command
-}
-
-func (c *connection) listRuns(ctx context.Context, limit int) ([]listedRun, error) {
-	runs := []listedRun{}
-	request := &workflowservice.ListWorkflowExecutionsRequest{Query: "ParentWorkflowId IS NULL"}
-	for {
-		page, err := c.ListWorkflow(ctx, request)
-		if err != nil {
-			return nil, err
-		}
-		for _, info := range page.GetExecutions() {
-			if len(runs) >= limit {
-				return runs, nil
-			}
-			run := newListedRun(info)
-			// The list lags a moment behind, and a server that was stopped as a run ended has yet to catch up.
-			if info.GetStatus() == enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
-				if run, err = c.findRun(ctx, run.ID, run.RunID); err != nil {
-					return nil, err
-				}
-			}
-			runs = append(runs, run)
-		}
-		if request.NextPageToken = page.GetNextPageToken(); len(request.NextPageToken) == 0 {
-			return runs, nil
-		}
-	}
-}
-
-// findRun describes a run; with no runID, the latest that has the id.
-func (c *connection) findRun(ctx context.Context, id, runID string) (listedRun, error) {
-	described, err := c.DescribeWorkflowExecution(ctx, id, runID)
-	if _, notFound := errors.AsType[*serviceerror.NotFound](err); notFound {
-		return listedRun{}, usererr.New("there is no run %q", id).Then("see the ids with: sluice runs list")
-	}
-	return newListedRun(described.GetWorkflowExecutionInfo()), err
 }
 
 func printRuns(w io.Writer, list runList) {
@@ -141,12 +70,12 @@ func (a *app) runsCancelCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			run, err := temporal.cancelRun(command.Context(), args[0])
+			run, err := temporal.Cancel(command.Context(), args[0])
 			if err != nil {
 				return err
 			}
-			return show(a, run, func(w io.Writer, run listedRun) {
-				if run.Status == statusRunning {
+			return show(a, run, func(w io.Writer, run runs.Run) {
+				if run.IsOpen() {
 					fmt.Fprintf(w, "%s will stop as soon as a worker sees the request.\n", run.ID)
 				} else {
 					fmt.Fprintf(w, "%s is %s.\n", run.ID, run.Status)
@@ -154,30 +83,4 @@ func (a *app) runsCancelCommand() *cobra.Command {
 			})
 		},
 	}
-}
-
-func (c *connection) cancelRun(ctx context.Context, id string) (listedRun, error) {
-	const patience = 10 * time.Second
-	run, err := c.findRun(ctx, id, "")
-	if err != nil {
-		return run, err
-	}
-	if run.Status != statusRunning {
-		return run, usererr.New("%s is not open: it is %s", id, run.Status)
-	}
-	if err := c.CancelWorkflow(ctx, id, run.RunID); err != nil {
-		return run, err
-	}
-	// A workflow cancels itself, and nobody may be polling for one that was interrupted.
-	if strings.HasPrefix(run.queue, ownQueuePrefix) {
-		undertaker, err := worker.Start(c.Client, nil, worker.Duties{Workflows: run.queue})
-		if err != nil {
-			return run, err
-		}
-		defer undertaker.Stop()
-	}
-	waiting, stopWaiting := context.WithTimeout(ctx, patience)
-	defer stopWaiting()
-	_ = c.GetWorkflow(waiting, id, run.RunID).Get(waiting, nil) // However it ended, or did not, the status tells.
-	return c.findRun(ctx, id, run.RunID)
 }

@@ -1,34 +1,13 @@
 package starter
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"io"
-	"time"
 
 	"github.com/spf13/cobra"
-	"go.temporal.io/api/enums/v1"
-	historypb "go.temporal.io/api/history/v1"
-	"go.temporal.io/api/temporalproto"
-	"go.temporal.io/sdk/converter"
 
-	"github.com/sluiceml/sluice/activities"
-	"github.com/sluiceml/sluice/worker"
+	"github.com/sluiceml/sluice/internal/runs"
 )
-
-type shownRun struct {
-	listedRun
-	Steps   []finishedStep       `json:"steps"`
-	Pending []worker.PendingStep `json:"pending,omitempty"`
-	Result  json.RawMessage      `json:"result,omitempty"`
-	Error   string               `json:"error,omitempty"`
-}
-
-type finishedStep struct {
-	Step    string  `json:"step"`
-	Seconds float64 `json:"seconds"` // from being scheduled to being done
-}
 
 func (a *app) runsShowCommand() *cobra.Command {
 	var wantHistory bool
@@ -43,24 +22,20 @@ func (a *app) runsShowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			run, err := temporal.findRun(ctx, args[0], "")
-			if err != nil {
-				return err
-			}
-			history, err := temporal.history(ctx, run)
+			run, err := temporal.Find(ctx, args[0], "")
 			if err != nil {
 				return err
 			}
 			if wantHistory {
-				return a.printHistory(history)
-			}
-			shown := shownRun{listedRun: run, Steps: finishedSteps(history)}
-			if run.Status == statusRunning {
-				if shown.Pending, err = worker.PendingSteps(ctx, temporal, run.ID); err != nil {
+				history, err := temporal.History(ctx, run)
+				if err != nil {
 					return err
 				}
-			} else if err := temporal.GetWorkflow(ctx, run.ID, run.RunID).Get(ctx, &shown.Result); err != nil {
-				shown.Error = activities.Unwrap(err).Error()
+				return a.printJSON(history)
+			}
+			shown, err := temporal.Show(ctx, run)
+			if err != nil {
+				return err
 			}
 			return show(a, shown, printRun)
 		},
@@ -69,45 +44,7 @@ func (a *app) runsShowCommand() *cobra.Command {
 	return command
 }
 
-func (c *connection) history(ctx context.Context, run listedRun) (*historypb.History, error) {
-	history := &historypb.History{}
-	for events := c.GetWorkflowHistory(ctx, run.ID, run.RunID, false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT); events.HasNext(); {
-		event, err := events.Next()
-		if err != nil {
-			return nil, err
-		}
-		history.Events = append(history.Events, event)
-	}
-	return history, nil
-}
-
-func (a *app) printHistory(history *historypb.History) error {
-	text, err := temporalproto.CustomJSONMarshalOptions{}.Marshal(history)
-	if err != nil {
-		return err
-	}
-	return a.printJSON(json.RawMessage(text))
-}
-
-func finishedSteps(history *historypb.History) []finishedStep {
-	steps := []finishedStep{}
-	for _, event := range history.GetEvents() {
-		openingID := max(event.GetActivityTaskCompletedEventAttributes().GetScheduledEventId(),
-			event.GetChildWorkflowExecutionCompletedEventAttributes().GetInitiatedEventId())
-		if openingID == 0 {
-			continue
-		}
-		opening := history.GetEvents()[openingID-1]
-		took := event.GetEventTime().AsTime().Sub(opening.GetEventTime().AsTime())
-		step := finishedStep{Seconds: took.Round(time.Millisecond).Seconds()}
-		if converter.GetDefaultDataConverter().FromPayload(opening.GetUserMetadata().GetSummary(), &step.Step) == nil {
-			steps = append(steps, step)
-		}
-	}
-	return steps
-}
-
-func printRun(w io.Writer, run shownRun) {
+func printRun(w io.Writer, run runs.Details) {
 	fmt.Fprintf(w, "%s is %s; it started at %s.\n\n", run.ID, run.Status, localTime(run.Started))
 	var rows [][]string
 	for _, step := range run.Steps {

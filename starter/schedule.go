@@ -2,22 +2,12 @@ package starter
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
-	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
-	commonpb "go.temporal.io/api/common/v1"
-	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/converter"
 
-	"github.com/sluiceml/sluice/activities"
-	"github.com/sluiceml/sluice/internal/steps/schedule"
-	"github.com/sluiceml/sluice/internal/store"
-	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/worker"
+	"github.com/sluiceml/sluice/internal/runs"
 )
 
 func (a *app) scheduleCommand() *cobra.Command {
@@ -31,84 +21,8 @@ func (a *app) scheduleCommand() *cobra.Command {
 	)
 }
 
-// scheduleMemo marks a schedule as Sluice's, under memoKey: a namespace may hold others.
-type scheduleMemo struct {
-	Kind  string `json:"kind"`
-	When  string `json:"when"`
-	Model string `json:"model,omitempty"` // the name under which its job registers versions
-}
-
-const memoKey = "sluice"
-
-func readMemo(memo *commonpb.Memo) (about scheduleMemo, ours bool) {
-	payload := memo.GetFields()[memoKey]
-	ours = payload != nil && converter.GetDefaultDataConverter().FromPayload(payload, &about) == nil
-	return about, ours
-}
-
-type listedSchedule struct {
-	ID string `json:"id"`
-	scheduleMemo
-	Paused bool       `json:"paused"`
-	Next   time.Time  `json:"next,omitzero"`
-	Runs   int        `json:"runs"` // how many it has started
-	Last   *listedRun `json:"last,omitempty"`
-
-	handle  client.ScheduleHandle
-	skipped int
-}
-
 type scheduleList struct {
-	Schedules []listedSchedule `json:"schedules"`
-}
-
-func (c *connection) findSchedule(ctx context.Context, id string) (listedSchedule, error) {
-	found := listedSchedule{ID: id, handle: c.ScheduleClient().GetHandle(ctx, id)}
-	described, err := found.handle.Describe(ctx)
-	if err != nil {
-		return found, activities.ExplainSchedule(id, err)
-	}
-	var ours bool
-	if found.scheduleMemo, ours = readMemo(described.Memo); !ours {
-		return found, usererr.New("the schedule %q is not one of Sluice's", id)
-	}
-	info := described.Info
-	found.Paused, found.Runs, found.skipped = described.Schedule.State.Paused, info.NumActions, info.NumActionsSkippedOverlap
-	if len(info.NextActionTimes) > 0 && !found.Paused {
-		found.Next = info.NextActionTimes[0]
-	}
-	if n := len(info.RecentActions); n > 0 {
-		started := info.RecentActions[n-1].StartWorkflowResult
-		if run, err := c.findRun(ctx, started.WorkflowID, started.FirstExecutionRunID); err == nil {
-			found.Last = &run
-		} else if !usererr.Is(err) { // It may be older than the server's retention.
-			return found, err
-		}
-	}
-	return found, nil
-}
-
-func (c *connection) scheduleIDs(ctx context.Context) (ids []string, err error) {
-	entries, err := c.ScheduleClient().List(ctx, client.ScheduleListOptions{})
-	for err == nil && entries.HasNext() {
-		var entry *client.ScheduleListEntry
-		if entry, err = entries.Next(); err == nil {
-			if _, ours := readMemo(entry.Memo); ours {
-				ids = append(ids, entry.ID)
-			}
-		}
-	}
-	slices.Sort(ids)
-	return ids, err
-}
-
-// awaitListing waits a little for the server's list, which lags, to show a new schedule to the next command.
-func (c *connection) awaitListing(ctx context.Context, id string) {
-	ctx, cancel := context.WithTimeout(ctx, 10*time.Second)
-	defer cancel()
-	for ids, err := c.scheduleIDs(ctx); err == nil && !slices.Contains(ids, id) && pause(ctx, 100*time.Millisecond); {
-		ids, err = c.scheduleIDs(ctx)
-	}
+	Schedules []runs.Schedule `json:"schedules"`
 }
 
 func (a *app) scheduleListCommand() *cobra.Command {
@@ -123,17 +37,9 @@ func (a *app) scheduleListCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			ids, err := temporal.scheduleIDs(ctx)
-			if err != nil {
+			var list scheduleList
+			if list.Schedules, err = temporal.Schedules(ctx); err != nil {
 				return err
-			}
-			list := scheduleList{Schedules: []listedSchedule{}}
-			for _, id := range ids {
-				if found, err := temporal.findSchedule(ctx, id); err == nil {
-					list.Schedules = append(list.Schedules, found)
-				} else if !usererr.Is(err) { // It may just have been deleted.
-					return err
-				}
 			}
 			if len(list.Schedules) > 0 {
 				defer a.noteMissingWorker(ctx)
@@ -144,7 +50,7 @@ func (a *app) scheduleListCommand() *cobra.Command {
 }
 
 // onSchedule returns a command that acts on one schedule.
-func (a *app) onSchedule(name, short string, act func(context.Context, listedSchedule) error) *cobra.Command {
+func (a *app) onSchedule(name, short string, act func(context.Context, runs.Schedule) error) *cobra.Command {
 	return &cobra.Command{
 		Use:     name + " ID",
 		Short:   short,
@@ -155,7 +61,7 @@ func (a *app) onSchedule(name, short string, act func(context.Context, listedSch
 			if err != nil {
 				return err
 			}
-			found, err := temporal.findSchedule(command.Context(), args[0])
+			found, err := temporal.FindSchedule(command.Context(), args[0])
 			if err != nil {
 				return err
 			}
@@ -164,52 +70,45 @@ func (a *app) onSchedule(name, short string, act func(context.Context, listedSch
 	}
 }
 
-func (a *app) pauseSchedule(ctx context.Context, s listedSchedule) error {
-	if err := s.handle.Pause(ctx, client.SchedulePauseOptions{Note: "paused by sluice"}); err != nil {
+func (a *app) pauseSchedule(ctx context.Context, s runs.Schedule) error {
+	if err := s.Pause(ctx); err != nil {
 		return err
 	}
 	return a.showSchedule(ctx, s.ID)
 }
 
-func (a *app) resumeSchedule(ctx context.Context, s listedSchedule) error {
-	if err := s.handle.Unpause(ctx, client.ScheduleUnpauseOptions{Note: "resumed by sluice"}); err != nil {
+func (a *app) resumeSchedule(ctx context.Context, s runs.Schedule) error {
+	if err := s.Resume(ctx); err != nil {
 		return err
 	}
 	return a.showSchedule(ctx, s.ID)
 }
 
-func (a *app) deleteSchedule(ctx context.Context, s listedSchedule) error {
-	if err := s.handle.Delete(ctx); err != nil {
-		return err
-	}
-	err := schedule.Webhook(a.store, s.ID).Clear(ctx)
-	if s.Model != "" {
-		err = errors.Join(err, a.store.RemoveGuard(ctx, s.Model, store.BySchedule(s.ID)))
-	}
-	if err != nil {
+func (a *app) deleteSchedule(ctx context.Context, s runs.Schedule) error {
+	if err := a.connection.DeleteSchedule(ctx, s); err != nil {
 		return err
 	}
 	return show(a, deleted{Deleted: []string{s.ID}}, printDeleted)
 }
 
 func (a *app) showSchedule(ctx context.Context, id string) error {
-	found, err := a.connection.findSchedule(ctx, id)
+	found, err := a.connection.FindSchedule(ctx, id)
 	if err != nil {
 		return err
 	}
 	if !found.Paused {
 		defer a.noteMissingWorker(ctx)
 	}
-	return show(a, found, func(w io.Writer, found listedSchedule) { printSchedules(w, found) })
+	return show(a, found, func(w io.Writer, found runs.Schedule) { printSchedules(w, found) })
 }
 
 func (a *app) noteMissingWorker(ctx context.Context) {
-	if polled, err := worker.Polled(ctx, a.connection); err == nil && !polled {
-		fmt.Fprintln(a.stderr, "Note:", a.noWorker())
+	if polled, err := a.connection.Polled(ctx); err == nil && !polled {
+		fmt.Fprintln(a.stderr, "Note:", a.connection.NoWorker())
 	}
 }
 
-func printSchedules(w io.Writer, schedules ...listedSchedule) {
+func printSchedules(w io.Writer, schedules ...runs.Schedule) {
 	if len(schedules) == 0 {
 		fmt.Fprintln(w, "No schedules yet. Make one with sluice schedule create.")
 		return

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
@@ -12,19 +11,14 @@ import (
 	_ "time/tzdata" // The embedded server needs zones on machines that have none.
 
 	"github.com/spf13/cobra"
-	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/temporal"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/runs"
 	"github.com/sluiceml/sluice/internal/steps/schedule"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/internal/webhook"
-	"github.com/sluiceml/sluice/worker"
-	"github.com/sluiceml/sluice/workflows"
 )
 
 // scheduling is the flags of schedule create.
@@ -82,38 +76,15 @@ func (a *app) createSchedule(ctx context.Context, s scheduling, k jobKind, spec 
 	if err != nil {
 		return err
 	}
-	about := scheduleMemo{Kind: spec.Kind(), When: s.describe()}
-	if _, makesVersions := spec.(job.Releaser); makesVersions {
-		about.Model = spec.Title()
-	}
-	handle, err := connection.ScheduleClient().Create(ctx, s.options(spec, plan, about))
-	if invalid, refused := errors.AsType[*serviceerror.InvalidArgument](err); refused {
-		return usererr.New("the timetable is not valid: %s", invalid.Message).Then("write --cron as minute hour day month weekday, such as '0 2 * * *'")
-	} else if errors.Is(err, temporal.ErrScheduleAlreadyRunning) {
-		return usererr.New("there is a schedule %q already", s.id).Then("give this one another --id, or first: sluice schedule delete %s", s.id)
-	} else if err != nil {
+	timetable := runs.Timetable{Cron: s.cron, Zone: s.zone, Every: s.every}
+	err = connection.CreateSchedule(ctx, runs.NewSchedule{Spec: spec, Plan: plan, Timetable: timetable, Webhook: s.webhook, Paused: s.paused})
+	if err != nil {
 		return err
 	}
-	if err := a.equip(ctx, handle, s, about); err != nil {
-		return errors.Join(err, handle.Delete(context.WithoutCancel(ctx)))
-	}
-	if a.temporalAddress != "" && a.filesQueue(s.id, spec) != "" {
+	if a.temporalAddress != "" && runs.UsesLocalFiles(spec) {
 		fmt.Fprintln(a.stderr, "Note: the job names files, which every worker must find at the same paths.")
 	}
-	connection.awaitListing(ctx, s.id)
 	return a.showSchedule(ctx, s.id)
-}
-
-// equip stores what goes with a new schedule, and only then lets it fire.
-func (a *app) equip(ctx context.Context, handle client.ScheduleHandle, s scheduling, about scheduleMemo) error {
-	err := schedule.Webhook(a.store, s.id).Save(ctx, s.webhook)
-	if err == nil && !s.paused {
-		err = handle.Unpause(ctx, client.ScheduleUnpauseOptions{Note: "created by sluice"})
-	}
-	if err == nil && about.Model != "" {
-		err = a.store.AddGuard(ctx, about.Model, store.BySchedule(s.id))
-	}
-	return err
 }
 
 func (s scheduling) check(spec job.Spec) error {
@@ -175,31 +146,4 @@ func (s scheduling) parseSince() (time.Time, error) {
 		}
 	}
 	return time.Time{}, usererr.New("--since %q is not a date or a time", s.since).Then("write it as 2026-01-31 or 2026-01-31T02:00:00Z")
-}
-
-func (s scheduling) describe() string {
-	if s.cron == "" {
-		return "every " + s.every.String()
-	}
-	return s.cron + " " + s.zone
-}
-
-func (s scheduling) options(spec job.Spec, plan schedule.Plan, about scheduleMemo) client.ScheduleOptions {
-	// After the job's own timeout there must be time left to report it, even if the workers were away.
-	const timeToReport = 24 * time.Hour
-	timetable := client.ScheduleSpec{TimeZoneName: s.zone, CronExpressions: []string{s.cron}}
-	if s.cron == "" {
-		timetable = client.ScheduleSpec{Intervals: []client.ScheduleIntervalSpec{{Every: s.every}}}
-	}
-	runID := spec.Kind() + "-" + spec.Title()
-	if s.id != runID {
-		runID += "-" + s.id
-	}
-	return client.ScheduleOptions{
-		ID: s.id, Spec: timetable, Overlap: enums.SCHEDULE_OVERLAP_POLICY_SKIP, Paused: true, Memo: map[string]any{memoKey: about},
-		Action: &client.ScheduleWorkflowAction{
-			ID: runID, Workflow: workflows.Scheduled, Args: []any{plan}, TaskQueue: worker.SharedQueue, StaticSummary: "schedule " + s.id,
-			WorkflowExecutionTimeout: s.timeout + timeToReport, WorkflowTaskTimeout: workflows.TaskTimeout,
-		},
-	}
 }

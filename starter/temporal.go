@@ -1,32 +1,24 @@
 package starter
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"os"
-	"time"
 
-	"go.temporal.io/api/serviceerror"
-	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
-	sdklog "go.temporal.io/sdk/log"
 	sdkworker "go.temporal.io/sdk/worker"
 
 	"github.com/sluiceml/sluice/internal/atomicfile"
 	"github.com/sluiceml/sluice/internal/buildinfo"
-	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/internal/runs"
 	"github.com/sluiceml/sluice/worker/embedded"
 )
 
 // connection is a client of the Temporal server that the command uses.
 type connection struct {
-	client.Client
-	namespace string
-	member    *embedded.Member // nil on a cluster
+	*runs.Client
+	member *embedded.Member // nil on a cluster
 }
 
 // connect returns the command's connection to Temporal, which lasts until the process ends.
@@ -45,19 +37,24 @@ func (a *app) connectHosting(ctx context.Context, hosting embedded.Options) (*co
 	}
 	// Otherwise the first worker, be it the server's own, takes a quarter of a second to hash the whole binary.
 	sdkworker.SetBinaryChecksum("sluice " + buildinfo.Current().String())
+	config, made := runs.Config{Store: a.store, Home: a.home, Log: log, NewRunner: a.runner}, &connection{}
 	if a.temporalAddress == "" {
 		hosting.Log = log
-		a.connection, err = a.joinEmbedded(ctx, hosting)
+		made.member, made.Client, err = a.joinEmbedded(ctx, config, hosting)
 	} else {
-		a.connection, err = a.dialCluster(ctx, log)
+		made.Client, err = runs.Dial(ctx, config, a.temporalAddress, a.namespace)
 	}
-	return a.connection, err
+	if err != nil {
+		return nil, err
+	}
+	a.connection = made
+	return made, nil
 }
 
-func (a *app) joinEmbedded(ctx context.Context, hosting embedded.Options) (*connection, error) {
+func (a *app) joinEmbedded(ctx context.Context, config runs.Config, hosting embedded.Options) (*embedded.Member, *runs.Client, error) {
 	var err error
 	if hosting.Folder, err = a.home.Make("temporal"); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	hosting.DiskFull = a.abort
 	announce := hosting.TookOver
@@ -70,47 +67,35 @@ func (a *app) joinEmbedded(ctx context.Context, hosting embedded.Options) (*conn
 	}
 	member, err := embedded.Join(ctx, hosting)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	options, err := member.ConnectionOptions()
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	temporal, err := client.NewLazyClient(client.Options{
-		HostPort:          "passthrough:///127.0.0.1:0", // The dialer finds the real address.
-		Namespace:         embedded.Namespace,
-		Identity:          fmt.Sprintf("sluice-%d", os.Getpid()),
-		Logger:            sdklog.NewStructuredLogger(hosting.Log),
-		ConnectionOptions: options,
-	})
-	if err != nil {
-		return nil, err
-	}
-	return &connection{Client: temporal, namespace: embedded.Namespace, member: member}, nil
+	const anywhere = "passthrough:///127.0.0.1:0" // The dialer finds the real address.
+	temporal, err := runs.Embedded(config, client.Options{HostPort: anywhere, Namespace: embedded.Namespace, ConnectionOptions: options})
+	return member, temporal, err
 }
 
-// dialCluster takes TLS, keys and headers from Temporal's usual variables and profiles.
-func (a *app) dialCluster(ctx context.Context, log *slog.Logger) (*connection, error) {
-	const patience = 15 * time.Second
-	options, err := envconfig.LoadDefaultClientOptions()
-	if err != nil {
-		return nil, usererr.New("Temporal's settings cannot be read: %v", err).Then("check the TEMPORAL_ variables, and the profile that they name")
+// progress shows a run on standard error.
+type progress struct {
+	*display
+	app *app
+}
+
+func (a *app) newProgress() progress { return progress{newDisplay(a.stderr, a.brief), a} }
+
+func (p progress) Close() { p.close() }
+
+func (p progress) Announce(id string) {
+	where := ""
+	if temporal := p.app.connection; temporal.member != nil {
+		if addresses, err := temporal.member.Addresses(); err == nil {
+			where = "; watch it at " + addresses.Link("/namespaces/"+temporal.Namespace+"/workflows/"+id)
+		}
 	}
-	options.HostPort, options.Logger = a.temporalAddress, sdklog.NewStructuredLogger(log)
-	options.Namespace = cmp.Or(a.namespace, options.Namespace, client.DefaultNamespace)
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	temporal, err := client.DialContext(ctx, options)
-	if err != nil {
-		return nil, fmt.Errorf("no connection to Temporal at %s: %w\nNext: check --temporal, and TEMPORAL_TLS or TEMPORAL_API_KEY if it needs them", a.temporalAddress, err)
-	}
-	_, err = temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: options.Namespace})
-	if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing {
-		return nil, usererr.New("Temporal at %s has no namespace %q", a.temporalAddress, options.Namespace).Then("name one with --namespace")
-	} else if err != nil {
-		return nil, fmt.Errorf("the namespace %q at %s cannot be used: %w", options.Namespace, a.temporalAddress, err)
-	}
-	return &connection{Client: temporal, namespace: options.Namespace}, nil
+	fmt.Fprintf(p.app.stderr, "Run %s%s\n", id, where)
 }
 
 // openLog returns the log of warnings and errors from Temporal and the workers. One older file is kept.

@@ -1,8 +1,10 @@
 package starter
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/spf13/cobra"
 
@@ -30,12 +32,12 @@ other clients need the key that is kept in the home folder.`,
 			if err != nil {
 				return err
 			}
-			shared, err := worker.Start(temporal.Client, a.runner(nil), worker.AllDuties(worker.SharedQueue))
+			shared, err := worker.Start(temporal.Temporal, a.runner(nil), worker.AllDuties(worker.SharedQueue))
 			if err != nil {
 				return err
 			}
 			defer shared.Stop()
-			defer a.attendLabelLoops(command.Context(), temporal)()
+			defer a.attendAbandoned(command.Context(), temporal)()
 			addresses, err := temporal.member.Addresses()
 			if err != nil {
 				return err
@@ -49,6 +51,19 @@ other clients need the key that is kept in the home folder.`,
 	command.Flags().IntVar(&hosting.Port, "port", 7233, "`port` for Temporal's clients, if it is free")
 	command.Flags().IntVar(&hosting.UIPort, "ui-port", 8233, "`port` for the web UI, if it is free")
 	return command
+}
+
+// attendAbandoned works on labelling loops and cancelled runs whose own commands have gone, until stop is called.
+func (a *app) attendAbandoned(ctx context.Context, temporal *connection) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var attending sync.WaitGroup
+	attending.Go(func() {
+		temporal.AttendAbandoned(ctx, func(id string, err error) { fmt.Fprintf(a.stderr, "Cannot work on %s: %v\n", id, err) })
+	})
+	return func() {
+		cancel()
+		attending.Wait()
+	}
 }
 
 // upResult says how to reach the embedded server.

@@ -14,7 +14,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
-	"go.temporal.io/sdk/client"
 
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/worker"
@@ -58,7 +57,7 @@ func (a *app) work(ctx context.Context, listen string, grace time.Duration) erro
 	if err != nil {
 		return err
 	}
-	status := working{Namespace: temporal.namespace, Queue: worker.SharedQueue, Threads: a.threads, Store: a.store.Locate("")}
+	status := working{Namespace: temporal.Namespace, Queue: worker.SharedQueue, Threads: a.threads, Store: a.store.Locate("")}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	if listen != "" {
@@ -71,7 +70,7 @@ func (a *app) work(ctx context.Context, listen string, grace time.Duration) erro
 	}
 	duties := worker.AllDuties(worker.SharedQueue)
 	duties.Metrics, duties.Fatal = worker.NewMetrics(registry), a.abort
-	shared, err := worker.Start(temporal.Client, a.runner(nil), duties)
+	shared, err := worker.Start(temporal.Temporal, a.runner(nil), duties)
 	if err != nil {
 		return err
 	}
@@ -90,11 +89,9 @@ func (a *app) serveStatus(running context.Context, listener net.Listener, tempor
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
-		ctx, cancel := context.WithTimeout(r.Context(), patience)
-		defer cancel()
 		if running.Err() != nil {
 			http.Error(w, "stopping", http.StatusServiceUnavailable)
-		} else if _, err := temporal.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
+		} else if err := temporal.Ping(r.Context(), patience); err != nil {
 			http.Error(w, "Temporal cannot be reached", http.StatusServiceUnavailable)
 		} else {
 			fmt.Fprintln(w, "ok")

@@ -37,7 +37,7 @@ type Worker struct {
 	interrupt context.CancelFunc
 }
 
-// Start begins to poll. With a nil runner it runs workflows only, and no step.
+// Start begins to poll.
 func Start(temporal client.Client, runner *activities.Runner, duties Duties) (*Worker, error) {
 	steps, interrupt := context.WithCancel(context.Background())
 	w := &Worker{runner: runner, interrupt: interrupt}
@@ -47,8 +47,7 @@ func Start(temporal client.Client, runner *activities.Runner, duties Duties) (*W
 		StickyScheduleToStartTimeout: time.Second,      // A resumed run soon gives up on the process that it was in.
 		DeadlockDetectionTimeout:     30 * time.Second, // Training keeps every core busy; that is no deadlock.
 		DisableEagerActivities:       true,             // An eager task is lost, until it times out, with the reply that holds it.
-		LocalActivityWorkerOnly:      runner == nil,
-		WorkerStopTimeout:            24 * time.Hour, // Stop and Drain decide when steps are interrupted.
+		WorkerStopTimeout:            24 * time.Hour,   // Stop and Drain decide when steps are interrupted.
 		OnFatalError:                 duties.Fatal,
 	}
 	if duties.Metrics != nil {
@@ -65,9 +64,7 @@ func Start(temporal client.Client, runner *activities.Runner, duties Duties) (*W
 		w.pollers = append(w.pollers, worker.New(temporal, duties.Compute, options))
 	}
 	for _, poller := range w.pollers {
-		if runner != nil {
-			runner.Register(poller)
-		}
+		runner.Register(poller)
 		if err := poller.Start(); err != nil {
 			w.Stop()
 			return nil, err
@@ -84,7 +81,7 @@ func (w *Worker) Stop() {
 	for _, poller := range w.pollers {
 		go poller.Stop()
 	}
-	for deadline := time.Now().Add(grace); w.runner != nil && !w.runner.Idle() && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(grace); !w.runner.Idle() && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}
 }

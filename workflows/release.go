@@ -2,8 +2,10 @@ package workflows
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 
+	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sluiceml/sluice/activities"
@@ -13,12 +15,26 @@ import (
 )
 
 // promote lets the gate decide about a new version, and then deletes the versions that the job does not keep.
-func promote(ctx workflow.Context, in registry.PromoteInput) (registry.Promotion, error) {
+// A run can be cancelled until the decision is made. After that it carries the decision out, and completes.
+func promote(ctx workflow.Context, in registry.PromoteInput) (promotion registry.Promotion, err error) {
 	in.Schedule = scheduleOf(ctx)
-	promotion, err := do(ctx, activities.Promote, "Decide whether "+in.Model+" becomes current", in)
-	if err == nil && in.Release.Keep > 0 {
-		name, _, _ := strings.Cut(in.Model, "@")
-		promotion.Deleted, err = do(ctx, activities.DeleteOldVersions, "Delete old versions", activities.KeepInput{Name: name, Keep: in.Release.Keep})
+	if workflow.GetVersion(ctx, "judge-first", workflow.DefaultVersion, 1) != workflow.DefaultVersion {
+		if in.Verdict, err = do(ctx, activities.JudgeVersion, "Decide whether "+in.Model+" becomes current", in); err != nil {
+			return promotion, err
+		}
+		if ctx.Err() != nil {
+			return promotion, ctx.Err()
+		}
+		ctx = uncancellable(ctx)
+	}
+	if promotion, err = do(ctx, activities.Promote, "Record the decision", in); err != nil || in.Release.Keep == 0 {
+		return promotion, err
+	}
+	name, _, _ := strings.Cut(in.Model, "@")
+	promotion.Deleted, err = do(ctx, activities.DeleteOldVersions, "Delete old versions", activities.KeepInput{Name: name, Keep: in.Release.Keep})
+	if err != nil && promotion.Promoted {
+		const form = "%s is now current, but old versions could not be deleted: %v"
+		err = temporal.NewNonRetryableApplicationError(fmt.Sprintf(form, in.Model, activities.Unwrap(err)), activities.Failed, nil)
 	}
 	return promotion, err
 }

@@ -15,6 +15,8 @@ import (
 const (
 	// heartbeatTimeout is how long a lost worker goes unnoticed. A command that resumes its own run does not wait for it.
 	heartbeatTimeout = 15 * time.Second
+	// waitingTimeout takes its place for a step that only waits.
+	waitingTimeout = 5 * time.Minute
 	// longestStep is only a backstop: heartbeats tell a slow step from a dead one.
 	longestStep = 7 * 24 * time.Hour
 	// TaskTimeout is how long a run stands still if its process is killed while it decides on the next step.
@@ -41,12 +43,21 @@ func begin[S any, P job.SpecOf[S]](ctx workflow.Context, request *job.Request[S]
 	return workflow.WithValue(ctx, filesQueueKey{}, request.FilesQueue), nil
 }
 
+// uncancellable returns the context for steps that must follow what a run has already done.
+func uncancellable(ctx workflow.Context) workflow.Context {
+	ctx, _ = workflow.NewDisconnectedContext(ctx)
+	return ctx
+}
+
 // pending is the result of a step or child workflow that has been started.
 type pending[Out any] struct{ future workflow.Future }
 
 func (p pending[Out]) wait(ctx workflow.Context) (Out, error) {
 	var out Out
 	err := p.future.Get(ctx, &out)
+	if err != nil && ctx.Err() != nil { // A step of a cancelled run is not retried, so its interruption arrives as a failure.
+		return out, ctx.Err()
+	}
 	return out, err
 }
 
@@ -70,11 +81,18 @@ func do[In, Out any](ctx workflow.Context, step activities.Step[In, Out], summar
 
 // start runs a step without waiting for it.
 func start[In, Out any](ctx workflow.Context, step activities.Step[In, Out], summary string, in In) pending[Out] {
+	timeout := heartbeatTimeout
+	if step.Place == activities.Waiting {
+		timeout = waitingTimeout
+	}
 	ctx = workflow.WithActivityOptions(ctx, workflow.ActivityOptions{
 		TaskQueue:           queueFor(ctx, step.Place),
 		Summary:             summary,
 		StartToCloseTimeout: longestStep,
-		HeartbeatTimeout:    heartbeatTimeout,
+		HeartbeatTimeout:    timeout,
+		// These steps write outputs and tell people, so a run is not cancelled until they have stopped. If its last one
+		// finishes instead, the run completes.
+		WaitForCancellation: step.Place == activities.Anywhere || step.Place == activities.AtFiles,
 		// An interrupted step goes on at once, however often. A failing one sets its own delay, and gives up.
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 50 * time.Millisecond, BackoffCoefficient: 1, MaximumInterval: time.Minute},
 	})
@@ -97,7 +115,7 @@ func queueFor(ctx workflow.Context, place activities.Place) string {
 	switch {
 	case place == activities.Anywhere:
 		return queue
-	case place == activities.AtFiles && filesQueue != "":
+	case place != activities.Compute && filesQueue != "":
 		return filesQueue
 	default:
 		return ComputeQueue(queue)

@@ -59,7 +59,7 @@ func runOverWindow(ctx workflow.Context, plan schedule.Plan) (fired Fired, err e
 	}), plan.Workflow, job.Request[json.RawMessage]{Job: plan.Job, Schedule: plan.ID, Window: fired.Window}).Get(ctx, &fired.Result)
 	if err == nil && fired.Window != nil {
 		in.End = fired.Window.End
-		_, err = do(ctx, activities.CloseWindow, "Record the window's end", in)
+		_, err = do(uncancellable(ctx), activities.CloseWindow, "Record the window's end", in)
 	}
 	return fired, err
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/sluiceml/sluice/models/sweep"
 )
 
-// Trial fits one of a sweep's models. It is a child workflow, so that each has a page of its own in the UI.
+// Trial fits one of a sweep's models, in the open runs of releases that made each a child workflow.
 func Trial(ctx workflow.Context, in train.FitInput) (train.Fitted, error) {
 	return do(ctx, activities.FitModel, describeFit(in), in)
 }
@@ -68,10 +68,12 @@ func (t *training) fitAll(ctx workflow.Context, trials []sweep.Trial, portion tr
 	if t.drifted { // A child's id must differ from those of the first attempt.
 		round = "by-time." + round
 	}
+	// As steps, trials show on the run's own page: the queued ones as scheduled, and the others with their epoch and loss.
+	asSteps := len(t.plan.Trials) == 1 || workflow.GetVersion(ctx, "trials-as-steps", workflow.DefaultVersion, 1) != workflow.DefaultVersion
 	fits := make([]pending[train.Fitted], len(trials))
 	for i, trial := range trials {
 		in := train.FitInput{Split: t.split, Trial: trial, Portion: portion, Start: t.starts[trial.Start]}
-		if len(t.plan.Trials) == 1 { // With no sweep, the run's own page shows the epoch and loss.
+		if asSteps {
 			fits[i] = start(ctx, activities.FitModel, describeFit(in), in)
 		} else {
 			fits[i] = startChild(ctx, Trial, round+"."+trial.Name, describeFit(in), in)

@@ -16,6 +16,8 @@ type Env struct {
 	Home  home.Folder
 	Host  fitting.Host // threads, progress and checkpoints
 	Run   string       // unique to this run of the job, and the same in every attempt of its steps
+	// ScheduledModel asks Temporal for the name under which a schedule makes versions. It is "" if there is no such schedule.
+	ScheduledModel func(ctx context.Context, schedule string) (string, error)
 }
 
 // Func is a step. It may run more than once, and even twice at a time: it must end the same way.

@@ -1,7 +1,6 @@
 package embedded
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +11,6 @@ import (
 	"time"
 
 	"go.temporal.io/server/common/config"
-	"go.temporal.io/server/common/headers"
 	sqliteplugin "go.temporal.io/server/common/persistence/sql/sqlplugin/sqlite"
 	sqliteschema "go.temporal.io/server/schema/sqlite"
 	"google.golang.org/protobuf/types/known/durationpb"
@@ -27,13 +25,6 @@ const databaseName = "history.db"
 // retention is how long the history of a finished run is kept.
 const retention = 10 * 365 * 24 * time.Hour
 
-// schema is recorded beside the database, because the server does not check a SQLite database's version.
-type schema struct {
-	Execution  string `json:"execution"`
-	Visibility string `json:"visibility"`
-	Server     string `json:"server"`
-}
-
 // openDatabase returns the settings for the database in folder, which it creates if need be.
 func openDatabase(folder string) (*config.SQL, error) {
 	path := filepath.Join(folder, databaseName)
@@ -45,7 +36,7 @@ func openDatabase(folder string) (*config.SQL, error) {
 	if err != nil {
 		return nil, fmt.Errorf("creating the run history %s: %w", path, err)
 	}
-	if err := checkSchema(record); err != nil {
+	if err := migrate(path, record); err != nil {
 		return nil, err
 	}
 	// In WAL mode "normal" cannot corrupt the file. A power cut may forget the last steps, which then run again.
@@ -60,7 +51,8 @@ func createDatabase(path, record string) error {
 		return err
 	}
 	defer os.Remove(draft)
-	settings := sqlConfig(draft, map[string]string{"mode": "rw", "journal_mode": "off", "synchronous": "off"})
+	// With auto_vacuum, the file shrinks when histories are deleted.
+	settings := sqlConfig(draft, map[string]string{"mode": "rw", "auto_vacuum": "full", "journal_mode": "off", "synchronous": "off"})
 	namespace, err := sqliteschema.NewNamespaceConfig(clusterName, Namespace, false, nil)
 	if err != nil {
 		return err
@@ -76,10 +68,7 @@ func createDatabase(path, record string) error {
 	if err != nil {
 		return err
 	}
-	err = atomicfile.Write(record, atomicfile.Private, func(w io.Writer) error {
-		return json.NewEncoder(w).Encode(schema{sqliteschema.Version, sqliteschema.VisibilityVersion, headers.ServerVersion})
-	})
-	if err != nil {
+	if err := currentSchema().record(record); err != nil {
 		return err
 	}
 	return atomicfile.Write(path, atomicfile.Private, func(w io.Writer) error {
@@ -97,26 +86,9 @@ func cannotOpen(folder string, err error) error {
 		Then("restore it from a backup, or move that folder away; models are not in it")
 }
 
-func checkSchema(record string) error {
-	var stored schema
-	text, err := os.ReadFile(record)
-	if err == nil {
-		err = json.Unmarshal(text, &stored)
-	}
-	folder := filepath.Dir(record)
-	switch {
-	case err != nil:
-		return usererr.New("the run history in %s has no readable schema.json: %v", folder, err).
-			Then("restore it from a backup, or move that folder away; models are not in it")
-	case stored.Execution != sqliteschema.Version || stored.Visibility != sqliteschema.VisibilityVersion:
-		return usererr.New("the run history in %s was written by Temporal %s, whose schema this Sluice (Temporal %s) does not read",
-			folder, stored.Server, headers.ServerVersion).Then("upgrade Sluice, or use another --home")
-	}
-	return nil
+func sqlConfig(path string, attributes map[string]string) *config.SQL {
+	return &config.SQL{PluginName: sqliteplugin.PluginName, DatabaseName: inURI(path), ConnectAttributes: attributes}
 }
 
-func sqlConfig(path string, attributes map[string]string) *config.SQL {
-	// The plugin puts the name into a file: URI as it is.
-	name := (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath()
-	return &config.SQL{PluginName: sqliteplugin.PluginName, DatabaseName: name, ConnectAttributes: attributes}
-}
+// inURI escapes a path for a file: URI, into which the plugin puts a name as it is.
+func inURI(path string) string { return (&url.URL{Path: filepath.ToSlash(path)}).EscapedPath() }

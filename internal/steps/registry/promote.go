@@ -10,6 +10,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/internal/usererr"
 )
 
 // PromoteInput names a version that has just been registered.
@@ -19,6 +20,13 @@ type PromoteInput struct {
 	Schedule   string      `json:"schedule,omitempty"`
 	HeldOut    []store.Ref `json:"held_out,omitempty"` // rows that it has not learned from, or has cross-fitted
 	Unlabelled Unlabelled  `json:"unlabelled,omitzero"`
+	Verdict    *Verdict    `json:"verdict,omitempty"` // Judge's, which Promote carries out
+}
+
+// Verdict is a promotion that has been decided and not yet made. It holds while the alias stays where it was.
+type Verdict struct {
+	Promotion Promotion  `json:"promotion"`
+	Against   store.Move `json:"against"`
 }
 
 // Unlabelled names the table's rows that nobody labelled. The held-out rows stand for a share of those since some time.
@@ -62,7 +70,20 @@ type Pairer func(context.Context, steps.Env, Contest) (Pairing, error)
 // Promoter knows how to compare each kind of model.
 type Promoter map[store.ModelKind]Pairer
 
-// Promote makes a version the current one of its name, unless there is a reason not to.
+// Judge decides whether a version becomes the current one of its name. It changes nothing, so it may be cancelled.
+func (p Promoter) Judge(ctx context.Context, env steps.Env, in PromoteInput) (*Verdict, error) {
+	version, err := env.Store.Resolve(ctx, in.Model)
+	if err != nil {
+		return nil, err
+	}
+	move, err := env.Store.Alias(ctx, version.Name, store.Current)
+	if err != nil {
+		return nil, err
+	}
+	return p.decide(ctx, env, version, move, in)
+}
+
+// Promote makes a version the current one of its name, unless there is a reason not to. With a verdict it takes a moment.
 func (p Promoter) Promote(ctx context.Context, env steps.Env, in PromoteInput) (Promotion, error) {
 	version, err := env.Store.Resolve(ctx, in.Model)
 	if err != nil {
@@ -75,8 +96,10 @@ func (p Promoter) Promote(ctx context.Context, env steps.Env, in PromoteInput) (
 	}
 	for {
 		// If another run or a person moves the alias meanwhile, the decision is made again about their version.
-		if promotion, err := p.try(ctx, env, version, in); !errors.Is(err, store.ErrMoved) {
-			return promotion, err
+		if promotion, err := p.try(ctx, env, version, in); err == nil {
+			return promotion, env.Store.MarkJudged(ctx, version)
+		} else if !errors.Is(err, store.ErrMoved) {
+			return Promotion{}, err
 		}
 	}
 }
@@ -89,30 +112,63 @@ func (p Promoter) try(ctx context.Context, env steps.Env, version store.Version,
 	if move.Version == version.Number { // An earlier attempt got this far.
 		return Promotion{Promoted: true, Outcome: Promoted, Previous: store.ID(version.Name, move.Previous)}, nil
 	}
+	verdict := in.Verdict
+	if verdict == nil || verdict.Against.Version != move.Version || verdict.Against.Pinned != move.Pinned {
+		if verdict, err = p.decide(ctx, env, version, move, in); err != nil {
+			return Promotion{}, err
+		}
+	}
+	if verdict.Promotion.Promoted {
+		_, err = env.Store.MoveAlias(ctx, version.Name, store.Current, move, store.Move{Version: version.Number})
+	}
+	return verdict.Promotion, err
+}
+
+func (p Promoter) decide(ctx context.Context, env steps.Env, version store.Version, move store.Move, in PromoteInput) (*Verdict, error) {
+	if err := Probe(ctx, env.Store, version); err != nil {
+		return nil, err
+	}
 	promotion := Promotion{Previous: store.ID(version.Name, move.Version)}
 	if move.Pinned {
 		promotion.Reasons = []string{fmt.Sprintf("%s is pinned. To let runs replace it: sluice models release %s", promotion.Previous, version.Name)}
 	}
 	if err := p.examine(ctx, env, version, in, &promotion); err != nil {
-		return Promotion{}, err
+		return nil, err
 	}
 	if len(promotion.Reasons) > 0 {
 		promotion.Outcome, promotion.Anyway = Kept, "sluice models promote "+version.ID()
-		return promotion, nil
+	} else {
+		promotion.Promoted, promotion.Outcome = true, Promoted
 	}
-	promotion.Promoted, promotion.Outcome = true, Promoted
-	_, err = env.Store.MoveAlias(ctx, version.Name, store.Current, move, store.Move{Version: version.Number})
-	return promotion, err
+	return &Verdict{Promotion: promotion, Against: move}, nil
+}
+
+// findGuard returns a guard of the name that still holds, or "". A schedule may have been deleted in Temporal's UI.
+func findGuard(ctx context.Context, env steps.Env, name string) (store.Guard, error) {
+	guards, err := env.Store.Guards(ctx, name)
+	for _, guard := range guards {
+		id, bySchedule := guard.Schedule()
+		if !bySchedule {
+			return guard, nil
+		}
+		if model, err := env.ScheduledModel(ctx, id); err != nil || model == name {
+			return guard, err
+		}
+	}
+	return "", err
 }
 
 // examine adds the gate's findings to a promotion.
 func (p Promoter) examine(ctx context.Context, env steps.Env, version store.Version, in PromoteInput, promotion *Promotion) (err error) {
 	gate := in.Release.Gate
 	if !gate.On && in.Schedule == "" {
-		guards, err := env.Store.Guards(ctx, version.Name)
-		if len(guards) > 0 && promotion.Previous != "" {
+		var guard store.Guard
+		if promotion.Previous != "" {
+			guard, err = findGuard(ctx, env, version.Name)
+		}
+		if guard != "" {
 			promotion.Reasons = append(promotion.Reasons,
-				fmt.Sprintf("%s has %s, and this run had no gate; --set gate=true gives it one.", version.Name, guards[0]))
+				fmt.Sprintf("%s has %s, and this run had no gate; --set gate=true gives it one.", version.Name, guard))
 		}
 		return err
 	} else if !gate.On {
@@ -130,7 +186,9 @@ func (p Promoter) examine(ctx context.Context, env steps.Env, version store.Vers
 	}
 	pairing := Pairing{Obstacles: []string{fmt.Sprintf("A model of the kind %s cannot be compared with one of the kind %s.", version.Kind, contest.Current.Kind)}}
 	if pair := p[version.Kind]; pair != nil && contest.Current.Kind == version.Kind {
-		if pairing, err = pair(ctx, env, contest); err != nil {
+		if pairing, err = pair(ctx, env, contest); usererr.Is(err) && usererr.Is(Probe(ctx, env.Store, contest.Current)) {
+			pairing = Pairing{Obstacles: []string{fmt.Sprintf("It cannot be compared with %s: %s.", promotion.Previous, usererr.Whole(err).Problem)}}
+		} else if err != nil {
 			return err
 		}
 	}

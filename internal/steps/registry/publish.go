@@ -8,6 +8,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/internal/usererr"
 )
 
 // Register stores a version, with the job, code and run that made it.
@@ -28,6 +29,7 @@ type UnchangedInput struct {
 }
 
 // FindUnchanged returns the newest or the current version if it was made from the same inputs, and otherwise "".
+// One that was never judged, or that is damaged, does not count.
 func FindUnchanged(ctx context.Context, env steps.Env, in UnchangedInput) (string, error) {
 	current, err := env.Store.Alias(ctx, in.Name, store.Current)
 	if err != nil {
@@ -35,8 +37,19 @@ func FindUnchanged(ctx context.Context, env steps.Env, in UnchangedInput) (strin
 	}
 	versions, err := env.Store.Versions(ctx, in.Name)
 	for i, version := range versions {
-		if version.Lineage.Inputs == in.Inputs && (i == len(versions)-1 || version.Number == current.Version) {
-			return version.ID(), nil
+		settled := version.Number == current.Version
+		if version.Lineage.Inputs != in.Inputs || !settled && i < len(versions)-1 {
+			continue
+		}
+		if !settled {
+			if settled, err = env.Store.IsJudged(ctx, version); err != nil {
+				return "", err
+			}
+		}
+		if settled {
+			if err := Probe(ctx, env.Store, version); !usererr.Is(err) {
+				return version.ID(), err
+			}
 		}
 	}
 	return "", err

@@ -1,11 +1,11 @@
-package worker
+package runs
 
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
 	"github.com/sluiceml/sluice/activities"
@@ -20,11 +20,13 @@ type PendingStep struct {
 	Attempt  int32           `json:"attempt"`
 	Failure  string          `json:"last_failure,omitempty"`
 	Beat     activities.Beat `json:"progress"`
+
+	queue string
 }
 
-// PendingSteps returns the unfinished activities of a workflow and of its children.
-func PendingSteps(ctx context.Context, temporal client.Client, workflowID string) ([]PendingStep, error) {
-	described, err := temporal.DescribeWorkflowExecution(ctx, workflowID, "")
+// pendingSteps returns the unfinished activities of a workflow and of its children.
+func (c *Client) pendingSteps(ctx context.Context, workflowID string) ([]PendingStep, error) {
+	described, err := c.Temporal.DescribeWorkflowExecution(ctx, workflowID, "")
 	if err != nil || described.GetWorkflowExecutionInfo().GetStatus() != enums.WORKFLOW_EXECUTION_STATUS_RUNNING {
 		return nil, activities.IgnoreNotFound(err)
 	}
@@ -38,6 +40,7 @@ func PendingSteps(ctx context.Context, temporal client.Client, workflowID string
 			Attempt:  activity.GetAttempt(),
 			Failure:  activity.GetLastFailure().GetMessage(),
 			Beat:     activities.Beat{Step: activity.GetActivityType().GetName()},
+			queue:    activity.GetActivityOptions().GetTaskQueue().GetName(),
 		}
 		if err := converter.GetDefaultDataConverter().FromPayloads(activity.GetHeartbeatDetails(), &step.Beat); err != nil {
 			return nil, err
@@ -45,7 +48,7 @@ func PendingSteps(ctx context.Context, temporal client.Client, workflowID string
 		pending = append(pending, step)
 	}
 	for _, child := range described.GetPendingChildren() {
-		ofChild, err := PendingSteps(ctx, temporal, child.GetWorkflowId())
+		ofChild, err := c.pendingSteps(ctx, child.GetWorkflowId())
 		if err != nil {
 			return nil, err
 		}
@@ -54,13 +57,13 @@ func PendingSteps(ctx context.Context, temporal client.Client, workflowID string
 	return pending, nil
 }
 
-// Revive ends the attempts that a run's dead worker left behind, so that they are retried now and not when their
-// heartbeats time out. The caller must know that no worker is running them.
-func Revive(ctx context.Context, temporal client.Client, namespace, workflowID string) error {
-	pending, err := PendingSteps(ctx, temporal, workflowID)
+// revive ends the attempts that a run's own command left behind, so that they are retried now and not when their
+// heartbeats time out. The caller must know that the command is gone.
+func (c *Client) revive(ctx context.Context, workflowID string) error {
+	pending, err := c.pendingSteps(ctx, workflowID)
 	for _, step := range pending {
-		if step.Started {
-			failed := temporal.CompleteActivityByID(ctx, namespace, step.Workflow, step.Run, step.Activity, nil, activities.Interruption())
+		if step.Started && (c.isEmbedded() || strings.HasPrefix(step.queue, activities.OwnQueuePrefix)) {
+			failed := c.Temporal.CompleteActivityByID(ctx, c.Namespace, step.Workflow, step.Run, step.Activity, nil, activities.Interruption())
 			err = errors.Join(err, activities.IgnoreNotFound(failed))
 		}
 	}

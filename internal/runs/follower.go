@@ -1,4 +1,4 @@
-package starter
+package runs
 
 import (
 	"context"
@@ -6,15 +6,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluiceml/sluice/worker"
+	"github.com/sluiceml/sluice/activities"
 )
 
 // follower shows the steps that other processes run, by asking the server.
 type follower struct {
-	temporal *connection
-	id       string
-	display  *display
-	shown    []string
+	client  *Client
+	id      string
+	watcher activities.Watcher
+	shown   []string
 }
 
 // follow keeps looking until ctx ends.
@@ -24,15 +24,15 @@ func (f *follower) follow(ctx context.Context) {
 	}
 }
 
-// look updates the display and pauses. It returns false once ctx has ended.
+// look updates the watcher and pauses. It returns false once ctx has ended.
 func (f *follower) look(ctx context.Context) bool {
 	start := time.Now()
 	// A failed look is skipped: the server may be changing hands, and waiting for the result reports real faults.
-	if pending, err := worker.PendingSteps(ctx, f.temporal, f.id); err == nil {
+	if pending, err := f.client.pendingSteps(ctx, f.id); err == nil {
 		var running []string
 		for _, step := range pending {
 			if id := strings.Join([]string{step.Workflow, step.Run, step.Activity}, "/"); step.Started {
-				f.display.Update(id, step.Beat)
+				f.watcher.Update(id, step.Beat)
 				running = append(running, id)
 			}
 		}
@@ -45,7 +45,7 @@ func (f *follower) look(ctx context.Context) bool {
 
 func (f *follower) forget() {
 	for _, id := range f.shown {
-		f.display.Finish(id)
+		f.watcher.Finish(id)
 	}
 	f.shown = nil
 }
