@@ -143,7 +143,7 @@ func TestAFleetOnABucketAndClickHouseTakesJobsFromAnyClient(t *testing.T) {
 	u.run("models", "export", "topics")
 }
 
-// Temporal Cloud asks for TLS and an API key, and so does this front to a local server.
+// Temporal Cloud asks for TLS and an API key, and refuses such a key gRPC's health check. So does this front to a local server.
 func TestAClusterBehindTLSAndAnAPIKey(t *testing.T) {
 	const key = "planted-api-key"
 	f := newFleet(t, t.TempDir())
@@ -152,7 +152,7 @@ func TestAClusterBehindTLSAndAnAPIKey(t *testing.T) {
 	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: f.address})
 	proxy.Transport, proxy.FlushInterval, proxy.ErrorLog = transport, -1, log.New(io.Discard, "", 0)
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer "+key {
+		if r.Header.Get("Authorization") != "Bearer "+key || strings.HasPrefix(r.URL.Path, "/grpc.health.") {
 			w.WriteHeader(http.StatusUnauthorized)
 			return
 		}
@@ -173,6 +173,9 @@ func TestAClusterBehindTLSAndAnAPIKey(t *testing.T) {
 	w := f.startWorker()
 	u.run(trainTopics("--model", "linear")...)
 	u.requireNoTrace(key)
+	if health := w.get("/healthz"); health != "ok\n" {
+		t.Errorf("a working worker says: %s", health)
+	}
 
 	w.kill() // The server goes on listing it for minutes.
 	if p := u.start(trainTopics("--model", "linear")...); p.wait() != 1 || !strings.Contains(p.stderr.String(), "no worker is polling") {
@@ -193,9 +196,13 @@ func TestTheComposeFileIsValidAndSafe(t *testing.T) {
 	if compose().wait() == 0 {
 		t.Error("it starts with no passwords")
 	}
-	u.env = []string{"POSTGRES_PASSWORD=one", "CLICKHOUSE_PASSWORD=two"}
+	u.env = []string{"POSTGRES_PASSWORD=one", "CLICKHOUSE_PASSWORD=two", "SLUICE_USER=1234:1234"}
 	type service struct {
-		Image, Restart     string
+		Image, Restart, User string
+		Entrypoint           []string
+		Volumes              []struct {
+			ReadOnly bool `json:"read_only"`
+		}
 		Build, Healthcheck json.RawMessage
 		Ports              []struct {
 			HostIP string `json:"host_ip"`
@@ -210,6 +217,11 @@ func TestTheComposeFileIsValidAndSafe(t *testing.T) {
 			if port.HostIP != "127.0.0.1" || name == "worker" {
 				t.Errorf("%s has a port that is open to the network, or keeps it from scaling", name)
 			}
+		}
+	}
+	for _, volume := range services["worker"].Volumes {
+		if volume.ReadOnly || services["worker"].User != "1234:1234" || !slices.Contains(services["store-owner"].Entrypoint, "1234:1234") {
+			t.Error("a worker cannot write to the jobs' folder, or to the store")
 		}
 	}
 	if services["worker"].Build == nil {

@@ -50,6 +50,7 @@ func (c *Client) result(ctx context.Context, run client.WorkflowRun, out any) er
 				return fmt.Errorf("the run %s stays open, but Temporal at %s does not answer\nNext: run the same command", run.GetID(), c.cluster)
 			}
 		}
+		pause(ctx, 100*time.Millisecond)
 	}
 }
 

@@ -2,7 +2,9 @@ package registry
 
 import (
 	"context"
+	"io"
 	"math/rand/v2"
+	"os"
 	"strconv"
 	"strings"
 	"testing"
@@ -10,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/must"
 	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
@@ -88,8 +91,13 @@ func TestAVersionThatIsNoWorseOnAnyRowPasses(t *testing.T) {
 
 func TestARollbackDuringTheComparisonStands(t *testing.T) {
 	ctx, env := t.Context(), steps.Env{Store: store.InFolder(t.TempDir())}
+	must.Succeed(t, env.Store.Put(ctx, "model", func(w io.Writer) error {
+		_, err := w.Write(must.Get(os.ReadFile("../../../models/classifier/testdata/tickets.sluice")))
+		return err
+	}))
 	for run := range 3 {
-		if _, err := env.Store.Register(ctx, store.Version{Name: "m", Kind: store.Classifier, Lineage: store.Lineage{Run: strconv.Itoa(run)}}); err != nil {
+		version := store.Version{Name: "m", Kind: store.Classifier, Model: "model", Lineage: store.Lineage{Run: strconv.Itoa(run)}}
+		if _, err := env.Store.Register(ctx, version); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -103,7 +111,11 @@ func TestARollbackDuringTheComparisonStands(t *testing.T) {
 		}
 		return pairingOf(100, simulated{1, 1}, simulated{0.9, 0.9}), err
 	}}
-	promotion, err := promoter.Promote(ctx, env, PromoteInput{Model: "m@3", Schedule: "nightly"})
+	in := PromoteInput{Model: "m@3", Schedule: "nightly"}
+	if in.Verdict = must.Get(promoter.Judge(ctx, env, in)); !in.Verdict.Promotion.Promoted {
+		t.Errorf("before the rollback: %+v", in.Verdict)
+	}
+	promotion, err := promoter.Promote(ctx, env, in)
 	if err != nil || promotion.Outcome != Kept || promotion.Previous != "m@1" {
 		t.Errorf("%+v, %v", promotion, err)
 	}
