@@ -56,7 +56,7 @@ func Interruption() error {
 // Refusal carries an error that the user can mend through Temporal, which does not retry it.
 func Refusal(err error) error {
 	refused := usererr.Whole(err)
-	return temporal.NewNonRetryableApplicationError(refused.Problem, BadInput, nil, refused)
+	return temporal.NewNonRetryableApplicationError(refused.Problem, BadInput, nil, *refused)
 }
 
 // Unwrap returns the error that a step or workflow failed with, without Temporal's wrapping.

@@ -93,7 +93,7 @@ func printCleaned(w io.Writer, result cleaned) {
 		fmt.Fprintf(w, "%s %s.\n", deleted, strings.Join(result.Deleted, ", "))
 	}
 	if result.Runs > 0 {
-		fmt.Fprintf(w, "%s the history of %d old runs.\n", deleted, result.Runs)
+		fmt.Fprintf(w, "%s the histories of old runs: %d.\n", deleted, result.Runs)
 	}
 	fmt.Fprintf(w, "%s %s in %d files.\n", freed, humanize.Bytes(uint64(result.Bytes)), result.Files)
 	if result.SparedBytes > 0 {

@@ -78,6 +78,7 @@ func TestLargeInputsAndResultsGoThroughTheStore(t *testing.T) {
 	trained, err := Execute(ctx, w.Client, "large", workflows.Train, large, unseen{})
 	require.NoError(t, err)
 	require.Equal(t, "topics@2", trained.Model)
+	require.Contains(t, must.Get(w.Show(ctx, must.Get(w.Find(ctx, "evaluate", "")))).Error, "sluice clean removes")
 }
 
 func TestADamagedModelIsMadeAgainAndIsNeverPromoted(t *testing.T) {
@@ -116,10 +117,14 @@ func TestASweepsOwnPageTellsItsRunningTrialFromTheQueuedOnes(t *testing.T) {
 		defer stop()
 		w.until(func() bool {
 			var running, queued int
-			for _, step := range must.Get(w.pendingSteps(t.Context(), "sweep")) {
+			run, err := w.Find(t.Context(), "sweep", "")
+			if err != nil {
+				return false
+			}
+			for _, step := range must.Get(w.Show(t.Context(), run)).Pending {
 				if step.Workflow == "sweep" && step.Started && step.Beat.Epoch > 0 && step.Beat.Loss > 0 {
 					running++
-				} else if step.Workflow == "sweep" && !step.Started {
+				} else if step.Workflow == "sweep" && !step.Started && strings.Contains(step.Beat.Step, "cnn-") {
 					queued++
 				}
 			}

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"time"
@@ -37,6 +38,7 @@ func (c *Client) Show(ctx context.Context, run Run) (Details, error) {
 	details := Details{Run: run, Steps: finishedSteps(history)}
 	if run.IsOpen() {
 		details.Pending, err = c.pendingSteps(ctx, run.ID)
+		nameQueued(details.Pending, run, history)
 	} else if failure := c.Temporal.GetWorkflow(ctx, run.ID, run.RunID).Get(ctx, &details.Result); failure != nil {
 		details.Error = activities.Unwrap(failure).Error()
 	}
@@ -75,10 +77,29 @@ func finishedSteps(history *historypb.History) []FinishedStep {
 		}
 		opening := history.GetEvents()[openingID-1]
 		took := event.GetEventTime().AsTime().Sub(opening.GetEventTime().AsTime())
-		step := FinishedStep{Seconds: took.Round(time.Millisecond).Seconds()}
-		if converter.GetDefaultDataConverter().FromPayload(opening.GetUserMetadata().GetSummary(), &step.Step) == nil {
-			steps = append(steps, step)
+		if summary := summaryOf(opening); summary != "" {
+			steps = append(steps, FinishedStep{Step: summary, Seconds: took.Round(time.Millisecond).Seconds()})
 		}
 	}
 	return steps
+}
+
+// nameQueued gives a run's own pending steps their summaries, which those that are queued have sent in no heartbeat.
+func nameQueued(pending []PendingStep, run Run, history *historypb.History) {
+	summaries := map[string]string{}
+	for _, event := range history.GetEvents() {
+		if scheduled := event.GetActivityTaskScheduledEventAttributes(); scheduled != nil {
+			summaries[scheduled.GetActivityId()] = summaryOf(event)
+		}
+	}
+	for i, step := range pending {
+		if step.Run == run.RunID {
+			pending[i].Beat.Step = cmp.Or(summaries[step.Activity], step.Beat.Step)
+		}
+	}
+}
+
+func summaryOf(event *historypb.HistoryEvent) (summary string) {
+	_ = converter.GetDefaultDataConverter().FromPayload(event.GetUserMetadata().GetSummary(), &summary) // Without one it stays empty.
+	return summary
 }
