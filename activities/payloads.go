@@ -52,7 +52,9 @@ func (p payloadStore) Store(ctx converter.StorageDriverStoreContext, payloads []
 	return claims, nil
 }
 
-func (p payloadStore) Retrieve(ctx converter.StorageDriverRetrieveContext, claims []converter.StorageDriverClaim) ([]*commonpb.Payload, error) {
+func (p payloadStore) Retrieve(
+	ctx converter.StorageDriverRetrieveContext, claims []converter.StorageDriverClaim,
+) ([]*commonpb.Payload, error) {
 	payloads := make([]*commonpb.Payload, len(claims))
 	for i, claim := range claims {
 		err := ctx.GetLimiter().Permit(ctx.Context, claim, func() error {

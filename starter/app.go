@@ -51,7 +51,9 @@ func (a *app) prepare() (err error) {
 
 // env is the world of a step that runs in this process, outside any workflow, with nobody watching.
 func (a *app) env() steps.Env {
-	return steps.Env{Store: a.store, Home: a.home, Host: fitting.Cores(a.threads), Run: "direct/" + rand.Text(), ScheduledModel: a.scheduledModel}
+	return steps.Env{
+		Store: a.store, Home: a.home, Host: fitting.Cores(a.threads), Run: "direct/" + rand.Text(), ScheduledModel: a.scheduledModel,
+	}
 }
 
 // scheduledModel is the one thing for which a command with no server may connect to one.

@@ -77,8 +77,8 @@ func (a *app) createSchedule(ctx context.Context, s scheduling, k jobKind, spec 
 		return err
 	}
 	timetable := runs.Timetable{Cron: s.cron, Zone: s.zone, Every: s.every}
-	err = connection.CreateSchedule(ctx, runs.NewSchedule{Spec: spec, Plan: plan, Timetable: timetable, Webhook: s.webhook, Paused: s.paused})
-	if err != nil {
+	wanted := runs.NewSchedule{Spec: spec, Plan: plan, Timetable: timetable, Webhook: s.webhook, Paused: s.paused}
+	if err := connection.CreateSchedule(ctx, wanted); err != nil {
 		return err
 	}
 	if a.temporalAddress != "" && runs.UsesLocalFiles(spec) {

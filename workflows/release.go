@@ -31,7 +31,8 @@ func promote(ctx workflow.Context, in registry.PromoteInput) (promotion registry
 		return promotion, err
 	}
 	name, _, _ := strings.Cut(in.Model, "@")
-	promotion.Deleted, err = do(ctx, activities.DeleteOldVersions, "Delete old versions", activities.KeepInput{Name: name, Keep: in.Release.Keep})
+	keep := activities.KeepInput{Name: name, Keep: in.Release.Keep}
+	promotion.Deleted, err = do(ctx, activities.DeleteOldVersions, "Delete old versions", keep)
 	if err != nil && promotion.Promoted {
 		const form = "%s is now current, but old versions could not be deleted: %v"
 		err = temporal.NewNonRetryableApplicationError(fmt.Sprintf(form, in.Model, activities.Unwrap(err)), activities.Failed, nil)

@@ -3,7 +3,6 @@ package runs
 import (
 	"context"
 	"errors"
-	"fmt"
 	"strings"
 	"sync"
 	"time"
@@ -72,7 +71,7 @@ func (c *Client) AttendAbandoned(ctx context.Context, failed func(id string, err
 	var group sync.WaitGroup
 	defer group.Wait()
 	var attended sync.Map // of run ids
-	query := fmt.Sprintf("ExecutionStatus = 'Running' AND ParentWorkflowId IS NULL AND TaskQueue STARTS_WITH '%s'", activities.OwnQueuePrefix)
+	const query = "ExecutionStatus = 'Running' AND ParentWorkflowId IS NULL AND TaskQueue STARTS_WITH '" + activities.OwnQueuePrefix + "'"
 	consider := func(info *workflowpb.WorkflowExecutionInfo) error {
 		run := newRun(info)
 		if _, already := attended.Load(run.RunID); already {

@@ -42,9 +42,10 @@ func newWorld(t *testing.T, interceptors ...grpc.UnaryClientInterceptor) *world 
 	folder := home.Folder(t.TempDir())
 	w := &world{t: t, store: store.InFolder(folder.Path("store")), tickets: filepath.Join(t.TempDir(), "tickets.csv"), steps: &hooks{}}
 	w.writeTickets(1)
-	config := Config{Store: w.store, Home: folder, Log: slog.New(slog.DiscardHandler), NewRunner: func(activities.Watcher) *activities.Runner {
+	config := Config{Store: w.store, Home: folder, Log: slog.New(slog.DiscardHandler)}
+	config.NewRunner = func(activities.Watcher) *activities.Runner {
 		return &activities.Runner{Store: w.store, Home: folder, Threads: 1, Watcher: w.steps}
-	}}
+	}
 	options := client.Options{HostPort: servicetest.Temporal(t, "ml"), Namespace: "ml"}
 	options.ConnectionOptions.DialOptions = []grpc.DialOption{grpc.WithChainUnaryInterceptor(interceptors...)}
 	w.Client = must.Get(Embedded(config, options))
@@ -78,7 +79,8 @@ func (w *world) current() int {
 func (w *world) schedule(id string, timetable Timetable, webhook string) Schedule {
 	spec := w.training()
 	plan := schedule.Plan{ID: id, Workflow: "Train", Job: must.Get(json.Marshal(spec)), Timeout: time.Hour}
-	require.NoError(w.t, w.CreateSchedule(w.t.Context(), NewSchedule{Spec: spec, Plan: plan, Timetable: timetable, Webhook: webhook, Paused: true}))
+	paused := NewSchedule{Spec: spec, Plan: plan, Timetable: timetable, Webhook: webhook, Paused: true}
+	require.NoError(w.t, w.CreateSchedule(w.t.Context(), paused))
 	return must.Get(w.FindSchedule(w.t.Context(), id))
 }
 

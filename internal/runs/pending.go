@@ -63,7 +63,8 @@ func (c *Client) revive(ctx context.Context, workflowID string) error {
 	pending, err := c.pendingSteps(ctx, workflowID)
 	for _, step := range pending {
 		if step.Started && (c.isEmbedded() || strings.HasPrefix(step.queue, activities.OwnQueuePrefix)) {
-			failed := c.Temporal.CompleteActivityByID(ctx, c.Namespace, step.Workflow, step.Run, step.Activity, nil, activities.Interruption())
+			interruption := activities.Interruption()
+			failed := c.Temporal.CompleteActivityByID(ctx, c.Namespace, step.Workflow, step.Run, step.Activity, nil, interruption)
 			err = errors.Join(err, activities.IgnoreNotFound(failed))
 		}
 	}

@@ -20,10 +20,11 @@ func TestWhatIsDoneToAScheduleInTemporalHolds(t *testing.T) {
 	require.Equal(t, "*/15 2-4,9 * 1 1-5 Asia/Jakarta", created.When)
 	require.Contains(t, must.Get(w.train(ctx)).Reasons[0], "the schedule nightly")
 
-	require.NoError(t, created.handle.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: func(in client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
+	edit := func(in client.ScheduleUpdateInput) (*client.ScheduleUpdate, error) {
 		in.Description.Schedule.Spec = &client.ScheduleSpec{CronExpressions: []string{"30 5 1 * 1", "@every 6h"}}
 		return &client.ScheduleUpdate{Schedule: &in.Description.Schedule}, nil
-	}}))
+	}
+	require.NoError(t, created.handle.Update(ctx, client.ScheduleUpdateOptions{DoUpdate: edit}))
 	w.until(func() bool {
 		return must.Get(w.Schedules(ctx))[0].When == "30 5 1 * 1 (day and weekday) UTC or every 6h0m0s"
 	})
@@ -34,12 +35,13 @@ func TestWhatIsDoneToAScheduleInTemporalHolds(t *testing.T) {
 
 func TestCronFiresOnEitherTheDayOrTheWeekday(t *testing.T) {
 	w := newWorld(t)
+	either := func(day time.Time) bool { return day.Day() == 1 || day.Weekday() == time.Monday }
 	for id, c := range map[string]struct {
 		cron  string
 		fires func(time.Time) bool
 	}{
-		"either":  {"0 2 1 * 1", func(day time.Time) bool { return day.Day() == 1 || day.Weekday() == time.Monday }},
-		"seconds": {"CRON_TZ=UTC 0 0 2 1 * MON * # a note", func(day time.Time) bool { return day.Day() == 1 || day.Weekday() == time.Monday }},
+		"either":  {"0 2 1 * 1", either},
+		"seconds": {"CRON_TZ=UTC 0 0 2 1 * MON * # a note", either},
 		"starred": {"0 2 */2 * 1", func(day time.Time) bool { return day.Day()%2 == 1 && day.Weekday() == time.Monday }},
 	} {
 		s := w.schedule(id, Timetable{Cron: c.cron, Zone: "UTC"}, "")

@@ -47,7 +47,8 @@ func (c *Client) result(ctx context.Context, run client.WorkflowRun, out any) er
 		}
 		for silences := 1; !c.isEmbedded() && isUnanswered(c.Ping(ctx, patience)) && pause(ctx, patience); silences++ {
 			if silences == mostSilences {
-				return fmt.Errorf("the run %s stays open, but Temporal at %s does not answer\nNext: run the same command", run.GetID(), c.cluster)
+				return fmt.Errorf("the run %s stays open, but Temporal at %s does not answer\nNext: run the same command",
+					run.GetID(), c.cluster)
 			}
 		}
 		pause(ctx, 100*time.Millisecond)

@@ -33,7 +33,8 @@ func newAdmission() *admission {
 
 // admit reads a body if there is room for it. The caller gives back the room that was taken, whatever the error.
 func (a *admission) admit(w http.ResponseWriter, r *http.Request) (body []byte, taken int64, err error) {
-	tooLarge := refuse(http.StatusRequestEntityTooLarge, "the body is larger than %d MiB; send the rows in several requests", MaxBodyBytes>>20)
+	tooLarge := refuse(http.StatusRequestEntityTooLarge,
+		"the body is larger than %d MiB; send the rows in several requests", MaxBodyBytes>>20)
 	if r.ContentLength > MaxBodyBytes {
 		return nil, 0, tooLarge
 	}
@@ -54,7 +55,8 @@ func (a *admission) admit(w http.ResponseWriter, r *http.Request) (body []byte, 
 	case errors.Is(err, io.EOF):
 		return buffer.Bytes(), taken, nil
 	case errors.Is(err, os.ErrDeadlineExceeded):
-		return nil, taken, refuse(http.StatusRequestTimeout, "the request did not arrive within %s, or stalled while the server was full", MaxTime)
+		return nil, taken, refuse(http.StatusRequestTimeout,
+			"the request did not arrive within %s, or stalled while the server was full", MaxTime)
 	default:
 		return nil, taken, refuse(http.StatusBadRequest, "the body was cut short")
 	}

@@ -34,7 +34,9 @@ func loadAWS(ctx context.Context) (aws.Config, error) {
 	if allowed, _ := strconv.ParseBool(os.Getenv(InstanceRoleVariable)); !allowed { // Whatever is not true is no.
 		options = append(options,
 			config.WithEC2RoleCredentialOptions(func(o *ec2rolecreds.Options) { o.Client = noMetadata{} }),
-			config.WithEndpointCredentialOptions(func(o *endpointcreds.Options) { o.HTTPClient, o.Retryer = noMetadata{}, aws.NopRetryer{} }))
+			config.WithEndpointCredentialOptions(func(o *endpointcreds.Options) {
+				o.HTTPClient, o.Retryer = noMetadata{}, aws.NopRetryer{}
+			}))
 	}
 	settings, err := config.LoadDefaultConfig(ctx, options...)
 	if err != nil {

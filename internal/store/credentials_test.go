@@ -82,7 +82,8 @@ func testCredentials(t *testing.T, location string) {
 		file := filepath.Join(t.TempDir(), "credentials")
 		t.Setenv("AWS_SHARED_CREDENTIALS_FILE", file)
 		rotate := func(secret string) {
-			ok(t, os.WriteFile(file, fmt.Appendf(nil, "[default]\naws_access_key_id=%s\naws_secret_access_key=%s\n", servicetest.AccessKey, secret), 0o600))
+			const form = "[default]\naws_access_key_id=%s\naws_secret_access_key=%s\n"
+			ok(t, os.WriteFile(file, fmt.Appendf(nil, form, servicetest.AccessKey, secret), 0o600))
 		}
 		s := open(t)
 		rotate("revoked")

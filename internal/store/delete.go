@@ -14,7 +14,8 @@ func (s *Store) Delete(ctx context.Context, versions []Version, inUse InUse) err
 		if err := PutJSON(ctx, s, Ref(numberedKey(deletedFolder(version.Name), version.Number)), version.Created); err != nil {
 			return err
 		}
-		if err := s.removeAll(ctx, []string{numberedKey(versionsFolder(version.Name), version.Number)}, []string{judgedKey(version)}); err != nil {
+		key := numberedKey(versionsFolder(version.Name), version.Number)
+		if err := s.removeAll(ctx, []string{key}, []string{judgedKey(version)}); err != nil {
 			return err
 		}
 	}

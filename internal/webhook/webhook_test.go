@@ -43,7 +43,9 @@ func TestRetryAfterIsReadAsSecondsOrADate(t *testing.T) {
 	}))
 	defer server.Close()
 	date := func(in time.Duration) string { return time.Now().Add(in).UTC().Format(http.TimeFormat) }
-	for asked, want := range map[string]time.Duration{"120": 2 * time.Minute, date(time.Minute): time.Minute, date(-time.Hour): 0, "-1": 0, "soon": 0} {
+	for asked, want := range map[string]time.Duration{
+		"120": 2 * time.Minute, date(time.Minute): time.Minute, date(-time.Hour): 0, "-1": 0, "soon": 0,
+	} {
 		if busy, ok := errors.AsType[*Busy](Post(t.Context(), server.URL, asked)); !ok || busy.Delay.Round(time.Minute) != want {
 			t.Errorf("Retry-After: %s gave %+v", asked, busy)
 		}

@@ -144,6 +144,7 @@ func rebuildVisibility(tx *sql.Tx) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.Exec(fmt.Sprintf("INSERT INTO executions_visibility (%s) SELECT %[1]s FROM old_visibility; DROP TABLE old_visibility", columns))
+	const refill = "INSERT INTO executions_visibility (%s) SELECT %[1]s FROM old_visibility; DROP TABLE old_visibility"
+	_, err = tx.Exec(fmt.Sprintf(refill, columns))
 	return err
 }

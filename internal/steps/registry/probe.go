@@ -31,7 +31,8 @@ func Probe(ctx context.Context, s *store.Store, version store.Version) error {
 	if err != nil {
 		return err
 	}
-	row := classifier.Input{Text: slices.Repeat([]string{probeText}, len(model.Inputs.Text)), Options: make([]string, len(model.Inputs.Options))}
+	texts := slices.Repeat([]string{probeText}, len(model.Inputs.Text))
+	row := classifier.Input{Text: texts, Options: make([]string, len(model.Inputs.Options))}
 	predictions, err := predictor.PredictContext(ctx, []classifier.Input{row}, 1)
 	if err == nil && math.IsNaN(predictions[0].Confidence) {
 		err = store.Refuse(s.Locate(version.Model), fmt.Errorf("%w: its scores are not numbers", bundle.ErrCorrupt))

@@ -187,7 +187,8 @@ func (p Promoter) examine(ctx context.Context, env steps.Env, version store.Vers
 	pairing := Pairing{Obstacles: []string{fmt.Sprintf("A model of the kind %s cannot be compared with one of the kind %s.", version.Kind, contest.Current.Kind)}}
 	if pair := p[version.Kind]; pair != nil && contest.Current.Kind == version.Kind {
 		if pairing, err = pair(ctx, env, contest); usererr.Is(err) && usererr.Is(Probe(ctx, env.Store, contest.Current)) {
-			pairing = Pairing{Obstacles: []string{fmt.Sprintf("It cannot be compared with %s: %s.", promotion.Previous, usererr.Whole(err).Problem)}}
+			obstacle := fmt.Sprintf("It cannot be compared with %s: %s.", promotion.Previous, usererr.Whole(err).Problem)
+			pairing = Pairing{Obstacles: []string{obstacle}}
 		} else if err != nil {
 			return err
 		}
