@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -99,7 +100,7 @@ func TestAFullDiskIsNamedAndNothingIsLost(t *testing.T) {
 			t.Parallel()
 			u, store, out := withSmallDisks(t)
 			var disks []string
-			if s.kind != "evaluate" && s.kind != "anonymize" && s.kind != "audit" && s.kind != "monitor" {
+			if !slices.Contains([]string{"evaluate", "anonymize", "audit", "monitor", "predict"}, s.kind) {
 				disks = append(disks, store)
 			}
 			if s.out != "" {

@@ -62,6 +62,7 @@ func (w *world) training() *job.Train {
 	spec := &job.Train{}
 	spec.SetDefaults()
 	spec.Name, spec.Data.Path, spec.Text, spec.Label, spec.Model = "topics", w.tickets, []string{"text"}, []string{"topic"}, "linear"
+	spec.Encoder = job.NoEncoder
 	return spec
 }
 
