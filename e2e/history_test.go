@@ -42,7 +42,7 @@ func TestCleanDeletesTheHistoryOfOldRuns(t *testing.T) {
 	up := u.up()
 	u.run("schedule", "create", "job.yaml", "--every", "24h", "--paused")
 	u.run("schedule", "trigger", "train-topics", "--wait")
-	open := u.start(endless()...)
+	open := u.start(trainTopics("--model", "bilstm", "--epochs", "1000")...)
 	open.await("Split into")
 	open.kill()
 	up.kill()

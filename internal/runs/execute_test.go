@@ -110,7 +110,7 @@ func TestADamagedModelIsMadeAgainAndIsNeverPromoted(t *testing.T) {
 func TestASweepsOwnPageTellsItsRunningTrialFromTheQueuedOnes(t *testing.T) {
 	w := newWorld(t)
 	spec := w.training()
-	spec.Model, spec.Effort, spec.Epochs = "", "thorough", 100_000
+	spec.Model, spec.Effort, spec.Epochs = "", "thorough", 1000
 	spec.Search.Families = []family.Name{"cnn"}
 	ctx, stop := context.WithCancel(t.Context())
 	go func() {

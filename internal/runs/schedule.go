@@ -35,6 +35,10 @@ type Schedule struct {
 func (c *Client) FindSchedule(ctx context.Context, id string) (Schedule, error) {
 	found := Schedule{ID: id, handle: c.Temporal.ScheduleClient().GetHandle(ctx, id)}
 	described, err := found.handle.Describe(ctx)
+	// A worker inside the server answers this call, and on a server that has just started it may not be polling yet.
+	for retries := 2; retries > 0 && isUnanswered(err) && ctx.Err() == nil; retries-- {
+		described, err = found.handle.Describe(ctx)
+	}
 	if err != nil {
 		return found, activities.ExplainSchedule(id, err)
 	}

@@ -20,7 +20,7 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
-// InstanceRoleVariable, if it is true, lets Sluice ask the metadata service of its machine or container for keys.
+// InstanceRoleVariable names the setting that lets Sluice ask the metadata service of its machine or container for keys.
 const InstanceRoleVariable = "SLUICE_INSTANCE_ROLE"
 
 // loadAWS returns the SDK's own settings and chain of credentials, once that has given keys.
