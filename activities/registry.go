@@ -18,7 +18,7 @@ var promoter = registry.Promoter{store.Classifier: train.Pair, store.Entities: e
 var (
 	FindUnchanged     = define("FindUnchanged", Anywhere, registry.FindUnchanged)
 	JudgeVersion      = define("JudgeVersion", Compute, promoter.Judge)
-	Promote           = define("Promote", Anywhere, promoter.Promote)
+	Promote           = define("Promote", Anywhere, promoter.PromoteAndReport)
 	DeleteOldVersions = define("DeleteOldVersions", Anywhere, deleteOldVersions)
 )
 
