@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -54,9 +53,13 @@ func TestAModelWithAnEncoderNeedsNeitherItsFolderNorItsStore(t *testing.T) {
 			t.Errorf("%s: the encoder is %v, and the accuracy %v", name, result.Encoder, result.Test.Accuracy)
 		}
 	}
-	if stored := must.Get(fs.Glob(os.DirFS(u.home), "store/artifacts/shared/*")); len(stored) != 1 {
-		t.Errorf("the store has the encoders %v", stored)
+	stored := must.Get(filepath.Glob(filepath.Join(u.home, "store", "artifacts", "shared", "*")))
+	if len(stored) != 1 {
+		t.Fatalf("the store has the encoders %v", stored)
 	}
+	must.Succeed(t, os.Truncate(stored[0], 1000))
+	u.refused("cannot be opened", "predict", "frozen", "later.csv", "--out", "stored.csv")
+	u.run("encode", "later.csv", "--text", "text", "--encoder", "tiny", "--out", "vectors.csv") // Any use of it mends it.
 	must.Succeed(t, os.RemoveAll(u.path("tiny")))
 	u.run("clean", "--older-than", "0s")
 	u.run("audit", "frozen", "tickets.csv", "--out", "audited.csv")

@@ -45,10 +45,10 @@ func ImportEncoder(ctx context.Context, env Env, name string) (store.Ref, error)
 	if err != nil {
 		return "", err
 	}
-	if has, err := env.Store.Has(ctx, ref); has || err != nil {
+	if _, err := env.Store.Shared(ctx, ref); !usererr.Is(err) {
 		return ref, err
 	}
-	return convert() // The user deleted a damaged one.
+	return convert() // The stored one is damaged or gone.
 }
 
 func encoderFolder(ctx context.Context, env Env, name string) (string, error) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/bundle"
 )
 
@@ -29,16 +30,22 @@ func sharedRef(id string) (Ref, error) {
 	return Ref(sharedFolder + id), nil
 }
 
-// PutShared publishes a shared part, unless the store has it.
+// PutShared publishes a shared part, unless the store has it intact.
 func (s *Store) PutShared(ctx context.Context, id string, part *bundle.Bundle) (Ref, error) {
 	ref, err := sharedRef(id)
 	if err != nil {
 		return "", err
 	}
-	if has, err := s.Has(ctx, ref); has || err != nil {
+	switch has, err := s.Has(ctx, ref); {
+	case err != nil:
+		return "", err
+	case !has:
+		return ref, s.Put(ctx, ref, part.Write)
+	}
+	if _, err := s.Shared(ctx, ref); !usererr.Is(err) {
 		return ref, err
 	}
-	return ref, s.Put(ctx, ref, part.Write)
+	return ref, s.Replace(ctx, ref, part.Write)
 }
 
 // Shared returns a shared part, which is read-only. It is checked and mapped once a process.

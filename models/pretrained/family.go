@@ -2,6 +2,7 @@ package pretrained
 
 import (
 	"cmp"
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -69,8 +70,10 @@ func configs(p family.Planning) []Config {
 	if selfTrained.SelfTrain && p.Profile.Rows < fewRowsPerClass*p.Profile.Classes {
 		all = append(all, selfTrained)
 	}
-	if fine := tuned(p, upperLayers); p.Model == Name && p.Epochs > 0 || isWorthTuning(p, fine) {
-		return slices.Insert(all, 0, fine)
+	// Fewer than half of the layers gain little over a head that reads the middle one.
+	layers, half := affordableLayers(p), (p.Resources.Encoder.Layers+1)/2
+	if layers >= max(half, 1) || p.Model == Name && p.Epochs > 0 {
+		return slices.Insert(all, 0, tuned(p, max(layers, half, 1)))
 	}
 	return all
 }
@@ -81,25 +84,36 @@ func head(p family.Planning) Config {
 	return c
 }
 
-const upperLayers = 3
-
+// tuned lowers the rate as there are more weights to move.
 func tuned(p family.Planning, layers int) Config {
-	const fewestSteps, batch, smallWidth = 150, 32, 384
+	const batch, rateTimesUnits = 32, 0.25
 	e := p.Resources.Encoder
-	epochs := min(max(fewestSteps*batch/max(p.Profile.Rows, 1), 2), 10)
+	layers = min(layers, cmp.Or(e.Layers, layers))
+	rate := min(rateTimesUnits/float64(max(layers*e.Hidden, 1)), 3e-4)
 	return Config{
-		MaxTokens: e.MaxTokens, Dropout: 0.1, TunedLayers: min(layers, cmp.Or(e.Layers, layers)), Epochs: cmp.Or(p.Epochs, epochs),
-		LearningRate: 3e-4 * smallWidth / float64(max(e.Hidden, smallWidth)), BatchSize: batch,
+		MaxTokens: e.MaxTokens, Dropout: 0.1, TunedLayers: layers, Epochs: tuningEpochs(p),
+		LearningRate: math.Ceil(rate*1e5) / 1e5, BatchSize: batch,
 	}
 }
 
-// isWorthTuning is false on a small table, where fine-tuning gains a few tenths of a point for a hundred times a head's work.
-func isWorthTuning(p family.Planning, c Config) bool {
-	const passes = 6 // of a layer's cost: three products, each in 16 bits
-	e := p.Resources.Encoder
-	seconds := p.Profile.EncoderTokens(e.MaxTokens) * float64(c.TunedLayers*c.Epochs*passes) * e.LayerCost() / 1e6
-	if p.Profile.CrossFitted {
-		return p.Effort == family.Thorough && 10*seconds <= p.Effort.EncoderSeconds()
+func tuningEpochs(p family.Planning) int {
+	const fewestRows = 5000 // in all epochs together
+	return cmp.Or(p.Epochs, min(max(fewestRows/max(p.Profile.Rows, 1), 2), 10))
+}
+
+// affordableLayers returns how many layers there is time to fine-tune. On a small table that gains a few tenths of a point
+// for a hundred times a head's work, and so only a thorough search tries it.
+func affordableLayers(p family.Planning) int {
+	const passes = 4.4 // of a layer's cost, forward and back
+	e, fits := p.Resources.Encoder, 2.0
+	switch {
+	case p.Model == Name && p.Epochs > 0:
+		fits = 1 / float64(p.Epochs) // The user has chosen to spend the time.
+	case p.Profile.CrossFitted && p.Effort == family.Thorough:
+		fits = 10
+	case p.Profile.CrossFitted || p.Effort == family.Quick:
+		return 0
 	}
-	return p.Effort != family.Quick && 2*seconds <= p.Effort.EncoderSeconds()
+	seconds := fits * float64(tuningEpochs(p)) * p.Profile.EncoderTokens(e.MaxTokens) * passes * e.LayerCost() / 1e6
+	return int(min(p.Effort.EncoderSeconds()/max(seconds, 1e-9), float64(e.Layers)))
 }
