@@ -44,7 +44,7 @@ func (c Config) Validate() error {
 	}
 	return usererr.First(
 		usererr.Between("middle", c.Middle, 0, 0),
-		usererr.Between("epochs", c.Epochs, 1, 1000),
+		usererr.Between("epochs", c.Epochs, 1, 1_000_000),
 		usererr.Between("search.learning_rate", c.LearningRate, 1e-9, 10),
 		usererr.Between("search.batch_size", c.BatchSize, 1, 4096),
 	)
