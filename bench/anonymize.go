@@ -47,7 +47,7 @@ func benchDetector(b *bench) {
 	for _, set := range []string{"pii/presidio_synth_v2", "ner/wnut17/test"} {
 		alone, _ := b.scoreAnonymized(set)
 		score, run := b.scoreAnonymized(set, "--detector", "dslim/bert-base-NER")
-		b.alone("detector: recall of people, and other text kept, without and with it in "+set+"; CPU time", "%.3f, %.3f; %.3f, %.3f; %.1f s",
-			alone.ByLabel.Person, alone.Kept, score.ByLabel.Person, score.Kept, run.cpu)
+		b.alone("detector: recall of people, and other text kept, without and with it in "+set+"; CPU time",
+			"%.3f, %.3f; %.3f, %.3f; %.1f s", alone.ByLabel.Person, alone.Kept, score.ByLabel.Person, score.Kept, run.cpu)
 	}
 }

@@ -45,7 +45,8 @@ func (a *app) entitiesTrainCommand() *cobra.Command {
 		Use:   "train DATA... --name NAME",
 		Short: "Train a base tagger on annotated text",
 		Long: "Train a tagger that finds the types in DATA, and is a base for teaching new ones.\n" +
-			"Its texts are stored as they are, with their names.\nThe encoder is downloaded once; no text is sent anywhere.\n\nDATA is " + spanFormats,
+			"Its texts are stored as they are, with their names.\n" +
+			"The encoder is downloaded once; no text is sent anywhere.\n\nDATA is " + spanFormats,
 		Example: "  sluice entities train news.conll tweets.jsonl --name base",
 		Args:    takes("DATA..."),
 	}

@@ -25,7 +25,8 @@ func NewCheckpoint(e Encoder) (*Checkpoint, error) {
 		}
 	}
 	if slices.Sort(c.types); len(c.types) == 0 {
-		return nil, usererr.New("%s does not classify tokens", e.Name).Then("give a checkpoint for named entities, such as dslim/bert-base-NER")
+		return nil, usererr.New("%s does not classify tokens", e.Name).
+			Then("give a checkpoint for named entities, such as dslim/bert-base-NER")
 	}
 	c.types = slices.Compact(c.types)
 	for _, tag := range e.Tags {

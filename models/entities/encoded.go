@@ -5,7 +5,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/neural/nn"
 )
@@ -19,17 +18,16 @@ const (
 	stepsADeviation = 24   // so a byte holds five standard deviations
 )
 
-// CheckEncodable refuses more text than a base can be trained on with an encoder.
-func CheckEncodable(examples []Example) error {
+// Encodable reports whether examples have at most MaxEncodedTokens.
+func Encodable(examples []Example) bool {
 	var r reader
 	tokens := 0
 	for _, example := range examples {
 		if tokens += len(r.tokens(example.Text)); tokens > MaxEncodedTokens {
-			return usererr.New("the texts come to over %d tokens, which is the limit with an encoder", MaxEncodedTokens).
-				Then("train on fewer, or with --encoder none")
+			return false
 		}
 	}
-	return nil
+	return true
 }
 
 // encode gives the tagger an encoder, and runs it over all the sentences.

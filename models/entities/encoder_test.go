@@ -45,7 +45,7 @@ func tinyEncoder(t *testing.T, kind encodertest.Kind) Encoder {
 func trainOn(t *testing.T, e Encoder, texts, epochs, threads int) *Model {
 	config := Default()
 	config.Hidden, config.Epochs, config.LearningRate, config.Dropout = 16, epochs, 0.02, 0.1
-	m, err := Train(t.Context(), typed(generate.Requests(1, texts)...), NewWordVectors(nil), e, config, fitting.Cores(threads))
+	m, err := Train(t.Context(), typed(generate.Requests(1, texts)...), fruitVectors(), e, config, fitting.Cores(threads))
 	require.NoError(t, err)
 	return m
 }
@@ -81,7 +81,8 @@ func TestWindowsOwnEachPieceOnce(t *testing.T) {
 		next, to := from, from+rapid.IntRange(0, 300).Draw(t, "pieces")
 		r.addWindows(from, to)
 		for _, w := range r.windows {
-			require.True(t, from <= w.from && w.from <= next && w.ownFrom == next && next < w.ownTo && w.ownTo <= w.to && w.to <= to, "%+v", w)
+			require.True(t, from <= w.from && w.from <= next && w.ownFrom == next && next < w.ownTo, "%+v", w)
+			require.True(t, w.ownTo <= w.to && w.to <= to, "%+v", w)
 			require.LessOrEqual(t, w.to-w.from+2, r.encoder.MaxTokens)
 			next = w.ownTo
 		}
@@ -90,11 +91,12 @@ func TestWindowsOwnEachPieceOnce(t *testing.T) {
 }
 
 func TestAnEncoderAloneTeaches(t *testing.T) {
-	m, err := Untaught(NewWordVectors(nil)).Teach(t.Context(), typed(generate.Requests(3, 45)...), tinyEncoder(t, encodertest.BERT), Teaching{})
+	none := Untaught(NewWordVectors(nil))
+	m, err := none.Teach(t.Context(), typed(generate.Requests(3, 45)...), tinyEncoder(t, encodertest.BERT), Teaching{})
 	require.NoError(t, err)
 	require.Greater(t, f1(m, typed(generate.Requests(4, 200)...)), 0.5)
 
-	one, err := Untaught(NewWordVectors(nil)).Teach(t.Context(), typed("[Leeds](city)"), m.Encoder(), Teaching{})
+	one, err := none.Teach(t.Context(), typed("[Leeds](city)"), m.Encoder(), Teaching{})
 	require.NoError(t, err)
 	require.Equal(t, "[Leeds](city)", tag(one, "Leeds"))
 }
@@ -144,10 +146,10 @@ func TestTheDefaultEncoderFollowsTheLanguage(t *testing.T) {
 	require.Contains(t, DefaultEncoders(typed("我要去[北京](city)开会"))[0], "multilingual")
 }
 
-func TestTooMuchTextForAnEncoderIsRefused(t *testing.T) {
+func TestTheLimitOnEncodedText(t *testing.T) {
 	examples := slices.Repeat([]Example{{Text: strings.Repeat("a ", 1000)}}, MaxEncodedTokens/1000+1)
-	require.NoError(t, CheckEncodable(examples[1:]))
-	require.ErrorContains(t, CheckEncodable(examples), "the limit with an encoder")
+	require.True(t, Encodable(examples[1:]))
+	require.False(t, Encodable(examples))
 }
 
 func TestACheckpointTagsEachWordByItsFirstPiece(t *testing.T) {

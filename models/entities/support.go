@@ -24,7 +24,10 @@ type support struct {
 func (s *support) rows() int { return len(s.kinds) }
 
 func newSupport(examples []marked, encoded *encoding, types int, t transitions, w *weighting) *support {
-	s := &support{weighting: w, encoding: encoded.pack(w.sharpens), kinds: make([]int, encoded.rows-2*margin), types: types, moves: t.moves(types, transitionPower)}
+	s := &support{
+		weighting: w, encoding: encoded.pack(w.sharpens),
+		kinds: make([]int, encoded.rows-2*margin), types: types, moves: t.moves(types, transitionPower),
+	}
 	for row := range s.kinds {
 		s.kinds[row] = types + 1
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/entities"
 )
 
@@ -21,10 +22,12 @@ func ChooseEncoder(ctx context.Context, env steps.Env, in EncoderInput) (steps.F
 	if err != nil {
 		return steps.Fetched{}, err
 	}
-	if err := entities.CheckEncodable(examples); err != nil && in.Named != job.AutoEncoder {
-		return steps.Fetched{}, err
-	} else if err != nil {
-		return steps.Fetched{Note: "The run went on without a pretrained encoder: there is too much text to keep its vectors."}, nil
+	if !entities.Encodable(examples) {
+		if in.Named == job.AutoEncoder {
+			return steps.Fetched{Note: "The run went on without a pretrained encoder: there is too much text to keep its vectors."}, nil
+		}
+		return steps.Fetched{}, usererr.New("the texts come to over %d tokens, the limit with an encoder", entities.MaxEncodedTokens).
+			Then("train on fewer, or with --encoder none")
 	}
 	return steps.FetchEncoder(ctx, env, in.Named, entities.DefaultEncoders(examples))
 }

@@ -71,7 +71,7 @@ func Files(kind Kind, words ...string) fstest.MapFS {
 		"sentence_bert_config.json": text(`{"max_seq_length": %d}`, MaxTokens),
 		"tokenizer_config.json":     text(`{"tokenizer_class": "PreTrainedTokenizerFast", "pad_token": "<pad>"}`),
 		"tokenizer.json":            text("%s", tokenizer),
-		"model.safetensors":         text("%s", must.Get(safetensors.Serialize(tensors(kind, vocabulary, 0), map[string]string{"format": "pt"}))),
+		"model.safetensors":         text("%s", weightsFile(kind, vocabulary, 0)),
 	}
 }
 
@@ -85,7 +85,7 @@ func TaggerFiles(tags []string, words ...string) fstest.MapFS {
 	config.Data = fmt.Appendf(nil, `{"architectures": ["BertForTokenClassification"], "id2label": %s, %s`,
 		must.Get(json.Marshal(labels)), config.Data[1:])
 	_, vocabulary := tokenizerFile(BERT, words)
-	files["model.safetensors"].Data = must.Get(safetensors.Serialize(tensors(BERT, vocabulary, len(tags)), map[string]string{"format": "pt"}))
+	files["model.safetensors"].Data = weightsFile(BERT, vocabulary, len(tags))
 	return files
 }
 
@@ -120,7 +120,7 @@ func tokenizerFile(kind Kind, words []string) (file string, size int) {
 		"post_processor": {"type": "BertProcessing", "cls": ["<s>", 0], "sep": ["</s>", 2]}, `+model+"}", strings.Join(entries, ", ")), len(pieces)
 }
 
-func tensors(kind Kind, vocabulary, tags int) map[string]safetensors.TensorView {
+func weightsFile(kind Kind, vocabulary, tags int) []byte {
 	named := map[string]safetensors.TensorView{}
 	put := func(name string, mean, deviation float64, shape ...uint64) {
 		values, random := make([]float32, shape[0]), rand.New(rand.NewPCG(1, uint64(crc32.ChecksumIEEE([]byte(name)))))
@@ -164,5 +164,5 @@ func tensors(kind Kind, vocabulary, tags int) map[string]safetensors.TensorView 
 	if tags > 0 {
 		dense("classifier", Width, uint64(tags))
 	}
-	return named
+	return must.Get(safetensors.Serialize(named, map[string]string{"format": "pt"}))
 }
