@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -86,8 +87,10 @@ func printTrained(w io.Writer, result train.Result) {
 	if result.Test != nil {
 		rows = append(rows, qualityRow("this model, on the test table", *result.Test))
 	}
-	printTable(w, []string{"ON HELD-OUT ROWS", "ROWS", "ACCURACY", "95% INTERVAL", "MACRO-F1", "MICRO-F1"}, rows)
-	fmt.Fprintln(w)
+	if rows = slices.DeleteFunc(rows, func(row []string) bool { return row[1] == report.Count(0) }); len(rows) > 0 {
+		printTable(w, []string{"ON HELD-OUT ROWS", "ROWS", "ACCURACY", "95% INTERVAL", "MACRO-F1", "MICRO-F1"}, rows)
+		fmt.Fprintln(w)
+	}
 	if len(result.Members) > 1 {
 		var members []string
 		for _, member := range result.Members {

@@ -25,6 +25,7 @@ type Training struct {
 	Test      *metrics.Result // on the extra test set
 	Notes     []string        // what the reader should act on, beside the promise's shortfalls
 
+	Encoder   string // a sentence: what accuracy and speed the encoder bought
 	Baselines []Baseline
 	Members   []Member
 	Metric    string  // what the scores of members and trials measure, such as "accuracy"

@@ -58,7 +58,11 @@ func (t Training) lead() []Block {
 	for _, warning := range slices.Concat(t.Promise.Shortfalls, t.Notes) {
 		blocks = append(blocks, Warning(warning))
 	}
-	return append(blocks, Note(strings.TrimSpace(t.RestsOn+" Each range is a 95% interval.")))
+	blocks = append(blocks, Note(strings.TrimSpace(t.RestsOn+" Each range is a 95% interval.")))
+	if t.Encoder != "" {
+		blocks = append(blocks, Note(t.Encoder))
+	}
+	return blocks
 }
 
 func (t Training) promiseBlocks() []Block {
@@ -214,6 +218,9 @@ func (t Training) baselineBlocks() []Block {
 	}
 	table := Table{Columns: slices.Concat(Texts("Model"), Numbers("Rows", "Accuracy", "Macro-F1", "Micro-F1", "Automatic", "Of which right"))}
 	add := func(name string, s metrics.Summary) {
+		if s.Rows == 0 {
+			return
+		}
 		coverage, precision := "–", "–"
 		if s.Coverage > 0 {
 			coverage, precision = Percent(s.Coverage), Percent(s.AutoPrecision)

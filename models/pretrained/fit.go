@@ -129,7 +129,7 @@ func (l *lessons) Fill(batch *nn.Batch, epoch, step int) error {
 	return nil
 }
 
-// fitHead takes a second or so, and so is done again rather than checkpointed.
+// fitHead takes a second or so, and so is neither reported nor checkpointed.
 func (l *lessons) fitHead(ctx context.Context, host fitting.Host) error {
 	const batchSize, epochs, fewestSteps, mostSteps = 64, 12, 500, 8000
 	l.batchSize = batchSize
@@ -142,11 +142,8 @@ func (l *lessons) fitHead(ctx context.Context, host fitting.Host) error {
 		bundle.PutTensor(start, outputLayer+"/weights", make([]float32, inputs*l.Width()), inputs, l.Width())
 		schedule.LearningRate = 0.005
 	}
-	if l.Config.TunedLayers > 0 {
-		host = fitting.Cores(host.Threads()) // The learning curve is that of fine-tuning.
-	}
 	network := nn.New(nn.WeightsFrom(start, l.seed))
-	return l.train(ctx, network, network.Input(l.inputWidth()), schedule, fitting.Unsaved{Host: host})
+	return l.train(ctx, network, network.Input(l.inputWidth()), schedule, fitting.Cores(host.Threads()))
 }
 
 // train puts the head on x, fits the network, and keeps its weights.

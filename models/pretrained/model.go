@@ -46,12 +46,14 @@ func newModel(c Config, training family.Training, examples []family.Example) *mo
 	const measuredRows = 1000
 	e := training.Encoder
 	m := &model{header: header{encoderHeader: encoderHeader{format, e.ID(), e.MaxTokens}, Config: c, Task: training.Task}, stored: bundle.New(), base: e}
+	measured := textsOf(examples[:min(len(examples), measuredRows)])
+	measured = append(measured, training.Unlabelled[:min(len(training.Unlabelled), measuredRows-len(measured))]...)
 	var tokens []tokenizer.Token
-	for i, example := range examples {
-		if i < measuredRows {
-			tokens = e.Tokenizer().Append(tokens[:0], example.Text, e.MaxTokens)
-			m.Tokens += float64(len(tokens)) / float64(min(len(examples), measuredRows))
-		}
+	for _, text := range measured {
+		tokens = e.Tokenizer().Append(tokens[:0], text, e.MaxTokens)
+		m.Tokens += float64(len(tokens)) / float64(len(measured))
+	}
+	for _, example := range examples {
 		for column, value := range example.Options {
 			if value != "" {
 				m.options = append(m.options, optionKey(column, value))

@@ -71,6 +71,9 @@ func CalibrateModel(ctx context.Context, env steps.Env, in CalibrateInput) (stor
 			return "", err
 		}
 		model.RestsOn = restsOn(in.Reading, in.Dates, in.ByTime, model.Text.Promise)
+		if len(calibration) == 0 {
+			model.RestsOn = "A promise takes labelled rows to check it on. The command sluice label start collects them."
+		}
 		return ref, env.Store.Save(ctx, ref, model.Save)
 	})
 }

@@ -15,6 +15,9 @@ import (
 // page returns the part of the report that only a training run has.
 func (in PublishInput) page(result Result) report.Training {
 	page := report.Training{Metric: "accuracy", VoteGain: result.VoteGain}
+	if in.Job.Data.Path == "" {
+		page.Input = in.Job.Codebook.String()
+	}
 	if in.Split.Profile.MultiLabel {
 		page.Metric = "macro-F1"
 	}
@@ -43,7 +46,7 @@ func (in PublishInput) page(result Result) report.Training {
 		{Name: "Labels", Value: fmt.Sprintf("%s (%d classes)", strings.Join(in.Job.Answers().Columns, ", "), in.Split.Profile.Classes)},
 	}
 	if gain := result.EncoderGain; gain != nil {
-		page.Facts = append(page.Facts, report.Facts{{Name: "Encoder", Value: gain.Sentence}}...)
+		page.Encoder = gain.Sentence
 	}
 	return page
 }
@@ -70,7 +73,7 @@ func completePage(page *report.Training, result Result, e evaluation, spec job.S
 	page.Promise, page.RestsOn, page.Result, page.Test = e.Promise, e.RestsOn, e.Calibration, e.Test
 	page.Promised, page.Folds = e.Promised, result.Folds
 	page.Blank, page.BlankAuto = e.Blank.Rows, e.Blank.Auto
-	page.Input = spec.Paths().Tables[0].String()
+	page.Input = cmp.Or(page.Input, spec.Paths().Tables[0].String())
 	page.FitRows, page.TuningRows, page.CalibrationRows = result.Rows.Fit, result.Rows.Tuning, result.Rows.Calibration
 	page.Anonymized = map[string]int{}
 	for kind, count := range result.Anonymized {
