@@ -34,6 +34,7 @@ of it can be recovered from a vector, so guard the vectors as you do the text.`,
 	flags.StringArrayVar(&spec.Text, "text", nil, "`column` of text (repeats; a row's columns are encoded together)")
 	flags.StringVar(&spec.Out, "out", "", "`file` to write, - for standard output, or clickhouse:TABLE")
 	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, "`name` of an encoder on Hugging Face, or a checkpoint's folder")
+	flags.IntVar(&spec.MaxTokens, "max-tokens", 0, "`tokens` to read of each text (default 256, or the encoder's own limit if lower)")
 	flags.StringVar(&spec.ID, "id", "", "keep only this `column` of the input")
 	flags.StringArrayVar(&spec.With, "with", nil, "keep this `column` too, beside --id (repeats)")
 	flags.BoolVar(&spec.Anonymize, "anonymize", false, "replace personal data before encoding; kept columns stay as they are")

@@ -11,10 +11,11 @@ type Encode struct {
 	Data      datasets.Source `json:"data"`
 	Text      []string        `json:"text"`
 	Out       string          `json:"out"`
-	Encoder   string          `json:"encoder"`             // a name on the hub, or a folder
-	ID        string          `json:"id,omitempty"`        // the only input column to keep
-	With      []string        `json:"with,omitempty"`      // more to keep beside it
-	Anonymize bool            `json:"anonymize,omitempty"` // replace personal data before encoding
+	Encoder   string          `json:"encoder"`              // a name on the hub, or a folder
+	MaxTokens int             `json:"max_tokens,omitempty"` // 0 for the usual limit
+	ID        string          `json:"id,omitempty"`         // the only input column to keep
+	With      []string        `json:"with,omitempty"`       // more to keep beside it
+	Anonymize bool            `json:"anonymize,omitempty"`  // replace personal data before encoding
 	Sharded
 }
 
@@ -37,7 +38,9 @@ func (j *Encode) Validate() error {
 	if j.Encoder == "" || j.Encoder == NoEncoder || j.Encoder == AutoEncoder {
 		return usererr.New("no encoder is named").Then("give --encoder a name or a folder, or leave it out for %s", encoder.Default)
 	}
-	return usererr.First(checkData(j.Data.Path), checkText(j.Text), checkOut(j.Out), j.checkShards())
+	return usererr.First(
+		checkData(j.Data.Path), checkText(j.Text), checkOut(j.Out), j.checkShards(), usererr.Between("max_tokens", j.MaxTokens, 0, 16384),
+	)
 }
 
 // What a job may give in place of an encoder's name or folder.

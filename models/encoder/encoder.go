@@ -8,6 +8,7 @@
 package encoder
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"runtime"
@@ -156,9 +157,14 @@ func (e *Encoder) Lower(layers int) *Encoder {
 	return lower
 }
 
+// UsualTokens is how much of a text a job reads unless it says otherwise. Attention's time grows with the square of it.
+const UsualTokens = 256
+
 // Reading returns an encoder that reads at most that many tokens of a text, or as many as its positions allow.
+// With 0 it reads UsualTokens, or the checkpoint's own limit if that is lower.
 func (e *Encoder) Reading(tokens int) *Encoder {
 	other := e.derived()
+	tokens = cmp.Or(tokens, min(e.MaxTokens, UsualTokens))
 	other.MaxTokens = min(max(tokens, fewestTokens), e.Positions-e.FirstPosition)
 	return other
 }

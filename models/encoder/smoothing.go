@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"sync"
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
@@ -28,12 +29,19 @@ type product struct {
 	smoothing *smoothing // may be nil
 }
 
+// smoothedWeights spares each layer fresh memory, whose first touch takes longer than the packing.
+var smoothedWeights = sync.Pool{New: func() any { return new(kernels.Matrix) }}
+
 func (d dense) pack(s *smoothing, precision kernels.Precision, lowest float32) *product {
 	p, weights := &product{bias: slices.Clone(d.bias), smoothing: s}, d.weights
 	if s != nil {
-		weights = kernels.NewMatrix(weights.Rows, weights.Cols)
+		scratch := smoothedWeights.Get().(*kernels.Matrix)
+		defer smoothedWeights.Put(scratch)
+		scratch.Resize(weights.Rows, weights.Cols)
+		weights = *scratch
 		for i := range weights.Rows {
-			kernels.Axpy(1/s.gain[i], d.weights.Row(i), weights.Row(i))
+			copy(weights.Row(i), d.weights.Row(i))
+			kernels.Affine(weights.Row(i), 1/s.gain[i], 0)
 			kernels.Axpy(-s.offset[i], weights.Row(i), p.bias)
 		}
 	}

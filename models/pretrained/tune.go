@@ -37,12 +37,15 @@ func (l *lessons) fineTune(ctx context.Context, host fitting.Host) error {
 func (l *lessons) readLowerLayers(ctx context.Context, host fitting.Host) error {
 	texts := textsOf(l.examples)
 	l.states = make([][]uint16, len(texts))
-	read := func(r *reader, from, to int) error {
-		return r.session.Read(ctx, texts[from:to], func(text int, _ []tokenizer.Token, states kernels.Matrix) {
-			l.states[from+text] = appendRounded(make([]uint16, 0, len(states.Data)), states.Data)
-		})
+	newWorker := func() func(from, to int) error {
+		session := l.base.Lower(l.frozenLayers()).NewSession()
+		return func(from, to int) error {
+			return session.Read(ctx, texts[from:to], func(text int, _ []tokenizer.Token, states kernels.Matrix) {
+				l.states[from+text] = appendRounded(make([]uint16, 0, len(states.Data)), states.Data)
+			})
+		}
 	}
-	return inParallel(ctx, l.base.Lower(l.frozenLayers()), host, 0, len(texts), read, func(int) error { return nil })
+	return fitting.InParallel(ctx, host, 0, len(texts), newWorker, func(int) error { return nil })
 }
 
 func (l *lessons) fillStates(batch *nn.Batch, rows []int) {

@@ -1,14 +1,11 @@
 package pretrained
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/encoder"
@@ -56,45 +53,6 @@ func (r *reader) read(ctx context.Context, texts []string, out []features) error
 	return r.session.Read(ctx, texts, into(0, r.encoder.Pooling))
 }
 
-// inParallel hands out the texts from first on in short runs, and calls between after each round of those.
-func inParallel(ctx context.Context, e *encoder.Encoder, host fitting.Host, first, texts int,
-	read func(r *reader, from, to int) error, between func(done int) error,
-) error {
-	const run, runsPerThread = 32, 16
-	var readers []*reader
-	for done := first; done < texts; {
-		threads := host.Threads()
-		for len(readers) < threads {
-			readers = append(readers, newReader(e))
-		}
-		var next atomic.Int64
-		var group errgroup.Group
-		var panics fitting.Relay
-		end := min(done+threads*runsPerThread*run, texts)
-		for _, r := range readers[:threads] {
-			group.Go(func() (err error) {
-				for err == nil && ctx.Err() == nil {
-					from := done + int(next.Add(run)) - run
-					if from >= end {
-						break
-					}
-					panics.Do(func() { err = read(r, from, min(from+run, end)) })
-				}
-				return err
-			})
-		}
-		err := group.Wait()
-		if panics.Raise(); err != nil || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
-		}
-		done = end
-		if err := between(done); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 // Vectors holds an encoder with the features of a run's texts, so that each is computed once. It is read-only.
 type Vectors struct {
 	Encoder *encoder.Encoder
@@ -140,14 +98,17 @@ func Encode(ctx context.Context, e *encoder.Encoder, texts, classes []string, ho
 		}
 		done = copy(v.values, earlier) / v.width()
 	}
-	read := func(r *reader, from, to int) error {
-		out := make([]features, to-from)
-		for i := range out {
-			out[i] = v.row(from + i)
+	newWorker := func() func(from, to int) error {
+		r := newReader(e)
+		return func(from, to int) error {
+			out := make([]features, to-from)
+			for i := range out {
+				out[i] = v.row(from + i)
+			}
+			return r.read(ctx, distinct[from:to], out)
 		}
-		return r.read(ctx, distinct[from:to], out)
 	}
-	return v, inParallel(ctx, e, host, done, len(distinct), read, func(done int) error {
+	return v, fitting.InParallel(ctx, host, done, len(distinct), newWorker, func(done int) error {
 		host.Report(fitting.Status{Done: int64(done), Total: int64(len(distinct)), Unit: "rows"})
 		if !host.CheckpointDue() {
 			return nil

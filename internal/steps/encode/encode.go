@@ -121,7 +121,7 @@ func workers(ctx context.Context, env steps.Env, in Input, texts func(*datasets.
 		if err != nil {
 			return shards.Failing[Counts](err)
 		}
-		session, width := model.NewSession(), model.Width()
+		session, width := model.Reading(in.MaxTokens).NewSession(), model.Width()
 		return func(batch *datasets.Batch) (datasets.Values, Counts, error) {
 			vectors := make([]float32, batch.Len()*width)
 			err := session.Embed(ctx, texts(batch), vectors)

@@ -16,9 +16,6 @@ import (
 	"github.com/sluiceml/sluice/models/sweep"
 )
 
-// usualTokens is how much of a text an encoder reads unless the job says otherwise.
-const usualTokens = 256
-
 // EncoderInput is all that the choice of an encoder depends on.
 type EncoderInput struct {
 	Split    Split          `json:"split"`
@@ -59,7 +56,7 @@ func ChooseEncoder(ctx context.Context, env steps.Env, in EncoderInput) (chosen 
 	if err != nil {
 		return chosen, err
 	}
-	chosen.Settings = e.Reading(cmp.Or(in.Settings.MaxTokens, min(e.MaxTokens, usualTokens))).Settings
+	chosen.Settings = e.Reading(in.Settings.MaxTokens).Settings
 	chosen.Settings.Tags = nil
 	chosen.Unlabelled, err = in.corpusRows(ctx, env, chosen.Settings)
 	return chosen, err
@@ -81,7 +78,7 @@ func (in EncoderInput) defaults(ctx context.Context, env steps.Env) (names []str
 	}
 	profile := in.Split.Profile
 	profile.Rows = in.Split.eachRowOnce().all()
-	tokens := profile.EncoderTokens(cmp.Or(in.Settings.MaxTokens, usualTokens))
+	tokens := profile.EncoderTokens(cmp.Or(in.Settings.MaxTokens, encoder.UsualTokens))
 	_, needed := in.Settings.EncoderUse()
 	for i, candidate := range candidates {
 		affordable := !profile.IsLarge() && tokens*candidate.TokenCost/1e6 <= in.Settings.Effort.EncoderSeconds()
