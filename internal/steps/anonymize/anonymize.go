@@ -38,11 +38,7 @@ func (c Counts) Plus(other Counts) Counts {
 // Job writes the table with its text columns rewritten.
 var Job = shards.Job[job.Anonymize, Counts, Result]{
 	Layout: func(spec job.Anonymize) shards.Layout {
-		layout := shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
-		if spec.Detector != "" {
-			layout.Batch = shards.TaggerBatch
-		}
-		return layout
+		return shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
 	},
 	Open: open,
 	Result: func(spec job.Anonymize, _ string, c Counts, notes []string) Result {
@@ -100,6 +96,7 @@ func open(ctx context.Context, env steps.Env, spec job.Anonymize, pinned shards.
 	}
 	return &shards.Task[Counts]{
 		Table: table, Text: r.columns, Model: extra.pinned, SaveModel: extra.save, NewWorker: newWorker, Output: r.output,
+		Slow:  spec.Detector != "",
 		Notes: func(ofTable []string) []string { return slices.Concat(ofTable, extra.notes) },
 	}, nil
 }

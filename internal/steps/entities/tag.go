@@ -55,9 +55,7 @@ func countTagged(texts []string, found [][]entities.Span) TagCounts {
 // TagJob writes each input row with its spans, in order. A tagger must see names, so its shards stay in the source.
 var TagJob = shards.Job[job.EntitiesTag, TagCounts, Tagged]{
 	Layout: func(spec job.EntitiesTag) shards.Layout {
-		layout := shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
-		layout.Batch = shards.TaggerBatch
-		return layout
+		return shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
 	},
 	Open: func(ctx context.Context, env steps.Env, spec job.EntitiesTag, pinned shards.Model) (*shards.Task[TagCounts], error) {
 		t, err := openTagging(ctx, env, spec, pinned)
@@ -66,7 +64,7 @@ var TagJob = shards.Job[job.EntitiesTag, TagCounts, Tagged]{
 		}
 		return &shards.Task[TagCounts]{
 			Table: t.table, Text: []datasets.Column{t.text}, Model: shards.Pin(t.model), SaveModel: t.model.Model.save,
-			NewWorker: t.newWorker, Output: shards.Beside(t.keep),
+			Slow: t.model.Model.encoderName() != nil, NewWorker: t.newWorker, Output: shards.Beside(t.keep),
 		}, nil
 	},
 	Result: func(spec job.EntitiesTag, model string, c TagCounts, notes []string) Tagged {

@@ -51,9 +51,6 @@ func NewLayout(data datasets.Source, out, id string, shardRows int) Layout {
 	return Layout{Out: datasets.Destination{Path: out, Input: data, ID: id}, Shard: Size{Rows: shardRows, Bytes: 32 << 20}}
 }
 
-// TaggerBatch takes an entity model with an encoder under a second, and repays the handling of a batch with none.
-var TaggerBatch = Size{Rows: 512, Bytes: 64 << 10}
-
 // Size is a number of rows, and the bytes of their text.
 type Size struct{ Rows, Bytes int }
 
