@@ -110,9 +110,9 @@ func (a *app) serveLabelPage(ctx context.Context, project *labelling.Project, ad
 	if err != nil {
 		return usererr.New("cannot serve the page: %v", err).Then("choose another address with --listen")
 	}
+	pages := web.NewServer(project, slog.New(slog.NewTextHandler(a.stderr, nil)))
 	server := &http.Server{
-		Handler:     web.Handler(project, slog.New(slog.NewTextHandler(a.stderr, nil))),
-		ReadTimeout: 30 * time.Second, WriteTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: pages, ReadTimeout: 30 * time.Second, WriteTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 	}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
@@ -126,5 +126,5 @@ func (a *app) serveLabelPage(ctx context.Context, project *labelling.Project, ad
 	if err == nil {
 		err = untilStopped(ctx)
 	}
-	return errors.Join(err, server.Close()) // The page sends again whatever was not acknowledged.
+	return errors.Join(err, server.Close(), pages.Close()) // The page sends again whatever was not acknowledged.
 }

@@ -97,7 +97,7 @@ func (t *txn) results() []Result {
 		`SELECT result FROM rounds WHERE result IS NOT NULL ORDER BY number`)...)
 }
 
-// Stop says why the loop has ended, after which no more questions are asked.
+// Stop says why the loop has ended. People may still correct their answers, and settle the rows in review.
 func (p *Project) Stop(ctx context.Context, reason string) error {
 	return p.write(ctx, func(t *txn) { t.exec(`UPDATE project SET stopped = ?`, reason) })
 }

@@ -33,15 +33,13 @@ type Project struct {
 	Setup
 	db        *sql.DB
 	path      string
+	file      fs.FileInfo // what path named when it was opened
 	spellings map[string]string
 	now       func() time.Time
 }
 
 // Open opens the project at path. If there is none, the error matches fs.ErrNotExist.
 func Open(ctx context.Context, path string) (*Project, error) {
-	if _, err := os.Stat(path); err != nil {
-		return nil, err
-	}
 	p, err := connect(path)
 	if err != nil {
 		return nil, err
@@ -52,7 +50,26 @@ func Open(ctx context.Context, path string) (*Project, error) {
 	return p, nil
 }
 
+// Reopen opens the project that now has p's path, as Open does.
+func (p *Project) Reopen(ctx context.Context) (*Project, error) { return Open(ctx, p.path) }
+
+// ErrDeleted refuses any use of a project whose file was deleted or replaced while it was open.
+var ErrDeleted = usererr.New("the labelling project has been deleted")
+
+// checkFile is needed because SQLite goes on writing to a file that no longer has a name.
+func (p *Project) checkFile() error {
+	file, err := os.Stat(p.path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(file, p.file) {
+		return ErrDeleted
+	}
+	return err
+}
+
 func connect(path string) (*Project, error) {
+	file, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -67,7 +84,7 @@ func connect(path string) (*Project, error) {
 		return nil, err
 	}
 	db.SetMaxOpenConns(1) // goroutines queue here, which is fairer and faster than SQLite's polling
-	return &Project{db: db, path: path, now: time.Now}, nil
+	return &Project{db: db, path: path, file: file, now: time.Now}, nil
 }
 
 func (p *Project) load(ctx context.Context) error {
@@ -134,6 +151,9 @@ func (p *Project) write(ctx context.Context, do func(*txn)) error { return p.tra
 func (p *Project) read(ctx context.Context, do func(*txn)) error  { return p.transact(ctx, true, do) }
 
 func (p *Project) transact(ctx context.Context, readOnly bool, do func(*txn)) error {
+	if err := p.checkFile(); err != nil {
+		return err
+	}
 	tx, err := p.db.BeginTx(ctx, &sql.TxOptions{ReadOnly: readOnly})
 	if err == nil {
 		defer func() { _ = tx.Rollback() }() // does nothing after a commit

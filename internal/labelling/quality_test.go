@@ -130,13 +130,16 @@ func TestUndoAndRepeatedRequests(t *testing.T) {
 			t.Fatalf("%+v", view)
 		}
 	}
-	u.answer(1, Truth)
+	second := u.answer(1, Truth).Undo
+	if _, err := p.Undo(t.Context(), u.token, asked.Ticket); !errors.Is(err, labelling.ErrStale) {
+		t.Errorf("undid an answer that is not the latest: %v", err)
+	}
 	for range 2 {
-		if view := must.Get(p.Undo(t.Context(), u.token, 2)); view.Answered != 1 {
+		if view := must.Get(p.Undo(t.Context(), u.token, second)); view.Answered != 1 {
 			t.Fatalf("%+v", view)
 		}
 	}
-	if view := must.Get(p.Undo(t.Context(), u.token, 1)); view.Question.Text != asked.Text || len(must.Get(p.Labelled(t.Context()))) != 0 {
+	if view := must.Get(p.Undo(t.Context(), u.token, asked.Ticket)); view.Question.Text != asked.Text || len(must.Get(p.Labelled(t.Context()))) != 0 {
 		t.Fatalf("%+v", view)
 	}
 	if view := u.answer(9, Truth); view.Phase != labelling.Waiting || view.Answered != 3 || view.Percent != 100 {
@@ -190,6 +193,20 @@ func TestRevoking(t *testing.T) {
 	check(p.Revoke(t.Context(), true, "a"))
 	if left := len(must.Get(p.Labelled(t.Context()))); kept != 1 || left != 0 {
 		t.Errorf("%d labels after revoking, %d after discarding", kept, left)
+	}
+}
+
+func TestAfterTheLoopOnlyRowsThatLostAnAnswerAreAsked(t *testing.T) {
+	p, _ := New(t, ungated(1), 5)
+	invite(t, p, labelling.Labeller, "careless").answer(2, wrong(0))
+	check(p.Stop(t.Context(), "it was advanced"))
+	careful := invite(t, p, labelling.Labeller, "careful")
+	if view := careful.view(); view.Phase != labelling.Finished {
+		t.Fatalf("%+v", view)
+	}
+	check(p.Revoke(t.Context(), true, "careless"))
+	if view := careful.answer(9, Truth); view.Phase != labelling.Finished || view.Answered != 2 || len(must.Get(p.Labelled(t.Context()))) != 2 {
+		t.Errorf("%+v", view)
 	}
 }
 

@@ -30,8 +30,12 @@ type View struct {
 	Phase    Phase     `json:"phase"`
 	Question *Question `json:"question,omitempty"`
 	Round    int       `json:"round"`
-	Answered int       `json:"answered"` // by this person, in this round; each can be undone
+	Answered int       `json:"answered"` // by this person, in this round
 	Percent  int       `json:"percent"`  // of the round's work in this person's role
+	// Undo is the ticket of the person's latest answer on the page, from any round.
+	Undo string `json:"undo,omitempty"`
+	// Trained says that the answer which was just undone is from a round that a model has been trained on.
+	Trained bool `json:"trained,omitempty"`
 }
 
 // Question is a task as one person sees it.
@@ -43,25 +47,26 @@ type Question struct {
 	Votes   map[string]int `json:"votes,omitempty"` // for experts only
 }
 
-// ErrStale refuses an answer to a question that the person no longer holds.
-var ErrStale = usererr.New("that question has been withdrawn")
+// ErrStale refuses a request from a page that is out of date: its question was withdrawn, or the person has answered since.
+var ErrStale = usererr.New("the page is out of date")
 
 // Next returns the view of the person whose link has token. It asks the same question until that is answered.
 func (p *Project) Next(ctx context.Context, token string) (View, error) {
 	return p.act(ctx, token, func(*txn, *Person) {})
 }
 
-// Answer records label for the question with ticket, and returns the next view. Sending it again changes nothing.
+// Answer records label for the question with ticket, and returns the next view. Sending it again changes nothing,
+// and only Undo makes way for another label.
 func (p *Project) Answer(ctx context.Context, token, ticket, label string) (View, error) {
 	label, known := p.spellings[classifier.Fold(label)]
 	return p.act(ctx, token, func(t *txn, person *Person) {
-		task := t.number(`SELECT task FROM turns WHERE ticket = ? AND person = ?`, ticket, person.id)
+		task := t.number(`SELECT task FROM turns WHERE ticket = ?1 AND person = ?2 AND coalesce(label, ?3) = ?3`, ticket, person.id, label)
 		switch {
 		case !known:
 			t.fail(usererr.New("that is not one of the project's labels"))
 		case task == 0:
 			t.fail(ErrStale)
-		case t.exec(`UPDATE turns SET label = ?1, answered = ?2 WHERE ticket = ?3 AND label IS NOT ?1`, label, t.now().UnixMilli(), ticket) > 0:
+		case t.exec(`UPDATE turns SET label = ?, answered = ? WHERE ticket = ? AND label IS NULL`, label, t.now().UnixMilli(), ticket) > 0:
 			t.settle(task)
 			if t.number(`SELECT state = 'gold' FROM tasks WHERE id = ?`, task) == 1 {
 				t.judge(person)
@@ -70,18 +75,29 @@ func (p *Project) Answer(ctx context.Context, token, ticket, label string) (View
 	})
 }
 
-// Undo takes back the person's latest answer of this round, and asks that question again. It does so only if they have
-// given `answered` answers, so that sending it again changes nothing.
-func (p *Project) Undo(ctx context.Context, token string, answered int) (View, error) {
-	return p.act(ctx, token, func(t *txn, person *Person) {
-		if person.dismissed() || t.stopped() != "" || answered != t.answeredBy(*person) {
+// Undo takes back the answer with ticket, which must be the person's latest, and asks that question again. It does so
+// even if the round or the loop has ended. Sending it again changes nothing.
+func (p *Project) Undo(ctx context.Context, token, ticket string) (View, error) {
+	var trained bool
+	view, err := p.act(ctx, token, func(t *txn, person *Person) {
+		if person.dismissed() || t.number(`SELECT label IS NULL FROM turns WHERE ticket = ? AND person = ?`, ticket, person.id) == 1 {
 			return
 		}
-		t.settle(t.number(`
-			UPDATE turns SET label = NULL, answered = NULL, shown = ?
-			WHERE id = (SELECT max(id) FROM turns WHERE person = ? AND round = ? AND label IS NOT NULL) RETURNING task`,
-			t.now().UnixMilli(), person.id, t.round()))
+		if ticket == "" || ticket != t.latestAnswer(*person) {
+			t.fail(ErrStale)
+		}
+		trained = t.number(`SELECT result IS NOT NULL FROM rounds JOIN turns ON round = number WHERE ticket = ?`, ticket) == 1
+		t.settle(t.number(`UPDATE turns SET label = NULL, answered = NULL, shown = ?, round = ? WHERE ticket = ? RETURNING task`,
+			t.now().UnixMilli(), t.round(), ticket))
 	})
+	view.Trained = trained
+	return view, err
+}
+
+func (t *txn) latestAnswer(person Person) (ticket string) {
+	ticket, _ = first(t, only[string], `
+		SELECT ticket FROM turns WHERE person = ? AND label IS NOT NULL AND shown IS NOT NULL ORDER BY round DESC, id DESC LIMIT 1`, person.id)
+	return ticket
 }
 
 // act makes a change and hands out the next question in one transaction, so with one write to disk.
@@ -89,16 +105,15 @@ func (p *Project) act(ctx context.Context, token string, change func(*txn, *Pers
 	err = p.write(ctx, func(t *txn) {
 		person := t.holder(token)
 		change(t, &person)
-		view = View{Phase: Waiting, Round: t.round(), Answered: t.answeredBy(person), Percent: t.percent(person)}
-		switch {
-		case person.dismissed():
+		if person.dismissed() {
 			view = View{Phase: Dismissed}
-		case t.stopped() != "":
+			return
+		}
+		view = View{Phase: Waiting, Round: t.round(), Answered: t.answeredBy(person), Percent: t.percent(person), Undo: t.latestAnswer(person)}
+		if view.Question = t.question(person); view.Question != nil {
+			view.Phase = Asking
+		} else if t.stopped() != "" {
 			view.Phase, view.Percent = Finished, 100
-		default:
-			if view.Question = t.question(person); view.Question != nil {
-				view.Phase = Asking
-			}
 		}
 	})
 	return view, err
@@ -170,16 +185,18 @@ func (t *txn) showVotes(q *Question, task int) {
 }
 
 // pick returns the task to put to a person next, or 0. Gold is asked only while there is work for them.
+// Once the loop has stopped, labellers get only the rows that lost an answer when somebody was removed.
 func (t *txn) pick(person Person) int {
 	state, wanted := Unsettled, t.quality.Labellers
 	if person.Role == Expert {
 		state, wanted = InReview, 1
 	}
 	const unseen = `SELECT id FROM tasks WHERE state = ?1 AND NOT EXISTS (SELECT 1 FROM turns WHERE task = tasks.id AND person = ?2) `
-	work := t.number(unseen+`AND ?3 > (
+	const lostAnswer = `EXISTS (SELECT 1 FROM turns JOIN people ON people.id = person WHERE task = tasks.id AND standing = 'removed')`
+	work := t.number(unseen+`AND (?6 OR `+lostAnswer+`) AND ?3 > (
 			SELECT count(*) FROM turns JOIN people ON people.id = person
 			WHERE task = tasks.id AND role = ?4 AND standing = 'active' AND (turns.label IS NOT NULL OR shown > ?5)
-		) ORDER BY key LIMIT 1`, state, person.id, wanted, person.Role, t.now().Add(-lease).UnixMilli())
+		) ORDER BY key LIMIT 1`, state, person.id, wanted, person.Role, t.now().Add(-lease).UnixMilli(), person.Role == Expert || t.stopped() == "")
 	if work == 0 || person.Role == Expert {
 		return work
 	}

@@ -64,6 +64,7 @@ type Fact struct{ Name, Value string }
 type Table struct {
 	Columns []Column
 	Rows    [][]string // a line break in a cell is kept
+	Stacked bool       // on a narrow screen, each row becomes a list of its cells; for a few rows of many columns
 }
 
 // Column heads one column of a table.

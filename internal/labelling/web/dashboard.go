@@ -57,7 +57,7 @@ func KeyFigures(s labelling.Status) report.KeyFigures {
 
 // RoundsTable lists each round's model and its gain over the starting model.
 func RoundsTable(s labelling.Status) report.Table {
-	table := report.Table{Columns: slices.Concat(report.Texts("Round", "Model"), report.Numbers("New labels", "Accuracy", "Gain", "Macro-F1"))}
+	table := report.Table{Stacked: true, Columns: slices.Concat(report.Texts("Round", "Model"), report.Numbers("New labels", "Accuracy", "Gain", "Macro-F1"))}
 	for _, r := range s.Rounds {
 		table.Rows = append(table.Rows, []string{
 			fmt.Sprint(r.Round), r.Model, report.Count(r.Labels), report.Percent(r.Accuracy),
@@ -69,7 +69,7 @@ func RoundsTable(s labelling.Status) report.Table {
 
 // PeopleTable lists each person's standing and work.
 func PeopleTable(s labelling.Status) report.Table {
-	table := report.Table{Columns: slices.Concat(
+	table := report.Table{Stacked: true, Columns: slices.Concat(
 		report.Texts("Name", "Role", "Standing", "Link"), report.Numbers("Answers", "Gold", "Gold right", "Seconds each"))}
 	for _, r := range s.People {
 		link := "none"
@@ -94,7 +94,7 @@ func qualityChart(rounds []labelling.Result) report.Block {
 		accuracy.X, accuracy.Y = append(accuracy.X, float64(r.Labels)), append(accuracy.Y, r.Accuracy)
 		macroF1.X, macroF1.Y = accuracy.X, append(macroF1.Y, r.MacroF1)
 	}
-	return report.Figures{{Wide: true, Caption: "One point a round, on the same test set. Gains are in points of accuracy.", Chart: report.XY{
+	return report.Figures{{Caption: "One point a round, on the same test set. Gains are in points of accuracy.", Chart: report.XY{
 		X: report.Axis{Label: "New labels", Whole: true}, Y: report.Axis{Percent: true}, Series: []report.Series{accuracy, macroF1},
 	}}}
 }

@@ -7,8 +7,10 @@ import (
 	"embed"
 	"encoding/json"
 	"errors"
+	"io/fs"
 	"log/slog"
 	"net/http"
+	"sync"
 
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -23,48 +25,76 @@ const maxRequestBytes = 64 << 10
 // Link returns the path of the page for token.
 func Link(token string) string { return "/l/" + token + "/" }
 
-type server struct {
-	project *labelling.Project
+// Server serves a project, and the one that is begun in its place if it is deleted.
+type Server struct {
+	http.Handler
 	log     *slog.Logger
+	mutex   sync.Mutex
+	project *labelling.Project
 }
 
 // visit is a request that came with a valid link.
 type visit struct {
 	http.ResponseWriter
 	request *http.Request
+	project *labelling.Project
 	token   string
 	person  labelling.Person
 }
 
-// Handler serves project. It logs failures of the store, and never a link or a row.
-func Handler(project *labelling.Project, log *slog.Logger) http.Handler {
-	s, mux := server{project, log}, http.NewServeMux()
+// NewServer serves project, which it closes. It logs failures of the store, and never a link or a row.
+func NewServer(project *labelling.Project, log *slog.Logger) *Server {
+	mux := http.NewServeMux()
+	s := &Server{Handler: mux, log: log, project: project}
 	route := func(method, path string, serve func(visit) error) {
 		mux.Handle(method+" "+Link("{token}")+path, s.guard(serve))
 	}
 	route("GET", "{$}", file("page.html"))
 	route("GET", "page.css", file("page.css"))
 	route("GET", "page.js", file("page.js"))
-	route("GET", "project", s.describe)
-	route("GET", "dashboard", s.dashboard)
-	route("POST", "next", act(func(ctx context.Context, token string, _ action) (labelling.View, error) {
-		return project.Next(ctx, token)
+	route("GET", "project", describe)
+	route("GET", "dashboard", dashboard)
+	route("POST", "next", act(func(ctx context.Context, v visit, _ action) (labelling.View, error) {
+		return v.project.Next(ctx, v.token)
 	}))
-	route("POST", "answer", act(func(ctx context.Context, token string, a action) (labelling.View, error) {
-		return project.Answer(ctx, token, a.Ticket, a.Label)
+	route("POST", "answer", act(func(ctx context.Context, v visit, a action) (labelling.View, error) {
+		return v.project.Answer(ctx, v.token, a.Ticket, a.Label)
 	}))
-	route("POST", "undo", act(func(ctx context.Context, token string, a action) (labelling.View, error) {
-		return project.Undo(ctx, token, a.Answered)
-	}))
+	route("POST", "undo", act(undo))
 	mux.HandleFunc("/", func(w http.ResponseWriter, _ *http.Request) { refuse(w) })
-	return mux
+	return s
+}
+
+// Close closes the project that is being served.
+func (s *Server) Close() error {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	return s.project.Close()
+}
+
+// admit finds the project and the person that a visit's link is for.
+func (s *Server) admit(v *visit) (err error) {
+	s.mutex.Lock()
+	defer s.mutex.Unlock()
+	ctx := v.request.Context()
+	if v.person, err = s.project.Holder(ctx, v.token); errors.Is(err, labelling.ErrDeleted) {
+		var successor *labelling.Project
+		if successor, err = s.project.Reopen(ctx); err != nil {
+			return err
+		}
+		_ = s.project.Close() // Its file is gone.
+		s.project = successor
+		v.person, err = s.project.Holder(ctx, v.token)
+	}
+	v.project = s.project
+	return err
 }
 
 func refuse(w http.ResponseWriter) {
 	http.Error(w, "This page needs a valid personal link. Ask the person who runs the labelling for one.", http.StatusNotFound)
 }
 
-func (s server) guard(serve func(visit) error) http.HandlerFunc {
+func (s *Server) guard(serve func(visit) error) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		// The address is the credential, so it must reach neither a cache nor another site.
 		w.Header().Set("Cache-Control", "no-store")
@@ -72,14 +102,14 @@ func (s server) guard(serve func(visit) error) http.HandlerFunc {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "+
 			"connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
-		token := r.PathValue("token")
-		person, err := s.project.Holder(r.Context(), token)
+		v := visit{ResponseWriter: w, request: r, token: r.PathValue("token")}
+		err := s.admit(&v)
 		if err == nil {
-			err = serve(visit{w, r, token, person})
+			err = serve(v)
 		}
 		switch {
 		case err == nil, r.Context().Err() != nil:
-		case errors.Is(err, labelling.ErrNoLink):
+		case errors.Is(err, labelling.ErrNoLink), errors.Is(err, labelling.ErrDeleted), errors.Is(err, fs.ErrNotExist):
 			refuse(w)
 		case errors.Is(err, labelling.ErrStale):
 			http.Error(w, err.Error(), http.StatusConflict)
@@ -114,10 +144,10 @@ type description struct {
 	None    string            `json:"none"`
 }
 
-func (s server) describe(v visit) error {
+func describe(v visit) error {
 	return reply(v, description{
-		Project: s.project.Name, Person: v.person.Name, Expert: v.person.Role == labelling.Expert,
-		Labels: s.project.Labels, Options: s.project.Options, None: crowd.NoneOfTheAbove,
+		Project: v.project.Name, Person: v.person.Name, Expert: v.person.Role == labelling.Expert,
+		Labels: v.project.Labels, Options: v.project.Options, None: crowd.NoneOfTheAbove,
 	})
 }
 
@@ -128,13 +158,27 @@ type action struct {
 	Answered int    `json:"answered"`
 }
 
-func act(do func(ctx context.Context, token string, a action) (labelling.View, error)) func(visit) error {
+// undo also serves a page that an earlier release left open, which names an answer by its number in the round.
+func undo(ctx context.Context, v visit, a action) (labelling.View, error) {
+	if a.Ticket == "" {
+		view, err := v.project.Next(ctx, v.token)
+		if err != nil {
+			return view, err
+		}
+		if a.Answered == view.Answered {
+			a.Ticket = view.Undo
+		}
+	}
+	return v.project.Undo(ctx, v.token, a.Ticket)
+}
+
+func act(do func(ctx context.Context, v visit, a action) (labelling.View, error)) func(visit) error {
 	return func(v visit) error {
 		var a action
 		if json.NewDecoder(http.MaxBytesReader(v.ResponseWriter, v.request.Body, maxRequestBytes)).Decode(&a) != nil {
 			return usererr.New("the request must be a JSON object of at most %d bytes", maxRequestBytes)
 		}
-		view, err := do(v.request.Context(), v.token, a)
+		view, err := do(v.request.Context(), v, a)
 		if err != nil {
 			return err
 		}
@@ -142,11 +186,11 @@ func act(do func(ctx context.Context, token string, a action) (labelling.View, e
 	}
 }
 
-func (s server) dashboard(v visit) error {
+func dashboard(v visit) error {
 	if v.person.Role != labelling.Expert {
 		return labelling.ErrNoLink
 	}
-	status, err := s.project.Status(v.request.Context())
+	status, err := v.project.Status(v.request.Context())
 	if err != nil {
 		return err
 	}

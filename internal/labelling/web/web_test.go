@@ -25,7 +25,7 @@ import (
 var screenshots = flag.String("screenshots", "", "save pictures of the pages in this folder")
 
 func serve(t *testing.T, project *labelling.Project) (link func(labelling.Role, string) string) {
-	server := httptest.NewServer(Handler(project, slog.Default()))
+	server := httptest.NewServer(NewServer(project, slog.Default()))
 	t.Cleanup(server.Close)
 	return func(role labelling.Role, name string) string {
 		tokens, err := project.Invite(t.Context(), role, name)
@@ -103,13 +103,18 @@ func (b tab) read(expression string) string {
 	return text
 }
 
-// after does a step and waits until the page shows that many answers.
+func (b tab) until(condition string) {
+	b.Helper()
+	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](condition)); err != nil {
+		b.Fatalf("waiting for %s: %v: %s", condition, err, b.read("document.body.innerText"))
+	}
+}
+
+// after does a step and waits until the page shows that many answers, and is ready for another.
 func (b tab) after(step chromedp.Action[chromedp.Void], answered int) {
 	b.Helper()
 	b.do(step)
-	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](fmt.Sprintf(`document.getElementById("count").textContent.endsWith(" %d done")`, answered))); err != nil {
-		b.Fatalf("waiting for %d answers: %v: %s", answered, err, b.read("document.body.innerText"))
-	}
+	b.shows(fmt.Sprintf(" %d done", answered))
 }
 
 func (b tab) text() string { return b.read(`document.getElementById("text").textContent`) }
@@ -130,6 +135,10 @@ func (b tab) look(name string) {
 		b.do(chromedp.EmulateViewport(size[0], size[1]))
 		if got := b.read(`[document.documentElement.scrollWidth <= innerWidth, document.images.length, window.ran]`); got != "true,0," {
 			b.Errorf("%s at %v: fits, images, script ran = %s", name, size, got)
+		}
+		const cutOff = `[...document.querySelectorAll(".table, .chart")].filter(e => e.scrollWidth > e.clientWidth).length`
+		if got := b.read(cutOff); got != "0" {
+			b.Errorf("%s at %v: %s tables or charts are cut off", name, size, got)
 		}
 		if *screenshots != "" {
 			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
