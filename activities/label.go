@@ -12,6 +12,7 @@ var (
 	ChooseRows      = define("ChooseRows", AtFiles, label.Choose)
 	WaitForPeople   = define("WaitForPeople", AtFiles, label.Wait)
 	GatherLabels    = define("GatherLabels", AtFiles, label.Gather)
+	CompareRounds   = define("CompareRounds", AtFiles, label.Compare)
 	RecordRound     = define("RecordRound", AtFiles, label.Record)
 	FinishLabelling = define("FinishLabelling", AtFiles, label.Finish)
 )

@@ -2,9 +2,12 @@ package e2e
 
 import (
 	"bytes"
+	"context"
 	"encoding/csv"
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
+	"maps"
 	"net/http"
 	"regexp"
 	"slices"
@@ -15,10 +18,15 @@ import (
 	"time"
 
 	"github.com/sluiceml/sluice/internal/generate"
+	"github.com/sluiceml/sluice/internal/home"
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/labelling/simulate"
+	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/label"
 	"github.com/sluiceml/sluice/internal/steps/train"
+	"github.com/sluiceml/sluice/models/crowd"
+	"github.com/sluiceml/sluice/models/metrics"
 )
 
 const poolSecret = "only.in.the.pool@example.org"
@@ -73,7 +81,7 @@ func (u *user) answerOutside(truth func(string) string) labelling.Imported {
 func TestLabelLoopSurvivesKillsAndStopsAtItsBudget(t *testing.T) {
 	t.Parallel()
 	u, truth := withPool(t)
-	command := startLoop("--batch", "30", "--budget", "50")
+	command := startLoop("--batch", "30", "--budget", "50", "--sample", "0.7")
 	loop := u.start(command...)
 	loop.await("Round 1: wait for people")
 	loop.kill()
@@ -104,10 +112,9 @@ func TestLabelLoopSurvivesKillsAndStopsAtItsBudget(t *testing.T) {
 	rows := func(round string) train.Rows {
 		return runJSON[struct{ Result train.Result }](u, "runs", "show", id+".round-"+round).Result.Rows
 	}
-	// A labelled row that is a near-duplicate of a chosen one can no longer be held out either.
-	before, after := rows("0"), rows("2")
-	if moved := before.Calibration - after.Calibration; after.Calibration == 0 || moved < 0 || moved > 2 || after.Fit != before.Fit+50+moved || after.Tuning != before.Tuning {
-		t.Errorf("chosen rows must only fit: %+v became %+v", before, after)
+	// A random row that is a near-duplicate of one that only fits cannot be held out either.
+	if held := rows("2").Calibration; held > result.Sampled+2 || held < result.Sampled*3/4 || result.Rounds[2].CalibratedOn != labelling.OnSample {
+		t.Errorf("only the %d random rows may calibrate: %+v", result.Sampled, rows("2"))
 	}
 	u.run("label", "export", "desk", "--what", "labels", "--out", "labels.csv")
 	pool := u.readCSV("pool.csv")
@@ -142,8 +149,112 @@ func TestLabelStartRefusesBadInput(t *testing.T) {
 	u.write("other.csv", "body\nhello\n")
 	u.refused("--pool", "label", "start", "few.csv", "--text", "text", "--label", "topic", "--name", "desk")
 	u.refused(`no column "text"`, startLoop("--pool", "other.csv")...)
+	// The second long value lies past the rows that are checked before the run starts.
+	for _, rows := range []int{2, 30_000} {
+		u.write("long.csv", "id,text,channel\n"+strings.Repeat("1,hello,chat\n", rows)+"2,goodbye,"+strings.Repeat("x", 501)+"\n")
+		u.refused(fmt.Sprintf(`row %d has a value of more than 500 bytes in the option column "channel"`, rows+2), startLoop("--pool", "long.csv")...)
+	}
+	u.refused("no labelling project", "label", "status", "desk")
+	u.refused("write 60% as 0.6", startLoop("--goal", "60")...)
 	u.refused("cascade", startLoop("--label", "team")...)
 	u.refused("pass_mark", startLoop("--set", "quality.pass_mark=60")...)
+}
+
+// finishLoop runs a loop to its end, with an outside worker who answers each row by its text.
+func (u *user) finishLoop(worker string, answer func(text string) string, command ...string) (result label.Result) {
+	u.t.Helper()
+	ctx, stop := context.WithCancel(u.t.Context())
+	var group sync.WaitGroup
+	defer group.Wait()
+	defer stop()
+	group.Go(func() {
+		for ; ctx.Err() == nil; time.Sleep(200 * time.Millisecond) {
+			// An error is that there is no project yet, or shows in what the loop ends with.
+			_, _ = label.With(ctx, home.Folder(u.home), "desk", func(project *labelling.Project) (labelling.Imported, error) {
+				tasks, _ := project.Tasks(ctx)
+				return project.Import(ctx, steps.Pluck(tasks, func(task labelling.Item) labelling.Incoming {
+					return labelling.Incoming{Answer: crowd.Answer{Task: task.Key, Worker: worker, Label: answer(task.Text)}}
+				}), true)
+			})
+		}
+	})
+	return runJSON[label.Result](u, command...)
+}
+
+func TestASmallSeedReachesItsGoalAndKeepsItsPromise(t *testing.T) {
+	t.Parallel()
+	u, truth := withPool(t)
+	u.writeTickets("few.csv", generate.Desk{Rows: 24, Seed: 7})
+	result := u.finishLoop("solo", truth, "label", "start", "few.csv", "--pool", "pool.csv", "--text", "text", "--label", "topic",
+		"--codebook", u.writeCodebook(), "--model", "linear", "--solo", "--batch", "150", "--precision", "0.9", "--goal", "0.5", "--name", "desk")
+	last := result.Rounds[len(result.Rounds)-1]
+	if !strings.Contains(result.Stopped, "goal") || last.CoverageInterval.Low < 0.5 || result.Rounds[0].Promise > 0 {
+		t.Fatalf("%+v", result)
+	}
+	fresh := runJSON[struct{ Metrics metrics.Summary }](u, "evaluate", result.Model, "test.csv").Metrics
+	if fresh.Coverage < 0.5 || fresh.AutoPrecision < 0.9 {
+		t.Errorf("on fresh rows: %+v", fresh)
+	}
+	if printed := u.run("label", "status", "desk"); !strings.Contains(printed, report.Percent(last.Coverage)) {
+		t.Error(printed)
+	}
+}
+
+// writeCodebook writes the names of the pool's topics, and returns the file's name.
+func (u *user) writeCodebook() string {
+	topics := map[string]bool{}
+	for _, row := range u.readCSV("pool.csv") {
+		topics[row["topic"]] = true
+	}
+	u.write("codes.csv", "code,description\n"+strings.Join(steps.Pluck(slices.Sorted(maps.Keys(topics)), func(s string) string { return s + "," + s }), "\n"))
+	return "codes.csv"
+}
+
+func TestRowsThatNoLabelFitsCountAgainstThePromise(t *testing.T) {
+	t.Parallel()
+	u, truth := withPool(t)
+	// No model can tell these from the others, so none is right on nine rows in ten.
+	answer := func(text string) string {
+		if crc32.ChecksumIEEE([]byte(text))%4 == 0 {
+			return crowd.NoneOfTheAbove
+		}
+		return truth(text)
+	}
+	result := u.finishLoop("solo", answer, startLoop("--solo", "--batch", "600", "--sample", "1", "--rounds", "1", "--precision", "0.9")...)
+	if last := result.Rounds[1]; result.Review < 100 || last.CalibratedOn != labelling.OnSample || last.Promise > 0 {
+		t.Errorf("%+v", result)
+	}
+}
+
+func TestAFinishedLoopTrainsAgainOnRowsThatWereAskedAgain(t *testing.T) {
+	t.Parallel()
+	u, truth := withPool(t)
+	command := startLoop("--solo", "--batch", "80", "--rounds", "1")
+	topic := u.readCSV("few.csv")[0]["topic"]
+	careless := u.finishLoop("careless", func(string) string { return topic }, command...)
+	if printed := u.run("label", "revoke", "desk", "careless", "--discard"); !strings.Contains(printed, "being asked again: 80") {
+		t.Error(printed)
+	}
+	careful := u.finishLoop("careful", truth, command...)
+	if len(careful.Rounds) != 2 || careful.Model != "desk@3" || careful.Reliable != 80 || careful.Rounds[1].Accuracy <= careless.Rounds[1].Accuracy {
+		t.Errorf("%+v became %+v", careless.Rounds, careful)
+	}
+	if again := runJSON[label.Result](u, command...); again.Model != careful.Model || strings.Contains(again.Doing, "changed") {
+		t.Errorf("%+v", again)
+	}
+}
+
+func TestALoopStopsOnAPlateauOnlyWithEvidence(t *testing.T) {
+	t.Parallel()
+	for rows, want := range map[int]string{4: "round 3 was the last", 2000: "plateau"} {
+		u, truth := withPool(t)
+		u.writeTickets("few.csv", generate.Desk{Rows: 1500, Seed: 8})
+		u.writeTickets("test.csv", generate.Desk{Rows: rows, Seed: 9})
+		result := u.finishLoop("solo", truth, startLoop("--solo", "--batch", "5", "--rounds", "3", "--set", "plateau.gain=0.03")...)
+		if !strings.Contains(result.Stopped, want) || result.Rounds[2].RecentGain == nil {
+			t.Errorf("with %d test rows: %+v", rows, result)
+		}
+	}
 }
 
 // pageClient is the labelling page's side of the API: it sends a request again until it is acknowledged.

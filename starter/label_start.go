@@ -23,9 +23,10 @@ func (a *app) labelStartCommand() *cobra.Command {
 	spec := labelKind.defaults()
 	command := &cobra.Command{
 		Use:   "start DATA --pool POOL --text COL --label COL --name NAME",
-		Short: "Run the loop: choose the hardest rows, wait for people, retrain",
-		Long: `Train on the labelled table DATA. Then, round after round, choose the rows of POOL
-that the model is least sure of, wait for people to label them, and retrain.
+		Short: "Run the loop: choose rows, wait for people, retrain",
+		Long: `Train on the labelled table DATA. Then, round after round, ask people about a random
+sample of POOL and about the rows that the model is least sure of, and retrain. The
+sample measures each model, and shows what share of the rows it can automate.
 
 While it waits, give people links with "sluice label invite", and serve their page
 with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries on.
@@ -41,11 +42,14 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.StringArrayVar(&spec.Option, "option", nil, "`column` of categories to show and use beside the text (repeats)")
 	flags.StringVar(&spec.Name, "name", "", "`name` of the project and of its models")
 	flags.StringVar(&spec.ID, "id", "", "`column` of the pool's ids, for exported labels (default: row numbers)")
-	flags.StringVar(&spec.Test.Path, "test", "", "labelled `table` on which each round is measured (default: a tenth of DATA)")
+	flags.StringVar(&spec.Test.Path, "test", "", "labelled `table` on which each round is measured (default: the random sample)")
 	flags.StringVar(&spec.Gold.Path, "gold", "", "labelled `table` of questions that check labellers (default: from DATA)")
 	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of code and description, which labellers see")
 	flags.IntVar(&spec.Batch, "batch", spec.Batch, "rows a round")
-	flags.Float64Var(&spec.Spread, "spread", 0, "draw each batch at random from this least confident `share` of the pool (default: the model's error rate, up to 0.5)")
+	flags.Float64Var(&spec.Sample, "sample", spec.Sample, "`share` of each batch that is a random sample of the pool, which measures and calibrates")
+	flags.Float64Var(&spec.Spread, "spread", 0, "draw the rest at random from this least confident `share` of the pool (default: the model's error rate, up to 0.5)")
+	addTargetFlags(flags, &spec.Targets)
+	flags.Float64Var(&spec.Goal, "goal", 0, "stop once this `share` of rows can be automated (default: no goal)")
 	flags.IntVar(&spec.Rounds, "rounds", spec.Rounds, "the most rounds")
 	flags.IntVar(&spec.Budget, "budget", 0, "the most rows to ask about in all (default: no limit)")
 	flags.IntVar(&spec.Quality.Labellers, "labellers", spec.Quality.Labellers, "answers a row")
@@ -56,7 +60,7 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 }
 
 func printLabelled(w io.Writer, result label.Result) {
-	fmt.Fprintf(w, "\n%s has gained %+.1f points of accuracy.\n", result.Model, 100*result.Gain)
+	fmt.Fprintf(w, "\n%s.\n", label.Describe(result.Rounds[len(result.Rounds)-1]))
 	printLabelStatus(w, result.Status)
 	fmt.Fprintln(w)
 	printNotes(w, result.Notes)

@@ -1,9 +1,7 @@
 package workflows
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"go.temporal.io/sdk/workflow"
 
@@ -13,7 +11,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps/label"
 )
 
-// Label asks people about the rows that the model is least sure of, and retrains, round after round.
+// Label asks people about random rows and those that the model is least sure of, and retrains, round after round.
 // Finished rounds are kept in the project, so a new run carries on from wherever an earlier one ended.
 func Label(ctx workflow.Context, request job.Request[job.Label]) (label.Result, error) {
 	ctx, err := begin(ctx, &request)
@@ -24,32 +22,36 @@ func Label(ctx workflow.Context, request job.Request[job.Label]) (label.Result, 
 	if err := loop.open(ctx); err != nil {
 		return label.Result{}, err
 	}
-	for label.StopReason(loop.job, loop.rounds) == "" {
+	for {
 		if workflow.GetInfo(ctx).GetContinueAsNewSuggested() {
 			return label.Result{}, workflow.NewContinueAsNewError(ctx, Label, request)
 		}
-		asked, err := loop.ask(ctx)
+		reason, err := loop.ask(ctx)
 		if err != nil {
 			return label.Result{}, err
 		}
-		if asked == 0 {
-			return loop.finish(ctx, "the pool has no distinct row left")
+		if reason != "" {
+			if result, err := loop.finish(ctx, reason); err != nil || !result.Outdated {
+				return result, err
+			}
+			loop.reopenLastRound()
 		}
 		if err := loop.waitForPeople(ctx); err != nil {
 			return label.Result{}, err
 		}
-		if err := loop.retrain(ctx, asked); err != nil {
+		if err := loop.retrain(ctx); err != nil {
 			return label.Result{}, err
 		}
 	}
-	return loop.finish(ctx, label.StopReason(loop.job, loop.rounds))
 }
 
 type labelLoop struct {
-	request job.Request[job.Label]
-	job     job.Label
-	rounds  []labelling.Result // the finished ones, from the starting model on
-	notes   []string
+	request  job.Request[job.Label]
+	job      job.Label
+	rounds   []labelling.Result // the finished ones, from the starting model on
+	asked    int                // rows, with those of the round under way
+	reopened bool
+	notes    []string
 }
 
 func (l *labelLoop) last() labelling.Result { return l.rounds[len(l.rounds)-1] }
@@ -75,12 +77,22 @@ func (l *labelLoop) open(ctx workflow.Context) (err error) {
 	return err
 }
 
-func (l *labelLoop) ask(ctx workflow.Context) (int, error) {
-	batch := labelling.Batch{Round: len(l.rounds), Size: l.job.Batch, Spread: label.Spread(l.job, l.last())}
-	if l.job.Budget > 0 {
-		batch.Size = min(batch.Size, l.job.Budget-l.last().Asked)
+// ask opens the next round, or returns the reason why there is none.
+func (l *labelLoop) ask(ctx workflow.Context) (reason string, err error) {
+	if reason := label.StopReason(l.job, l.rounds); reason != "" {
+		return reason, nil
 	}
-	return do(ctx, activities.ChooseRows, l.summary("choose the rows"), label.ChooseInput{Name: l.job.Name, Model: l.last().Model, Batch: batch})
+	in := label.ChooseInput{Name: l.job.Name, Model: l.last().Model, Batch: label.NextBatch(l.job, l.last())}
+	asked, err := do(ctx, activities.ChooseRows, l.summary("choose the rows"), in)
+	if l.asked = l.last().Asked + asked; asked == 0 {
+		reason = "the pool has no distinct row left"
+	}
+	return reason, err
+}
+
+// reopenLastRound has it trained again. A run does so only once, or people who go on answering would never let it end.
+func (l *labelLoop) reopenLastRound() {
+	l.asked, l.rounds, l.reopened = l.last().Asked, l.rounds[:len(l.rounds)-1], true
 }
 
 func (l *labelLoop) waitForPeople(ctx workflow.Context) error {
@@ -88,8 +100,8 @@ func (l *labelLoop) waitForPeople(ctx workflow.Context) error {
 	return err
 }
 
-func (l *labelLoop) retrain(ctx workflow.Context, asked int) error {
-	gathered, err := do(ctx, activities.GatherLabels, l.summary("gather the reliable labels"), l.job)
+func (l *labelLoop) retrain(ctx workflow.Context) error {
+	gathered, err := do(ctx, activities.GatherLabels, l.summary("gather the labels"), l.job)
 	if err != nil {
 		return err
 	}
@@ -97,27 +109,31 @@ func (l *labelLoop) retrain(ctx workflow.Context, asked int) error {
 	if err != nil {
 		return err
 	}
-	result.Asked = l.last().Asked + asked
-	gain := fmt.Sprintf("%s is %.1f%% accurate (%+.1f points)", result.Model, 100*result.Accuracy, 100*(result.Accuracy-l.last().Accuracy))
-	_, err = do(ctx, activities.RecordRound, l.summary(gain), label.RecordInput{Name: l.job.Name, Result: result})
+	// A run that began before labels had a digest has no comparison in its history.
+	if before := result.Round - l.job.Plateau.Rounds; gathered.Digest != "" && result.Rows > 0 && before >= 0 && before < result.Round {
+		in := label.CompareInput{Job: gathered.Job(l.job), Later: result.Model, Earlier: l.rounds[before].Model}
+		if result.RecentGain, err = do(ctx, activities.CompareRounds, l.summary("compare with "+in.Earlier), in); err != nil {
+			return err
+		}
+	}
+	_, err = do(ctx, activities.RecordRound, l.summary(label.Describe(result)), label.RecordInput{Name: l.job.Name, Result: result})
 	l.rounds = append(l.rounds, result)
 	return err
 }
 
-// train runs the training job as a child. Chosen rows are no random sample, so they only fit, and never calibrate.
+// train runs the round's training job as a child.
 func (l *labelLoop) train(ctx workflow.Context, gathered label.Gathered) (labelling.Result, error) {
-	request := job.Request[job.Train]{Job: l.job.Train, FilesQueue: l.request.FilesQueue, Schedule: l.request.Schedule}
-	request.Job.FitOnly = slices.Concat(l.job.FitOnly, gathered.FitOnly)
+	request := job.Request[job.Train]{Job: gathered.Job(l.job), FilesQueue: l.request.FilesQueue, Schedule: l.request.Schedule}
 	trained, err := startChild(ctx, Train, fmt.Sprint("round-", len(l.rounds)), l.summary("train"), request).wait(ctx)
-	measured := cmp.Or(trained.Test, &trained.Metrics)
-	return labelling.Result{
-		Round: len(l.rounds), Model: trained.Model, Labels: gathered.Labels, Accuracy: measured.Accuracy, MacroF1: measured.MacroF1,
-	}, err
+	result := gathered.Result(trained)
+	result.Round, result.Asked = len(l.rounds), l.asked
+	return result, err
 }
 
 func (l *labelLoop) finish(ctx workflow.Context, reason string) (label.Result, error) {
-	if l.job.Test.Path == "" {
-		l.notes = append(l.notes, "with no --test, rounds are measured on held-out rows of the labelled table, so small gains may be chance")
+	in := label.FinishInput{Name: l.job.Name, Reason: reason, Notes: l.notes, UnlessOutdated: !l.reopened}
+	if l.last().CalibratedOn == labelling.OnData {
+		in.Notes = append(in.Notes, "too few random rows of the pool have labels to calibrate on, so the promise is for rows like the labelled table's")
 	}
-	return do(ctx, activities.FinishLabelling, "Write the report", label.FinishInput{Name: l.job.Name, Reason: reason, Notes: l.notes})
+	return do(ctx, activities.FinishLabelling, "Write the report", in)
 }

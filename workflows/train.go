@@ -110,6 +110,7 @@ func (t *training) splitRows(ctx workflow.Context) (err error) {
 	t.split, err = do(ctx, activities.SplitRows, "Split into fit, tuning and calibration rows", train.SplitInput{
 		Snapshot: t.made.Snapshot.Examples, Codebook: t.codebook, Parent: t.parent.Model,
 		Labels: t.reading.Labels, Options: len(t.job.Option), ByTime: t.job.Time != "" || t.drifted, OneFit: t.job.IsOneFit(),
+		CalibrationRows: t.job.CalibrationRows,
 	})
 	return err
 }

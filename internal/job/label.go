@@ -18,7 +18,9 @@ type Label struct {
 	Gold datasets.Source `json:"gold,omitzero"` // by default, a sample of Data
 
 	Batch   int     `json:"batch"`
-	Spread  float64 `json:"spread"` // the least confident share of the pool from which a batch is drawn at random
+	Sample  float64 `json:"sample"` // the share of each batch that is a random sample of the pool
+	Spread  float64 `json:"spread"` // the least confident share of the pool from which the rest is drawn at random
+	Goal    float64 `json:"goal"`   // the share of rows to automate; 0 for none
 	Rounds  int     `json:"rounds"`
 	Budget  int     `json:"budget"` // rows to ask about in all; 0 for no limit
 	Plateau Plateau `json:"plateau"`
@@ -27,16 +29,10 @@ type Label struct {
 	Quality crowd.Quality `json:"quality"`
 }
 
-// Plateau stops a loop whose last Rounds rounds did not beat the best accuracy before them by Gain. 0 rounds never do.
+// Plateau stops a loop whose last Rounds rounds have gained, beyond doubt, less than Gain. 0 rounds never do.
 type Plateau struct {
 	Rounds int     `json:"rounds"`
 	Gain   float64 `json:"gain"`
-}
-
-// Reached reports whether accuracies, one a round from the starting model on, have levelled off.
-func (p Plateau) Reached(accuracies []float64) bool {
-	before := len(accuracies) - p.Rounds
-	return p.Rounds > 0 && before > 0 && slices.Max(accuracies[before:]) < slices.Max(accuracies[:before])+p.Gain
 }
 
 // Kind implements Spec.
@@ -45,8 +41,8 @@ func (*Label) Kind() string { return "label" }
 // SetDefaults implements Spec.
 func (l *Label) SetDefaults() {
 	l.Train.SetDefaults()
-	l.Batch, l.Rounds = 1000, 10
-	l.Plateau, l.Quality = Plateau{Rounds: 2, Gain: 0.002}, crowd.DefaultQuality()
+	l.Batch, l.Sample, l.Rounds = 1000, 0.5, 10
+	l.Plateau, l.Quality = Plateau{Rounds: 2, Gain: 0.01}, crowd.DefaultQuality()
 }
 
 // Paths implements Spec.
@@ -73,13 +69,16 @@ func (l *Label) Validate() error {
 		return usererr.New("there is no pool of rows to label").Then("name a table with --pool")
 	case slices.ContainsFunc(l.Paths().Tables, (*datasets.Source).IsStdin):
 		return usererr.New("a loop outlives the command, so it cannot read standard input").Then("save the table as a file")
+	case !(l.Goal >= 0 && l.Goal < 1):
+		return usererr.New("--goal is %v; it must be a share of the rows, below 1", l.Goal).Then("write 60%% as 0.6")
 	case l.Budget < 0:
 		return usererr.New("--budget is %d; it must be a number of rows, or 0 for no limit", l.Budget)
 	case l.Plateau.Rounds < 0 || !(l.Plateau.Gain >= 0 && l.Plateau.Gain < 1):
 		return usererr.New("plateau needs rounds of 0 or more, and a gain from 0 to 1")
 	}
 	return usererr.First(
-		usererr.Between("--batch", l.Batch, 1, largestBatch), usererr.Between("--rounds", l.Rounds, 1, mostRounds), usererr.Between("--spread", l.Spread, 0, 1),
+		usererr.Between("--batch", l.Batch, 1, largestBatch), usererr.Between("--rounds", l.Rounds, 1, mostRounds),
+		usererr.Between("--sample", l.Sample, 0, 1), usererr.Between("--spread", l.Spread, 0, 1),
 		l.Train.Validate(), l.Quality.Check(),
 	)
 }

@@ -32,6 +32,8 @@ type Train struct {
 	Test  datasets.Source `json:"test,omitzero"`
 	// FitOnly are more tables with the same columns. Their rows are never held out, since they are no random sample.
 	FitOnly []datasets.Source `json:"fit_only,omitempty"`
+	// CalibrationRows is about how many rows should calibrate in a table that is not cross-fitted, if a tenth is fewer.
+	CalibrationRows int `json:"calibration_rows,omitempty"`
 
 	Anonymize anonymize.Settings `json:"anonymize,omitzero"`
 	Strip     bool               `json:"strip"`
@@ -111,6 +113,8 @@ func (t *Train) Validate() error {
 		return usererr.New("--label and --labels cannot be used together").Then("use --label for one label a row, or --labels for several")
 	case (t.LabelSource.Column == "") != (len(t.LabelSource.People) == 0):
 		return usererr.New("label_source needs both column and people, the values that mark a person's label")
+	case t.CalibrationRows < 0:
+		return usererr.New("calibration_rows is %d; it must be a number of rows", t.CalibrationRows)
 	case slices.Contains(t.Search.Start, family.Vectors) && t.Vectors == "":
 		return usererr.New("search.start lists vectors, but the job has none").Then("name a file with --vectors")
 	}

@@ -44,7 +44,7 @@ type Entry struct {
 type Entries func(add func(Entry) error) error
 
 // Create makes a project at path, whole or not at all, unless there is one. Of rows that differ only in case and
-// spacing it keeps the first, so gold must come first and the pool last. Blank rows are left out.
+// spacing it keeps the first and their number, so gold must come first and the pool last. Blank rows are left out.
 func Create(ctx context.Context, path string, setup Setup, quality crowd.Quality, entries Entries) error {
 	if len(setup.spellings()) <= len(setup.Labels) {
 		return usererr.New(`two labels differ only in case, or one is named "None of the above"`).Then("rename that label")
@@ -91,7 +91,8 @@ func removeDrafts(folder, name string) {
 
 func (t *txn) fill(quality crowd.Quality, entries Entries) {
 	t.exec(`INSERT INTO project (setup, quality) VALUES (?, '{}')`, asJSON(&t.Setup))
-	insert, err := t.tx.PrepareContext(t.ctx, `INSERT OR IGNORE INTO rows (fingerprint, source, text, options, pooled) VALUES (?, ?, ?, ?, ?)`)
+	insert, err := t.tx.PrepareContext(t.ctx, `INSERT INTO rows (fingerprint, source, text, options, pooled) VALUES (?, ?, ?, ?, ?)
+		ON CONFLICT DO UPDATE SET copies = copies + 1 WHERE pooled`)
 	if t.fail(err); t.err != nil {
 		return
 	}

@@ -44,7 +44,7 @@ type Given struct {
 func (p *Project) Answers(ctx context.Context) (answers []Given, err error) {
 	err = p.read(ctx, func(t *txn) {
 		answers = all(t, func(g *Given) []any { return slices.Concat(g.Task.taskFields(), g.By.fields(), only(&g.Label)) }, `
-			SELECT task, text, options, source, key, tasks.round, state, tasks.label, choices, person, name, role, standing, turns.label
+			SELECT task, text, options, source, key, tasks.round, state, tasks.label, choices, drawn, person, name, role, standing, turns.label
 			FROM turns JOIN tasks ON tasks.id = task JOIN rows ON rows.id = task JOIN people ON people.id = person
 			WHERE turns.label IS NOT NULL ORDER BY key, name`)
 	})

@@ -7,16 +7,6 @@ import (
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
-// Result is the model that a round ended with, measured on the test set. Round 0 is the starting model.
-type Result struct {
-	Round    int     `json:"round"`
-	Model    string  `json:"model"`
-	Asked    int     `json:"asked"`  // rows, in all rounds so far
-	Labels   int     `json:"labels"` // from people, in all rounds so far
-	Accuracy float64 `json:"accuracy"`
-	MacroF1  float64 `json:"macro_f1"`
-}
-
 // Drive puts a run in charge of the loop, which goes on even if it had stopped, under these quality settings.
 func (p *Project) Drive(ctx context.Context, run string, quality crowd.Quality) error {
 	return p.write(ctx, func(t *txn) {

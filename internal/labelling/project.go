@@ -26,7 +26,12 @@ import (
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
-const formatVersion = 1
+const formatVersion = 2
+
+// migrations take a store from each format to the next.
+var migrations = [formatVersion]string{
+	1: `ALTER TABLE rows ADD COLUMN copies INTEGER NOT NULL DEFAULT 1; ALTER TABLE tasks ADD COLUMN drawn INTEGER NOT NULL DEFAULT 0`,
+}
 
 // Project is an open labelling project. It is safe for concurrent use, and every change is on disk when its call returns.
 type Project struct {
@@ -99,12 +104,21 @@ func (p *Project) load(ctx context.Context) error {
 	}
 	switch {
 	case err == nil:
-		p.spellings = p.Setup.spellings()
+		if p.spellings = p.Setup.spellings(); version < formatVersion {
+			return p.write(ctx, (*txn).migrate)
+		}
 		return nil
 	case ctx.Err() != nil || mayPass(err):
 		return p.failed(err)
 	}
 	return usererr.New("%s cannot be read as a labelling store: %v", p.path, err).Then("restore it from a backup")
+}
+
+// migrate reads the version again, since another process may have got there first.
+func (t *txn) migrate() {
+	for version := t.number(`PRAGMA user_version`); version < formatVersion; version++ {
+		t.exec(fmt.Sprintf(`%s; PRAGMA user_version = %d`, migrations[version], version+1))
+	}
 }
 
 func (p *Project) failed(err error) error {

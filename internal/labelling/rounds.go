@@ -1,11 +1,9 @@
 package labelling
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
-	"github.com/sluiceml/sluice/models/crowd"
 	"github.com/sluiceml/sluice/models/family"
 )
 
@@ -25,8 +23,10 @@ type Guesser func(ctx context.Context, rows []family.Row) ([]Guess, error)
 type Batch struct {
 	Round int `json:"round"` // from 1
 	Size  int `json:"size"`
-	// Spread is the share of the pool, the least confident first, from which rows are drawn at random. With 0 they are
-	// the least confident rows, and with 1 a random sample.
+	// Random is how many of them extend the random sample of the pool. The others are chosen.
+	Random int `json:"random,omitempty"`
+	// Spread is the share of the pool, the least confident first, from which the chosen rows are drawn at random. With 0
+	// they are the least confident rows.
 	Spread float64 `json:"spread,omitempty"`
 }
 
@@ -40,18 +40,18 @@ type Item struct {
 	State   State
 	Label   string
 	Choices []string
+	Drawn   int // how many of its copies are in the random sample
 }
 
 const (
 	selectRow  = `SELECT id, text, options FROM rows `
-	selectTask = `SELECT id, text, options, source, key, round, state, label, choices FROM tasks JOIN rows USING (id) `
-	pageRows   = 4096
+	selectTask = `SELECT id, text, options, source, key, round, state, label, choices, drawn FROM tasks JOIN rows USING (id) `
 )
 
 func (i *Item) rowFields() []any { return []any{&i.id, &i.Text, asJSON(&i.Options)} }
 
 func (i *Item) taskFields() []any {
-	return append(i.rowFields(), &i.Source, &i.Key, &i.Round, &i.State, &i.Label, asJSON(&i.Choices))
+	return append(i.rowFields(), &i.Source, &i.Key, &i.Round, &i.State, &i.Label, asJSON(&i.Choices), &i.Drawn)
 }
 
 func (p *Project) items(ctx context.Context, fields func(*Item) []any, query string, args ...any) (items []Item, err error) {
@@ -67,18 +67,26 @@ func (g Guesser) items(ctx context.Context, items []Item) ([]Guess, error) {
 	return g(ctx, rows)
 }
 
-// OpenRound asks about the least confident rows of the pool that are not near-duplicates of one another or of a row
-// asked before. It returns how many: fewer than the batch's size if the pool runs out. It opens a round only once.
+// OpenRound asks about random rows of the pool, and about those that the model is least sure of. It returns how many:
+// fewer than the batch's size if the pool runs out. It opens a round only once.
 func (p *Project) OpenRound(ctx context.Context, batch Batch, guess Guesser) (asked int, err error) {
 	countAsked := func(t *txn) { asked = t.number(`SELECT count(*) FROM tasks WHERE round = ?`, batch.Round) }
 	if err := p.read(ctx, countAsked); err != nil || asked > 0 {
 		return asked, err
 	}
-	order, err := p.rankPool(ctx, batch, guess)
+	pool, err := p.pool(ctx)
 	if err != nil {
 		return 0, err
 	}
-	chosen, err := p.choose(ctx, order, batch.Size)
+	fresh, drawn := p.draw(pool, batch)
+	order, err := p.rank(ctx, pool, batch, batch.Size-len(fresh), guess)
+	if err != nil {
+		return 0, err
+	}
+	chosen, err := p.rows(ctx, fresh)
+	if err == nil {
+		chosen, err = p.fillBatch(ctx, chosen, order, batch.Size)
+	}
 	if err != nil || len(chosen) == 0 {
 		return 0, err
 	}
@@ -97,6 +105,9 @@ func (p *Project) OpenRound(ctx context.Context, batch Batch, guess Guesser) (as
 			for i, item := range chosen {
 				t.putTask(item, batch.Round, slices.Clone(guesses[i].Labels))
 			}
+			for _, id := range drawn {
+				t.exec(`UPDATE tasks SET drawn = drawn + 1 WHERE id = ?`, id)
+			}
 		}
 		countAsked(t)
 	})
@@ -110,54 +121,6 @@ func (t *txn) putTask(item Item, round int, choices []string) {
 	t.shuffle(choices, 0, item.id)
 	t.exec(`INSERT INTO tasks (id, key, round, state, choices) VALUES (?, ?, ?, 'open', ?)
 		ON CONFLICT DO UPDATE SET choices = excluded.choices`, item.id, t.taskKey(item.Row), round, asJSON(&choices))
-}
-
-type ranked struct {
-	id         uint32
-	confidence float32
-}
-
-// rankPool orders the rows not yet asked about. It holds no lock while the model works.
-func (p *Project) rankPool(ctx context.Context, batch Batch, guess Guesser) ([]ranked, error) {
-	var order []ranked
-	for after := 0; ; {
-		page, err := p.items(ctx, (*Item).rowFields,
-			selectRow+`WHERE id > ? AND pooled AND id NOT IN (SELECT id FROM tasks) ORDER BY id LIMIT ?`, after, pageRows)
-		if err != nil {
-			return nil, err
-		}
-		if len(page) == 0 {
-			break
-		}
-		guesses, err := guess.items(ctx, page)
-		if err != nil {
-			return nil, err
-		}
-		for i, item := range page {
-			order, after = append(order, ranked{uint32(item.id), guesses[i].Confidence}), item.id
-		}
-	}
-	slices.SortFunc(order, func(a, b ranked) int { return cmp.Or(cmp.Compare(a.confidence, b.confidence), cmp.Compare(a.id, b.id)) })
-	p.random("batch", batch.Round).Shuffle(int(batch.Spread*float64(len(order))), func(i, j int) { order[i], order[j] = order[j], order[i] })
-	return order, nil
-}
-
-func (p *Project) choose(ctx context.Context, order []ranked, size int) (chosen []Item, err error) {
-	var distinct crowd.Distinct
-	err = p.read(ctx, func(t *txn) {
-		for _, before := range all(t, (*Item).taskFields, selectTask+`WHERE state != 'gold' ORDER BY id`) {
-			distinct.Add(before.Text)
-		}
-		for _, row := range order {
-			if len(chosen) == size || t.err != nil {
-				break
-			}
-			if item, _ := first(t, (*Item).rowFields, selectRow+`WHERE id = ?`, row.id); distinct.Add(item.Text) {
-				chosen = append(chosen, item)
-			}
-		}
-	})
-	return chosen, err
 }
 
 // Labelled returns the rows that have a label from a vote or from an expert, in the pool's order.

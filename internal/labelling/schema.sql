@@ -1,4 +1,4 @@
--- Format 1. A change here needs a new formatVersion and a migration in Open.
+-- Format 2. A change here needs a new formatVersion and an entry in migrations.
 CREATE TABLE project (
     setup   TEXT NOT NULL,           -- Setup, as JSON
     quality TEXT NOT NULL,           -- crowd.Quality, as JSON
@@ -13,7 +13,8 @@ CREATE TABLE rows (
     source      TEXT NOT NULL, -- the row's id or number in the user's table
     text        TEXT NOT NULL,
     options     TEXT NOT NULL, -- JSON list
-    pooled      INTEGER NOT NULL
+    pooled      INTEGER NOT NULL,
+    copies      INTEGER NOT NULL DEFAULT 1 -- how often the pool has it
 ) STRICT;
 
 CREATE TABLE rounds (
@@ -28,7 +29,8 @@ CREATE TABLE tasks (
     round   INTEGER NOT NULL,
     state   TEXT NOT NULL CHECK (state IN ('gold', 'open', 'reliable', 'review', 'ruled', 'discarded')),
     label   TEXT NOT NULL DEFAULT '',
-    choices TEXT NOT NULL DEFAULT '[]' -- JSON list
+    choices TEXT NOT NULL DEFAULT '[]', -- JSON list
+    drawn   INTEGER NOT NULL DEFAULT 0  -- how many of its row's copies are in the random sample
 ) STRICT;
 CREATE INDEX tasks_by_state ON tasks (state, key);
 CREATE INDEX tasks_by_round ON tasks (round);

@@ -17,6 +17,7 @@ type Status struct {
 
 	Pool      int `json:"pool"` // distinct rows
 	Asked     int `json:"asked"`
+	Sampled   int `json:"sampled"` // those of them that are in the random sample
 	Open      int `json:"open"`
 	Reliable  int `json:"reliable"`
 	Review    int `json:"review"`
@@ -48,8 +49,9 @@ func (p *Project) Status(ctx context.Context) (s Status, err error) {
 	err = p.read(ctx, func(t *txn) {
 		s = Status{
 			Name: p.Name, Round: t.round(), Stopped: t.stopped(),
-			Pool: t.number(`SELECT coalesce(max(id) - (SELECT id FROM rows WHERE pooled ORDER BY id LIMIT 1) + 1, 0) FROM rows`),
-			Open: t.count(Unsettled), Reliable: t.count(Reliable), Review: t.count(InReview),
+			Pool:    t.number(`SELECT coalesce(max(id) - (SELECT id FROM rows WHERE pooled ORDER BY id LIMIT 1) + 1, 0) FROM rows`),
+			Sampled: t.number(`SELECT count(*) FROM tasks WHERE drawn > 0`),
+			Open:    t.count(Unsettled), Reliable: t.count(Reliable), Review: t.count(InReview),
 			Ruled: t.count(Ruled), Discarded: t.count(Discarded),
 			Gold: t.checkGold(), People: t.records(),
 			Rounds: t.results(),
@@ -77,8 +79,8 @@ func (t *txn) doing(s Status) string {
 	labellers := t.number(`SELECT count(*) FROM people WHERE role = 'labeller' AND standing IN ('gateway', 'active') AND link IS NOT NULL`)
 	switch {
 	case s.Stopped != "":
-		return "Finished: " + s.Stopped + "."
-	case s.Round < len(s.Rounds):
+		return "Finished: " + s.Stopped + "." + t.leftToDo(s)
+	case s.Round < len(s.Rounds) && t.pending() == 0:
 		return fmt.Sprintf("Choosing the rows of round %d.", s.Round+1)
 	case t.pending() == 0:
 		return "Ready to train: the loop does so as soon as it is running."
@@ -89,6 +91,20 @@ func (t *txn) doing(s Status) string {
 			s.Round, labellers, t.quality.Labellers)
 	}
 	return fmt.Sprintf("Round %d waits for labellers. Rows open: %d.", s.Round, s.Open)
+}
+
+// leftToDo says what people can still do for a loop that has stopped.
+func (t *txn) leftToDo(s Status) (sentences string) {
+	if s.Review > 0 {
+		sentences += fmt.Sprintf(" Rows in review, which an expert can still settle: %d.", s.Review)
+	}
+	if again := t.number(`SELECT count(*) FROM tasks WHERE state = 'open' AND ` + lostAnswer); again > 0 {
+		sentences += fmt.Sprintf(" Rows that are being asked again: %d.", again)
+	}
+	if t.labelsChanged() {
+		sentences += " Labels have changed since the last model: run the same sluice label start to train on them."
+	}
+	return sentences
 }
 
 func (t *txn) checkGold() crowd.GoldCheck {

@@ -168,17 +168,22 @@ func TestStoresOfEveryFormatOpen(t *testing.T) {
 		p, path := labellingtest.New(t, crowd.DefaultQuality(), 4)
 		check(must.Get(simulate.Invite(t.Context(), p, 6, labellingtest.Truth)).Work(t.Context()))
 		check(p.Record(t.Context(), labelling.Result{Round: 1, Model: "groceries@2", Labels: 4, Accuracy: 0.6, MacroF1: 0.5}))
-		must.Get(p.OpenRound(t.Context(), labelling.Batch{Round: 2, Size: 2}, labellingtest.Guess))
+		must.Get(p.OpenRound(t.Context(), labelling.Batch{Round: 2, Size: 2, Random: 1}, labellingtest.Guess))
 		check(p.Close())
 		check(os.WriteFile(*writeFixture, must.Get(os.ReadFile(path)), 0o600))
 	}
-	for _, name := range []string{"format-1.db"} {
+	for _, name := range []string{"format-1.db", "format-2.db"} {
 		p := must.Get(labelling.Open(t.Context(), copyOf(t, must.Get(os.ReadFile(filepath.Join("testdata", name))))))
 		if s := must.Get(p.Status(t.Context())); s.Round != 2 || s.Open != 2 || s.Reliable+s.Ruled != 4 || len(s.People) != 7 || s.Rounds[1].Accuracy != 0.6 {
 			t.Errorf("%s: %+v", name, s)
 		}
 		if view := invite(t, p, labelling.Labeller, "newcomer").answer(6, labellingtest.Truth); view.Answered != 6 {
 			t.Errorf("%s: %+v", name, view)
+		}
+		before := must.Get(p.Status(t.Context())).Sampled
+		must.Get(p.OpenRound(t.Context(), labelling.Batch{Round: 3, Size: 1, Random: 1}, labellingtest.Guess))
+		if s := must.Get(p.Status(t.Context())); s.Sampled <= before || s.Asked != 7 || must.Get(p.Training(t.Context())).Labels != 4 {
+			t.Errorf("%s: %+v", name, s)
 		}
 		check(p.Close())
 	}

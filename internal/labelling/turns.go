@@ -32,6 +32,7 @@ type View struct {
 	Round    int       `json:"round"`
 	Answered int       `json:"answered"` // by this person, in this round
 	Percent  int       `json:"percent"`  // of the round's work in this person's role
+	Checked  bool      `json:"checked"`  // some questions are gold
 	// Undo is the ticket of the person's latest answer on the page, from any round.
 	Undo string `json:"undo,omitempty"`
 	// Trained says that the answer which was just undone is from a round that a model has been trained on.
@@ -110,6 +111,7 @@ func (p *Project) act(ctx context.Context, token string, change func(*txn, *Pers
 			return
 		}
 		view = View{Phase: Waiting, Round: t.round(), Answered: t.answeredBy(person), Percent: t.percent(person), Undo: t.latestAnswer(person)}
+		view.Checked = t.quality.Gateway > 0 || t.quality.GoldShare > 0
 		if view.Question = t.question(person); view.Question != nil {
 			view.Phase = Asking
 		} else if t.stopped() != "" {
@@ -184,15 +186,17 @@ func (t *txn) showVotes(q *Question, task int) {
 	q.Choices = q.Choices[:min(len(q.Choices), Choices)]
 }
 
+// lostAnswer holds for a task that somebody answered and was then removed.
+const lostAnswer = `EXISTS (SELECT 1 FROM turns JOIN people ON people.id = person WHERE task = tasks.id AND standing = 'removed')`
+
 // pick returns the task to put to a person next, or 0. Gold is asked only while there is work for them.
-// Once the loop has stopped, labellers get only the rows that lost an answer when somebody was removed.
+// Once the loop has stopped, labellers get only the rows that lost an answer.
 func (t *txn) pick(person Person) int {
 	state, wanted := Unsettled, t.quality.Labellers
 	if person.Role == Expert {
 		state, wanted = InReview, 1
 	}
 	const unseen = `SELECT id FROM tasks WHERE state = ?1 AND NOT EXISTS (SELECT 1 FROM turns WHERE task = tasks.id AND person = ?2) `
-	const lostAnswer = `EXISTS (SELECT 1 FROM turns JOIN people ON people.id = person WHERE task = tasks.id AND standing = 'removed')`
 	work := t.number(unseen+`AND (?6 OR `+lostAnswer+`) AND ?3 > (
 			SELECT count(*) FROM turns JOIN people ON people.id = person
 			WHERE task = tasks.id AND role = ?4 AND standing = 'active' AND (turns.label IS NOT NULL OR shown > ?5)

@@ -82,6 +82,18 @@ func TestAClassThatIsWrongWhenSureGoesToReview(t *testing.T) {
 	}
 }
 
+func TestANamedClassAlwaysGoesToReview(t *testing.T) {
+	targets := Targets{Precision: 0.96, AlwaysReview: flatTask.Classes[:1]}
+	_, named := certified(t, flatTask, targets, flawless.rows(seeded(0), 300), flawless.rows(seeded(1), 300))
+	plain, _ := certified(t, flatTask, at96, flawless.rows(seeded(0), 300), flawless.rows(seeded(1), 300))
+	_, again, err := plain.Recalibrate(targets, flawless.rows(seeded(2), 300), Table{})
+	for _, promise := range []Promise{named, must.Get(again, err)} {
+		if promise.Classes[0].Standing != Review || promise.Classes[1].Standing == Review || plain.ReviewOnly[0] {
+			t.Errorf("%+v", promise.Classes)
+		}
+	}
+}
+
 func TestStrangeTextGoesToReviewThoughTuningHadNoError(t *testing.T) {
 	policy, _ := certified(t, flatTask, at96, flawless.rows(seeded(0), 300), flawless.rows(seeded(1), 300))
 	var decision Decision

@@ -12,6 +12,7 @@ func (p *Policy) Recalibrate(targets Targets, fresh []Judged, table Table) (*Pol
 	}
 	next := *p
 	next.Targets = targets
+	next.reviewNamedClasses()
 	if tuning, rest := splitFold(fresh, 0, 4); countUnits(trialsAmong(fresh)) >= plenty && hasRowsForEveryTarget(&next, rest) {
 		next.learn(tuning)
 		fresh = rest

@@ -75,6 +75,8 @@ type Targets struct {
 	ClassPrecision map[string]float64 `json:"class_precision,omitempty"`
 	// Recall is the least share of a class's rows that must not be automatically sent elsewhere.
 	Recall map[string]float64 `json:"recall,omitempty"`
+	// AlwaysReview names the answers that are never automatic.
+	AlwaysReview []string `json:"always_review,omitempty"`
 }
 
 // CheckRanges reports a target that no number of rows could certify. It needs no data.
@@ -92,14 +94,20 @@ func (t Targets) Check(task Task) error {
 	if err := t.CheckRanges(); err != nil {
 		return err
 	}
-	return t.eachNamed(func(kind, name string, _ float64) error {
+	checkName := func(kind, name string, _ float64) error {
 		if len(task.ClassesUnder(name)) > 0 {
 			return nil
 		}
 		labels := slices.Concat(task.Classes, slices.Concat(task.Paths...))
 		return usererr.New("a %s target names %q, which is not a label of the model", kind, name).
 			Then("name one of its labels; the nearest is %q", usererr.Nearest(name, labels))
-	})
+	}
+	for _, name := range t.AlwaysReview {
+		if err := checkName("review", name, 0); err != nil {
+			return err
+		}
+	}
+	return t.eachNamed(checkName)
 }
 
 func (t Targets) eachNamed(visit func(kind, name string, target float64) error) error {

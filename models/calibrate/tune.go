@@ -49,6 +49,16 @@ func (p *Policy) learn(tuning []Judged) {
 	if p.ReviewOnly = make([]bool, len(p.Task.Classes)); perClass {
 		p.ReviewOnly = unreliableClasses(rows, len(p.Task.Classes), p.Targets.Precision)
 	}
+	p.reviewNamedClasses()
+}
+
+func (p *Policy) reviewNamedClasses() {
+	p.ReviewOnly = slices.Clone(p.ReviewOnly)
+	for _, name := range p.Targets.AlwaysReview {
+		for _, class := range p.Task.ClassesUnder(name) {
+			p.ReviewOnly[class] = true
+		}
+	}
 }
 
 // classOffsets moves each class's threshold by how much more often it is right than confidence says: one Newton

@@ -45,8 +45,10 @@ func KeyFigures(s labelling.Status) report.KeyFigures {
 		gold.Detail = fmt.Sprintf("%d of %d gold rows that the vote called reliable", s.Gold.ReliableRight, s.Gold.Reliable)
 	}
 	return report.KeyFigures{
+		automaticFigure(s.Rounds),
 		{Label: "Labelled", Value: report.Count(s.Reliable + s.Ruled),
-			Detail: fmt.Sprintf("of %s asked, from a pool of %s", report.Count(s.Asked), report.Count(s.Pool))},
+			Detail: fmt.Sprintf("of %s asked, %s of them at random, from a pool of %s",
+				report.Count(s.Asked), report.Count(s.Sampled), report.Count(s.Pool))},
 		{Label: "Open", Value: report.Count(s.Open), Detail: report.Count(s.Answers) + " answers count so far"},
 		{Label: "In review", Value: report.Count(s.Review), Detail: fmt.Sprintf("experts labelled %d and discarded %d", s.Ruled, s.Discarded)},
 		{Label: "Reliable", Value: orDash(s.ShareReliable, report.Percent), Detail: "of the rows that have all their answers"},
@@ -55,14 +57,44 @@ func KeyFigures(s labelling.Status) report.KeyFigures {
 	}
 }
 
-// RoundsTable lists each round's model and its gain over the starting model.
+func automaticFigure(rounds []labelling.Result) report.KeyFigure {
+	figure := report.KeyFigure{Label: "Automatic", Value: "–", Detail: "no rows have measured it yet"}
+	if len(rounds) == 0 || !rounds[len(rounds)-1].IsCalibrated() {
+		return figure
+	}
+	last := rounds[len(rounds)-1]
+	figure.Value = report.Percent(last.Coverage)
+	switch reach := last.WithinReach; {
+	case last.Promise > 0:
+		figure.Detail = fmt.Sprintf("%s to %s of the %s, at least %s right",
+			report.Percent(last.CoverageInterval.Low), report.Percent(last.CoverageInterval.High), last.CalibratedOn, report.AtLeast(last.Promise))
+	case reach != nil:
+		figure.Detail = fmt.Sprintf("no promise yet; at a precision of %s it would be %s", report.AtLeast(reach.Precision), report.Percent(reach.Coverage))
+	default:
+		figure.Detail = "no promise yet"
+	}
+	return figure
+}
+
+// RoundsTable lists each round's model, the share of rows that it automates, and its accuracy.
 func RoundsTable(s labelling.Status) report.Table {
-	table := report.Table{Stacked: true, Columns: slices.Concat(report.Texts("Round", "Model"), report.Numbers("New labels", "Accuracy", "Gain", "Macro-F1"))}
-	for _, r := range s.Rounds {
-		table.Rows = append(table.Rows, []string{
-			fmt.Sprint(r.Round), r.Model, report.Count(r.Labels), report.Percent(r.Accuracy),
-			fmt.Sprintf("%+.1f", 100*(r.Accuracy-s.Rounds[0].Accuracy)), report.Decimal(r.MacroF1, 3),
-		})
+	table := report.Table{Stacked: true, Columns: slices.Concat(report.Texts("Round", "Model"),
+		report.Numbers("New labels", "Automatic", "Accuracy", "Gain", "Macro-F1"), report.Texts("Measured on"))}
+	for i, r := range s.Rounds {
+		automatic, accuracy, gain, macroF1, basis := "–", "–", "–", "–", "–"
+		if r.IsCalibrated() {
+			automatic = report.Percent(r.Coverage)
+		}
+		if r.MeasuredOn != labelling.OnNothing {
+			accuracy, macroF1 = report.Percent(r.Accuracy), report.Decimal(r.MacroF1, 3)
+		}
+		if points, known := labelling.Gain(s.Rounds, i); known {
+			gain = fmt.Sprintf("%+.1f", 100*points)
+		}
+		if r.Rows > 0 {
+			basis = fmt.Sprintf("%s rows of the %s", report.Count(r.Rows), r.MeasuredOn)
+		}
+		table.Rows = append(table.Rows, []string{fmt.Sprint(r.Round), r.Model, report.Count(r.Labels), automatic, accuracy, gain, macroF1, basis})
 	}
 	return table
 }
@@ -84,17 +116,33 @@ func PeopleTable(s labelling.Status) report.Table {
 	return table
 }
 
+// qualityChart leaves out the rounds that were measured on other rows than the last.
 func qualityChart(rounds []labelling.Result) report.Block {
-	if len(rounds) < 2 {
-		return report.Paragraph("Gains appear here once the first round has been trained on.")
-	}
 	accuracy := report.Series{Name: "Accuracy", Style: report.LinePoints}
 	macroF1 := report.Series{Name: "Macro-F1", Style: report.LinePoints}
+	automatic := report.Series{Name: "Automatic", Style: report.LinePoints}
 	for _, r := range rounds {
-		accuracy.X, accuracy.Y = append(accuracy.X, float64(r.Labels)), append(accuracy.Y, r.Accuracy)
-		macroF1.X, macroF1.Y = accuracy.X, append(macroF1.Y, r.MacroF1)
+		last := rounds[len(rounds)-1]
+		if r.ComparesWith(last) {
+			accuracy.X, accuracy.Y = append(accuracy.X, float64(r.Labels)), append(accuracy.Y, r.Accuracy)
+			macroF1.X, macroF1.Y = accuracy.X, append(macroF1.Y, r.MacroF1)
+		}
+		if r.IsCalibrated() && r.CalibratedOn == last.CalibratedOn {
+			automatic.X, automatic.Y = append(automatic.X, float64(r.Labels)), append(automatic.Y, r.Coverage)
+		}
 	}
-	return report.Figures{{Caption: "One point a round, on the same test set. Gains are in points of accuracy.", Chart: report.XY{
-		X: report.Axis{Label: "New labels", Whole: true}, Y: report.Axis{Percent: true}, Series: []report.Series{accuracy, macroF1},
-	}}}
+	var figures report.Figures
+	add := func(title, caption string, series ...report.Series) {
+		if len(series[0].X) > 1 {
+			figures = append(figures, report.Figure{Title: title, Caption: caption, Chart: report.XY{
+				X: report.Axis{Label: "New labels", Whole: true}, Y: report.Axis{Percent: true}, Series: series,
+			}})
+		}
+	}
+	add("Automatic rows", "The share that needs no person, at the promised precision.", automatic)
+	add("Accuracy", "One point a round. The table's gains are in points of accuracy.", accuracy, macroF1)
+	if len(figures) == 0 {
+		return report.Paragraph("Charts appear here once two rounds have been measured.")
+	}
+	return figures
 }

@@ -22,7 +22,7 @@ import (
 // mostGold bounds the gold rows, which every round scores. A labeller meets each only once.
 const mostGold = 2000
 
-// Check finds a missing file or column, and a project of the same name that was made from something else.
+// Check finds a missing file or column, a pool that training would refuse, and a project of the same name that was made from something else.
 func Check(ctx context.Context, env steps.Env, spec job.Label) error {
 	if err := train.Check(ctx, env, spec.Train); err != nil {
 		return err
@@ -34,14 +34,10 @@ func Check(ctx context.Context, env steps.Env, spec job.Label) error {
 			return err
 		}
 	}
-	pool, err := openPool(ctx, spec)
-	if err != nil {
-		return err
+	if !exists(env.Home, spec.Name) {
+		return checkPool(ctx, spec)
 	}
-	if err := pool.Close(); err != nil || !exists(env.Home, spec.Name) {
-		return err
-	}
-	_, err = With(ctx, env.Home, spec.Name, func(project *labelling.Project) (struct{}, error) {
+	_, err := With(ctx, env.Home, spec.Name, func(project *labelling.Project) (struct{}, error) {
 		return struct{}{}, checkOrigin(ctx, project, spec)
 	})
 	return err
@@ -151,16 +147,21 @@ func eachLabelled(ctx context.Context, env steps.Env, spec job.Label, source dat
 	if source.Path == "" {
 		return nil
 	}
-	in := train.SnapshotInput{Data: source, Reading: train.ReadingOf(spec.Train)}
+	examples, err := snapshotOf(ctx, env, spec.Train, source)
+	if err != nil {
+		return err
+	}
+	return train.EachExample(ctx, env, examples, visit)
+}
+
+func snapshotOf(ctx context.Context, env steps.Env, spec job.Train, source datasets.Source) (store.Ref, error) {
+	in := train.SnapshotInput{Data: source, Reading: train.ReadingOf(spec)}
 	if source != spec.Data {
 		in.Reading = in.Reading.ForTest()
 		in.Reading.Labels.SourceColumn, in.Reading.Labels.People = "", nil
 	}
 	snapshot, err := train.TakeSnapshot(ctx, env, in)
-	if err != nil {
-		return err
-	}
-	return train.EachExample(ctx, env, snapshot.Examples, visit)
+	return snapshot.Examples, err
 }
 
 func rowOf(example *datasets.Example) family.Row {

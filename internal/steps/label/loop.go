@@ -3,12 +3,11 @@ package label
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"math"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/labelling/web"
@@ -16,6 +15,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/crowd"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
 )
@@ -53,10 +53,21 @@ type ChooseInput struct {
 	Batch labelling.Batch `json:"batch"`
 }
 
-// Spread is the job's, or else the share of rows that the last model gets wrong, up to a half. A weak model is least
+// NextBatch returns the batch that follows a round.
+//
+// Its spread is the job's, or else the share of rows that the last model gets wrong, up to a half. A weak model is least
 // sure of oddities, which teach it little, so it learns more from a sample of all that it gets wrong.
-func Spread(spec job.Label, last labelling.Result) float64 {
-	return cmp.Or(spec.Spread, min(1-last.Accuracy, 0.5))
+func NextBatch(spec job.Label, last labelling.Result) labelling.Batch {
+	const leastSpread, mostSpread = 0.02, 0.5
+	batch := labelling.Batch{Round: last.Round + 1, Size: spec.Batch, Spread: cmp.Or(spec.Spread, min(max(1-last.Accuracy, leastSpread), mostSpread))}
+	if spec.Budget > 0 {
+		batch.Size = min(batch.Size, spec.Budget-last.Asked)
+	}
+	batch.Random = int(math.Ceil(spec.Sample * float64(batch.Size)))
+	if spec.Data.Path == "" && last.Labels == 0 { // A model that has seen no labelled row cannot tell which rows are hard.
+		batch.Random = batch.Size
+	}
+	return batch
 }
 
 // Choose scores the pool and opens a round. It returns how many rows the round asks about.
@@ -97,11 +108,10 @@ func guess(ctx context.Context, model *classifier.Classifier, decider *classifie
 	rows []family.Row, guesses []labelling.Guess,
 ) error {
 	classes, reader := model.Task().Classes, model.Lexicon.NewReader()
-	return decider.Decide(ctx, rows, labelling.Choices, func(i int, verdict classifier.Verdict) {
-		guesses[i] = labelling.Guess{
-			Confidence: float32(verdict.Confidence),
-			Labels:     steps.Pluck(verdict.Suggestions, func(class int32) string { return classes[class] }),
-		}
+	return decider.Decide(ctx, rows, labelling.Choices+1, func(i int, verdict classifier.Verdict) {
+		labels := steps.Pluck(verdict.Suggestions, func(class int32) string { return classes[class] })
+		labels = slices.DeleteFunc(labels, func(label string) bool { return label == crowd.NoneOfTheAbove }) // Every question offers it.
+		guesses[i] = labelling.Guess{Confidence: float32(verdict.Confidence), Labels: labels[:min(len(labels), labelling.Choices)]}
 		// A model is least sure of keyboard mash, which people cannot label either: it goes last.
 		if reader.Read(rows[i].Text).Unintelligible {
 			guesses[i].Confidence++
@@ -126,36 +136,6 @@ func Wait(ctx context.Context, env steps.Env, name string) (struct{}, error) {
 	}
 }
 
-// Gathered is the labels that people have given so far.
-type Gathered struct {
-	Labels  int               `json:"labels"`
-	FitOnly []datasets.Source `json:"fit_only,omitempty"` // a table of them, unless there is none
-}
-
-// Gather writes the reliable and the experts' labels as a table with the job's columns.
-func Gather(ctx context.Context, env steps.Env, spec job.Label) (Gathered, error) {
-	return driving(ctx, env, spec.Name, func(project *labelling.Project) (Gathered, error) {
-		// Training reads the labelled and the test table again, and rounds compare only if they have not changed.
-		if err := checkOrigin(ctx, project, spec); err != nil {
-			return Gathered{}, err
-		}
-		rows, err := project.Labelled(ctx)
-		if err != nil || len(rows) == 0 {
-			return Gathered{}, err
-		}
-		table := []datasets.Values{datasets.Text(spec.Label[0], steps.Pluck(rows, func(i labelling.Item) string { return i.Label }))}
-		texts := steps.Pluck(rows, func(i labelling.Item) string { return i.Text })
-		for _, name := range spec.Text { // They are joined already, so the first column takes them all.
-			table, texts = append(table, datasets.Text(name, texts)), make([]string, len(rows))
-		}
-		for at, name := range spec.Option {
-			table = append(table, datasets.Text(name, steps.Pluck(rows, func(i labelling.Item) string { return i.Options[at] })))
-		}
-		path := folderOf(env.Home, spec.Name).Path("labels.parquet")
-		return Gathered{len(rows), []datasets.Source{{Path: path}}}, datasets.WriteTable(ctx, datasets.Destination{Path: path}, table...)
-	})
-}
-
 // RecordInput is a finished round.
 type RecordInput struct {
 	Name   string           `json:"name"`
@@ -169,39 +149,32 @@ func Record(ctx context.Context, env steps.Env, in RecordInput) (struct{}, error
 	})
 }
 
-// StopReason says why a loop with these finished rounds should end, or returns "".
-func StopReason(spec job.Label, rounds []labelling.Result) string {
-	last := rounds[len(rounds)-1]
-	switch {
-	case spec.Budget > 0 && last.Asked >= spec.Budget:
-		return fmt.Sprintf("the budget of %d rows is spent", spec.Budget)
-	case last.Round >= spec.Rounds:
-		return fmt.Sprintf("round %d was the last", last.Round)
-	case spec.Plateau.Reached(steps.Pluck(rounds, func(r labelling.Result) float64 { return r.Accuracy })):
-		return "accuracy has reached a plateau"
-	}
-	return ""
-}
-
 // FinishInput says why a loop ends.
 type FinishInput struct {
 	Name   string   `json:"name"`
 	Reason string   `json:"reason"`
 	Notes  []string `json:"notes,omitempty"`
+	// UnlessOutdated keeps the loop going if answers have been undone, discarded or added since the last training.
+	UnlessOutdated bool `json:"unless_outdated,omitempty"`
 }
 
 // Result is what a loop ends with.
 type Result struct {
 	Model string  `json:"model"` // of the last round
-	Gain  float64 `json:"gain"`  // its accuracy less the starting model's
+	Gain  float64 `json:"gain"`  // its accuracy less that of the first model that was measured as it was
 	labelling.Status
 	Report string   `json:"report"`
 	Notes  []string `json:"notes,omitempty"`
+	// Outdated is all that is set if the loop was kept going.
+	Outdated bool `json:"outdated,omitempty"`
 }
 
-// Finish closes the project to labellers, and stores its dashboard as the report.
+// Finish stops the loop, and stores its dashboard as the report.
 func Finish(ctx context.Context, env steps.Env, in FinishInput) (Result, error) {
 	return driving(ctx, env, in.Name, func(project *labelling.Project) (Result, error) {
+		if outdated, err := project.Outdated(ctx); err != nil || outdated && in.UnlessOutdated {
+			return Result{Outdated: outdated}, err
+		}
 		if err := project.Stop(ctx, in.Reason); err != nil {
 			return Result{}, err
 		}
@@ -213,9 +186,10 @@ func Finish(ctx context.Context, env steps.Env, in FinishInput) (Result, error) 
 		// The report lists everybody; a workflow's result has room only for some.
 		const mostPeople = 500
 		status.People = slices.Clip(status.People[:min(len(status.People), mostPeople)])
-		last := status.Rounds[len(status.Rounds)-1]
+		last := len(status.Rounds) - 1
+		gain, _ := labelling.Gain(status.Rounds, last)
 		return Result{
-			Model: last.Model, Gain: last.Accuracy - status.Rounds[0].Accuracy, Status: status, Report: env.Store.Locate(ref), Notes: in.Notes,
+			Model: status.Rounds[last].Model, Gain: gain, Status: status, Report: env.Store.Locate(ref), Notes: in.Notes,
 		}, env.Store.Put(ctx, ref, page.Render)
 	})
 }

@@ -2,6 +2,8 @@ package label
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,16 +13,21 @@ import (
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/steps/train"
+	"github.com/sluiceml/sluice/models/classifier"
 )
 
 // pool is the open table of unlabelled rows.
 type pool struct {
 	*datasets.Reader
-	inputs columns.Inputs
-	id     *datasets.Column
+	inputs  columns.Inputs
+	id      *datasets.Column
+	name    string
+	options train.OptionValues
 }
 
 func openPool(ctx context.Context, spec job.Label) (p pool, err error) {
+	p.name, p.options = spec.Pool.String(), train.NewOptionValues(spec.Option)
 	if p.Reader, err = datasets.Open(ctx, spec.Pool, columns.NeedInputs(spec.Inputs()), datasets.Named(spec.ID)); err != nil {
 		return p, err
 	}
@@ -32,6 +39,40 @@ func openPool(ctx context.Context, spec job.Label) (p pool, err error) {
 		_ = p.Close() // It was only read.
 	}
 	return p, err
+}
+
+// checkOptions refuses now what training would refuse only after people had answered.
+func (p pool) checkOptions(row int, options []string) error {
+	if err := p.options.Add(row, options); err != nil {
+		return fmt.Errorf("in the pool %s, %w", p.name, err)
+	}
+	return nil
+}
+
+// checkPool reads only the first rows. addPool checks them all, before anybody is asked.
+func checkPool(ctx context.Context, spec job.Label) error {
+	const checkedRows = 20_000
+	table, err := openPool(ctx, spec)
+	if err != nil {
+		return err
+	}
+	defer table.Close()
+	enough, rows := errors.New("enough rows were checked"), 0
+	err = table.Each(func(batch *datasets.Batch) error {
+		for i, input := range table.inputs.Read(batch) {
+			if err := table.checkOptions(batch.Row(i), steps.Pluck(input.Options, classifier.Fold)); err != nil {
+				return err
+			}
+		}
+		if rows += batch.Len(); rows >= checkedRows {
+			return enough
+		}
+		return nil
+	})
+	if errors.Is(err, enough) {
+		return nil
+	}
+	return err
 }
 
 func addPool(ctx context.Context, env steps.Env, spec job.Label, add func(labelling.Entry) error) ([]string, error) {
@@ -65,6 +106,8 @@ func addPool(ctx context.Context, env steps.Env, spec job.Label, add func(labell
 		for i, entry := range batch.entries {
 			if strings.TrimSpace(entry.Text) == "" {
 				blank.Add(spec.Pool.String(), "left out for having no text", batch.Row(i))
+			} else if err := table.checkOptions(batch.Row(i), entry.Options); err != nil {
+				return err
 			} else if err := add(entry); err != nil {
 				return err
 			}

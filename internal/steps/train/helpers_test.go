@@ -71,7 +71,7 @@ func dealIn(t *testing.T, env steps.Env, spec job.Train, parent store.Ref) (d de
 	if d.snapshot, err = TakeSnapshot(ctx, env, SnapshotInput{Data: spec.Data, FitOnly: spec.FitOnly, Reading: reading, Unlabelled: true}); err != nil {
 		return d, err
 	}
-	in := SplitInput{Snapshot: d.snapshot.Examples, Labels: reading.Labels, ByTime: spec.Time != "", Options: len(spec.Option), Parent: parent}
+	in := SplitInput{Snapshot: d.snapshot.Examples, Labels: reading.Labels, CalibrationRows: spec.CalibrationRows, ByTime: spec.Time != "", Options: len(spec.Option), Parent: parent}
 	if spec.Codebook.Path != "" {
 		in.Codebook = must.Get(ReadCodebook(ctx, env, CodebookInput{Codebook: spec.Codebook, Reading: reading}))
 	}

@@ -31,7 +31,7 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 		return nil, err
 	}
 	defer t.Close()
-	in := &inspection{spec: spec, census: newCensus(reading.Labels), options: newOptionValues(reading.Inputs.Options)}
+	in := &inspection{spec: spec, census: newCensus(reading.Labels), options: NewOptionValues(reading.Inputs.Options)}
 	in.dates = t.findDates()
 	err = t.Each(func(batch *datasets.Batch) error {
 		read, err := t.read(batch, preparer)
@@ -56,7 +56,7 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 type inspection struct {
 	spec    job.Train
 	census  *census
-	options optionValues
+	options OptionValues
 	dates   string
 	rows    []inspectedRow
 	remarks datasets.RowNotes

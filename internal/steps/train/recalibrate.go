@@ -74,6 +74,7 @@ func mergeTargets(old, wanted calibrate.Targets) calibrate.Targets {
 		Precision:      cmp.Or(wanted.Precision, old.Precision),
 		ClassPrecision: merge(old.ClassPrecision, wanted.ClassPrecision),
 		Recall:         merge(old.Recall, wanted.Recall),
+		AlwaysReview:   slices.Compact(slices.Sorted(slices.Values(slices.Concat(old.AlwaysReview, wanted.AlwaysReview)))),
 	}
 }
 

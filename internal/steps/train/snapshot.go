@@ -134,7 +134,7 @@ type snapshotWriter struct {
 	in                   SnapshotInput
 	labelled, unlabelled gathered
 	remarks              datasets.RowNotes
-	options              optionValues
+	options              OptionValues
 }
 
 func writeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput, sources []datasets.Source, preparer *classifier.Preparer) (Snapshot, error) {
@@ -143,7 +143,7 @@ func writeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput, sources
 		return Snapshot{}, err
 	}
 	defer remove()
-	w := snapshotWriter{Snapshot: Snapshot{Anonymized: anonymize.Counts{}, Rewriting: in.Reading.Inputs.Rewriting()}, in: in, options: newOptionValues(in.Reading.Inputs.Options)}
+	w := snapshotWriter{Snapshot: Snapshot{Anonymized: anonymize.Counts{}, Rewriting: in.Reading.Inputs.Rewriting()}, in: in, options: NewOptionValues(in.Reading.Inputs.Options)}
 	err = errors.Join(w.labelled.create(filepath.Join(folder, "labelled")), w.unlabelled.create(filepath.Join(folder, "unlabelled")))
 	defer w.labelled.scratch.Close()
 	defer w.unlabelled.scratch.Close()

@@ -26,6 +26,8 @@ type SplitInput struct {
 	ByTime   bool              `json:"by_time,omitempty"`
 	// OneFit says that the job asks for exactly one fit, so even a small table is not cross-fitted.
 	OneFit bool `json:"one_fit,omitempty"`
+	// CalibrationRows is as in job.Train.
+	CalibrationRows int `json:"calibration_rows,omitempty"`
 }
 
 // Split is a snapshot's rows, shuffled and sorted into their roles.

@@ -180,6 +180,15 @@ func TestFitOnlyRowsAndTheirDuplicatesAreNeverHeldOut(t *testing.T) {
 	}
 }
 
+func TestASmallSampleBesideALargeTableCanCalibrate(t *testing.T) {
+	rows := plainRows(22_000)
+	spec := newJob(writeTable(t, "text,label", rows[:1000]))
+	spec.FitOnly, spec.CalibrationRows = []datasets.Source{writeTable(t, "text,label", rows[1000:])}, 500
+	if d := must.Get(deal(t, spec)); d.Folds > 0 || d.Rows.Calibration < 400 || d.Rows.Calibration > 600 || d.Rows.Tuning < 200 {
+		t.Errorf("%+v", d.Rows)
+	}
+}
+
 func TestLabelsAsTheyReallyAre(t *testing.T) {
 	spec := newJob(writeTable(t, "text,label,by", []string{
 		"a,007,agent", "b,NA,agent", "c,Refund,agent", "d,Refund,Agent", "e, refund ,agent", "f,money back,agent",

@@ -83,6 +83,7 @@ func (s *splitter) scan(ctx context.Context) scan {
 // assign gives out the roles, and decides whether to cross-fit.
 func (s *splitter) assign() {
 	s.roles = assignRoles(s.units.rows, s.in.ByTime)
+	s.roles.calibrateOn(s.in.CalibrationRows, s.units.rows)
 	holdable, inherited := map[uint64]bool{}, map[uint64]bool{}
 	for i := 0; i < len(s.units.rows) && len(holdable) < calibrate.CrossFitBelow; i++ {
 		if row := &s.units.rows[i]; !s.roles.mustFit[row.unit] && (row.grouped || !s.units.isFrequent(row)) {

@@ -146,7 +146,8 @@ function showChoices() {
   const query = $("search").value.trim();
   if (query === "") {
   $("choices").replaceChildren(...view.question.choices.map((label, i) => button(label, KEYS[i])), button(project.none, "N"));
-    $("hint").textContent = project.expert ? `“${project.none}” leaves the row without a label.` : "Some rows have known answers, and are used to check quality.";
+    const checks = view.checked ? "Some rows have known answers, and are used to check quality." : "";
+    $("hint").textContent = project.expert ? `“${project.none}” leaves the row without a label.` : checks;
     return;
   }
   const matches = search(query);
