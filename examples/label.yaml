@@ -1,4 +1,4 @@
-# Ask people about the rows that the model is least sure of, and retrain. See docs/labelling.md.
+# Ask people about random rows and those that the model is least sure of, and retrain. See docs/labelling.md.
 # It takes every key of a training job, and those below. While it waits: sluice label invite questions PERSON...
 kind: label
 name: questions
@@ -12,12 +12,14 @@ effort: quick
 pool: ticket-pool.csv   # the rows that may be asked about
 id: id                  # exported labels carry it
 batch: 100              # rows a round
-spread: 0               # drawn from this least confident share of the pool; 0 follows the model's error rate
+sample: 0.5             # this share of them is a random sample, which measures and calibrates
+spread: 0               # the rest are drawn from this least confident share of the pool; 0 follows the model's error rate
 
 # The loop stops at whichever comes first.
+goal: 0.8               # the share of rows to automate, at the job's precision
 budget: 500             # rows in all
 rounds: 10
-plateau: {rounds: 2, gain: 0.002}
+plateau: {rounds: 2, gain: 0.01}
 
 quality:
   labellers: 4          # answers a row

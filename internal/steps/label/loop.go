@@ -14,6 +14,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/crowd"
 	"github.com/sluiceml/sluice/models/family"
@@ -38,6 +39,10 @@ func Resume(ctx context.Context, env steps.Env, spec job.Label) ([]labelling.Res
 
 // driving is With for the run that is in charge.
 func driving[R any](ctx context.Context, env steps.Env, name string, use func(*labelling.Project) (R, error)) (R, error) {
+	if !exists(env.Home, name) {
+		return *new(R), usererr.New("the labelling project %s was deleted while its loop was open, so that run has ended", name).
+			Then("run sluice label start to begin a new one")
+	}
 	return With(ctx, env.Home, name, func(project *labelling.Project) (result R, err error) {
 		if err := project.CheckDriver(ctx, env.Run); err != nil {
 			return result, err
