@@ -13,10 +13,10 @@ import (
 func Dashboard(s labelling.Status) report.Page {
 	page := report.Page{
 		Kind: "Labelling dashboard", Title: s.Name, Answer: s.Doing,
-		Lead: []report.Block{KeyFigures(s)},
+		Lead: []report.Block{progressFigures(s)},
 		Sections: []report.Section{
 			{Title: "Model quality by round", Blocks: []report.Block{qualityChart(s.Rounds), RoundsTable(s)}},
-			{Title: "People", Blocks: []report.Block{PeopleTable(s)}},
+			{Title: "People", Blocks: []report.Block{answerFigures(s), PeopleTable(s)}},
 		},
 	}
 	if s.Gold.FallsShort() {
@@ -39,11 +39,23 @@ func decimals(n int) func(float64) string {
 
 // KeyFigures sums up a project's progress and the quality of its labels.
 func KeyFigures(s labelling.Status) report.KeyFigures {
+	return slices.Concat(progressFigures(s), answerFigures(s))
+}
+
+func answerFigures(s labelling.Status) report.KeyFigures {
 	gold := report.KeyFigure{Label: "Reliable and right", Value: "–", Detail: "no gold row has enough answers yet"}
 	if s.Gold.Reliable > 0 {
 		gold.Value = report.Percent(float64(s.Gold.ReliableRight) / float64(s.Gold.Reliable))
 		gold.Detail = fmt.Sprintf("%d of %d gold rows that the vote called reliable", s.Gold.ReliableRight, s.Gold.Reliable)
 	}
+	return report.KeyFigures{
+		{Label: "Reliable", Value: orDash(s.ShareReliable, report.Percent), Detail: "of the rows that have all their answers"},
+		{Label: "Agreement", Value: orDash(s.Alpha, decimals(2)), Detail: "Krippendorff's alpha; 1 is perfect, 0 is chance"},
+		gold,
+	}
+}
+
+func progressFigures(s labelling.Status) report.KeyFigures {
 	return report.KeyFigures{
 		automaticFigure(s.Rounds),
 		{Label: "Labelled", Value: report.Count(s.Reliable + s.Ruled),
@@ -51,9 +63,6 @@ func KeyFigures(s labelling.Status) report.KeyFigures {
 				report.Count(s.Asked), report.Count(s.Sampled), report.Count(s.Pool))},
 		{Label: "Open", Value: report.Count(s.Open), Detail: report.Count(s.Answers) + " answers count so far"},
 		{Label: "In review", Value: report.Count(s.Review), Detail: fmt.Sprintf("experts labelled %d and discarded %d", s.Ruled, s.Discarded)},
-		{Label: "Reliable", Value: orDash(s.ShareReliable, report.Percent), Detail: "of the rows that have all their answers"},
-		{Label: "Agreement", Value: orDash(s.Alpha, decimals(2)), Detail: "Krippendorff's alpha; 1 is perfect, 0 is chance"},
-		gold,
 	}
 }
 
