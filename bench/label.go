@@ -12,6 +12,7 @@ import (
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/labelling/simulate"
 	"github.com/sluiceml/sluice/internal/steps/label"
+	"github.com/sluiceml/sluice/models/metrics"
 )
 
 // labelAggregate scores both methods on real crowds. Neither sees the truth.
@@ -41,14 +42,12 @@ func labelLoop(name string) func(*bench) {
 		header, rows := b.shuffledRows("text/" + name + "/train.csv")
 		b.writeRows(b.temp("labelled.csv"), slices.Concat(header, rows[:1000]))
 		b.writeRows(b.temp("pool.csv"), slices.Concat(header, rows[1000:]))
-		labels := map[string]string{}
-		for _, row := range rows {
-			labels[row[slices.Index(header[0], "text")]] = row[slices.Index(header[0], "label")]
+		truth := b.truthOf(header, rows)
+		loop := func(project, sample string) label.Result {
+			return b.simulatedLoop(project, truth, b.temp("labelled.csv"), "--pool", b.temp("pool.csv"), "--test", b.data("text/"+name+"/test.csv"),
+				"--label", "label", "--model", "linear", "--budget", "3000", "--sample", sample, "--set", "plateau.rounds=0")
 		}
-		truth, err := simulate.Truth(labels)
-		b.must(err)
-
-		chosen, random := b.simulatedLoop(name, "confidence", "0", truth), b.simulatedLoop(name, "random", "1", truth)
+		chosen, random := loop("confidence", "0.5"), loop("random", "1")
 		for i, round := range chosen.Rounds {
 			b.quality(fmt.Sprintf("label loop, %s: accuracy after asking %d rows, against a random choice", name, round.Asked), round.Accuracy, random.Rounds[i].Accuracy)
 		}
@@ -64,15 +63,41 @@ func labelLoop(name string) func(*bench) {
 	}
 }
 
-func (b *bench) simulatedLoop(set, project, spread string, truth func(string) string) label.Result {
+// labelFromNames starts from the labels' names alone, asks the same crowd about 1,500 rows, and tries the model on fresh ones.
+func labelFromNames(name string) func(*bench) {
+	return func(b *bench) {
+		header, rows := b.shuffledRows("text/" + name + "/train.csv")
+		var codes [][]string
+		for _, row := range rows {
+			codes = append(codes, []string{row[slices.Index(header[0], "label")]})
+		}
+		slices.SortFunc(codes, slices.Compare)
+		b.writeRows(b.temp("codes.csv"), slices.Insert(slices.CompactFunc(codes, slices.Equal), 0, []string{"code"}))
+		result := b.simulatedLoop("names", b.truthOf(header, rows),
+			"--codebook", b.temp("codes.csv"), "--pool", b.data("text/"+name+"/train.csv"), "--batch", "500", "--budget", "1500")
+		fresh := decode[struct{ Metrics metrics.Summary }](b, b.sluice("evaluate", result.Model, b.data("text/"+name+"/test.csv"))).Metrics
+		b.alone("label loop from names, "+name+": accuracy on fresh rows, automatic, and right among those", "%.1f%%, %.1f%%, %.1f%%",
+			100*fresh.Accuracy, 100*fresh.Coverage, 100*fresh.AutoPrecision)
+	}
+}
+
+func (b *bench) truthOf(header, rows [][]string) func(string) string {
+	labels := map[string]string{}
+	for _, row := range rows {
+		labels[row[slices.Index(header[0], "text")]] = row[slices.Index(header[0], "label")]
+	}
+	truth, err := simulate.Truth(labels)
+	b.must(err)
+	return truth
+}
+
+func (b *bench) simulatedLoop(project string, truth func(string) string, args ...string) label.Result {
 	attended := make(chan struct{})
 	go func() {
 		defer close(attended)
 		b.must(simulate.Attend(context.Background(), label.StorePath(home.Folder(b.home), project), 20, truth))
 	}()
-	run := b.sluice("label", "start", b.temp("labelled.csv"), "--pool", b.temp("pool.csv"), "--test", b.data("text/"+set+"/test.csv"),
-		"--text", "text", "--label", "label", "--model", "linear", "--budget", "3000", "--name", project,
-		"--spread", spread, "--set", "plateau.rounds=0")
+	run := b.sluice(append([]string{"label", "start", "--text", "text", "--name", project}, args...)...)
 	<-attended
 	return decode[label.Result](b, run)
 }

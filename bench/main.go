@@ -64,6 +64,8 @@ func cases() []benchCase {
 		{"label-aggregate", labelAggregate},
 		{"label-banking77", labelLoop("banking77")},
 		{"label-naics", labelLoop("naics")},
+		{"label-names-banking77", labelFromNames("banking77")},
+		{"label-names-clinc150", labelFromNames("clinc150")},
 		{"impact", benchImpact},
 	}
 }
