@@ -26,6 +26,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps/label"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/models/crowd"
+	"github.com/sluiceml/sluice/models/encoder/encodertest"
 	"github.com/sluiceml/sluice/models/metrics"
 )
 
@@ -155,6 +156,7 @@ func TestLabelStartRefusesBadInput(t *testing.T) {
 		u.refused(fmt.Sprintf(`row %d has a value of more than 500 bytes in the option column "channel"`, rows+2), startLoop("--pool", "long.csv")...)
 	}
 	u.refused("no labelling project", "label", "status", "desk")
+	u.refused("--codebook", "label", "start", "--pool", "pool.csv", "--text", "text", "--name", "desk")
 	u.refused("write 60% as 0.6", startLoop("--goal", "60")...)
 	u.refused("cascade", startLoop("--label", "team")...)
 	u.refused("pass_mark", startLoop("--set", "quality.pass_mark=60")...)
@@ -200,13 +202,34 @@ func TestASmallSeedReachesItsGoalAndKeepsItsPromise(t *testing.T) {
 	}
 }
 
+func TestALoopStartsFromNamesAlone(t *testing.T) {
+	t.Parallel()
+	for _, encoder := range []string{"none", "./tiny"} {
+		u, truth := withPool(t)
+		encodertest.Write(t, u.path("tiny"), encodertest.BERT)
+		command := []string{"label", "start", "--codebook", u.writeCodebook(), "--pool", "pool.csv", "--text", "text", "--option", "channel",
+			"--encoder", encoder, "--set", "search.families=[linear, pretrained]", "--labellers", "1", "--batch", "150", "--rounds", "2",
+			"--precision", "0.9", "--name", "desk"}
+		result := u.finishLoop("worker", truth, command...)
+		if first := result.Rounds[0]; first.MeasuredOn != labelling.OnNothing || first.Promise > 0 {
+			t.Errorf("with the encoder %s, the names alone gave %+v", encoder, first)
+		}
+		if result.Rounds[1].Rows < 140 || result.Sampled < 225 || result.Sampled > 250 || result.Rounds[2].Promise < 0.9 {
+			t.Errorf("with the encoder %s: %+v", encoder, result)
+		}
+		if notes := strings.Join(result.Notes, "\n"); !strings.Contains(notes, "--gold") {
+			t.Error(notes)
+		}
+	}
+}
+
 // writeCodebook writes the names of the pool's topics, and returns the file's name.
 func (u *user) writeCodebook() string {
 	topics := map[string]bool{}
 	for _, row := range u.readCSV("pool.csv") {
 		topics[row["topic"]] = true
 	}
-	u.write("codes.csv", "code,description\n"+strings.Join(steps.Pluck(slices.Sorted(maps.Keys(topics)), func(s string) string { return s + "," + s }), "\n"))
+	u.write("codes.csv", "code\n"+strings.Join(slices.Sorted(maps.Keys(topics)), "\n"))
 	return "codes.csv"
 }
 

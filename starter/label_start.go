@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
@@ -22,17 +23,18 @@ var labelKind = kind[job.Label, *job.Label, label.Result]{liveInputs: true, chec
 func (a *app) labelStartCommand() *cobra.Command {
 	spec := labelKind.defaults()
 	command := &cobra.Command{
-		Use:   "start DATA --pool POOL --text COL --label COL --name NAME",
+		Use:   "start [DATA] --pool POOL --text COL --label COL --name NAME",
 		Short: "Run the loop: choose rows, wait for people, retrain",
-		Long: `Train on the labelled table DATA. Then, round after round, ask people about a random
-sample of POOL and about the rows that the model is least sure of, and retrain. The
-sample measures each model, and shows what share of the rows it can automate.
+		Long: `Train on the labelled table DATA, or on a --codebook alone. Then, round after round,
+ask people about a random sample of POOL and about the rows that the model is least
+sure of, and retrain. The sample shows what share of the rows can be automated.
 
 While it waits, give people links with "sluice label invite", and serve their page
 with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries on.
 --set reaches every key of a training job.`,
-		Example: "  sluice label start coded.csv --pool products.parquet --text description --label code \\\n    --test test.csv --budget 5000 --name products",
-		Args:    takes("DATA"),
+		Example: "  sluice label start --codebook codes.csv --pool tickets.csv --text body --solo --goal 0.6 --name desk\n" +
+			"  sluice label start coded.csv --pool products.parquet --text description --label code \\\n    --test test.csv --budget 5000 --name products",
+		Args: takes("[DATA]"),
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -44,7 +46,7 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.StringVar(&spec.ID, "id", "", "`column` of the pool's ids, for exported labels (default: row numbers)")
 	flags.StringVar(&spec.Test.Path, "test", "", "labelled `table` on which each round is measured (default: the random sample)")
 	flags.StringVar(&spec.Gold.Path, "gold", "", "labelled `table` of questions that check labellers (default: from DATA)")
-	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of code and description, which labellers see")
+	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of each label's code and, if you like, description")
 	flags.IntVar(&spec.Batch, "batch", spec.Batch, "rows a round")
 	flags.Float64Var(&spec.Sample, "sample", spec.Sample, "`share` of each batch that is a random sample of the pool, which measures and calibrates")
 	flags.Float64Var(&spec.Spread, "spread", 0, "draw the rest at random from this least confident `share` of the pool (default: the model's error rate, up to 0.5)")
@@ -56,7 +58,8 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.BoolVar(&spec.Solo, "solo", false, "one trusted person labels alone: one answer a row, and no gold")
 	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`level` of each round's search for the best models: quick, standard or thorough")
 	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family` each round: "+familyNames())
-	return labelKind.command(a, command, spec, func(args []string) { spec.Data.Path = args[0] })
+	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, "pretrained encoder: a Hugging Face `name`, a folder, or none")
+	return labelKind.command(a, command, spec, func(args []string) { spec.Data.Path = strings.Join(args, "") })
 }
 
 func printLabelled(w io.Writer, result label.Result) {

@@ -132,6 +132,9 @@ func (l *labelLoop) train(ctx workflow.Context, gathered label.Gathered) (labell
 
 func (l *labelLoop) finish(ctx workflow.Context, reason string) (label.Result, error) {
 	in := label.FinishInput{Name: l.job.Name, Reason: reason, Notes: l.notes, UnlessOutdated: !l.reopened}
+	if l.job.LacksGold() {
+		in.Notes = append(in.Notes, "with no labelled table and no --gold, labellers were checked only by one another's votes")
+	}
 	if l.last().CalibratedOn == labelling.OnData {
 		in.Notes = append(in.Notes, "too few random rows of the pool have labels to calibrate on, so the promise is for rows like the labelled table's")
 	}

@@ -6,6 +6,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/crowd"
+	"github.com/sluiceml/sluice/models/family"
 )
 
 const largestBatch, mostRounds = 100_000, 1000
@@ -41,6 +42,7 @@ func (*Label) Kind() string { return "label" }
 // SetDefaults implements Spec.
 func (l *Label) SetDefaults() {
 	l.Train.SetDefaults()
+	l.Effort = family.Quick // People wait for each round.
 	l.Batch, l.Sample, l.Rounds = 1000, 0.5, 10
 	l.Plateau, l.Quality = Plateau{Rounds: 2, Gain: 0.01}, crowd.DefaultQuality()
 }
@@ -54,17 +56,25 @@ func (l *Label) Paths() Paths {
 
 // Control returns the quality settings in force.
 func (l *Label) Control() crowd.Quality {
-	if l.Solo {
+	switch {
+	case l.Solo:
 		return l.Quality.Solo()
+	case l.LacksGold():
+		return l.Quality.WithoutGold()
 	}
 	return l.Quality
 }
+
+// LacksGold reports whether a crowd's job has no labelled rows to check the crowd on.
+func (l *Label) LacksGold() bool { return !l.Solo && l.Data.Path == "" && l.Gold.Path == "" }
 
 // Validate implements Spec.
 func (l *Label) Validate() error {
 	switch {
 	case l.Labels != "" || len(l.Label) > 1:
 		return usererr.New("labellers choose one label a row, so the loop takes neither tags nor a cascade").Then("name the finest label column alone")
+	case l.Data.Path == "" && l.Codebook.Path == "":
+		return usererr.New("there are no labels to start from").Then("give a labelled table, or the labels' names with --codebook")
 	case l.Pool.Path == "":
 		return usererr.New("there is no pool of rows to label").Then("name a table with --pool")
 	case slices.ContainsFunc(l.Paths().Tables, (*datasets.Source).IsStdin):

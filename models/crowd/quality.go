@@ -19,7 +19,13 @@ func DefaultQuality() Quality {
 
 // Solo returns q for one trusted person who labels alone.
 func (q Quality) Solo() Quality {
-	q.Labellers, q.Gateway, q.GoldShare = 1, 0, 0
+	q.Labellers = 1
+	return q.WithoutGold()
+}
+
+// WithoutGold returns q for labellers whom only one another's votes check.
+func (q Quality) WithoutGold() Quality {
+	q.Gateway, q.GoldShare = 0, 0
 	return q
 }
 

@@ -86,6 +86,7 @@ func exportLabels(ctx context.Context, project *labelling.Project, to datasets.D
 			datasets.Text("label", steps.Pluck(rows, func(i labelling.Item) string { return i.Label })),
 			datasets.Text("status", steps.Pluck(rows, func(i labelling.Item) string { return string(i.State) })),
 			datasets.Integer("round", steps.Pluck(rows, func(i labelling.Item) int { return i.Round })),
+			datasets.Bool("sampled", steps.Pluck(rows, func(i labelling.Item) bool { return i.Drawn > 0 })),
 		})...)
 }
 
@@ -93,7 +94,7 @@ func exportLabels(ctx context.Context, project *labelling.Project, to datasets.D
 func rowColumns(project *labelling.Project, items []labelling.Item) []datasets.Values {
 	columns := []datasets.Values{datasets.Text("text", steps.Pluck(items, func(i labelling.Item) string { return i.Text }))}
 	for at, name := range project.Options {
-		if slices.Contains([]string{"id", "task", "text", "choices", "worker", "label", "status", "round"}, strings.ToLower(name)) {
+		if slices.Contains([]string{"id", "task", "text", "choices", "worker", "label", "status", "round", "sampled"}, strings.ToLower(name)) {
 			name = "input_" + name
 		}
 		columns = append(columns, datasets.Text(name, steps.Pluck(items, func(i labelling.Item) string { return i.Options[at] })))

@@ -69,7 +69,7 @@ func NextBatch(spec job.Label, last labelling.Result) labelling.Batch {
 		batch.Size = min(batch.Size, spec.Budget-last.Asked)
 	}
 	batch.Random = int(math.Ceil(spec.Sample * float64(batch.Size)))
-	if spec.Data.Path == "" && last.Labels == 0 { // A model that has seen no labelled row cannot tell which rows are hard.
+	if spec.Data.Path == "" && last.Labels == 0 { // A model that has seen no labelled row cannot tell which are hard.
 		batch.Random = batch.Size
 	}
 	return batch

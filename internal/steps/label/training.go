@@ -67,9 +67,9 @@ func Gather(ctx context.Context, env steps.Env, spec job.Label) (Gathered, error
 }
 
 func writeRows(ctx context.Context, env steps.Env, spec job.Label, file string, rows []labelling.Item) (datasets.Source, error) {
-	table := []datasets.Values{datasets.Text(spec.Label[0], steps.Pluck(rows, func(i labelling.Item) string { return i.Label }))}
+	table := []datasets.Values{datasets.Text(spec.Answers().Columns[0], steps.Pluck(rows, func(i labelling.Item) string { return i.Label }))}
 	texts := steps.Pluck(rows, func(i labelling.Item) string { return i.Text })
-	for _, name := range spec.Text { // They are joined already, so the first column takes them all.
+	for _, name := range spec.Inputs().Text { // They are joined already, so the first column takes them all.
 		table, texts = append(table, datasets.Text(name, texts)), make([]string, len(rows))
 	}
 	for at, name := range spec.Option {
@@ -91,11 +91,15 @@ func (g Gathered) Job(spec job.Label) job.Train {
 	training := spec.Train
 	training.FitOnly = slices.Concat(spec.FitOnly, g.FitOnly)
 	if g.Sample.Path == "" {
+		if spec.Data.Path == "" { // Chosen rows wait for a sample that they can be added to.
+			training.FitOnly = nil
+		}
 		return training
 	}
 	if spec.Data.Path != "" {
 		training.FitOnly = append(training.FitOnly, spec.Data)
 	}
+	training.Text, training.Label = spec.Inputs().Text, spec.Answers().Columns
 	training.Data, training.Time, training.Group = g.Sample, "", ""
 	training.CalibrationRows = cmp.Or(spec.CalibrationRows, calibrationRows)
 	if g.HasNone { // Such rows will come too, and any answer to them is wrong.
