@@ -5,7 +5,7 @@ name: questions
 data: few-tickets.csv   # the rows that have labels already
 text: [text]
 label: [topic]
-# codebook: codes.csv   # code and description: what labellers can choose from, and read
+# codebook: codes.csv   # code and description: what labellers can choose from; with it, data may be left out
 test: test-tickets.csv  # every round is measured on it
 effort: quick
 

@@ -2,6 +2,9 @@ package starter
 
 import (
 	"context"
+	"maps"
+	"slices"
+	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -26,6 +29,10 @@ func demoLabel(ctx context.Context, d *demo) error {
 			topics[ticket.Text] = ticket.Topic
 		}
 	}
+	names := slices.Compact(slices.Sorted(maps.Values(topics)))
+	if _, err := d.write("topic-names.csv", "code\n"+strings.Join(names, "\n")+"\n"); err != nil {
+		return err
+	}
 	truth, err := simulate.Truth(topics)
 	if err != nil {
 		return err
@@ -38,7 +45,7 @@ func demoLabel(ctx context.Context, d *demo) error {
 	group.Go(func() error { return simulate.Attend(together, label.StorePath(d.app.home, name), 10, truth) })
 	group.Go(func() error {
 		return d.run(together, "label", "start", d.path(labelled), "--pool", d.path(pool), "--test", d.path(test),
-			"--text", "text", "--label", "topic", "--model", "linear", "--batch", "40", "--rounds", "2", "--name", name)
+			"--text", "text", "--label", "topic", "--model", "linear", "--batch", "150", "--precision", "0.9", "--rounds", "2", "--name", name)
 	})
 	if err := group.Wait(); err != nil {
 		return err

@@ -175,6 +175,18 @@ func TestARoundsLastAnswerCanBeUndone(t *testing.T) {
 	}
 }
 
+func TestAPageOfAnEarlierReleaseCanStillUndo(t *testing.T) {
+	project, _ := labellingtest.New(t, solo(), 2)
+	link := serve(t, project)(labelling.Labeller, "solo")
+	token := filepath.Base(link)
+	must.Get(project.Answer(t.Context(), token, must.Get(project.Next(t.Context(), token)).Question.Ticket, "jam"))
+	for _, want := range []int{http.StatusOK, http.StatusConflict} {
+		if status, _ := fetch(t, "POST", link+"undo", `{"answered": 1}`); status != want || len(must.Get(project.Answers(t.Context()))) != 0 {
+			t.Errorf("status %d, want %d and no answer", status, want)
+		}
+	}
+}
+
 func TestAnExpertSettlesRowsAfterTheLoop(t *testing.T) {
 	project, _ := labellingtest.New(t, solo(), 1)
 	d := sitAt(t, project)

@@ -188,11 +188,12 @@ func TestInABrowserPeoplePassTheGatewayLabelAndResolveATie(t *testing.T) {
 		t.Errorf("labelled %+v, %v", rows, err)
 	}
 
-	if err := project.Record(t.Context(), labelling.Result{Round: 1, Model: "groceries@2", Labels: 1, Accuracy: 0.625, MacroF1: 0.5}); err != nil {
+	if err := project.Record(t.Context(), labelling.Result{Round: 1, Model: "groceries@2", Labels: 1, Accuracy: 0.625, MacroF1: 0.5,
+		Automation: labelling.Automation{CalibratedOn: labelling.OnSample, Coverage: 0.41, Promise: 0.96}}); err != nil {
 		t.Fatal(err)
 	}
 	b.do(chromedp.Navigate(expert + "dashboard"))
-	if page := b.read("document.body.innerText"); !strings.Contains(page, "+12.5") || !strings.Contains(page, labellingtest.Markup) {
+	if page := b.read("document.body.innerText"); !strings.Contains(page, "+12.5") || !strings.Contains(page, "41.0%") || !strings.Contains(page, labellingtest.Markup) {
 		t.Errorf("the dashboard shows %s", page)
 	}
 	b.look("dashboard")
