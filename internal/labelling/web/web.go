@@ -79,7 +79,9 @@ func (s *Server) admit(v *visit) (err error) {
 	ctx := v.request.Context()
 	if v.person, err = s.project.Holder(ctx, v.token); errors.Is(err, labelling.ErrDeleted) {
 		var successor *labelling.Project
-		if successor, err = s.project.Reopen(ctx); err != nil {
+		if successor, err = s.project.Reopen(ctx); usererr.Is(err) { // It is not for a visitor's eyes.
+			return errors.New(err.Error())
+		} else if err != nil {
 			return err
 		}
 		_ = s.project.Close() // Its file is gone.
