@@ -44,7 +44,8 @@ func labelLoop(name string) func(*bench) {
 		b.writeRows(b.temp("pool.csv"), slices.Concat(header, rows[1000:]))
 		truth := b.truthOf(header, rows)
 		loop := func(project, sample string) label.Result {
-			return b.simulatedLoop(project, truth, b.temp("labelled.csv"), "--pool", b.temp("pool.csv"), "--test", b.data("text/"+name+"/test.csv"),
+			return b.simulatedLoop(project, truth, b.temp("labelled.csv"), "--pool", b.temp("pool.csv"),
+				"--test", b.data("text/"+name+"/test.csv"),
 				"--label", "label", "--model", "linear", "--budget", "3000", "--sample", sample, "--set", "plateau.rounds=0")
 		}
 		chosen, random := loop("confidence", "0.5"), loop("random", "1")

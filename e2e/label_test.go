@@ -114,7 +114,8 @@ func TestLabelLoopSurvivesKillsAndStopsAtItsBudget(t *testing.T) {
 		return runJSON[struct{ Result train.Result }](u, "runs", "show", id+".round-"+round).Result.Rows
 	}
 	// A random row that is a near-duplicate of one that only fits cannot be held out either.
-	if held := rows("2").Calibration; held > result.Sampled+2 || held < result.Sampled*3/4 || result.Rounds[2].CalibratedOn != labelling.OnSample {
+	if held := rows("2").Calibration; held > result.Sampled+2 || held < result.Sampled*3/4 ||
+		result.Rounds[2].CalibratedOn != labelling.OnSample {
 		t.Errorf("only the %d random rows may calibrate: %+v", result.Sampled, rows("2"))
 	}
 	u.run("label", "export", "desk", "--what", "labels", "--out", "labels.csv")
@@ -153,7 +154,8 @@ func TestLabelStartRefusesBadInput(t *testing.T) {
 	// The second long value lies past the rows that are checked before the run starts.
 	for _, rows := range []int{2, 30_000} {
 		u.write("long.csv", "id,text,channel\n"+strings.Repeat("1,hello,chat\n", rows)+"2,goodbye,"+strings.Repeat("x", 501)+"\n")
-		u.refused(fmt.Sprintf(`row %d has a value of more than 500 bytes in the option column "channel"`, rows+2), startLoop("--pool", "long.csv")...)
+		u.refused(fmt.Sprintf(`row %d has a value of more than 500 bytes in the option column "channel"`, rows+2),
+			startLoop("--pool", "long.csv")...)
 	}
 	u.refused("no labelling project", "label", "status", "desk")
 	u.refused("--codebook", "label", "start", "--pool", "pool.csv", "--text", "text", "--name", "desk")
@@ -188,7 +190,8 @@ func TestASmallSeedReachesItsGoalAndKeepsItsPromise(t *testing.T) {
 	u, truth := withPool(t)
 	u.writeTickets("few.csv", generate.Desk{Rows: 24, Seed: 7})
 	result := u.finishLoop("solo", truth, "label", "start", "few.csv", "--pool", "pool.csv", "--text", "text", "--label", "topic",
-		"--codebook", u.writeCodebook(), "--model", "linear", "--solo", "--batch", "150", "--precision", "0.9", "--goal", "0.5", "--name", "desk")
+		"--codebook", u.writeCodebook(), "--model", "linear", "--solo", "--batch", "150",
+		"--precision", "0.9", "--goal", "0.5", "--name", "desk")
 	last := result.Rounds[len(result.Rounds)-1]
 	if !strings.Contains(result.Stopped, "goal") || last.CoverageInterval.Low < 0.5 || result.Rounds[0].Promise > 0 {
 		t.Fatalf("%+v", result)
@@ -207,7 +210,8 @@ func TestALoopStartsFromNamesAlone(t *testing.T) {
 	for _, encoder := range []string{"none", "./tiny"} {
 		u, truth := withPool(t)
 		encodertest.Write(t, u.path("tiny"), encodertest.BERT)
-		command := []string{"label", "start", "--codebook", u.writeCodebook(), "--pool", "pool.csv", "--text", "text", "--option", "channel",
+		command := []string{"label", "start", "--codebook", u.writeCodebook(), "--pool", "pool.csv", "--text", "text",
+			"--option", "channel",
 			"--encoder", encoder, "--set", "search.families=[linear, pretrained]", "--labellers", "1", "--batch", "150", "--rounds", "2",
 			"--precision", "0.9", "--name", "desk"}
 		result := u.finishLoop("worker", truth, command...)
@@ -259,7 +263,8 @@ func TestAFinishedLoopTrainsAgainOnRowsThatWereAskedAgain(t *testing.T) {
 		t.Error(printed)
 	}
 	careful := u.finishLoop("careful", truth, command...)
-	if len(careful.Rounds) != 2 || careful.Model != "desk@3" || careful.Reliable != 80 || careful.Rounds[1].Accuracy <= careless.Rounds[1].Accuracy {
+	if len(careful.Rounds) != 2 || careful.Model != "desk@3" || careful.Reliable != 80 ||
+		careful.Rounds[1].Accuracy <= careless.Rounds[1].Accuracy {
 		t.Errorf("%+v became %+v", careless.Rounds, careful)
 	}
 	if again := runJSON[label.Result](u, command...); again.Model != careful.Model || strings.Contains(again.Doing, "changed") {

@@ -45,7 +45,8 @@ func demoLabel(ctx context.Context, d *demo) error {
 	group.Go(func() error { return simulate.Attend(together, label.StorePath(d.app.home, name), 10, truth) })
 	group.Go(func() error {
 		return d.run(together, "label", "start", d.path(labelled), "--pool", d.path(pool), "--test", d.path(test),
-			"--text", "text", "--label", "topic", "--model", "linear", "--batch", "150", "--precision", "0.9", "--rounds", "2", "--name", name)
+			"--text", "text", "--label", "topic", "--model", "linear", "--batch", "150", "--precision", "0.9",
+			"--rounds", "2", "--name", name)
 	})
 	if err := group.Wait(); err != nil {
 		return err

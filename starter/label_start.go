@@ -33,7 +33,8 @@ While it waits, give people links with "sluice label invite", and serve their pa
 with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries on.
 --set reaches every key of a training job.`,
 		Example: "  sluice label start --codebook codes.csv --pool tickets.csv --text body --solo --goal 0.6 --name desk\n" +
-			"  sluice label start coded.csv --pool products.parquet --text description --label code \\\n    --test test.csv --budget 5000 --name products",
+			"  sluice label start coded.csv --pool products.parquet --text description --label code \\\n" +
+			"    --test test.csv --budget 5000 --name products",
 		Args: takes("[DATA]"),
 	}
 	flags := command.Flags()
@@ -48,8 +49,9 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.StringVar(&spec.Gold.Path, "gold", "", "labelled `table` of questions that check labellers (default: from DATA)")
 	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of each label's code and, if you like, description")
 	flags.IntVar(&spec.Batch, "batch", spec.Batch, "rows a round")
-	flags.Float64Var(&spec.Sample, "sample", spec.Sample, "`share` of each batch that is a random sample of the pool, which measures and calibrates")
-	flags.Float64Var(&spec.Spread, "spread", 0, "draw the rest at random from this least confident `share` of the pool (default: the model's error rate, up to 0.5)")
+	flags.Float64Var(&spec.Sample, "sample", spec.Sample, "`share` of each batch that is random, and so measures and calibrates")
+	flags.Float64Var(&spec.Spread, "spread", 0,
+		"draw the rest at random from this least confident `share` of the pool (default: the model's error rate, up to 0.5)")
 	addTargetFlags(flags, &spec.Targets)
 	flags.Float64Var(&spec.Goal, "goal", 0, "stop once this `share` of rows can be automated (default: no goal)")
 	flags.IntVar(&spec.Rounds, "rounds", spec.Rounds, "the most rounds")

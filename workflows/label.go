@@ -136,7 +136,7 @@ func (l *labelLoop) finish(ctx workflow.Context, reason string) (label.Result, e
 		in.Notes = append(in.Notes, "with no labelled table and no --gold, labellers were checked only by one another's votes")
 	}
 	if l.last().CalibratedOn == labelling.OnData {
-		in.Notes = append(in.Notes, "too few random rows of the pool have labels to calibrate on, so the promise is for rows like the labelled table's")
+		in.Notes = append(in.Notes, "with too few random rows to calibrate on, the promise is for rows like the labelled table's")
 	}
 	return do(ctx, activities.FinishLabelling, "Write the report", in)
 }

@@ -139,7 +139,8 @@ func TestUndoAndRepeatedRequests(t *testing.T) {
 			t.Fatalf("%+v", view)
 		}
 	}
-	if view := must.Get(p.Undo(t.Context(), u.token, asked.Ticket)); view.Question.Text != asked.Text || len(must.Get(p.Labelled(t.Context()))) != 0 {
+	if view := must.Get(p.Undo(t.Context(), u.token, asked.Ticket)); view.Question.Text != asked.Text ||
+		len(must.Get(p.Labelled(t.Context()))) != 0 {
 		t.Fatalf("%+v", view)
 	}
 	if view := u.answer(9, Truth); view.Phase != labelling.Waiting || view.Answered != 3 || view.Percent != 100 {
@@ -205,7 +206,8 @@ func TestAfterTheLoopOnlyRowsThatLostAnAnswerAreAsked(t *testing.T) {
 		t.Fatalf("%+v", view)
 	}
 	check(p.Revoke(t.Context(), true, "careless"))
-	if view := careful.answer(9, Truth); view.Phase != labelling.Finished || view.Answered != 2 || len(must.Get(p.Labelled(t.Context()))) != 2 {
+	if view := careful.answer(9, Truth); view.Phase != labelling.Finished || view.Answered != 2 ||
+		len(must.Get(p.Labelled(t.Context()))) != 2 {
 		t.Errorf("%+v", view)
 	}
 }

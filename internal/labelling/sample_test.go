@@ -6,6 +6,7 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -84,7 +85,7 @@ func TestRoundsKeepToTheirSizeAndDrawNoCopyTwice(t *testing.T) {
 		}
 		training := answerAll(t, p)
 		for _, item := range training.Sample {
-			if row := slices.IndexFunc(labellingtest.Labels, func(l string) bool { return l == labellingtest.Truth(item.Text) }); item.Drawn > copies[row] {
+			if item.Drawn > copies[must.Get(strconv.Atoi(item.Source))] {
 				r.Fatalf("%+v", item)
 			}
 		}
@@ -122,7 +123,8 @@ func TestNoAnswerTakesARowOutOfTheSample(t *testing.T) {
 		t.Errorf("%d rows were sampled: %+v", sampled, disputed)
 	}
 	invite(t, p, labelling.Expert, "lead").answer(6, none)
-	if discarded := must.Get(p.Training(t.Context())); len(discarded.Sample) != sampled || discarded.Sample[0].Label != crowd.NoneOfTheAbove {
+	discarded := must.Get(p.Training(t.Context()))
+	if len(discarded.Sample) != sampled || discarded.Sample[0].Label != crowd.NoneOfTheAbove {
 		t.Errorf("%d rows were sampled: %+v", sampled, discarded)
 	}
 }

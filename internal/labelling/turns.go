@@ -97,7 +97,8 @@ func (p *Project) Undo(ctx context.Context, token, ticket string) (View, error) 
 
 func (t *txn) latestAnswer(person Person) (ticket string) {
 	ticket, _ = first(t, only[string], `
-		SELECT ticket FROM turns WHERE person = ? AND label IS NOT NULL AND shown IS NOT NULL ORDER BY round DESC, id DESC LIMIT 1`, person.id)
+		SELECT ticket FROM turns WHERE person = ? AND label IS NOT NULL AND shown IS NOT NULL
+		ORDER BY round DESC, id DESC LIMIT 1`, person.id)
 	return ticket
 }
 
@@ -110,8 +111,8 @@ func (p *Project) act(ctx context.Context, token string, change func(*txn, *Pers
 			view = View{Phase: Dismissed}
 			return
 		}
-		view = View{Phase: Waiting, Round: t.round(), Answered: t.answeredBy(person), Percent: t.percent(person), Undo: t.latestAnswer(person)}
-		view.Checked = t.quality.Gateway > 0 || t.quality.GoldShare > 0
+		view = View{Phase: Waiting, Round: t.round(), Answered: t.answeredBy(person), Percent: t.percent(person)}
+		view.Undo, view.Checked = t.latestAnswer(person), t.quality.Gateway > 0 || t.quality.GoldShare > 0
 		if view.Question = t.question(person); view.Question != nil {
 			view.Phase = Asking
 		} else if t.stopped() != "" {
@@ -200,7 +201,8 @@ func (t *txn) pick(person Person) int {
 	work := t.number(unseen+`AND (?6 OR `+lostAnswer+`) AND ?3 > (
 			SELECT count(*) FROM turns JOIN people ON people.id = person
 			WHERE task = tasks.id AND role = ?4 AND standing = 'active' AND (turns.label IS NOT NULL OR shown > ?5)
-		) ORDER BY key LIMIT 1`, state, person.id, wanted, person.Role, t.now().Add(-lease).UnixMilli(), person.Role == Expert || t.stopped() == "")
+		) ORDER BY key LIMIT 1`,
+		state, person.id, wanted, person.Role, t.now().Add(-lease).UnixMilli(), person.Role == Expert || t.stopped() == "")
 	if work == 0 || person.Role == Expert {
 		return work
 	}

@@ -62,7 +62,8 @@ func progressFigures(s labelling.Status) report.KeyFigures {
 			Detail: fmt.Sprintf("of %s asked, %s of them at random, from a pool of %s",
 				report.Count(s.Asked), report.Count(s.Sampled), report.Count(s.Pool))},
 		{Label: "Open", Value: report.Count(s.Open), Detail: report.Count(s.Answers) + " answers count so far"},
-		{Label: "In review", Value: report.Count(s.Review), Detail: fmt.Sprintf("experts labelled %d and discarded %d", s.Ruled, s.Discarded)},
+		{Label: "In review", Value: report.Count(s.Review),
+			Detail: fmt.Sprintf("experts labelled %d and discarded %d", s.Ruled, s.Discarded)},
 	}
 }
 
@@ -76,9 +77,11 @@ func automaticFigure(rounds []labelling.Result) report.KeyFigure {
 	switch reach := last.WithinReach; {
 	case last.Promise > 0:
 		figure.Detail = fmt.Sprintf("%s to %s of the %s, at least %s right",
-			report.Percent(last.CoverageInterval.Low), report.Percent(last.CoverageInterval.High), last.CalibratedOn, report.AtLeast(last.Promise))
+			report.Percent(last.CoverageInterval.Low), report.Percent(last.CoverageInterval.High),
+			last.CalibratedOn, report.AtLeast(last.Promise))
 	case reach != nil:
-		figure.Detail = fmt.Sprintf("no promise yet; at a precision of %s it would be %s", report.AtLeast(reach.Precision), report.Percent(reach.Coverage))
+		figure.Detail = fmt.Sprintf("no promise yet; at a precision of %s it would be %s",
+			report.AtLeast(reach.Precision), report.Percent(reach.Coverage))
 	default:
 		figure.Detail = "no promise yet"
 	}
@@ -103,7 +106,9 @@ func RoundsTable(s labelling.Status) report.Table {
 		if r.Rows > 0 {
 			basis = fmt.Sprintf("%s rows of the %s", report.Count(r.Rows), r.MeasuredOn)
 		}
-		table.Rows = append(table.Rows, []string{fmt.Sprint(r.Round), r.Model, report.Count(r.Labels), automatic, accuracy, gain, macroF1, basis})
+		table.Rows = append(table.Rows, []string{
+			fmt.Sprint(r.Round), r.Model, report.Count(r.Labels), automatic, accuracy, gain, macroF1, basis,
+		})
 	}
 	return table
 }

@@ -181,7 +181,8 @@ func TestAPageOfAnEarlierReleaseCanStillUndo(t *testing.T) {
 	token := filepath.Base(link)
 	must.Get(project.Answer(t.Context(), token, must.Get(project.Next(t.Context(), token)).Question.Ticket, "jam"))
 	for _, want := range []int{http.StatusOK, http.StatusConflict} {
-		if status, _ := fetch(t, "POST", link+"undo", `{"answered": 1}`); status != want || len(must.Get(project.Answers(t.Context()))) != 0 {
+		if status, _ := fetch(t, "POST", link+"undo", `{"answered": 1}`); status != want ||
+			len(must.Get(project.Answers(t.Context()))) != 0 {
 			t.Errorf("status %d, want %d and no answer", status, want)
 		}
 	}

@@ -193,7 +193,8 @@ func TestInABrowserPeoplePassTheGatewayLabelAndResolveATie(t *testing.T) {
 		t.Fatal(err)
 	}
 	b.do(chromedp.Navigate(expert + "dashboard"))
-	if page := b.read("document.body.innerText"); !strings.Contains(page, "+12.5") || !strings.Contains(page, "41.0%") || !strings.Contains(page, labellingtest.Markup) {
+	if page := b.read("document.body.innerText"); !strings.Contains(page, "+12.5") || !strings.Contains(page, "41.0%") ||
+		!strings.Contains(page, labellingtest.Markup) {
 		t.Errorf("the dashboard shows %s", page)
 	}
 	b.look("dashboard")

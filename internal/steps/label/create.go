@@ -22,7 +22,8 @@ import (
 // mostGold bounds the gold rows, which every round scores. A labeller meets each only once.
 const mostGold = 2000
 
-// Check finds a missing file or column, a pool that training would refuse, and a project of the same name that was made from something else.
+// Check finds a missing file or column, a pool that training would refuse, and a project of the same name that was
+// made from something else.
 func Check(ctx context.Context, env steps.Env, spec job.Label) error {
 	if err := train.Check(ctx, env, spec.Train); err != nil {
 		return err

@@ -93,8 +93,9 @@ func exportLabels(ctx context.Context, project *labelling.Project, to datasets.D
 // rowColumns returns the text and the options of items. An option whose name an export uses becomes input_NAME.
 func rowColumns(project *labelling.Project, items []labelling.Item) []datasets.Values {
 	columns := []datasets.Values{datasets.Text("text", steps.Pluck(items, func(i labelling.Item) string { return i.Text }))}
+	taken := []string{"id", "task", "text", "choices", "worker", "label", "status", "round", "sampled"}
 	for at, name := range project.Options {
-		if slices.Contains([]string{"id", "task", "text", "choices", "worker", "label", "status", "round", "sampled"}, strings.ToLower(name)) {
+		if slices.Contains(taken, strings.ToLower(name)) {
 			name = "input_" + name
 		}
 		columns = append(columns, datasets.Text(name, steps.Pluck(items, func(i labelling.Item) string { return i.Options[at] })))

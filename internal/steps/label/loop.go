@@ -64,7 +64,8 @@ type ChooseInput struct {
 // sure of oddities, which teach it little, so it learns more from a sample of all that it gets wrong.
 func NextBatch(spec job.Label, last labelling.Result) labelling.Batch {
 	const leastSpread, mostSpread = 0.02, 0.5
-	batch := labelling.Batch{Round: last.Round + 1, Size: spec.Batch, Spread: cmp.Or(spec.Spread, min(max(1-last.Accuracy, leastSpread), mostSpread))}
+	spread := cmp.Or(spec.Spread, min(max(1-last.Accuracy, leastSpread), mostSpread))
+	batch := labelling.Batch{Round: last.Round + 1, Size: spec.Batch, Spread: spread}
 	if spec.Budget > 0 {
 		batch.Size = min(batch.Size, spec.Budget-last.Asked)
 	}

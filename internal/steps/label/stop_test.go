@@ -24,6 +24,7 @@ func TestALoopStopsOnlyOnEvidence(t *testing.T) {
 	automates := func(share, rows float64, basis labelling.Basis) labelling.Automation {
 		return labelling.Automation{CalibratedOn: basis, Coverage: share, CoverageInterval: metrics.IntervalOf(share, rows), Promise: 0.96}
 	}
+	short, rising := labelling.Automation{RowsNeeded: 200}, automates(0.3, 1000, labelling.OnSample)
 	broken := automates(0.9, 1000, labelling.OnSample)
 	broken.PromiseBroken = true
 	for name, c := range map[string]struct {
@@ -34,8 +35,8 @@ func TestALoopStopsOnlyOnEvidence(t *testing.T) {
 		"flat on four rows":          {labelling.Result{Labels: 9, RecentGain: new(pairedGain(0, 0, 4))}, ""},
 		"never compared":             {labelling.Result{Labels: 9}, ""},
 		"flat, as nobody answered":   {labelling.Result{RecentGain: flat}, ""},
-		"flat, short of a promise":   {labelling.Result{Labels: 9, RecentGain: flat, Automation: labelling.Automation{RowsNeeded: 200}}, ""},
-		"flat, but automating more":  {labelling.Result{Labels: 9, RecentGain: flat, Automation: automates(0.3, 1000, labelling.OnSample)}, ""},
+		"flat, short of a promise":   {labelling.Result{Labels: 9, RecentGain: flat, Automation: short}, ""},
+		"flat, but automating more":  {labelling.Result{Labels: 9, RecentGain: flat, Automation: rising}, ""},
 		"past the goal":              {labelling.Result{Automation: automates(0.55, 1000, labelling.OnSample)}, "goal"},
 		"past it, perhaps by chance": {labelling.Result{Automation: automates(0.55, 120, labelling.OnSample)}, ""},
 		"past it on the seed":        {labelling.Result{Automation: automates(0.9, 1000, labelling.OnData)}, ""},

@@ -67,7 +67,8 @@ func Gather(ctx context.Context, env steps.Env, spec job.Label) (Gathered, error
 }
 
 func writeRows(ctx context.Context, env steps.Env, spec job.Label, file string, rows []labelling.Item) (datasets.Source, error) {
-	table := []datasets.Values{datasets.Text(spec.Answers().Columns[0], steps.Pluck(rows, func(i labelling.Item) string { return i.Label }))}
+	labels := steps.Pluck(rows, func(i labelling.Item) string { return i.Label })
+	table := []datasets.Values{datasets.Text(spec.Answers().Columns[0], labels)}
 	texts := steps.Pluck(rows, func(i labelling.Item) string { return i.Text })
 	for _, name := range spec.Inputs().Text { // They are joined already, so the first column takes them all.
 		table, texts = append(table, datasets.Text(name, texts)), make([]string, len(rows))
@@ -122,7 +123,8 @@ func (g Gathered) Result(trained train.Result) labelling.Result {
 		MeasuredOn: basis, Rows: measured.Rows, Accuracy: measured.Accuracy, MacroF1: measured.MacroF1,
 		Automation: labelling.Automation{
 			CalibratedOn: basis, Coverage: trained.Metrics.Coverage, CoverageInterval: trained.Metrics.Intervals.Coverage,
-			Promise: trained.Promise, PromiseBroken: trained.PromiseBroken, RowsNeeded: trained.RowsNeeded, WithinReach: trained.WithinReach,
+			Promise: trained.Promise, PromiseBroken: trained.PromiseBroken,
+			RowsNeeded: trained.RowsNeeded, WithinReach: trained.WithinReach,
 		},
 	}
 	if trained.Test != nil {
