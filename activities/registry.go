@@ -17,7 +17,8 @@ var promoter = registry.Promoter{store.Classifier: train.Pair, store.Entities: e
 // The steps that decide what becomes of a version, of any kind.
 var (
 	FindUnchanged     = define("FindUnchanged", Anywhere, registry.FindUnchanged)
-	Promote           = define("Promote", Compute, promoter.PromoteAndReport)
+	JudgeVersion      = define("JudgeVersion", Compute, promoter.Judge)
+	Promote           = define("Promote", Anywhere, promoter.PromoteAndReport)
 	DeleteOldVersions = define("DeleteOldVersions", Anywhere, deleteOldVersions)
 )
 
