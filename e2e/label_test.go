@@ -145,6 +145,27 @@ func TestLabelLoopSurvivesKillsAndStopsAtItsBudget(t *testing.T) {
 	u.refused("no labelling project", "label", "status", "desk")
 }
 
+func TestADeletedProjectCanBeBegunAgainWhileItIsServed(t *testing.T) {
+	t.Parallel()
+	u, _ := withPool(t)
+	begin := func() (link string) {
+		loop := u.start(startLoop("--solo", "--batch", "5")...)
+		loop.await("rows to go")
+		loop.kill()
+		return runJSON[struct{ Links []struct{ Path string } }](u, "label", "invite", "desk", "solo").Links[0].Path
+	}
+	begin()
+	client := &pageClient{t: t}
+	client.serve(u)
+	u.run("label", "delete", "desk", "--yes")
+	link := begin()
+	question := client.post(link+"next", nil).Question
+	client.post(link+"answer", map[string]string{"ticket": question.Ticket, "label": question.Choices[0]})
+	if s := runJSON[labelling.Status](u, "label", "status", "desk"); s.Reliable != 1 {
+		t.Errorf("%+v", s)
+	}
+}
+
 func TestLabelStartRefusesBadInput(t *testing.T) {
 	t.Parallel()
 	u, _ := withPool(t)
@@ -221,6 +242,12 @@ func TestALoopStartsFromNamesAlone(t *testing.T) {
 		if result.Rounds[1].Rows < 140 || result.Sampled < 225 || result.Sampled > 250 || result.Rounds[2].Promise < 0.9 {
 			t.Errorf("with the encoder %s: %+v", encoder, result)
 		}
+		names, err := label.With(t.Context(), home.Folder(u.home), "desk", func(p *labelling.Project) ([]labelling.Label, error) {
+			return p.Labels, nil
+		})
+		if !slices.Contains(names, labelling.Label{Name: "W2"}) {
+			t.Errorf("people cannot choose a code that is no word: %v, %v", names, err)
+		}
 		if notes := strings.Join(result.Notes, "\n"); !strings.Contains(notes, "--gold") {
 			t.Error(notes)
 		}
@@ -233,7 +260,7 @@ func (u *user) writeCodebook() string {
 	for _, row := range u.readCSV("pool.csv") {
 		topics[row["topic"]] = true
 	}
-	u.write("codes.csv", "code\n"+strings.Join(slices.Sorted(maps.Keys(topics)), "\n"))
+	u.write("codes.csv", "code\nW2\n"+strings.Join(slices.Sorted(maps.Keys(topics)), "\n"))
 	return "codes.csv"
 }
 

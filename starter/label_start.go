@@ -1,8 +1,10 @@
 package starter
 
 import (
+	"context"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -78,16 +80,37 @@ func (a *app) labelDeleteCommand() *cobra.Command {
 		Short:   "Delete a project with all its answers; its models stay",
 		Example: "  sluice label delete products --yes",
 		Args:    takes("NAME"),
-		RunE: func(_ *cobra.Command, args []string) error {
+		RunE: func(command *cobra.Command, args []string) error {
 			if !sure {
 				return usererr.New("this would delete every answer of %s for good", args[0]).Then("export what you need, then add --yes")
 			}
 			if err := label.Delete(a.home, args[0]); err != nil {
 				return err
 			}
+			a.cancelLoops(command.Context(), args[0])
 			return show(a, labelDeleted{args[0]}, func(w io.Writer, d labelDeleted) { fmt.Fprintln(w, "Deleted", d.Deleted) })
 		},
 	}
 	command.Flags().BoolVar(&sure, "yes", false, "confirm the deletion")
 	return command
+}
+
+// cancelLoops ends the open loops of a deleted project, or the same label start would carry one on instead of beginning
+// afresh. A failure is no fault: such a loop ends at its next step. On a cluster, a loop may be another home's.
+func (a *app) cancelLoops(ctx context.Context, name string) {
+	const mostRuns = 1000
+	if a.temporalAddress != "" {
+		return
+	}
+	temporal, err := a.connect(ctx)
+	if err != nil {
+		return
+	}
+	listed, _ := temporal.List(ctx, mostRuns)
+	own := regexp.MustCompile(`^label-` + regexp.QuoteMeta(name) + `-[0-9a-f]+$`)
+	for _, run := range listed {
+		if run.IsOpen() && own.MatchString(run.ID) {
+			_, _ = temporal.Cancel(ctx, run.ID)
+		}
+	}
 }
