@@ -60,7 +60,9 @@ func (l *Label) Control() crowd.Quality {
 	case l.Solo:
 		return l.Quality.Solo()
 	case l.LacksGold():
-		return l.Quality.WithoutGold()
+		unchecked := l.Quality.WithoutGold()
+		unchecked.Strict = true // Careless labellers stay, so two that agree are too often both wrong.
+		return unchecked
 	}
 	return l.Quality
 }
