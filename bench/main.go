@@ -48,6 +48,7 @@ func cases() []benchCase {
 		{"transfer-from", benchFineTuning},
 		{"serve", benchServe},
 		{"anonymize", benchAnonymize},
+		{"detector", benchDetector},
 		{"audit", benchAudit},
 		{"cascade", benchCascade},
 		{"coverage", benchCoverage},
