@@ -2,19 +2,13 @@ package job
 
 import "testing"
 
-func TestPlateau(t *testing.T) {
-	plateau := Plateau{Rounds: 2, Gain: 0.01}
-	for _, c := range []struct {
-		accuracies []float64
-		reached    bool
-	}{
-		{[]float64{0.5, 0.5}, false},
-		{[]float64{0.5, 0.5, 0.505}, true},
-		{[]float64{0.5, 0.6, 0.55}, false},
-		{[]float64{0.5, 0.6, 0.55, 0.6}, true},
-	} {
-		if plateau.Reached(c.accuracies) != c.reached || (Plateau{}).Reached(c.accuracies) {
-			t.Errorf("%v: want reached = %v, and never with no rounds", c.accuracies, c.reached)
-		}
+func TestACrowdWithNoGoldNeedsAMajority(t *testing.T) {
+	var spec Label
+	spec.SetDefaults()
+	if q := spec.Control(); !q.Strict || q.Gateway != 0 || q.GoldShare != 0 || q.Labellers != 4 {
+		t.Errorf("with a codebook alone: %+v", q)
+	}
+	if spec.Gold.Path = "gold.csv"; spec.Control() != spec.Quality {
+		t.Errorf("with gold: %+v", spec.Control())
 	}
 }

@@ -7,16 +7,6 @@ import (
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
-// Result is the model that a round ended with, measured on the test set. Round 0 is the starting model.
-type Result struct {
-	Round    int     `json:"round"`
-	Model    string  `json:"model"`
-	Asked    int     `json:"asked"`  // rows, in all rounds so far
-	Labels   int     `json:"labels"` // from people, in all rounds so far
-	Accuracy float64 `json:"accuracy"`
-	MacroF1  float64 `json:"macro_f1"`
-}
-
 // Drive puts a run in charge of the loop, which goes on even if it had stopped, under these quality settings.
 func (p *Project) Drive(ctx context.Context, run string, quality crowd.Quality) error {
 	return p.write(ctx, func(t *txn) {
@@ -97,7 +87,7 @@ func (t *txn) results() []Result {
 		`SELECT result FROM rounds WHERE result IS NOT NULL ORDER BY number`)...)
 }
 
-// Stop says why the loop has ended, after which no more questions are asked.
+// Stop says why the loop has ended. People may still correct their answers, and settle the rows in review.
 func (p *Project) Stop(ctx context.Context, reason string) error {
 	return p.write(ctx, func(t *txn) { t.exec(`UPDATE project SET stopped = ?`, reason) })
 }

@@ -72,6 +72,7 @@ func dealIn(t *testing.T, env steps.Env, spec job.Train, parent store.Ref) (d de
 		return d, err
 	}
 	in := SplitInput{Snapshot: d.snapshot.Examples, Labels: reading.Labels, ByTime: spec.Time != "", Options: len(spec.Option), Parent: parent}
+	in.CalibrationRows = spec.CalibrationRows
 	if spec.Codebook.Path != "" {
 		in.Codebook = must.Get(ReadCodebook(ctx, env, CodebookInput{Codebook: spec.Codebook, Reading: reading}))
 	}
