@@ -188,7 +188,16 @@ func TestLabellingOnAFullDiskLosesNoAcknowledgedAnswer(t *testing.T) {
 	}
 	server.await("the disk that holds " + u.home)
 	u.start("label", "invite", "desk", "bo").requireFull(u.home)
-	u.start(command...).requireFull(u.home)
+	// A loop that only waits needs room if Temporal's own log has none left. Then it must say so.
+	again, waits := u.start(command...), false
+	again.until("waited or failed", func() bool {
+		waits = strings.Contains(again.stderr.String(), "wait for people")
+		return waits || strings.Contains(again.stderr.String(), "sluice: ")
+	})
+	if !waits {
+		again.requireFull(u.home)
+	}
+	again.kill()
 	server.kill() // Only now, or that command would be the project's last user, and would make room by deleting its log.
 	free()
 
