@@ -5,10 +5,12 @@
 // three ways. A peak must rise by more than counting noise, so there is no threshold to choose. Repeated pins are capped
 // by what their neighbours make plausible. And a cluster is cut in two where its notes name two spots.
 //
-// Names come from an n-gram language model per gate with add-one smoothing, grown outwards from the commonest phrases.
+// Names are the phrases that package phrases finds in each gate's notes.
 //
 // The stages are Collector, Cluster, Usage, Name and KeepIDs. Only Collector and Usage look beyond one place.
 package gates
+
+import "github.com/sluiceml/sluice/models/phrases"
 
 // Rules are the business checks that decide whether a gate is published.
 type Rules struct {
@@ -34,7 +36,7 @@ func (r Rules) votersPerName() int {
 }
 
 // Voter numbers, within a place, a rider; or, if riders are unknown, a distinct pair of pin and note.
-type Voter uint32
+type Voter = phrases.Voter
 
 // Unknown is the voter of a booking with neither rider nor note.
 const Unknown Voter = 0

@@ -3,6 +3,8 @@ package gates
 import (
 	"math"
 	"slices"
+
+	"github.com/sluiceml/sluice/models/phrases"
 )
 
 const (
@@ -14,29 +16,23 @@ const (
 	enoughGates   = 4
 )
 
-// note is one voter's words at a gate.
-type note struct {
-	voter Voter
-	words []Word
-}
-
 // notesByGate returns each gate's distinct notes, in order of voter.
-func notesByGate(service Service, clustering Clustering) (notes [][]note) {
-	notes = make([][]note, len(clustering.Gates))
+func notesByGate(service Service, clustering Clustering) (notes [][]phrases.Note) {
+	notes = make([][]phrases.Note, len(clustering.Gates))
 	for i, booking := range service.Bookings {
 		if gate := clustering.GateOf[i]; gate >= 0 && len(booking.Note) > 0 {
-			notes[gate] = append(notes[gate], note{booking.Voter, booking.Note})
+			notes[gate] = append(notes[gate], phrases.Note{Voter: booking.Voter, Words: booking.Note})
 		}
 	}
-	order := func(a, b note) int {
-		if a.voter != b.voter {
-			return int(a.voter) - int(b.voter)
+	order := func(a, b phrases.Note) int {
+		if a.Voter != b.Voter {
+			return int(a.Voter) - int(b.Voter)
 		}
-		return slices.Compare(a.words, b.words)
+		return slices.Compare(a.Words, b.Words)
 	}
 	for gate := range notes {
 		slices.SortFunc(notes[gate], order)
-		notes[gate] = slices.CompactFunc(notes[gate], func(a, b note) bool { return order(a, b) == 0 })
+		notes[gate] = slices.CompactFunc(notes[gate], func(a, b phrases.Note) bool { return order(a, b) == 0 })
 	}
 	return notes
 }
@@ -59,26 +55,26 @@ func NewUsage() *Usage { return &Usage{Words: map[Word]WordUsage{}} }
 
 // Add takes in the evidence of one service at one place.
 func (u *Usage) Add(service Service, clustering Clustering) {
-	var models []*languageModel
+	var models []*phrases.Model
 	var voters, entropy float64
 	for _, notes := range notesByGate(service, clustering) {
 		if len(notes) > 0 {
-			models = append(models, newLanguageModel(notes))
-			voters += float64(models[len(models)-1].voters)
+			models = append(models, phrases.NewModel(notes))
+			voters += float64(models[len(models)-1].Voters())
 		}
 	}
 	type sums struct{ uses, logRatios float64 }
 	words := map[Word]sums{}
 	for _, model := range models {
-		share := float64(model.voters) / voters
+		share := float64(model.Voters()) / voters
 		entropy -= share * math.Log(share)
-		if model.voters >= wellNoted {
+		if model.Voters() >= wellNoted {
 			u.Gates++
 		}
-		for word, uses := range model.uses {
-			n := float64(model.countVoters(uses))
+		for word, count := range model.Words {
+			n := float64(count)
 			words[word] = sums{words[word].uses + n, words[word].logRatios + n*math.Log(n/share)}
-			if model.voters >= wellNoted {
+			if model.Voters() >= wellNoted {
 				u.add(word, WordUsage{Gates: 1})
 			}
 		}

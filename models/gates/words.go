@@ -7,14 +7,15 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/sluiceml/sluice/models/phrases"
 	"github.com/sluiceml/sluice/models/tokenize"
 )
 
 // Word is a position in a Lexicon.
-type Word uint32
+type Word = phrases.Word
 
 // Gap stands where words were dropped from a note. No phrase spans it.
-const Gap Word = 0
+const Gap = phrases.Gap
 
 // Term is what is known of a word.
 type Term struct {
