@@ -27,6 +27,7 @@ type demoPart struct {
 func demoParts() []demoPart {
 	return []demoPart{
 		// One a line, in the order shown.
+		{"discover", "Find the topics of unlabelled tickets", demoDiscover},
 		{"train", "Train a classifier on support tickets", demoTrain},
 		{"serve", "Serve a model with priority rules", demoServe},
 		{"monitor", "Notice when customers or the model change", demoMonitor},
@@ -154,11 +155,9 @@ func (d *demo) say(format string, args ...any) { fmt.Fprintf(d.app.stdout, forma
 func (d *demo) run(ctx context.Context, args ...string) error {
 	typed := make([]string, len(args))
 	for i, arg := range args {
-		if typed[i] = strings.TrimPrefix(arg, d.folder+string(filepath.Separator)); strings.ContainsAny(typed[i], " |()[]*") {
-			typed[i] = "'" + typed[i] + "'"
-		}
+		typed[i] = strings.TrimPrefix(arg, d.folder+string(filepath.Separator))
 	}
-	d.say("\n$ sluice %s", strings.Join(typed, " "))
+	d.say("\n$ %s", commandLine(typed))
 	root := d.app.commands()
 	root.SetArgs(args)
 	d.shown.Reset()

@@ -8,6 +8,7 @@ func kinds() []jobKind {
 		anonymizeKind,
 		auditKind,
 		calibrateKind,
+		discoverKind,
 		embedKind,
 		encodeKind,
 		entitiesTagKind,

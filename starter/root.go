@@ -52,6 +52,7 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 		a.demoCommand(),
 	)
 	addSection(root, "Classify text:",
+		a.discoverCommand(),
 		a.trainCommand(),
 		a.predictCommand(),
 		a.evaluateCommand(),

@@ -13,8 +13,10 @@ func Register(registry Registry) {
 		// One a line, in alphabetical order.
 		Aggregate,
 		Anonymize,
+		AssignShards,
 		Audit,
 		Calibrate,
+		Discover,
 		Embed,
 		Encode,
 		EncodeShards,

@@ -147,3 +147,12 @@ func WriteTickets(w io.Writer, tickets []Ticket) error {
 	}
 	return csv.NewWriter(w).WriteAll(table)
 }
+
+// WriteUnlabelled writes CSV with the columns id and text.
+func WriteUnlabelled(w io.Writer, tickets []Ticket) error {
+	table := [][]string{{"id", "text"}}
+	for _, t := range tickets {
+		table = append(table, []string{t.ID, t.Text})
+	}
+	return csv.NewWriter(w).WriteAll(table)
+}

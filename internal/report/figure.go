@@ -16,7 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// Chart is an XY, Bars, Intervals or Custom.
+// Chart is an XY, Bars, Intervals, Bubbles or Custom.
 type Chart interface {
 	layout() (Custom, error)
 }

@@ -171,6 +171,9 @@ func (t *traffic) findDrift(spec job.Monitor) (drift Drift, alerts []Alert) {
 		}
 		if change := spikes.MeanChange(recent, usual); change.Sure && math.Abs(change.Size) >= least {
 			alert(kind, "%s is %s, and usually %s.", what, report.Percent(recent.Mean()), report.Percent(usual.Mean()))
+			if kind == job.AutoShare && recent.Mean() < usual.Mean() {
+				alerts[len(alerts)-1].Text += " " + discoverAdvice
+			}
 		}
 		return &Compare{recent.Mean(), usual.Mean()}
 	}
@@ -178,3 +181,6 @@ func (t *traffic) findDrift(spec job.Monitor) (drift Drift, alerts []Alert) {
 	drift.AutoShare = compare(job.AutoShare, "the automatic share", p.recent.auto, p.usual.auto, spec.Drift.AutoShare)
 	return drift, alerts
 }
+
+// discoverAdvice ends an alert about a rise in reviews.
+const discoverAdvice = "More rows go to review, perhaps for a new topic. To see, run: sluice discover RECENT_ROWS --model MODEL --out topics.csv"
