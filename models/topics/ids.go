@@ -9,8 +9,10 @@ import (
 	"strings"
 )
 
-// sameTopic is the cosine between two topics' keywords from which they are taken for one.
-const sameTopic = 0.7
+const (
+	sameTopic = 0.7 // the cosine between two topics' keywords from which they are taken for one
+	idWords   = 5
+)
 
 // Known is a topic that some run has found.
 type Known struct {
@@ -48,7 +50,8 @@ func KeepIDs(found []Description, known []Known) (ids []string, updated []Known)
 		if ids[i] != "" {
 			continue
 		}
-		stem := cmp.Or(strings.NewReplacer(", ", "_", " ", "_", "'", "").Replace(d.Name), "unnamed")
+		words := strings.Fields(strings.NewReplacer(",", "", "'", "").Replace(d.Name))
+		stem := cmp.Or(strings.Join(words[:min(len(words), idWords)], "_"), "unnamed")
 		ids[i] = stem
 		for number := 2; taken[ids[i]]; number++ {
 			ids[i] = stem + "_" + strconv.Itoa(number)

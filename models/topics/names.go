@@ -30,9 +30,19 @@ type Description struct {
 
 // minorWords say nothing of a subject, though one topic's writers may favour them. In other languages, such words are
 // left out only for being common in all topics.
-var minorWords = strings.Fields(`a about am an and any are as at be been but by can could d did do does for from had has have hello hi
-	how i if in is it its ll m me my of on or our please re s so t thank thanks that the their there they this to ve was we were what
-	when which will with would you your`)
+var minorWords = strings.Fields(`a about after am an and any are as at be been before but by can could did do does for from get got had
+	has have hello hi how i if in is it its just know like me my need of on or our please so some tell than thank thanks that the their
+	there they think this to want was we were what when where which why will with would you your`)
+
+// isNegation reports whether a word is minor, and yet must stay at the start of a phrase.
+func isNegation(word string) bool {
+	return word == "not" || word == "no" || word == "cannot" || strings.HasSuffix(word, "n't")
+}
+
+func isMinor(word string) bool {
+	stem, _, _ := strings.Cut(word, "'") // as in "I'm" and "what's"
+	return isNegation(word) || stem != "" && slices.Contains(minorWords, stem)
+}
 
 // lexicon implements phrases.Language.
 type lexicon struct {
@@ -45,39 +55,48 @@ func (l *lexicon) IsLink(word phrases.Word) bool     { return l.minor[word] }
 func (l *lexicon) IsUnspaced(word phrases.Word) bool { return l.unspaced[word] }
 func (*lexicon) VotersNeeded([]phrases.Word) int     { return 2 }
 
-func (l *lexicon) add(token tokenize.Token) phrases.Word {
-	word := l.Add(token.Text)
+func (l *lexicon) add(text string, unspaced bool) phrases.Word {
+	word := l.Add([]byte(text))
 	if word == len(l.minor) {
-		l.unspaced, l.minor = append(l.unspaced, token.Kind == tokenize.Han), append(l.minor, slices.Contains(minorWords, string(token.Text)))
+		l.unspaced, l.minor = append(l.unspaced, unspaced), append(l.minor, isMinor(text))
 	}
 	return phrases.Word(word)
 }
 
-// read numbers a text's words. Punctuation, numbers and placeholders end a phrase; an apostrophe or a hyphen does not.
+// read numbers a text's words. Punctuation, numbers and placeholders end a phrase. A hyphen does not, and an apostrophe
+// does not even end a word.
 func (l *lexicon) read(splitter *tokenize.Splitter, text string) (words []phrases.Word) {
-	for _, token := range splitter.Split(text, namedTokens) {
+	tokens := splitter.Split(text, namedTokens)
+	for i := 0; i < len(tokens); i++ {
+		token, letters := tokens[i], string(tokens[i].Text)
+		if i+2 < len(tokens) && tokens[i+2].Kind == tokenize.Word {
+			if between := text[token.End:max(token.End, tokens[i+2].Start)]; between == "'" || between == "’" {
+				letters, i = letters+"'"+string(tokens[i+2].Text), i+2
+			}
+		}
 		switch {
-		case token.Kind == tokenize.Punctuation && strings.Contains("'’-", string(token.Text)):
-		case token.Kind != tokenize.Word && token.Kind != tokenize.Han, len(token.Text) > longestWord:
+		case letters == "-":
+		case token.Kind != tokenize.Word && token.Kind != tokenize.Han, len(letters) > longestWord:
 			words = append(words, phrases.Gap)
 		default:
-			words = append(words, l.add(token))
+			words = append(words, l.add(letters, token.Kind == tokenize.Han))
 		}
 	}
 	return words
 }
 
+// spell writes a phrase from its first word that says something.
 func (l *lexicon) spell(words []phrases.Word) string {
 	var text strings.Builder
-	for i, word := range words[slices.IndexFunc(words, func(word phrases.Word) bool { return !l.minor[word] }):] {
-		switch letters := string(l.Word(int(word))); {
-		case i == 0 || l.unspaced[word]:
-		case slices.Contains([]string{"d", "ll", "m", "re", "s", "t", "ve"}, letters):
-			text.WriteByte('\'')
-		default:
+	for _, word := range words {
+		letters := string(l.Word(int(word)))
+		if text.Len() == 0 && l.minor[word] && !isNegation(letters) {
+			continue
+		}
+		if text.Len() > 0 && !l.unspaced[word] {
 			text.WriteByte(' ')
 		}
-		text.Write(l.Word(int(word)))
+		text.WriteString(letters)
 	}
 	return text.String()
 }
@@ -85,7 +104,7 @@ func (l *lexicon) spell(words []phrases.Word) string {
 // Describe returns the description of each topic, given the positions of its texts.
 func Describe(texts []string, members [][]int) []Description {
 	l, splitter := &lexicon{}, &tokenize.Splitter{Punctuation: true}
-	l.add(tokenize.Token{Text: []byte(" ")}) // the Gap
+	l.add(" ", false) // the Gap
 	groups, everywhere, all := make([]phrases.Group, len(members)), map[phrases.Word]int{}, 0
 	contrast := func(model *phrases.Model, word phrases.Word) (here, elsewhere float64) {
 		count := model.Count(word)

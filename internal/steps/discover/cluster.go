@@ -93,7 +93,7 @@ func describe(rows []row, clustering topics.Clustering) []topic {
 	points, all, names := topics.Layout(similarities), make([]topic, len(members)), map[string]int{}
 	for i, description := range topics.Describe(textsOf(rows), members) {
 		own := steps.Pluck(members[i], func(at int) row { return rows[at] })
-		t := topic{Description: description, At: points[i], Nearest: i, Examples: examplesOf(own), Verdict: verdictOn(own)}
+		t := topic{Description: description, At: points[i], Nearest: i, Examples: examplesOf(own), Verdict: verdictOn(own, description)}
 		for other, similarity := range similarities.Row(i) {
 			if other != i && (t.Nearest == i || float64(similarity) > t.Similarity) {
 				t.Nearest, t.Similarity = other, float64(similarity)
@@ -126,7 +126,10 @@ type Verdict struct {
 	New        bool    `json:"new"`
 }
 
-func verdictOn(rows []row) (v Verdict) {
+// verdictOn calls a topic new if the model finds it unfamiliar and its texts have a word in common. The model's odd rows
+// from many labels are unfamiliar too, and end up together, but share nothing.
+func verdictOn(rows []row, d topics.Description) (v Verdict) {
+	const leastUnfamiliar, leastShared = 0.5, 0.25
 	counts, each := map[string]int{}, 1/float64(len(rows))
 	for _, r := range rows {
 		if v.Confidence += r.Confidence * each; r.Unfamiliar {
@@ -141,6 +144,8 @@ func verdictOn(rows []row) (v Verdict) {
 			v.Label, v.Share = label, float64(counts[label])*each
 		}
 	}
-	v.New = v.Unfamiliar >= 0.5
+	for _, share := range d.Keywords {
+		v.New = v.New || share >= leastShared && v.Unfamiliar >= leastUnfamiliar
+	}
 	return v
 }

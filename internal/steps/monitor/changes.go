@@ -22,6 +22,8 @@ type Spike struct {
 	Noticed time.Time `json:"noticed"` // the end of the first hour whose count gave it away
 	Rows    int       `json:"rows"`
 	Usual   float64   `json:"usual"`
+	// Reviewed says that far more of its rows went to review than of the tag's others, as those of a new topic do.
+	Reviewed bool `json:"reviewed,omitempty"`
 }
 
 // longestSpike is the most hours that a rise can last, up to now, before it is a new level and so counts as drift.
@@ -38,7 +40,9 @@ func (t *traffic) findSpikes(from int, config spikes.Config) ([]Spike, surplus) 
 		own := series.Spikes(0, len(t.tags), config)
 		for _, s := range own {
 			if at := t.calendar.Time; s.Last >= from {
-				found = append(found, Spike{name, at(s.First), at(s.Last + 1), at(s.Noticed + 1), s.Rows, math.Round(10*s.Usual) / 10})
+				found = append(found, Spike{
+					name, at(s.First), at(s.Last + 1), at(s.Noticed + 1), s.Rows, math.Round(10*s.Usual) / 10, t.isReviewed(tag, s.First, s.Last),
+				})
 			}
 		}
 		own = slices.DeleteFunc(own, func(s spikes.Spike) bool { return s.Last-s.First >= longestSpike && s.Last >= len(t.hours)-24 })
@@ -53,6 +57,20 @@ func (t *traffic) findSpikes(from int, config spikes.Config) ([]Spike, surplus) 
 		return cmp.Or(b.To.Compare(a.To), cmp.Compare(b.Rows, a.Rows), cmp.Compare(a.Tag, b.Tag))
 	})
 	return found, added
+}
+
+// isReviewed reports whether a tag's rows went to review far more often from the hour first to last than before.
+func (t *traffic) isReviewed(tag, first, last int) bool {
+	const leastFall = 0.15 // of the automatic share
+	var during, before spikes.Moments
+	for hour, rows := range t.hours[:last+1] {
+		if hour < first {
+			before.Merge(rows.tags[tag].auto)
+		} else {
+			during.Merge(rows.tags[tag].auto)
+		}
+	}
+	return during.Count > 0 && before.Count > 0 && before.Mean()-during.Mean() >= leastFall && spikes.MeanChange(during, before).Sure
 }
 
 // without returns the traffic as it would have been with no spikes. It takes from an hour no more rows than the hour has
@@ -91,9 +109,13 @@ func (t *traffic) findFall(spec job.Monitor) []Alert {
 }
 
 func (s Spike) alert() Alert {
-	return Alert{Kind: job.Spike, Subject: s.Tag, From: s.From, To: s.To, Text: fmt.Sprintf(
+	alert := Alert{Kind: job.Spike, Subject: s.Tag, From: s.From, To: s.To, Text: fmt.Sprintf(
 		"%s has had %s rows from %s to %s, where about %.0f are usual.",
 		s.Tag, report.Count(s.Rows), s.From.Format(hourLayout), s.To.Format(hourLayout+" MST"), s.Usual)}
+	if s.Reviewed {
+		alert.Text += " " + discoverAdvice
+	}
+	return alert
 }
 
 // Drift compares the recent hours with the same hours of earlier weeks, or in the first week with all earlier hours.
