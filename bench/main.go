@@ -41,6 +41,7 @@ func cases() []benchCase {
 		{"classify-reuters", benchClassifier("reuters")},
 		{"classify-thucnews", benchClassifier("thucnews")},
 		{"classify-thousand", benchThousandClasses},
+		{"discover", benchDiscover},
 		{"encode", benchEncode},
 		{"few-labels", benchFewLabels},
 		{"fine-tune", benchFineTunedEncoder},

@@ -18,7 +18,7 @@ func newPage(in PublishInput, result Result, all []sized) report.Page {
 	share := func(rows int64) string { return report.Percent(float64(rows) / float64(max(looked, 1))) }
 	figures := report.KeyFigures{
 		{Label: "Topics", Value: report.Count(result.Topics), Detail: "from " + report.Count(in.Sample.Texts) + " distinct texts"},
-		{Label: "Rows with a topic", Value: share(looked - result.NoTopic), Detail: "of " + report.Count(looked)},
+		{Label: "Rows with a topic", Value: report.AtLeast(float64(looked-result.NoTopic) / float64(max(looked, 1))), Detail: "of " + report.Count(looked)},
 	}
 	if result.Model != "" {
 		figures = append(figures, report.KeyFigure{Label: "New topics", Value: report.Count(result.NewTopics), Detail: "to " + result.Model})
@@ -88,10 +88,11 @@ func charts(all []sized, hasModel bool, share func(int64) string) report.Figures
 }
 
 func topicTable(all []sized, share func(int64) string) report.Table {
-	table := report.Table{Columns: slices.Concat(report.Texts("Topic and id"), report.Numbers("Rows"), report.Texts("Phrases", "Typical examples"))}
+	table := report.Table{Columns: slices.Concat(
+		report.Texts("Topic and id"), report.Numbers("Rows", "Share"), report.Texts("Phrases", "Typical examples"))}
 	for _, t := range all {
 		table.Rows = append(table.Rows, []string{
-			t.Name + "\n" + t.ID, report.Count(t.rows) + "\n" + share(t.rows), strings.Join(t.Phrases, ", "),
+			t.Name + "\n" + t.ID, report.Count(t.rows), share(t.rows), strings.Join(t.Phrases, ", "),
 			"“" + strings.Join(t.quotes(mostExamples, 200), "”\n“") + "”",
 		})
 	}

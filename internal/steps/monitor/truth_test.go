@@ -184,3 +184,29 @@ func TestALabelThatHoldsABarIsCountedWhole(t *testing.T) {
 		}
 	})
 }
+
+func TestMoreReviewsPointToDiscover(t *testing.T) {
+	burst := during(0, 29*24+10, 4, 10)
+	unsure := strings.Split(logOf(30, burst), "\n")
+	for i, line := range unsure {
+		if at, err := time.Parse(time.DateTime, strings.Split(line, ",")[0]); err == nil && burst(0, int(at.Sub(generate.TrafficStart()).Hours())) > 1 {
+			unsure[i] = strings.Replace(line, generate.TrafficTags()[0]+",0.97,auto", generate.TrafficTags()[0]+",0.5,review", 1)
+		}
+	}
+	for name, c := range map[string]struct {
+		table string
+		want  []job.AlertKind
+	}{
+		"a spike of rows that the model is sure of":   {logOf(30, burst), nil},
+		"a spike of rows that it is newly unsure of":  {strings.Join(unsure, "\n"), []job.AlertKind{job.AutoShare, job.Spike}},
+		"a lasting rise in rows that it is unsure of": {logOf(30, during(2, 26*24, 96, 4)), []job.AlertKind{job.AutoShare}},
+		"a lasting fall in them":                      {logOf(30, during(2, 29*24, 24, 0)), nil},
+	} {
+		result := must.Get(watch(t, c.table, defaults))
+		all := len(result.Alerts)
+		result.Alerts = slices.DeleteFunc(result.Alerts, func(a Alert) bool { return !strings.Contains(a.Text, "sluice discover") })
+		if got := kindsOf(result); all == 0 || !slices.Equal(got, c.want) {
+			t.Errorf("%s: of %d alerts, %v point to discover; want %v", name, all, got, c.want)
+		}
+	}
+}
