@@ -13,7 +13,8 @@ func benchDiscover(b *bench) {
 		table, out := b.data("text/"+set+"/train.csv"), b.temp("topics.csv")
 		b.freshHome()
 		run := b.sluice("discover", table, "--text", "text", "--encoder", encoder.Default, "--out", out)
-		b.quality("discover on "+set+": matched accuracy", matchedAccuracy(b.csvRows(out)), b.encoderPeer("cluster", encoder.Default, table).Accuracy)
+		peer := b.encoderPeer("cluster", encoder.Default, table)
+		b.quality("discover on "+set+": matched accuracy", matchedAccuracy(b.csvRows(out)), peer.Accuracy)
 		b.alone("discover on "+set+": the whole command", "%.1f s", run.wall)
 	}
 }

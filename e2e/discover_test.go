@@ -158,7 +158,8 @@ func TestDiscoverOnTinyAndBadInput(t *testing.T) {
 func TestAScheduleDiscoversTopicsInClickHouse(t *testing.T) {
 	server, u := clickhousetest.HTTP(t), newUser(t)
 	loadTickets(t, server, generate.Desk{Rows: 300, Seed: 1})
-	u.write("job.yaml", "{kind: discover, data: 'clickhouse:tickets', text: text, id: id, out: 'clickhouse:topics', topics: 8, shard_rows: 100}")
+	u.write("job.yaml", "{kind: discover, data: 'clickhouse:tickets', text: text, id: id, out: 'clickhouse:topics',"+
+		" topics: 8, shard_rows: 100}")
 	u.run("schedule", "create", "job.yaml", "--id", "topics", "--every", "24h", "--paused")
 	require.Contains(t, u.run("schedule", "trigger", "topics", "--wait"), "Found 8 topics in 300 rows")
 	require.Equal(t, [][]string{{"300", "8"}}, server.Rows(t, "SELECT uniqExact(id), uniqExactIf(topic, topic != '') FROM topics"))

@@ -91,7 +91,8 @@ func TestNamesAreWholeDistinctivePhrases(t *testing.T) {
 	var texts []string
 	var members [][]int
 	for _, pattern := range []string{
-		"Hello, why is my top-up pending? Ref x%d, <PERSON>", "Hello, it isn’t working. Ref x%d", "Hello, 无法登录账户。Ref x%d", "Hello, y%d",
+		"Hello, why is my top-up pending? Ref x%d, <PERSON>", "Hello, it isn’t working. Ref x%d",
+		"Hello, 无法登录账户。Ref x%d", "Hello, y%d",
 	} {
 		var rows []int
 		for range 6 {

@@ -16,9 +16,10 @@ const mostBars, mostPairs = 20, 20
 func newPage(in PublishInput, result Result, all []sized) report.Page {
 	looked := result.Rows - result.Automatic
 	share := func(rows int64) string { return report.Percent(float64(rows) / float64(max(looked, 1))) }
+	placed := float64(looked-result.NoTopic) / float64(max(looked, 1))
 	figures := report.KeyFigures{
 		{Label: "Topics", Value: report.Count(result.Topics), Detail: "from " + report.Count(in.Sample.Texts) + " distinct texts"},
-		{Label: "Rows with a topic", Value: report.AtLeast(float64(looked-result.NoTopic) / float64(max(looked, 1))), Detail: "of " + report.Count(looked)},
+		{Label: "Rows with a topic", Value: report.AtLeast(placed), Detail: "of " + report.Count(looked)},
 	}
 	if result.Model != "" {
 		figures = append(figures, report.KeyFigure{Label: "New topics", Value: report.Count(result.NewTopics), Detail: "to " + result.Model})

@@ -127,7 +127,8 @@ func (in PublishInput) notes(found int) (notes []string) {
 	}
 	if in.Encoder.Ref != "" && in.Clustered.Encoder == "" {
 		notes = append(notes, fmt.Sprintf("The topics come from a sample of %s texts, and a linear model that learned from those placed "+
-			"the other rows. To have the encoder read every row, which takes far longer, add --set encode_all=true.", report.Count(in.Sample.Texts)))
+			"the other rows. To have the encoder read every row, which takes far longer, add --set encode_all=true.",
+			report.Count(in.Sample.Texts)))
 	}
 	if found > 1 && in.Clustered.Silhouette < blurred {
 		notes = append(notes, "These topics run into each other, so another number of them may suit as well. To choose it, add --topics.")

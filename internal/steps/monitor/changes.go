@@ -205,4 +205,5 @@ func (t *traffic) findDrift(spec job.Monitor) (drift Drift, alerts []Alert) {
 }
 
 // discoverAdvice ends an alert about a rise in reviews.
-const discoverAdvice = "More rows go to review, perhaps for a new topic. To see, run: sluice discover RECENT_ROWS --model MODEL --out topics.csv"
+const discoverAdvice = "More rows go to review, perhaps for a new topic. " +
+	"To see, run: sluice discover RECENT_ROWS --model MODEL --out topics.csv"

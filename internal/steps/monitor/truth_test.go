@@ -189,7 +189,8 @@ func TestMoreReviewsPointToDiscover(t *testing.T) {
 	burst := during(0, 29*24+10, 4, 10)
 	unsure := strings.Split(logOf(30, burst), "\n")
 	for i, line := range unsure {
-		if at, err := time.Parse(time.DateTime, strings.Split(line, ",")[0]); err == nil && burst(0, int(at.Sub(generate.TrafficStart()).Hours())) > 1 {
+		at, err := time.Parse(time.DateTime, strings.Split(line, ",")[0])
+		if err == nil && burst(0, int(at.Sub(generate.TrafficStart()).Hours())) > 1 {
 			unsure[i] = strings.Replace(line, generate.TrafficTags()[0]+",0.97,auto", generate.TrafficTags()[0]+",0.5,review", 1)
 		}
 	}
