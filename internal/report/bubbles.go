@@ -19,7 +19,7 @@ type Bubble struct {
 	Muted      bool
 }
 
-func (c Bubbles) layout() (Custom, error) {
+func (c Bubbles) layout() (Custom, error) { //nolint:unparam // It implements Chart.
 	p := NewPlot("", "")
 	p.HideAxes()
 	p.X.Min, p.X.Max, p.Y.Min, p.Y.Max = math.Inf(1), math.Inf(-1), math.Inf(1), math.Inf(-1)

@@ -133,13 +133,22 @@ func Describe(texts []string, members [][]int) []Description {
 	return descriptions
 }
 
+// hasFormOf reports whether words hold word, or one that starts alike, as "cards" and "card" do.
+func (l *lexicon) hasFormOf(words []phrases.Word, word phrases.Word) bool {
+	return slices.ContainsFunc(words, func(other phrases.Word) bool {
+		a, b := []rune(string(l.Word(int(word)))), []rune(string(l.Word(int(other))))
+		shared := min(len(a), len(b), stemLength)
+		return other == word || shared >= stemLength-1 && slices.Equal(a[:shared], b[:shared])
+	})
+}
+
 // describe takes the best candidates that each say something new.
 func (l *lexicon) describe(candidates []phrases.Candidate) (d Description) {
 	var said phrases.Candidate
 	var name []string
 	var named int
 	for _, c := range candidates {
-		repeats := slices.ContainsFunc(c.Keys, func(word phrases.Word) bool { return slices.Contains(said.Words, word) })
+		repeats := slices.ContainsFunc(c.Keys, func(word phrases.Word) bool { return l.hasFormOf(said.Words, word) })
 		if len(d.Phrases) == mostPhrases || c.Within(said) || len(c.Words) == 1 && l.unspaced[c.Words[0]] && len(d.Phrases) > 0 {
 			continue
 		}
