@@ -25,7 +25,7 @@ import (
 var screenshots = flag.String("screenshots", "", "save pictures of the pages in this folder")
 
 func serve(t *testing.T, project *labelling.Project) (link func(labelling.Role, string) string) {
-	server := httptest.NewServer(Handler(project, slog.Default()))
+	server := httptest.NewServer(NewServer(project, slog.Default()))
 	t.Cleanup(server.Close)
 	return func(role labelling.Role, name string) string {
 		tokens, err := project.Invite(t.Context(), role, name)
@@ -103,13 +103,18 @@ func (b tab) read(expression string) string {
 	return text
 }
 
-// after does a step and waits until the page shows that many answers.
+func (b tab) until(condition string) {
+	b.Helper()
+	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](condition)); err != nil {
+		b.Fatalf("waiting for %s: %v: %s", condition, err, b.read("document.body.innerText"))
+	}
+}
+
+// after does a step and waits until the page shows that many answers, and is ready for another.
 func (b tab) after(step chromedp.Action[chromedp.Void], answered int) {
 	b.Helper()
 	b.do(step)
-	if _, err := chromedp.Run(b.ctx, chromedp.Poll[bool](fmt.Sprintf(`document.getElementById("count").textContent.endsWith(" %d done")`, answered))); err != nil {
-		b.Fatalf("waiting for %d answers: %v: %s", answered, err, b.read("document.body.innerText"))
-	}
+	b.shows(fmt.Sprintf(" %d done", answered))
 }
 
 func (b tab) text() string { return b.read(`document.getElementById("text").textContent`) }
@@ -130,6 +135,10 @@ func (b tab) look(name string) {
 		b.do(chromedp.EmulateViewport(size[0], size[1]))
 		if got := b.read(`[document.documentElement.scrollWidth <= innerWidth, document.images.length, window.ran]`); got != "true,0," {
 			b.Errorf("%s at %v: fits, images, script ran = %s", name, size, got)
+		}
+		const cutOff = `[...document.querySelectorAll(".table, .chart")].filter(e => e.scrollWidth > e.clientWidth).length`
+		if got := b.read(cutOff); got != "0" {
+			b.Errorf("%s at %v: %s tables or charts are cut off", name, size, got)
 		}
 		if *screenshots != "" {
 			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
@@ -179,11 +188,13 @@ func TestInABrowserPeoplePassTheGatewayLabelAndResolveATie(t *testing.T) {
 		t.Errorf("labelled %+v, %v", rows, err)
 	}
 
-	if err := project.Record(t.Context(), labelling.Result{Round: 1, Model: "groceries@2", Labels: 1, Accuracy: 0.625, MacroF1: 0.5}); err != nil {
+	if err := project.Record(t.Context(), labelling.Result{Round: 1, Model: "groceries@2", Labels: 1, Accuracy: 0.625, MacroF1: 0.5,
+		Automation: labelling.Automation{CalibratedOn: labelling.OnSample, Coverage: 0.41, Promise: 0.96}}); err != nil {
 		t.Fatal(err)
 	}
 	b.do(chromedp.Navigate(expert + "dashboard"))
-	if page := b.read("document.body.innerText"); !strings.Contains(page, "+12.5") || !strings.Contains(page, labellingtest.Markup) {
+	if page := b.read("document.body.innerText"); !strings.Contains(page, "+12.5") || !strings.Contains(page, "41.0%") ||
+		!strings.Contains(page, labellingtest.Markup) {
 		t.Errorf("the dashboard shows %s", page)
 	}
 	b.look("dashboard")

@@ -1,6 +1,7 @@
 package train
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -97,7 +98,7 @@ func (b codebook) examples(census *census, options int) ([]datasets.Example, map
 		}
 		text := entry.Text
 		if _, inTable := h.classes[classifier.Fold(entry.Code)]; text == "" && !inTable {
-			text = family.Words(entry.Code)
+			text = cmp.Or(family.Words(entry.Code), entry.Code) // "no" and "W2" are labels too.
 		}
 		if path := h.classOf(entry.Code); path != nil && text != "" {
 			blank := make([]string, options)
