@@ -24,6 +24,9 @@ type Example struct {
 	Unit    uint64   // a hash that duplicates, or the rows of one group, share; 0 if the row is alone
 	Time    int64    // Unix microseconds; 0 if there is none
 	FitOnly bool     // the row is never held out
+	// Chosen marks a FitOnly row that came to people for being hard or wrong. Which rows have such a copy depends on
+	// their difficulty, so it must not keep them from being held out: it is set aside with them.
+	Chosen bool
 }
 
 // Bytes is about the memory that the example takes.
@@ -33,7 +36,7 @@ func (e *Example) Bytes() int {
 }
 
 const (
-	examplesFormat    = 1
+	examplesFormat    = 2
 	examplesFormatKey = "sluice.examples.format"
 )
 
@@ -47,6 +50,7 @@ func examplesSchema() *arrow.Schema {
 		{Name: "unit", Type: arrow.PrimitiveTypes.Uint64},
 		{Name: "time", Type: arrow.PrimitiveTypes.Int64},
 		{Name: "fit_only", Type: arrow.FixedWidthTypes.Boolean},
+		{Name: "chosen", Type: arrow.FixedWidthTypes.Boolean}, // absent before format 2
 	}, &metadata)
 }
 
@@ -78,6 +82,7 @@ func (w *ExampleWriter) Write(block []Example) error {
 		builder.Field(3).(*array.Uint64Builder).Append(example.Unit)
 		builder.Field(4).(*array.Int64Builder).Append(example.Time)
 		builder.Field(5).(*array.BooleanBuilder).Append(example.FitOnly)
+		builder.Field(6).(*array.BooleanBuilder).Append(example.Chosen)
 	}
 	return w.file.Write(builder.NewRecord())
 }
@@ -144,7 +149,8 @@ func (f *ExampleFile) Block(i int) (block []Example, err error) {
 	fitOnly := record.Column(5).(*array.Boolean)
 	block = make([]Example, len(units))
 	for row := range block {
-		block[row] = Example{texts.Value(row), options(row), labels(row), units[row], times[row], fitOnly.Value(row)}
+		chosen := record.NumCols() > 6 && record.Column(6).(*array.Boolean).Value(row)
+		block[row] = Example{texts.Value(row), options(row), labels(row), units[row], times[row], fitOnly.Value(row), chosen}
 	}
 	return block, nil
 }

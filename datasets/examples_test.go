@@ -34,7 +34,7 @@ func readStoredExamples(t *testing.T, path string, content []byte) (all []Exampl
 func TestDamagedExamplesAreRefused(t *testing.T) {
 	want := []Example{
 		{Text: "charged twice", Options: []string{"web"}, Labels: []string{"billing", "refund"}, Unit: 7, Time: 9},
-		{Text: "late", Options: []string{""}, Labels: []string{"delivery"}, FitOnly: true},
+		{Text: "late", Options: []string{""}, Labels: []string{"delivery"}, FitOnly: true, Chosen: true},
 	}
 	var stored bytes.Buffer
 	w, err := NewExampleWriter(&stored)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
@@ -26,6 +27,7 @@ var trainKind = kind[job.Train, *job.Train, train.Result]{
 
 func (a *app) trainCommand() *cobra.Command {
 	spec := trainKind.defaults()
+	var feedback []string
 	command := &cobra.Command{
 		Use:   "train DATA --text COL (--label COL | --labels COL) --name NAME",
 		Short: "Train a classifier that knows which rows it can handle alone",
@@ -39,8 +41,14 @@ With --codebook and no DATA, the model makes suggestions and promises nothing.`,
 		Example: `  sluice train tickets.csv --text text --label topic --name routing
   sluice train emails.parquet --text subject --text body --labels tags --recall urgent=0.99 --name tags
   sluice train items.csv --text description --label sector --label code --time created --name codes
-  sluice train --codebook topics.csv --corpus unlabelled.csv --text body --name first`,
-		Args: takes("[DATA]"),
+  sluice train --codebook topics.csv --corpus unlabelled.csv --text body --name first
+  sluice train tickets.csv --text text --label topic --feedback reviewed/*.csv --name routing`,
+		Args: func(command *cobra.Command, args []string) error {
+			if len(feedback) > 0 { // A shell's pattern makes several arguments.
+				return nil
+			}
+			return takes("[DATA]")(command, args)
+		},
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -58,13 +66,23 @@ With --codebook and no DATA, the model makes suggestions and promises nothing.`,
 	flags.StringVar(&spec.Time, "time", "", "`column` of times: the newest rows calibrate")
 	flags.StringVar(&spec.Group, "group", "", "`column`, such as a customer, whose rows stay on one side of the split")
 	flags.StringVar(&spec.Test.Path, "test", "", "an extra labelled `table` to report on")
+	flags.StringArrayVar(&feedback, "feedback", nil, "`tables` that predict or the server wrote, with labels where people answered (repeats)")
+	flags.StringVar(&spec.Checked.Path, "checked", "", "`table` of ids, texts and people's labels, if the feedback has only ids")
+	flags.StringVar(&spec.CheckedID, "id", "", "`column` that joins the feedback to --checked (default id)")
 	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, "pretrained encoder: a Hugging Face `name`, a folder, or none")
 	flags.IntVar(&spec.Speed, "speed", 0, "the fewest `rows` that one core should score in a second")
 	flags.StringVar(&spec.Vectors, "vectors", "", "`file` of word vectors to start from: word2vec, GloVe or fastText")
 	flags.StringVar(&spec.Corpus.Path, "corpus", "", "`table` of unlabelled text, on which the encoder teaches the fast models")
 	flags.StringVar(&spec.From, "from", "", "an earlier `model` to fine-tune")
 	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of code, description and parent")
-	return trainKind.command(a, command, spec, func(args []string) { spec.Data.Path = strings.Join(args, "") })
+	return trainKind.command(a, command, spec, func(args []string) {
+		if len(args) > 0 {
+			spec.Data.Path, feedback = args[0], append(feedback, args[1:]...)
+		}
+		for _, path := range feedback {
+			spec.Feedback.Tables = append(spec.Feedback.Tables, datasets.Source{Path: path})
+		}
+	})
 }
 
 func familyNames() string {

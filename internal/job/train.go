@@ -34,6 +34,8 @@ type Train struct {
 	// FitOnly are more tables with the same columns. Their rows are never held out, since they are no random sample.
 	FitOnly []datasets.Source `json:"fit_only,omitempty"`
 
+	Feedback
+
 	Anonymize anonymize.Settings `json:"anonymize,omitzero"`
 	Strip     bool               `json:"strip"`
 
@@ -79,6 +81,10 @@ func (t *Train) Paths() Paths {
 	for i := range t.FitOnly {
 		paths.Tables = append(paths.Tables, &t.FitOnly[i])
 	}
+	for i := range t.Feedback.Tables {
+		paths.Tables = append(paths.Tables, &t.Feedback.Tables[i])
+	}
+	paths.Tables = append(paths.Tables, &t.Checked)
 	return paths
 }
 
@@ -93,6 +99,11 @@ func (t *Train) WantsEncoder() bool {
 
 // isCodebookOnly reports whether the job has no labelled rows. Its columns then have the names text and label by default.
 func (t *Train) isCodebookOnly() bool { return t.Data.Path == "" && t.Codebook.Path != "" }
+
+// HasOtherRows reports whether the job learns from more than its Data.
+func (t *Train) HasOtherRows() bool {
+	return t.Codebook.Path != "" || len(t.FitOnly) > 0 || len(t.Feedback.Tables) > 0
+}
 
 // Inputs returns how the job reads a row's text and options.
 func (t *Train) Inputs() classifier.Inputs {
@@ -138,6 +149,7 @@ func (t *Train) Validate() error {
 		checkModelName(t.Name),
 		usererr.Between("members", t.Members, 1, mostMembers),
 		t.checkLeak(),
+		t.Feedback.check(t.Answers().Columns),
 		usererr.OneOf("vote", []ensemble.Rule{ensemble.Probability, ensemble.Majority}, t.Vote),
 		t.Anonymize.Check(),
 		t.Settings.Validate(),

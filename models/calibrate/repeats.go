@@ -30,6 +30,8 @@ type RepeatedText struct {
 type Answer struct {
 	Labels []int32 `json:"labels"`
 	Rows   int     `json:"rows"`
+	// Chosen is how many of the rows are no random sample. They tell the text's answer, but not how often it comes.
+	Chosen int `json:"chosen,omitempty"`
 }
 
 // AddAnswer counts more rows among a text's answers. It may change the given slice.
@@ -39,6 +41,7 @@ func AddAnswer(answers []Answer, more Answer) []Answer {
 		return append(answers, more)
 	}
 	answers[at].Rows += more.Rows
+	answers[at].Chosen += more.Chosen
 	return answers
 }
 
@@ -93,13 +96,13 @@ func (p *Policy) judgeCopies(table Table, judged int) (outcomes []copyOutcome) {
 			others := Without(text.Answers, own.Labels)
 			commonest := slices.MaxFunc(others, func(a, b Answer) int { return a.Rows - b.Rows }).Labels
 			if !slices.Contains(commonest, metrics.Unknown) && p.supports(others, commonest) {
-				outcomes = append(outcomes, copyOutcome{commonest, own.Labels, share * float64(own.Rows)})
+				outcomes = append(outcomes, copyOutcome{commonest, own.Labels, share * float64(own.Rows-own.Chosen)})
 			}
 		}
 	}
 	for _, alike := range table.Alike {
 		if !p.FewCopiesHeld && !slices.Contains(alike.Labels, metrics.Unknown) {
-			outcomes = append(outcomes, copyOutcome{alike.Labels, alike.Labels, share * float64(alike.Rows)})
+			outcomes = append(outcomes, copyOutcome{alike.Labels, alike.Labels, share * float64(alike.Rows-alike.Chosen)})
 		}
 	}
 	return outcomes

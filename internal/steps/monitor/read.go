@@ -2,8 +2,6 @@ package monitor
 
 import (
 	"context"
-	"math"
-	"strconv"
 	"strings"
 	"time"
 
@@ -12,22 +10,22 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/classifier"
 )
 
 // predictions is an open table in the form that predict and serve write. It needs only a time and predicted.
 type predictions struct {
 	*datasets.Reader
-	time, predicted, confidence, decision, spotCheck, model, id, label, text datasets.Column
+	written               predict.Written
+	time, id, label, text datasets.Column
 }
 
 func openPredictions(ctx context.Context, spec job.Monitor) (*predictions, error) {
 	judged, joined := spec.Label != "", spec.Checked.Path != ""
-	names := []string{spec.Time, "predicted", "confidence", "decision", "model", "spot_check", spec.ID, spec.Label}
+	names, required := []string{spec.Time, spec.ID, spec.Label}, []string{"predicted"}
 	if judged {
-		names = append(names, "text")
+		names, required = append(names, "text"), append(required, "spot_check")
 	}
-	table, err := datasets.Open(ctx, spec.Data, datasets.Named(names...))
+	table, err := datasets.Open(ctx, spec.Data, datasets.Named(names...), predict.NeedWritten())
 	if err != nil {
 		return nil, err
 	}
@@ -39,60 +37,38 @@ func openPredictions(ctx context.Context, spec job.Monitor) (*predictions, error
 		err = usererr.First(err, findErr)
 		return column
 	}
-	p := &predictions{
-		Reader: table, time: need(true, spec.Time, "--time"), predicted: need(true, "predicted", ""),
-		confidence: need(table.Has("confidence"), "confidence", ""), decision: need(table.Has("decision"), "decision", ""),
-		model: need(table.Has("model"), "model", ""), spotCheck: need(judged, "spot_check", ""),
-		id: need(joined, spec.ID, "--id"), label: need(judged && !joined, spec.Label, "--label"),
-		text: need(judged && table.Has("text"), "text", ""),
+	p := &predictions{Reader: table, time: need(true, spec.Time, "--time")}
+	if err == nil {
+		p.written, err = predict.FindWritten(table, required...)
 	}
+	p.id, p.label = need(joined, spec.ID, "--id"), need(judged && !joined, spec.Label, "--label")
+	p.text = need(judged && table.Has("text"), "text", "")
 	if err != nil {
 		_ = table.Close() // It was only read.
 		return nil, err
+	}
+	if !judged {
+		p.written = p.written.WithoutSpotChecks()
 	}
 	return p, nil
 }
 
 // prediction is one row. Its strings share the batch's memory.
 type prediction struct {
+	predict.WrittenRow
 	time            time.Time
-	version         string
-	predicted       string
-	confidence      float64 // NaN if unknown
-	decision        string  // "" if unknown
-	spotCheck       bool
 	id, label, text string
 }
 
 func (p *predictions) each(batch *datasets.Batch, visit func(i int, row prediction) error) error {
 	times, err := batch.Times(p.time)
-	var confidences []float64
-	if err == nil && p.confidence != steps.Absent {
-		confidences, err = batch.Floats(p.confidence)
+	if err != nil {
+		return err
 	}
-	texts := steps.Texts(batch, p.text)
-	labels, versions, decisions := batch.Strings(p.predicted), steps.Texts(batch, p.model), steps.Texts(batch, p.decision)
-	spotChecks, ids, answers := steps.Texts(batch, p.spotCheck), steps.Texts(batch, p.id), steps.Texts(batch, p.label)
-	for i := 0; i < batch.Len() && err == nil; i++ {
-		row := prediction{
-			time: times[i], version: strings.TrimSpace(versions[i]), predicted: labels[i], confidence: math.NaN(),
-			decision: classifier.Fold(decisions[i]), id: strings.TrimSpace(ids[i]), label: answers[i], text: texts[i],
-		}
-		if confidences != nil {
-			row.confidence = confidences[i]
-		}
-		if mark := strings.TrimSpace(spotChecks[i]); mark != "" {
-			if row.spotCheck, err = strconv.ParseBool(mark); err != nil {
-				return usererr.New("%s must be true or false", batch.Where(i, p.spotCheck))
-			}
-		}
-		switch {
-		case row.confidence < 0 || row.confidence > 1:
-			return usererr.New("%s must be from 0 to 1", batch.Where(i, p.confidence))
-		case row.decision != "" && row.decision != predict.Auto && row.decision != predict.Review:
-			return usererr.New("%s must be %s or %s", batch.Where(i, p.decision), predict.Auto, predict.Review)
-		}
-		err = visit(i, row)
+	written, err := p.written.Read(batch)
+	ids, answers, texts := steps.Texts(batch, p.id), steps.Texts(batch, p.label), steps.Texts(batch, p.text)
+	for i := 0; i < len(written) && err == nil; i++ {
+		err = visit(i, prediction{written[i], times[i], strings.TrimSpace(ids[i]), answers[i], texts[i]})
 	}
 	return err
 }

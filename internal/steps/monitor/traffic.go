@@ -150,7 +150,7 @@ func readTraffic(ctx context.Context, env steps.Env, spec job.Monitor) (*traffic
 }
 
 func (c *counter) add(ctx context.Context, env steps.Env, row prediction) error {
-	if name, _, _ := strings.Cut(row.version, "@"); name != "" && name != c.name {
+	if name, _, _ := strings.Cut(row.Version, "@"); name != "" && name != c.name {
 		switch {
 		case c.spec.Name != "":
 			return nil
@@ -167,14 +167,14 @@ func (c *counter) add(ctx context.Context, env steps.Env, row prediction) error 
 		hour = new(newBucket())
 		c.byHour[begins] = hour
 	}
-	if !hour.versions[row.version] {
-		hour.versions[strings.Clone(row.version)] = true
+	if !hour.versions[row.Version] {
+		hour.versions[strings.Clone(row.Version)] = true
 	}
 	one := sums{rows: 1}
-	if !math.IsNaN(row.confidence) {
-		one.confidence.Add(row.confidence)
+	if !math.IsNaN(row.Confidence) {
+		one.confidence.Add(row.Confidence)
 	}
-	switch row.decision {
+	switch row.Decision {
 	case predict.Auto:
 		one.auto.Add(1)
 	case predict.Review:
@@ -182,13 +182,13 @@ func (c *counter) add(ctx context.Context, env steps.Env, row prediction) error 
 	}
 	hour.add(one, 1)
 	var model *known
-	if !isOneLabel(row.predicted) {
+	if !isOneLabel(row.Predicted) {
 		var err error
-		if model, err = c.versions.find(ctx, env, row.version); err != nil {
+		if model, err = c.versions.find(ctx, env, row.Version); err != nil {
 			return err
 		}
 	}
-	labels := model.split(row.predicted)
+	labels := model.split(row.Predicted)
 	for i, label := range labels {
 		position, known := c.positions[label]
 		if !known {
@@ -201,9 +201,9 @@ func (c *counter) add(ctx context.Context, env steps.Env, row prediction) error 
 		hour.addTag(position, one, 1)
 		labels[i] = c.tags[position]
 	}
-	if row.spotCheck && row.decision != predict.Review {
-		check := spotCheck{row.time, strings.Clone(row.version), strings.Clone(row.id), strings.Clone(row.label), labels,
-			row.confidence, ""}
+	if row.SpotCheck && row.Decision != predict.Review {
+		check := spotCheck{row.time, strings.Clone(row.Version), strings.Clone(row.id), strings.Clone(row.label), labels,
+			row.Confidence, ""}
 		if text := strings.TrimSpace(row.text); text != "" {
 			check.text = store.Digest(text)
 		}

@@ -21,6 +21,7 @@ func Check(ctx context.Context, env steps.Env, spec job.Train) error {
 		return err
 	}
 	errs := []error{reading.ForTest().checkColumns(ctx, spec.Test, false), reading.ForCorpus().checkColumns(ctx, spec.Corpus, false)}
+	errs = append(errs, reading.checkFeedback(ctx, spec))
 	for _, source := range spec.FitOnly {
 		errs = append(errs, reading.checkColumns(ctx, source, true))
 	}
@@ -59,7 +60,7 @@ func checkLabels(ctx context.Context, reading Reading, spec job.Train) error {
 		return err
 	}
 	defer t.Close()
-	if spec.Codebook.Path != "" || len(spec.FitOnly) > 0 { // They may bring the other classes.
+	if spec.HasOtherRows() { // They may bring the other classes.
 		return nil
 	}
 	census := newCensus(reading.Labels)

@@ -27,9 +27,10 @@ func (s Split) loadFolds(ctx context.Context, env steps.Env, task calibrate.Task
 	err := EachExample(ctx, env, s.fit(), func(example *datasets.Example) error {
 		row := asHeldOut(example, index)
 		for number := range folds {
-			if f := &folds[number]; example.FitOnly || foldOf(example.Unit) != number {
+			switch f := &folds[number]; {
+			case example.FitOnly && !example.Chosen || foldOf(example.Unit) != number:
 				f.outside = append(f.outside, row.Example)
-			} else {
+			case !example.Chosen:
 				f.inside, f.positions = append(f.inside, row), append(f.positions, position)
 				position++
 			}

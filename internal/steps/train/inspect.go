@@ -47,7 +47,7 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 		return nil, err
 	}
 	// The rest of a long table, or the job's other tables, may bring more classes.
-	if in.census.rows < inspectedRows && spec.Codebook.Path == "" && len(spec.FitOnly) == 0 {
+	if in.census.rows < inspectedRows && !spec.HasOtherRows() {
 		if err := spec.Check(in.census.task()); err != nil {
 			return nil, err
 		}

@@ -51,6 +51,7 @@ type Result struct {
 	VoteGain  float64    `json:"vote_gain"` // over the best member, on the tuning rows
 	Trials    int        `json:"trials"`
 
+	Feedback   *FeedbackCounts  `json:"feedback,omitempty"`
 	Anonymized anonymize.Counts `json:"anonymized"`
 	Notes      []string         `json:"notes,omitempty"`
 }
@@ -100,6 +101,7 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error
 		})
 	}
 	result.Notes = append(result.Notes, cutNote(about.Lengths, result.Members)...)
+	result.Feedback = in.Snapshot.Feedback
 	in.describeEncoder(&result)
 	return in.publish(ctx, env, &in.Job, result, in.page(result))
 }

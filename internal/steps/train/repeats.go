@@ -21,7 +21,7 @@ func (r repeats) wants(row *unitRow) bool { return row.text >= 0 && r.units.text
 
 func (r repeats) add(row *unitRow, labels []int32) {
 	slices.Sort(labels)
-	r.answers[row.text] = calibrate.AddAnswer(r.answers[row.text], calibrate.Answer{Labels: labels, Rows: 1})
+	r.answers[row.text] = calibrate.AddAnswer(r.answers[row.text], calibrate.Answer{Labels: labels, Rows: 1, Chosen: int(indicator(row.chosen))})
 }
 
 // table describes a table with so many rows.
@@ -33,7 +33,8 @@ func (r repeats) table(rows int) calibrate.Table {
 			table.Texts = append(table.Texts, calibrate.RepeatedText{Hash: text.hash, Answers: answers, Frequent: text.copies >= r.units.frequentFrom})
 		} else {
 			key := fmt.Sprint(answers[0].Labels)
-			alike[key] = calibrate.Answer{Labels: answers[0].Labels, Rows: alike[key].Rows + answers[0].Rows}
+			sum, more := alike[key], answers[0]
+			alike[key] = calibrate.Answer{Labels: more.Labels, Rows: sum.Rows + more.Rows, Chosen: sum.Chosen + more.Chosen}
 		}
 	}
 	slices.SortFunc(table.Texts, func(a, b calibrate.RepeatedText) int { return cmp.Compare(a.Hash, b.Hash) })

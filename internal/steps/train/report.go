@@ -38,7 +38,7 @@ func (in PublishInput) page(result Result) report.Training {
 		})
 	}
 	page.Facts = report.Facts{
-		{Name: "Data", Value: cmp.Or(in.Job.Data.String(), "none: only the codebook "+in.Job.Codebook.String())},
+		{Name: "Data", Value: cmp.Or(in.Job.Data.String(), "no table, but the codebook "+in.Job.Codebook.String())},
 		{Name: "Text", Value: strings.Join(in.Job.Text, ", ")},
 		{Name: "Labels", Value: fmt.Sprintf("%s (%d classes)", strings.Join(in.Job.Answers().Columns, ", "), in.Split.Profile.Classes)},
 	}

@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/calibrate"
@@ -24,6 +25,8 @@ const tenths = calibrate.HeldOutOneIn
 // roles gives each unit its tenth of the table. It never looks at a label.
 type roles struct {
 	mustFit map[uint64]bool
+	// So many tenths calibrate in a table that is not cross-fitted, and half as many tune, if there are enough.
+	calibrating int
 	// With a time column, units are ranked by their first row.
 	first map[uint64]int64
 	ends  []moment // of each tenth but the newest, from the newest back
@@ -40,11 +43,14 @@ func (m moment) compare(other moment) int {
 }
 
 func assignRoles(rows []unitRow, byTime bool) *roles {
-	r := &roles{mustFit: map[uint64]bool{}}
+	r := &roles{mustFit: map[uint64]bool{}, calibrating: 1}
 	if byTime {
 		r.first = map[uint64]int64{}
 	}
 	for _, row := range rows {
+		if row.chosen {
+			continue
+		}
 		if row.fitOnly {
 			r.mustFit[row.unit] = true // Its duplicates could not be held out either.
 		} else if first, seen := r.first[row.unit]; byTime && (!seen || row.time < first) {
@@ -64,6 +70,25 @@ func assignRoles(rows []unitRow, byTime bool) *roles {
 	return r
 }
 
+// fitChosen lets the units that have only chosen rows fit, and reports whether any row is chosen.
+// In another unit, a chosen row goes where the others go, and is not judged.
+func (r *roles) fitChosen(rows []unitRow) bool {
+	alone := map[uint64]bool{}
+	for _, row := range rows {
+		if row.chosen {
+			alone[row.unit] = true
+		}
+	}
+	found := len(alone) > 0
+	for _, row := range rows {
+		if !row.chosen {
+			delete(alone, row.unit)
+		}
+	}
+	maps.Copy(r.mustFit, alone)
+	return found
+}
+
 func (r *roles) momentOf(unit uint64) moment { return moment{time: r.first[unit], tie: mix(unit)} }
 
 // tenthOf counts from the newest tenth. With no time column it depends on neither the seed nor the other units.
@@ -78,12 +103,22 @@ func (r *roles) tenthOf(unit uint64) int {
 	return tenths - 1
 }
 
+// calibrateOn holds out up to seven tenths for about so many rows to calibrate, but no more than a quarter of all rows.
+func (r *roles) calibrateOn(wanted int, rows []unitRow) {
+	const most = 7
+	holdable := 0
+	for _, row := range rows {
+		holdable += int(indicator(!r.mustFit[row.unit]))
+	}
+	r.calibrating = min(max(tenths*min(wanted, len(rows)/4)/max(holdable, 1), 1), most)
+}
+
 // of returns a unit's role in a table that is not cross-fitted.
 func (r *roles) of(unit uint64) Role {
 	switch tenth := r.tenthOf(unit); {
-	case r.mustFit[unit] || tenth > 1:
+	case r.mustFit[unit] || tenth >= r.calibrating+(r.calibrating+1)/2:
 		return Fit
-	case tenth == 1:
+	case tenth >= r.calibrating:
 		return Tuning
 	default:
 		return Calibration

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -23,9 +24,10 @@ const snapshotVersion = 3
 
 // SnapshotInput names the tables to read.
 type SnapshotInput struct {
-	Data    datasets.Source   `json:"data"`
-	FitOnly []datasets.Source `json:"fit_only,omitempty"`
-	Reading Reading           `json:"reading"`
+	Data     datasets.Source   `json:"data"`
+	FitOnly  []datasets.Source `json:"fit_only,omitempty"`
+	Feedback job.Feedback      `json:"feedback,omitzero"` // with which Data may be left out
+	Reading  Reading           `json:"reading"`
 	// Unlabelled asks for the rows that nobody labelled too, on which the promotion check compares coverage.
 	Unlabelled bool `json:"unlabelled,omitempty"`
 	// Earlier is a classifier that was trained under other rules of anonymizing. The rows that it learned from can be
@@ -42,6 +44,7 @@ type Snapshot struct {
 	Unlabelled store.Ref            `json:"unlabelled,omitempty"` // if they were asked for, and there are any
 	Dates      string               `json:"dated_by,omitempty"`   // the column that gave the examples their times, if the job names none
 	Rewriting  classifier.Rewriting `json:"rewriting,omitzero"`
+	Feedback   *FeedbackCounts      `json:"feedback,omitempty"`
 	Notes      []string             `json:"notes,omitempty"`
 }
 
@@ -51,7 +54,7 @@ func TakeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput) (Snapsho
 	if err != nil {
 		return Snapshot{}, err
 	}
-	sources := append([]datasets.Source{in.Data}, in.FitOnly...)
+	sources := slices.Concat(in.tables(), in.Feedback.Sources())
 	contents, err := fingerprints(ctx, env, sources)
 	if err != nil {
 		return Snapshot{}, err
@@ -63,10 +66,27 @@ func TakeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput) (Snapsho
 			return Snapshot{}, err
 		}
 		if after, err := fingerprints(ctx, env, sources); err != nil || !slices.Equal(contents, after) {
-			return Snapshot{}, usererr.New("%s changed while it was being read", in.Data).Then("run the command again once the file is complete")
+			return Snapshot{}, usererr.New("%s changed while it was being read", changed(sources, contents, after)).Then("run the command again once the file is complete")
 		}
 		return snapshot, nil
 	})
+}
+
+// tables returns the sources that are no feedback.
+func (in SnapshotInput) tables() []datasets.Source {
+	if in.Data.Path == "" {
+		return nil
+	}
+	return append([]datasets.Source{in.Data}, in.FitOnly...)
+}
+
+func changed(sources []datasets.Source, before, after []string) datasets.Source {
+	for i := range after {
+		if before[i] != after[i] {
+			return sources[i]
+		}
+	}
+	return sources[0]
 }
 
 // fingerprints identifies the sources' contents. A query is new in every run, and the same in each of its attempts.
@@ -117,9 +137,19 @@ func (g *gathered) add(examples []datasets.Example, sums hashSums) error {
 	return g.file.Write(examples)
 }
 
+func (g *gathered) finish() error { return errors.Join(g.file.Close(), g.buffered.Flush()) }
+
+// reopen ends the writing. What it returns is closed with the scratch file.
+func (g *gathered) reopen() (*datasets.ExampleFile, error) {
+	if err := g.finish(); err != nil {
+		return nil, err
+	}
+	return datasets.OpenExamples(g.scratch)
+}
+
 // publish returns "" if there are no examples.
 func (g *gathered) publish(ctx context.Context, env steps.Env) (store.Ref, error) {
-	if err := errors.Join(g.file.Close(), g.buffered.Flush()); err != nil || g.rows == 0 {
+	if err := g.finish(); err != nil || g.rows == 0 {
 		return "", err
 	}
 	ref := store.Name("snapshot", snapshotVersion, append(g.sums[:], uint64(g.rows)))
@@ -133,6 +163,7 @@ type snapshotWriter struct {
 	Snapshot
 	in                   SnapshotInput
 	labelled, unlabelled gathered
+	untagged             bool // the tables have a row to which no tag applies
 	remarks              datasets.RowNotes
 	options              optionValues
 }
@@ -147,13 +178,16 @@ func writeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput, sources
 	err = errors.Join(w.labelled.create(filepath.Join(folder, "labelled")), w.unlabelled.create(filepath.Join(folder, "unlabelled")))
 	defer w.labelled.scratch.Close()
 	defer w.unlabelled.scratch.Close()
-	for i := 0; i < len(sources) && err == nil; i++ {
+	for i := 0; i < len(in.tables()) && err == nil; i++ {
 		err = w.add(ctx, env, sources[i], i > 0, preparer)
+	}
+	if err == nil && len(in.Feedback.Tables) > 0 {
+		err = w.addFeedback(ctx, env, filepath.Join(folder, "feedback"), preparer)
 	}
 	if err != nil {
 		return Snapshot{}, err
 	}
-	if w.Rows = w.labelled.rows; w.Rows == 0 {
+	if w.Rows = w.labelled.rows; w.Rows == 0 && in.Data.Path != "" {
 		return Snapshot{}, usererr.New("%s has no usable row: %s", sources[0], strings.Join(w.remarks.Lines(), "; ")).
 			Then("check the column that --label names")
 	}
@@ -162,6 +196,15 @@ func writeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput, sources
 		w.Unlabelled, err = w.unlabelled.publish(ctx, env)
 	}
 	return w.Snapshot, err
+}
+
+// note keeps what there is to say of a batch, and refuses one whose options pass a limit.
+func (w *snapshotWriter) note(source string, read readBatch) error {
+	w.Anonymized.Merge(read.found)
+	for _, r := range read.remarks {
+		w.remarks.Add(source, r.what, r.row)
+	}
+	return w.options.add(read)
 }
 
 func (w *snapshotWriter) add(ctx context.Context, env steps.Env, source datasets.Source, fitOnly bool, preparer *classifier.Preparer) error {
@@ -185,11 +228,8 @@ func (w *snapshotWriter) add(ctx context.Context, env steps.Env, source datasets
 		return hashed{read, sumHashes(read.examples), sumHashes(read.unlabelled)}, err
 	}
 	consume := func(read hashed) error {
-		w.Anonymized.Merge(read.found)
-		for _, r := range read.remarks {
-			w.remarks.Add(source.String(), r.what, r.row)
-		}
-		return usererr.First(w.options.add(read.readBatch), w.labelled.add(read.examples, read.sums), w.unlabelled.add(read.unlabelled, read.unlabelledSums))
+		w.untagged = w.untagged || slices.ContainsFunc(read.examples, func(e datasets.Example) bool { return len(e.Labels) == 0 })
+		return usererr.First(w.note(source.String(), read.readBatch), w.labelled.add(read.examples, read.sums), w.unlabelled.add(read.unlabelled, read.unlabelledSums))
 	}
 	w.Dates = cmp.Or(w.Dates, t.findDates())
 	err = steps.MapBatches(ctx, env.Host, t.Reader, func() steps.Worker[hashed] { return work }, consume)

@@ -29,6 +29,7 @@ type splitter struct {
 	parent    classifier.Memory
 	inherited []bool // for each row, whether the parent learned from it; nil with no parent
 	spoiled   int    // rows that would calibrate, but for that
+	setAside  int    // chosen rows whose unit is held out
 	passes    passes
 	split     Split
 	about     about
@@ -92,6 +93,9 @@ func (s *splitter) walkSnapshot(ctx context.Context, visit func(*datasets.Exampl
 // assign gives out the roles, and decides whether to cross-fit.
 func (s *splitter) assign() {
 	s.roles = assignRoles(s.units.rows, s.in.ByTime)
+	if s.roles.fitChosen(s.units.rows) { // As many rows calibrate as would if all were a sample.
+		s.roles.calibrateOn(len(s.units.rows)/tenths, s.units.rows)
+	}
 	holdable, inherited := map[uint64]bool{}, map[uint64]bool{}
 	for i := 0; i < len(s.units.rows) && len(holdable) < calibrate.CrossFitBelow; i++ {
 		if row := &s.units.rows[i]; !s.roles.mustFit[row.unit] && (row.grouped || !s.units.isFrequent(row)) {
@@ -181,6 +185,8 @@ func (s *splitter) deal(block []datasets.Example, heldOut *[roleCount][]datasets
 			if len(s.about.Lengths) < measuredRows {
 				s.about.Lengths = append(s.about.Lengths, len(splitter.Split(example.Text, 0)))
 			}
+		case example.Chosen:
+			s.setAside++
 		case role == Calibration && s.inherited != nil && s.inherited[number]:
 			s.spoiled++
 		case len(heldOut[role]) < heldOutCap(role, len(s.about.Task.Classes)):
@@ -194,10 +200,13 @@ func (s *splitter) deal(block []datasets.Example, heldOut *[roleCount][]datasets
 // dealCrossFitted gives an example its fold, unless it only fits.
 func (s *splitter) dealCrossFitted(example *datasets.Example, heldOut *[roleCount][]datasets.Example) {
 	unit := example.Unit
-	if example.FitOnly = s.roles.mustFit[unit]; example.FitOnly {
+	if s.roles.mustFit[unit] {
+		example.FitOnly, example.Chosen = true, false // It is set aside with no fold.
 		return
 	}
-	example.Unit = inFold(unit, s.roles.tenthOf(unit)*s.split.Folds/tenths)
+	if example.Unit = inFold(unit, s.roles.tenthOf(unit)*s.split.Folds/tenths); example.Chosen {
+		return
+	}
 	heldOut[Tuning] = append(heldOut[Tuning], *example)
 	if !s.in.ByTime || s.roles.momentOf(unit).compare(s.newest) >= 0 {
 		heldOut[Calibration] = append(heldOut[Calibration], *example)
@@ -232,7 +241,10 @@ func (s *splitter) describe() {
 	if s.split.FoldsAfresh {
 		s.about.Notes = append(s.about.Notes, "The model of --from learned from most of these rows, so they were judged by models that did not start from it.")
 	}
-	if unused := s.census.rows - rows.Fit - rows.Tuning - rows.Calibration - s.spoiled; unused > 0 {
+	if s.setAside > 0 {
+		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d answers did not train, because held-out rows have their text or group.", s.setAside))
+	}
+	if unused := s.census.rows - rows.Fit - rows.Tuning - rows.Calibration - s.spoiled - s.setAside; unused > 0 {
 		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d held-out rows were not needed: tuning and calibration had enough.", unused))
 	}
 }

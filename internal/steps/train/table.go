@@ -55,17 +55,22 @@ type table struct {
 	timeIsGuess     bool                   // the job names no time column, so one that cannot be read is no fault
 	earlier         *classifier.Classifier // as in SnapshotInput, or nil
 	keepsUnlabelled bool
+	blankIsNoAnswer bool // even among tags
 }
 
-// open finds the columns in a source. One whose rows only train needs no time, group or source of labels.
-func (r Reading) open(ctx context.Context, source datasets.Source, fitOnly bool) (*table, error) {
+func (r Reading) needs(fitOnly bool) []datasets.Need {
 	needs := []datasets.Need{columns.NeedInputs(r.Inputs), columns.NeedAnswers(r.Labels), datasets.Named(r.Time, r.Group)}
 	if isCorpus := len(r.Labels.Columns) == 0; isCorpus { // Its only column may have any name.
 		needs = append(needs, datasets.All())
 	} else if r.Time == "" && !fitOnly {
 		needs = append(needs, datasets.Times())
 	}
-	reader, err := datasets.Open(ctx, source, needs...)
+	return needs
+}
+
+// open finds the columns in a source. One whose rows only train needs no time, group or source of labels.
+func (r Reading) open(ctx context.Context, source datasets.Source, fitOnly bool) (*table, error) {
+	reader, err := datasets.Open(ctx, source, r.needs(fitOnly)...)
 	if err != nil {
 		return nil, err
 	}
@@ -125,6 +130,7 @@ func (t *table) findDates() string {
 type readBatch struct {
 	examples, unlabelled []datasets.Example
 	numbers              []int // of the examples' rows
+	positions            []int // of the examples in the batch
 	remarks              []remark
 	found                anonymize.Counts
 }
@@ -152,6 +158,9 @@ func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (read
 	read := readBatch{examples: make([]datasets.Example, 0, batch.Len()), found: anonymize.Counts{}}
 	learned := t.learnedEarlier(preparer)
 	for i, input := range t.inputs.Read(batch) {
+		if t.blankIsNoAnswer && len(answers[i].Labels) == 0 {
+			continue
+		}
 		if answers[i].Unusable != "" {
 			read.remarks = append(read.remarks, remark{batch.Row(i), answers[i].Unusable})
 			if t.keepsUnlabelled {
@@ -177,7 +186,7 @@ func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (read
 		if t.answers != nil && strings.TrimSpace(row.Text) == "" {
 			read.remarks = append(read.remarks, remark{batch.Row(i), "with no text to learn from"})
 		}
-		read.numbers = append(read.numbers, batch.Row(i))
+		read.numbers, read.positions = append(read.numbers, batch.Row(i)), append(read.positions, i)
 		read.examples = append(read.examples, datasets.Example{
 			Text: row.Text, Options: row.Options, Labels: answers[i].Labels,
 			Unit: unitOf(groups[i], row.Text, row.Options), Time: times[i], FitOnly: t.fitOnly || undated || learned(input, row),
@@ -231,7 +240,7 @@ func unitOf(group, text string, options []string) uint64 {
 func contentHash(example *datasets.Example) uint64 {
 	seed := mix(example.Unit) ^ uint64(example.Time)
 	if example.FitOnly {
-		seed = mix(seed + 1)
+		seed = mix(seed + 1 + uint64(indicator(example.Chosen)))
 	}
 	return classifier.ExtendHash(classifier.ExtendHash(xxh3.HashStringSeed(example.Text, seed), example.Options), example.Labels)
 }

@@ -29,6 +29,7 @@ type unitRow struct {
 	time    int64
 	text    int32 // -1 if it is blank
 	fitOnly bool
+	chosen  bool
 	grouped bool
 }
 
@@ -55,7 +56,8 @@ func findUnits(rows scan) (*units, error) {
 			u.index.Add(text, hash)
 		}
 		u.rows = append(u.rows, unitRow{
-			unit: example.Unit, order: contentHash(example), time: example.Time, text: number, fitOnly: example.FitOnly, grouped: example.Unit != hash,
+			unit: example.Unit, order: contentHash(example), time: example.Time, text: number,
+			fitOnly: example.FitOnly, chosen: example.Chosen, grouped: example.Unit != hash,
 		})
 		return nil
 	})
