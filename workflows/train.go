@@ -186,7 +186,7 @@ func (t *training) publish(ctx workflow.Context) (train.Result, error) {
 	if err == nil {
 		result.Promotion, err = promote(ctx, registry.PromoteInput{
 			Model: result.Model, Release: t.job.Release, HeldOut: train.NewEvaluateInput(t.made.Model, t.split, t.test).Rows(),
-			Unlabelled: t.split.Period.Of(t.made.Snapshot),
+			Unlabelled: t.split.Period.Of(t.made.Snapshot), Feedback: t.made.Snapshot.Feedback != nil,
 		})
 	}
 	return result, err

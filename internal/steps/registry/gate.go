@@ -20,6 +20,9 @@ type Pairing struct {
 	Rows      []Paired
 	Unscored  []Unscored
 	Promise   float64 // the current version's
+	// OtherPromise says that the new version has other targets, or promises them only for the newest rows.
+	OtherPromise bool
+	Feedback     bool // as in PromoteInput
 }
 
 // Unscored is whether each version automates a row that counts only for coverage: a repeat, or one with no label.
@@ -73,27 +76,57 @@ func judge(gate job.Gate, pairing Pairing) (*Comparison, []string) {
 	} else if len(rows) < gate.Rows {
 		return nil, append(reasons, fmt.Sprintf("Too few rows are new to both versions to compare them: %d, where gate.rows asks for %d.", len(rows), gate.Rows))
 	}
-	var quality, coverage []outcomes
-	for _, row := range rows {
-		quality = append(quality, outcomes{row.New.Quality, row.Current.Quality})
-		coverage = append(coverage, outcomes{indicator(row.New.Auto), indicator(row.Current.Auto)})
-	}
-	for _, row := range pairing.Unscored {
-		coverage = append(coverage, outcomes{indicator(row.New), indicator(row.Current)})
-	}
-	c := &Comparison{Rows: len(quality), Quality: compare(quality), Coverage: compare(coverage), CoverageRows: len(coverage)}
+	c := pairing.compare()
 	if c.Quality.fallsShort(gate.Margin) {
 		reasons = append(reasons, c.Quality.describe("quality", "gate.margin", gate.Margin))
 	}
 	// After drift the current version still covers many rows, wrongly. That must not shut out a version that is better.
-	if outdated := c.Quality.Low > 0 && breaksPromise(pairing); !outdated && c.Coverage.fallsShort(gate.CoverageMargin) {
-		reasons = append(reasons, c.Coverage.describe("coverage at the promise", "gate.coverage_margin", gate.CoverageMargin))
+	if outdated := c.Quality.Low > 0 && breaksPromise(pairing); !outdated {
+		reasons = append(reasons, c.coverageLost(gate.CoverageMargin, pairing.Feedback)...)
 	}
 	// Scrambled labels make both versions look equally bad, so the comparison alone would let the new one pass.
 	if !beatsChance(rows) {
 		reasons = append(reasons, "Its answers agree with the labels no more than chance would; the labels may be scrambled.")
 	}
 	return c, reasons
+}
+
+// judgeCoverage returns the reason, if there is one, to keep a current version that keeps the same promise on more rows.
+func judgeCoverage(pairing Pairing) (*Comparison, []string) {
+	gate := job.DefaultGate()
+	if len(pairing.Rows) < gate.Rows {
+		return nil, nil
+	}
+	c := pairing.compare()
+	if len(pairing.Obstacles) > 0 || pairing.OtherPromise || breaksPromise(pairing) {
+		return c, nil
+	}
+	return c, c.coverageLost(gate.CoverageMargin, pairing.Feedback)
+}
+
+func (p Pairing) compare() *Comparison {
+	var quality, coverage []outcomes
+	for _, row := range p.Rows {
+		quality = append(quality, outcomes{row.New.Quality, row.Current.Quality})
+		coverage = append(coverage, outcomes{indicator(row.New.Auto), indicator(row.Current.Auto)})
+	}
+	for _, row := range p.Unscored {
+		coverage = append(coverage, outcomes{indicator(row.New), indicator(row.Current)})
+	}
+	return &Comparison{Rows: len(quality), Quality: compare(quality), Coverage: compare(coverage), CoverageRows: len(coverage)}
+}
+
+// coverageLost returns a reason if coverage falls by more than the margin. Feedback is judged on the same small sample
+// night after night, where sooner or later a fall would be understated, so its whole interval must be within the margin.
+func (c *Comparison) coverageLost(margin float64, feedback bool) []string {
+	const what, key = "coverage at the promise", "gate.coverage_margin"
+	switch d := c.Coverage; {
+	case d.fallsShort(margin):
+		return []string{d.describe(what, key, margin)}
+	case feedback && d.New < d.Current && d.Low < -margin:
+		return []string{d.describe(what, key, margin) + fmt.Sprintf(" On %s rows, a larger fall cannot be ruled out.", report.Count(c.CoverageRows))}
+	}
+	return nil
 }
 
 // Standard errors that a difference must reach: to lie outside its 95% interval, and to be no luck in years of nights.

@@ -53,6 +53,29 @@ func TestJudge(t *testing.T) {
 	}
 }
 
+func TestFeedbackMustNotLoseCoverage(t *testing.T) {
+	good := simulated{0.9, 0.8}
+	for name, c := range map[string]struct {
+		newer, current     simulated
+		otherPromise, kept bool
+	}{
+		"a small fall":              {simulated{0.9, 0.78}, good, false, false},
+		"a fall that may be larger": {simulated{0.9, 0.755}, good, false, true},
+		"less accurate":             {simulated{0.85, 0.8}, good, false, false},
+		"a higher target":           {simulated{0.9, 0.5}, good, true, false},
+		"a broken promise":          {simulated{0.7, 0.5}, simulated{0.7, 0.9}, false, false},
+	} {
+		pairing := pairingOf(1000, c.newer, c.current)
+		pairing.Feedback, pairing.OtherPromise = true, c.otherPromise
+		if _, reasons := judgeCoverage(pairing); len(reasons) > 0 != c.kept {
+			t.Errorf("%s: %q", name, reasons)
+		}
+		if _, reasons := judge(job.DefaultGate(), pairing); c.kept && len(reasons) == 0 {
+			t.Errorf("%s: it passes the whole gate", name)
+		}
+	}
+}
+
 // On shuffled labels, a model that has learned only which label is commonest beats any real one.
 func TestScrambledLabelsAlmostNeverPass(t *testing.T) {
 	random, passed := rand.New(rand.NewPCG(1, 2)), 0

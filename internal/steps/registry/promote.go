@@ -19,6 +19,8 @@ type PromoteInput struct {
 	Schedule   string      `json:"schedule,omitempty"`
 	HeldOut    []store.Ref `json:"held_out,omitempty"` // rows that it has not learned from, or has cross-fitted
 	Unlabelled Unlabelled  `json:"unlabelled,omitzero"`
+	// Feedback says that it learned from feedback, which is meant to automate more. Its coverage is checked even with no gate.
+	Feedback bool `json:"feedback,omitempty"`
 }
 
 // Unlabelled names the table's rows that nobody labelled. The held-out rows stand for a share of those since some time.
@@ -114,29 +116,50 @@ func (p Promoter) examine(ctx context.Context, env steps.Env, version store.Vers
 			promotion.Reasons = append(promotion.Reasons,
 				fmt.Sprintf("%s has %s, and this run had no gate; --set gate=true gives it one.", version.Name, guards[0]))
 		}
+		if err == nil && in.Feedback && promotion.Previous != "" {
+			err = p.examineCoverage(ctx, env, version, in, promotion)
+		}
 		return err
 	} else if !gate.On {
 		gate = job.DefaultGate()
-	}
-	contest := Contest{New: version, HeldOut: in.HeldOut, Unlabelled: in.Unlabelled}
-	if promotion.Previous != "" {
-		if contest.Current, err = env.Store.Resolve(ctx, promotion.Previous); err != nil {
-			return err
-		}
 	}
 	promotion.Reasons = append(promotion.Reasons, unmetFloors(gate, version)...)
 	if promotion.Previous == "" {
 		return nil
 	}
-	pairing := Pairing{Obstacles: []string{fmt.Sprintf("A model of the kind %s cannot be compared with one of the kind %s.", version.Kind, contest.Current.Kind)}}
-	if pair := p[version.Kind]; pair != nil && contest.Current.Kind == version.Kind {
-		if pairing, err = pair(ctx, env, contest); err != nil {
-			return err
-		}
+	pairing, err := p.pair(ctx, env, version, in, promotion.Previous)
+	if err != nil {
+		return err
 	}
 	comparison, reasons := judge(gate, pairing)
 	promotion.Comparison, promotion.Reasons = comparison, append(promotion.Reasons, reasons...)
 	return nil
+}
+
+// examineCoverage is all of the gate that a run with feedback gets unasked.
+func (p Promoter) examineCoverage(ctx context.Context, env steps.Env, version store.Version, in PromoteInput, promotion *Promotion) error {
+	pairing, err := p.pair(ctx, env, version, in, promotion.Previous)
+	if err != nil {
+		return err
+	}
+	comparison, reasons := judgeCoverage(pairing)
+	promotion.Comparison, promotion.Reasons = comparison, append(promotion.Reasons, reasons...)
+	return nil
+}
+
+func (p Promoter) pair(ctx context.Context, env steps.Env, version store.Version, in PromoteInput, previous string) (Pairing, error) {
+	current, err := env.Store.Resolve(ctx, previous)
+	if err != nil {
+		return Pairing{}, err
+	}
+	pair := p[version.Kind]
+	if pair == nil || current.Kind != version.Kind {
+		obstacle := fmt.Sprintf("A model of the kind %s cannot be compared with one of the kind %s.", version.Kind, current.Kind)
+		return Pairing{Obstacles: []string{obstacle}}, nil
+	}
+	pairing, err := pair(ctx, env, Contest{New: version, Current: current, HeldOut: in.HeldOut, Unlabelled: in.Unlabelled})
+	pairing.Feedback = in.Feedback
+	return pairing, err
 }
 
 // Describe says what became of a run's version, and what a person can do about it.
