@@ -38,7 +38,8 @@ thresholds so that the rows it handles alone are right at least as often as
 --precision says. The encoder is downloaded once; no text is sent anywhere.
 
 DATA is a file, - for standard input, clickhouse:TABLE or clickhouse:SELECT ...
-With --codebook and no DATA, the model makes suggestions and promises nothing.`,
+With --codebook and no DATA, the model makes suggestions and promises nothing.
+Give people's answers to reviews and spot checks with --feedback, after DATA.`,
 		Example: `  sluice train tickets.csv --text text --label topic --name routing
   sluice train emails.parquet --text subject --text body --labels tags --recall urgent=0.99 --name tags
   sluice train items.csv --text description --label sector --label code --time created --name codes
