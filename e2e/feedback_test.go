@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/sluiceml/sluice/datasets/clickhousetest"
+	"github.com/sluiceml/sluice/examples"
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/steps/train"
@@ -49,9 +51,28 @@ func TestFeedbackTakesACodebookToAPromise(t *testing.T) {
 	}
 
 	second := u.answerNight("2.csv", generate.Desk{Rows: 1000, Seed: 2, Vague: 0.1})
-	u.refused("it is feedback", append(command, "--feedback", "1.csv", "2.csv")...)
-	got = runJSON[train.Result](u, append(command, "--feedback", "1.csv", "--feedback", "2.csv")...)
+	u.refused("it is feedback", append(command, "2.csv", "--text", "text", "--feedback", "1.csv")...)
+	got = runJSON[train.Result](u, append(command, "--feedback", "1.csv", "2.csv")...)
 	if counts := got.Feedback; counts.Answers != first+second || counts.Sampled <= first || counts.Sampled > first+50 || got.Comparison == nil {
 		t.Errorf("after a second night, with %d answers: %+v of %+v", second, counts, got)
+	}
+}
+
+func TestTheNightlyExampleTakesOnlyPeoplesAnswersFromClickHouse(t *testing.T) {
+	server := clickhousetest.HTTP(t)
+	server.Use(t)
+	loadWarehouse(t, server)
+	server.Exec(t, "ALTER TABLE tickets UPDATE labelled_by = 'model' WHERE id <= 100 SETTINGS mutations_sync = 1")
+	u := newUser(t)
+	u.write("nightly.yaml", string(must.Get(examples.Files.ReadFile("nightly.yaml"))))
+	night := func() *train.FeedbackCounts {
+		return runJSON[train.Result](u, "run", "nightly.yaml", "--set", "model=linear").Feedback
+	}
+	if got := night(); got.Rows != 400 || got.Answers != 300 {
+		t.Errorf("%+v", got)
+	}
+	server.Exec(t, "TRUNCATE TABLE prediction_log")
+	if got := night(); got.Rows != 0 {
+		t.Errorf("with an empty log: %+v", got)
 	}
 }

@@ -29,6 +29,7 @@ var trainKind = kind[job.Train, *job.Train, train.Result]{
 func (a *app) trainCommand() *cobra.Command {
 	spec := trainKind.defaults()
 	var feedback []string
+	var dataCameFirst bool
 	command := &cobra.Command{
 		Use:   "train DATA --text COL (--label COL | --labels COL) --name NAME",
 		Short: "Train a classifier that knows which rows it can handle alone",
@@ -68,7 +69,13 @@ Give people's answers to reviews and spot checks with --feedback, after DATA.`,
 	flags.StringVar(&spec.Time, "time", "", "`column` of times: the newest rows calibrate")
 	flags.StringVar(&spec.Group, "group", "", "`column`, such as a customer, whose rows stay on one side of the split")
 	flags.StringVar(&spec.Test.Path, "test", "", "an extra labelled `table` to report on")
-	flags.StringArrayVar(&feedback, "feedback", nil, "`tables` that predict or the server wrote, with labels where people answered (repeats)")
+	flags.Func("feedback", "`tables` that predict or the server wrote, with labels where people answered (repeats)", func(path string) error {
+		if len(feedback) == 0 {
+			dataCameFirst = flags.NArg() > 0
+		}
+		feedback = append(feedback, path)
+		return nil
+	})
 	flags.StringVar(&spec.Checked.Path, "checked", "", "`table` of ids, texts and people's labels, if the feedback has only ids")
 	flags.StringVar(&spec.CheckedID, "id", "", "`column` that joins the feedback to --checked (default id)")
 	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, "pretrained encoder: a Hugging Face `name`, a folder, or none")
@@ -78,10 +85,10 @@ Give people's answers to reviews and spot checks with --feedback, after DATA.`,
 	flags.StringVar(&spec.From, "from", "", "an earlier `model` to fine-tune")
 	flags.StringVar(&spec.Codebook.Path, "codebook", "", "`table` of code, description and parent")
 	return trainKind.command(a, command, spec, func(args []string) {
-		if len(args) > 0 {
-			spec.Data.Path, feedback = args[0], append(feedback, args[1:]...)
+		if mayLackData := spec.Codebook.Path != "" && len(feedback) > 0; len(args) > 0 && (dataCameFirst || !mayLackData) {
+			spec.Data.Path, args = args[0], args[1:]
 		}
-		for _, path := range feedback {
+		for _, path := range append(feedback, args...) {
 			spec.Feedback.Tables = append(spec.Feedback.Tables, datasets.Source{Path: path})
 		}
 	})

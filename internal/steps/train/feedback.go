@@ -314,7 +314,7 @@ func (r Reading) checkFeedback(ctx context.Context, spec job.Train) error {
 	}
 	if t.Has("decision") && t.Has("spot_check") {
 		err = usererr.New("%s is given as the labelled table, but its columns decision and spot_check show that it is feedback", spec.Data).
-			Then("name the labelled table first, and give this one its own --feedback; if it is a random sample, remove those columns")
+			Then("name the labelled table first, and this one after --feedback; if it is a random sample, remove those columns")
 	}
 	return usererr.First(err, t.Close())
 }
