@@ -4,14 +4,16 @@
 // Learning" (2020): an ordinary tagger gives each token a representation, a token takes its label from the nearest
 // tokens of the examples, and Viterbi decodes with transitions that know only outside, same type and other type.
 //
-// We depart from it in three ways. The tagger is a BiLSTM, so likeness also draws on word vectors, neighbouring words
-// and shape. Each example token gets weights, fitted as in a kernel conditional random field (Lafferty, Zhu and Liu
-// 2004), which add to the nearest-neighbour score. And a span's first and last tokens are scored apart from its inside.
+// We depart from it in three ways. The pretrained encoder stays frozen, and the tagger is a BiLSTM on its vectors; with no
+// encoder, likeness draws on word vectors, spelling and neighbouring words. Each example token gets weights, fitted as in
+// a kernel conditional random field (Lafferty, Zhu and Liu 2004), which add to the nearest-neighbour score. And a span's
+// first and last tokens are scored apart from its inside.
 package entities
 
 import (
 	"maps"
 	"slices"
+	"strings"
 )
 
 // Span is a typed piece of a text, in code points, End exclusive.
@@ -37,6 +39,18 @@ func TypesOf(examples []Example) []string {
 		}
 	}
 	return slices.Sorted(maps.Keys(seen))
+}
+
+// CutTag splits B-LOC. Its prefix is 'O' outside, and 0 in a bare LOC.
+func CutTag(tag string) (prefix byte, label string) {
+	tag = strings.TrimSpace(tag)
+	switch {
+	case strings.EqualFold(tag, "O"):
+		return 'O', ""
+	case len(tag) > 2 && (tag[1] == '-' || tag[1] == '_') && strings.IndexByte("BIESLUM", tag[0]) >= 0:
+		return tag[0], tag[2:]
+	}
+	return 0, tag
 }
 
 func (s Span) covers(other Span) bool { return s.Start <= other.Start && other.End <= s.End }
