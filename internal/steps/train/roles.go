@@ -2,6 +2,7 @@ package train
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/calibrate"
@@ -47,6 +48,9 @@ func assignRoles(rows []unitRow, byTime bool) *roles {
 		r.first = map[uint64]int64{}
 	}
 	for _, row := range rows {
+		if row.chosen {
+			continue
+		}
 		if row.fitOnly {
 			r.mustFit[row.unit] = true // Its duplicates could not be held out either.
 		} else if first, seen := r.first[row.unit]; byTime && (!seen || row.time < first) {
@@ -64,6 +68,25 @@ func assignRoles(rows []unitRow, byTime bool) *roles {
 		r.ends = append(r.ends, moments[len(moments)-1-tenth*(len(moments)/tenths)])
 	}
 	return r
+}
+
+// fitChosen lets the units that have only chosen rows fit, and reports whether any row is chosen.
+// In another unit, a chosen row goes where the others go, and is not judged.
+func (r *roles) fitChosen(rows []unitRow) bool {
+	alone := map[uint64]bool{}
+	for _, row := range rows {
+		if row.chosen {
+			alone[row.unit] = true
+		}
+	}
+	found := len(alone) > 0
+	for _, row := range rows {
+		if !row.chosen {
+			delete(alone, row.unit)
+		}
+	}
+	maps.Copy(r.mustFit, alone)
+	return found
 }
 
 func (r *roles) momentOf(unit uint64) moment { return moment{time: r.first[unit], tie: mix(unit)} }
