@@ -59,7 +59,7 @@ func benchFineTunedEncoder(b *bench) {
 	for _, set := range []string{"banking77", "mr"} {
 		table, test := b.data("text/"+set+"/train.csv"), b.data("text/"+set+"/test.csv")
 		b.freshHome()
-		run := b.sluice(b.trainArgs(table, "--test", test, "--encoder", encoder.Default, "--model", "pretrained", "--epochs", "2", "--threads", "1")...)
+		run := b.sluice(b.trainArgs(table, "--test", test, "--encoder", encoder.Default, "--model", "pretrained", "--epochs", "3", "--threads", "1")...)
 		peer := b.encoderPeer("tune", encoder.Default, table, test)
 		b.quality(set+": accuracy of a fine-tuned encoder, against PyTorch", decode[trainedModel](b, run).Test.Accuracy, peer.Accuracy)
 		b.seconds(set+": that whole command on one thread, against PyTorch's training loop", run.wall, peer.Seconds)

@@ -2,7 +2,7 @@
 //
 // The usual model is a small head on the frozen encoder's vectors. It reads two of them: the text's own, and the mean of
 // its tokens two thirds of the way up, which keeps sentiment and syntax that a sentence encoder's last layers drop.
-// A fine-tuned model starts from such a head and then trains the upper layers too, as in Kumar et al. 2022,
+// A fine-tuned model starts from a roughly fitted head and then trains the upper layers too, as in Kumar et al. 2022,
 // "Fine-Tuning can Distort Pretrained Features". Both learn from the labels' names as well as from the rows.
 package pretrained
 

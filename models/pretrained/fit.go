@@ -142,6 +142,9 @@ func (l *lessons) fitHead(ctx context.Context, host fitting.Host) error {
 		bundle.PutTensor(start, outputLayer+"/weights", make([]float32, inputs*l.Width()), inputs, l.Width())
 		schedule.LearningRate = 0.005
 	}
+	if l.Config.TunedLayers > 0 { // A head that already fits the rows would leave the encoder little to learn from.
+		schedule.Epochs, schedule.LearningRate = max(fewestSteps/4/l.Steps(), 1), 0.01
+	}
 	network := nn.New(nn.WeightsFrom(start, l.seed))
 	return l.train(ctx, network, network.Input(l.inputWidth()), schedule, fitting.Cores(host.Threads()))
 }

@@ -15,9 +15,9 @@ const mostStates = 1 << 30
 
 func (m *model) frozenLayers() int { return max(m.base.Layers-m.Config.TunedLayers, 0) }
 
-// fineTune trains the upper layers together with the head that is already fitted.
+// fineTune trains the upper layers together with the head that is roughly fitted.
 func (l *lessons) fineTune(ctx context.Context, host fitting.Host) error {
-	const headRate = 10 // times the encoder's
+	const headRate = 30 // times the encoder's
 	c := l.Config
 	l.examples = l.examples[:min(l.Rows(), max(mostStates/(l.base.Width()*int(l.Tokens+1)), 1))]
 	if err := l.readLowerLayers(ctx, host); err != nil {
@@ -30,7 +30,7 @@ func (l *lessons) fineTune(ctx context.Context, host fitting.Host) error {
 	pooled := l.base.UpperLayers(network, l.frozenLayers(), c.Dropout)
 	network.SetRate(headRate)
 	l.batchSize = c.BatchSize
-	schedule := nn.Schedule{Seed: l.seed, Epochs: c.Epochs, Optimizer: "adam", LearningRate: c.LearningRate, Clip: 1}
+	schedule := nn.Schedule{Seed: l.seed, Epochs: c.Epochs, Optimizer: "adam", LearningRate: c.LearningRate}
 	return l.train(ctx, network, network.UnitLength(pooled, inputLength), schedule, host)
 }
 
