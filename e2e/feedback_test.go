@@ -53,7 +53,8 @@ func TestFeedbackTakesACodebookToAPromise(t *testing.T) {
 	second := u.answerNight("2.csv", generate.Desk{Rows: 1000, Seed: 2, Vague: 0.1})
 	u.refused("it is feedback", append(command, "2.csv", "--text", "text", "--feedback", "1.csv")...)
 	got = runJSON[train.Result](u, append(command, "--feedback", "1.csv", "2.csv")...)
-	if counts := got.Feedback; counts.Answers != first+second || counts.Sampled <= first || counts.Sampled > first+50 || got.Comparison == nil {
+	counts := got.Feedback
+	if counts.Answers != first+second || counts.Sampled <= first || counts.Sampled > first+50 || got.Comparison == nil {
 		t.Errorf("after a second night, with %d answers: %+v of %+v", second, counts, got)
 	}
 }

@@ -69,7 +69,7 @@ Give people's answers to reviews and spot checks with --feedback, after DATA.`,
 	flags.StringVar(&spec.Time, "time", "", "`column` of times: the newest rows calibrate")
 	flags.StringVar(&spec.Group, "group", "", "`column`, such as a customer, whose rows stay on one side of the split")
 	flags.StringVar(&spec.Test.Path, "test", "", "an extra labelled `table` to report on")
-	flags.Func("feedback", "`tables` that predict or the server wrote, with labels where people answered (repeats)", func(path string) error {
+	flags.Func("feedback", "`tables` that predict or the server wrote, with people's answers (repeats)", func(path string) error {
 		if len(feedback) == 0 {
 			dataCameFirst = flags.NArg() > 0
 		}
@@ -89,7 +89,7 @@ Give people's answers to reviews and spot checks with --feedback, after DATA.`,
 			spec.Data.Path, args = args[0], args[1:]
 		}
 		for _, path := range append(feedback, args...) {
-			spec.Feedback.Tables = append(spec.Feedback.Tables, datasets.Source{Path: path})
+			spec.FeedbackTables = append(spec.FeedbackTables, datasets.Source{Path: path})
 		}
 	})
 }

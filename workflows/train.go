@@ -85,11 +85,12 @@ func (t *training) refitIfDrifted(ctx workflow.Context) (err error) {
 
 // snapshot reads every source once, so that later steps and retries all see the same rows.
 func (t *training) snapshot(ctx workflow.Context) (err error) {
-	if t.job.Data.Path == "" && len(t.job.Feedback.Tables) == 0 {
+	if t.job.Data.Path == "" && len(t.job.FeedbackTables) == 0 {
 		t.made.Snapshot.Rewriting = t.reading.Inputs.Rewriting()
 	} else {
 		t.made.Snapshot, err = do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table", train.SnapshotInput{
-			Data: t.job.Data, FitOnly: t.job.FitOnly, Feedback: t.job.Feedback, Reading: t.reading, Unlabelled: isChecked(ctx, t.job.Release),
+			Data: t.job.Data, FitOnly: t.job.FitOnly, Feedback: t.job.Feedback,
+			Reading: t.reading, Unlabelled: isChecked(ctx, t.job.Release),
 		})
 	}
 	if err == nil && t.job.Test.Path != "" {

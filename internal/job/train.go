@@ -81,8 +81,8 @@ func (t *Train) Paths() Paths {
 	for i := range t.FitOnly {
 		paths.Tables = append(paths.Tables, &t.FitOnly[i])
 	}
-	for i := range t.Feedback.Tables {
-		paths.Tables = append(paths.Tables, &t.Feedback.Tables[i])
+	for i := range t.FeedbackTables {
+		paths.Tables = append(paths.Tables, &t.FeedbackTables[i])
 	}
 	paths.Tables = append(paths.Tables, &t.Checked)
 	return paths
@@ -102,7 +102,7 @@ func (t *Train) isCodebookOnly() bool { return t.Data.Path == "" && t.Codebook.P
 
 // HasOtherRows reports whether the job learns from more than its Data.
 func (t *Train) HasOtherRows() bool {
-	return t.Codebook.Path != "" || len(t.FitOnly) > 0 || len(t.Feedback.Tables) > 0
+	return t.Codebook.Path != "" || len(t.FitOnly) > 0 || len(t.FeedbackTables) > 0
 }
 
 // Inputs returns how the job reads a row's text and options.
@@ -149,7 +149,7 @@ func (t *Train) Validate() error {
 		checkModelName(t.Name),
 		usererr.Between("members", t.Members, 1, mostMembers),
 		t.checkLeak(),
-		t.Feedback.check(t.Answers().Columns),
+		t.checkFeedback(t.Answers().Columns),
 		usererr.OneOf("vote", []ensemble.Rule{ensemble.Probability, ensemble.Majority}, t.Vote),
 		t.Anonymize.Check(),
 		t.Settings.Validate(),

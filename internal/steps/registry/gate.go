@@ -124,7 +124,8 @@ func (c *Comparison) coverageLost(margin float64, feedback bool) []string {
 	case d.fallsShort(margin):
 		return []string{d.describe(what, key, margin)}
 	case feedback && d.New < d.Current && d.Low < -margin:
-		return []string{d.describe(what, key, margin) + fmt.Sprintf(" On %s rows, a larger fall cannot be ruled out.", report.Count(c.CoverageRows))}
+		doubt := fmt.Sprintf(" On %s rows, a larger fall cannot be ruled out.", report.Count(c.CoverageRows))
+		return []string{d.describe(what, key, margin) + doubt}
 	}
 	return nil
 }

@@ -45,7 +45,7 @@ func (w *snapshotWriter) addFeedback(ctx context.Context, env steps.Env, scratch
 		return err
 	}
 	defer f.answers.scratch.Close()
-	for _, source := range w.in.Feedback.Sources() {
+	for _, source := range w.in.Feedback.FeedbackSources() {
 		if err := f.read(ctx, env, source, preparer); err != nil {
 			return err
 		}
@@ -251,7 +251,8 @@ func (r Reading) openFeedback(ctx context.Context, feedback job.Feedback, source
 	if err != nil {
 		return nil, err
 	}
-	t := &feedbackTable{table: table{Reader: reader}, id: steps.Absent, sourced: r.Labels.SourceColumn != "" && reader.Has(r.Labels.SourceColumn)}
+	t := &feedbackTable{table: table{Reader: reader}, id: steps.Absent}
+	t.sourced = r.Labels.SourceColumn != "" && reader.Has(r.Labels.SourceColumn)
 	if feedback.Checked.Path != "" {
 		t.id, err = reader.Find(feedback.JoinColumn(), "--id")
 	}
@@ -298,14 +299,14 @@ func (t *feedbackTable) readFeedback(batch *datasets.Batch, preparer *classifier
 
 // checkFeedback finds a missing column, and feedback that was given as the data, where it would pass for a random sample.
 func (r Reading) checkFeedback(ctx context.Context, spec job.Train) error {
-	for _, source := range spec.Feedback.Sources() {
+	for _, source := range spec.FeedbackSources() {
 		t, err := r.openFeedback(ctx, spec.Feedback, source)
 		if err != nil {
 			return err
 		}
 		_ = t.Close() // It was only read.
 	}
-	if len(spec.Feedback.Tables) == 0 || spec.Data.Path == "" {
+	if len(spec.FeedbackTables) == 0 || spec.Data.Path == "" {
 		return nil
 	}
 	t, err := r.open(ctx, spec.Data, false)

@@ -68,7 +68,8 @@ func deal(t *testing.T, spec job.Train) (dealt, error) {
 func dealIn(t *testing.T, env steps.Env, spec job.Train, parent store.Ref) (d dealt, err error) {
 	t.Helper()
 	ctx, reading := t.Context(), ReadingOf(spec)
-	if d.snapshot, err = TakeSnapshot(ctx, env, SnapshotInput{Data: spec.Data, FitOnly: spec.FitOnly, Feedback: spec.Feedback, Reading: reading, Unlabelled: true}); err != nil {
+	tables := SnapshotInput{Data: spec.Data, FitOnly: spec.FitOnly, Feedback: spec.Feedback, Reading: reading, Unlabelled: true}
+	if d.snapshot, err = TakeSnapshot(ctx, env, tables); err != nil {
 		return d, err
 	}
 	in := SplitInput{Snapshot: d.snapshot.Examples, Labels: reading.Labels, ByTime: spec.Time != "", Options: len(spec.Option), Parent: parent}

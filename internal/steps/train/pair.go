@@ -35,7 +35,8 @@ func Pair(ctx context.Context, env steps.Env, contest registry.Contest) (pairing
 		return registry.Pairing{Obstacles: []string{obstacle}}, nil
 	}
 	pairing = registry.Pairing{Obstacles: droppedLabels(newer.Task(), current.Task()), Promise: current.Promised()}
-	pairing.OtherPromise = newer.Text.Promise.Since != 0 || store.Digest(newer.Text.Policy.Targets) != store.Digest(current.Text.Policy.Targets)
+	pairing.OtherPromise = newer.Text.Promise.Since != 0 ||
+		store.Digest(newer.Text.Policy.Targets) != store.Digest(current.Text.Policy.Targets)
 	rows := stored(ctx, env, contest.HeldOut...)
 	u, err := findUnits(rows)
 	if err != nil {

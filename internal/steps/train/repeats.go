@@ -21,7 +21,8 @@ func (r repeats) wants(row *unitRow) bool { return row.text >= 0 && r.units.text
 
 func (r repeats) add(row *unitRow, labels []int32) {
 	slices.Sort(labels)
-	r.answers[row.text] = calibrate.AddAnswer(r.answers[row.text], calibrate.Answer{Labels: labels, Rows: 1, Chosen: int(indicator(row.chosen))})
+	answer := calibrate.Answer{Labels: labels, Rows: 1, Chosen: int(indicator(row.chosen))}
+	r.answers[row.text] = calibrate.AddAnswer(r.answers[row.text], answer)
 }
 
 // table describes a table with so many rows.

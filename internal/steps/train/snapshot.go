@@ -54,7 +54,7 @@ func TakeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput) (Snapsho
 	if err != nil {
 		return Snapshot{}, err
 	}
-	sources := slices.Concat(in.tables(), in.Feedback.Sources())
+	sources := slices.Concat(in.tables(), in.Feedback.FeedbackSources())
 	contents, err := fingerprints(ctx, env, sources)
 	if err != nil {
 		return Snapshot{}, err
@@ -66,7 +66,8 @@ func TakeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput) (Snapsho
 			return Snapshot{}, err
 		}
 		if after, err := fingerprints(ctx, env, sources); err != nil || !slices.Equal(contents, after) {
-			return Snapshot{}, usererr.New("%s changed while it was being read", changed(sources, contents, after)).Then("run the command again once the file is complete")
+			return Snapshot{}, usererr.New("%s changed while it was being read", changed(sources, contents, after)).
+				Then("run the command again once the file is complete")
 		}
 		return snapshot, nil
 	})
@@ -181,7 +182,7 @@ func writeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput, sources
 	for i := 0; i < len(in.tables()) && err == nil; i++ {
 		err = w.add(ctx, env, sources[i], i > 0, preparer)
 	}
-	if err == nil && len(in.Feedback.Tables) > 0 {
+	if err == nil && len(in.Feedback.FeedbackTables) > 0 {
 		err = w.addFeedback(ctx, env, filepath.Join(folder, "feedback"), preparer)
 	}
 	if err != nil {
@@ -229,7 +230,8 @@ func (w *snapshotWriter) add(ctx context.Context, env steps.Env, source datasets
 	}
 	consume := func(read hashed) error {
 		w.untagged = w.untagged || slices.ContainsFunc(read.examples, func(e datasets.Example) bool { return len(e.Labels) == 0 })
-		return usererr.First(w.note(source.String(), read.readBatch), w.labelled.add(read.examples, read.sums), w.unlabelled.add(read.unlabelled, read.unlabelledSums))
+		return usererr.First(w.note(source.String(), read.readBatch),
+			w.labelled.add(read.examples, read.sums), w.unlabelled.add(read.unlabelled, read.unlabelledSums))
 	}
 	w.Dates = cmp.Or(w.Dates, t.findDates())
 	err = steps.MapBatches(ctx, env.Host, t.Reader, func() steps.Worker[hashed] { return work }, consume)

@@ -242,7 +242,8 @@ func (s *splitter) describe() {
 		s.about.Notes = append(s.about.Notes, "The model of --from learned from most of these rows, so they were judged by models that did not start from it.")
 	}
 	if s.setAside > 0 {
-		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d answers did not train, because held-out rows have their text or group.", s.setAside))
+		s.about.Notes = append(s.about.Notes,
+			fmt.Sprintf("%d answers did not train, because held-out rows have their text or group.", s.setAside))
 	}
 	if unused := s.census.rows - rows.Fit - rows.Tuning - rows.Calibration - s.spoiled - s.setAside; unused > 0 {
 		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d held-out rows were not needed: tuning and calibration had enough.", unused))
