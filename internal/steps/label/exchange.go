@@ -86,14 +86,16 @@ func exportLabels(ctx context.Context, project *labelling.Project, to datasets.D
 			datasets.Text("label", steps.Pluck(rows, func(i labelling.Item) string { return i.Label })),
 			datasets.Text("status", steps.Pluck(rows, func(i labelling.Item) string { return string(i.State) })),
 			datasets.Integer("round", steps.Pluck(rows, func(i labelling.Item) int { return i.Round })),
+			datasets.Bool("sampled", steps.Pluck(rows, func(i labelling.Item) bool { return i.Drawn > 0 })),
 		})...)
 }
 
 // rowColumns returns the text and the options of items. An option whose name an export uses becomes input_NAME.
 func rowColumns(project *labelling.Project, items []labelling.Item) []datasets.Values {
 	columns := []datasets.Values{datasets.Text("text", steps.Pluck(items, func(i labelling.Item) string { return i.Text }))}
+	taken := []string{"id", "task", "text", "choices", "worker", "label", "status", "round", "sampled"}
 	for at, name := range project.Options {
-		if slices.Contains([]string{"id", "task", "text", "choices", "worker", "label", "status", "round"}, strings.ToLower(name)) {
+		if slices.Contains(taken, strings.ToLower(name)) {
 			name = "input_" + name
 		}
 		columns = append(columns, datasets.Text(name, steps.Pluck(items, func(i labelling.Item) string { return i.Options[at] })))
