@@ -255,14 +255,17 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 	}
 }
 
-func TestADamagedSnapshotIsRefusedByName(t *testing.T) {
+func TestADamagedSnapshotIsRefusedByNameAndThenMadeAgain(t *testing.T) {
 	env, j := newEnv(t), usualJob(t, csvOf(t, small, nil))
 	snapshot, err := Snapshot(context.Background(), env, j)
 	must.Succeed(t, err)
 	path := env.Store.Locate(snapshot.With(".rows"))
 	must.Succeed(t, os.Truncate(path, 50_000))
-	if _, err := run(env, j); !usererr.Is(err) || !strings.Contains(err.Error(), path) {
+	if _, err := Analyze(t.Context(), env, Input{Job: j, Artifact: snapshot}); !usererr.Is(err) || !strings.Contains(err.Error(), path) {
 		t.Errorf("got %v", err)
+	}
+	if _, err := run(env, j); err != nil {
+		t.Errorf("the next run ends with %v", err)
 	}
 }
 
