@@ -110,6 +110,8 @@ func TestTheDefaultEncoderMayBeMissingOrUseless(t *testing.T) {
 func TestACodebookAloneGivesSuggestionsAndNoPromise(t *testing.T) {
 	u := newUser(t)
 	u.write("names.csv", "code\nlate_parcel\nREFUND\npasswordReset\n")
+	u.write("misnamed.csv", "code,meaning\na,late parcel\nb,refund\n")
+	u.refused(`no column "description"`, "train", "--codebook", "misnamed.csv", "--name", "first")
 	u.write("new.csv", "text\nmy parcel is late\nrefund please\nreset my password\n")
 	encodertest.Write(t, u.path("tiny"), encodertest.BERT, "my", "parcel", "is", "late", "refund", "please", "reset", "password")
 	for _, more := range [][]string{{"--encoder", "none"}, {"--encoder", "tiny", "--corpus", "new.csv"}} {

@@ -54,8 +54,10 @@ func readCodebook(ctx context.Context, in CodebookInput) (codebook, error) {
 	}
 	defer table.Close()
 	positions := map[int]datasets.Column{}
+	// Any other column might hold the descriptions under another name.
+	namesOnly := len(table.Columns()) == 1+int(indicator(table.Has("parent")))
 	for i, name := range []string{"code", "description", "parent"} {
-		if i > 0 && !table.Has(name) {
+		if name == "description" && namesOnly || name == "parent" && !table.Has(name) {
 			continue
 		}
 		if positions[i], err = table.Find(name, ""); err != nil {
