@@ -22,7 +22,7 @@ archives:
       - docs/*
       - examples/*.yaml
       - examples/prometheus/*
-      - src: models/anonymize/**/NOTICE
+      - src: models/text/anonymize/**/NOTICE
         strip_parent: true
 
 release:

@@ -1,6 +1,9 @@
 package activities
 
-import "github.com/sluiceml/sluice/internal/steps/entities"
+import (
+	"github.com/sluiceml/sluice/internal/steps/entities"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
+)
 
 // The steps that train and teach entity models.
 var (
@@ -14,7 +17,7 @@ var (
 
 // The steps that apply an entity model to a table.
 var (
-	Tagging = defineSharded(entities.TagJob, "CutForTagging", "TagShards", "JoinTagged")
+	Tagging = defineSharded(spans.TagJob, "CutForTagging", "TagShards", "JoinTagged")
 	// TagTable is the one step of a run that an earlier release started.
-	TagTable = define("TagTable", AtFiles, entities.TagJob.Whole)
+	TagTable = define("TagTable", AtFiles, spans.TagJob.Whole)
 )

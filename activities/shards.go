@@ -1,6 +1,6 @@
 package activities
 
-import "github.com/sluiceml/sluice/internal/steps/shards"
+import "github.com/sluiceml/sluice/internal/steps/shared/shards"
 
 // Sharded is the steps of a job that runs in shards.
 type Sharded[S, C, R any] struct {

@@ -18,9 +18,9 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/internal/store"
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 func descriptions(rows int) generate.Corpus {

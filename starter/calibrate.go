@@ -11,7 +11,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/evaluate"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/workflows"
@@ -19,7 +19,7 @@ import (
 
 var calibrateKind = kind[job.Calibrate, *job.Calibrate, train.Result]{
 	check: func(ctx context.Context, env steps.Env, spec job.Calibrate) error {
-		return predict.CheckLabelled(ctx, env, spec.Applied)
+		return evaluate.CheckLabelled(ctx, env, spec.Applied)
 	},
 	workflow: workflows.Calibrate,
 	print:    printTrained,

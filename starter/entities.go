@@ -15,7 +15,8 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps/entities"
-	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/workflows"
 )
 
@@ -127,7 +128,7 @@ func isFileOfSpans(arg string, hasVectors bool) bool {
 	return slices.Contains([]string{".jsonl", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".conll"}, extension) || extension == ".txt" && hasVectors
 }
 
-func printMeasured(w io.Writer, measured entities.Measured) {
+func printMeasured(w io.Writer, measured spans.Measured) {
 	fmt.Fprintf(w, "%s\n\n", measured.Headline())
 	printTable(w, []string{"TYPE", "SPANS", "FOUND", "PRECISION", "RECALL", "F1"}, measured.TypeRows())
 }

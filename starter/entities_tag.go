@@ -16,14 +16,14 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/entities"
-	spans "github.com/sluiceml/sluice/models/entities"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
+	"github.com/sluiceml/sluice/models/entities"
 	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/workflows"
 )
 
-var entitiesTagKind = kind[job.EntitiesTag, *job.EntitiesTag, entities.Tagged]{
-	check: entities.TagJob.Check, workflow: workflows.EntitiesTag, direct: entities.TagJob.Whole, print: printTagged,
+var entitiesTagKind = kind[job.EntitiesTag, *job.EntitiesTag, spans.Tagged]{
+	check: spans.TagJob.Check, workflow: workflows.EntitiesTag, direct: spans.TagJob.Whole, print: printTagged,
 }
 
 func (a *app) entitiesTagCommand() *cobra.Command {
@@ -45,17 +45,17 @@ confidence. With no --out, print the texts with their spans marked.`,
 	flags.StringArrayVar(&spec.With, "with", nil, "keep this `column` too, beside --id (repeats)")
 
 	forPeople := entitiesTagKind
-	forPeople.direct = func(ctx context.Context, env steps.Env, spec job.EntitiesTag) (entities.Tagged, error) {
+	forPeople.direct = func(ctx context.Context, env steps.Env, spec job.EntitiesTag) (spans.Tagged, error) {
 		if spec.Out != "-" || flags.Changed("out") || a.json {
-			return entities.TagJob.Whole(ctx, env, spec)
+			return spans.TagJob.Whole(ctx, env, spec)
 		}
 		env.Host = fitting.Cores(a.threads) // A progress bar would run through the texts.
-		return entities.Show(ctx, env, spec, func(row spans.Example) error {
+		return spans.Show(ctx, env, spec, func(row entities.Example) error {
 			_, err := fmt.Fprintln(a.stdout, highlight(row, hasColours(a.stdout)))
 			return err
 		})
 	}
-	forPeople.print = func(w io.Writer, result entities.Tagged) {
+	forPeople.print = func(w io.Writer, result spans.Tagged) {
 		if result.Out != "-" && isTerminal(a.stdout) {
 			for _, row := range result.Preview {
 				fmt.Fprintln(w, highlight(row, hasColours(a.stdout)))
@@ -74,13 +74,13 @@ func hasColours(w io.Writer) bool {
 }
 
 // highlight shows each span in its type's colour, or else in the form in which examples are typed.
-func highlight(row spans.Example, colours bool) string {
+func highlight(row entities.Example, colours bool) string {
 	if !colours {
 		return printable(row.Typed())
 	}
 	const firstColour, colourCount = 31, 6
 	var line strings.Builder
-	row.Pieces(func(text string, span *spans.Span) {
+	row.Pieces(func(text string, span *entities.Span) {
 		if span == nil {
 			line.WriteString(printable(text))
 			return
@@ -91,7 +91,7 @@ func highlight(row spans.Example, colours bool) string {
 	return line.String()
 }
 
-func printTagged(w io.Writer, result entities.Tagged) {
+func printTagged(w io.Writer, result spans.Tagged) {
 	fmt.Fprintf(w, "%s tagged %s rows%s. Spans: %s.\n", result.Model, report.Count(result.Rows), into(result.Out), describeCounts(result.Spans))
 	printNotes(w, result.Notes)
 }

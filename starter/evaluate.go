@@ -11,16 +11,16 @@ import (
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/evaluate"
 	"github.com/sluiceml/sluice/models/metrics"
 	"github.com/sluiceml/sluice/models/priority"
 	"github.com/sluiceml/sluice/workflows"
 )
 
-var evaluateKind = kind[job.Evaluate, *job.Evaluate, predict.Evaluation]{
-	check:    predict.CheckEvaluate,
+var evaluateKind = kind[job.Evaluate, *job.Evaluate, evaluate.Evaluation]{
+	check:    evaluate.CheckEvaluate,
 	workflow: workflows.Evaluate,
-	direct:   predict.Evaluate,
+	direct:   evaluate.Evaluate,
 	print:    printEvaluation,
 }
 
@@ -39,7 +39,7 @@ func (a *app) evaluateCommand() *cobra.Command {
 	return evaluateKind.command(a, command, spec, fillApplied(&spec.Applied))
 }
 
-func printEvaluation(w io.Writer, result predict.Evaluation) {
+func printEvaluation(w io.Writer, result evaluate.Evaluation) {
 	if result.Spans != nil {
 		fmt.Fprintf(w, "%s on %d texts. ", result.Model, result.Spans.Texts)
 		printMeasured(w, *result.Spans)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
-	"github.com/sluiceml/sluice/internal/steps/entities"
 	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/workflows"
 )
 
@@ -56,7 +56,7 @@ func into(out string) string {
 
 func printPredicted(w io.Writer, result predict.Result) {
 	if result.Spans != nil {
-		printTagged(w, entities.Tagged{Model: result.Model, Out: result.Out, Rows: result.Rows, Spans: result.Spans, Notes: result.Notes})
+		printTagged(w, spans.Tagged{Model: result.Model, Out: result.Out, Rows: result.Rows, Spans: result.Spans, Notes: result.Notes})
 		return
 	}
 	fmt.Fprintf(w, "%s scored %s rows%s: %s automatic, %s for review.\n",

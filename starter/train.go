@@ -14,10 +14,10 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 	"github.com/sluiceml/sluice/models/metrics"
 	"github.com/sluiceml/sluice/workflows"
 )
@@ -95,7 +95,7 @@ Give people's answers to reviews and spot checks with --feedback, after DATA.`,
 }
 
 func familyNames() string {
-	return strings.Join(steps.Pluck(families.Names(), func(name family.Name) string { return string(name) }), ", ")
+	return strings.Join(steps.Pluck(catalog.Names(), func(name family.Name) string { return string(name) }), ", ")
 }
 
 func printTrained(w io.Writer, result train.Result) {

@@ -6,7 +6,8 @@ import (
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps/entities"
-	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/internal/store"
 )
 
@@ -62,10 +63,10 @@ func EntitiesTeach(ctx workflow.Context, request job.Request[job.EntitiesTeach])
 }
 
 // EntitiesTag adds the spans that a model finds to a table.
-func EntitiesTag(ctx workflow.Context, request job.Request[job.EntitiesTag]) (entities.Tagged, error) {
+func EntitiesTag(ctx workflow.Context, request job.Request[job.EntitiesTag]) (spans.Tagged, error) {
 	ctx, err := begin(ctx, &request)
 	if err != nil {
-		return entities.Tagged{}, err
+		return spans.Tagged{}, err
 	}
 	if predatesSharedShards(ctx) {
 		return do(ctx, activities.TagTable, "Tag the table", request.Job)
@@ -73,6 +74,6 @@ func EntitiesTag(ctx workflow.Context, request job.Request[job.EntitiesTag]) (en
 	return tagging().run(ctx, request.Job)
 }
 
-func tagging() sharded[job.EntitiesTag, entities.TagCounts, entities.Tagged] {
+func tagging() sharded[job.EntitiesTag, spans.TagCounts, spans.Tagged] {
 	return newSharded(activities.Tagging, "Tag", nil)
 }

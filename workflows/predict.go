@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/evaluate"
 	"github.com/sluiceml/sluice/internal/steps/predict"
 )
 
@@ -18,7 +19,7 @@ func Predict(ctx workflow.Context, request job.Request[job.Predict]) (predict.Re
 	if older && (spec.Rules != "" || spec.Data.IsClickHouse() && (spec.ID == "" || len(spec.With) > 0)) {
 		return do(ctx, activities.ScoreTable, "Score the table", spec)
 	}
-	cut, err := scoring().cut(ctx, spec)
+	cut, err := shardedScoring().cut(ctx, spec)
 	switch {
 	case err != nil:
 		return predict.Result{}, err
@@ -28,23 +29,23 @@ func Predict(ctx workflow.Context, request job.Request[job.Predict]) (predict.Re
 		tagged, err := tagging().run(ctx, predict.AsTagging(spec))
 		return predict.FromTagged(tagged), err
 	}
-	return scoring().finish(ctx, spec, cut)
+	return shardedScoring().finish(ctx, spec, cut)
 }
 
-func scoring() sharded[job.Predict, predict.Counts, predict.Result] {
+func shardedScoring() sharded[job.Predict, predict.Counts, predict.Result] {
 	return newSharded(activities.Scoring, "Score", ScoreShards)
 }
 
 // ScoreShards scores a part of a table that has too many shards for one history.
 func ScoreShards(ctx workflow.Context, part ShardRange[job.Predict]) (predict.Counts, error) {
-	return scoring().transform(ctx, part)
+	return shardedScoring().transform(ctx, part)
 }
 
 // Evaluate measures a model on a labelled table.
-func Evaluate(ctx workflow.Context, request job.Request[job.Evaluate]) (predict.Evaluation, error) {
+func Evaluate(ctx workflow.Context, request job.Request[job.Evaluate]) (evaluate.Evaluation, error) {
 	ctx, err := begin(ctx, &request)
 	if err != nil {
-		return predict.Evaluation{}, err
+		return evaluate.Evaluation{}, err
 	}
 	return do(ctx, activities.EvaluateTable, "Compare the model with the labels", request.Job)
 }

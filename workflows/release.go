@@ -10,7 +10,7 @@ import (
 
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/internal/job"
-	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
 	"github.com/sluiceml/sluice/internal/store"
 )
 

@@ -12,8 +12,8 @@ import (
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
-	"github.com/sluiceml/sluice/internal/steps/registry"
 	"github.com/sluiceml/sluice/internal/steps/schedule"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
 )
 
 // Fired is how one run of a schedule ended, if it did not fail.

@@ -7,7 +7,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sluiceml/sluice/activities"
-	"github.com/sluiceml/sluice/internal/steps/shards"
+	"github.com/sluiceml/sluice/internal/steps/shared/shards"
 )
 
 const (

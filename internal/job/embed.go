@@ -3,7 +3,7 @@ package job
 import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 	"github.com/sluiceml/sluice/models/word2vec"
 )
 

@@ -4,9 +4,9 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/gates"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // Gates finds and names the pickup gates of places, from past bookings.

@@ -6,12 +6,12 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/ensemble"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/sweep"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // Train makes a classifier from a labelled table.

@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -14,7 +14,7 @@ import (
 )
 
 // classifierModel serves a classifier through the scorer of `sluice predict`.
-type classifierModel predict.Model
+type classifierModel scoring.Model
 
 func loadClassifier(b *bundle.Bundle) (func(id string) model, error) {
 	loaded, err := classifier.Load(b)
@@ -22,24 +22,24 @@ func loadClassifier(b *bundle.Bundle) (func(id string) model, error) {
 }
 
 func (c classifierModel) prepare(file rulesFile, top int) (_ engine, err error) {
-	options := predict.Options{Top: top}
+	options := scoring.Options{Top: top}
 	description := Description{
 		Model: c.ID, Kind: store.Classifier, Text: c.Model.Inputs.Text, Options: c.Model.Inputs.Options,
-		Labels: c.Model.Task().Classes, Promise: c.Model.Promised(), Notes: predict.ModelNotes(predict.Model(c)),
+		Labels: c.Model.Task().Classes, Promise: c.Model.Promised(), Notes: scoring.ModelNotes(scoring.Model(c)),
 	}
 	if file.path != "" {
-		if options.Rules, err = predict.CompileRules(file.path, []byte(file.text), predict.Model(c)); err != nil {
+		if options.Rules, err = scoring.CompileRules(file.path, []byte(file.text), scoring.Model(c)); err != nil {
 			return engine{}, err
 		}
 		description.Extra = slices.Concat(options.Rules.TextColumns, options.Rules.NumberColumns)
 	}
 	return engine{description, func() (scorer, error) {
-		own, err := predict.NewScorer(predict.Model(c), options)
+		own, err := scoring.NewScorer(scoring.Model(c), options)
 		return func(ctx context.Context, rows []row) (answers, error) { return c.score(ctx, own, options.Rules, rows) }, err
 	}}, nil
 }
 
-func (c classifierModel) score(ctx context.Context, scorer *predict.Scorer, rules *priority.Rules, rows []row) (answers, error) {
+func (c classifierModel) score(ctx context.Context, scorer *scoring.Scorer, rules *priority.Rules, rows []row) (answers, error) {
 	texts := len(c.Model.Inputs.Text)
 	read := texts + len(c.Model.Inputs.Options)
 	inputs := make([]classifier.Input, len(rows))
@@ -55,13 +55,13 @@ func (c classifierModel) score(ctx context.Context, scorer *predict.Scorer, rule
 		}
 	}
 	scored, err := scorer.Score(ctx, inputs, cells)
-	if fault, inRow := errors.AsType[*predict.RowError](err); inRow {
+	if fault, inRow := errors.AsType[*scoring.RowError](err); inRow {
 		return answers{}, badRow(rows[fault.Row].number, "cannot be given a priority: "+fault.Error())
 	}
 	decisions := make([]decision, len(rows))
 	for i := range scored.Predictions {
 		p := &scored.Predictions[i]
-		decisions[i] = decision{labels: p.Labels, confidence: p.Confidence, decision: predict.Decision(p), spotCheck: p.SpotCheck}
+		decisions[i] = decision{labels: p.Labels, confidence: p.Confidence, decision: scoring.Decision(p), spotCheck: p.SpotCheck}
 	}
 	return answers{scored.Values(), decisions}, err
 }

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/sluiceml/sluice/datasets"
-	"github.com/sluiceml/sluice/internal/steps/entities"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/bundle"
 )
@@ -12,11 +12,11 @@ import (
 // entityModel serves the spans that `sluice entities tag` writes.
 type entityModel struct {
 	id string
-	entities.Model
+	spans.Model
 }
 
 func loadEntities(b *bundle.Bundle) (func(id string) model, error) {
-	loaded, err := entities.Load(b)
+	loaded, err := spans.Load(b)
 	return func(id string) model { return entityModel{id, loaded} }, err
 }
 
@@ -29,7 +29,7 @@ func (e entityModel) prepare(rulesFile, int) (engine, error) {
 			for i, row := range rows {
 				texts[i], ids[i] = row.cells[0], e.id
 			}
-			return answers{columns: []datasets.Values{entities.Values(finder.Find(texts)), datasets.Text("model", ids)}}, nil
+			return answers{columns: []datasets.Values{spans.Values(finder.Find(texts)), datasets.Text("model", ids)}}, nil
 		}, nil
 	}}, nil
 }

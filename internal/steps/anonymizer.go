@@ -3,7 +3,7 @@ package steps
 import (
 	"os"
 
-	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // PseudonymKey returns the key for pseudonyms. It comes from this process's environment, and is stored nowhere.

@@ -9,7 +9,6 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/entities"
 )
 
 // Opened is a model of any kind, with its identity.
@@ -37,12 +36,4 @@ func OpenModel[M any](ctx context.Context, env Env, name string, decode func(*bu
 	opened.ID = filepath.Base(name)
 	opened.Model, err = store.LoadFile(file, decode)
 	return opened, err
-}
-
-// RequireEntities refuses a bundle that holds another kind of model than one that finds spans.
-func RequireEntities(b *bundle.Bundle, name string) error {
-	if entities.In(b) {
-		return nil
-	}
-	return usererr.New("%s is not an entity model", name).Then("see each model's kind with: sluice models list")
 }

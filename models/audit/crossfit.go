@@ -6,9 +6,9 @@ import (
 
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/kernels"
 	"github.com/sluiceml/sluice/models/linear"
 	"github.com/sluiceml/sluice/models/pretrained"
 )

@@ -16,9 +16,9 @@ import (
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/ensemble"
-	"github.com/sluiceml/sluice/models/familiar"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
+	"github.com/sluiceml/sluice/models/novelty"
 )
 
 // Format is the version of the stored classifier that this build writes, and the newest that it reads.
@@ -44,8 +44,8 @@ type Classifier struct {
 	// Blank decides the other rows, from their options alone. Without it they all go to review.
 	Blank *Panel `json:"blank,omitempty"`
 
-	Lexicon  *familiar.Lexicon `json:"-"`
-	CrossFit CrossFit          `json:"-"`
+	Lexicon  *novelty.Lexicon `json:"-"`
+	CrossFit CrossFit         `json:"-"`
 	Memory   `json:"-"`
 }
 
@@ -59,9 +59,9 @@ type Panel struct {
 
 // Member is one fitted model.
 type Member struct {
-	Name   string          `json:"name"`
-	Recipe families.Recipe `json:"recipe"`
-	Model  family.Model    `json:"-"`
+	Name   string         `json:"name"`
+	Recipe catalog.Recipe `json:"recipe"`
+	Model  family.Model   `json:"-"`
 }
 
 type manifest struct {
@@ -74,7 +74,7 @@ func (c *Classifier) Task() calibrate.Task { return c.Text.Policy.Task }
 
 // UsesEncoder reports whether a member is a pretrained encoder, which takes hundreds of times as long as the others.
 func (c *Classifier) UsesEncoder() bool {
-	return slices.ContainsFunc(c.Text.Members, func(m Member) bool { return families.Named(m.Recipe.Family).UsesEncoder })
+	return slices.ContainsFunc(c.Text.Members, func(m Member) bool { return catalog.Named(m.Recipe.Family).UsesEncoder })
 }
 
 // panels returns the panels that exist, by the name under which each is stored.
@@ -139,7 +139,7 @@ func Load(b *bundle.Bundle) (*Classifier, error) {
 			return nil, err
 		}
 	}
-	if c.Lexicon, err = familiar.Load(b.Sub("lexicon")); err != nil {
+	if c.Lexicon, err = novelty.Load(b.Sub("lexicon")); err != nil {
 		return nil, err
 	}
 	if c.Memory, err = LoadMemory(b); err != nil {
@@ -151,7 +151,7 @@ func Load(b *bundle.Bundle) (*Classifier, error) {
 func (p *Panel) load(b *bundle.Bundle) (err error) {
 	for seat := range p.Members {
 		member := &p.Members[seat]
-		if member.Model, err = families.Load(member.Recipe.Family, b.Sub(strconv.Itoa(seat))); err != nil {
+		if member.Model, err = catalog.Load(member.Recipe.Family, b.Sub(strconv.Itoa(seat))); err != nil {
 			return err
 		}
 		if member.Model.Width() != p.Vote.Classes || member.Recipe.Config == nil {

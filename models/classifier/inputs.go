@@ -6,9 +6,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/sluiceml/sluice/models/anonymize"
-	"github.com/sluiceml/sluice/models/cleantext"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/text/anonymize"
+	"github.com/sluiceml/sluice/models/text/cleantext"
 )
 
 // LongestText is how many bytes of each text column are read, after markup and quoted replies are taken out.

@@ -11,7 +11,7 @@ import (
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/neardup"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 // HashOf hashes a prepared row's normalized text and options; it is 0 for a blank text.

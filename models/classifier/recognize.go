@@ -7,9 +7,9 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/sluiceml/sluice/models/anonymize"
-	"github.com/sluiceml/sluice/models/familiar"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/novelty"
+	"github.com/sluiceml/sluice/models/text/anonymize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 // Recognizer finds the rows that a classifier learned when they were anonymized by other rules than today's. Those
@@ -78,7 +78,7 @@ func (r *Recognizer) fitsLexicon() bool {
 	const fewestPairs, fewestRareWords, unknownOneIn = 10, 2, 10
 	var previous []byte
 	pairs, unknown, rare := 0, 0, 0
-	for at := 0; at < min(len(r.steps), familiar.TokensPerRow); pairs++ {
+	for at := 0; at < min(len(r.steps), novelty.TokensPerRow); pairs++ {
 		s, _ := r.likeliest(previous, at)
 		if !r.classifier.Lexicon.HasPair(previous, s.word) {
 			unknown++

@@ -1,8 +1,8 @@
 package classifier
 
 import (
-	"github.com/sluiceml/sluice/models/anonymize"
-	"github.com/sluiceml/sluice/models/cleantext"
+	"github.com/sluiceml/sluice/models/text/anonymize"
+	"github.com/sluiceml/sluice/models/text/cleantext"
 )
 
 // Rewriting is the version of each step that rewrites a classifier's text. It is 0 for a step that is off, and for

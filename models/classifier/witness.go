@@ -6,24 +6,24 @@ import (
 
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/ensemble"
-	"github.com/sluiceml/sluice/models/familiar"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/novelty"
 )
 
 // witness gathers the evidence on prepared rows. Prediction and calibration share it, so that thresholds are set on
 // exactly the path that rows later take. It holds one goroutine's scratch space.
 type witness struct {
 	text, blank *ensemble.Voter
-	reader      *familiar.Reader
+	reader      *novelty.Reader
 	chunk       int
 
-	readings  []familiar.Reading
+	readings  []novelty.Reading
 	blankRows []family.Row
 	signals   []float32
 }
 
 // textSignals counts the signals of a row with readable text: two from the vote, and the lexicon's.
-const textSignals = 2 + familiar.Signals
+const textSignals = 2 + novelty.Signals
 
 // textSignalWeights says how well each of those shows a text to be on another subject. The first member's top score does
 // best. Known words say next to nothing, since every subject is made of much the same ones.

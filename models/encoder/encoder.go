@@ -17,7 +17,7 @@ import (
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // Format is the version of a stored encoder. It also changes when the same checkpoint would give other vectors.

@@ -20,8 +20,8 @@ import (
 	"github.com/sluiceml/sluice/models/encoder"
 	"github.com/sluiceml/sluice/models/encoder/encodertest"
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
-	"github.com/sluiceml/sluice/models/kernels"
-	"github.com/sluiceml/sluice/models/neural/nn"
+	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/engine/nn"
 )
 
 var kinds = []encodertest.Kind{encodertest.BERT, encodertest.XLMR, encodertest.MPNet}

@@ -1,6 +1,6 @@
 package encoder
 
-import "github.com/sluiceml/sluice/models/kernels"
+import "github.com/sluiceml/sluice/models/engine/kernels"
 
 // forward is the scratch space of a batch's pass through the layers.
 type forward struct {

@@ -7,7 +7,7 @@ import (
 	"io/fs"
 
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // Import reads the files of a Hugging Face checkpoint, and returns the bundle that Load opens and its id.

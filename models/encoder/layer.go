@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 type norm struct{ scale, shift []float32 }

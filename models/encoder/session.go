@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // batchTokens is enough tokens to repay reading a layer's weights, and few enough for their states to stay in the cache.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // smoothing evens out the inputs of a product, which are then x*gain + offset, and the weights make up for it.

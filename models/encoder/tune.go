@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/neural/nn"
+	"github.com/sluiceml/sluice/models/engine/nn"
 )
 
 // UpperLayers adds the layers above the frozen ones to a network, and returns the texts' pooled vectors.

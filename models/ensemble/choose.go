@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // Candidate is a model that may be given a seat.

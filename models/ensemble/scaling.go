@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/optimize"
 
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // Scaling turns a member's raw scores s into logits, Scale*s + Shift. Only tags have a shift.

@@ -11,8 +11,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 // Rule is how the members' opinions are combined.

@@ -5,8 +5,8 @@ import (
 
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/encoder"
-	"github.com/sluiceml/sluice/models/kernels"
-	"github.com/sluiceml/sluice/models/neural/nn"
+	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/engine/nn"
 )
 
 // Checkpoint finds spans with an encoder that was trained to classify tokens, such as dslim/bert-base-NER. It is read-only.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/encoder"
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // Encoder is a pretrained encoder, under the name that the user knows it by. Its zero value is none.

@@ -17,9 +17,9 @@ import (
 	"github.com/sluiceml/sluice/models/encoder"
 	"github.com/sluiceml/sluice/models/encoder/encodertest"
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
+	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/kernels"
-	"github.com/sluiceml/sluice/models/neural/nn"
 )
 
 func imported(t *testing.T, name string, files fs.FS) Encoder {

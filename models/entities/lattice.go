@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // A token has three scores for each type, all relative to being outside.

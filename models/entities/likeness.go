@@ -1,6 +1,6 @@
 package entities
 
-import "github.com/sluiceml/sluice/models/kernels"
+import "github.com/sluiceml/sluice/models/engine/kernels"
 
 // comparison holds how alike each row of some text is to each row of the examples, part by part.
 type comparison struct {

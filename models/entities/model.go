@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // format covers the stored form, and also the weights of likeness, under which the stored votes were fitted.

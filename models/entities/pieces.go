@@ -7,7 +7,7 @@ import (
 
 	"github.com/sluiceml/sluice/models/encoder"
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // maxWindow is the most pieces that are read at once. Attention takes time in proportion to their square.

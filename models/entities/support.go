@@ -3,7 +3,7 @@ package entities
 import (
 	"math"
 
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // support is the examples, ready to be compared with. It is read-only once fitted.

@@ -4,9 +4,9 @@ import (
 	"math/rand/v2"
 
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/neural/lexicon"
-	"github.com/sluiceml/sluice/models/neural/nn"
 )
 
 const (

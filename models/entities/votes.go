@@ -3,7 +3,7 @@ package entities
 import (
 	"context"
 
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 const (

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/kernels"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 	"github.com/sluiceml/sluice/models/vectors"
 )
 

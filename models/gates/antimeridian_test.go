@@ -4,8 +4,8 @@ import (
 	"math"
 	"testing"
 
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/gates"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 func TestAGateOnTheAntimeridianIsOneGate(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // Record is a booking as the user's table has it.

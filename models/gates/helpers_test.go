@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/gates"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // mall builds the bookings of one place by hand. Positions are in metres from its centre.

@@ -6,8 +6,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/sluiceml/sluice/models/anonymize"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/anonymize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 const (

@@ -1,6 +1,6 @@
 package gates
 
-import "github.com/sluiceml/sluice/models/tokenize"
+import "github.com/sluiceml/sluice/models/text/tokenize"
 
 // Rename gives a service's gates the user's names, which are listed by id. Such a name needs no notes behind it,
 // and takes precedence over the same name at another gate.

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluiceml/sluice/models/phrases"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 // Word is a position in a Lexicon.

@@ -3,7 +3,7 @@ package linear
 import (
 	"math"
 
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 // Caps that bound a fit's memory, however many rows there are.

@@ -3,7 +3,7 @@ package linear
 import (
 	"math/bits"
 
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // keyIndex numbers distinct keys from 0, in the order of their adding. Its zero value is not ready: see newKeyIndex.

@@ -4,7 +4,7 @@ import (
 	"math"
 	"unicode/utf8"
 
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 // key names a feature by a 64-bit hash. Stored models hold keys, so a change here needs a new format.

@@ -6,8 +6,8 @@ import (
 	"sync"
 
 	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 const (

@@ -3,8 +3,8 @@ package linear
 import (
 	"context"
 
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 const (

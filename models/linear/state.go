@@ -7,8 +7,8 @@ import (
 	"strconv"
 
 	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 // half is a bfloat16: weights need no more than its three digits.

@@ -3,7 +3,7 @@ package neural
 import (
 	"math/rand/v2"
 
-	"github.com/sluiceml/sluice/models/neural/nn"
+	"github.com/sluiceml/sluice/models/engine/nn"
 )
 
 // optionDropout is the share of option values that training hides, so that an empty or unseen one is nothing new.

@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/neural/lexicon"
-	"github.com/sluiceml/sluice/models/neural/nn"
 )
 
 // Fit implements family.Config.

@@ -5,10 +5,10 @@ import (
 	"fmt"
 
 	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/neural/lexicon"
-	"github.com/sluiceml/sluice/models/neural/nn"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 const (

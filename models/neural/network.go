@@ -1,8 +1,8 @@
 package neural
 
 import (
+	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/neural/lexicon"
-	"github.com/sluiceml/sluice/models/neural/nn"
 )
 
 const (

@@ -3,9 +3,9 @@ package neural
 import (
 	"context"
 
+	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/neural/lexicon"
-	"github.com/sluiceml/sluice/models/neural/nn"
 )
 
 const (

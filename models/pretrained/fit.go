@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/kernels"
-	"github.com/sluiceml/sluice/models/neural/nn"
 )
 
 // MostRows is how many rows a fit learns from. A head gains little from more, and each takes an encoder's time.

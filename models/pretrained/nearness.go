@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/models/bundle"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 // A text's nearness to the training rows is its greatest cosine with a prototype, plus a share of its top logit. Together

@@ -5,9 +5,9 @@ import (
 	"context"
 	"slices"
 
+	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/kernels"
-	"github.com/sluiceml/sluice/models/neural/nn"
 )
 
 const rowsAtATime = 96

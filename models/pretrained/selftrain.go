@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 // addSelfLabelled labels the unlabelled rows by seeded k-means (Basu et al. 2002), and adds them to the lessons. From

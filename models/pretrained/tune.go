@@ -5,9 +5,9 @@ import (
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
+	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/kernels"
-	"github.com/sluiceml/sluice/models/neural/nn"
 )
 
 // mostStates bounds the values of the frozen layers' states that are kept in memory, at two bytes each.

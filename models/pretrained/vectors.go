@@ -10,8 +10,8 @@ import (
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/encoder"
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 // features is a text's two unit vectors, of the last layer and then of the middle one, as bfloat16.

@@ -14,8 +14,8 @@ import (
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/encoder/encodertest"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
@@ -24,7 +24,7 @@ import (
 var tiny = encodertest.Open(encodertest.BERT)
 
 func TestEveryFamilyHasTrialsThatCanBeStored(t *testing.T) {
-	for _, name := range families.Names() {
+	for _, name := range catalog.Names() {
 		for _, effort := range []family.Effort{family.Quick, family.Standard, family.Thorough} {
 			settings := DefaultSettings()
 			settings.Effort, settings.Search.Families = effort, []family.Name{name}
@@ -50,7 +50,7 @@ func TestEveryFamilyLearnsAndScoresAlikeWhenLoaded(t *testing.T) {
 		Task: family.Task{Classes: []string{"delivery", "billing"}}, Seed: 1, Encoder: tiny,
 		Examples: slices.Repeat(family.InMemory{{Row: rows[0], Labels: []int32{0}}, {Row: rows[1], Labels: []int32{1}}}, 32),
 	}
-	for _, name := range families.Names() {
+	for _, name := range catalog.Names() {
 		t.Run(string(name), func(t *testing.T) {
 			settings := DefaultSettings()
 			settings.Model = name
@@ -94,5 +94,5 @@ func reloaded(t *testing.T, name family.Name, model family.Model) family.Model {
 	saved := bundle.New()
 	must.Succeed(t, model.Save(saved))
 	must.Succeed(t, saved.Write(&file))
-	return must.Get(families.Load(name, must.Get(bundle.Read(bytes.NewReader(file.Bytes()), int64(file.Len())))))
+	return must.Get(catalog.Load(name, must.Get(bundle.Read(bytes.NewReader(file.Bytes()), int64(file.Len())))))
 }

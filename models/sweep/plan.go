@@ -7,14 +7,14 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 )
 
 // Resources says what the job gives trials to start from.
 type Resources struct {
 	family.Resources
-	From []families.Recipe `json:"from,omitempty"` // of an earlier model's members, the weightiest first
+	From []catalog.Recipe `json:"from,omitempty"` // of an earlier model's members, the weightiest first
 }
 
 // entry is a family's part in a sweep.
@@ -67,9 +67,9 @@ func (s Settings) withEncoder(trials []Trial, entries []entry, profile family.Pr
 // entries returns the families that take part, the costliest first.
 func (s Settings) entries(profile family.Profile, resources Resources) (entries []entry) {
 	named := s.named()
-	for place, f := range families.All() {
+	for place, f := range catalog.All() {
 		p := family.Planning{Settings: family.Settings(s), Profile: profile, Resources: resources.Resources}
-		if at := slices.IndexFunc(resources.From, func(recipe families.Recipe) bool { return recipe.Family == f.Name }); at >= 0 {
+		if at := slices.IndexFunc(resources.From, func(recipe catalog.Recipe) bool { return recipe.Family == f.Name }); at >= 0 {
 			p.Earlier = resources.From[at].Config
 		}
 		wanted := slices.Contains(named, f.Name) || len(named) == 0 && f.ByDefault(p)
@@ -94,7 +94,7 @@ func (e entry) trials() (trials []Trial) {
 		}
 		proposed := e.Trial(e.planning, number, pick, random)
 		trial := Trial{
-			Name: fmt.Sprintf("%s-%d", e.Name, number+1), Recipe: families.Recipe{Family: e.Name, Config: proposed.Config},
+			Name: fmt.Sprintf("%s-%d", e.Name, number+1), Recipe: catalog.Recipe{Family: e.Name, Config: proposed.Config},
 			Start: proposed.Start, Seed: random.Uint64() >> 12, Keep: proposed.Keep || number == 0,
 		}
 		if !e.Seedless || !slices.ContainsFunc(trials, trial.differsOnlyInSeed) {
@@ -122,7 +122,7 @@ func rungs(entries []entry, profile family.Profile) []Rung {
 	if profile.IsLarge() && len(survivors) > 0 {
 		rows = min(family.LargeRows, int(family.LargeTokens/max(profile.MeanTokens, 1))) / shrink
 		finalists := map[family.Name]int{}
-		for _, f := range families.All() {
+		for _, f := range catalog.All() {
 			finalists[f.Name] = f.Finalists
 		}
 		survivors = append(survivors, finalists)

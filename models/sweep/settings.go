@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 )
 
 // Settings is the user's say in the plan.
@@ -26,7 +26,7 @@ func (s Settings) Validate() error {
 	err := usererr.First(
 		usererr.OneOf("effort", []family.Effort{family.Quick, family.Standard, family.Thorough}, s.Effort),
 		usererr.OneOf("preset", []family.Preset{family.Tuned, family.Reference}, s.Preset),
-		usererr.OneOf("model", families.Names(), models...),
+		usererr.OneOf("model", catalog.Names(), models...),
 		usererr.OneOf("search.start", []family.Start{family.Random, family.Word2Vec, family.Vectors}, s.Search.Start...),
 	)
 	if err != nil {
@@ -41,7 +41,7 @@ func (s Settings) Validate() error {
 // validateSpace tries every listed value in every family, so that a bad one is refused whether or not it is drawn.
 func (s Settings) validateSpace() error {
 	planning := family.Planning{Settings: family.Settings(s), Profile: family.Profile{Rows: 8000, Classes: 2}}
-	for _, f := range families.All() {
+	for _, f := range catalog.All() {
 		for position, longest := 0, 1; position < longest; position++ {
 			pick := func(values int) int {
 				longest = max(longest, values)
@@ -56,12 +56,12 @@ func (s Settings) validateSpace() error {
 }
 
 // IsOneFit reports whether the settings fix a single model and its number of passes.
-func (s Settings) IsOneFit() bool { return s.Epochs > 0 && families.Named(s.Model).UsesEpochs }
+func (s Settings) IsOneFit() bool { return s.Epochs > 0 && catalog.Named(s.Model).UsesEpochs }
 
 // EncoderUse says whether the families that the settings allow can use an encoder, and whether they are only such families.
 func (s Settings) EncoderUse() (can, must bool) {
 	named := s.named()
-	usesEncoder := func(name family.Name) bool { return families.Named(name).UsesEncoder }
+	usesEncoder := func(name family.Name) bool { return catalog.Named(name).UsesEncoder }
 	others := slices.DeleteFunc(slices.Clone(named), usesEncoder)
 	return len(named) == 0 || len(others) < len(named), len(named) > 0 && len(others) == 0
 }

@@ -11,19 +11,19 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 )
 
 // Trial is one model to try.
 type Trial struct {
-	Name   string          `json:"name"`
-	Recipe families.Recipe `json:"recipe"`
-	Start  family.Start    `json:"start,omitempty"`
-	Seed   uint64          `json:"seed"`
-	Keep   bool            `json:"keep,omitempty"` // it is never dropped for its score
+	Name   string         `json:"name"`
+	Recipe catalog.Recipe `json:"recipe"`
+	Start  family.Start   `json:"start,omitempty"`
+	Seed   uint64         `json:"seed"`
+	Keep   bool           `json:"keep,omitempty"` // it is never dropped for its score
 	// Teacher, if set, is fitted first, and the trial also learns from its answers on the corpus.
-	Teacher *families.Recipe `json:"teacher,omitempty"`
+	Teacher *catalog.Recipe `json:"teacher,omitempty"`
 }
 
 // Rung is one round of fits. Every trial that is left is fitted afresh on the first Rows rows.
@@ -48,7 +48,7 @@ func (p Plan) Uses(start family.Start) bool {
 
 // UsesEncoder reports whether the trial reads the job's encoder.
 func (t Trial) UsesEncoder() bool {
-	return t.Teacher != nil || families.Named(t.Recipe.Family).UsesEncoder
+	return t.Teacher != nil || catalog.Named(t.Recipe.Family).UsesEncoder
 }
 
 // Standing is how a trial did in a rung.

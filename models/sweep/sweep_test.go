@@ -9,8 +9,8 @@ import (
 
 	"github.com/sluiceml/sluice/internal/must"
 	_ "github.com/sluiceml/sluice/internal/rapidseed"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 	"github.com/sluiceml/sluice/models/linear"
 	"github.com/sluiceml/sluice/models/neural"
 )
@@ -91,7 +91,7 @@ func TestOneModelWithEpochsIsFittedOnce(t *testing.T) {
 
 func TestHalvingIsWithinFamiliesAndSparesTheRecipe(t *testing.T) {
 	standing := func(name string, of family.Name, loss float64) Standing {
-		trial := Trial{Name: name, Recipe: families.Recipe{Family: of}, Keep: name == "recipe"}
+		trial := Trial{Name: name, Recipe: catalog.Recipe{Family: of}, Keep: name == "recipe"}
 		return Standing{Trial: trial, Loss: loss, Diverged: name == "diverged"}
 	}
 	rung := Rung{Survivors: map[family.Name]int{neural.CNN: 2, linear.Name: 1}}

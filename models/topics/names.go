@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/models/phrases"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 const (

@@ -4,8 +4,8 @@ import (
 	"context"
 	"math"
 
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 // neighbours holds each row's k nearest others, the nearest first.

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/sluiceml/sluice/models/kernels"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
 // partition puts each row into one of count groups, none of which is empty.

@@ -10,8 +10,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 // None is the topic of a text that fits none.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/sluiceml/sluice/internal/must"
 	_ "github.com/sluiceml/sluice/internal/rapidseed"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 // blobs returns vectors scattered around a few centres; row i belongs to centre i%groups.

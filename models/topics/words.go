@@ -6,8 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/sluiceml/sluice/models/kernels"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 // Corpus calls yield with each document, and returns the first error of yield or its own. Every call must give the

@@ -10,8 +10,8 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/shards"
-	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/internal/steps/shared/shards"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // Result says how much personal data was replaced.

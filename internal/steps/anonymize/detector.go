@@ -10,11 +10,12 @@ import (
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/shards"
+	"github.com/sluiceml/sluice/internal/steps/shared/shards"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/entities"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // personTypes are the names that corpora and checkpoints give to people, in lower case and with letters alone.
@@ -77,17 +78,11 @@ func openCheckpoint(ctx context.Context, env steps.Env, name string, pinned shar
 }
 
 func openEntityModel(ctx context.Context, env steps.Env, name string, pinned shards.Model) (d detector, err error) {
-	decode := func(b *bundle.Bundle) (*entities.Model, error) {
-		if err := steps.RequireEntities(b, name); err != nil {
-			return nil, err
-		}
-		return entities.Load(b)
-	}
-	var opened steps.Opened[*entities.Model]
+	var opened steps.Opened[spans.Model]
 	if pinned.Ref == "" {
-		opened, err = steps.OpenModel(ctx, env, name, decode)
+		opened, err = spans.Open(ctx, env, name)
 	} else {
-		opened, err = shards.Load(ctx, env, pinned, decode)
+		opened, err = shards.Load(ctx, env, pinned, spans.Load)
 	}
 	if err != nil {
 		return d, err

@@ -6,7 +6,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // personalColumn is replaced whole.

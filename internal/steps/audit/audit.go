@@ -11,7 +11,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/models/audit"
 )
 
@@ -37,7 +37,7 @@ func Check(ctx context.Context, env steps.Env, spec job.Audit) error {
 	if err := destination(spec).Check(); err != nil {
 		return err
 	}
-	model, err := predict.Open(ctx, env, spec.Model)
+	model, err := scoring.Open(ctx, env, spec.Model)
 	if err != nil {
 		return err
 	}
@@ -50,7 +50,7 @@ func Check(ctx context.Context, env steps.Env, spec job.Audit) error {
 
 // Audit writes one output row for each input row, in order. It never changes a given label.
 func Audit(ctx context.Context, env steps.Env, spec job.Audit) (Result, error) {
-	model, err := predict.Open(ctx, env, spec.Model)
+	model, err := scoring.Open(ctx, env, spec.Model)
 	if err != nil {
 		return Result{}, err
 	}
@@ -86,7 +86,7 @@ type examined struct {
 	opinions []audit.Opinion
 }
 
-func examine(ctx context.Context, env steps.Env, spec job.Audit, model predict.Model, auditor *audit.Auditor, out *datasets.Writer) (Result, error) {
+func examine(ctx context.Context, env steps.Env, spec job.Audit, model scoring.Model, auditor *audit.Auditor, out *datasets.Writer) (Result, error) {
 	t, err := openTable(ctx, model.Model, spec)
 	if err != nil {
 		return Result{}, err

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/models/audit"
 	"github.com/sluiceml/sluice/models/calibrate"
 )
@@ -46,7 +46,7 @@ func valuesOf(task calibrate.Task, opinions []audit.Opinion, findings []string) 
 	leaf := max(len(task.Stages)-1, 0)
 	confidences := make([]float64, len(opinions))
 	for i, opinion := range opinions {
-		confidences[i] = predict.Rounded(opinion.Confidence)
+		confidences[i] = scoring.Rounded(opinion.Confidence)
 	}
 	values := []datasets.Values{
 		datasets.Text("predicted", predictedAt(task, leaf, opinions)),

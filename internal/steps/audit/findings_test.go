@@ -3,7 +3,7 @@ package audit
 import (
 	"testing"
 
-	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/steps/shared/columns"
 	"github.com/sluiceml/sluice/models/audit"
 	"github.com/sluiceml/sluice/models/calibrate"
 )

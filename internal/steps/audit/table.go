@@ -7,7 +7,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/steps/shared/columns"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/models/audit"
 	"github.com/sluiceml/sluice/models/classifier"

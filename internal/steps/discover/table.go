@@ -12,9 +12,9 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/columns"
-	"github.com/sluiceml/sluice/internal/steps/predict"
-	"github.com/sluiceml/sluice/internal/steps/shards"
+	"github.com/sluiceml/sluice/internal/steps/shared/columns"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
+	"github.com/sluiceml/sluice/internal/steps/shared/shards"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/family"
 )
@@ -29,14 +29,14 @@ type table struct {
 	*datasets.Reader
 	inputs   columns.Inputs
 	preparer *classifier.Preparer
-	model    predict.Model // zero if the job has none
+	model    scoring.Model // zero if the job has none
 }
 
 func openTable(ctx context.Context, env steps.Env, spec job.Discover, kept datasets.Need) (t *table, err error) {
 	t = &table{}
 	reading := classifier.Inputs{Text: spec.Text, Strip: spec.Strip, Anonymize: spec.Anonymize}
 	if spec.Model != "" {
-		if t.model, err = predict.Open(ctx, env, spec.Model); err != nil {
+		if t.model, err = scoring.Open(ctx, env, spec.Model); err != nil {
 			return nil, err
 		}
 		if reading.Options = t.model.Model.Inputs.Options; len(spec.Text) == 0 {

@@ -6,8 +6,8 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/encoder"
+	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/fitting"
-	"github.com/sluiceml/sluice/models/kernels"
 )
 
 // The microseconds of one core that an encoder may take.

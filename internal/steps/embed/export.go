@@ -8,7 +8,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
-	"github.com/sluiceml/sluice/models/anonymize"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 	"github.com/sluiceml/sluice/models/vectors"
 )
 

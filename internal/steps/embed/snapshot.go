@@ -15,11 +15,11 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/steps/shared/columns"
 	"github.com/sluiceml/sluice/internal/store"
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/cleantext"
+	"github.com/sluiceml/sluice/models/text/anonymize"
+	"github.com/sluiceml/sluice/models/text/cleantext"
 )
 
 const corpusVersion = 1

@@ -11,12 +11,12 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/columns"
-	"github.com/sluiceml/sluice/internal/steps/shards"
+	"github.com/sluiceml/sluice/internal/steps/shared/columns"
+	"github.com/sluiceml/sluice/internal/steps/shared/shards"
 	"github.com/sluiceml/sluice/internal/store"
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/encoder"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // Input is a job with its encoder.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/entities"
@@ -46,7 +47,7 @@ func (l lesson) encoder(ctx context.Context, env steps.Env, named string) (_ ent
 	if base := l.base.Model.Model; base != nil && named == job.AutoEncoder {
 		return base.Encoder(), "", nil
 	}
-	fetched, err := steps.FetchEncoder(ctx, env, named, entities.DefaultEncoders(l.examples))
+	fetched, err := steps.FetchEncoder(ctx, env, named, entities.DefaultEncoders(l.Examples))
 	if err != nil {
 		return entities.Encoder{}, "", err
 	}
@@ -54,20 +55,12 @@ func (l lesson) encoder(ctx context.Context, env steps.Env, named string) (_ ent
 	return e, fetched.Note, err
 }
 
-// encoderName is nil if the model has no encoder.
-func (m Model) encoderName() *string {
-	if e := m.Encoder(); e.Encoder != nil {
-		return &e.Name
-	}
-	return nil
-}
-
 // adviseEncoder returns the note on how the encoder was chosen, if there is one, or else what having none costs.
-func adviseEncoder(model Model, note string) []string {
+func adviseEncoder(model spans.Model, note string) []string {
 	switch {
 	case note != "":
 		return []string{note}
-	case model.encoderName() != nil || model.VectorWords() > 0:
+	case model.EncoderName() != nil || model.VectorWords() > 0:
 		return nil
 	}
 	return []string{"The model has no encoder and no word vectors, so it knows new words only by their spelling and neighbours. " +

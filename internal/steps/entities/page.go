@@ -13,20 +13,6 @@ import (
 	"github.com/sluiceml/sluice/models/entities"
 )
 
-// Headline says in one sentence how a model did.
-func (m Measured) Headline() string {
-	return fmt.Sprintf("It finds %s of the %s spans exactly, and %s of what it finds is right (F1 %.3f).",
-		report.Percent(m.Overall.Recall), report.Count(m.Overall.True), report.Percent(m.Overall.Precision), m.Overall.F1)
-}
-
-// TypeRows has for each type its label, its true and found spans, precision, recall and F1.
-func (m Measured) TypeRows() (rows [][]string) {
-	for _, s := range m.Types {
-		rows = append(rows, []string{s.Label, report.Count(s.True), report.Count(s.Found), report.Percent(s.Precision), report.Percent(s.Recall), fmt.Sprintf("%.3f", s.F1)})
-	}
-	return rows
-}
-
 func newPage(spec job.EntitiesTrain, result Trained, heldOut []entities.Example, found [][]entities.Span) (report.Page, error) {
 	jobFile, err := job.Format(&spec)
 	overall := result.Overall

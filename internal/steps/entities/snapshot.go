@@ -11,16 +11,16 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/entities"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 	"github.com/sluiceml/sluice/models/vectors"
 )
 
 const (
 	snapshotVersion = 1
 	heldOutOneIn    = 10
-	checkedExamples = 200
 )
 
 // Snapshot is the stored examples of a job. They are not anonymized: a tagger must see names.
@@ -39,21 +39,21 @@ type Rows struct {
 
 // CheckTrain finds a file that is missing or is not of spans.
 func CheckTrain(ctx context.Context, _ steps.Env, spec job.EntitiesTrain) error {
-	c := newCollector(spec.Text, "", nil)
-	c.limit = checkedExamples
-	if err := c.read(ctx, spec.Data...); err != nil {
+	c := spans.NewCollector(spec.Text, "", nil)
+	c.Limit = spans.CheckedExamples
+	if err := c.Read(ctx, spec.Data...); err != nil {
 		return err
 	}
-	_, err := readVectors(spec.Vectors, checkedExamples)
+	_, err := readVectors(spec.Vectors, spans.CheckedExamples)
 	return err
 }
 
-func readTraining(ctx context.Context, spec job.EntitiesTrain) (*collector, error) {
-	c := newCollector(spec.Text, "", nil)
-	if err := c.read(ctx, spec.Data...); err != nil {
+func readTraining(ctx context.Context, spec job.EntitiesTrain) (*spans.Collector, error) {
+	c := spans.NewCollector(spec.Text, "", nil)
+	if err := c.Read(ctx, spec.Data...); err != nil {
 		return nil, err
 	}
-	return c, entities.CheckTypes(entities.TypesOf(c.examples))
+	return c, entities.CheckTypes(entities.TypesOf(c.Examples))
 }
 
 // InspectTrain reads all the files, and returns what the user should know about them.
@@ -62,7 +62,7 @@ func InspectTrain(ctx context.Context, _ steps.Env, spec job.EntitiesTrain) ([]s
 	if err != nil {
 		return nil, err
 	}
-	return c.allNotes(), nil
+	return c.Notes(), nil
 }
 
 // TakeSnapshot reads the job's files, and stores their examples under names that do not depend on their order.
@@ -71,14 +71,14 @@ func TakeSnapshot(ctx context.Context, env steps.Env, spec job.EntitiesTrain) (S
 	if err != nil {
 		return Snapshot{}, err
 	}
-	slices.SortFunc(c.examples, func(a, b entities.Example) int {
+	slices.SortFunc(c.Examples, func(a, b entities.Example) int {
 		if order := strings.Compare(a.Text, b.Text); order != 0 {
 			return order
 		}
 		return cmp.Compare(a.Typed(), b.Typed())
 	})
-	fit, heldOut := split(c.examples)
-	snapshot := Snapshot{Rows: Rows{len(fit), len(heldOut)}, Notes: c.allNotes()}
+	fit, heldOut := split(c.Examples)
+	snapshot := Snapshot{Rows: Rows{len(fit), len(heldOut)}, Notes: c.Notes()}
 	if snapshot.Fit, err = putExamples(ctx, env, fit); err == nil {
 		snapshot.HeldOut, err = putExamples(ctx, env, heldOut)
 	}

@@ -9,7 +9,8 @@ import (
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/entities"
 )
@@ -35,25 +36,24 @@ type Taught struct {
 
 // lesson is a job with its base loaded, and its examples read.
 type lesson struct {
-	base steps.Opened[Model] // with no Model if there is none
-	*collector
+	base steps.Opened[spans.Model] // with no Model if there is none
+	*spans.Collector
 }
 
 func openLesson(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (l lesson, err error) {
 	var known []string
 	if spec.Base != "" {
-		if l.base, err = open(ctx, env, spec.Base); err != nil {
+		if l.base, err = spans.Open(ctx, env, spec.Base); err != nil {
 			return l, err
 		}
 		known = entities.TypesOf(l.base.Model.Examples())
 	}
-	l.collector = newCollector(spec.Text, l.base.Model.Column, known)
-	l.limit = entities.MaxTaughtTokens // Teach refuses that many, so there is no need to read on.
-	if err := l.read(ctx, spec.Support...); err != nil {
+	l.Collector = spans.NewCollector(spec.Text, l.base.Model.Column, known)
+	l.Limit = entities.MaxTaughtTokens // Teach refuses that many, so there is no need to read on.
+	if err := l.Read(ctx, spec.Support...); err != nil {
 		return l, err
 	}
-	l.source, l.limit = "the typed examples", 0
-	return l, l.addTyped(spec.Examples)
+	return l, l.ReadTyped(spec.Examples)
 }
 
 // CheckTeach finds a missing base, or examples that cannot be read.
@@ -68,7 +68,7 @@ func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, 
 	if err != nil {
 		return Taught{}, err
 	}
-	model := Model{Model: l.base.Model.Model, Column: cmp.Or(spec.Text, l.base.Model.Column, usualColumn)}
+	model := spans.Model{Model: l.base.Model.Model, Column: cmp.Or(spec.Text, l.base.Model.Column, spans.UsualColumn)}
 	if model.Model == nil {
 		vectors, err := readVectors(spec.Vectors, teachingVectorWords)
 		if err != nil {
@@ -81,7 +81,7 @@ func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, 
 		return Taught{}, err
 	}
 	teaching := entities.Teaching{Decode: spec.Decode, KeepBase: *cmp.Or(spec.KeepBase, new(model.Teaching().KeepBase))}
-	if model.Model, err = model.Teach(ctx, l.examples, enc, teaching); err != nil {
+	if model.Model, err = model.Teach(ctx, l.Examples, enc, teaching); err != nil {
 		return Taught{}, err
 	}
 	// A base or vectors in a file have no name that stands for their content, so the run names the model.
@@ -90,7 +90,7 @@ func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, 
 		Name: spec.Name, Kind: store.Entities, Model: store.Name("entities-taught", teachVersion, []string{env.Run, data}),
 		Lineage: store.Lineage{Data: data, Parent: l.base.ID},
 	}
-	if err := env.Store.Save(ctx, version.Model, model.save); err != nil {
+	if err := env.Store.Save(ctx, version.Model, model.Save); err != nil {
 		return Taught{}, err
 	}
 	spec.Examples = nil // The model holds them.
@@ -98,8 +98,8 @@ func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, 
 		return Taught{}, err
 	}
 	result := Taught{Model: version.ID(), Base: l.base.ID, Types: model.Types(), Texts: len(model.Examples()), Examples: countSpans(model.Examples())}
-	result.Encoder = model.encoderName()
-	result.Notes = slices.Concat(l.allNotes(), adviseExamples(model, result.Examples), adviseEncoder(model, note))
+	result.Encoder = model.EncoderName()
+	result.Notes = slices.Concat(l.Notes(), adviseExamples(model, result.Examples), adviseEncoder(model, note))
 	return result, nil
 }
 
@@ -122,7 +122,7 @@ func countSpans(examples []entities.Example) map[string]int {
 	return counts
 }
 
-func adviseExamples(model Model, counts map[string]int) (notes []string) {
+func adviseExamples(model spans.Model, counts map[string]int) (notes []string) {
 	var few []string
 	for _, label := range entities.TypesOf(model.Examples()) {
 		if counts[label] < advisedExamples {

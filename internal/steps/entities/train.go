@@ -1,3 +1,4 @@
+// Package entities holds the steps that train and teach models that find spans.
 package entities
 
 import (
@@ -8,7 +9,8 @@ import (
 
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/entities"
 )
@@ -49,7 +51,7 @@ func Fit(ctx context.Context, env steps.Env, in FitInput) (store.Ref, error) {
 		if err != nil {
 			return "", err
 		}
-		return ref, env.Store.Save(ctx, ref, Model{model, cmp.Or(in.Column, usualColumn)}.save)
+		return ref, env.Store.Save(ctx, ref, spans.Model{Model: model, Column: cmp.Or(in.Column, spans.UsualColumn)}.Save)
 	})
 }
 
@@ -69,7 +71,7 @@ type Trained struct {
 	Encoder *string `json:"encoder"`
 	Report  string  `json:"report,omitempty"`
 	Rows    Rows    `json:"rows"`
-	Measured
+	spans.Measured
 	Notes []string `json:"notes,omitempty"`
 }
 
@@ -79,7 +81,7 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Trained, erro
 	if err != nil {
 		return Trained{}, err
 	}
-	result := Trained{Rows: in.Snapshot.Rows, Measured: measure(heldOut, found), Encoder: model.encoderName()}
+	result := Trained{Rows: in.Snapshot.Rows, Measured: spans.Measure(heldOut, found), Encoder: model.EncoderName()}
 	result.Notes = append(in.Snapshot.Notes, adviseEncoder(model, in.EncoderNote)...)
 	overall := result.Overall
 	if overall.True < tellingSpans {
@@ -105,12 +107,12 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Trained, erro
 }
 
 // findStored applies a stored model to stored examples.
-func findStored(ctx context.Context, env steps.Env, modelRef, examplesRef store.Ref) (model Model, examples []entities.Example, found [][]entities.Span, err error) {
-	if model, err = store.Load(ctx, env.Store, modelRef, Load); err == nil {
+func findStored(ctx context.Context, env steps.Env, modelRef, examplesRef store.Ref) (model spans.Model, examples []entities.Example, found [][]entities.Span, err error) {
+	if model, err = store.Load(ctx, env.Store, modelRef, spans.Load); err == nil {
 		examples, err = store.JSON[[]entities.Example](ctx, env.Store, examplesRef)
 	}
 	if err == nil {
-		found, err = find(ctx, env.Host, model, examples)
+		found, err = spans.Find(ctx, env.Host, model, examples)
 	}
 	return model, examples, found, err
 }
@@ -126,7 +128,7 @@ func Pair(ctx context.Context, env steps.Env, contest registry.Contest) (pairing
 		if err != nil {
 			return pairing, err
 		}
-		if dropped := without(current.Types(), newer.Types()); len(dropped) > 0 {
+		if dropped := spans.Without(current.Types(), newer.Types()); len(dropped) > 0 {
 			pairing.Obstacles = []string{"It lacks types that the current version finds: " + strings.Join(dropped, ", ") + "."}
 		}
 		for i, example := range examples {

@@ -11,8 +11,8 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/gates"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 const longestName = 120 // characters

@@ -14,9 +14,9 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/gates"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // Limits on a table of bookings. Past them it is refused.

@@ -11,7 +11,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -82,7 +82,7 @@ type CreateInput struct {
 // Create anonymizes the pool into a new project. It returns notes on the rows that it passed over.
 func Create(ctx context.Context, env steps.Env, in CreateInput) (notes []string, err error) {
 	spec := in.Job
-	opened, err := predict.Open(ctx, env, in.Baseline.Model)
+	opened, err := scoring.Open(ctx, env, in.Baseline.Model)
 	if err != nil {
 		return nil, err
 	}

@@ -12,7 +12,7 @@ import (
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/labelling/web"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -78,7 +78,7 @@ func NextBatch(spec job.Label, last labelling.Result) labelling.Batch {
 
 // Choose scores the pool and opens a round. It returns how many rows the round asks about.
 func Choose(ctx context.Context, env steps.Env, in ChooseInput) (int, error) {
-	opened, err := predict.Open(ctx, env, in.Model)
+	opened, err := scoring.Open(ctx, env, in.Model)
 	if err != nil {
 		return 0, err
 	}

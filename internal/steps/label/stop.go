@@ -10,7 +10,7 @@ import (
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"

@@ -8,14 +8,14 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
 // predictions is an open table in the form that predict and serve write. It needs only a time and predicted.
 type predictions struct {
 	*datasets.Reader
-	written               predict.Written
+	written               scoring.Written
 	time, id, label, text datasets.Column
 }
 
@@ -25,7 +25,7 @@ func openPredictions(ctx context.Context, spec job.Monitor) (*predictions, error
 	if judged {
 		names, required = append(names, "text"), append(required, "spot_check")
 	}
-	table, err := datasets.Open(ctx, spec.Data, datasets.Named(names...), predict.NeedWritten())
+	table, err := datasets.Open(ctx, spec.Data, datasets.Named(names...), scoring.NeedWritten())
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func openPredictions(ctx context.Context, spec job.Monitor) (*predictions, error
 	}
 	p := &predictions{Reader: table, time: need(true, spec.Time, "--time")}
 	if err == nil {
-		p.written, err = predict.FindWritten(table, required...)
+		p.written, err = scoring.FindWritten(table, required...)
 	}
 	p.id, p.label = need(joined, spec.ID, "--id"), need(judged && !joined, spec.Label, "--label")
 	p.text = need(judged && table.Has("text"), "text", "")
@@ -55,7 +55,7 @@ func openPredictions(ctx context.Context, spec job.Monitor) (*predictions, error
 
 // prediction is one row. Its strings share the batch's memory.
 type prediction struct {
-	predict.WrittenRow
+	scoring.WrittenRow
 	time            time.Time
 	id, label, text string
 }

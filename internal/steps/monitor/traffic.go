@@ -13,7 +13,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/fitting"
@@ -175,9 +175,9 @@ func (c *counter) add(ctx context.Context, env steps.Env, row prediction) error 
 		one.confidence.Add(row.Confidence)
 	}
 	switch row.Decision {
-	case predict.Auto:
+	case scoring.Auto:
 		one.auto.Add(1)
-	case predict.Review:
+	case scoring.Review:
 		one.auto.Add(0)
 	}
 	hour.add(one, 1)
@@ -201,7 +201,7 @@ func (c *counter) add(ctx context.Context, env steps.Env, row prediction) error 
 		hour.addTag(position, one, 1)
 		labels[i] = c.tags[position]
 	}
-	if row.SpotCheck && row.Decision != predict.Review {
+	if row.SpotCheck && row.Decision != scoring.Review {
 		check := spotCheck{row.time, strings.Clone(row.Version), strings.Clone(row.id), strings.Clone(row.label), labels,
 			row.Confidence, ""}
 		if text := strings.TrimSpace(row.text); text != "" {

@@ -8,7 +8,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -33,7 +33,7 @@ func (v versions) find(ctx context.Context, env steps.Env, version string) (*kno
 	if seen || version == "" || job.IsModelFile(version) || len(v) == mostKnownVersions { // A table's cell must not name a file to open.
 		return found, nil
 	}
-	model, err := predict.Open(ctx, env, version)
+	model, err := scoring.Open(ctx, env, version)
 	if err == nil {
 		found = &known{promise: model.Model.Promised(), labels: model.Model.Labels, classes: map[string]bool{}}
 		task := model.Model.Task()

@@ -3,8 +3,8 @@ package predict
 import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
-	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/shards"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
+	"github.com/sluiceml/sluice/internal/steps/shared/shards"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/priority"
 )
@@ -35,34 +35,26 @@ func (v *verdicts) values() datasets.Values {
 }
 
 // output returns the kept columns and the predictions, with the rules' outcomes before any scores.
-func (t tableRules) output(spec job.Predict, model Model, keep func(*datasets.Batch) datasets.Values) shards.Output {
-	if t.rules == nil {
+func output(t scoring.TableRules, spec job.Predict, model scoring.Model, keep func(*datasets.Batch) datasets.Values) shards.Output {
+	if t.Rules == nil {
 		return shards.Beside(keep)
 	}
 	return func(source, results *datasets.Batch) (datasets.Values, error) {
-		outcomes, err := t.apply(source, results)
+		outcomes, err := applyRules(t, source, results)
 		if err != nil {
-			return datasets.Values{}, atRow(source, err)
+			return datasets.Values{}, scoring.AtRow(source, err)
 		}
 		var scores datasets.Values
 		_, predictions := datasets.Added(results).Split(int(predictedColumn))
 		if spec.Scores {
 			predictions, scores = predictions.Split(-len(model.Model.Task().Classes))
 		}
-		return datasets.Join(keep(source), predictions, datasets.Join(outcomeValues(outcomes)...), scores), nil
+		return datasets.Join(keep(source), predictions, datasets.Join(scoring.OutcomeValues(outcomes)...), scores), nil
 	}
 }
 
-func outcomeValues(outcomes []priority.Outcome) []datasets.Values {
-	return []datasets.Values{
-		datasets.Text("priority", steps.Pluck(outcomes, func(o priority.Outcome) string { return o.Priority })),
-		datasets.Text("queue", steps.Pluck(outcomes, func(o priority.Outcome) string { return o.Queue })),
-		datasets.Bool("no_reply", steps.Pluck(outcomes, func(o priority.Outcome) bool { return o.NoReply })),
-	}
-}
-
-func (t tableRules) apply(source, results *datasets.Batch) ([]priority.Outcome, error) {
-	cells, err := t.cells(source)
+func applyRules(t scoring.TableRules, source, results *datasets.Batch) ([]priority.Outcome, error) {
+	cells, err := t.Cells(source)
 	if err != nil {
 		return nil, err
 	}
@@ -71,13 +63,13 @@ func (t tableRules) apply(source, results *datasets.Batch) ([]priority.Outcome, 
 		return nil, err
 	}
 	labels, probabilities := datasets.ListsIn[int32](results, labelsColumn), datasets.ListsIn[float32](results, probabilitiesColumn)
-	judge, outcomes := t.rules.NewJudge(), make([]priority.Outcome, len(cells))
+	judge, outcomes := t.Rules.NewJudge(), make([]priority.Outcome, len(cells))
 	for i, decision := range results.Strings(decisionColumn) {
 		row := priority.Row{
-			Labels: labels(i), Probabilities: probabilities(i), Confidence: confidences[i], Auto: decision == Auto, Cells: cells[i],
+			Labels: labels(i), Probabilities: probabilities(i), Confidence: confidences[i], Auto: decision == scoring.Auto, Cells: cells[i],
 		}
 		if outcomes[i], err = judge.Apply(row); err != nil {
-			return nil, &RowError{Row: i, Err: err}
+			return nil, &scoring.RowError{Row: i, Err: err}
 		}
 	}
 	return outcomes, nil

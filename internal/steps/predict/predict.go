@@ -1,21 +1,19 @@
-// Package predict applies a stored classifier to a table: to score it, or to measure the classifier against its labels.
+// Package predict scores a table with a stored model.
 package predict
 
 import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/columns"
-	"github.com/sluiceml/sluice/internal/steps/entities"
-	"github.com/sluiceml/sluice/internal/steps/shards"
+	"github.com/sluiceml/sluice/internal/steps/shared/columns"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
+	"github.com/sluiceml/sluice/internal/steps/shared/shards"
+	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
@@ -46,17 +44,11 @@ func (c Counts) Plus(other Counts) Counts {
 
 func resultOf(spec job.Predict, model string, c Counts, notes []string) Result {
 	if c.UnseenOptions > 0 {
-		notes = append(notes, UnseenOptionNote(c.UnseenOptions))
+		notes = append(notes, scoring.UnseenOptionNote(c.UnseenOptions))
 	}
 	return Result{
 		Model: model, Out: spec.Out, Rows: c.Rows, Auto: c.Auto, Review: c.Rows - c.Auto, UnseenOptions: c.UnseenOptions, Notes: notes,
 	}
-}
-
-// UnseenOptionNote says why so many rows went to review, and what to do about it.
-func UnseenOptionNote(rows int64) string {
-	return fmt.Sprintf("%s went to review for an option value that training never saw. To automate such rows, train or calibrate on some.",
-		english.Plural(int(rows), "row", ""))
 }
 
 // Job scores a table with a classifier.
@@ -65,17 +57,17 @@ var Job = shards.Job[job.Predict, Counts, Result]{
 		return shards.NewLayout(spec.Data, spec.Out, spec.ID, spec.ShardRows)
 	},
 	Declines: func(ctx context.Context, env steps.Env, spec job.Predict) (bool, error) {
-		if !entities.IsModel(ctx, env, spec.Model) {
+		if !spans.IsModel(ctx, env, spec.Model) {
 			return false, nil
 		}
-		return true, refuseForEntities(spec.Rules, spec.Scores)
+		return true, scoring.RefuseForEntities(spec.Rules, spec.Scores)
 	},
 	Open: openScoring, OpenPrepared: openPrepared, OpenOutput: openOutput, Result: resultOf,
 }
 
 // Check finds a missing model, table or column, or an output that cannot be written.
 func Check(ctx context.Context, env steps.Env, spec job.Predict) error {
-	if entities.IsModel(ctx, env, spec.Model) {
+	if spans.IsModel(ctx, env, spec.Model) {
 		return checkEntities(ctx, env, spec)
 	}
 	return Job.Check(ctx, env, spec)
@@ -83,23 +75,23 @@ func Check(ctx context.Context, env steps.Env, spec job.Predict) error {
 
 // Predict writes one output row for each input row, in order.
 func Predict(ctx context.Context, env steps.Env, spec job.Predict) (Result, error) {
-	if entities.IsModel(ctx, env, spec.Model) {
+	if spans.IsModel(ctx, env, spec.Model) {
 		return predictEntities(ctx, env, spec)
 	}
 	return Job.Whole(ctx, env, spec)
 }
 
 func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned shards.Model) (_ *shards.Task[Counts], err error) {
-	var model Model
+	var model scoring.Model
 	if pinned.Ref == "" {
-		model, err = Open(ctx, env, spec.Model)
+		model, err = scoring.Open(ctx, env, spec.Model)
 	} else {
 		model, err = shards.Load(ctx, env, pinned, classifier.Load)
 	}
 	if err != nil {
 		return nil, err
 	}
-	compiled, err := readRules(spec.Rules, model)
+	compiled, err := scoring.ReadRules(spec.Rules, model)
 	if err != nil {
 		return nil, err
 	}
@@ -108,12 +100,12 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned sh
 		return nil, err
 	}
 	table, err := shards.OpenTable(ctx, spec.Data,
-		columns.NeedInputs(model.Model.Inputs), needRules(compiled), columns.NeedKept(spec.ID, spec.With...))
+		columns.NeedInputs(model.Model.Inputs), scoring.NeedRules(compiled), columns.NeedKept(spec.ID, spec.With...))
 	if err != nil {
 		return nil, err
 	}
 	inputs, badInputs := columns.FindInputs(table, model.Model.Inputs, false)
-	rules, badRules := findRules(spec.Rules, compiled, table)
+	rules, badRules := scoring.FindRules(spec.Rules, compiled, table)
 	keep, badKept := columns.KeptWith(table, spec.ID, spec.With)
 	if err := cmp.Or(badInputs, badRules, badKept); err != nil {
 		return nil, errors.Join(err, table.Close())
@@ -122,13 +114,13 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned sh
 	task := &shards.Task[Counts]{
 		Table: table, Text: inputs.Text(), Model: shards.Pin(model), SaveModel: model.Model.Save, Slow: model.Model.UsesEncoder(),
 		NewWorker: workers(ctx, spec, model, prepare),
-		Output:    rules.output(spec, model, keep),
+		Output:    output(rules, spec, model, keep),
 		Prepare:   func(batch *datasets.Batch) datasets.Values { return storedForm(prepare(batch), model.Model.Inputs) },
 		Notes: func(ofTable []string) []string {
-			return slices.Concat(ModelNotes(model), ofTable, preparer.Stripped.Notes(spec.Data.String()))
+			return slices.Concat(scoring.ModelNotes(model), ofTable, preparer.Stripped.Notes(spec.Data.String()))
 		},
 	}
-	if spec.ID != "" && len(spec.With)+len(rules.texts)+len(rules.numbers) == 0 {
+	if spec.ID != "" && len(spec.With) == 0 && !rules.ReadsColumns() {
 		task.IDs = keep
 	}
 	return task, nil
@@ -136,10 +128,10 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned sh
 
 // workers returns the maker of workers that score the rows which prepare gives. With rules, the results start with verdicts.
 func workers(
-	ctx context.Context, spec job.Predict, model Model, prepare func(*datasets.Batch) []classifier.Prepared,
+	ctx context.Context, spec job.Predict, model scoring.Model, prepare func(*datasets.Batch) []classifier.Prepared,
 ) func() shards.Worker[Counts] {
 	return func() shards.Worker[Counts] {
-		scorer, err := NewScorer(model, Options{Top: spec.Top, Scores: spec.Scores})
+		scorer, err := scoring.NewScorer(model, scoring.Options{Top: spec.Top, Scores: spec.Scores})
 		if err != nil {
 			return shards.Failing[Counts](err)
 		}
@@ -149,7 +141,7 @@ func workers(
 			if spec.Rules != "" {
 				visit = forRules.add
 			}
-			scored, err := scorer.scorePrepared(ctx, prepare(batch), nil, visit)
+			scored, err := scorer.ScorePrepared(ctx, prepare(batch), nil, visit)
 			if err != nil {
 				return datasets.Values{}, Counts{}, err
 			}
@@ -157,7 +149,7 @@ func workers(
 			if spec.Rules != "" {
 				results = datasets.Join(forRules.values(), results)
 			}
-			return results, scored.counts(), nil
+			return results, Counts{Rows: int64(len(scored.Predictions)), Auto: int64(scored.Auto), UnseenOptions: int64(scored.UnseenOptions)}, nil
 		}
 	}
 }

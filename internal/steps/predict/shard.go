@@ -6,8 +6,9 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/columns"
-	"github.com/sluiceml/sluice/internal/steps/shards"
+	"github.com/sluiceml/sluice/internal/steps/shared/columns"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
+	"github.com/sluiceml/sluice/internal/steps/shared/shards"
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
@@ -30,8 +31,8 @@ func openOutput(ctx context.Context, env steps.Env, spec job.Predict, pinned sha
 	if err != nil {
 		return nil, err
 	}
-	rules, err := readRules(spec.Rules, model)
-	return tableRules{rules: rules}.output(spec, model, datasets.KeepAll), err
+	rules, err := scoring.ReadRules(spec.Rules, model)
+	return output(scoring.TableRules{Rules: rules}, spec, model, datasets.KeepAll), err
 }
 
 // The columns of a shard's inputs; the options follow.

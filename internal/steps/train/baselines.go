@@ -8,10 +8,10 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/familiar"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 	"github.com/sluiceml/sluice/models/metrics"
+	"github.com/sluiceml/sluice/models/novelty"
 )
 
 const baselinesVersion = 2
@@ -31,7 +31,7 @@ func newBaseline(name string, summary metrics.Summary) Baseline {
 
 // FitBaselines measures what the classifier has to beat: the most common label, and the simple model.
 func FitBaselines(ctx context.Context, env steps.Env, split Split) ([]Baseline, error) {
-	name := store.Name("baselines", baselinesVersion+families.Simple().Version(), split)
+	name := store.Name("baselines", baselinesVersion+catalog.Simple().Version(), split)
 	return store.Once(ctx, env.Store, name, func() ([]Baseline, error) {
 		about, err := split.loadAbout(ctx, env)
 		if err != nil {
@@ -49,7 +49,7 @@ func FitBaselines(ctx context.Context, env steps.Env, split Split) ([]Baseline, 
 			return nil, err
 		}
 		simple, err := trySimple(ctx, env, split, about.Task, examples)
-		return []Baseline{newBaseline("most common label", common), newBaseline(families.SimpleName, simple)}, err
+		return []Baseline{newBaseline("most common label", common), newBaseline(catalog.SimpleName, simple)}, err
 	})
 }
 
@@ -84,7 +84,7 @@ func trySimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 		return metrics.Summary{}, err
 	}
 	model := &classifier.Classifier{Text: fit.Panel}
-	if model.Lexicon, err = familiar.Learn(examples); err != nil {
+	if model.Lexicon, err = novelty.Learn(examples); err != nil {
 		return metrics.Summary{}, err
 	}
 	if split.Folds > 0 {

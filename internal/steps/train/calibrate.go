@@ -9,8 +9,8 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/familiar"
-	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/family/catalog"
+	"github.com/sluiceml/sluice/models/novelty"
 )
 
 const classifierVersion = 3
@@ -35,7 +35,7 @@ type CalibrateInput struct {
 
 // CalibrateModel puts the classifier together, and sets its thresholds.
 func CalibrateModel(ctx context.Context, env steps.Env, in CalibrateInput) (store.Ref, error) {
-	ref := store.Name("classifier", classifierVersion+families.Simple().Version(), in) // which is the model for blank texts
+	ref := store.Name("classifier", classifierVersion+catalog.Simple().Version(), in) // which is the model for blank texts
 	return store.Once(ctx, env.Store, ref, func() (store.Ref, error) {
 		ctx, err := offerVectors(ctx, env, in.Encoded)
 		if err != nil {
@@ -112,7 +112,7 @@ func (in CalibrateInput) assemble(ctx context.Context, env steps.Env, about abou
 		return nil, err
 	}
 	defer release()
-	if model.Lexicon, err = familiar.Learn(examples); err != nil {
+	if model.Lexicon, err = novelty.Learn(examples); err != nil {
 		return nil, err
 	}
 	var blank simpleFit

@@ -6,7 +6,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -34,7 +34,7 @@ func Check(ctx context.Context, env steps.Env, spec job.Train) error {
 		errs = append(errs, err)
 	}
 	if spec.From != "" {
-		_, err := predict.Open(ctx, env, spec.From)
+		_, err := scoring.Open(ctx, env, spec.From)
 		errs = append(errs, err)
 	}
 	return usererr.First(errs...)

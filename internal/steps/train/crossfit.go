@@ -9,9 +9,9 @@ import (
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/familiar"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/novelty"
 )
 
 // fold is one part of a cross-fitted table.
@@ -123,7 +123,7 @@ func addCrossFit(ctx context.Context, env steps.Env, split Split, task calibrate
 		if model.Blank != nil {
 			without.Blank = &classifier.Panel{Vote: model.Blank.Vote, Members: []classifier.Member{{Model: f.replay(blankScores, len(task.Classes), false)}}}
 		}
-		if without.Lexicon, err = familiar.Learn(f.outside); err != nil {
+		if without.Lexicon, err = novelty.Learn(f.outside); err != nil {
 			return err
 		}
 		if err := model.CrossFit.Add(ctx, without, f.inside); err != nil {

@@ -14,8 +14,8 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/columns"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/columns"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
 )
@@ -103,7 +103,7 @@ func (f *gatheredFeedback) take(source string, sourced bool, read feedbackBatch)
 }
 
 // routeOf takes a table that names no version as the work of one.
-func (f *gatheredFeedback) routeOf(written predict.WrittenRow, source string) routed {
+func (f *gatheredFeedback) routeOf(written scoring.WrittenRow, source string) routed {
 	name := cmp.Or(written.Version, source)
 	version, seen := f.versions[name]
 	if !seen {
@@ -115,11 +115,11 @@ func (f *gatheredFeedback) routeOf(written predict.WrittenRow, source string) ro
 		row.confidence = float32(written.Confidence)
 	}
 	switch {
-	case written.Decision == predict.Review:
+	case written.Decision == scoring.Review:
 		row.route = reviewed
-	case written.Decision == predict.Auto && written.SpotCheck:
+	case written.Decision == scoring.Auto && written.SpotCheck:
 		row.route = spotted
-	case written.Decision == predict.Auto:
+	case written.Decision == scoring.Auto:
 		row.route = unchecked
 	}
 	return row
@@ -231,7 +231,7 @@ func (f *gatheredFeedback) describe(counts FeedbackCounts, blanksUnclear bool) [
 // feedbackTable is an open table that has decisions, or answers, or both.
 type feedbackTable struct {
 	table
-	written *predict.Written // nil if it has only answers
+	written *scoring.Written // nil if it has only answers
 	id      datasets.Column  // which joins the two, if they are apart
 	sourced bool             // it says who gave each label
 }
@@ -242,7 +242,7 @@ func (r Reading) openFeedback(ctx context.Context, feedback job.Feedback, source
 	answers := !decides || feedback.Checked.Path == ""
 	var needs []datasets.Need
 	if decides {
-		needs = append(needs, predict.NeedWritten())
+		needs = append(needs, scoring.NeedWritten())
 	}
 	if answers {
 		needs = append(needs, r.needs(false)...)
@@ -257,8 +257,8 @@ func (r Reading) openFeedback(ctx context.Context, feedback job.Feedback, source
 		t.id, err = reader.Find(feedback.JoinColumn(), "--id")
 	}
 	if decides && err == nil {
-		t.written = new(predict.Written)
-		*t.written, err = predict.FindWritten(reader, "decision", "spot_check")
+		t.written = new(scoring.Written)
+		*t.written, err = scoring.FindWritten(reader, "decision", "spot_check")
 	}
 	if answers && err == nil {
 		err = t.findAnswers(r)
@@ -283,7 +283,7 @@ func (t *feedbackTable) findAnswers(r Reading) error {
 
 type feedbackBatch struct {
 	readBatch
-	written []predict.WrittenRow
+	written []scoring.WrittenRow
 	ids     []string
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/must"
 	_ "github.com/sluiceml/sluice/internal/rapidseed"
-	"github.com/sluiceml/sluice/internal/steps/predict"
-	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -25,9 +25,9 @@ const feedbackHeader = "text,label,predicted,confidence,decision,spot_check,mode
 // scoredRows are rows of which every other one goes to review. Label gives the label of each, which may be blank.
 func scoredRows(count int, version string, label func(i int, route route) string) []string {
 	return each(count, func(i int) string {
-		route, decision := unchecked, predict.Auto
+		route, decision := unchecked, scoring.Auto
 		if i%2 == 0 {
-			route, decision = reviewed, predict.Review
+			route, decision = reviewed, scoring.Review
 		} else if i/2%classifier.SpotCheckOneIn == 0 {
 			route = spotted
 		}
@@ -215,7 +215,7 @@ func TestHardReviewsSpoilNeitherThePromiseNorTheComparison(t *testing.T) {
 				label = ""
 			}
 			return fmt.Sprintf("%s,%s,%s,%f,%s,%t,test@%d",
-				tickets[i].text, label, p.Labels[0], p.Confidence, predict.Decision(&p), p.SpotCheck, night+1)
+				tickets[i].text, label, p.Labels[0], p.Confidence, scoring.Decision(&p), p.SpotCheck, night+1)
 		}))
 		last, ref, model = trainLinear(t, env, spec)
 	}

@@ -12,8 +12,8 @@ import (
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/ensemble"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/sweep"
 	"github.com/sluiceml/sluice/models/vectors"
@@ -46,7 +46,7 @@ func (f Fitted) scores() store.Ref { return f.Name.With(".scores") }
 
 func (f Fitted) loadMember(ctx context.Context, env steps.Env) (classifier.Member, error) {
 	model, err := store.Load(ctx, env.Store, f.model(), func(b *bundle.Bundle) (family.Model, error) {
-		return families.Load(f.Trial.Recipe.Family, b)
+		return catalog.Load(f.Trial.Recipe.Family, b)
 	})
 	return classifier.Member{Name: f.Trial.Name, Recipe: f.Trial.Recipe, Model: model}, err
 }

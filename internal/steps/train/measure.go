@@ -6,7 +6,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/columns"
+	"github.com/sluiceml/sluice/internal/steps/shared/columns"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"

@@ -9,14 +9,14 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
-	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/store"
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/calibrate"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 	"github.com/sluiceml/sluice/models/metrics"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 // Result is what a run that makes a version of a classifier ends with.
@@ -58,12 +58,12 @@ type Result struct {
 
 // Member is one voter.
 type Member struct {
-	Name   string          `json:"name"`
-	Family family.Name     `json:"family"`
-	Start  family.Start    `json:"start,omitempty"`
-	Weight float32         `json:"weight"`
-	Score  float64         `json:"score"` // on the tuning rows: accuracy, or macro-F1 if a row can have several labels
-	Recipe families.Recipe `json:"recipe"`
+	Name   string         `json:"name"`
+	Family family.Name    `json:"family"`
+	Start  family.Start   `json:"start,omitempty"`
+	Weight float32        `json:"weight"`
+	Score  float64        `json:"score"` // on the tuning rows: accuracy, or macro-F1 if a row can have several labels
+	Recipe catalog.Recipe `json:"recipe"`
 }
 
 // Made is a classifier that is ready to be registered.
@@ -155,7 +155,7 @@ func (m Made) publish(ctx context.Context, env steps.Env, spec job.Spec, result 
 		result.Notes = append(result.Notes, notes[len(notes)-1])
 	}
 	if e.UnseenOptions > 0 {
-		notes = append(notes, "In the test table, "+predict.UnseenOptionNote(int64(e.UnseenOptions)))
+		notes = append(notes, "In the test table, "+scoring.UnseenOptionNote(int64(e.UnseenOptions)))
 		result.Notes = append(result.Notes, notes[len(notes)-1])
 	}
 	if e.Promise.Since != 0 { // The figures are of the newest rows alone, and those of the baselines are not.

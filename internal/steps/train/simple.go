@@ -8,13 +8,13 @@ import (
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/ensemble"
-	"github.com/sluiceml/sluice/models/familiar"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/novelty"
 )
 
-// simpleFit is a panel of one model of the recipe families.Simple.
+// simpleFit is a panel of one model of the recipe catalog.Simple.
 type simpleFit struct {
 	classifier.Panel
 	scores []float32 // of the tuning rows, by a model that did not see them
@@ -33,7 +33,7 @@ var withText = view{
 	scores: func(rows []classifier.HeldOut) []classifier.HeldOut { return rows },
 }
 
-func withoutText(lexicon *familiar.Lexicon) view {
+func withoutText(lexicon *novelty.Lexicon) view {
 	learns := func(examples family.Examples) (family.Examples, error) { return optionsOnly(examples, lexicon) }
 	return view{name: "options", learns: learns, scores: blanked}
 }
@@ -41,7 +41,7 @@ func withoutText(lexicon *familiar.Lexicon) view {
 func fitSimple(ctx context.Context, env steps.Env, split Split, task calibrate.Task, examples family.Examples,
 	tuning []classifier.HeldOut, view view,
 ) (fit simpleFit, err error) {
-	recipe := families.Simple()
+	recipe := catalog.Simple()
 	learn := func(rows family.Examples, host fitting.Host) (model family.Model, err error) {
 		if rows, err = view.learns(rows); err != nil {
 			return nil, err
@@ -84,7 +84,7 @@ func blanked(rows []classifier.HeldOut) []classifier.HeldOut {
 
 // optionsOnly returns the rows, without their text, that teach what to do when there is none to read: those that
 // had none if there are enough, since they may differ from the rest, and otherwise a sample of all.
-func optionsOnly(examples family.Examples, lexicon *familiar.Lexicon) (family.InMemory, error) {
+func optionsOnly(examples family.Examples, lexicon *novelty.Lexicon) (family.InMemory, error) {
 	const enoughBlank = 500
 	var all, blank family.InMemory
 	reader := lexicon.NewReader()

@@ -16,8 +16,8 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/anonymize"
 	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
 const snapshotVersion = 3

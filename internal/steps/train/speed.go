@@ -7,8 +7,8 @@ import (
 
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/models/ensemble"
-	"github.com/sluiceml/sluice/models/families"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/catalog"
 )
 
 // rowCost estimates the microseconds that reading, anonymizing, deciding and writing a row take, whatever the members.
@@ -63,7 +63,7 @@ func (in PublishInput) describeEncoder(result *Result) {
 	if in.Elected.Rival != nil && in.Split.Rows.Tuning > 0 {
 		gain.With = new(standingOf(*in.Elected.Rival, in.Split.Profile))
 	}
-	if slices.ContainsFunc(result.Members, func(m Member) bool { return families.Named(m.Family).UsesEncoder }) {
+	if slices.ContainsFunc(result.Members, func(m Member) bool { return catalog.Named(m.Family).UsesEncoder }) {
 		result.Encoder, gain.With, gain.Without = &in.Encoder.Name, gain.Without, gain.With
 	}
 	gain.Sentence, result.EncoderGain = in.encoderSentence(gain, result.Encoder != nil), gain

@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/registry"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"

@@ -12,7 +12,7 @@ import (
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/family"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 // splitter does the work of SplitRows.

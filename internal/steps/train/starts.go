@@ -9,11 +9,11 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/predict"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/families"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/family/catalog"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 	"github.com/sluiceml/sluice/models/vectors"
 	"github.com/sluiceml/sluice/models/word2vec"
 )
@@ -104,17 +104,17 @@ func ImportVectors(ctx context.Context, env steps.Env, in VectorsInput) (store.R
 
 // Parent is an earlier classifier, pinned to one version and in the store.
 type Parent struct {
-	ID      string            `json:"id"`
-	Model   store.Ref         `json:"model"`
-	Recipes []families.Recipe `json:"recipes"`
-	Reading Reading           `json:"reading"`
+	ID      string           `json:"id"`
+	Model   store.Ref        `json:"model"`
+	Recipes []catalog.Recipe `json:"recipes"`
+	Reading Reading          `json:"reading"`
 	// Earlier is Model again, if it was trained under other rules of anonymizing.
 	Earlier store.Ref `json:"earlier,omitempty"`
 }
 
 // FindParent pins the classifier that a user named. An exported file is copied into the store, for all workers to see.
 func FindParent(ctx context.Context, env steps.Env, name string) (Parent, error) {
-	opened, err := predict.Open(ctx, env, name)
+	opened, err := scoring.Open(ctx, env, name)
 	if err != nil {
 		return Parent{}, err
 	}
@@ -144,7 +144,7 @@ func importModel(ctx context.Context, env steps.Env, path string, model *classif
 }
 
 // groupOf returns a classifier's group column. Before format 3, only the job of a registered version recorded it.
-func groupOf(opened predict.Model) string {
+func groupOf(opened scoring.Model) string {
 	var made struct{ Group string }
 	_ = json.Unmarshal(opened.Version.Lineage.Job, &made) // An exported file has no job.
 	return cmp.Or(opened.Model.Group, made.Group)

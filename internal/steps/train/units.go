@@ -7,7 +7,7 @@ import (
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/neardup"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 // scan visits a table's rows, in the same order each time.

@@ -7,7 +7,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/ensemble"
-	"github.com/sluiceml/sluice/models/families"
+	"github.com/sluiceml/sluice/models/family/catalog"
 )
 
 // VoteInput lists the trials that ran to the end.
@@ -49,7 +49,7 @@ func ChooseVote(ctx context.Context, env steps.Env, in VoteInput) (Elected, erro
 		if err != nil {
 			return Elected{}, err
 		}
-		own := families.Named(finalist.Trial.Recipe.Family)
+		own := catalog.Named(finalist.Trial.Recipe.Family)
 		candidates[i] = ensemble.Candidate{Scores: scores, Cost: finalist.Cost, Anchor: own.Anchor, Encoder: own.UsesEncoder}
 	}
 	choice := ensemble.Choose(tuningOf(about.Task, rows), candidates, ensemble.Limits{Size: in.Size, Rule: in.Rule, Cost: affordableCost(in.Speed, in.Split.Profile)})

@@ -1,8 +1,8 @@
 package lexicon
 
 import (
-	"github.com/sluiceml/sluice/models/neural/nn"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/engine/nn"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 // MaxWords is the most words and pairs of the training texts that get a row: the commonest.

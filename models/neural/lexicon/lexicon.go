@@ -12,8 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluiceml/sluice/models/bundle"
-	"github.com/sluiceml/sluice/models/neural/nn"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/engine/nn"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 const (

@@ -1,8 +1,8 @@
 package lexicon
 
 import (
-	"github.com/sluiceml/sluice/models/neural/nn"
-	"github.com/sluiceml/sluice/models/tokenize"
+	"github.com/sluiceml/sluice/models/engine/nn"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 // Roster is a Reader for a finished lexicon, which can forget its latest tokens. Tokens that are bound to have the same

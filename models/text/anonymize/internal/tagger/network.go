@@ -1,0 +1,139 @@
+package tagger
+
+import (
+	"encoding/binary"
+	"math"
+	"slices"
+
+	"github.com/sluiceml/sluice/models/engine/kernels"
+)
+
+// The shape of the network.
+const (
+	Width  = 32
+	Hidden = 2 * Width // as wide as the widest kernels' panel
+	Taps   = 3
+	Margin = 4 // rows of zeros around a text: the widest dilation
+
+	// Unit is the step in which a stored embedding is measured.
+	Unit = 1.0 / 64
+)
+
+// Dilations is, for each layer, how many tokens lie between its taps.
+var Dilations = [...]int{1, 2, 4}
+
+// Network scores each token for each label. It is read-only once packed.
+type Network struct {
+	Vocabulary map[uint64]int32 // from a token's hash to its row
+	Embeddings kernels.Matrix   // (rows, Width)
+	// Dense holds, row after row: for each layer, its taps (Width, Hidden) and its bias; then the output's weights
+	// (Width, Hidden), of whose columns the first Labels count. The embeddings stand in for the output's bias.
+	Dense kernels.Matrix
+
+	taps   [len(Dilations)][Taps]kernels.Packed
+	output kernels.Packed
+}
+
+const layerRows = Taps*Width + 1
+
+// DenseRows is the number of rows in Network.Dense.
+const DenseRows = len(Dilations)*layerRows + Width
+
+// Tap views the weights of one tap of a layer, in a matrix laid out as Network.Dense is.
+func Tap(dense kernels.Matrix, layer, tap int) kernels.Matrix {
+	return dense.RowRange(layer*layerRows+tap*Width, layer*layerRows+(tap+1)*Width)
+}
+
+// Bias views the bias of a layer.
+func Bias(dense kernels.Matrix, layer int) []float32 { return dense.Row((layer+1)*layerRows - 1) }
+
+// Output views the weights of the output.
+func Output(dense kernels.Matrix) kernels.Matrix {
+	return dense.RowRange(DenseRows-Width, DenseRows)
+}
+
+// Pack readies the network for Forward, after Dense has changed.
+func (n *Network) Pack() {
+	for layer := range n.taps {
+		for tap := range Taps {
+			n.taps[layer][tap].Pack(Tap(n.Dense, layer, tap).N(), kernels.Full)
+		}
+	}
+	n.output.Pack(Output(n.Dense).N(), kernels.Full)
+}
+
+// Pass holds the values of one text on its way through a network. It is one goroutine's scratch space.
+type Pass struct {
+	States     [len(Dilations) + 1]kernels.Matrix // (Margin+tokens+Margin, Width): each layer's input, then the output's
+	Sums       [len(Dilations)]kernels.Matrix     // (tokens, Hidden): before the ReLU
+	Scores     kernels.Matrix                     // (tokens, Labels)
+	active     kernels.Matrix                     // (tokens, Hidden)
+	multiplier kernels.Multiplier
+}
+
+// Ones weighs a token's features.
+var Ones = slices.Repeat([]float32{1}, 16)
+
+// Begin makes room for a text, and returns zeros to which its tokens' embeddings are to be added.
+func (p *Pass) Begin(tokens int) kernels.Matrix {
+	p.States[0].Resize(tokens+2*Margin, Width)
+	clear(p.States[0].Data)
+	return Shifted(p.States[0], 0)
+}
+
+// Shifted views the rows of a state that stand so many tokens after each of the text's own.
+func Shifted(state kernels.Matrix, by int) kernels.Matrix {
+	return state.RowRange(Margin+by, state.Rows-Margin+by)
+}
+
+// Forward sets p.Scores. Each layer adds to its input one half of the ReLU of its convolution, less the other half.
+func (n *Network) Forward(p *Pass) {
+	tokens := p.States[0].Rows - 2*Margin
+	p.active.Resize(tokens, Hidden)
+	for layer, dilation := range Dilations {
+		input, sums, next := p.States[layer], &p.Sums[layer], &p.States[layer+1]
+		sums.Resize(tokens, Hidden)
+		copy(sums.Data, Bias(n.Dense, layer))
+		for filled := Hidden; filled < len(sums.Data); filled *= 2 {
+			copy(sums.Data[filled:], sums.Data[:filled])
+		}
+		for tap := range Taps {
+			p.multiplier.Mul(*sums, Shifted(input, (tap-1)*dilation).N(), &n.taps[layer][tap], true)
+		}
+		clear(p.active.Data)
+		kernels.AddWherePositive(p.active.Data, sums.Data, sums.Data)
+		next.Resize(input.Rows, Width)
+		copy(next.Data, input.Data)
+		for i := range tokens {
+			state, active := (*[Width]float32)(next.Data[(Margin+i)*Width:]), p.active.Data[i*Hidden:]
+			kernels.Axpy(1, active[:Width], state[:])
+			kernels.Axpy(-1, active[Width:Hidden], state[:])
+		}
+	}
+	p.multiplier.Mul(p.active, Shifted(p.States[len(Dilations)], 0).N(), &n.output, false)
+	p.Scores.Resize(tokens, int(Labels))
+	for i := range tokens {
+		*(*[Labels]float32)(p.Scores.Data[i*int(Labels):]) = [Labels]float32(p.active.Data[i*Hidden:])
+	}
+}
+
+// decode reads network.bin, which holds in little-endian order: Dense; the number of words as a uint32, and their
+// hashes; the embeddings, a signed byte each.
+func decode(data []byte) *Network {
+	n := &Network{Dense: kernels.NewMatrix(DenseRows, Hidden)}
+	for i := range n.Dense.Data {
+		n.Dense.Data[i] = math.Float32frombits(binary.LittleEndian.Uint32(data[4*i:]))
+	}
+	size := 4 * len(n.Dense.Data)
+	words := int(binary.LittleEndian.Uint32(data[size:]))
+	data, n.Vocabulary = data[size+4:], make(map[uint64]int32, words)
+	for i := range words {
+		n.Vocabulary[binary.LittleEndian.Uint64(data[8*i:])] = int32(VocabularyRows + i)
+	}
+	n.Embeddings = kernels.NewMatrix(VocabularyRows+words, Width)
+	for i, value := range data[8*words:] {
+		n.Embeddings.Data[i] = float32(int8(value)) * Unit
+	}
+	n.Pack()
+	return n
+}
