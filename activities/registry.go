@@ -8,11 +8,10 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/entities"
 	"github.com/sluiceml/sluice/internal/steps/shared/registry"
-	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/internal/store"
 )
 
-var promoter = registry.Promoter{store.Classifier: train.Pair, store.Entities: entities.Pair}
+var promoter = registry.Promoter{store.Classifier: registry.PairClassifiers, store.Entities: entities.Pair}
 
 // The steps that decide what becomes of a version, of any kind.
 var (

@@ -1,13 +1,14 @@
 package activities
 
 import (
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/steps/train"
 )
 
 // The steps of training and calibrating a classifier.
 var (
-	SnapshotAndAnonymize = define("SnapshotAndAnonymize", AtFiles, train.TakeSnapshot)
-	ReadCodebook         = define("ReadCodebook", AtFiles, train.ReadCodebook)
+	SnapshotAndAnonymize = define("SnapshotAndAnonymize", AtFiles, snapshots.Take)
+	ReadCodebook         = define("ReadCodebook", AtFiles, snapshots.ReadCodebook)
 	FindParent           = define("FindParent", AtFiles, train.FindParent)
 	ImportVectors        = define("ImportVectors", AtFiles, train.ImportVectors)
 	SplitRows            = define("SplitRows", Compute, train.SplitRows)

@@ -16,7 +16,7 @@ import (
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/home"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/train"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/fitting"
@@ -102,7 +102,7 @@ func sizesSnapshot(b *bench) {
 
 // snapshotRate times the first step of train by itself, as no command stops after it.
 func (b *bench) snapshotRate(what, data, label string, rows float64) {
-	in := train.SnapshotInput{Data: datasets.Source{Path: data}, Reading: train.Reading{
+	in := snapshots.Input{Data: datasets.Source{Path: data}, Reading: snapshots.Reading{
 		Inputs: classifier.Inputs{Text: []string{"text"}, Strip: true, Anonymize: anonymize.Settings{Disabled: true}},
 		Labels: classifier.Labels{Columns: []string{label}},
 	}}
@@ -111,7 +111,7 @@ func (b *bench) snapshotRate(what, data, label string, rows float64) {
 	run := fastest(3, func() measured {
 		b.must(os.RemoveAll(folder))
 		return timed(func() {
-			_, err := train.TakeSnapshot(context.Background(), env, in)
+			_, err := snapshots.Take(context.Background(), env, in)
 			b.must(err)
 		})
 	})

@@ -41,6 +41,21 @@ func (v Values) Replace(column Column, values []string) Values {
 	return Values{columns}
 }
 
+// Take returns the same columns with only some of their rows.
+func (v Values) Take(rows []int) (_ Values, err error) {
+	columns := slices.Clone(v.columns)
+	for i := 0; i < len(columns) && err == nil; i++ {
+		parts := []arrow.Array{array.NewSlice(columns[i].Values, 0, 0)}
+		for _, row := range rows {
+			parts = append(parts, array.NewSlice(columns[i].Values, int64(row), int64(row)+1))
+		}
+		if columns[i].Values = parts[0]; len(rows) > 0 {
+			columns[i].Values, err = array.Concatenate(parts[1:], cells.Heap)
+		}
+	}
+	return Values{columns}, err
+}
+
 func newValues(name string, values arrow.Array) Values {
 	return Values{[]tabular.Column{tabular.NewColumn(name, values)}}
 }

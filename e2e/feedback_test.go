@@ -10,6 +10,7 @@ import (
 	"github.com/sluiceml/sluice/examples"
 	"github.com/sluiceml/sluice/internal/generate"
 	"github.com/sluiceml/sluice/internal/must"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/steps/train"
 )
 
@@ -46,7 +47,7 @@ func TestFeedbackTakesACodebookToAPromise(t *testing.T) {
 
 	first := u.answerNight("1.csv", generate.Desk{Rows: 700, Seed: 1, Vague: 0.1})
 	got := runJSON[train.Result](u, append(command, "--feedback", "1.csv")...)
-	if *got.Feedback != (train.FeedbackCounts{Rows: 700, Answers: 700, Sampled: 700}) || got.Promise < 0.96 || !got.Promoted {
+	if *got.Feedback != (snapshots.FeedbackCounts{Rows: 700, Answers: 700, Sampled: 700}) || got.Promise < 0.96 || !got.Promoted {
 		t.Fatalf("after a night of reviews alone: %+v of %+v", got.Feedback, got)
 	}
 
@@ -66,7 +67,7 @@ func TestTheNightlyExampleTakesOnlyPeoplesAnswersFromClickHouse(t *testing.T) {
 	server.Exec(t, "ALTER TABLE tickets UPDATE labelled_by = 'model' WHERE id <= 100 SETTINGS mutations_sync = 1")
 	u := newUser(t)
 	u.write("nightly.yaml", string(must.Get(examples.Files.ReadFile("nightly.yaml"))))
-	night := func() *train.FeedbackCounts {
+	night := func() *snapshots.FeedbackCounts {
 		return runJSON[train.Result](u, "run", "nightly.yaml", "--set", "model=linear").Feedback
 	}
 	if got := night(); got.Rows != 400 || got.Answers != 300 {

@@ -18,7 +18,7 @@ import (
 )
 
 var evaluateKind = kind[job.Evaluate, *job.Evaluate, evaluate.Evaluation]{
-	check:    evaluate.CheckEvaluate,
+	check:    evaluate.Check,
 	workflow: workflows.Evaluate,
 	direct:   evaluate.Evaluate,
 	print:    printEvaluation,
@@ -27,15 +27,21 @@ var evaluateKind = kind[job.Evaluate, *job.Evaluate, evaluate.Evaluation]{
 func (a *app) evaluateCommand() *cobra.Command {
 	spec := evaluateKind.defaults()
 	command := &cobra.Command{
-		Use:               "evaluate MODEL DATA",
-		Short:             "Measure a model on a labelled table",
-		Long:              "Measure a model on a table with the columns that it was trained on. --json gives the figures of every class.",
-		Example:           "  sluice evaluate routing test.csv",
+		Use:   "evaluate MODEL DATA",
+		Short: "Measure a model on a labelled table",
+		Long: `Measure a model on a table with the columns that it was trained on, and write a
+report. The report and --json give the figures of every class.`,
+		Example: `  sluice evaluate routing test.csv --by language --by channel
+  sluice evaluate routing@2 test.csv --against routing@1 --out differences.csv`,
 		Args:              takes("MODEL", "DATA"),
 		ValidArgsFunction: a.completeModel,
 	}
-	command.Flags().IntVar(&spec.Top, "top", spec.Top, "suggestions for each row")
-	command.Flags().StringVar(&spec.Rules, "rules", "", "`file` of priority rules to measure too")
+	flags := command.Flags()
+	flags.StringArrayVar(&spec.By, "by", nil, "give the figures for each value of this `column` too (repeats)")
+	flags.StringVar(&spec.Against, "against", "", "another `model` to compare with")
+	flags.StringVar(&spec.Out, "out", "", "`file` for the rows on which the two models differ")
+	flags.IntVar(&spec.Top, "top", spec.Top, "suggestions for each row")
+	flags.StringVar(&spec.Rules, "rules", "", "`file` of priority rules to measure too")
 	return evaluateKind.command(a, command, spec, fillApplied(&spec.Applied))
 }
 
@@ -43,9 +49,14 @@ func printEvaluation(w io.Writer, result evaluate.Evaluation) {
 	if result.Spans != nil {
 		fmt.Fprintf(w, "%s on %d texts. ", result.Model, result.Spans.Texts)
 		printMeasured(w, *result.Spans)
-		printNotes(w, result.Notes)
-		return
+	} else {
+		printClassifierEvaluation(w, result)
 	}
+	printNotes(w, result.Notes)
+	fmt.Fprintln(w, "Report:", result.Report)
+}
+
+func printClassifierEvaluation(w io.Writer, result evaluate.Evaluation) {
 	summary := result.Summary
 	if result.Missed != "" {
 		fmt.Fprintln(w, printable(result.Missed))
@@ -54,7 +65,8 @@ func printEvaluation(w io.Writer, result evaluate.Evaluation) {
 	fmt.Fprintf(w, "%s is right for %s, with macro-F1 %.3f and micro-F1 %.3f.\n",
 		result.Model, report.Measured(summary.Accuracy, within.Accuracy, summary.Rows, "rows"), summary.MacroF1, summary.MicroF1)
 	if summary.AutoRows > 0 {
-		fmt.Fprintf(w, "Automatic: %s. Right: %s (promised: at least %s).\n", report.Measured(summary.Coverage, within.Coverage, summary.Rows, "rows"),
+		fmt.Fprintf(w, "Automatic: %s. Right: %s (promised: at least %s).\n",
+			report.Measured(summary.Coverage, within.Coverage, summary.Rows, "rows"),
 			report.Measured(summary.AutoPrecision, within.AutoPrecision, summary.AutoRows, "automatic rows"), report.AtLeast(result.Promise))
 	}
 	if review := summary.Rows - summary.AutoRows; review > 0 {
@@ -63,10 +75,31 @@ func printEvaluation(w io.Writer, result evaluate.Evaluation) {
 	}
 	fmt.Fprintln(w)
 	printWeakestClasses(w, result.Classes)
+	const pairsShown = 5
+	printReportTable(w, "Most confused:", report.ConfusionTable(result.Confusions[:min(len(result.Confusions), pairsShown)]))
+	printSegments(w, result.By)
 	if result.Rules != nil {
 		printRulesTally(w, result.Rules)
 	}
-	printNotes(w, result.Notes)
+	if result.Against != "" {
+		printReportTable(w, "", result.ComparisonTable())
+		fmt.Fprintf(w, "\n%s\n%s\n", printable(result.Verdict()), printable(result.Differing()))
+	}
+	fmt.Fprintln(w)
+	printMergeAdvice(w, result.Merges)
+}
+
+func printSegments(w io.Writer, by metrics.Segments) {
+	const valuesShown = 20
+	for _, table := range report.SegmentTables(by, valuesShown) {
+		printReportTable(w, "", table)
+	}
+}
+
+func printMergeAdvice(w io.Writer, merges []metrics.Merge) {
+	if advice := report.MergeAdvice(merges); advice != "" {
+		fmt.Fprintln(w, printable(advice))
+	}
 }
 
 func printRulesTally(w io.Writer, tally *priority.Tally) {
@@ -77,7 +110,8 @@ func printRulesTally(w io.Writer, tally *priority.Tally) {
 		return report.Percent(float64(part) / float64(whole))
 	}
 	if first := tally.Priorities[0]; first.Deserved > 0 {
-		fmt.Fprintf(w, "\nThe rules catch %d of the %d rows that are truly %s (%s).\n", first.Caught, first.Deserved, first.Priority, share(first.Caught, first.Deserved))
+		fmt.Fprintf(w, "\nThe rules catch %d of the %d rows that are truly %s (%s).\n",
+			first.Caught, first.Deserved, first.Priority, share(first.Caught, first.Deserved))
 	} else {
 		fmt.Fprintf(w, "\nBy its labels, no row is truly %s.\n", first.Priority)
 	}
@@ -85,7 +119,9 @@ func printRulesTally(w io.Writer, tally *priority.Tally) {
 		share(tally.NoReply, tally.Rows), tally.NoReply, tally.WronglyNoReply, share(tally.RightQueue, tally.Rows))
 	var rows [][]string
 	for _, level := range tally.Priorities {
-		rows = append(rows, []string{level.Priority, strconv.Itoa(level.Deserved), share(level.Caught, level.Deserved), strconv.Itoa(level.Given)})
+		rows = append(rows, []string{
+			level.Priority, strconv.Itoa(level.Deserved), share(level.Caught, level.Deserved), strconv.Itoa(level.Given),
+		})
 	}
 	printTable(w, []string{"PRIORITY", "TRULY", "CAUGHT", "GIVEN"}, rows)
 }
@@ -96,7 +132,9 @@ func printWeakestClasses(w io.Writer, classes []metrics.Class) {
 	slices.SortStableFunc(classes, func(a, b metrics.Class) int { return cmp.Compare(a.F1, b.F1) })
 	var rows [][]string
 	for _, class := range classes[:min(len(classes), shown)] {
-		rows = append(rows, []string{class.Label, strconv.Itoa(class.Rows), report.Percent(class.Precision), report.Percent(class.Recall), fmt.Sprintf("%.3f", class.F1)})
+		rows = append(rows, []string{
+			class.Label, strconv.Itoa(class.Rows), report.Percent(class.Precision), report.Percent(class.Recall), report.Decimal(class.F1, 3),
+		})
 	}
 	heading := "CLASS"
 	if len(classes) > shown {

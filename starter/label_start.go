@@ -40,6 +40,7 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.StringArrayVar(&spec.Text, "text", nil, "`column` of text, in both tables (repeats)")
 	flags.StringArrayVar(&spec.Label, "label", nil, "`column` of labels in DATA")
 	flags.StringArrayVar(&spec.Option, "option", nil, "`column` of categories to show and use beside the text (repeats)")
+	flags.StringArrayVar(&spec.Number, "number", nil, "`column` of numbers, such as an amount, to show and use beside the text (repeats)")
 	flags.StringVar(&spec.Name, "name", "", "`name` of the project and of its models")
 	flags.StringVar(&spec.ID, "id", "", "`column` of the pool's ids, for exported labels (default: row numbers)")
 	flags.StringVar(&spec.Test.Path, "test", "", "labelled `table` on which each round is measured (default: the random sample)")

@@ -37,6 +37,7 @@ MODEL is name, name@version, name@alias or an exported file.`,
 	flags.StringArrayVar(&spec.With, "with", nil, "keep this `column` too, beside --id (repeats)")
 	flags.IntVar(&spec.Top, "top", spec.Top, "suggestions for each row")
 	flags.BoolVar(&spec.Scores, "scores", false, "add each label's probability, as score_LABEL")
+	flags.BoolVar(&spec.Explain, "explain", false, "add because (the words that weighed most), read_as and review_reason")
 	flags.StringVar(&spec.Rules, "rules", "", "`file` of rules that add priority, queue and no_reply")
 	return predictKind.command(a, command, spec, fillApplied(&spec.Applied))
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/family/catalog"
@@ -23,7 +24,7 @@ import (
 )
 
 var trainKind = kind[job.Train, *job.Train, train.Result]{
-	check: train.Check, inspect: train.Inspect, workflow: workflows.Train, print: printTrained,
+	check: snapshots.Check, inspect: snapshots.Inspect, workflow: workflows.Train, print: printTrained,
 }
 
 func (a *app) trainCommand() *cobra.Command {
@@ -61,6 +62,7 @@ Give people's answers to reviews and spot checks with --feedback, after DATA.`,
 	flags.StringVar(&spec.Separator, "separator", "", "`text` between the tags of --labels (default |)")
 	flags.StringVar(&spec.Name, "name", "", "`name` of the model")
 	flags.StringArrayVar(&spec.Option, "option", nil, "`column` of categories to use beside the text (repeats)")
+	flags.StringArrayVar(&spec.Number, "number", nil, "`column` of numbers, such as an amount, to use beside the text (repeats)")
 	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`level` of search for the best models: quick, standard or thorough")
 	addTargetFlags(flags, &spec.Targets)
 	flags.Uint64Var(&spec.Seed, "seed", spec.Seed, "seed of the trials; it does not change which rows are held out")
@@ -115,6 +117,7 @@ func printTrained(w io.Writer, result train.Result) {
 	}
 	if rows = slices.DeleteFunc(rows, func(row []string) bool { return row[1] == report.Count(0) }); len(rows) > 0 {
 		printTable(w, []string{"ON HELD-OUT ROWS", "ROWS", "ACCURACY", "95% INTERVAL", "MACRO-F1", "MICRO-F1"}, rows)
+		printSegments(w, result.By)
 		fmt.Fprintln(w)
 	}
 	if len(result.Members) > 1 {
@@ -131,6 +134,7 @@ func printTrained(w io.Writer, result train.Result) {
 	for _, recall := range result.Recall {
 		fmt.Fprintf(w, "At least %s of the rows of %s are not automatically sent elsewhere.\n", report.AtLeast(recall.LowerBound), printable(recall.Label))
 	}
+	printMergeAdvice(w, result.Merges)
 	printReplaced(w, result.Anonymized)
 	printNotes(w, result.Notes)
 	fmt.Fprintln(w, "Report:", result.Report)

@@ -8,6 +8,7 @@ import (
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/steps/train"
 )
 
@@ -23,7 +24,7 @@ func Calibrate(ctx workflow.Context, request job.Request[job.Calibrate]) (result
 	}
 	parent.Reading.Group = cmp.Or(spec.Group, parent.Reading.Group)
 	snapshot, err := do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table",
-		train.SnapshotInput{Data: spec.Data, Reading: parent.Reading, Earlier: parent.Earlier, Unlabelled: isChecked(ctx, spec.Release)})
+		snapshots.Input{Data: spec.Data, Reading: parent.Reading, Earlier: parent.Earlier, Unlabelled: isChecked(ctx, spec.Release)})
 	if err != nil {
 		return result, err
 	}

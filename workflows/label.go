@@ -1,6 +1,7 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 
 	"go.temporal.io/sdk/workflow"
@@ -9,6 +10,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/steps/label"
+	"github.com/sluiceml/sluice/internal/steps/train"
 )
 
 // Label asks people about random rows and those that the model is least sure of, and retrains, round after round.
@@ -125,7 +127,7 @@ func (l *labelLoop) retrain(ctx workflow.Context) error {
 func (l *labelLoop) train(ctx workflow.Context, gathered label.Gathered) (labelling.Result, error) {
 	request := job.Request[job.Train]{Job: gathered.Job(l.job), FilesQueue: l.request.FilesQueue, Schedule: l.request.Schedule}
 	trained, err := startChild(ctx, Train, fmt.Sprint("round-", len(l.rounds)), l.summary("train"), request).wait(ctx)
-	result := gathered.Result(trained)
+	result := roundResult(gathered, trained)
 	result.Round, result.Asked = len(l.rounds), l.asked
 	return result, err
 }
@@ -139,4 +141,28 @@ func (l *labelLoop) finish(ctx workflow.Context, reason string) (label.Result, e
 		in.Notes = append(in.Notes, "with too few random rows to calibrate on, the promise is for rows like the labelled table's")
 	}
 	return do(ctx, activities.FinishLabelling, "Write the report", in)
+}
+
+// roundResult returns the figures of the model that was trained on a round's labels.
+func roundResult(g label.Gathered, trained train.Result) labelling.Result {
+	basis := labelling.OnData
+	if trained.Metrics.Rows == 0 {
+		basis = labelling.OnNothing
+	} else if g.Sample.Path != "" {
+		basis = labelling.OnSample
+	}
+	measured := cmp.Or(trained.Test, &trained.Metrics)
+	result := labelling.Result{
+		Model: trained.Model, Labels: g.Labels, Digest: g.Digest,
+		MeasuredOn: basis, Rows: measured.Rows, Accuracy: measured.Accuracy, MacroF1: measured.MacroF1,
+		Automation: labelling.Automation{
+			CalibratedOn: basis, Coverage: trained.Metrics.Coverage, CoverageInterval: trained.Metrics.Intervals.Coverage,
+			Promise: trained.Promise, PromiseBroken: trained.PromiseBroken,
+			RowsNeeded: trained.RowsNeeded, WithinReach: trained.WithinReach,
+		},
+	}
+	if trained.Test != nil {
+		result.MeasuredOn = labelling.OnTest
+	}
+	return result
 }

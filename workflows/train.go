@@ -1,11 +1,14 @@
 package workflows
 
 import (
+	"slices"
+
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/family"
@@ -18,7 +21,7 @@ func Train(ctx workflow.Context, request job.Request[job.Train]) (train.Result, 
 	if err != nil {
 		return train.Result{}, err
 	}
-	run := &training{job: request.Job, reading: train.ReadingOf(request.Job), starts: map[family.Start]store.Ref{}}
+	run := &training{job: request.Job, reading: snapshots.ReadingOf(request.Job), starts: map[family.Start]store.Ref{}}
 	if err := run.snapshot(ctx); err != nil {
 		return train.Result{}, err
 	}
@@ -41,7 +44,7 @@ func Train(ctx workflow.Context, request job.Request[job.Train]) (train.Result, 
 // training is what one run has made so far.
 type training struct {
 	job     job.Train
-	reading train.Reading
+	reading snapshots.Reading
 
 	made                   train.Made
 	test, corpus, codebook store.Ref
@@ -88,19 +91,19 @@ func (t *training) snapshot(ctx workflow.Context) (err error) {
 	if t.job.Data.Path == "" && len(t.job.FeedbackTables) == 0 {
 		t.made.Snapshot.Rewriting = t.reading.Inputs.Rewriting()
 	} else {
-		t.made.Snapshot, err = do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table", train.SnapshotInput{
+		t.made.Snapshot, err = do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize the table", snapshots.Input{
 			Data: t.job.Data, FitOnly: t.job.FitOnly, Feedback: t.job.Feedback,
 			Reading: t.reading, Unlabelled: isChecked(ctx, t.job.Release),
 		})
 	}
 	if err == nil && t.job.Test.Path != "" {
-		t.test, err = t.snapshotExtra(ctx, "the test set", train.SnapshotInput{Data: t.job.Test, Reading: t.reading.ForTest()})
+		t.test, err = t.snapshotExtra(ctx, "the test set", snapshots.Input{Data: t.job.Test, Reading: t.reading.ForTest()})
 	}
 	if err == nil && t.job.Corpus.Path != "" {
-		t.corpus, err = t.snapshotExtra(ctx, "the corpus", train.SnapshotInput{Data: t.job.Corpus, Reading: t.reading.ForCorpus()})
+		t.corpus, err = t.snapshotExtra(ctx, "the corpus", snapshots.Input{Data: t.job.Corpus, Reading: t.reading.ForCorpus()})
 	}
 	if err == nil && t.job.Codebook.Path != "" {
-		t.codebook, err = do(ctx, activities.ReadCodebook, "Read the codebook", train.CodebookInput{Codebook: t.job.Codebook, Reading: t.reading})
+		t.codebook, err = do(ctx, activities.ReadCodebook, "Read the codebook", snapshots.CodebookInput{Codebook: t.job.Codebook, Reading: t.reading})
 	}
 	if err == nil && t.job.From != "" {
 		t.parent, err = do(ctx, activities.FindParent, "Find the model to start from", t.job.From)
@@ -109,17 +112,21 @@ func (t *training) snapshot(ctx workflow.Context) (err error) {
 	return err
 }
 
-func (t *training) snapshotExtra(ctx workflow.Context, what string, in train.SnapshotInput) (store.Ref, error) {
+func (t *training) snapshotExtra(ctx workflow.Context, what string, in snapshots.Input) (store.Ref, error) {
 	snapshot, err := do(ctx, activities.SnapshotAndAnonymize, "Read and anonymize "+what, in)
-	t.made.Snapshot.Notes = append(t.made.Snapshot.Notes, snapshot.Notes...)
+	for _, note := range snapshot.Notes {
+		if !slices.Contains(t.made.Snapshot.Notes, note) {
+			t.made.Snapshot.Notes = append(t.made.Snapshot.Notes, note)
+		}
+	}
 	return snapshot.Examples, err
 }
 
 func (t *training) splitRows(ctx workflow.Context) (err error) {
 	t.split, err = do(ctx, activities.SplitRows, "Split into fit, tuning and calibration rows", train.SplitInput{
 		Snapshot: t.made.Snapshot.Examples, Codebook: t.codebook, Parent: t.parent.Model,
-		Labels: t.reading.Labels, Options: len(t.job.Option), ByTime: t.job.Time != "" || t.drifted, OneFit: t.job.IsOneFit(),
-		CalibrationRows: t.job.CalibrationRows,
+		Labels: t.reading.Labels, Options: len(t.reading.Inputs.BesideText()), Numbers: len(t.job.Number),
+		ByTime: t.job.Time != "" || t.drifted, OneFit: t.job.IsOneFit(), CalibrationRows: t.job.CalibrationRows,
 	})
 	return err
 }

@@ -42,11 +42,12 @@ func (a *Applied) Validate() error {
 // Predict scores a table.
 type Predict struct {
 	Applied
-	Out    string `json:"out"`
-	ID     string `json:"id,omitempty"` // the only input column to keep
-	Top    int    `json:"top"`
-	Scores bool   `json:"scores,omitempty"` // add each class's probability
-	Rules  string `json:"rules,omitempty"`  // a file of priority rules
+	Out     string `json:"out"`
+	ID      string `json:"id,omitempty"` // the only input column to keep
+	Top     int    `json:"top"`
+	Scores  bool   `json:"scores,omitempty"`  // add each class's probability
+	Explain bool   `json:"explain,omitempty"` // add the words that weighed most, the text as it was read, and why a row goes to review
+	Rules   string `json:"rules,omitempty"`   // a file of priority rules
 	// With names more input columns to keep beside ID. It is the only way for text to reach a ClickHouse table.
 	With []string `json:"with,omitempty"`
 	Sharded

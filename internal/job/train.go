@@ -21,6 +21,7 @@ type Train struct {
 
 	Text        []string          `json:"text"`
 	Option      []string          `json:"option,omitempty"`
+	Number      []string          `json:"number,omitempty"`
 	Label       []string          `json:"label,omitempty"` // several make a cascade, from coarse to fine
 	Labels      string            `json:"labels,omitempty"`
 	Separator   string            `json:"separator,omitempty"`
@@ -107,9 +108,9 @@ func (t *Train) HasOtherRows() bool {
 	return t.Codebook.Path != "" || len(t.FitOnly) > 0 || len(t.FeedbackTables) > 0
 }
 
-// Inputs returns how the job reads a row's text and options.
+// Inputs returns how the job reads a row's text, options and numbers.
 func (t *Train) Inputs() classifier.Inputs {
-	inputs := classifier.Inputs{Text: t.Text, Options: t.Option, Strip: t.Strip, Anonymize: t.Anonymize.Sealed()}
+	inputs := classifier.Inputs{Text: t.Text, Options: t.Option, Numbers: t.Number, Strip: t.Strip, Anonymize: t.Anonymize.Sealed()}
 	if t.isCodebookOnly() && len(t.Text) == 0 {
 		inputs.Text = []string{"text"}
 	}
@@ -152,7 +153,7 @@ func (t *Train) Validate() error {
 	return usererr.First(
 		checkModelName(t.Name),
 		usererr.Between("members", t.Members, 1, mostMembers),
-		t.checkLeak(),
+		t.checkRoles(),
 		t.checkFeedback(t.Answers().Columns),
 		usererr.OneOf("vote", []ensemble.Rule{ensemble.Probability, ensemble.Majority}, t.Vote),
 		t.Anonymize.Check(),
@@ -163,10 +164,15 @@ func (t *Train) Validate() error {
 	)
 }
 
-func (t *Train) checkLeak() error {
+func (t *Train) checkRoles() error {
 	for _, label := range t.Answers().Columns {
-		if slices.ContainsFunc(slices.Concat(t.Text, t.Option), func(input string) bool { return classifier.Fold(input) == classifier.Fold(label) }) {
+		if HasColumn(slices.Concat(t.Text, t.Option, t.Number), label) {
 			return usererr.New("the column %q is both a label and an input, so the model would only copy it", label)
+		}
+	}
+	for _, number := range t.Number {
+		if HasColumn(t.Option, number) {
+			return usererr.New("the column %q is both an option and a number", number).Then("keep --number for a measurement, or --option for a code")
 		}
 	}
 	return nil
@@ -180,4 +186,9 @@ func (t *Train) checkEncoder() error {
 		return usererr.New("none of the model families that the job names uses an encoder").Then("leave out --encoder, or --model")
 	}
 	return nil
+}
+
+// HasColumn reports whether a column is among some names, whatever its case and outer spaces.
+func HasColumn(names []string, column string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return classifier.Fold(name) == classifier.Fold(column) })
 }

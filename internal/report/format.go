@@ -21,3 +21,6 @@ func Count[N int | int64](n N) string { return humanize.Comma(int64(n)) }
 func Decimal(value float64, decimals int) string {
 	return strconv.FormatFloat(value, 'f', decimals, 64)
 }
+
+// Gain formats a difference of two shares in percentage points, with its sign: "+1.2".
+func Gain(difference float64) string { return fmt.Sprintf("%+.1f", 100*difference) }

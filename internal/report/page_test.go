@@ -48,9 +48,15 @@ func generatedTraining(t *testing.T, rows int) Training {
 			Text: "Hello <PERSON>, " + markup,
 		})
 	}
+	result := tally.Result()
+	result.By = metrics.Segments{markup: {markup: {Summary: result.Summary, BelowPromise: true}}}
+	result.Merges = []metrics.Merge{{From: markup, Into: classes[0], Confused: 9, CoverageGain: 0.02}}
 	return Training{
-		Model: "tickets@1", Top: 2, Promise: promise, Promised: promise.LowerBound, Result: tally.Result(), Metric: "accuracy", VoteGain: 0.012,
-		RestsOn: "The promise holds for rows like a random sample of this table.", Notes: []string{markup}, Job: markup,
+		Performance: Performance{
+			Model: "tickets@1", Top: 2, Promise: promise, Promised: promise.LowerBound, Result: result,
+			RestsOn: "The promise holds for rows like a random sample of this table.", Notes: []string{markup},
+		},
+		Metric: "accuracy", VoteGain: 0.012, Job: markup,
 		Baselines: []Baseline{{"most common label", metrics.Summary{Rows: rows, Accuracy: 0.33}}},
 		Members:   []Member{{classes[1], "cnn", 0.6, 0.91}, {"linear-1", "linear", 0.4, 0.9}},
 		Trials: []Trial{

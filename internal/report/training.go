@@ -1,29 +1,13 @@
 package report
 
 import (
-	"time"
-
-	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/metrics"
 )
 
 // Training is all that the report of a training run shows. Parts that are empty are left out.
 type Training struct {
-	Model      string // name@version
-	Input      string
-	Written    time.Time
-	MultiLabel bool
-	Top        int // how many suggestions a row for review carries
-
-	Promise calibrate.Promise
-	// Promised is the certified precision of all automatic rows, those with blank texts too; 0 if there can be none.
-	Promised  float64
-	RestsOn   string          // a sentence: for which rows the promise holds
-	Result    metrics.Result  // on the calibration rows, with anonymized examples
-	Blank     int             // of those rows, how many have no text
-	BlankAuto int             // and how many of those are automatic
-	Test      *metrics.Result // on the extra test set
-	Notes     []string        // what the reader should act on, beside the promise's shortfalls
+	Performance                 // on the calibration rows
+	Test        *metrics.Result // on the extra test set
 
 	Encoder   string // a sentence: what accuracy and speed the encoder bought
 	Baselines []Baseline

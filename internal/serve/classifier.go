@@ -24,7 +24,7 @@ func loadClassifier(b *bundle.Bundle) (func(id string) model, error) {
 func (c classifierModel) prepare(file rulesFile, top int) (_ engine, err error) {
 	options := scoring.Options{Top: top}
 	description := Description{
-		Model: c.ID, Kind: store.Classifier, Text: c.Model.Inputs.Text, Options: c.Model.Inputs.Options,
+		Model: c.ID, Kind: store.Classifier, Text: c.Model.Inputs.Text, Options: c.Model.Inputs.Options, Numbers: c.Model.Inputs.Numbers,
 		Labels: c.Model.Task().Classes, Promise: c.Model.Promised(), Notes: scoring.ModelNotes(scoring.Model(c)),
 	}
 	if file.path != "" {
@@ -35,23 +35,22 @@ func (c classifierModel) prepare(file rulesFile, top int) (_ engine, err error) 
 	}
 	return engine{description, func() (scorer, error) {
 		own, err := scoring.NewScorer(scoring.Model(c), options)
-		return func(ctx context.Context, rows []row) (answers, error) { return c.score(ctx, own, options.Rules, rows) }, err
+		return func(ctx context.Context, rows []row, extras scoring.Extras) (answers, error) {
+			return c.score(ctx, own.With(extras), options.Rules, rows)
+		}, err
 	}}, nil
 }
 
 func (c classifierModel) score(ctx context.Context, scorer *scoring.Scorer, rules *priority.Rules, rows []row) (answers, error) {
-	texts := len(c.Model.Inputs.Text)
-	read := texts + len(c.Model.Inputs.Options)
-	inputs := make([]classifier.Input, len(rows))
-	var cells []priority.Cells
+	inputs, cells := make([]classifier.Input, len(rows)), make([]priority.Cells, len(rows))
 	for i, row := range rows {
-		inputs[i] = classifier.Input{Text: row.cells[:texts], Options: row.cells[texts:read]}
-		if rules != nil {
-			own, err := ruleCells(rules, row, row.cells[read:])
-			if err != nil {
-				return answers{}, err
-			}
-			cells = append(cells, own)
+		read := cellReader{row: row}
+		inputs[i].Text, inputs[i].Options = read.texts(c.Model.Inputs.Text), read.texts(c.Model.Inputs.Options)
+		if inputs[i].Numbers = read.numbers(c.Model.Inputs.Numbers); rules != nil {
+			cells[i] = priority.Cells{Texts: read.texts(rules.TextColumns), Numbers: read.numbers(rules.NumberColumns)}
+		}
+		if read.err != nil {
+			return answers{}, read.err
 		}
 	}
 	scored, err := scorer.Score(ctx, inputs, cells)
@@ -66,14 +65,23 @@ func (c classifierModel) score(ctx context.Context, scorer *scoring.Scorer, rule
 	return answers{scored.Values(), decisions}, err
 }
 
-func ruleCells(rules *priority.Rules, row row, extra []string) (priority.Cells, error) {
-	cells := priority.Cells{Texts: extra[:len(rules.TextColumns)]}
-	for i, name := range rules.NumberColumns {
-		number, ok := datasets.ReadNumber(extra[len(cells.Texts)+i])
-		if !ok {
-			return cells, badCell(row.number, name, "must be a number that can be read in only one way, such as 1234.5")
+// cellReader takes a row's cells from the left, and keeps a fault in them.
+type cellReader struct {
+	row row
+	err error
+}
+
+func (r *cellReader) texts(columns []string) (cells []string) {
+	cells, r.row.cells = r.row.cells[:len(columns)], r.row.cells[len(columns):]
+	return cells
+}
+
+func (r *cellReader) numbers(columns []string) (numbers []float64) {
+	for i, cell := range r.texts(columns) {
+		number, ok := datasets.ReadNumber(cell)
+		if numbers = append(numbers, number); !ok && r.err == nil {
+			r.err = badCell(r.row.number, columns[i], "must be a number that can be read in only one way, such as 1234.5")
 		}
-		cells.Numbers = append(cells.Numbers, number)
 	}
-	return cells, nil
+	return numbers
 }

@@ -2,8 +2,10 @@ package serve
 
 import (
 	"context"
+	"net/http"
 
 	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/steps/shared/spans"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/bundle"
@@ -24,7 +26,10 @@ func (e entityModel) prepare(rulesFile, int) (engine, error) {
 	description := Description{Model: e.id, Kind: store.Entities, Text: []string{e.Column}, Labels: e.Types()}
 	return engine{description, func() (scorer, error) {
 		finder := e.NewFinder()
-		return func(_ context.Context, rows []row) (answers, error) {
+		return func(_ context.Context, rows []row, extras scoring.Extras) (answers, error) {
+			if extras != (scoring.Extras{}) {
+				return answers{}, refuse(http.StatusBadRequest, "an entity model gives spans, so it takes neither explain nor scores")
+			}
 			texts, ids := make([]string, len(rows)), make([]string, len(rows))
 			for i, row := range rows {
 				texts[i], ids[i] = row.cells[0], e.id

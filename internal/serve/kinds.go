@@ -2,9 +2,11 @@ package serve
 
 import (
 	"context"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/bundle"
@@ -48,15 +50,18 @@ type Description struct {
 	Kind    store.ModelKind `json:"kind"`
 	Text    []string        `json:"text"`              // columns that every row must have
 	Options []string        `json:"options,omitempty"` // likewise
+	Numbers []string        `json:"numbers,omitempty"` // likewise
 	Extra   []string        `json:"extra,omitempty"`   // columns that the rules read; blank if a row leaves them out
 	Labels  []string        `json:"labels"`
 	Promise float64         `json:"promise,omitempty"`
 	Notes   []string        `json:"notes,omitempty"`
 }
 
-// scorer answers rows whose cells are in the order Text, Options, Extra. Only one goroutine calls it at a time.
+func (d Description) required() []string { return slices.Concat(d.Text, d.Options, d.Numbers) }
+
+// scorer answers rows whose cells are in the order Text, Options, Numbers, Extra. Only one goroutine calls it at a time.
 // A fault in a row is a *refusal from badCell or badRow.
-type scorer func(ctx context.Context, rows []row) (answers, error)
+type scorer func(ctx context.Context, rows []row, extras scoring.Extras) (answers, error)
 
 // answers is what a scorer makes of some rows.
 type answers struct {

@@ -2,15 +2,18 @@ package serve
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"time"
 
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -36,6 +39,10 @@ func (s *Server) predict(w http.ResponseWriter, r *http.Request) error {
 	if e == nil {
 		return s.unknownModel(r.PathValue("name"))
 	}
+	extras, err := extrasOf(r.URL.Query())
+	if err != nil {
+		return err
+	}
 	body, taken, err := s.admission.admit(w, r)
 	defer s.admission.room.Release(taken)
 	if err != nil {
@@ -48,7 +55,7 @@ func (s *Server) predict(w http.ResponseWriter, r *http.Request) error {
 	}
 	ctx, cancel := context.WithTimeout(r.Context(), MaxTime)
 	defer cancel()
-	chunks, err := v.score(ctx, rows)
+	chunks, err := v.score(ctx, rows, extras)
 	switch {
 	case err != nil && r.Context().Err() != nil:
 		const clientClosedRequest = 499 // nginx's code, which keeps these out of the server's own failures
@@ -62,6 +69,19 @@ func (s *Server) predict(w http.ResponseWriter, r *http.Request) error {
 		s.record(e.name, v, chunks)
 	}
 	return sendAnswers(w, v.Model, chunks, unseen)
+}
+
+// extrasOf reads ?explain=true and ?scores=true.
+func extrasOf(query url.Values) (extras scoring.Extras, err error) {
+	for name, wanted := range map[string]*bool{"explain": &extras.Explain, "scores": &extras.Scores} {
+		if !query.Has(name) {
+			continue
+		}
+		if *wanted, err = strconv.ParseBool(cmp.Or(query.Get(name), "true")); err != nil {
+			return extras, badField(name, "must be true or false")
+		}
+	}
+	return extras, nil
 }
 
 func (s *Server) record(name string, v *version, chunks []scoredChunk) {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -12,7 +11,6 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/usererr"
-	"github.com/sluiceml/sluice/models/classifier"
 )
 
 const (
@@ -140,16 +138,14 @@ func checkSuccessor(old, next Description) error {
 	if next.Kind != old.Kind {
 		return usererr.New("%s is another kind of model than %s", next.Model, old.Model).Then("restart the server once its clients expect that")
 	}
-	sent := slices.Concat(old.Text, old.Options)
-	for _, name := range slices.Concat(next.Text, next.Options) {
-		if !slices.ContainsFunc(sent, func(other string) bool { return sameColumn(name, other) }) {
-			return usererr.New("%s needs the column %q, which %s did not", next.Model, name, old.Model).Then("restart the server once its clients send it")
+	for _, name := range next.required() {
+		if !job.HasColumn(old.required(), name) {
+			return usererr.New("%s needs the column %q, which %s did not", next.Model, name, old.Model).
+				Then("restart the server once its clients send it")
 		}
 	}
 	return nil
 }
-
-func sameColumn(a, b string) bool { return classifier.Fold(a) == classifier.Fold(b) }
 
 // follow refreshes the endpoint until ctx ends, and tells of each change once.
 func (s *Server) follow(ctx context.Context, e *endpoint) {

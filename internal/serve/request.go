@@ -120,7 +120,9 @@ func (p *rowsParser) readRequest() error {
 		if err != nil {
 			return err
 		}
-		if name := key.String(); name != "rows" {
+		if name := key.String(); name == "explain" || name == "scores" {
+			return badField(name, "belongs in the address, as ?"+name+"=true")
+		} else if name != "rows" {
 			return badField(fmt.Sprintf("%.40s", name), "is not a key of a request, which has only rows; "+shape)
 		}
 		found = true

@@ -21,6 +21,7 @@ import (
 
 	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
@@ -134,17 +135,17 @@ func TestShutdownFinishesTheRequestsInHand(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	scoring, resume, stopped := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	begun, resume, stopped := make(chan struct{}), make(chan struct{}), make(chan error, 1)
 	live := s.endpoints[0].live.Load()
 	genuine, _ := <-live.scorers, <-live.scorers
-	live.scorers <- func(ctx context.Context, rows []row) (answers, error) {
-		close(scoring)
+	live.scorers <- func(ctx context.Context, rows []row, extras scoring.Extras) (answers, error) {
+		close(begun)
 		<-resume
-		return genuine(ctx, rows)
+		return genuine(ctx, rows, extras)
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	go func() { stopped <- s.Serve(ctx, closeWatcher{listener, resume}) }()
-	go func() { <-scoring; stop() }()
+	go func() { <-begun; stop() }()
 	response, err := http.Post("http://"+listener.Addr().String()+path, "application/json", strings.NewReader(oneRow))
 	if err != nil {
 		t.Fatal(err)

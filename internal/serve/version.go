@@ -9,6 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
@@ -26,15 +28,16 @@ type version struct {
 // newVersion makes the scorers, and tries each on a row: a model that cannot answer must never take requests.
 func newVersion(ctx context.Context, e engine, id string, threads int) (*version, error) {
 	v := &version{Description: e.Description, id: id, scorers: make(chan scorer, threads)}
-	for _, name := range slices.Concat(e.Text, e.Options) {
+	for _, name := range e.required() {
 		v.columns = append(v.columns, column{name: name})
 	}
 	for _, name := range e.Extra {
 		v.columns = append(v.columns, column{name: name, optional: true})
 	}
 	if id != "" {
-		if slices.ContainsFunc(e.Text, func(name string) bool { return sameColumn(name, id) }) {
-			return nil, usererr.New("--id names %q, which is the text of %s, and ids are logged", id, e.Model).Then("name the column that identifies a row")
+		if job.HasColumn(e.Text, id) {
+			return nil, usererr.New("--id names %q, which is the text of %s, and ids are logged", id, e.Model).
+				Then("name the column that identifies a row")
 		}
 		v.columns = append(v.columns, column{name: id})
 	}
@@ -48,7 +51,7 @@ func newVersion(ctx context.Context, e engine, id string, threads int) (*version
 		v.scorers <- own
 	}
 	for range threads {
-		if _, err := v.scoreChunk(ctx, trial); err != nil {
+		if _, err := v.scoreChunk(ctx, trial, scoring.Extras{}); err != nil {
 			return nil, usererr.New("%s fails on a trial row: %v", e.Model, err)
 		}
 	}
@@ -62,12 +65,12 @@ type scoredChunk struct {
 	decisions []decision
 }
 
-func (v *version) score(ctx context.Context, rows []row) ([]scoredChunk, error) {
+func (v *version) score(ctx context.Context, rows []row, extras scoring.Extras) ([]scoredChunk, error) {
 	cores := cap(v.scorers)
 	rounds := (len(rows)-1)/(cores*mostChunkRows) + 1 // in each of which every core has an equal share
 	chunkRows := max((len(rows)-1)/(cores*rounds)+1, leastChunkRows)
 	if len(rows) <= chunkRows {
-		chunk, err := v.scoreChunk(ctx, rows)
+		chunk, err := v.scoreChunk(ctx, rows, extras)
 		return []scoredChunk{chunk}, err
 	}
 	chunks := make([]scoredChunk, (len(rows)+chunkRows-1)/chunkRows)
@@ -75,15 +78,15 @@ func (v *version) score(ctx context.Context, rows []row) ([]scoredChunk, error) 
 	group.SetLimit(cores)
 	for i := range chunks {
 		group.Go(func() (err error) {
-			chunks[i], err = v.scoreChunk(ctx, rows[i*chunkRows:min(len(rows), (i+1)*chunkRows)])
+			chunks[i], err = v.scoreChunk(ctx, rows[i*chunkRows:min(len(rows), (i+1)*chunkRows)], extras)
 			return err
 		})
 	}
 	return chunks, group.Wait()
 }
 
-func (v *version) scoreChunk(ctx context.Context, rows []row) (scoredChunk, error) {
-	answered, err := v.withScorer(ctx, rows)
+func (v *version) scoreChunk(ctx context.Context, rows []row, extras scoring.Extras) (scoredChunk, error) {
+	answered, err := v.withScorer(ctx, rows, extras)
 	if err != nil {
 		return scoredChunk{}, err
 	}
@@ -100,7 +103,7 @@ func (v *version) scoreChunk(ctx context.Context, rows []row) (scoredChunk, erro
 	return scoredChunk{rows, lines.Bytes(), answered.decisions}, err
 }
 
-func (v *version) withScorer(ctx context.Context, rows []row) (_ answers, err error) {
+func (v *version) withScorer(ctx context.Context, rows []row, extras scoring.Extras) (_ answers, err error) {
 	if err := ctx.Err(); err != nil {
 		return answers{}, err
 	}
@@ -114,7 +117,7 @@ func (v *version) withScorer(ctx context.Context, rows []row) (_ answers, err er
 				err = fmt.Errorf("scoring: %v", cause)
 			}
 		}()
-		return own(ctx, rows)
+		return own(ctx, rows, extras)
 	}
 }
 

@@ -15,22 +15,25 @@ type Worker[T any] func(*datasets.Batch) (T, error)
 // MapBatches reads the rest of a table, turns its batches into results on all of the host's cores, and hands those to
 // consume in the table's order. It reports progress, and holds only a few batches at a time.
 func MapBatches[T any](ctx context.Context, host fitting.Host, table *datasets.Reader, newWorker func() Worker[T], consume func(T) error) error {
-	var rows int64
-	read := func(visit func(*datasets.Batch) error) error {
-		return table.Each(func(batch *datasets.Batch) error {
-			rows += int64(batch.Len())
-			status := fitting.Status{Done: rows, Unit: "rows"}
-			if done, total := table.Progress(); total > 0 {
-				status = fitting.Status{Done: done, Total: total}
-			}
-			host.Report(status)
-			if err := ctx.Err(); err != nil {
-				return err
-			}
-			return visit(batch)
-		})
-	}
+	read := func(visit func(*datasets.Batch) error) error { return EachBatch(ctx, host, table, visit) }
 	return MapInOrder(ctx, host.Threads(), read, func() func(*datasets.Batch) (T, error) { return newWorker() }, consume)
+}
+
+// EachBatch visits the rest of a table, and reports progress.
+func EachBatch(ctx context.Context, host fitting.Host, table *datasets.Reader, visit func(*datasets.Batch) error) error {
+	var rows int64
+	return table.Each(func(batch *datasets.Batch) error {
+		rows += int64(batch.Len())
+		status := fitting.Status{Done: rows, Unit: "rows"}
+		if done, total := table.Progress(); total > 0 {
+			status = fitting.Status{Done: done, Total: total}
+		}
+		host.Report(status)
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		return visit(batch)
+	})
 }
 
 // MapInOrder turns all that read visits into results on so many goroutines, each with a worker of its own, and hands those

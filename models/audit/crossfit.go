@@ -8,6 +8,7 @@ import (
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/bins"
 	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/linear"
 	"github.com/sluiceml/sluice/models/pretrained"
@@ -68,7 +69,7 @@ func fitAcross(ctx context.Context, model *classifier.Classifier, rows []Row, pr
 			host.Report(status)
 			status.Done++
 			err := fit.add(ctx, config, family.Training{
-				Task:     family.Task{Classes: task.Classes, MultiLabel: task.MultiLabel, Options: len(rows[0].Options)},
+				Task:     model.FamilyTask(),
 				Examples: outside(fold, round.folds, trusted),
 				Host:     fitting.Cores(host.Threads()),
 			})
@@ -94,7 +95,7 @@ func fitAcross(ctx context.Context, model *classifier.Classifier, rows []Row, pr
 func encode(ctx context.Context, model *classifier.Classifier, rows []Row, host fitting.Host) (*pretrained.Vectors, error) {
 	const mostSeconds = 300 // of one core
 	for _, member := range model.Text.Members {
-		if e := pretrained.EncoderOf(member.Model); e != nil && float64(len(rows))*member.Model.Cost() <= mostSeconds*1e6 {
+		if e := pretrained.EncoderOf(bins.Unwrap(member.Model)); e != nil && float64(len(rows))*member.Model.Cost() <= mostSeconds*1e6 {
 			texts := make([]string, len(rows))
 			for i, row := range rows {
 				texts[i] = row.Text
@@ -107,12 +108,12 @@ func encode(ctx context.Context, model *classifier.Classifier, rows []Row, host 
 
 // add fits the models of the next fold.
 func (c *crossFit) add(ctx context.Context, config linear.Config, training family.Training) error {
-	model, err := config.Fit(ctx, training)
+	model, err := bins.Fit(ctx, config, training)
 	if c.models = append(c.models, model); err != nil || c.vectors == nil {
 		return err
 	}
 	training.Encoder = c.vectors.Encoder
-	head, err := pretrained.LinearHead().Fit(c.vectors.Offer(ctx), training)
+	head, err := bins.Fit(c.vectors.Offer(ctx), pretrained.LinearHead(), training)
 	c.heads = append(c.heads, head)
 	return err
 }

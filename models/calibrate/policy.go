@@ -2,7 +2,6 @@ package calibrate
 
 import (
 	"math"
-	"slices"
 )
 
 // never is a cut that no score reaches. JSON has no infinity.
@@ -42,6 +41,7 @@ type Decision struct {
 	Labels      []int32 // one class, or the tags that are on, the most probable first
 	Confidence  float64 // the probability that Labels is wholly right
 	Auto        bool
+	Reason      Reason  // why it is not
 	Strange     bool    // whether the text is more likely than not of a kind that training never saw
 	Suggestions []int32 // the most probable first
 	// Path is, in a cascade, the answer at each stage down to where its branch ends. It belongs to the policy.
@@ -54,7 +54,8 @@ type Decision struct {
 func (p *Policy) Decide(evidence Evidence, top int, out *Decision) {
 	row := p.assess(evidence, out.Labels)
 	out.Labels, out.Confidence = row.labels, row.confidence
-	out.Auto, out.Strange = p.isAuto(row), p.Confidence.Familiar.of(&evidence) < 0.5
+	out.Reason = p.reason(row)
+	out.Auto, out.Strange = out.Reason == NoReason, p.Confidence.Familiar.of(&evidence) < 0.5
 	out.Suggestions = mostProbable(evidence.Probabilities, top, out.Suggestions)
 	out.Path, out.Depth = nil, 0
 	if len(p.Stages) > 0 {
@@ -92,22 +93,10 @@ func (p *Policy) assess(evidence Evidence, scratch []int32) assessed {
 	return row
 }
 
-func (p *Policy) isAuto(row assessed) bool {
-	return len(p.Pools) > 0 && row.score >= p.Pools[p.poolOf(row.labels)].Cut && p.eligible(row)
-}
+func (p *Policy) isAuto(row assessed) bool { return p.reason(row) == NoReason }
 
 // eligible reports whether only the cut stands between the row and an automatic decision.
-func (p *Policy) eligible(row assessed) bool {
-	if p.isHeld(row) || slices.ContainsFunc(row.labels, func(label int32) bool { return p.ReviewOnly[label] }) {
-		return false
-	}
-	for i := range p.Guards {
-		if guard := &p.Guards[i]; !guard.covers(row.labels) && guard.holds(row.Probabilities) {
-			return false
-		}
-	}
-	return true
-}
+func (p *Policy) eligible(row assessed) bool { return p.obstacle(row) == NoReason }
 
 // isHeld reports whether the row goes to review however sure its answer is, at every stage of a cascade.
 func (p *Policy) isHeld(row assessed) bool {

@@ -50,7 +50,7 @@ func (c *Classifier) Recalibrate(ctx context.Context, targets calibrate.Targets,
 	c.CalibratedUnder = c.Inputs.Rewriting()
 	if len(c.Covered) == 0 { // An older classifier does not know which values it saw.
 		for _, row := range fresh {
-			c.Cover(row.Options)
+			c.Cover(row.Options, len(c.Inputs.Numbers))
 		}
 		c.Covered.Sort()
 	}
@@ -99,7 +99,7 @@ func (c *Classifier) judge(ctx context.Context, rows []HeldOut) (text, blank pan
 	seen := map[[2]uint64]bool{}
 	err = c.examineHeldOut(ctx, c.newWitness(), rows, func(i int, t testimony, hash uint64) {
 		row, own := rows[i], &text
-		t.Probabilities, t.Signals, t.Uncovered = slices.Clone(t.Probabilities), slices.Clone(t.Signals), c.hasUnseenOption(row.Options)
+		t.Probabilities, t.Signals, t.Uncovered = slices.Clone(t.Probabilities), slices.Clone(t.Signals), c.unseenColumn(row.Options) != ""
 		if t.unintelligible {
 			own, t.Signals = &blank, nil
 		}

@@ -22,8 +22,7 @@ import (
 )
 
 // Format is the version of the stored classifier that this build writes, and the newest that it reads.
-// Format 2 added Vote.Product, and format 3 the repeated texts, covered options, Rewriting and nearness, which an
-// earlier build would overlook.
+// Format 3 added the repeated texts, covered options, numbers, Rewriting and nearness, which a reader of format 2 would overlook.
 const Format = 3
 
 const manifestName = "classifier"
@@ -71,6 +70,14 @@ type manifest struct {
 
 // Task returns the classes, and how they relate.
 func (c *Classifier) Task() calibrate.Task { return c.Text.Policy.Task }
+
+// FamilyTask returns what its members were asked to predict.
+func (c *Classifier) FamilyTask() family.Task {
+	task := c.Task()
+	return family.Task{
+		Classes: task.Classes, MultiLabel: task.MultiLabel, Options: len(c.Inputs.BesideText()), Numbers: len(c.Inputs.Numbers),
+	}
+}
 
 // UsesEncoder reports whether a member is a pretrained encoder, which takes hundreds of times as long as the others.
 func (c *Classifier) UsesEncoder() bool {
@@ -163,7 +170,7 @@ func (p *Panel) load(b *bundle.Bundle) (err error) {
 
 // coherent reports whether a stored manifest agrees with itself. Checksums cannot tell, and prediction relies on it.
 func (c *Classifier) coherent() bool {
-	if len(c.Inputs.Text)+len(c.Inputs.Options) == 0 || len(c.Labels.Columns) == 0 || !c.Text.coherent(textSignals) {
+	if len(c.Inputs.Columns()) == 0 || len(c.Labels.Columns) == 0 || !c.Text.coherent(textSignals) {
 		return false
 	}
 	return c.Blank == nil || c.Blank.coherent(0) && reflect.DeepEqual(c.Blank.Policy.Task, c.Task())

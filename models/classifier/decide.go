@@ -2,6 +2,7 @@ package classifier
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/family"
@@ -12,7 +13,19 @@ type Verdict struct {
 	*calibrate.Decision
 	Probabilities []float32 // per class
 	Row           family.Row
-	UnseenOption  bool // the row goes to review for an option value that neither training nor calibration covered
+	// UnseenColumn names the column for whose value the row goes to review, as neither training nor calibration covered it.
+	UnseenColumn string
+
+	policy *calibrate.Policy
+	asked  int // members of the vote on the text; 0 if it could not be read
+}
+
+// whyReview returns "" for an automatic row.
+func (v Verdict) whyReview() string {
+	if v.UnseenColumn != "" {
+		return fmt.Sprintf("training never saw this value of %s", v.UnseenColumn)
+	}
+	return v.policy.WhyReview(v.Decision, v.Probabilities)
 }
 
 // Decider decides rows that have been prepared already. It holds one goroutine's scratch space.
@@ -58,12 +71,19 @@ func (d *Decider) verdict(row family.Row, t testimony, top int) Verdict {
 	if t.unintelligible && d.classifier.Blank != nil {
 		panel, t.Signals = d.classifier.Blank, nil
 	}
-	unseenOption := d.classifier.hasUnseenOption(row.Options)
-	t.Uncovered = t.Uncovered || unseenOption
+	unseenColumn := d.classifier.unseenColumn(row.Options)
+	t.Uncovered = t.Uncovered || unseenColumn != ""
 	panel.Policy.Decide(t.Evidence, top, &d.decision)
 	if t.unintelligible && d.classifier.Blank == nil {
 		d.decision.Auto, d.decision.Strange, d.decision.Depth = false, true, 0
 		d.decision.Confidence = min(d.decision.Confidence, 1/float64(len(t.Probabilities)))
 	}
-	return Verdict{Decision: &d.decision, Probabilities: t.Probabilities, Row: row, UnseenOption: unseenOption}
+	if t.unintelligible {
+		if t.asked = 0; !d.decision.Auto {
+			d.decision.Reason = calibrate.Unreadable
+		}
+	}
+	return Verdict{
+		Decision: &d.decision, Probabilities: t.Probabilities, Row: row, UnseenColumn: unseenColumn, policy: panel.Policy, asked: t.asked,
+	}
 }

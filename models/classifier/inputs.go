@@ -1,12 +1,14 @@
 package classifier
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
 
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/bins"
 	"github.com/sluiceml/sluice/models/text/anonymize"
 	"github.com/sluiceml/sluice/models/text/cleantext"
 )
@@ -18,14 +20,31 @@ const LongestText = 64 << 10
 type Inputs struct {
 	Text      []string           `json:"text"`
 	Options   []string           `json:"options,omitempty"`
+	Numbers   []string           `json:"numbers,omitempty"`
 	Strip     bool               `json:"strip"` // whether HTML markup and quoted replies are taken out
 	Anonymize anonymize.Settings `json:"anonymize"`
 }
 
+// BesideText returns the columns whose values are in a prepared row's Options: the options, and then the numbers.
+func (in Inputs) BesideText() []string { return slices.Concat(in.Options, in.Numbers) }
+
+// Columns returns every column that is read.
+func (in Inputs) Columns() []string { return slices.Concat(in.Text, in.BesideText()) }
+
 // Input is one row as the user has it.
 type Input struct {
-	Text    []string // one for each of Inputs.Text
-	Options []string // one for each of Inputs.Options
+	Text    []string  // one for each of Inputs.Text
+	Options []string  // one for each of Inputs.Options
+	Numbers []float64 // one for each of Inputs.Numbers; NaN is blank
+}
+
+// Hash is the same for equal inputs with the same seed. Spot checks follow from it, so it must never change.
+func (input Input) Hash(seed uint64) uint64 {
+	hash := ExtendHash(ExtendHash(seed, input.Text), input.Options)
+	for _, number := range input.Numbers {
+		hash = ExtendHash(hash, []string{bins.Format(number)})
+	}
+	return hash
 }
 
 // Preparer turns inputs into what the members see. It is safe for concurrent use.
@@ -49,7 +68,8 @@ func (p *Preparer) Fingerprint() string {
 	return p.anonymizer.Fingerprint() + "/" + strconv.Itoa(cleantext.Version)
 }
 
-// Prepare cleans, anonymizes and joins a row's texts, and folds its options. It adds what it replaced to found, unless that is nil.
+// Prepare cleans, anonymizes and joins a row's texts, and folds its options.
+// It adds what it replaced to found, unless that is nil.
 func (p *Preparer) Prepare(input Input, found anonymize.Counts) family.Row {
 	var row family.Row
 	for i := range input.Text {
@@ -62,10 +82,19 @@ func (p *Preparer) Prepare(input Input, found anonymize.Counts) family.Row {
 		}
 		row.Text = text
 	}
-	for _, option := range input.Options {
-		row.Options = append(row.Options, Fold(option))
-	}
+	row.Options = input.BesideText()
 	return row
+}
+
+// BesideText returns a row's options and numbers as a prepared row has them.
+func (input Input) BesideText() (values []string) {
+	for _, option := range input.Options {
+		values = append(values, Fold(option))
+	}
+	for _, number := range input.Numbers {
+		values = append(values, bins.Format(number))
+	}
+	return values
 }
 
 // Find returns a row's text as Prepare has it before anonymizing, and what would be replaced in it.

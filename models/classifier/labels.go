@@ -18,6 +18,11 @@ type Labels struct {
 	People       []string `json:"people,omitempty"`
 }
 
+// SameForm reports whether both give one label, both tags, or both a cascade of as many stages.
+func (l Labels) SameForm(other Labels) bool {
+	return l.MultiLabel == other.MultiLabel && len(l.Columns) == len(other.Columns)
+}
+
 // Cleaner returns the function that turns a row's label cells, or its tags, into its answer: trimmed and renamed,
 // with no tag twice, and with a cascade's path ending at its first blank. The answer reuses the given slice.
 func (l Labels) Cleaner() func(cells []string) []string {

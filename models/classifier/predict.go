@@ -29,9 +29,10 @@ type Prediction struct {
 // Predictor holds one goroutine's scratch space. A row's result depends on no other row, and on no earlier call.
 type Predictor struct {
 	*Decider
-	preparer *Preparer
-	prepared []Prepared
-	rows     []family.Row
+	preparer  *Preparer
+	prepared  []Prepared
+	rows      []family.Row
+	explainer *explainer // made on first use
 }
 
 // NewPredictor returns a predictor. The key is needed only by a model that was trained on pseudonyms.
@@ -101,7 +102,7 @@ func (p *Predictor) PredictPrepared(ctx context.Context, inputs []Prepared, top 
 			Auto:         verdict.Auto,
 			Suggestions:  name(verdict.Suggestions),
 			SpotCheck:    verdict.Auto && inputs[i].Sampled,
-			UnseenOption: verdict.UnseenOption,
+			UnseenOption: verdict.UnseenColumn != "",
 		}
 		if stages := len(policy.Task.Stages); policy.Task.Paths != nil {
 			predictions[i].Path, predictions[i].DecidedTo = verdict.Path, policy.DecidedTo(verdict.Decision)
@@ -116,6 +117,4 @@ func (p *Predictor) PredictPrepared(ctx context.Context, inputs []Prepared, top 
 }
 
 // isSpotCheck depends on the row alone, so that every interface and every version of a model marks the same rows.
-func isSpotCheck(input Input) bool {
-	return ExtendHash(ExtendHash(0, input.Text), input.Options)%SpotCheckOneIn == 0
-}
+func isSpotCheck(input Input) bool { return input.Hash(0)%SpotCheckOneIn == 0 }

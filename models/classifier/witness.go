@@ -36,6 +36,7 @@ func textSignalWeights() []float64 {
 type testimony struct {
 	calibrate.Evidence
 	unintelligible, crossFitted bool
+	asked                       int // members
 }
 
 func (c *Classifier) newWitness() *witness {
@@ -83,7 +84,7 @@ func (w *witness) examine(ctx context.Context, rows []family.Row, visit func(i i
 			if reading.Unintelligible && w.blank != nil {
 				evidence, blankOutcomes = calibrate.Evidence{Probabilities: blankOutcomes[0].Probabilities}, blankOutcomes[1:]
 			}
-			visit(done+i, testimony{Evidence: evidence, unintelligible: reading.Unintelligible})
+			visit(done+i, testimony{Evidence: evidence, unintelligible: reading.Unintelligible, asked: outcome.Asked})
 		}
 		done += len(chunk)
 	}

@@ -51,6 +51,7 @@ type Outcome struct {
 	Probabilities []float32
 	Agreement     float32 // the least probability that any member asked gives to the winning class or tag
 	FirstScore    float32 // the first member's top raw score; an anchor's is low on unfamiliar text
+	Asked         int     // how many of the members were asked
 	Nearness      float32 // 0 unless a member that measures it was asked
 }
 
@@ -61,6 +62,7 @@ type Voter struct {
 
 	open       []int // the rows still to be asked about
 	asked      []family.Row
+	counts     []int     // as in VoteOfFirst
 	opinion    []float32 // (len(open), Classes)
 	sum, least []float32 // (rows, Classes)
 	first      []float32 // (rows, Classes): the first member's logits, if there are rare tags
@@ -78,7 +80,13 @@ func (v Vote) NewVoter(members []family.Model) *Voter {
 
 // Vote returns one outcome for each row, valid until the next call. No row's outcome depends on another row.
 func (v *Voter) Vote(ctx context.Context, rows []family.Row) ([]Outcome, error) {
+	return v.VoteOfFirst(ctx, rows, nil)
+}
+
+// VoteOfFirst is Vote that asks, for each row, exactly so many members. With nil counts it asks until the vote is sure.
+func (v *Voter) VoteOfFirst(ctx context.Context, rows []family.Row, counts []int) ([]Outcome, error) {
 	classes := v.vote.Classes
+	v.counts = counts
 	v.outcomes = resized(v.outcomes, len(rows))
 	v.sum, v.least = resized(v.sum, len(rows)*classes), resized(v.least, len(rows)*classes)
 	clear(v.sum)
@@ -197,7 +205,7 @@ func (v *Voter) closeSettled(turn int, weight float32) {
 	stillOpen := 0
 	for position, i := range v.open {
 		pooled := v.vote.row(v.opinion, position)
-		if !last && sureness(v.vote.Shape, pooled) < enough {
+		if !last && (v.counts == nil && sureness(v.vote.Shape, pooled) < enough || v.counts != nil && turn+1 < v.counts[i]) {
 			v.open[stillOpen], v.asked[stillOpen] = i, v.asked[position]
 			stillOpen++
 			continue
@@ -205,6 +213,7 @@ func (v *Voter) closeSettled(turn int, weight float32) {
 		outcome := &v.outcomes[i]
 		outcome.Probabilities, outcome.Agreement = v.vote.row(v.sum, i), v.vote.row(v.least, i)[best(pooled)]
 		copy(outcome.Probabilities, pooled)
+		outcome.Asked = turn + 1
 	}
 	v.open, v.asked = v.open[:stillOpen], v.asked[:stillOpen]
 }

@@ -1,7 +1,7 @@
 // Package family is the seam between a kind of classifier and everything that uses one.
 //
 // A family takes anonymized text and options, and owns its trials, tokenizer and engine. The sweep, the vote and the
-// classifier know only the types here, and package families has the table of those that exist.
+// classifier know only the types here, and package catalog has the table of those that exist.
 package family
 
 import (

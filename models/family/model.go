@@ -12,8 +12,11 @@ import (
 // Row is one input.
 type Row struct {
 	Text    string   // anonymized; several text columns are joined by line breaks; may be empty
-	Options []string // one value per option column; may be empty or unseen
+	Options []string // one value per option column, and then per number column; may be empty or unseen
 }
+
+// Withheld is an option's value that no table has, since values are trimmed. It tells a model nothing, where a blank may.
+const Withheld = " "
 
 // Example is a row with its answer.
 type Example struct {
@@ -45,7 +48,9 @@ func (m InMemory) Block(int) ([]Example, error) { return m, nil }
 type Task struct {
 	Classes    []string `json:"classes"`
 	MultiLabel bool     `json:"multi_label"`
-	Options    int      `json:"options"` // the number of option columns
+	Options    int      `json:"options"` // how many values a row has beside its text
+	// Numbers is how many of the last of those are numbers. A family never sees one: package bins makes options of them.
+	Numbers int `json:"numbers,omitempty"`
 }
 
 // Training is all that a fit depends on, beside its config.

@@ -37,14 +37,14 @@ func (t *Tally) addConfusions(missed int32, row Row) {
 		if row.Text == "" || len(confusion.Examples) == examplesPerPair || len(t.confusions) > pairsWithExamples {
 			continue
 		}
-		if example := excerpt(row.Text); !slices.Contains(confusion.Examples, example) {
+		if example := Excerpt(row.Text); !slices.Contains(confusion.Examples, example) {
 			confusion.Examples = append(confusion.Examples, example)
 		}
 	}
 }
 
-// excerpt copies the start of text, so that the tally does not keep a whole batch alive.
-func excerpt(text string) string {
+// Excerpt copies the start of text, so that whoever keeps it does not keep a whole batch alive.
+func Excerpt(text string) string {
 	runes := []rune(text)
 	if len(runes) > exampleRunes {
 		runes = append(runes[:exampleRunes], '…')

@@ -1,5 +1,10 @@
 package metrics
 
+import (
+	"maps"
+	"slices"
+)
+
 // Summary is the figures of all rows together. A row is right when its whole set of labels is.
 type Summary struct {
 	Rows          int     `json:"rows"`
@@ -37,41 +42,45 @@ type Result struct {
 	Confusions  []Confusion  `json:"confusions"`
 	Reliability []Bin        `json:"reliability"`
 	Curve       []CurvePoint `json:"curve"`
+	By          Segments     `json:"by,omitempty"`
+	Merges      []Merge      `json:"merges,omitempty"`
 }
 
-// Result returns every figure, with the ten most confused pairs.
+// Result returns the figures of all rows and of each label, with the ten most confused pairs.
 func (t *Tally) Result() Result {
-	return Result{t.Summary(), t.Classes(), t.Confusions(10), t.Reliability(), t.Curve()}
+	return Result{Summary: t.Summary(), Classes: t.Classes(), Confusions: t.Confusions(10), Reliability: t.Reliability(), Curve: t.Curve()}
 }
 
 // Summary returns the figures of the rows added so far.
-func (t *Tally) Summary() Summary {
+func (c *counts) Summary() Summary {
 	var all labelCounts
 	var f1Sum float64
 	occurring := 0
-	for _, counts := range t.labels {
-		all.truth += counts.truth
-		all.predicted += counts.predicted
-		all.right += counts.right
-		f1Sum += counts.f1()
-		occurring += count(counts.truth > 0)
+	for _, label := range slices.Sorted(maps.Keys(c.labels)) { // so that the sum is the same each time
+		own := c.labels[label]
+		all.truth += own.truth
+		all.predicted += own.predicted
+		all.right += own.right
+		f1Sum += own.f1()
+		occurring += count(own.truth > 0)
 	}
 	return Summary{
-		Rows:              t.rows,
-		Accuracy:          share(t.right, t.rows),
+		Rows:              c.rows,
+		Accuracy:          share(c.right, c.rows),
 		MacroF1:           f1Sum / float64(max(occurring, 1)),
 		MicroF1:           all.f1(),
-		Coverage:          share(t.auto, t.rows),
-		AutoPrecision:     share(t.autoRight, t.auto),
-		SuggestionHitRate: share(t.suggested, t.rows-t.auto),
-		AutoRows:          t.auto,
-	}.OfUnits(t.rows)
+		Coverage:          share(c.auto, c.rows),
+		AutoPrecision:     share(c.autoRight, c.auto),
+		SuggestionHitRate: share(c.suggested, c.rows-c.auto),
+		AutoRows:          c.auto,
+	}.OfUnits(c.rows)
 }
 
 // Classes returns one entry per label, in the order of their indices.
 func (t *Tally) Classes() []Class {
-	classes := make([]Class, len(t.labels))
-	for i, counts := range t.labels {
+	classes := make([]Class, len(t.names))
+	for i := range classes {
+		counts := t.labels[int32(i)]
 		classes[i] = Class{
 			Label:         t.names[i],
 			Rows:          counts.truth,

@@ -17,20 +17,30 @@ type Row struct {
 	Truth       []int32
 	Predicted   []int32
 	Suggestions []int32
-	Confidence  float64
-	Auto        bool
-	Blank       bool   // the row has no text, so its mistake says nothing of which labels are alike
-	Text        string // optional; may be kept as an example of a confusion, so it must be anonymized
+	// Probabilities, which are optional, are those of the Suggestions.
+	Probabilities []float32
+	Confidence    float64
+	Auto          bool
+	Held          bool   // it goes to review however sure its answer is
+	Blank         bool   // the row has no text, so its mistake says nothing of which labels are alike
+	Text          string // optional; may be kept as an example of a confusion, so it must be anonymized
 }
 
-// Tally accumulates rows. Its memory follows the labels, not the rows. It is not safe for concurrent use.
+// Tally accumulates rows. Its memory follows the labels, and a bounded sample of the rows.
+// It is not safe for concurrent use.
 type Tally struct {
+	counts
 	names      []string
 	indices    map[string]int32
-	labels     []labelCounts
 	confusions map[pair]*Confusion
 	bins       [curveBins]bin
 	deciles    [reliabilityBins]bin
+	ranked     rankedSample
+}
+
+// counts are all that a Summary needs. Its zero value has no row.
+type counts struct {
+	labels map[int32]labelCounts
 
 	rows, right, auto, autoRight, suggested int
 }
@@ -45,7 +55,6 @@ func NewTally(classes []string) *Tally {
 	t := &Tally{
 		names:      slices.Clone(classes),
 		indices:    make(map[string]int32, len(classes)),
-		labels:     make([]labelCounts, len(classes)),
 		confusions: map[pair]*Confusion{},
 	}
 	for i, name := range classes {
@@ -61,38 +70,54 @@ func (t *Tally) Index(label string) int32 {
 		index = int32(len(t.names))
 		t.indices[label] = index
 		t.names = append(t.names, label)
-		t.labels = append(t.labels, labelCounts{})
 	}
 	return index
 }
 
 // Add counts one row. It keeps none of the row's slices.
 func (t *Tally) Add(row Row) {
-	right := SameLabels(row.Truth, row.Predicted)
-	t.rows++
-	t.right += count(right)
-	t.auto += count(row.Auto)
-	t.autoRight += count(row.Auto && right)
-	t.suggested += count(!row.Auto && containsAll(row.Suggestions, row.Truth))
-	t.addConfidence(row.Confidence, right)
-
-	for _, label := range row.Predicted {
-		counts, hit := &t.labels[label], slices.Contains(row.Truth, label)
-		counts.predicted++
-		counts.right += count(hit)
-		counts.auto += count(row.Auto)
-		counts.autoRight += count(row.Auto && hit)
-	}
-	for _, label := range row.Truth {
-		if label == Unknown {
-			label = t.Index(unknownName)
+	if unknown := slices.Index(row.Truth, Unknown); unknown >= 0 {
+		row.Truth = slices.Clone(row.Truth)
+		for i := unknown; i < len(row.Truth); i++ {
+			if row.Truth[i] == Unknown {
+				row.Truth[i] = t.Index(unknownName)
+			}
 		}
-		t.labels[label].truth++
+	}
+	t.addConfidence(row.Confidence, t.add(row))
+	t.ranked.add(row)
+	for _, label := range row.Truth {
 		if !slices.Contains(row.Predicted, label) {
-			t.labels[label].sentAstray += count(row.Auto)
 			t.addConfusions(label, row)
 		}
 	}
+}
+
+func (c *counts) add(row Row) (right bool) {
+	right = SameLabels(row.Truth, row.Predicted)
+	c.rows++
+	c.right += count(right)
+	c.auto += count(row.Auto)
+	c.autoRight += count(row.Auto && right)
+	c.suggested += count(!row.Auto && containsAll(row.Suggestions, row.Truth))
+	if c.labels == nil {
+		c.labels = map[int32]labelCounts{}
+	}
+	for _, label := range row.Predicted {
+		own, hit := c.labels[label], slices.Contains(row.Truth, label)
+		own.predicted++
+		own.right += count(hit)
+		own.auto += count(row.Auto)
+		own.autoRight += count(row.Auto && hit)
+		c.labels[label] = own
+	}
+	for _, label := range row.Truth {
+		own := c.labels[label]
+		own.truth++
+		own.sentAstray += count(row.Auto && !slices.Contains(row.Predicted, label))
+		c.labels[label] = own
+	}
+	return right
 }
 
 // SameLabels reports whether two lists, each without repeats, hold the same labels.
@@ -122,3 +147,6 @@ func share(part, whole int) float64 {
 	}
 	return float64(part) / float64(whole)
 }
+
+// Indicator is 1 if something holds, and otherwise 0.
+func Indicator(holds bool) float64 { return float64(count(holds)) }

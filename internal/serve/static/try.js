@@ -55,11 +55,11 @@ async function refresh() {
 }
 
 function showModel() {
-  const { model, problem, text, options = [], extra = [], id } = chosen();
+  const { model, problem, text, options = [], numbers = [], extra = [], id } = chosen();
   byId("serving").textContent = `Serving ${model}`;
   const heldBack = problem ? `A change was not applied, so ${model} answers as before: ${problem}` : "";
   if (byId("held-back").textContent !== heldBack) Object.assign(byId("held-back"), { textContent: heldBack, hidden: !problem });
-  const names = [...new Set([...text, ...options, ...extra, ...(id ? [id] : [])])];
+  const names = [...new Set([...text, ...options, ...numbers, ...extra, ...(id ? [id] : [])])];
   const values = new Map(typed());
   if (JSON.stringify(names) === JSON.stringify([...values.keys()])) return;
   byId("fields").replaceChildren(...names.map((name) => {
@@ -74,10 +74,11 @@ async function ask(isLatest) {
   byId("pending").hidden = false;
   const row = Object.fromEntries(typed());
   const body = JSON.stringify({ rows: [row] });
-  const path = `v1/models/${encodeURIComponent(byId("model").value)}/predict`;
-  const [{ predictions: [prediction], notes = [] }] = await Promise.all([call(`${path}?try=true`, body), refresh()]);
+  const path = `v1/models/${encodeURIComponent(byId("model").value)}/predict?explain=${chosen().kind === "classifier"}`;
+  const [{ predictions: [prediction], notes = [] }] = await Promise.all([call(`${path}&try=true`, body), refresh()]);
   if (!isLatest()) return;
-  const { spans, ...cells } = prediction;
+  byId("read-as").hidden = !prediction.read_as;
+  const { spans, because, because_columns, read_as, review_reason, ...cells } = prediction;
   const facts = [...(spans ? showSpans(row[chosen().text[0]], spans) : showDecision(prediction)), ...Object.entries(cells)];
   byId("cells").replaceChildren(...facts.flatMap(([name, value]) =>
     [make("dt", name), make("dd", typeof value === "string" ? value : JSON.stringify(value))]));
@@ -86,11 +87,21 @@ async function ask(isLatest) {
   Object.assign(byId("answer"), { className: prediction.decision ?? "", hidden: false });
 }
 
-function showDecision({ predicted, decision }) {
+// showDecision marks the words that weighed most in the text as the model read it, and returns the rest of the explanation.
+function showDecision({ predicted, decision, because, because_columns, read_as, review_reason }) {
   const label = predicted || "no label";
   byId("verdict").textContent = decision === "auto" ? `Automatic: ${label}` : `For review; the best guess is ${label}`;
-  byId("marked").replaceChildren();
-  return [];
+  const words = because ? because.split("|") : [];
+  // A word is marked only where it stands whole. A script without spaces has no such edges.
+  const letter = "[[\\p{L}\\p{N}]--[\\p{scx=Han}\\p{scx=Hira}\\p{scx=Kana}\\p{scx=Thai}\\p{scx=Laoo}\\p{scx=Khmr}\\p{scx=Mymr}]]";
+  const edge = `(?:(?<!${letter})|(?!${letter}))`;
+  const literals = words.map((word) => [...word].map((point) => `\\u{${point.codePointAt(0).toString(16)}}`).join(""));
+  const parts = words.length > 0 ? read_as.split(new RegExp(`${edge}(${literals.join("|")})${edge}`, "iv")) : [read_as];
+  byId("marked").replaceChildren(...parts.map((part, i) => (i % 2 ? make("mark", part) : part)));
+  return [
+    ["Why it goes to review", review_reason], ["Words that weighed most", words.join(", ")],
+    ["Columns that weighed most", because_columns?.replaceAll("|", ", ")],
+  ].filter(([, value]) => value);
 }
 
 // showSpans marks the spans in the text, and returns a name and a value for each.

@@ -95,7 +95,10 @@ func examine(ctx context.Context, env steps.Env, spec job.Audit, model scoring.M
 	newWorker := func() steps.Worker[examined] {
 		examiner := auditor.NewExaminer()
 		return func(batch *datasets.Batch) (examined, error) {
-			rows, answers := t.read(batch)
+			rows, answers, err := t.read(batch)
+			if err != nil {
+				return examined{}, err
+			}
 			opinions, err := examiner.Examine(ctx, rows)
 			return examined{batch, answers, opinions}, err
 		}

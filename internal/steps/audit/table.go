@@ -8,7 +8,6 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/columns"
-	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/models/audit"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/family"
@@ -59,12 +58,15 @@ type given struct {
 }
 
 // read returns a batch's rows, each with those of its labels that the classifier knows.
-func (t *table) read(batch *datasets.Batch) ([]audit.Row, []given) {
-	inputs := t.inputs.Read(batch)
+func (t *table) read(batch *datasets.Batch) ([]audit.Row, []given, error) {
+	inputs, err := t.inputs.Read(batch)
+	if err != nil {
+		return nil, nil, err
+	}
 	rows, answers := make([]audit.Row, len(inputs)), make([]given, len(inputs))
 	for i, answer := range t.answers.Read(batch) {
 		row := t.preparer.Prepare(inputs[i], nil)
-		rows[i] = audit.Row{Example: family.Example{Row: row}, Hash: train.TextHash(&datasets.Example{Text: row.Text, Options: row.Options})}
+		rows[i] = audit.Row{Example: family.Example{Row: row}, Hash: classifier.HashOf(row)}
 		answers[i].Answer = answer
 		if len(answer.Labels) > 0 {
 			classes := t.index.Classes(answer.Labels)
@@ -72,7 +74,7 @@ func (t *table) read(batch *datasets.Batch) ([]audit.Row, []given) {
 			rows[i].Labels = slices.DeleteFunc(classes, func(class int32) bool { return class < 0 })
 		}
 	}
-	return rows, answers
+	return rows, answers, nil
 }
 
 // sample reads the table for the rows that the audit can learn from.
@@ -83,14 +85,14 @@ func sample(ctx context.Context, env steps.Env, model *classifier.Classifier, sp
 	}
 	defer t.Close()
 	usable := func(batch *datasets.Batch) ([]audit.Row, error) {
-		rows, answers := t.read(batch)
+		rows, answers, err := t.read(batch)
 		kept := rows[:0]
 		for i, answer := range answers {
 			if answer.Unusable == "" && !answer.unknown && (len(answer.Labels) > 0 || model.Task().AllowEmpty) {
 				kept = append(kept, rows[i])
 			}
 		}
-		return kept, nil
+		return kept, err
 	}
 	var taken audit.Sample
 	err = steps.MapBatches(ctx, env.Host, t.Reader, func() steps.Worker[[]audit.Row] { return usable }, func(rows []audit.Row) error {

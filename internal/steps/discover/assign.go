@@ -81,15 +81,21 @@ func openAssigning(ctx context.Context, env steps.Env, in AssignInput, _ shards.
 		Slow: in.Clustered.Slow || t.model.Model != nil && t.model.Model.UsesEncoder(),
 		NewWorker: workers(ctx, env, in, func() batchReader {
 			read := t.newReader(ctx)
-			return func(batch *datasets.Batch) ([]row, error) { return read(t.inputs.Read(batch)) }
+			return func(batch *datasets.Batch) ([]row, error) {
+				inputs, err := t.inputs.Read(batch)
+				if err != nil {
+					return nil, err
+				}
+				return read(inputs)
+			}
 		}),
 		Notes: func(ofTable []string) []string {
 			return slices.Concat(ofTable, t.preparer.Stripped.Notes(spec.Data.String()))
 		},
 	}
 	if spec.Model == "" {
-		task.Prepare = func(batch *datasets.Batch) datasets.Values {
-			return datasets.Text("text", steps.Pluck(t.inputs.Read(batch), t.prepare))
+		task.Prepare = func(batch *datasets.Batch) (datasets.Values, error) {
+			return datasets.Text("text", steps.Pluck(t.inputs.ReadText(batch), t.prepare)), nil
 		}
 	}
 	if spec.ID != "" && len(spec.With) == 0 {

@@ -48,9 +48,13 @@ func Draw(ctx context.Context, env steps.Env, spec job.Discover) (Sample, error)
 		read := t.newReader(ctx)
 		return func(batch *datasets.Batch) (found batchDrawn, err error) {
 			var places []uint64
-			inputs := slices.DeleteFunc(t.inputs.Read(batch), func(input classifier.Input) bool {
+			inputs, err := t.inputs.Read(batch)
+			if err != nil {
+				return found, err
+			}
+			inputs = slices.DeleteFunc(inputs, func(input classifier.Input) bool {
 				found.tokens += tokensOf(input.Text...)
-				place := classifier.ExtendHash(classifier.ExtendHash(1, input.Text), input.Options)
+				place := input.Hash(1)
 				if place > limit.Load() {
 					return true
 				}

@@ -39,7 +39,8 @@ func openTable(ctx context.Context, env steps.Env, spec job.Discover, kept datas
 		if t.model, err = scoring.Open(ctx, env, spec.Model); err != nil {
 			return nil, err
 		}
-		if reading.Options = t.model.Model.Inputs.Options; len(spec.Text) == 0 {
+		reading.Options, reading.Numbers = t.model.Model.Inputs.Options, t.model.Model.Inputs.Numbers
+		if len(spec.Text) == 0 {
 			reading.Text = t.model.Model.Inputs.Text
 		}
 	}

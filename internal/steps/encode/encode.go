@@ -86,7 +86,7 @@ func open(ctx context.Context, env steps.Env, in Input, _ shards.Model) (*shards
 		return nil, errors.Join(err, table.Close())
 	}
 	texts := func(batch *datasets.Batch) []string {
-		return steps.Pluck(inputs.Read(batch), func(row classifier.Input) string {
+		return steps.Pluck(inputs.ReadText(batch), func(row classifier.Input) string {
 			if text := preparer.Prepare(row, nil).Text; strings.TrimSpace(text) != "" {
 				return text
 			}
@@ -97,7 +97,7 @@ func open(ctx context.Context, env steps.Env, in Input, _ shards.Model) (*shards
 		Table: table, Text: inputs.Text(), Slow: true, NewWorker: workers(ctx, env, in, texts), Output: shards.Beside(keep),
 	}
 	if in.Anonymize {
-		task.Prepare = func(batch *datasets.Batch) datasets.Values { return datasets.Text("text", texts(batch)) }
+		task.Prepare = func(batch *datasets.Batch) (datasets.Values, error) { return datasets.Text("text", texts(batch)), nil }
 	}
 	if in.ID != "" && len(in.With) == 0 {
 		task.IDs = keep

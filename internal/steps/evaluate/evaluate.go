@@ -1,10 +1,11 @@
-// Package evaluate measures a stored model against the labels of a table.
+// Package evaluate measures a stored model against the labels of a table, and against another model.
 package evaluate
 
 import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
@@ -12,7 +13,9 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/columns"
 	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/steps/shared/spans"
+	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/metrics"
@@ -26,96 +29,13 @@ type Evaluation struct {
 	// Missed says how the table falls short of the promise, if it does, and PromiseBroken whether that is beyond chance.
 	Missed        string `json:"missed,omitempty"`
 	PromiseBroken bool   `json:"promise_broken,omitempty"`
-	UnseenOptions int64  `json:"unseen_options,omitempty"` // as in Result
+	UnseenOptions int64  `json:"unseen_options,omitempty"` // rows that go to review for a value that training never saw
 	metrics.Result
-	Spans *spans.Measured `json:"spans,omitempty"` // only of an entity model
-	Rules *priority.Tally `json:"rules,omitempty"`
-	Notes []string        `json:"notes,omitempty"`
-}
-
-// labelled is a model and a table with answers, both open.
-type labelled struct {
-	model   scoring.Model
-	table   *datasets.Reader
-	inputs  columns.Inputs
-	answers columns.Answers
-	rules   scoring.TableRules
-}
-
-func openLabelled(ctx context.Context, env steps.Env, spec job.Applied, rules string) (*labelled, error) {
-	model, err := scoring.Open(ctx, env, spec.Model)
-	if err != nil {
-		return nil, err
-	}
-	compiled, err := scoring.ReadRules(rules, model)
-	if err != nil {
-		return nil, err
-	}
-	table, err := datasets.Open(ctx, spec.Data, columns.NeedInputs(model.Model.Inputs), columns.NeedAnswers(model.Model.Labels), scoring.NeedRules(compiled))
-	if err != nil {
-		return nil, err
-	}
-	l := &labelled{model: model, table: table}
-	if l.inputs, err = columns.FindInputs(table, model.Model.Inputs, false); err == nil {
-		l.answers, err = columns.FindAnswers(table, model.Model.Labels, false)
-	}
-	if err == nil {
-		l.rules, err = scoring.FindRules(rules, compiled, table)
-	}
-	if err != nil {
-		_ = table.Close() // It was only read.
-		return nil, err
-	}
-	return l, nil
-}
-
-// CheckLabelled finds a missing model, table, input column or label column.
-func CheckLabelled(ctx context.Context, env steps.Env, spec job.Applied) error {
-	return checkLabelled(ctx, env, job.Evaluate{Applied: spec})
-}
-
-// CheckEvaluate is CheckLabelled, and finds faults in the rules too.
-func CheckEvaluate(ctx context.Context, env steps.Env, spec job.Evaluate) error {
-	if spans.IsModel(ctx, env, spec.Model) {
-		return usererr.First(scoring.RefuseForEntities(spec.Rules, false), spans.CheckEvaluate(ctx, env, spec.Applied))
-	}
-	return checkLabelled(ctx, env, spec)
-}
-
-func checkLabelled(ctx context.Context, env steps.Env, spec job.Evaluate) error {
-	l, err := openLabelled(ctx, env, spec.Applied, spec.Rules)
-	if err != nil {
-		return err
-	}
-	return l.table.Close()
-}
-
-// judgedBatch is a batch's answers beside the model's.
-type judgedBatch struct {
-	batch         *datasets.Batch
-	answers       []columns.Answer
-	decided       []metrics.Row
-	cells         []priority.Cells
-	outcomes      []priority.Outcome
-	learned       int // labelled rows that the model has learned from
-	unseenOptions int
-}
-
-func (l *labelled) judge(ctx context.Context, preparer *classifier.Preparer, scorer *scoring.Scorer,
-	batch *datasets.Batch,
-) (judged judgedBatch, err error) {
-	judged = judgedBatch{batch: batch, answers: l.answers.Read(batch)}
-	if judged.cells, err = l.rules.Cells(batch); err != nil {
-		return judged, err
-	}
-	scored, err := scorer.ScorePrepared(ctx, preparer.PrepareAll(nil, l.inputs.Read(batch)), judged.cells, func(verdict classifier.Verdict) {
-		if judged.answers[len(judged.decided)].Unusable == "" && l.model.Model.Learned.Has(classifier.HashOf(verdict.Row)) {
-			judged.learned++
-		}
-		judged.decided = append(judged.decided, columns.Decided(verdict))
-	})
-	judged.outcomes, judged.unseenOptions = scored.Outcomes, scored.UnseenOptions
-	return judged, scoring.AtRow(batch, err)
+	Compared
+	Spans  *spans.Measured `json:"spans,omitempty"` // only of an entity model
+	Rules  *priority.Tally `json:"rules,omitempty"`
+	Report string          `json:"report"`
+	Notes  []string        `json:"notes,omitempty"`
 }
 
 // Evaluate compares a model's decisions with a table's labels.
@@ -123,80 +43,133 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Evaluate) (Evaluation
 	if spans.IsModel(ctx, env, spec.Model) {
 		return evaluateEntities(ctx, env, spec)
 	}
-	l, err := openLabelled(ctx, env, spec.Applied, spec.Rules)
+	t, err := openTable(ctx, env, spec)
 	if err != nil {
 		return Evaluation{}, err
 	}
-	defer l.table.Close()
-	preparer, err := l.model.Model.Inputs.NewPreparer(steps.PseudonymKey())
+	defer t.Close()
+	m := newMeasurement(spec, t)
+	c, err := newComparer(ctx, env, spec, t.models)
+	defer c.close()
 	if err != nil {
 		return Evaluation{}, err
 	}
-
-	tally := columns.NewTally(l.model.Model.Task())
-	outcomes, compareOutcomes := l.newRulesTally()
-	var unusable datasets.RowNotes
-	learned, unseenOptions := 0, 0
-	newWorker := func() steps.Worker[judgedBatch] {
-		scorer, err := scoring.NewScorer(l.model, scoring.Options{Top: spec.Top, Rules: l.rules.Rules})
-		return func(batch *datasets.Batch) (judgedBatch, error) {
-			if err != nil {
-				return judgedBatch{}, err
-			}
-			return l.judge(ctx, preparer, scorer, batch)
-		}
-	}
-	err = steps.MapBatches(ctx, env.Host, l.table, newWorker, func(judged judgedBatch) error {
-		for i, answer := range judged.answers {
-			if answer.Unusable != "" {
-				unusable.Add(spec.Data.String(), answer.Unusable, judged.batch.Row(i))
-			} else {
-				tally.Count(judged.decided[i], answer.Labels)
-			}
-		}
-		learned, unseenOptions = learned+judged.learned, unseenOptions+judged.unseenOptions
-		return compareOutcomes(judged)
+	read := func(visit func(*datasets.Batch) error) error { return t.eachPiece(ctx, env, visit) }
+	newJudge := func() func(*datasets.Batch) (judgedBatch, error) { return t.newJudge(ctx, spec.Top) }
+	err = steps.MapInOrder(ctx, env.Host.Threads(), read, newJudge, func(batch judgedBatch) error {
+		return usererr.First(m.add(batch), c.add(batch))
 	})
 	if err != nil {
 		return Evaluation{}, err
 	}
-	notes := slices.Concat(l.table.Notes(), unusable.Lines(), preparer.Stripped.Notes(spec.Data.String()))
-	result := Evaluation{Model: l.model.ID, Promise: l.model.Model.Promised(), Result: tally.Result(), Rules: outcomes, Notes: notes}
+	result := m.result()
 	if result.Summary.Rows == 0 {
-		return Evaluation{}, usererr.New("%s has no labelled row to measure the model on", spec.Data).Then("to score a table with no labels, use sluice predict")
+		return Evaluation{}, usererr.New("%s has no labelled row to measure the model on", spec.Data).
+			Then("to score a table with no labels, use sluice predict")
 	}
-	result.Notes = append(scoring.ModelNotes(l.model), result.Notes...)
-	result.Missed, result.PromiseBroken = report.Missed("this table", l.model.Model.Text.Promise, result.Promise, result.Result)
-	if result.UnseenOptions = int64(unseenOptions); unseenOptions > 0 {
-		result.Notes = append(result.Notes, scoring.UnseenOptionNote(result.UnseenOptions))
+	if result.Compared, err = c.finish(); err != nil {
+		return Evaluation{}, err
 	}
-	if learned > result.Summary.Rows/100 { // Fewer would hardly move a figure.
-		result.Notes = append(result.Notes, fmt.Sprintf("The model learned from %d of these %d rows, which flatters it.", learned, result.Summary.Rows))
-	}
-	if unknown := tally.UnknownLabels(); unknown > 0 {
-		result.Notes = append(result.Notes, fmt.Sprintf("The model does not know %d of the table's labels; their rows count as wrong.", unknown))
-	}
-	return result, nil
+	result.Report, err = putReport(ctx, env, m.page(result))
+	return result, err
 }
 
-// newRulesTally returns a tally, nil without rules, and the function that adds a batch's labelled rows to it.
-func (l *labelled) newRulesTally() (*priority.Tally, func(judgedBatch) error) {
-	rules := l.rules.Rules
-	if rules == nil {
-		return nil, func(judgedBatch) error { return nil }
+func putReport(ctx context.Context, env steps.Env, page report.Page) (string, error) {
+	ref := store.Name("evaluation-report", 1, env.Run).With(".html")
+	return env.Store.Locate(ref), env.Store.Put(ctx, ref, page.Render)
+}
+
+// measurement accumulates the figures of the first model.
+type measurement struct {
+	spec     job.Evaluate
+	table    *table
+	model    *reader
+	tally    *columns.Tally
+	unusable datasets.RowNotes
+
+	learned, unseenOptions, blank, blankAuto int // rows
+
+	// With rules:
+	outcomes *priority.Tally
+	judge    *priority.Judge
+	index    classifier.Index
+}
+
+func newMeasurement(spec job.Evaluate, t *table) *measurement {
+	m := &measurement{spec: spec, table: t, model: t.models[0], tally: columns.NewTally(t.models[0].classifier(), spec.By)}
+	if rules := t.rules.Rules; rules != nil {
+		m.outcomes, m.judge, m.index = rules.NewTally(), rules.NewJudge(), classifier.NewIndex(m.model.classifier().Task())
 	}
-	tally, judge, index := rules.NewTally(), rules.NewJudge(), classifier.NewIndex(l.model.Model.Task())
-	return tally, func(judged judgedBatch) error {
-		for i, answer := range judged.answers {
-			if answer.Unusable != "" {
-				continue
-			}
-			deserved, err := judge.Deserved(index.Classes(answer.Labels), judged.cells[i])
-			if err != nil {
-				return scoring.AtRow(judged.batch, &scoring.RowError{Row: i, Err: err})
-			}
-			tally.Add(judged.outcomes[i], deserved)
+	return m
+}
+
+func (m *measurement) add(batch judgedBatch) error {
+	own, values := batch.byModel[0], columns.ByRow(batch.Batch, m.table.by)
+	m.unseenOptions += own.UnseenOptions
+	for i, truth := range own.truths {
+		if truth.Unusable != "" {
+			m.unusable.Add(m.spec.Data.String(), truth.Unusable, batch.Row(i))
+			continue
 		}
-		return nil
+		if at := slices.IndexFunc(values(i), func(value string) bool { return len(value) > snapshots.LongestLabel }); at >= 0 {
+			return notSegments(m.spec.By[at], fmt.Sprintf("a value of more than %d bytes in row %d", snapshots.LongestLabel, batch.Row(i)))
+		}
+		row := own.decided[i]
+		m.tally.Count(row, truth.Labels, values(i))
+		m.learned += int(metrics.Indicator(m.model.classifier().Learned.Has(own.examples[i].Unit)))
+		if row.Blank {
+			m.blank, m.blankAuto = m.blank+1, m.blankAuto+int(metrics.Indicator(row.Auto))
+		}
+		if m.outcomes == nil {
+			continue
+		}
+		deserved, err := m.judge.Deserved(m.index.Classes(truth.Labels), batch.cells[i])
+		if err != nil {
+			return scoring.AtRow(batch.Batch, &scoring.RowError{Row: i, Err: err})
+		}
+		m.outcomes.Add(own.Outcomes[i], deserved)
 	}
+	if column := m.tally.Overflowing(); column != "" {
+		return notSegments(column, fmt.Sprintf("more than %d different values", columns.MostSegments))
+	}
+	return nil
+}
+
+func notSegments(column, what string) error {
+	return usererr.New("the column %q has %s", column, what).Then("give --by a column of a few values, such as language or channel")
+}
+
+func (m *measurement) result() Evaluation {
+	model := m.model.classifier()
+	result := Evaluation{
+		Model: m.model.ID, Promise: model.Promised(), Result: m.tally.Result(), Rules: m.outcomes, UnseenOptions: int64(m.unseenOptions),
+	}
+	result.Missed, result.PromiseBroken = report.Missed("this table", model.Text.Promise, result.Promise, result.Result)
+	notes := slices.Concat(report.BelowPromise("rows", result.By, result.Promise), scoring.ModelNotes(m.model.Model),
+		m.table.Notes(), m.unusable.Lines(), m.model.preparer.Stripped.Notes(m.spec.Data.String()))
+	if m.unseenOptions > 0 {
+		notes = append(notes, scoring.UnseenOptionNote(result.UnseenOptions))
+	}
+	if m.learned > result.Summary.Rows/100 { // Fewer would hardly move a figure.
+		notes = append(notes, fmt.Sprintf("The model learned from %d of these %d rows, which flatters it.", m.learned, result.Summary.Rows))
+	}
+	if unknown := m.tally.UnknownLabels(); unknown > 0 {
+		notes = append(notes, fmt.Sprintf("The model does not know %d of the table's labels; their rows count as wrong.", unknown))
+	}
+	result.Notes = notes
+	return result
+}
+
+func (m *measurement) page(result Evaluation) report.Page {
+	model := m.model.classifier()
+	page := report.Evaluation{Missed: result.Missed, Performance: report.Performance{
+		Model: result.Model, Input: m.spec.Data.String(), Written: time.Now(), MultiLabel: model.Task().MultiLabel, Top: m.spec.Top,
+		Promise: model.Text.Promise, Promised: result.Promise, RestsOn: model.RestsOn,
+		Result: result.Result, Blank: m.blank, BlankAuto: m.blankAuto, Notes: result.Notes,
+	}}
+	if result.Against != "" {
+		page.Against, page.Verdict, page.Comparison = result.Against, result.Verdict(), result.ComparisonTable()
+		page.Differences, page.Differing = result.Differences.First, result.Differing()
+	}
+	return page.Page()
 }

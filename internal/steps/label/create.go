@@ -12,11 +12,10 @@ import (
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
-	"github.com/sluiceml/sluice/internal/steps/train"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
-	"github.com/sluiceml/sluice/models/family"
 )
 
 // mostGold bounds the gold rows, which every round scores. A labeller meets each only once.
@@ -25,13 +24,13 @@ const mostGold = 2000
 // Check finds a missing file or column, a pool that training would refuse, and a project of the same name that was
 // made from something else.
 func Check(ctx context.Context, env steps.Env, spec job.Label) error {
-	if err := train.Check(ctx, env, spec.Train); err != nil {
+	if err := snapshots.Check(ctx, env, spec.Train); err != nil {
 		return err
 	}
 	if spec.Gold.Path != "" {
 		withGold := spec.Train
 		withGold.FitOnly = []datasets.Source{spec.Gold} // It has the columns of such a table.
-		if err := train.Check(ctx, env, withGold); err != nil {
+		if err := snapshots.Check(ctx, env, withGold); err != nil {
 			return err
 		}
 	}
@@ -46,7 +45,7 @@ func Check(ctx context.Context, env steps.Env, spec job.Label) error {
 
 // origin identifies all that a project's rows and labels come from. A query goes by its text.
 func origin(ctx context.Context, spec job.Label) (string, error) {
-	parts := []string{store.Digest(train.ReadingOf(spec.Train)), spec.ID}
+	parts := []string{store.Digest(snapshots.ReadingOf(spec.Train)), spec.ID}
 	for _, source := range []datasets.Source{spec.Data, spec.Test, spec.Pool, spec.Gold, spec.Codebook} {
 		content, err := contentOf(ctx, source)
 		if err != nil {
@@ -86,7 +85,7 @@ func Create(ctx context.Context, env steps.Env, in CreateInput) (notes []string,
 	if err != nil {
 		return nil, err
 	}
-	setup := labelling.Setup{Name: spec.Name, Options: spec.Option}
+	setup := labelling.Setup{Name: spec.Name, Options: spec.Inputs().BesideText()}
 	if setup.Origin, err = origin(ctx, spec); err != nil {
 		return nil, err
 	}
@@ -131,8 +130,8 @@ func labelsOf(ctx context.Context, env steps.Env, spec job.Label, model *classif
 			if label := strings.Clone(example.Labels[0]); labels[classifier.Fold(label)] == "" {
 				labels[classifier.Fold(label)] = label
 			}
-			if len(labels) > train.MostClasses {
-				return usererr.New("with those of %s there are more than %d different labels", source, train.MostClasses)
+			if len(labels) > snapshots.MostClasses {
+				return usererr.New("with those of %s there are more than %d different labels", source, snapshots.MostClasses)
 			}
 			return nil
 		})
@@ -152,21 +151,17 @@ func eachLabelled(ctx context.Context, env steps.Env, spec job.Label, source dat
 	if err != nil {
 		return err
 	}
-	return train.EachExample(ctx, env, examples, visit)
+	return snapshots.EachExample(ctx, env, examples, visit)
 }
 
 func snapshotOf(ctx context.Context, env steps.Env, spec job.Train, source datasets.Source) (store.Ref, error) {
-	in := train.SnapshotInput{Data: source, Reading: train.ReadingOf(spec)}
+	in := snapshots.Input{Data: source, Reading: snapshots.ReadingOf(spec)}
 	if source != spec.Data {
 		in.Reading = in.Reading.ForTest()
 		in.Reading.Labels.SourceColumn, in.Reading.Labels.People = "", nil
 	}
-	snapshot, err := train.TakeSnapshot(ctx, env, in)
+	snapshot, err := snapshots.Take(ctx, env, in)
 	return snapshot.Examples, err
-}
-
-func rowOf(example *datasets.Example) family.Row {
-	return family.Row{Text: example.Text, Options: example.Options}
 }
 
 // addGold samples the gold table, or else the labelled one, by a hash of the rows' texts.
@@ -181,9 +176,9 @@ func addGold(ctx context.Context, env steps.Env, spec job.Label, labels map[stri
 		sample = sample[:min(len(sample), mostGold)]
 	}
 	err := eachLabelled(ctx, env, spec, cmp.Or(spec.Gold, spec.Data), func(example *datasets.Example) error {
-		row := rowOf(example)
-		row.Text, row.Options = strings.Clone(row.Text), steps.Pluck(row.Options, strings.Clone) // They share their block's memory.
-		sample = append(sample, sampled{labelling.Entry{Row: row, Use: labelling.Gold, Label: labels[classifier.Fold(example.Labels[0])]}, train.TextHash(example)})
+		row := snapshots.AsRow(example)
+		row.Text, row.Options = strings.Clone(row.Text), snapshots.CloneAll(row.Options) // They share their block's memory.
+		sample = append(sample, sampled{labelling.Entry{Row: row, Use: labelling.Gold, Label: labels[classifier.Fold(example.Labels[0])]}, snapshots.TextHash(example)})
 		if len(sample) == 4*mostGold {
 			trim()
 		}
@@ -200,7 +195,7 @@ func addGold(ctx context.Context, env steps.Env, spec job.Label, labels map[stri
 func addKnown(ctx context.Context, env steps.Env, spec job.Label, add func(labelling.Entry) error) error {
 	for _, source := range append([]datasets.Source{spec.Data, spec.Test}, spec.FitOnly...) {
 		err := eachLabelled(ctx, env, spec, source, func(example *datasets.Example) error {
-			return add(labelling.Entry{Row: rowOf(example), Use: labelling.Known})
+			return add(labelling.Entry{Row: snapshots.AsRow(example), Use: labelling.Known})
 		})
 		if err != nil {
 			return err

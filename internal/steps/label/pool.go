@@ -13,8 +13,7 @@ import (
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/columns"
-	"github.com/sluiceml/sluice/internal/steps/train"
-	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 )
 
 // pool is the open table of unlabelled rows.
@@ -23,11 +22,11 @@ type pool struct {
 	inputs  columns.Inputs
 	id      *datasets.Column
 	name    string
-	options train.OptionValues
+	options snapshots.OptionValues
 }
 
 func openPool(ctx context.Context, spec job.Label) (p pool, err error) {
-	p.name, p.options = spec.Pool.String(), train.NewOptionValues(spec.Option)
+	p.name, p.options = spec.Pool.String(), snapshots.NewOptionValues(spec.Option)
 	if p.Reader, err = datasets.Open(ctx, spec.Pool, columns.NeedInputs(spec.Inputs()), datasets.Named(spec.ID)); err != nil {
 		return p, err
 	}
@@ -57,19 +56,23 @@ func checkPool(ctx context.Context, spec job.Label) error {
 		return err
 	}
 	defer table.Close()
-	enough, rows := errors.New("enough rows were checked"), 0
+	rows := 0
 	err = table.Each(func(batch *datasets.Batch) error {
-		for i, input := range table.inputs.Read(batch) {
-			if err := table.checkOptions(batch.Row(i), steps.Pluck(input.Options, classifier.Fold)); err != nil {
+		inputs, err := table.inputs.Read(batch)
+		if err != nil {
+			return err
+		}
+		for i, input := range inputs {
+			if err := table.checkOptions(batch.Row(i), input.BesideText()); err != nil {
 				return err
 			}
 		}
 		if rows += batch.Len(); rows >= checkedRows {
-			return enough
+			return snapshots.ErrEnough
 		}
 		return nil
 	})
-	if errors.Is(err, enough) {
+	if errors.Is(err, snapshots.ErrEnough) {
 		return nil
 	}
 	return err
@@ -90,8 +93,12 @@ func addPool(ctx context.Context, env steps.Env, spec job.Label, add func(labell
 		entries []labelling.Entry
 	}
 	prepare := func(batch *datasets.Batch) (prepared, error) {
+		inputs, err := table.inputs.Read(batch)
+		if err != nil {
+			return prepared{}, err
+		}
 		entries := make([]labelling.Entry, batch.Len())
-		for i, input := range table.inputs.Read(batch) {
+		for i, input := range inputs {
 			entries[i] = labelling.Entry{Row: preparer.Prepare(input, nil), Source: strconv.Itoa(batch.Row(i))}
 		}
 		if table.id != nil {

@@ -11,7 +11,6 @@ import (
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/registry"
-	"github.com/sluiceml/sluice/internal/steps/train"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/metrics"
@@ -75,7 +74,7 @@ func Compare(ctx context.Context, env steps.Env, in CompareInput) (_ *metrics.In
 		return nil, err
 	}
 	contest.HeldOut = []store.Ref{rows}
-	pairing, err := train.Pair(ctx, env, contest)
+	pairing, err := registry.PairClassifiers(ctx, env, contest)
 	if err != nil || len(pairing.Rows) == 0 {
 		return nil, err
 	}

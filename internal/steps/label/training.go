@@ -12,7 +12,7 @@ import (
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
-	"github.com/sluiceml/sluice/internal/steps/train"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
@@ -73,10 +73,10 @@ func writeRows(ctx context.Context, env steps.Env, spec job.Label, file string, 
 	for _, name := range spec.Inputs().Text { // They are joined already, so the first column takes them all.
 		table, texts = append(table, datasets.Text(name, texts)), make([]string, len(rows))
 	}
-	for at, name := range spec.Option {
+	for at, name := range spec.Inputs().BesideText() {
 		table = append(table, datasets.Text(name, steps.Pluck(rows, func(i labelling.Item) string {
 			value := i.Options[at] // The pool of a project of format 1 was not checked.
-			return strings.ToValidUTF8(value[:min(len(value), train.LongestLabel)], "")
+			return strings.ToValidUTF8(value[:min(len(value), snapshots.LongestLabel)], "")
 		})))
 	}
 	if source := spec.LabelSource; source.Column != "" {
@@ -107,30 +107,6 @@ func (g Gathered) Job(spec job.Label) job.Train {
 		training.AlwaysReview = append(slices.Clone(spec.AlwaysReview), crowd.NoneOfTheAbove)
 	}
 	return training
-}
-
-// Result returns the figures of the model that Job made.
-func (g Gathered) Result(trained train.Result) labelling.Result {
-	basis := labelling.OnData
-	if trained.Metrics.Rows == 0 {
-		basis = labelling.OnNothing
-	} else if g.Sample.Path != "" {
-		basis = labelling.OnSample
-	}
-	measured := cmp.Or(trained.Test, &trained.Metrics)
-	result := labelling.Result{
-		Model: trained.Model, Labels: g.Labels, Digest: g.Digest,
-		MeasuredOn: basis, Rows: measured.Rows, Accuracy: measured.Accuracy, MacroF1: measured.MacroF1,
-		Automation: labelling.Automation{
-			CalibratedOn: basis, Coverage: trained.Metrics.Coverage, CoverageInterval: trained.Metrics.Intervals.Coverage,
-			Promise: trained.Promise, PromiseBroken: trained.PromiseBroken,
-			RowsNeeded: trained.RowsNeeded, WithinReach: trained.WithinReach,
-		},
-	}
-	if trained.Test != nil {
-		result.MeasuredOn = labelling.OnTest
-	}
-	return result
 }
 
 // Describe puts a round's result in a line.

@@ -21,11 +21,11 @@ func FromTagged(tagged spans.Tagged) Result {
 }
 
 func checkEntities(ctx context.Context, env steps.Env, spec job.Predict) error {
-	return usererr.First(scoring.RefuseForEntities(spec.Rules, spec.Scores), spans.TagJob.Check(ctx, env, AsTagging(spec)))
+	return usererr.First(scoring.RefuseForEntities(spec.Rules, extrasOf(spec)), spans.TagJob.Check(ctx, env, AsTagging(spec)))
 }
 
 func predictEntities(ctx context.Context, env steps.Env, spec job.Predict) (Result, error) {
-	if err := scoring.RefuseForEntities(spec.Rules, spec.Scores); err != nil {
+	if err := scoring.RefuseForEntities(spec.Rules, extrasOf(spec)); err != nil {
 		return Result{}, err
 	}
 	tagged, err := spans.TagJob.Whole(ctx, env, AsTagging(spec))

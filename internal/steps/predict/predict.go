@@ -42,6 +42,10 @@ func (c Counts) Plus(other Counts) Counts {
 	return Counts{Rows: c.Rows + other.Rows, Auto: c.Auto + other.Auto, UnseenOptions: c.UnseenOptions + other.UnseenOptions}
 }
 
+func extrasOf(spec job.Predict) scoring.Extras {
+	return scoring.Extras{Scores: spec.Scores, Explain: spec.Explain}
+}
+
 func resultOf(spec job.Predict, model string, c Counts, notes []string) Result {
 	if c.UnseenOptions > 0 {
 		notes = append(notes, scoring.UnseenOptionNote(c.UnseenOptions))
@@ -60,7 +64,7 @@ var Job = shards.Job[job.Predict, Counts, Result]{
 		if !spans.IsModel(ctx, env, spec.Model) {
 			return false, nil
 		}
-		return true, scoring.RefuseForEntities(spec.Rules, spec.Scores)
+		return true, scoring.RefuseForEntities(spec.Rules, extrasOf(spec))
 	},
 	Open: openScoring, OpenPrepared: openPrepared, OpenOutput: openOutput, Result: resultOf,
 }
@@ -110,12 +114,18 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned sh
 	if err := cmp.Or(badInputs, badRules, badKept); err != nil {
 		return nil, errors.Join(err, table.Close())
 	}
-	prepare := func(batch *datasets.Batch) []classifier.Prepared { return preparer.PrepareAll(nil, inputs.Read(batch)) }
+	prepare := func(batch *datasets.Batch) ([]classifier.Prepared, error) {
+		rows, err := inputs.Read(batch)
+		return preparer.PrepareAll(nil, rows), err
+	}
 	task := &shards.Task[Counts]{
 		Table: table, Text: inputs.Text(), Model: shards.Pin(model), SaveModel: model.Model.Save, Slow: model.Model.UsesEncoder(),
 		NewWorker: workers(ctx, spec, model, prepare),
 		Output:    output(rules, spec, model, keep),
-		Prepare:   func(batch *datasets.Batch) datasets.Values { return storedForm(prepare(batch), model.Model.Inputs) },
+		Prepare: func(batch *datasets.Batch) (datasets.Values, error) {
+			rows, err := prepare(batch)
+			return storedForm(rows, model.Model.Inputs), err
+		},
 		Notes: func(ofTable []string) []string {
 			return slices.Concat(scoring.ModelNotes(model), ofTable, preparer.Stripped.Notes(spec.Data.String()))
 		},
@@ -128,10 +138,10 @@ func openScoring(ctx context.Context, env steps.Env, spec job.Predict, pinned sh
 
 // workers returns the maker of workers that score the rows which prepare gives. With rules, the results start with verdicts.
 func workers(
-	ctx context.Context, spec job.Predict, model scoring.Model, prepare func(*datasets.Batch) []classifier.Prepared,
+	ctx context.Context, spec job.Predict, model scoring.Model, prepare func(*datasets.Batch) ([]classifier.Prepared, error),
 ) func() shards.Worker[Counts] {
 	return func() shards.Worker[Counts] {
-		scorer, err := scoring.NewScorer(model, scoring.Options{Top: spec.Top, Scores: spec.Scores})
+		scorer, err := scoring.NewScorer(model, scoring.Options{Top: spec.Top, Extras: extrasOf(spec)})
 		if err != nil {
 			return shards.Failing[Counts](err)
 		}
@@ -141,7 +151,11 @@ func workers(
 			if spec.Rules != "" {
 				visit = forRules.add
 			}
-			scored, err := scorer.ScorePrepared(ctx, prepare(batch), nil, visit)
+			rows, err := prepare(batch)
+			if err != nil {
+				return datasets.Values{}, Counts{}, err
+			}
+			scored, err := scorer.ScorePrepared(ctx, rows, nil, visit)
 			if err != nil {
 				return datasets.Values{}, Counts{}, err
 			}
@@ -149,7 +163,7 @@ func workers(
 			if spec.Rules != "" {
 				results = datasets.Join(forRules.values(), results)
 			}
-			return results, Counts{Rows: int64(len(scored.Predictions)), Auto: int64(scored.Auto), UnseenOptions: int64(scored.UnseenOptions)}, nil
+			return results, Counts{Rows: int64(len(rows)), Auto: int64(scored.Auto), UnseenOptions: int64(scored.UnseenOptions)}, nil
 		}
 	}
 }

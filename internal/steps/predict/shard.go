@@ -18,7 +18,9 @@ func openPrepared(ctx context.Context, env steps.Env, spec job.Predict, pinned s
 	if err != nil {
 		return nil, err
 	}
-	read := func(batch *datasets.Batch) []classifier.Prepared { return preparedRows(batch, model.Model.Inputs) }
+	read := func(batch *datasets.Batch) ([]classifier.Prepared, error) {
+		return preparedRows(batch, model.Model.Inputs), nil
+	}
 	return workers(ctx, spec, model, read), nil
 }
 
@@ -55,7 +57,7 @@ func storedForm(rows []classifier.Prepared, inputs classifier.Inputs) datasets.V
 			return ""
 		})),
 	}
-	for i, name := range inputs.Options {
+	for i, name := range inputs.BesideText() {
 		values = append(values, datasets.Text(name, steps.Pluck(rows, func(r row) string { return r.Options[i] })))
 	}
 	return datasets.Join(values...)
@@ -63,7 +65,7 @@ func storedForm(rows []classifier.Prepared, inputs classifier.Inputs) datasets.V
 
 func preparedRows(batch *datasets.Batch, inputs classifier.Inputs) []classifier.Prepared {
 	var optionColumns []datasets.Column
-	for i := range inputs.Options {
+	for i := range inputs.BesideText() {
 		optionColumns = append(optionColumns, firstOption+datasets.Column(i))
 	}
 	texts, marks, options := batch.Strings(textColumn), batch.Strings(sampledColumn), columns.ByRow(batch, optionColumns)

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -96,6 +97,6 @@ func trySimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 	if err := model.Tune(ctx, task, calibrate.Targets{Precision: 0.9}, tuning); err != nil {
 		return metrics.Summary{}, err
 	}
-	result, err := measure(ctx, model, stored(ctx, env, split.calibration()), heldOut)
+	result, err := measure(ctx, model, snapshots.Stored(ctx, env, split.calibration()), snapshots.HeldOut)
 	return result.Summary, err
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/calibrate"
@@ -21,7 +22,7 @@ const sampleRows = 100_000
 // CalibrateInput is all that goes into a classifier.
 type CalibrateInput struct {
 	Split   Split             `json:"split"`
-	Reading Reading           `json:"reading"`
+	Reading snapshots.Reading `json:"reading"`
 	Elected Elected           `json:"elected"`
 	Refits  []Fitted          `json:"refits,omitempty"` // the members again, fitted on the tuning rows too
 	Parent  store.Ref         `json:"parent,omitempty"` // the classifier that members were fine-tuned from

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -24,8 +25,8 @@ type fold struct {
 // loadFolds returns the folds that have rows to judge.
 func (s Split) loadFolds(ctx context.Context, env steps.Env, task calibrate.Task) ([]fold, error) {
 	folds, index, position := make([]fold, s.Folds), classifier.NewIndex(task), 0
-	err := EachExample(ctx, env, s.fit(), func(example *datasets.Example) error {
-		row := asHeldOut(example, index)
+	err := snapshots.EachExample(ctx, env, s.fit(), func(example *datasets.Example) error {
+		row := snapshots.AsHeldOut(example, index)
 		for number := range folds {
 			switch f := &folds[number]; {
 			case example.FitOnly && !example.Chosen || foldOf(example.Unit) != number:

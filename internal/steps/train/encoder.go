@@ -8,6 +8,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/encoder"
@@ -92,9 +93,9 @@ func (in EncoderInput) defaults(ctx context.Context, env steps.Env) (names []str
 func (r Rows) all() int { return r.Fit + r.Tuning + r.Calibration }
 
 func firstTexts(ctx context.Context, env steps.Env, ref store.Ref, rows int) (texts []string, err error) {
-	err = EachExample(ctx, env, ref, func(example *datasets.Example) error {
+	err = snapshots.EachExample(ctx, env, ref, func(example *datasets.Example) error {
 		if len(texts) == rows {
-			return errEnough
+			return snapshots.ErrEnough
 		}
 		texts = append(texts, example.Text)
 		return nil
@@ -114,10 +115,10 @@ func (in EncoderInput) corpusRows(ctx context.Context, env steps.Env, e encoder.
 		most = mostCrossFitted
 	}
 	rows := 0
-	err := EachExample(ctx, env, in.Corpus, func(example *datasets.Example) error {
+	err := snapshots.EachExample(ctx, env, in.Corpus, func(example *datasets.Example) error {
 		microseconds -= float64(min(len(example.Text)/bytesPerToken+2, e.MaxTokens)*e.Layers) * e.LayerCost()
 		if rows++; rows == most || microseconds < 0 {
-			return errEnough
+			return snapshots.ErrEnough
 		}
 		return nil
 	})

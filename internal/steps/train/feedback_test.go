@@ -7,20 +7,29 @@ import (
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/must"
 	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/steps/shared/registry"
 	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/metrics"
 )
 
 const feedbackHeader = "text,label,predicted,confidence,decision,spot_check,model"
+
+// route is where a version sent a row.
+type route int
+
+const (
+	reviewed route = iota
+	spotted        // automatic, and marked for a spot check
+	unchecked
+)
 
 // scoredRows are rows of which every other one goes to review. Label gives the label of each, which may be blank.
 func scoredRows(count int, version string, label func(i int, route route) string) []string {
@@ -48,37 +57,6 @@ func withFeedback(t *testing.T, spec job.Train, tables ...[]string) job.Train {
 		spec.FeedbackTables = append(spec.FeedbackTables, writeTable(t, feedbackHeader, rows))
 	}
 	return spec
-}
-
-func TestEveryRowOfTheTrafficHasTheSameChanceToBeSampled(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		const perBand, draws = 200, 1000
-		var rows []routed
-		add := func(count, answered int, row routed) {
-			for i := range count {
-				row.answered = i < answered
-				rows = append(rows, row)
-			}
-		}
-		for band := range confidenceBands {
-			add(perBand, rapid.IntRange(0, perBand).Draw(t, "reviews"), routed{route: reviewed, confidence: float32(band)})
-		}
-		add(20, rapid.IntRange(0, 20).Draw(t, "checks"), routed{route: spotted, confidence: confidenceBands})
-		add(980, rapid.IntRange(0, 50).Draw(t, "corrections"), routed{route: unchecked, confidence: confidenceBands})
-		traffics := make([]traffic, 1)
-		countTraffic(traffics, rows)
-		var sampled [confidenceBands + 1]float64
-		for _, row := range rows {
-			for draw := 0; draw < draws && row.answered; draw++ {
-				sampled[int(row.confidence)] += indicator(traffics[0].samples(row, (float64(draw)+0.5)/draws)) / draws
-			}
-		}
-		for _, band := range sampled[:confidenceBands] {
-			if ofAutomatic := sampled[confidenceBands] / 1000; math.Abs(band/perBand-ofAutomatic) > 1.0/draws {
-				t.Fatalf("a review has the chance %v, and an automatic row %v", band/perBand, ofAutomatic)
-			}
-		}
-	})
 }
 
 func TestWhichFeedbackTrainsAndWhichIsSampled(t *testing.T) {
@@ -120,8 +98,8 @@ func TestWhichFeedbackTrainsAndWhichIsSampled(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			spec := withFeedback(t, newJob(writeTable(t, "text,label", plainRows(300))), c.tables...)
 			spec.Anonymize.Disabled, spec.FeedbackTables = true, append(spec.FeedbackTables, spec.FeedbackTables[0])
-			in := SnapshotInput{Data: spec.Data, Feedback: spec.Feedback, Reading: ReadingOf(spec), Unlabelled: true}
-			got := must.Get(TakeSnapshot(t.Context(), newEnv(t), in))
+			in := snapshots.Input{Data: spec.Data, Feedback: spec.Feedback, Reading: snapshots.ReadingOf(spec), Unlabelled: true}
+			got := must.Get(snapshots.Take(t.Context(), newEnv(t), in))
 			if counts := got.Feedback; counts.Answers != c.answers || got.Rows != 300+c.answers || got.Unlabelled != "" ||
 				math.Abs(float64(counts.Sampled-c.sampled)) > min(35, float64(c.sampled)) ||
 				!strings.Contains(fmt.Sprint(got.Notes), c.note) {
@@ -173,7 +151,7 @@ func TestTheServersLogIsJoinedToTheAnswersByID(t *testing.T) {
 	log := each(len(rows), func(i int) string { return fmt.Sprint(i, ",", strings.SplitN(rows[i], ",", 3)[2]) })
 	answers := each(len(rows), func(i int) string { return fmt.Sprint(i, ",", strings.Join(strings.Split(rows[i], ",")[:2], ",")) })
 	spec.FeedbackTables = []datasets.Source{writeTable(t, "id,predicted,confidence,decision,spot_check,model", append(log, log[:100]...))}
-	if err := Check(t.Context(), newEnv(t), spec); !usererr.Is(err) || !strings.Contains(err.Error(), "has ids") {
+	if err := snapshots.Check(t.Context(), newEnv(t), spec); !usererr.Is(err) || !strings.Contains(err.Error(), "has ids") {
 		t.Errorf("with no answers: %v", err)
 	}
 	spec.Checked = writeTable(t, "id,text,label", append(answers, "stray,never scored,class1"))
@@ -225,9 +203,9 @@ func TestHardReviewsSpoilNeitherThePromiseNorTheComparison(t *testing.T) {
 	}
 	contest := registry.Contest{New: store.Version{Model: ref}, Current: store.Version{Model: first}}
 	contest.HeldOut = []store.Ref{last.calibration()}
-	pairing, automatic := must.Get(Pair(t.Context(), env, contest)), 0.0
+	pairing, automatic := must.Get(registry.PairClassifiers(t.Context(), env, contest)), 0.0
 	for _, row := range pairing.Rows {
-		automatic += indicator(row.Current.Auto) / float64(len(pairing.Rows))
+		automatic += metrics.Indicator(row.Current.Auto) / float64(len(pairing.Rows))
 	}
 	if len(pairing.Rows) != 300+last.snapshot.Feedback.Sampled || math.Abs(automatic-before.Coverage) > 0.1 {
 		t.Errorf("on %d rows, the first version automates %.2f; on fresh ones, %.2f", len(pairing.Rows), automatic, before.Coverage)

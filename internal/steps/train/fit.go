@@ -138,7 +138,7 @@ func (in FitInput) fitFolds(ctx context.Context, env steps.Env, task calibrate.T
 }
 
 func familyTask(task calibrate.Task, split Split) family.Task {
-	return family.Task{Classes: task.Classes, MultiLabel: task.MultiLabel, Options: split.Options}
+	return family.Task{Classes: task.Classes, MultiLabel: task.MultiLabel, Options: split.Options, Numbers: split.Numbers}
 }
 
 func (in FitInput) loadStart(ctx context.Context, env steps.Env, training *family.Training) (err error) {

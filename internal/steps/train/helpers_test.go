@@ -12,6 +12,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/fitting"
@@ -56,7 +57,7 @@ func plainRows(count int) []string {
 type dealt struct {
 	Split
 	about    about
-	snapshot Snapshot
+	snapshot snapshots.Snapshot
 	rows     [roleCount][]datasets.Example
 }
 
@@ -67,15 +68,15 @@ func deal(t *testing.T, spec job.Train) (dealt, error) {
 
 func dealIn(t *testing.T, env steps.Env, spec job.Train, parent store.Ref) (d dealt, err error) {
 	t.Helper()
-	ctx, reading := t.Context(), ReadingOf(spec)
-	tables := SnapshotInput{Data: spec.Data, FitOnly: spec.FitOnly, Feedback: spec.Feedback, Reading: reading, Unlabelled: true}
-	if d.snapshot, err = TakeSnapshot(ctx, env, tables); err != nil {
+	ctx, reading := t.Context(), snapshots.ReadingOf(spec)
+	tables := snapshots.Input{Data: spec.Data, FitOnly: spec.FitOnly, Feedback: spec.Feedback, Reading: reading, Unlabelled: true}
+	if d.snapshot, err = snapshots.Take(ctx, env, tables); err != nil {
 		return d, err
 	}
-	in := SplitInput{Snapshot: d.snapshot.Examples, Labels: reading.Labels, ByTime: spec.Time != "", Options: len(spec.Option), Parent: parent}
-	in.CalibrationRows = spec.CalibrationRows
+	in := SplitInput{Snapshot: d.snapshot.Examples, Labels: reading.Labels, ByTime: spec.Time != "", Parent: parent}
+	in.Options, in.Numbers, in.CalibrationRows = len(reading.Inputs.BesideText()), len(spec.Number), spec.CalibrationRows
 	if spec.Codebook.Path != "" {
-		in.Codebook = must.Get(ReadCodebook(ctx, env, CodebookInput{Codebook: spec.Codebook, Reading: reading}))
+		in.Codebook = must.Get(snapshots.ReadCodebook(ctx, env, snapshots.CodebookInput{Codebook: spec.Codebook, Reading: reading}))
 	}
 	if d.Split, err = SplitRows(ctx, env, in); err != nil {
 		return d, err
@@ -83,7 +84,7 @@ func dealIn(t *testing.T, env steps.Env, spec job.Train, parent store.Ref) (d de
 	d.about = must.Get(d.loadAbout(ctx, env))
 	for role, ref := range []store.Ref{d.fit(), d.tuning(), d.calibration()} {
 		if err == nil {
-			err = EachExample(ctx, env, ref, func(example *datasets.Example) error {
+			err = snapshots.EachExample(ctx, env, ref, func(example *datasets.Example) error {
 				d.rows[role] = append(d.rows[role], *example)
 				return nil
 			})
@@ -125,7 +126,7 @@ func trainLinear(t *testing.T, env steps.Env, spec job.Train) (dealt, store.Ref,
 	elected := must.Get(ChooseVote(ctx, env, VoteInput{Split: d.Split, Finalists: []Fitted{fitted}, Size: 1, Rule: spec.Vote}))
 	refit := must.Get(FitModel(ctx, env, FitInput{Split: d.Split, Trial: trial, Portion: Portion{Rows: d.Rows.Fit, WithTuning: true}}))
 	ref := must.Get(CalibrateModel(ctx, env, CalibrateInput{
-		Split: d.Split, Reading: ReadingOf(spec), Elected: elected, Refits: []Fitted{refit}, Targets: spec.Targets, Dates: d.snapshot.Dates,
+		Split: d.Split, Reading: snapshots.ReadingOf(spec), Elected: elected, Refits: []Fitted{refit}, Targets: spec.Targets, Dates: d.snapshot.Dates,
 		Rewriting: d.snapshot.Rewriting,
 	}))
 	return d, ref, must.Get(store.Load(ctx, env.Store, ref, classifier.Load))

@@ -2,18 +2,20 @@ package train
 
 import (
 	"context"
+	"maps"
+	"slices"
 
 	"github.com/sluiceml/sluice/datasets"
-	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/columns"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/metrics"
 )
 
-const evaluationVersion = 3
+const evaluationVersion = 4
 
 // EvaluateInput names a classifier and the rows to measure it on.
 type EvaluateInput struct {
@@ -26,6 +28,11 @@ type EvaluateInput struct {
 // NewEvaluateInput returns the input that measures a classifier on its split's calibration rows, and on test if there is one.
 func NewEvaluateInput(model store.Ref, split Split, test store.Ref) EvaluateInput {
 	return EvaluateInput{Model: model, Calibration: split.calibration(), Test: test}
+}
+
+// Rows returns the stored rows that the classifier is measured on.
+func (in EvaluateInput) Rows() []store.Ref {
+	return slices.DeleteFunc([]store.Ref{in.Calibration, in.Test}, func(ref store.Ref) bool { return ref == "" })
 }
 
 // evaluation is all that is measured of a classifier.
@@ -64,14 +71,14 @@ func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.
 			e.Promise.Shortfalls = e.Promise.ShortfallsOfText()
 		}
 		certifying := func(visit func(*datasets.Example) error) error {
-			return EachExample(ctx, env, in.Calibration, func(example *datasets.Example) error {
+			return snapshots.EachExample(ctx, env, in.Calibration, func(example *datasets.Example) error {
 				if !(Period{Since: e.Promise.Since}).holds(example.Time) {
 					return nil
 				}
 				return visit(example)
 			})
 		}
-		calibration, err := measure(ctx, model, certifying, heldOut)
+		calibration, err := measure(ctx, model, certifying, snapshots.HeldOut)
 		if err != nil {
 			return "", err
 		}
@@ -80,7 +87,7 @@ func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.
 			e.Examples = append(e.Examples, confusion.Examples)
 		}
 		if in.Test != "" {
-			test, err := measure(ctx, model, stored(ctx, env, in.Test), live)
+			test, err := measure(ctx, model, snapshots.Stored(ctx, env, in.Test), snapshots.Live)
 			if err != nil {
 				return "", err
 			}
@@ -97,15 +104,15 @@ type measured struct {
 }
 
 // measure tallies a classifier's decisions.
-func measure(ctx context.Context, model *classifier.Classifier, rows scan, mode verdictMode) (result measured, err error) {
-	tally, units, blanks := columns.NewTally(model.Task()), map[uint64]bool{}, 0
-	err = eachVerdict(ctx, model, rows, mode, func(example *datasets.Example, verdict classifier.Verdict) {
+func measure(ctx context.Context, model *classifier.Classifier, rows snapshots.Scan, mode snapshots.VerdictMode) (result measured, err error) {
+	tally, units, blanks := columns.NewTally(model, model.Inputs.Options), map[uint64]bool{}, 0
+	err = snapshots.EachVerdict(ctx, model, rows, mode, func(example *datasets.Example, verdict classifier.Verdict) {
 		row := columns.Decided(verdict)
-		tally.Count(row, example.Labels)
+		tally.Count(row, example.Labels, example.Options)
 		if row.Blank {
-			result.blank = blankRows{result.blank.Rows + 1, result.blank.Auto + int(indicator(row.Auto))}
+			result.blank = blankRows{result.blank.Rows + 1, result.blank.Auto + int(metrics.Indicator(row.Auto))}
 		}
-		result.unseenOptions += int(indicator(verdict.UnseenOption))
+		result.unseenOptions += int(metrics.Indicator(verdict.UnseenColumn != ""))
 		if example.Unit == 0 {
 			blanks++
 		} else {
@@ -114,38 +121,19 @@ func measure(ctx context.Context, model *classifier.Classifier, rows scan, mode 
 	})
 	result.Result = tally.Result()
 	result.Summary = result.Summary.OfUnits(len(units) + blanks)
+	keepCategories(result.By)
 	return result, err
 }
 
-// verdictMode says whether rows are decided as predict would, or as rows of the classifier's own table.
-type verdictMode bool
-
-const live, heldOut verdictMode = false, true
-
-// eachVerdict visits a classifier's verdict on each row, in order.
-func eachVerdict(ctx context.Context, model *classifier.Classifier, rows scan, mode verdictMode,
-	visit func(*datasets.Example, classifier.Verdict),
-) error {
-	const rowsAtATime = 4096
-	decider, index := model.NewDecider(), classifier.NewIndex(model.Task())
-	var waiting []*datasets.Example
-	decide := func() error {
-		defer func() { waiting = waiting[:0] }()
-		visitOne := func(i int, verdict classifier.Verdict) { visit(waiting[i], verdict) }
-		if mode == live {
-			return decider.Decide(ctx, steps.Pluck(waiting, asRow), job.DefaultTop, visitOne)
+// keepCategories leaves out the segments that nobody asked for and that might single out a person: those of a few rows,
+// and all of a column such as customer.
+func keepCategories(by metrics.Segments) {
+	const mostValues, fewestRows = 100, 10
+	for column, segments := range by {
+		values := len(segments)
+		maps.DeleteFunc(segments, func(_ string, segment metrics.Segment) bool { return segment.Rows < fewestRows })
+		if values > mostValues || len(segments) == 0 {
+			delete(by, column)
 		}
-		own := steps.Pluck(waiting, func(e *datasets.Example) classifier.HeldOut { return asHeldOut(e, index) })
-		return decider.DecideHeldOut(ctx, own, job.DefaultTop, visitOne)
 	}
-	err := rows(func(example *datasets.Example) error {
-		if waiting = append(waiting, example); len(waiting) < rowsAtATime {
-			return nil
-		}
-		return decide()
-	})
-	if err != nil {
-		return err
-	}
-	return decide()
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -14,57 +15,58 @@ import (
 // remembered gathers what a classifier remembers of its table.
 type remembered struct {
 	classifier.Memory
-	units    *units
+	units    *snapshots.Units
 	index    classifier.Index
-	repeats  repeats
+	repeats  snapshots.Repeats
 	learned  []bool // by text
 	groups   map[uint64]bool
 	holdable int // rows
+	numbers  int // columns
 }
 
 // newRemembered starts from the rows that have shaped the parent.
 func (s *splitter) newRemembered() *remembered {
 	return &remembered{
 		Memory: classifier.Memory{Learned: slices.Clone(s.parent.Learned), Similar: slices.Clone(s.parent.Similar)},
-		units:  s.units, index: classifier.NewIndex(s.about.Task), repeats: newRepeats(s.units),
-		learned: make([]bool, len(s.units.texts)), groups: map[uint64]bool{},
+		units:  s.units, index: classifier.NewIndex(s.about.Task), repeats: snapshots.NewRepeats(s.units),
+		learned: make([]bool, len(s.units.Texts)), groups: map[uint64]bool{}, numbers: s.in.Numbers,
 	}
 }
 
-func (r *remembered) add(row *unitRow, example *datasets.Example, learned bool) {
-	if !row.fitOnly {
+func (r *remembered) add(row *snapshots.UnitRow, example *datasets.Example, learned bool) {
+	if !row.FitOnly {
 		r.holdable++
 	}
-	if r.repeats.wants(row) {
-		r.repeats.add(row, r.index.Classes(example.Labels))
+	if r.repeats.Wants(row) {
+		r.repeats.Add(row, r.index.Classes(example.Labels))
 	}
 	if !learned {
 		return
 	}
-	r.Cover(example.Options)
-	if row.grouped {
-		r.groups[row.unit] = true
+	r.Cover(example.Options, r.numbers)
+	if row.Grouped {
+		r.groups[row.Unit] = true
 	}
-	if row.text >= 0 {
-		r.learned[row.text] = true
+	if row.Text >= 0 {
+		r.learned[row.Text] = true
 	}
 }
 
 // finish returns the memory, and the table without the texts that the memory has.
 func (r *remembered) finish() (classifier.Memory, calibrate.Table) {
-	for number, text := range r.units.texts {
+	for number, text := range r.units.Texts {
 		if r.learned[number] {
-			r.Learned.Add(text.hash)
+			r.Learned.Add(text.Hash)
 		}
 	}
-	r.Similar = append(r.Similar, r.units.index.Set(func(number int) bool { return r.learned[number] })...)
+	r.Similar = append(r.Similar, r.units.Index.Set(func(number int) bool { return r.learned[number] })...)
 	for group := range r.groups {
 		r.Similar.Add(group)
 	}
 	r.Learned.Sort()
 	r.Similar.Sort()
 	r.Covered.Sort()
-	table := r.repeats.table(r.holdable)
+	table := r.repeats.Table(r.holdable)
 	r.Repeated, table.Texts = table.Texts, nil
 	return r.Memory, table
 }
@@ -80,8 +82,8 @@ func (in CalibrateInput) memory(ctx context.Context, env steps.Env) (memory clas
 		}
 	}
 	learned := memory.Learned
-	err = stored(ctx, env, in.Split.tuning(), in.Split.fit())(func(example *datasets.Example) error {
-		learned.Add(TextHash(example))
+	err = snapshots.Stored(ctx, env, in.Split.tuning(), in.Split.fit())(func(example *datasets.Example) error {
+		learned.Add(snapshots.TextHash(example))
 		return nil
 	})
 	learned.Sort()

@@ -13,6 +13,7 @@ import (
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -80,12 +81,12 @@ func plainJob(t *testing.T, tickets []ticket) job.Train {
 }
 
 func snapshotOf(t *testing.T, env steps.Env, model *classifier.Classifier, tickets []ticket) store.Ref {
-	reading := Reading{Inputs: model.Inputs, Labels: model.Labels, Group: model.Group}
-	return must.Get(TakeSnapshot(t.Context(), env, SnapshotInput{Data: tableOf(t, tickets), Reading: reading})).Examples
+	reading := snapshots.Reading{Inputs: model.Inputs, Labels: model.Labels, Group: model.Group}
+	return must.Get(snapshots.Take(t.Context(), env, snapshots.Input{Data: tableOf(t, tickets), Reading: reading})).Examples
 }
 
 func measureOn(t *testing.T, env steps.Env, model *classifier.Classifier, tickets []ticket) measured {
-	return must.Get(measure(t.Context(), model, stored(t.Context(), env, snapshotOf(t, env, model, tickets)), live))
+	return must.Get(measure(t.Context(), model, snapshots.Stored(t.Context(), env, snapshotOf(t, env, model, tickets)), snapshots.Live))
 }
 
 func TestThePromiseHoldsOnTablesAsTheyAreExported(t *testing.T) {
@@ -107,7 +108,7 @@ func TestThePromiseHoldsOnTablesAsTheyAreExported(t *testing.T) {
 		},
 		"threads": func(d desk, rows []ticket, _ bool) []ticket { return d.inThreads(rows) },
 		"joined": func(_ desk, rows []ticket, isTable bool) []ticket {
-			return slices.Repeat(rows, 1+2*int(indicator(isTable)))
+			return slices.Repeat(rows, 1+2*int(metrics.Indicator(isTable)))
 		},
 		"typos": func(d desk, rows []ticket, _ bool) []ticket {
 			for i := 0; i < len(rows); i += 100 {
@@ -126,9 +127,9 @@ func TestThePromiseHoldsOnTablesAsTheyAreExported(t *testing.T) {
 				d.Shuffle(len(table), func(i, j int) { table[i], table[j] = table[j], table[i] })
 				split, _, model := trainLinear(t, env, plainJob(t, table))
 				fresh := measureOn(t, env, model, plant(d, d.tickets(6000), false)).Summary
-				untrue += int(indicator(fresh.AutoPrecision < model.Promised()))
+				untrue += int(metrics.Indicator(fresh.AutoPrecision < model.Promised()))
 				coverage += fresh.Coverage / float64(len(sizes))
-				own := must.Get(measure(t.Context(), model, stored(t.Context(), env, split.calibration()), heldOut))
+				own := must.Get(measure(t.Context(), model, snapshots.Stored(t.Context(), env, split.calibration()), snapshots.HeldOut))
 				printed += own.Summary.Coverage / float64(len(sizes))
 			}
 			t.Logf("untrue %d; coverage %.3f, printed %.3f", untrue, coverage, printed)
@@ -222,8 +223,8 @@ func TestRowsLearnedUnderOtherRulesStayOutOfCalibration(t *testing.T) {
 	if !model.PromiseIsOutdated() {
 		t.Error("its promise should be outdated")
 	}
-	in := SnapshotInput{Data: tableOf(t, slices.Concat(raw, fresh)), Reading: Reading{Inputs: model.Inputs, Labels: model.Labels}, Earlier: ref}
-	got := must.Get(Recalibrate(t.Context(), env, RecalibrateInput{Model: ref, Snapshot: must.Get(TakeSnapshot(t.Context(), env, in)).Examples}))
+	in := snapshots.Input{Data: tableOf(t, slices.Concat(raw, fresh)), Reading: snapshots.Reading{Inputs: model.Inputs, Labels: model.Labels}, Earlier: ref}
+	got := must.Get(Recalibrate(t.Context(), env, RecalibrateInput{Model: ref, Snapshot: must.Get(snapshots.Take(t.Context(), env, in)).Examples}))
 	if renewed := must.Get(store.Load(t.Context(), env.Store, got.Model, classifier.Load)); got.Rows != 300 || renewed.PromiseIsOutdated() || renewed.NewRecognizer() == nil {
 		t.Errorf("%+v; it was calibrated under %+v", got, renewed.CalibratedUnder)
 	}
@@ -232,7 +233,7 @@ func TestRowsLearnedUnderOtherRulesStayOutOfCalibration(t *testing.T) {
 func pairVersions(t *testing.T, env steps.Env, newer, current job.Train) registry.Pairing {
 	_, old, _ := trainLinear(t, env, current)
 	d, ref, _ := trainLinear(t, env, newer)
-	return must.Get(Pair(t.Context(), env, registry.Contest{
+	return must.Get(registry.PairClassifiers(t.Context(), env, registry.Contest{
 		New: store.Version{Model: ref}, Current: store.Version{Model: old}, HeldOut: []store.Ref{d.calibration()}, Unlabelled: d.Period.Of(d.snapshot),
 	}))
 }
@@ -267,7 +268,7 @@ func TestCoverageIsComparedOnUnlabelledRowsToo(t *testing.T) {
 	pairing := pairVersions(t, newEnv(t), newer, plainJob(t, table))
 	var ours, theirs float64
 	for _, row := range pairing.Unscored {
-		ours, theirs = ours+indicator(row.New), theirs+indicator(row.Current)
+		ours, theirs = ours+metrics.Indicator(row.New), theirs+metrics.Indicator(row.Current)
 	}
 	if len(pairing.Unscored) < 750 || theirs < 400 || ours > theirs/2 {
 		t.Errorf("of %d rows with no label, the new version automates %v and the current %v", len(pairing.Unscored), ours, theirs)

@@ -11,6 +11,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/registry"
 	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/family"
@@ -33,6 +34,8 @@ type Result struct {
 	Folds   int              `json:"folds,omitempty"` // of a cross-fitted table, whose tuning and calibration rows fit too
 	Metrics metrics.Summary  `json:"metrics"`         // on the calibration rows
 	Test    *metrics.Summary `json:"test,omitempty"`
+	By      metrics.Segments `json:"by,omitempty"` // of the calibration rows, by each option column
+	Merges  []metrics.Merge  `json:"merges,omitempty"`
 
 	Promise         float64                   `json:"promise"` // the certified least precision of automatic rows; 0 if there are none
 	RestsOn         string                    `json:"rests_on"`
@@ -51,9 +54,9 @@ type Result struct {
 	VoteGain  float64    `json:"vote_gain"` // over the best member, on the tuning rows
 	Trials    int        `json:"trials"`
 
-	Feedback   *FeedbackCounts  `json:"feedback,omitempty"`
-	Anonymized anonymize.Counts `json:"anonymized"`
-	Notes      []string         `json:"notes,omitempty"`
+	Feedback   *snapshots.FeedbackCounts `json:"feedback,omitempty"`
+	Anonymized anonymize.Counts          `json:"anonymized"`
+	Notes      []string                  `json:"notes,omitempty"`
 }
 
 // Member is one voter.
@@ -68,11 +71,11 @@ type Member struct {
 
 // Made is a classifier that is ready to be registered.
 type Made struct {
-	Model      store.Ref `json:"model"`
-	Evaluation store.Ref `json:"evaluation"`
-	Snapshot   Snapshot  `json:"snapshot"`
-	Parent     string    `json:"parent,omitempty"`
-	Inputs     string    `json:"inputs"` // as in store.Lineage
+	Model      store.Ref          `json:"model"`
+	Evaluation store.Ref          `json:"evaluation"`
+	Snapshot   snapshots.Snapshot `json:"snapshot"`
+	Parent     string             `json:"parent,omitempty"`
+	Inputs     string             `json:"inputs"` // as in store.Lineage
 }
 
 // PublishInput is the record of a training run.
@@ -139,30 +142,32 @@ func (m Made) publish(ctx context.Context, env steps.Env, spec job.Spec, result 
 		return Result{}, err
 	}
 	notes := slices.Concat(m.Snapshot.Notes, result.Notes)
-	result.Model, result.Report, result.Answer = version.ID(), env.Store.Locate(version.Report), report.Answer(e.Promise, e.Promised, summary, e.Test)
-	result.Metrics, result.Anonymized, result.Notes = summary, anonymize.Counts{}, slices.Concat(e.Promise.Shortfalls, notes)
+	result.Model, result.Report = version.ID(), env.Store.Locate(version.Report)
+	result.Answer = report.Answer(e.Promise, e.Promised, summary, e.Test)
+	result.Metrics, result.Anonymized = summary, anonymize.Counts{}
 	result.Anonymized.Merge(m.Snapshot.Anonymized)
 	result.Promise, result.RestsOn, result.RowsNeeded = e.Promised, e.RestsOn, e.Promise.RowsNeeded
 	result.Recall, result.Stages = e.Promise.Recall, e.Promise.Stages
 	result.TableRowsNeeded, result.WithinReach = e.Promise.TableRowsNeeded, e.Promise.WithinReach
+	result.By, result.Merges = e.Calibration.By, e.Calibration.Merges
+	notes = append(notes, report.BelowPromise("held-out rows", e.Calibration.By, e.Promised)...)
 	if e.Test != nil {
 		result.Test = &e.Test.Summary
+		notes = append(notes, report.BelowPromise("test rows", e.Test.By, e.Promised)...)
 		_, result.PromiseBroken = report.Missed("the test table", e.Promise, e.Promised, *e.Test)
 	}
 	if e.Blank.Auto > 0 {
 		notes = append(notes, fmt.Sprintf("Of the %s automatic held-out rows, %s have no text, and were decided by their options alone.",
 			report.Count(summary.AutoRows), report.Count(e.Blank.Auto)))
-		result.Notes = append(result.Notes, notes[len(notes)-1])
 	}
 	if e.UnseenOptions > 0 {
 		notes = append(notes, "In the test table, "+scoring.UnseenOptionNote(int64(e.UnseenOptions)))
-		result.Notes = append(result.Notes, notes[len(notes)-1])
 	}
 	if e.Promise.Since != 0 { // The figures are of the newest rows alone, and those of the baselines are not.
 		result.Baselines, page.Baselines = nil, nil
 	}
 
-	page.Notes, page.Written = notes, version.Created
+	result.Notes, page.Notes, page.Written = slices.Concat(e.Promise.Shortfalls, notes), notes, version.Created
 	if err := completePage(&page, result, e, spec); err != nil {
 		return Result{}, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/calibrate"
@@ -80,12 +81,12 @@ func mergeTargets(old, wanted calibrate.Targets) calibrate.Targets {
 
 // sample stores a random sample of the snapshot's rows that can speak for the classifier, and describes the table.
 func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store.Ref, model *classifier.Classifier) (table calibrate.Table, err error) {
-	rows := stored(ctx, env, snapshot)
-	u, err := findUnits(rows)
+	rows := snapshots.Stored(ctx, env, snapshot)
+	u, err := snapshots.FindUnits(rows)
 	if err != nil {
 		return table, err
 	}
-	memorized, err := u.memorizedBy(model, rows, func(example *datasets.Example) bool { return example.FitOnly })
+	memorized, err := u.MemorizedBy(model, rows, func(example *datasets.Example) bool { return example.FitOnly })
 	if err != nil {
 		return table, err
 	}
@@ -99,17 +100,17 @@ func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store
 		slices.SortFunc(sample, func(a, b ordered) int { return cmp.Compare(a.order, b.order) })
 		sample = sample[:min(len(sample), limit)]
 	}
-	index, repeats := classifier.NewIndex(model.Task()), newRepeats(u)
-	err = u.each(rows, func(number int, row *unitRow, example *datasets.Example) error {
-		if repeats.wants(row) {
-			repeats.add(row, index.Classes(example.Labels))
+	index, repeats := classifier.NewIndex(model.Task()), snapshots.NewRepeats(u)
+	err = u.Each(rows, func(number int, row *snapshots.UnitRow, example *datasets.Example) error {
+		if repeats.Wants(row) {
+			repeats.Add(row, index.Classes(example.Labels))
 		}
 		if memorized(number, example) {
 			r.Trained++
 			return nil
 		}
-		example.Unit = row.unit
-		if sample = append(sample, ordered{detached(*example), row.order}); len(sample) >= 2*limit {
+		example.Unit = row.Unit
+		if sample = append(sample, ordered{snapshots.Detached(*example), row.Order}); len(sample) >= 2*limit {
 			trim()
 		}
 		return nil
@@ -121,8 +122,8 @@ func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store
 		return table, usererr.New("the model learned from every one of these rows, or from their near-duplicates or groups, so they cannot show how precise it is").
 			Then("calibrate on rows that it has not seen")
 	}
-	r.Period.Share = float64(r.Rows) / float64(len(u.rows))
-	return repeats.table(len(u.rows)), putExamples(ctx, env, r.Calibration, func(write func([]datasets.Example) error) error {
+	r.Period.Share = float64(r.Rows) / float64(len(u.Rows))
+	return repeats.Table(len(u.Rows)), snapshots.PutExamples(ctx, env, r.Calibration, func(write func([]datasets.Example) error) error {
 		return write(steps.Pluck(sample, func(row ordered) datasets.Example { return row.Example }))
 	})
 }

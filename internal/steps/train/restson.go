@@ -5,11 +5,12 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/models/calibrate"
 )
 
 // restsOn says for which rows a promise holds.
-func restsOn(reading Reading, dates string, byTime bool, promise calibrate.Promise) string {
+func restsOn(reading snapshots.Reading, dates string, byTime bool, promise calibrate.Promise) string {
 	sentence := "The promise holds for rows like a random sample of this table."
 	switch column := cmp.Or(reading.Time, dates); {
 	case promise.Since != 0:

@@ -5,7 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/models/calibrate"
+	"github.com/sluiceml/sluice/models/metrics"
 )
 
 // Role is what a row is used for.
@@ -42,25 +44,25 @@ func (m moment) compare(other moment) int {
 	return cmp.Or(cmp.Compare(m.time, other.time), cmp.Compare(m.tie, other.tie))
 }
 
-func assignRoles(rows []unitRow, byTime bool) *roles {
+func assignRoles(rows []snapshots.UnitRow, byTime bool) *roles {
 	r := &roles{mustFit: map[uint64]bool{}, calibrating: 1}
 	if byTime {
 		r.first = map[uint64]int64{}
 	}
 	for _, row := range rows {
-		if row.chosen {
+		if row.Chosen {
 			continue
 		}
-		if row.fitOnly {
-			r.mustFit[row.unit] = true // Its duplicates could not be held out either.
-		} else if first, seen := r.first[row.unit]; byTime && (!seen || row.time < first) {
-			r.first[row.unit] = row.time
+		if row.FitOnly {
+			r.mustFit[row.Unit] = true // Its duplicates could not be held out either.
+		} else if first, seen := r.first[row.Unit]; byTime && (!seen || row.Time < first) {
+			r.first[row.Unit] = row.Time
 		}
 	}
 	var moments []moment
 	for _, row := range rows {
-		if byTime && !row.fitOnly {
-			moments = append(moments, r.momentOf(row.unit))
+		if byTime && !row.FitOnly {
+			moments = append(moments, r.momentOf(row.Unit))
 		}
 	}
 	slices.SortFunc(moments, moment.compare)
@@ -72,29 +74,31 @@ func assignRoles(rows []unitRow, byTime bool) *roles {
 
 // fitChosen lets the units that have only chosen rows fit, and reports whether any row is chosen.
 // In another unit, a chosen row goes where the others go, and is not judged.
-func (r *roles) fitChosen(rows []unitRow) bool {
+func (r *roles) fitChosen(rows []snapshots.UnitRow) bool {
 	alone := map[uint64]bool{}
 	for _, row := range rows {
-		if row.chosen {
-			alone[row.unit] = true
+		if row.Chosen {
+			alone[row.Unit] = true
 		}
 	}
 	found := len(alone) > 0
 	for _, row := range rows {
-		if !row.chosen {
-			delete(alone, row.unit)
+		if !row.Chosen {
+			delete(alone, row.Unit)
 		}
 	}
 	maps.Copy(r.mustFit, alone)
 	return found
 }
 
-func (r *roles) momentOf(unit uint64) moment { return moment{time: r.first[unit], tie: mix(unit)} }
+func (r *roles) momentOf(unit uint64) moment {
+	return moment{time: r.first[unit], tie: snapshots.Mix(unit)}
+}
 
 // tenthOf counts from the newest tenth. With no time column it depends on neither the seed nor the other units.
 func (r *roles) tenthOf(unit uint64) int {
 	if r.first == nil {
-		return int(mix(unit) % tenths)
+		return int(snapshots.Mix(unit) % tenths)
 	}
 	at := r.momentOf(unit)
 	if tenth := slices.IndexFunc(r.ends, func(end moment) bool { return at.compare(end) > 0 }); tenth >= 0 {
@@ -104,11 +108,11 @@ func (r *roles) tenthOf(unit uint64) int {
 }
 
 // calibrateOn holds out up to seven tenths for about so many rows to calibrate, but no more than a quarter of all rows.
-func (r *roles) calibrateOn(wanted int, rows []unitRow) {
+func (r *roles) calibrateOn(wanted int, rows []snapshots.UnitRow) {
 	const most = 7
 	holdable := 0
 	for _, row := range rows {
-		holdable += int(indicator(!r.mustFit[row.unit]))
+		holdable += int(metrics.Indicator(!r.mustFit[row.Unit]))
 	}
 	r.calibrating = min(max(tenths*min(wanted, len(rows)/4)/max(holdable, 1), 1), most)
 }

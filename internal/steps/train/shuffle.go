@@ -1,19 +1,17 @@
 package train
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"math/bits"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 )
 
 // blockBytes is about how much of a table is in memory at a time.
@@ -27,11 +25,9 @@ type shuffler struct {
 }
 
 type pile struct {
-	file     *os.File
-	buffered *bufio.Writer
-	writer   *datasets.ExampleWriter
-	waiting  []datasets.Example
-	bytes    int
+	snapshots.Spool
+	waiting []datasets.Example
+	bytes   int
 }
 
 // newShuffler makes piles in folder for rows that take about so many bytes.
@@ -39,13 +35,8 @@ func newShuffler(folder string, bytes int64, order func(number int) uint64) (*sh
 	const mostPiles = 200 // Each is an open file; past this they grow instead.
 	s := &shuffler{order: order}
 	for i := range min(int(bytes/blockBytes)+1, mostPiles) {
-		file, err := os.Create(filepath.Join(folder, strconv.Itoa(i)))
-		if err != nil {
-			return s, err
-		}
-		p := &pile{file: file, buffered: bufio.NewWriter(file)}
-		s.piles = append(s.piles, p)
-		if p.writer, err = datasets.NewExampleWriter(p.buffered); err != nil {
+		s.piles = append(s.piles, &pile{})
+		if err := s.piles[i].Create(filepath.Join(folder, strconv.Itoa(i))); err != nil {
 			return s, err
 		}
 	}
@@ -55,7 +46,7 @@ func newShuffler(folder string, bytes int64, order func(number int) uint64) (*sh
 func (s *shuffler) add(number int, row *datasets.Example) error {
 	position, _ := bits.Mul64(s.order(number), uint64(len(s.piles)))
 	p := s.piles[position]
-	example := detached(*row)
+	example := snapshots.Detached(*row)
 	example.Unit = uint64(number)
 	p.waiting, p.bytes = append(p.waiting, example), p.bytes+example.Bytes()
 	if p.bytes < blockBytes/len(s.piles) {
@@ -64,22 +55,8 @@ func (s *shuffler) add(number int, row *datasets.Example) error {
 	return p.flush()
 }
 
-// detached returns a copy of an example that does not keep its whole block in memory.
-func detached(example datasets.Example) datasets.Example {
-	example.Text, example.Options, example.Labels = strings.Clone(example.Text), cloneAll(example.Options), cloneAll(example.Labels)
-	return example
-}
-
-func cloneAll(values []string) []string {
-	clones := make([]string, len(values))
-	for i, value := range values {
-		clones[i] = strings.Clone(value)
-	}
-	return clones
-}
-
 func (p *pile) flush() error {
-	err := p.writer.Write(p.waiting)
+	err := p.Add(p.waiting)
 	p.waiting, p.bytes = nil, 0
 	return err
 }
@@ -87,10 +64,10 @@ func (p *pile) flush() error {
 // each visits the rows in their random order, a pile at a time.
 func (s *shuffler) each(ctx context.Context, report func(done, piles int), visit func([]datasets.Example) error) error {
 	for i, p := range s.piles {
-		if err := errors.Join(ctx.Err(), p.flush(), p.writer.Close(), p.buffered.Flush()); err != nil {
+		if err := errors.Join(ctx.Err(), p.flush()); err != nil {
 			return err
 		}
-		file, err := datasets.OpenExamples(p.file)
+		file, err := p.Reopen()
 		if err != nil {
 			return err
 		}
@@ -117,6 +94,6 @@ func (s *shuffler) each(ctx context.Context, report func(done, piles int), visit
 
 func (s *shuffler) close() {
 	for _, p := range s.piles {
-		_ = p.file.Close() // The files are scratch.
+		p.Close()
 	}
 }

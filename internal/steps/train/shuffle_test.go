@@ -7,11 +7,12 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/must"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 )
 
 func TestShuffleIsTheSameForAnyNumberOfPiles(t *testing.T) {
 	shuffle := func(piles int64) (texts []string) {
-		s := must.Get(newShuffler(t.TempDir(), (piles-1)*blockBytes, func(number int) uint64 { return mix(uint64(number + 1)) }))
+		s := must.Get(newShuffler(t.TempDir(), (piles-1)*blockBytes, func(number int) uint64 { return snapshots.Mix(uint64(number + 1)) }))
 		defer s.close()
 		for i := range 5000 {
 			must.Succeed(t, s.add(i, &datasets.Example{Text: strconv.Itoa(i)}))

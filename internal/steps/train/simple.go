@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/ensemble"
@@ -94,7 +95,7 @@ func optionsOnly(examples family.Examples, lexicon *novelty.Lexicon) (family.InM
 			return nil, err
 		}
 		for _, example := range block {
-			textless := family.Example{Row: family.Row{Options: cloneAll(example.Options)}, Labels: example.Labels}
+			textless := family.Example{Row: family.Row{Options: snapshots.CloneAll(example.Options)}, Labels: example.Labels}
 			if len(all) < sampleRows {
 				all = append(all, textless)
 			}

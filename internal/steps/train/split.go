@@ -1,3 +1,4 @@
+// Package train holds the steps of the main job: from a snapshot of a labelled table to a calibrated, registered classifier.
 package train
 
 import (
@@ -5,6 +6,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/registry"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -22,7 +24,8 @@ type SplitInput struct {
 	Codebook store.Ref         `json:"codebook,omitempty"`
 	Parent   store.Ref         `json:"parent,omitempty"` // the classifier to fine-tune, whose rows must not calibrate
 	Labels   classifier.Labels `json:"labels"`
-	Options  int               `json:"options,omitempty"` // how many option columns there are
+	Options  int               `json:"options,omitempty"` // how many option and number columns there are
+	Numbers  int               `json:"numbers,omitempty"` // and how many of those are numbers
 	ByTime   bool              `json:"by_time,omitempty"`
 	// OneFit says that the job asks for exactly one fit, so even a small table is not cross-fitted.
 	OneFit bool `json:"one_fit,omitempty"`
@@ -35,6 +38,7 @@ type Split struct {
 	Name    store.Ref      `json:"name"`
 	Rows    Rows           `json:"rows"`
 	Options int            `json:"options,omitempty"`
+	Numbers int            `json:"numbers,omitempty"`
 	Profile family.Profile `json:"profile"`
 	// Folds is set if the table is cross-fitted. All rows then fit, and those that can be held out also tune and calibrate.
 	Folds int `json:"folds,omitempty"`
@@ -52,7 +56,7 @@ type Period struct {
 }
 
 // Of returns the snapshot's unlabelled rows, with the part of them that goes with the calibration rows.
-func (p Period) Of(snapshot Snapshot) registry.Unlabelled {
+func (p Period) Of(snapshot snapshots.Snapshot) registry.Unlabelled {
 	return registry.Unlabelled{Rows: snapshot.Unlabelled, Since: p.Since, Share: p.Share}
 }
 
@@ -106,7 +110,7 @@ func heldOutCap(role Role, classes int) int {
 func SplitRows(ctx context.Context, env steps.Env, in SplitInput) (Split, error) {
 	name := store.Name("split", splitVersion, in)
 	return store.Once(ctx, env.Store, name, func() (Split, error) {
-		s := &splitter{in: in, env: env, census: newCensus(in.Labels), split: Split{Name: name, Options: in.Options}}
+		s := &splitter{in: in, env: env, census: snapshots.NewCensus(in.Labels), split: Split{Name: name, Options: in.Options, Numbers: in.Numbers}}
 		s.passes = passes{host: env.Host, count: splitPasses}
 		if in.Parent != "" {
 			s.passes.count++

@@ -13,6 +13,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/must"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/fitting"
@@ -49,7 +50,7 @@ func TestRolesSurviveMoreRows(t *testing.T) {
 
 // Released models were calibrated on the rows that this hash held out.
 func TestUnitHashIsFrozen(t *testing.T) {
-	got := []uint64{unitOf("", "Where is my card?", nil), unitOf("", "卡在哪里", []string{"app"}), mix(unitOf("c17", "", nil))}
+	got := []uint64{unitOf("", "Where is my card?", nil), unitOf("", "卡在哪里", []string{"app"}), snapshots.Mix(unitOf("c17", "", nil))}
 	if diff := cmp.Diff([]uint64{10938689643908216999, 6665652382114450877, 18156579765273127399}, got); diff != "" {
 		t.Error(diff)
 	}
@@ -125,7 +126,7 @@ func TestASmallTableIsCrossFitted(t *testing.T) {
 	for rows, folds := range map[int]int{9: 0, 600: 10, 4000: 5} {
 		d := must.Get(deal(t, newJob(writeTable(t, "text,label", plainRows(rows)))))
 		heldOut := min(folds, 1) * rows
-		if d.Folds != folds || d.Rows != (Rows{rows, heldOut, heldOut}) {
+		if d.Folds != folds || d.Rows != (Rows{rows, snapshots.HeldOut, heldOut}) {
 			t.Errorf("%d rows: %+v", rows, d.Split)
 		}
 	}
@@ -258,26 +259,26 @@ func TestInspectionPointsOutWhatMisleads(t *testing.T) {
 	})
 	spec := newJob(writeTable(t, "text,label,queue,channel,created", append(rows, "Item W0,rare,queue-billing,c0,2026-02-01")))
 	spec.Option = []string{"queue", "channel"}
-	notes := strings.Join(must.Get(Inspect(t.Context(), newEnv(t), spec)), "\n")
+	notes := strings.Join(must.Get(snapshots.Inspect(t.Context(), newEnv(t), spec)), "\n")
 	for _, want := range []string{"in rows 2 and 602", "rare (1)", "time: login stops on 2026-01-30, sign-in starts on 2026-01-31.", `column "queue" gives`} {
 		if !strings.Contains(notes, want) {
 			t.Errorf("no %q in:\n%s", want, notes)
 		}
 	}
-	if clean := must.Get(Inspect(t.Context(), newEnv(t), newJob(writeTable(t, "text,label", plainRows(300))))); len(clean) != 1 {
+	if clean := must.Get(snapshots.Inspect(t.Context(), newEnv(t), newJob(writeTable(t, "text,label", plainRows(300))))); len(clean) != 1 {
 		t.Errorf("a clean table has the notes %q", clean)
 	}
 }
 
 func TestOptionColumnsThatAreNoCategoriesAreRefused(t *testing.T) {
 	for want, rows := range map[string][]string{
-		`"ref" has more than 100000 different values by row 100002`:           each(MostOptionValues+1, func(i int) string { return fmt.Sprintf("a,class%d,r%d", i%2, i) }),
-		`row 3 has a value of more than 500 bytes in the option column "ref"`: {"a,x,r", "b,y," + strings.Repeat("r", LongestLabel+1)},
+		`"ref" has more than 100000 different values by row 100002`:           each(snapshots.MostOptionValues+1, func(i int) string { return fmt.Sprintf("a,class%d,r%d", i%2, i) }),
+		`row 3 has a value of more than 500 bytes in the option column "ref"`: {"a,x,r", "b,y," + strings.Repeat("r", snapshots.LongestLabel+1)},
 	} {
 		spec := newJob(writeTable(t, "text,label,ref", rows))
 		spec.Option = []string{"ref"}
 		_, trained := deal(t, spec)
-		_, checked := Inspect(t.Context(), newEnv(t), spec)
+		_, checked := snapshots.Inspect(t.Context(), newEnv(t), spec)
 		for _, err := range []error{trained, checked} {
 			if !usererr.Is(err) || !strings.Contains(err.Error(), want) {
 				t.Errorf("no %q in the error %v", want, err)
@@ -295,7 +296,7 @@ func (w *watcher) Report(status fitting.Status) { w.reports = append(w.reports, 
 
 func TestSplitReportsOneRisingFigure(t *testing.T) {
 	env, spec, host := newEnv(t), newJob(writeTable(t, "text,label", plainRows(300))), &watcher{}
-	snapshot := must.Get(TakeSnapshot(t.Context(), env, SnapshotInput{Data: spec.Data, Reading: ReadingOf(spec)}))
+	snapshot := must.Get(snapshots.Take(t.Context(), env, snapshots.Input{Data: spec.Data, Reading: snapshots.ReadingOf(spec)}))
 	env.Host = host
 	must.Get(SplitRows(t.Context(), env, SplitInput{Snapshot: snapshot.Examples, Labels: spec.Answers()}))
 	last := host.reports[len(host.reports)-1]

@@ -8,10 +8,12 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/metrics"
 	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
@@ -19,11 +21,11 @@ import (
 type splitter struct {
 	in        SplitInput
 	env       steps.Env
-	census    *census
+	census    *snapshots.Census
 	described []datasets.Example // from the codebook
 	bytes     int64
 	textBytes int64
-	units     *units
+	units     *snapshots.Units
 	roles     *roles
 	newest    moment // from which a cross-fitted table's units calibrate
 	parent    classifier.Memory
@@ -39,39 +41,39 @@ type splitter struct {
 func (s *splitter) count(ctx context.Context) (err error) {
 	add := func(example *datasets.Example) error {
 		s.bytes, s.textBytes = s.bytes+int64(example.Bytes()), s.textBytes+int64(len(example.Text))
-		return s.census.add(example.Labels)
+		return s.census.Add(example.Labels)
 	}
 	if err := s.walkSnapshot(ctx, add); err != nil {
 		return err
 	}
 	if s.in.Codebook != "" {
-		book, err := store.JSON[codebook](ctx, s.env.Store, s.in.Codebook)
+		book, err := store.JSON[snapshots.Codebook](ctx, s.env.Store, s.in.Codebook)
 		if err != nil {
 			return err
 		}
-		s.described, s.about.Descriptions = book.examples(s.census, s.in.Options)
-		s.census.described = len(s.described)
+		s.described, s.about.Descriptions = book.Examples(s.census, s.in.Options)
+		s.census.Described = len(s.described)
 		for _, example := range s.described {
 			if err := add(&example); err != nil {
 				return err
 			}
 		}
 	}
-	s.about.Task, s.about.Notes = s.census.task(), s.census.notes()
-	if err := s.census.check(); err != nil {
+	s.about.Task, s.about.Notes = s.census.Task(), s.census.Notes()
+	if err := s.census.Check(); err != nil {
 		return err
 	}
-	if s.units, err = findUnits(s.scan(ctx)); err != nil || s.in.Parent == "" {
+	if s.units, err = snapshots.FindUnits(s.scan(ctx)); err != nil || s.in.Parent == "" {
 		return err
 	}
 	if s.parent, err = store.Load(ctx, s.env.Store, s.in.Parent, classifier.LoadMemory); err == nil {
-		s.inherited, err = s.units.knownTo(&s.parent, s.scan(ctx), nil)
+		s.inherited, err = s.units.KnownTo(&s.parent, s.scan(ctx), nil)
 	}
 	return err
 }
 
 // scan visits the codebook's rows and the snapshot's.
-func (s *splitter) scan(ctx context.Context) scan {
+func (s *splitter) scan(ctx context.Context) snapshots.Scan {
 	return func(visit func(*datasets.Example) error) error {
 		for _, example := range s.described {
 			if err := visit(&example); err != nil {
@@ -87,40 +89,40 @@ func (s *splitter) walkSnapshot(ctx context.Context, visit func(*datasets.Exampl
 	if s.in.Snapshot == "" {
 		return nil
 	}
-	return walk(ctx, s.env, s.in.Snapshot, s.passes.next(), visit)
+	return snapshots.Walk(ctx, s.env, s.in.Snapshot, s.passes.next(), visit)
 }
 
 // assign gives out the roles, and decides whether to cross-fit.
 func (s *splitter) assign() {
-	s.roles = assignRoles(s.units.rows, s.in.ByTime)
+	s.roles = assignRoles(s.units.Rows, s.in.ByTime)
 	wanted := s.in.CalibrationRows
-	if s.roles.fitChosen(s.units.rows) { // As many rows calibrate as would if all were a sample.
-		wanted = max(wanted, len(s.units.rows)/tenths)
+	if s.roles.fitChosen(s.units.Rows) { // As many rows calibrate as would if all were a sample.
+		wanted = max(wanted, len(s.units.Rows)/tenths)
 	}
-	s.roles.calibrateOn(wanted, s.units.rows)
+	s.roles.calibrateOn(wanted, s.units.Rows)
 	holdable, inherited := map[uint64]bool{}, map[uint64]bool{}
-	for i := 0; i < len(s.units.rows) && len(holdable) < calibrate.CrossFitBelow; i++ {
-		if row := &s.units.rows[i]; !s.roles.mustFit[row.unit] && (row.grouped || !s.units.isFrequent(row)) {
-			if holdable[row.unit] = true; s.inherited != nil && s.inherited[i] {
-				inherited[row.unit] = true
+	for i := 0; i < len(s.units.Rows) && len(holdable) < calibrate.CrossFitBelow; i++ {
+		if row := &s.units.Rows[i]; !s.roles.mustFit[row.Unit] && (row.Grouped || !s.units.IsFrequent(row)) {
+			if holdable[row.Unit] = true; s.inherited != nil && s.inherited[i] {
+				inherited[row.Unit] = true
 			}
 		}
 	}
 	if !s.in.OneFit {
-		s.split.Folds = tableSize{len(holdable), len(s.units.rows), len(s.about.Task.Classes), s.textBytes}.folds()
+		s.split.Folds = tableSize{len(holdable), len(s.units.Rows), len(s.about.Task.Classes), s.textBytes}.folds()
 	}
 	switch {
 	case len(holdable) < fewestUnits:
-		for _, row := range s.units.rows {
-			s.roles.mustFit[row.unit] = true
+		for _, row := range s.units.Rows {
+			s.roles.mustFit[row.Unit] = true
 		}
 	case s.split.Folds == 0:
 	case 2*len(inherited) > len(holdable):
 		s.split.FoldsAfresh = true
 	default:
-		for i, row := range s.units.rows {
-			if inherited[row.unit] {
-				s.roles.mustFit[row.unit], s.spoiled = true, s.spoiled+int(indicator(s.inherited[i]))
+		for i, row := range s.units.Rows {
+			if inherited[row.Unit] {
+				s.roles.mustFit[row.Unit], s.spoiled = true, s.spoiled+int(metrics.Indicator(s.inherited[i]))
 			}
 		}
 	}
@@ -135,14 +137,14 @@ func (s *splitter) write(ctx context.Context) error {
 		return err
 	}
 	defer remove()
-	shuffled, err := newShuffler(folder, s.bytes, func(number int) uint64 { return s.units.rows[number].order })
+	shuffled, err := newShuffler(folder, s.bytes, func(number int) uint64 { return s.units.Rows[number].Order })
 	defer shuffled.close()
 	if err != nil {
 		return err
 	}
 	remembered := s.newRemembered()
-	err = s.units.each(s.scan(ctx), func(number int, row *unitRow, example *datasets.Example) error {
-		remembered.add(row, example, s.split.Folds > 0 || s.roles.of(row.unit) != Calibration)
+	err = s.units.Each(s.scan(ctx), func(number int, row *snapshots.UnitRow, example *datasets.Example) error {
+		remembered.add(row, example, s.split.Folds > 0 || s.roles.of(row.Unit) != Calibration)
 		return shuffled.add(number, example)
 	})
 	if err != nil {
@@ -150,7 +152,7 @@ func (s *splitter) write(ctx context.Context) error {
 	}
 
 	var heldOut [roleCount][]datasets.Example
-	err = putExamples(ctx, s.env, s.split.fit(), func(write func([]datasets.Example) error) error {
+	err = snapshots.PutExamples(ctx, s.env, s.split.fit(), func(write func([]datasets.Example) error) error {
 		return shuffled.each(ctx, s.passes.next(), func(block []datasets.Example) error { return write(s.deal(block, &heldOut)) })
 	})
 	if err != nil {
@@ -158,7 +160,7 @@ func (s *splitter) write(ctx context.Context) error {
 	}
 	s.split.Rows.Tuning, s.split.Rows.Calibration = len(heldOut[Tuning]), len(heldOut[Calibration])
 	for role, ref := range map[Role]store.Ref{Tuning: s.split.tuning(), Calibration: s.split.calibration()} {
-		if err := putExamples(ctx, s.env, ref, func(write func([]datasets.Example) error) error { return write(heldOut[role]) }); err != nil {
+		if err := snapshots.PutExamples(ctx, s.env, ref, func(write func([]datasets.Example) error) error { return write(heldOut[role]) }); err != nil {
 			return err
 		}
 	}
@@ -175,7 +177,7 @@ func (s *splitter) deal(block []datasets.Example, heldOut *[roleCount][]datasets
 	fit := block[:0]
 	for _, example := range block {
 		number := example.Unit
-		example.Unit = s.units.rows[number].unit
+		example.Unit = s.units.Rows[number].Unit
 		role := s.roles.of(example.Unit)
 		if s.split.Folds > 0 {
 			role = Fit
@@ -192,7 +194,7 @@ func (s *splitter) deal(block []datasets.Example, heldOut *[roleCount][]datasets
 		case role == Calibration && s.inherited != nil && s.inherited[number]:
 			s.spoiled++
 		case len(heldOut[role]) < heldOutCap(role, len(s.about.Task.Classes)):
-			heldOut[role] = append(heldOut[role], detached(example))
+			heldOut[role] = append(heldOut[role], snapshots.Detached(example))
 		}
 	}
 	s.split.Rows.Fit += len(fit)
@@ -220,8 +222,8 @@ func (s *splitter) findPeriod(calibration []datasets.Example) {
 	if s.in.ByTime && len(calibration) > 0 {
 		period.Since = slices.MinFunc(calibration, func(a, b datasets.Example) int { return cmp.Compare(a.Time, b.Time) }).Time
 	}
-	for _, row := range s.units.rows {
-		rows += int(indicator(!row.fitOnly && period.holds(row.time)))
+	for _, row := range s.units.Rows {
+		rows += int(metrics.Indicator(!row.FitOnly && period.holds(row.Time)))
 	}
 	period.Share = float64(len(calibration)) / float64(max(rows, 1))
 }
@@ -247,14 +249,7 @@ func (s *splitter) describe() {
 		s.about.Notes = append(s.about.Notes,
 			fmt.Sprintf("%d answers did not train, because held-out rows have their text or group.", s.setAside))
 	}
-	if unused := s.census.rows - rows.Fit - rows.Tuning - rows.Calibration - s.spoiled - s.setAside; unused > 0 {
+	if unused := s.census.Rows - rows.Fit - rows.Tuning - rows.Calibration - s.spoiled - s.setAside; unused > 0 {
 		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d held-out rows were not needed: tuning and calibration had enough.", unused))
 	}
-}
-
-func indicator(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/family/catalog"
@@ -36,16 +37,16 @@ func PretrainWord2Vec(ctx context.Context, env steps.Env, in Word2VecInput) (sto
 		config.Dim, config.MinCount, config.Seed, config.Deterministic = 128, 2, in.Seed, true
 		corpus := func(yield func(string) error) error {
 			rows := int(fitTokens / max(in.Split.Profile.MeanTokens, 1))
-			err := EachExample(ctx, env, in.Split.fit(), func(example *datasets.Example) error {
+			err := snapshots.EachExample(ctx, env, in.Split.fit(), func(example *datasets.Example) error {
 				if rows--; rows < 0 {
-					return errEnough
+					return snapshots.ErrEnough
 				}
 				return yield(example.Text)
 			})
 			if err != nil || in.Corpus == "" {
 				return err
 			}
-			return EachExample(ctx, env, in.Corpus, func(example *datasets.Example) error { return yield(example.Text) })
+			return snapshots.EachExample(ctx, env, in.Corpus, func(example *datasets.Example) error { return yield(example.Text) })
 		}
 		table, err := word2vec.Train(ctx, config, corpus, env.Host)
 		if err != nil {
@@ -82,7 +83,7 @@ func ImportVectors(ctx context.Context, env steps.Env, in VectorsInput) (store.R
 		}
 		var splitter tokenize.Splitter
 		counter := tokenize.Counter{Cap: vectorsRead}
-		err = EachExample(ctx, env, in.Split.fit(), func(example *datasets.Example) error {
+		err = snapshots.EachExample(ctx, env, in.Split.fit(), func(example *datasets.Example) error {
 			for _, token := range splitter.Split(example.Text, 0) {
 				counter.Add(token.Text, 1)
 			}
@@ -104,10 +105,10 @@ func ImportVectors(ctx context.Context, env steps.Env, in VectorsInput) (store.R
 
 // Parent is an earlier classifier, pinned to one version and in the store.
 type Parent struct {
-	ID      string           `json:"id"`
-	Model   store.Ref        `json:"model"`
-	Recipes []catalog.Recipe `json:"recipes"`
-	Reading Reading          `json:"reading"`
+	ID      string            `json:"id"`
+	Model   store.Ref         `json:"model"`
+	Recipes []catalog.Recipe  `json:"recipes"`
+	Reading snapshots.Reading `json:"reading"`
 	// Earlier is Model again, if it was trained under other rules of anonymizing.
 	Earlier store.Ref `json:"earlier,omitempty"`
 }
@@ -119,7 +120,7 @@ func FindParent(ctx context.Context, env steps.Env, name string) (Parent, error)
 		return Parent{}, err
 	}
 	model := opened.Model
-	parent := Parent{ID: opened.ID, Model: opened.Version.Model, Reading: Reading{Inputs: model.Inputs, Labels: model.Labels, Group: groupOf(opened)}}
+	parent := Parent{ID: opened.ID, Model: opened.Version.Model, Reading: snapshots.Reading{Inputs: model.Inputs, Labels: model.Labels, Group: groupOf(opened)}}
 	for _, member := range byWeight(model) {
 		parent.Recipes = append(parent.Recipes, member.Recipe)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/family"
 	"github.com/sluiceml/sluice/models/fitting"
@@ -38,7 +39,7 @@ func (in EncodeInput) sampleCorpus(ctx context.Context, env steps.Env, labelled 
 		sample = slices.Compact(sample)
 		sample = sample[:min(len(sample), in.Unlabelled)]
 	}
-	err := EachExample(ctx, env, in.Corpus, func(example *datasets.Example) error {
+	err := snapshots.EachExample(ctx, env, in.Corpus, func(example *datasets.Example) error {
 		if !known[hashOf(example.Text)] {
 			sample = append(sample, ranked{xxhash.Sum64String(example.Text), strings.Clone(example.Text)})
 		}

@@ -3,12 +3,14 @@ package catalog
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/bins"
 	"github.com/sluiceml/sluice/models/linear"
 	"github.com/sluiceml/sluice/models/neural"
 	"github.com/sluiceml/sluice/models/pretrained"
@@ -50,10 +52,15 @@ const SimpleName = "bag-of-words logistic regression"
 
 // Load reads a model that the named family saved.
 func Load(name family.Name, b *bundle.Bundle) (family.Model, error) {
-	if load := Named(name).Load; load != nil {
-		return load(b)
+	load := Named(name).Load
+	if load == nil {
+		return nil, fmt.Errorf("%w (it has a member of the family %q)", bundle.ErrNewer, name)
 	}
-	return nil, fmt.Errorf("%w (it has a member of the family %q)", bundle.ErrNewer, name)
+	model, err := load(b)
+	if err != nil {
+		return nil, err
+	}
+	return bins.Load(b, model)
 }
 
 // Recipe is a family with its config. It is stored as {"family": NAME, KEY: CONFIG}, with the family's own key.
@@ -61,6 +68,11 @@ type Recipe struct {
 	Family family.Name
 	// Config is nil if the stored recipe lacked it, or is of a family that this build does not have.
 	family.Config
+}
+
+// Fit is the config's, for a task that may have numbers.
+func (r Recipe) Fit(ctx context.Context, training family.Training) (family.Model, error) {
+	return bins.Fit(ctx, r.Config, training)
 }
 
 // Version returns the version of the recipe's family. A step adds it to its own in the name of a fit, as both only rise.

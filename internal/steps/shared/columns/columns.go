@@ -6,17 +6,18 @@ import (
 	"strings"
 
 	"github.com/sluiceml/sluice/datasets"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
-// Inputs are the text and option columns of one table.
+// Inputs are the text, option and number columns of one table.
 type Inputs struct {
-	text, options []datasets.Column
+	text, options, numbers []datasets.Column
 }
 
 // NeedInputs is what a table must be opened with for FindInputs.
 func NeedInputs(inputs classifier.Inputs) datasets.Need {
-	return datasets.Named(slices.Concat(inputs.Text, inputs.Options)...)
+	return datasets.Named(inputs.Columns()...)
 }
 
 // FindInputs looks up the input columns. With hints, a message about a missing one names its flag.
@@ -24,20 +25,33 @@ func FindInputs(table *datasets.Reader, inputs classifier.Inputs, hints bool) (f
 	if found.text, err = FindAll(table, inputs.Text, flag(hints, "--text")); err != nil {
 		return found, err
 	}
-	found.options, err = FindAll(table, inputs.Options, flag(hints, "--option"))
+	if found.options, err = FindAll(table, inputs.Options, flag(hints, "--option")); err != nil {
+		return found, err
+	}
+	found.numbers, err = FindAll(table, inputs.Numbers, flag(hints, "--number"))
 	return found, err
 }
 
 // Text returns the columns of text.
 func (in Inputs) Text() []datasets.Column { return in.text }
 
-// Read returns a batch's rows.
-func (in Inputs) Read(batch *datasets.Batch) []classifier.Input {
+// Read returns a batch's rows. It fails on a cell of a number column that is neither a number nor blank.
+func (in Inputs) Read(batch *datasets.Batch) ([]classifier.Input, error) {
+	numbers, err := NumbersByRow(batch, in.numbers)
+	if err != nil {
+		return nil, err
+	}
 	texts, options := ByRow(batch, in.text), ByRow(batch, in.options)
 	inputs := make([]classifier.Input, batch.Len())
 	for i := range inputs {
-		inputs[i] = classifier.Input{Text: texts(i), Options: options(i)}
+		inputs[i] = classifier.Input{Text: texts(i), Options: options(i), Numbers: numbers(i)}
 	}
+	return inputs, nil
+}
+
+// ReadText is Read for a job that reads nothing beside the text.
+func (in Inputs) ReadText(batch *datasets.Batch) []classifier.Input {
+	inputs, _ := Inputs{text: in.text}.Read(batch) // Only numbers can fail.
 	return inputs
 }
 
@@ -174,12 +188,27 @@ func FindAll(table *datasets.Reader, names []string, flag string) ([]datasets.Co
 
 // ByRow returns the cells of some columns, row by row.
 func ByRow(batch *datasets.Batch, columns []datasets.Column) func(row int) []string {
+	return transposed(steps.Pluck(columns, batch.Strings), batch.Len())
+}
+
+// NumbersByRow is ByRow for columns of numbers, with NaN for a blank.
+func NumbersByRow(batch *datasets.Batch, columns []datasets.Column) (_ func(row int) []float64, err error) {
+	numbers := make([][]float64, len(columns))
+	for i, column := range columns {
+		if numbers[i], err = batch.Floats(column); err != nil {
+			return nil, err
+		}
+	}
+	return transposed(numbers, batch.Len()), nil
+}
+
+func transposed[T any](columns [][]T, rows int) func(row int) []T {
 	width := len(columns)
-	cells := make([]string, batch.Len()*width)
+	cells := make([]T, rows*width)
 	for position, column := range columns {
-		for row, cell := range batch.Strings(column) {
+		for row, cell := range column {
 			cells[row*width+position] = cell
 		}
 	}
-	return func(row int) []string { return cells[row*width : (row+1)*width : (row+1)*width] }
+	return func(row int) []T { return cells[row*width : (row+1)*width : (row+1)*width] }
 }

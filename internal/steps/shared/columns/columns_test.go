@@ -31,9 +31,11 @@ func TestAWholeNumberIsOneLabelHoweverItIsWritten(t *testing.T) {
 }
 
 func TestAModelWithBothSpellingsAsClassesIsRightWithEither(t *testing.T) {
-	tally := NewTally(calibrate.Task{Classes: []string{"1", "1.0", "2"}})
+	model := &classifier.Classifier{}
+	model.Text.Policy = &calibrate.Policy{Task: calibrate.Task{Classes: []string{"1", "1.0", "2"}}}
+	tally := NewTally(model, nil)
 	for predicted, answer := range []string{"1.0", "1", "2.0"} {
-		tally.Count(metrics.Row{Predicted: []int32{int32(predicted)}}, []string{answer})
+		tally.Count(metrics.Row{Predicted: []int32{int32(predicted)}}, []string{answer}, nil)
 	}
 	if got := tally.Summary().Accuracy; got != 1 {
 		t.Errorf("the accuracy is %v", got)

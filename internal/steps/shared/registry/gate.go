@@ -76,7 +76,7 @@ func judge(gate job.Gate, pairing Pairing) (*Comparison, []string) {
 	} else if len(rows) < gate.Rows {
 		return nil, append(reasons, fmt.Sprintf("Too few rows are new to both versions to compare them: %d, where gate.rows asks for %d.", len(rows), gate.Rows))
 	}
-	c := pairing.compare()
+	c := pairing.Compare()
 	if c.Quality.fallsShort(gate.Margin) {
 		reasons = append(reasons, c.Quality.describe("quality", "gate.margin", gate.Margin))
 	}
@@ -97,21 +97,22 @@ func judgeCoverage(pairing Pairing) (*Comparison, []string) {
 	if len(pairing.Rows) < gate.Rows {
 		return nil, nil
 	}
-	c := pairing.compare()
+	c := pairing.Compare()
 	if len(pairing.Obstacles) > 0 || pairing.OtherPromise || breaksPromise(pairing) {
 		return c, nil
 	}
 	return c, c.coverageLost(gate.CoverageMargin, pairing.Feedback)
 }
 
-func (p Pairing) compare() *Comparison {
+// Compare returns the two versions' figures. There must be a row.
+func (p Pairing) Compare() *Comparison {
 	var quality, coverage []outcomes
 	for _, row := range p.Rows {
 		quality = append(quality, outcomes{row.New.Quality, row.Current.Quality})
-		coverage = append(coverage, outcomes{indicator(row.New.Auto), indicator(row.Current.Auto)})
+		coverage = append(coverage, outcomes{metrics.Indicator(row.New.Auto), metrics.Indicator(row.Current.Auto)})
 	}
 	for _, row := range p.Unscored {
-		coverage = append(coverage, outcomes{indicator(row.New), indicator(row.Current)})
+		coverage = append(coverage, outcomes{metrics.Indicator(row.New), metrics.Indicator(row.Current)})
 	}
 	return &Comparison{Rows: len(quality), Quality: compare(quality), Coverage: compare(coverage), CoverageRows: len(coverage)}
 }
@@ -164,8 +165,8 @@ func (d Difference) describe(what, key string, margin float64) string {
 func breaksPromise(pairing Pairing) bool {
 	var auto, right float64
 	for _, row := range pairing.Rows {
-		auto += indicator(row.Current.Auto)
-		right += indicator(row.Current.Auto && row.Current.Given == row.Truth)
+		auto += metrics.Indicator(row.Current.Auto)
+		right += metrics.Indicator(row.Current.Auto && row.Current.Given == row.Truth)
 	}
 	return auto > 0 && metrics.IntervalOf(right/auto, auto).High < pairing.Promise
 }
@@ -179,14 +180,7 @@ func beatsChance(rows []Paired) bool {
 	var right, expected, variance float64
 	for _, row := range rows {
 		luck := counts[row.New.Given] / float64(len(rows))
-		right, expected, variance = right+indicator(row.New.Given == row.Truth), expected+luck, variance+luck*(1-luck)
+		right, expected, variance = right+metrics.Indicator(row.New.Given == row.Truth), expected+luck, variance+luck*(1-luck)
 	}
 	return right-expected > beyondLuck*math.Sqrt(variance)
-}
-
-func indicator(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
 }

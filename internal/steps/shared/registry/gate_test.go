@@ -16,6 +16,7 @@ import (
 	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
+	"github.com/sluiceml/sluice/models/metrics"
 )
 
 // simulated is a model that is right on a share of the rows, and automatic on a share of them.
@@ -24,7 +25,7 @@ type simulated struct{ accuracy, coverage float64 }
 func (s simulated) answer(row, rows int) Answer {
 	at := float64(row) / float64(rows)
 	right := at < s.accuracy
-	return Answer{Given: strconv.Itoa((row + 1 - int(indicator(right))) % 5), Quality: indicator(right), Auto: at < s.coverage}
+	return Answer{Given: strconv.Itoa((row + 1 - int(metrics.Indicator(right))) % 5), Quality: metrics.Indicator(right), Auto: at < s.coverage}
 }
 
 func pairingOf(rows int, newer, current simulated) Pairing {
@@ -89,7 +90,7 @@ func TestScrambledLabelsAlmostNeverPass(t *testing.T) {
 		var pairing Pairing
 		for range 50 + random.IntN(300) {
 			row := Paired{Truth: label(), New: Answer{Given: min(label(), label())}, Current: Answer{Given: label()}}
-			row.New.Quality, row.Current.Quality = indicator(row.New.Given == row.Truth), indicator(row.Current.Given == row.Truth)
+			row.New.Quality, row.Current.Quality = metrics.Indicator(row.New.Given == row.Truth), metrics.Indicator(row.Current.Given == row.Truth)
 			pairing.Rows = append(pairing.Rows, row)
 		}
 		if _, reasons := judge(job.DefaultGate(), pairing); len(reasons) == 0 {

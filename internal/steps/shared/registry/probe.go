@@ -33,6 +33,7 @@ func Probe(ctx context.Context, s *store.Store, version store.Version) error {
 	}
 	texts := slices.Repeat([]string{probeText}, len(model.Inputs.Text))
 	row := classifier.Input{Text: texts, Options: make([]string, len(model.Inputs.Options))}
+	row.Numbers = make([]float64, len(model.Inputs.Numbers))
 	predictions, err := predictor.PredictContext(ctx, []classifier.Input{row}, 1)
 	if err == nil && math.IsNaN(predictions[0].Confidence) {
 		err = store.Refuse(s.Locate(version.Model), fmt.Errorf("%w: its scores are not numbers", bundle.ErrCorrupt))

@@ -36,9 +36,12 @@ func ModelNotes(model Model) []string {
 }
 
 // RefuseForEntities refuses what only a classifier can give.
-func RefuseForEntities(rules string, scores bool) error {
-	if rules != "" || scores {
+func RefuseForEntities(rules string, extras Extras) error {
+	switch {
+	case rules != "" || extras.Scores:
 		return usererr.New("an entity model gives spans, so it takes neither --rules nor --scores")
+	case extras.Explain:
+		return usererr.New("an entity model gives spans, which show its words already, so it does not take --explain")
 	}
 	return nil
 }

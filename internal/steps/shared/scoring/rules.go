@@ -69,18 +69,13 @@ func (t TableRules) Cells(batch *datasets.Batch) ([]priority.Cells, error) {
 	if t.Rules == nil {
 		return nil, nil
 	}
+	numbers, err := columns.NumbersByRow(batch, t.numbers)
+	if err != nil {
+		return nil, err
+	}
 	cells, texts := make([]priority.Cells, batch.Len()), columns.ByRow(batch, t.texts)
 	for i := range cells {
-		cells[i].Texts = texts(i)
-	}
-	for _, column := range t.numbers {
-		numbers, err := batch.Floats(column)
-		if err != nil {
-			return nil, err
-		}
-		for i, number := range numbers {
-			cells[i].Numbers = append(cells[i].Numbers, number)
-		}
+		cells[i] = priority.Cells{Texts: texts(i), Numbers: numbers(i)}
 	}
 	return cells, nil
 }

@@ -17,11 +17,17 @@ const (
 	Review = "review"
 )
 
+// Extras are the columns that are written only if asked for.
+type Extras struct {
+	Scores  bool // each label's probability
+	Explain bool
+}
+
 // Options says what a prediction holds beside the answer.
 type Options struct {
-	Top    int
-	Scores bool
-	Rules  *priority.Rules // nil if there are none
+	Top int
+	Extras
+	Rules *priority.Rules // nil if there are none
 }
 
 // Scorer turns inputs into the columns that users see. It holds one goroutine's scratch space.
@@ -42,13 +48,20 @@ func NewScorer(model Model, options Options) (*Scorer, error) {
 	return scorer, err
 }
 
+// With returns a scorer that writes these extras. It shares the scratch space.
+func (s Scorer) With(extras Extras) *Scorer {
+	s.options.Extras = extras
+	return &s
+}
+
 // Scored is the predictions for some rows.
 type Scored struct {
 	Predictions   []classifier.Prediction
-	Auto          int                // how many are automatic
-	UnseenOptions int                // and how many go to review for an option's value
-	Scores        [][]float64        // by class, then row; nil unless asked for
-	Outcomes      []priority.Outcome // nil without rules
+	Auto          int                      // how many are automatic
+	UnseenOptions int                      // and how many go to review for an option's value
+	Scores        [][]float64              // by class, then row; nil unless asked for
+	Explanations  []classifier.Explanation // nil unless asked for
+	Outcomes      []priority.Outcome       // nil without rules
 	model         Model
 }
 
@@ -71,19 +84,27 @@ func (s *Scorer) ScorePrepared(ctx context.Context, inputs []classifier.Prepared
 			scored.Scores = append(scored.Scores, make([]float64, len(inputs)))
 		}
 	}
-	var failed error
-	scored.Predictions, failed = s.predictor.PredictPrepared(ctx, inputs, s.options.Top, func(i int, verdict classifier.Verdict) {
+	record := func(i int, verdict classifier.Verdict) {
 		for class, scores := range scored.Scores {
 			scores[i] = Rounded(float64(verdict.Probabilities[class]))
 		}
 		if s.judge != nil && err == nil {
-			row := priority.Row{Labels: verdict.Labels, Probabilities: verdict.Probabilities, Confidence: Rounded(verdict.Confidence), Auto: verdict.Auto, Cells: cells[i]}
+			row := priority.Row{
+				Labels: verdict.Labels, Probabilities: verdict.Probabilities, Confidence: Rounded(verdict.Confidence),
+				Auto: verdict.Auto, Cells: cells[i],
+			}
 			if scored.Outcomes[i], err = s.judge.Apply(row); err != nil {
 				err = &RowError{Row: i, Err: err}
 			}
 		}
 		visit(verdict)
-	})
+	}
+	var failed error
+	if s.options.Explain {
+		scored.Predictions, scored.Explanations, failed = s.predictor.Explain(ctx, inputs, s.options.Top, record)
+	} else {
+		scored.Predictions, failed = s.predictor.PredictPrepared(ctx, inputs, s.options.Top, record)
+	}
 	if failed != nil {
 		return Scored{model: s.model}, failed
 	}
@@ -123,9 +144,13 @@ func (s Scored) Values() []datasets.Values {
 	}
 	if task.Paths != nil {
 		for stage, name := range task.Stages[:len(task.Stages)-1] {
-			values = append(values, datasets.Text("predicted_"+name, steps.Pluck(s.Predictions, func(p row) string { return AtStage(&p, stage) })))
+			answers := steps.Pluck(s.Predictions, func(p row) string { return AtStage(&p, stage) })
+			values = append(values, datasets.Text("predicted_"+name, answers))
 		}
 		values = append(values, datasets.Text("decided_to", steps.Pluck(s.Predictions, func(p row) string { return p.DecidedTo })))
+	}
+	if s.Explanations != nil {
+		values = append(values, s.explanationValues()...)
 	}
 	if s.Outcomes != nil {
 		values = append(values, OutcomeValues(s.Outcomes)...)
@@ -134,6 +159,19 @@ func (s Scored) Values() []datasets.Values {
 		values = append(values, datasets.Number("score_"+task.Classes[class], scores))
 	}
 	return values
+}
+
+func (s Scored) explanationValues() []datasets.Values {
+	type row = classifier.Explanation
+	column := func(name string, of func(row) string) datasets.Values {
+		return datasets.Text(name, steps.Pluck(s.Explanations, of))
+	}
+	values := []datasets.Values{column("because", func(e row) string { return strings.Join(e.Words, "|") })}
+	if len(s.model.Model.Inputs.BesideText()) > 0 {
+		values = append(values, column("because_columns", func(e row) string { return strings.Join(e.Columns, "|") }))
+	}
+	return append(values,
+		column("read_as", func(e row) string { return e.ReadAs }), column("review_reason", func(e row) string { return e.ReviewReason }))
 }
 
 // AtStage returns a cascade's answer at a stage, or "" if its branch ends above that.

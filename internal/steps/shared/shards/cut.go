@@ -90,7 +90,8 @@ func storeInputs[C any](ctx context.Context, env steps.Env, task *Task[C], sourc
 			ids.flush(ctx, env.Store, shards.part(count-1, idsPart)))
 	}
 	prepare := func(batch *datasets.Batch) (datasets.Values, struct{}, error) {
-		return task.Prepare(batch), struct{}{}, nil
+		values, err := task.Prepare(batch)
+		return values, struct{}{}, err
 	}
 	newWorker := func() Worker[struct{}] { return prepare }
 	err = mapPieces(ctx, env, source.each, newWorker, func(done piece, values datasets.Values, _ struct{}) error {

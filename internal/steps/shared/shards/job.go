@@ -69,7 +69,7 @@ type Task[C any] struct {
 	Output    Output
 
 	// Prepare returns all that a worker needs of a batch, with no raw text. It is nil if workers need the raw text.
-	Prepare func(*datasets.Batch) datasets.Values
+	Prepare func(*datasets.Batch) (datasets.Values, error)
 	// IDs is set if the output needs no other column of the source. It returns a batch's ids.
 	IDs func(*datasets.Batch) datasets.Values
 	// Notes adds to the table's own, once every batch has been through a worker or Prepare. It may be nil.

@@ -56,7 +56,7 @@ func (l *lengths) job() Job[struct{}, seen, seen] {
 			table, err := datasets.Open(ctx, l.layout.Out.Input)
 			task := &Task[seen]{Table: table, Text: []datasets.Column{1}, NewWorker: l.newWorker, Output: Beside(datasets.KeepAll)}
 			if l.prepares {
-				task.Prepare = datasets.KeepAll
+				task.Prepare = func(batch *datasets.Batch) (datasets.Values, error) { return datasets.KeepAll(batch), nil }
 			}
 			return task, err
 		},

@@ -1,10 +1,11 @@
-package train
+package snapshots
 
 import (
 	"cmp"
 	"slices"
 
 	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/metrics"
 )
 
 // route is where a version sent a row, which decides how likely it was to get an answer.
@@ -49,7 +50,7 @@ type traffic struct {
 type answerRate struct{ rows, answered int }
 
 func (a *answerRate) add(answered bool) {
-	a.rows, a.answered = a.rows+1, a.answered+int(indicator(answered))
+	a.rows, a.answered = a.rows+1, a.answered+int(metrics.Indicator(answered))
 }
 
 func (a answerRate) share() float64 { return float64(a.answered) / float64(max(a.rows, 1)) }

@@ -1,4 +1,4 @@
-package train
+package snapshots
 
 import (
 	"fmt"
@@ -12,13 +12,13 @@ import (
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
-// census counts a table's answers, and makes its classes of them.
-type census struct {
-	described int // rows that come from a codebook
+// Census counts a table's answers, and makes its classes of them.
+type Census struct {
+	Described int // rows that come from a codebook
 	labels    classifier.Labels
 	spellings map[string]map[string]int // by folded label: the rows with each way of writing it
 	classes   map[string]*classCount    // by classifier.PathKey
-	rows      int
+	Rows      int
 	untagged  int
 	severally int // rows with more than one tag
 }
@@ -28,20 +28,22 @@ type classCount struct {
 	rows int
 }
 
-func newCensus(labels classifier.Labels) *census {
-	return &census{labels: labels, spellings: map[string]map[string]int{}, classes: map[string]*classCount{}}
+// NewCensus has counted no row.
+func NewCensus(labels classifier.Labels) *Census {
+	return &Census{labels: labels, spellings: map[string]map[string]int{}, classes: map[string]*classCount{}}
 }
 
 // pathsOf returns the path of each class that an answer names.
-func (c *census) pathsOf(answer []string) [][]string {
+func (c *Census) pathsOf(answer []string) [][]string {
 	if !c.labels.MultiLabel {
 		return [][]string{answer}
 	}
 	return slices.Collect(slices.Chunk(answer, 1))
 }
 
-func (c *census) add(answer []string) error {
-	c.rows++
+// Add counts one row, unless the labels pass their limit.
+func (c *Census) Add(answer []string) error {
+	c.Rows++
 	if len(answer) == 0 {
 		c.untagged++
 	} else if len(answer) > 1 {
@@ -60,12 +62,12 @@ func (c *census) add(answer []string) error {
 		c.class(path).rows++
 	}
 	if len(c.classes) > MostClasses {
-		return usererr.New("%s has more than %d different labels", c.name(), MostClasses).Then("check that it holds labels, and not ids or free text")
+		return c.labelsError(fmt.Sprintf("has more than %d different labels", MostClasses))
 	}
 	return nil
 }
 
-func (c *census) class(path []string) *classCount {
+func (c *Census) class(path []string) *classCount {
 	key := classifier.PathKey(path...)
 	if c.classes[key] == nil {
 		count := &classCount{}
@@ -77,26 +79,26 @@ func (c *census) class(path []string) *classCount {
 	return c.classes[key]
 }
 
-func (c *census) name() string {
-	return fmt.Sprintf("the column %q", c.labels.Columns[len(c.labels.Columns)-1])
-}
+func (c *Census) column() string { return c.labels.Columns[len(c.labels.Columns)-1] }
 
-// check refuses labels that no classifier could be learned from.
-func (c *census) check() error {
+func (c *Census) name() string { return fmt.Sprintf("the column %q", c.column()) }
+
+// Check refuses labels that no classifier could be learned from.
+func (c *Census) Check() error {
 	const fewestRowsToJudge = 50
 	switch {
 	case len(c.classes) == 0:
 		return usererr.New("%s has no label in any row", c.name()).Then("check that it is the right column")
 	case len(c.classes) == 1 && c.untagged == 0:
 		return usererr.New("%s has only one class, so there is nothing to tell apart", c.name()).Then("add rows of other classes, or check that it is the right column")
-	case c.rows-c.described >= fewestRowsToJudge && len(c.classes) >= c.rows && !c.labels.MultiLabel:
-		return usererr.New("%s has a different label in every row", c.name()).Then("check that it holds labels, and not ids or free text")
+	case c.Rows-c.Described >= fewestRowsToJudge && len(c.classes) >= c.Rows && !c.labels.MultiLabel:
+		return c.labelsError("has a different label in every row")
 	}
 	return c.checkSeparator()
 }
 
 // checkSeparator refuses tags that seem to be joined by something other than "|", as each such set would become one tag.
-func (c *census) checkSeparator() error {
+func (c *Census) checkSeparator() error {
 	if !c.labels.MultiLabel || c.labels.Separator != "" || c.severally > 0 {
 		return nil
 	}
@@ -112,7 +114,7 @@ func (c *census) checkSeparator() error {
 }
 
 // spelling returns the commonest way of writing a label.
-func (c *census) spelling(label string) string {
+func (c *Census) spelling(label string) string {
 	ways := c.spellings[classifier.Fold(label)]
 	most := 0
 	for _, way := range slices.Sorted(maps.Keys(ways)) {
@@ -123,8 +125,8 @@ func (c *census) spelling(label string) string {
 	return label
 }
 
-// task returns the classes, in an order that follows from their names alone.
-func (c *census) task() calibrate.Task {
+// Task returns the classes, in an order that follows from their names alone.
+func (c *Census) Task() calibrate.Task {
 	task := calibrate.Task{MultiLabel: c.labels.MultiLabel, AllowEmpty: c.untagged > 0, Stages: c.labels.Columns}
 	leaves := map[string]int{}
 	for _, class := range c.classes {
@@ -147,7 +149,8 @@ func (c *census) task() calibrate.Task {
 	return task
 }
 
-func (c *census) notes() []string {
+// Notes returns what the user should know about the labels.
+func (c *Census) Notes() []string {
 	var notes, merged []string
 	for _, folded := range slices.Sorted(maps.Keys(c.spellings)) {
 		if ways := c.spellings[folded]; len(ways) > 1 {
@@ -160,7 +163,7 @@ func (c *census) notes() []string {
 	if c.untagged > 0 {
 		notes = append(notes, fmt.Sprintf("%d rows have no tag, and teach the model that none applies. Remove them if they are merely unlabelled.", c.untagged))
 	}
-	return notes
+	return append(notes, c.measurementNotes()...)
 }
 
 // someOf lists the first few items.

@@ -1,5 +1,6 @@
-// Package train holds the steps of the main job: from a labelled table to a calibrated, registered classifier.
-package train
+// Package snapshots checks a labelled table, anonymizes it into a stored file of examples, and finds which of those are
+// one piece of evidence. Training, calibration, labelling and the comparison of versions all start from it.
+package snapshots
 
 import (
 	"context"
@@ -13,6 +14,7 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/metrics"
 	"github.com/sluiceml/sluice/models/text/anonymize"
 )
 
@@ -41,7 +43,7 @@ func (r Reading) ForTest() Reading { return Reading{Inputs: r.Inputs, Labels: r.
 
 // ForCorpus returns how unlabelled text is read.
 func (r Reading) ForCorpus() Reading {
-	r.Inputs.Options = nil
+	r.Inputs.Options, r.Inputs.Numbers = nil, nil
 	return Reading{Inputs: r.Inputs}
 }
 
@@ -151,13 +153,17 @@ func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (read
 	if err != nil {
 		return readBatch{}, err
 	}
+	inputs, err := t.inputs.Read(batch)
+	if err != nil {
+		return readBatch{}, err
+	}
 	groups := make([]string, batch.Len())
 	if t.group != nil {
 		groups = batch.Strings(*t.group)
 	}
 	read := readBatch{examples: make([]datasets.Example, 0, batch.Len()), found: anonymize.Counts{}}
 	learned := t.learnedEarlier(preparer)
-	for i, input := range t.inputs.Read(batch) {
+	for i, input := range inputs {
 		if t.blankIsNoAnswer && len(answers[i].Labels) == 0 {
 			continue
 		}
@@ -238,15 +244,15 @@ func unitOf(group, text string, options []string) uint64 {
 
 // contentHash covers all that an example holds.
 func contentHash(example *datasets.Example) uint64 {
-	seed := mix(example.Unit) ^ uint64(example.Time)
+	seed := Mix(example.Unit) ^ uint64(example.Time)
 	if example.FitOnly {
-		seed = mix(seed + 1 + uint64(indicator(example.Chosen)))
+		seed = Mix(seed + 1 + uint64(metrics.Indicator(example.Chosen)))
 	}
 	return classifier.ExtendHash(classifier.ExtendHash(xxh3.HashStringSeed(example.Text, seed), example.Options), example.Labels)
 }
 
-// mix is SplitMix64's finalizer: it turns related numbers into unrelated ones.
-func mix(x uint64) uint64 {
+// Mix is SplitMix64's finalizer: it turns related numbers into unrelated ones.
+func Mix(x uint64) uint64 {
 	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
 	x = (x ^ x>>27) * 0x94d049bb133111eb
 	return x ^ x>>31

@@ -1,4 +1,4 @@
-package train
+package snapshots
 
 import (
 	"cmp"
@@ -18,6 +18,7 @@ import (
 	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
+	"github.com/sluiceml/sluice/models/metrics"
 )
 
 // FeedbackCounts says what became of the rows of feedback.
@@ -41,10 +42,10 @@ type gatheredFeedback struct {
 // addFeedback adds people's answers to the snapshot. Those that are not in a random sample of the traffic are Chosen.
 func (w *snapshotWriter) addFeedback(ctx context.Context, env steps.Env, scratch string, preparer *classifier.Preparer) error {
 	f := &gatheredFeedback{snapshotWriter: w, versions: map[string]int32{}, byID: map[string]int{}}
-	if err := f.answers.create(scratch); err != nil {
+	if err := f.answers.Create(scratch); err != nil {
 		return err
 	}
-	defer f.answers.scratch.Close()
+	defer f.answers.Close()
 	for _, source := range w.in.Feedback.FeedbackSources() {
 		if err := f.read(ctx, env, source, preparer); err != nil {
 			return err
@@ -154,7 +155,7 @@ func (f *gatheredFeedback) findAutomation(ctx context.Context, env steps.Env) er
 
 // deal moves the answers into the snapshot.
 func (f *gatheredFeedback) deal() error {
-	file, err := f.answers.reopen()
+	file, err := f.answers.Reopen()
 	if err != nil {
 		return err
 	}
@@ -174,7 +175,7 @@ func (f *gatheredFeedback) deal() error {
 				continue
 			}
 			example.Chosen = example.FitOnly || blanksUnclear || !t.samples(row, drawOf(&example, row))
-			example.FitOnly, counts.Sampled = example.Chosen, counts.Sampled+int(indicator(!example.Chosen))
+			example.FitOnly, counts.Sampled = example.Chosen, counts.Sampled+int(metrics.Indicator(!example.Chosen))
 			kept = append(kept, example)
 		}
 		positions, counts.Answers = positions[len(block):], counts.Answers+len(kept)
@@ -201,7 +202,7 @@ func drawOf(example *datasets.Example, row routed) float64 {
 	if hash == 0 {
 		hash = classifier.ExtendHash(uint64(example.Time)^uint64(math.Float32bits(row.confidence)), example.Options)
 	}
-	return float64(mix(^hash)>>11) / (1 << 53) // A row's fold follows from mix(hash).
+	return float64(Mix(^hash)>>11) / (1 << 53) // A row's fold follows from mix(hash).
 }
 
 func (f *gatheredFeedback) describe(counts FeedbackCounts, blanksUnclear bool) []string {

@@ -1,12 +1,10 @@
-package train
+package snapshots
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"errors"
 	"io"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -23,7 +21,7 @@ import (
 const snapshotVersion = 3
 
 // SnapshotInput names the tables to read.
-type SnapshotInput struct {
+type Input struct {
 	Data     datasets.Source   `json:"data"`
 	FitOnly  []datasets.Source `json:"fit_only,omitempty"`
 	Feedback job.Feedback      `json:"feedback,omitzero"` // with which Data may be left out
@@ -49,7 +47,7 @@ type Snapshot struct {
 }
 
 // TakeSnapshot reads the tables once, anonymizing as it goes. Files that have been read this way before are not read again.
-func TakeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput) (Snapshot, error) {
+func Take(ctx context.Context, env steps.Env, in Input) (Snapshot, error) {
 	preparer, err := in.Reading.Inputs.NewPreparer(steps.PseudonymKey())
 	if err != nil {
 		return Snapshot{}, err
@@ -74,7 +72,7 @@ func TakeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput) (Snapsho
 }
 
 // tables returns the sources that are no feedback.
-func (in SnapshotInput) tables() []datasets.Source {
+func (in Input) tables() []datasets.Source {
 	if in.Data.Path == "" {
 		return nil
 	}
@@ -104,13 +102,16 @@ func fingerprints(ctx context.Context, env steps.Env, sources []datasets.Source)
 	return contents, nil
 }
 
-// gathered is examples in a scratch file, as their name is known only after the last one.
+// gathered is examples in a spool, as their name is known only after the last one.
 type gathered struct {
-	scratch  *os.File
-	buffered *bufio.Writer
-	file     *datasets.ExampleWriter
-	sums     hashSums
-	rows     int
+	Spool
+	sums hashSums
+	rows int
+}
+
+func (g *gathered) add(examples []datasets.Example, sums hashSums) error {
+	g.rows, g.sums = g.rows+len(examples), hashSums{g.sums[0] + sums[0], g.sums[1] + sums[1]}
+	return g.Add(examples)
 }
 
 // hashSums add up the hashes of rows, so that their order does not matter.
@@ -119,33 +120,9 @@ type hashSums [2]uint64
 func sumHashes(examples []datasets.Example) (sums hashSums) {
 	for i := range examples {
 		hash := contentHash(&examples[i])
-		sums[0], sums[1] = sums[0]+hash, sums[1]+mix(hash)
+		sums[0], sums[1] = sums[0]+hash, sums[1]+Mix(hash)
 	}
 	return sums
-}
-
-func (g *gathered) create(path string) (err error) {
-	if g.scratch, err = os.Create(path); err != nil {
-		return err
-	}
-	g.buffered = bufio.NewWriterSize(g.scratch, 1<<18)
-	g.file, err = datasets.NewExampleWriter(g.buffered)
-	return err
-}
-
-func (g *gathered) add(examples []datasets.Example, sums hashSums) error {
-	g.rows, g.sums = g.rows+len(examples), hashSums{g.sums[0] + sums[0], g.sums[1] + sums[1]}
-	return g.file.Write(examples)
-}
-
-func (g *gathered) finish() error { return errors.Join(g.file.Close(), g.buffered.Flush()) }
-
-// reopen ends the writing. What it returns is closed with the scratch file.
-func (g *gathered) reopen() (*datasets.ExampleFile, error) {
-	if err := g.finish(); err != nil {
-		return nil, err
-	}
-	return datasets.OpenExamples(g.scratch)
 }
 
 // publish returns "" if there are no examples.
@@ -162,23 +139,23 @@ func (g *gathered) publish(ctx context.Context, env steps.Env) (store.Ref, error
 
 type snapshotWriter struct {
 	Snapshot
-	in                   SnapshotInput
+	in                   Input
 	labelled, unlabelled gathered
 	untagged             bool // the tables have a row to which no tag applies
 	remarks              datasets.RowNotes
 	options              OptionValues
 }
 
-func writeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput, sources []datasets.Source, preparer *classifier.Preparer) (Snapshot, error) {
+func writeSnapshot(ctx context.Context, env steps.Env, in Input, sources []datasets.Source, preparer *classifier.Preparer) (Snapshot, error) {
 	folder, remove, err := env.Scratch()
 	if err != nil {
 		return Snapshot{}, err
 	}
 	defer remove()
 	w := snapshotWriter{Snapshot: Snapshot{Anonymized: anonymize.Counts{}, Rewriting: in.Reading.Inputs.Rewriting()}, in: in, options: NewOptionValues(in.Reading.Inputs.Options)}
-	err = errors.Join(w.labelled.create(filepath.Join(folder, "labelled")), w.unlabelled.create(filepath.Join(folder, "unlabelled")))
-	defer w.labelled.scratch.Close()
-	defer w.unlabelled.scratch.Close()
+	err = errors.Join(w.labelled.Create(filepath.Join(folder, "labelled")), w.unlabelled.Create(filepath.Join(folder, "unlabelled")))
+	defer w.labelled.Close()
+	defer w.unlabelled.Close()
 	for i := 0; i < len(in.tables()) && err == nil; i++ {
 		err = w.add(ctx, env, sources[i], i > 0, preparer)
 	}
@@ -192,7 +169,7 @@ func writeSnapshot(ctx context.Context, env steps.Env, in SnapshotInput, sources
 		return Snapshot{}, usererr.New("%s has no usable row: %s", sources[0], strings.Join(w.remarks.Lines(), "; ")).
 			Then("check the column that --label names")
 	}
-	w.Notes = slices.Concat(w.Notes, w.remarks.Lines(), preparer.Stripped.Notes(sources[0].String()))
+	w.Notes = slices.Concat(w.Notes, w.remarks.Lines(), w.options.Notes(), preparer.Stripped.Notes(sources[0].String()))
 	if w.Examples, err = w.labelled.publish(ctx, env); err == nil {
 		w.Unlabelled, err = w.unlabelled.publish(ctx, env)
 	}

@@ -1,4 +1,4 @@
-package train
+package snapshots
 
 import (
 	"cmp"
@@ -13,6 +13,7 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/metrics"
 )
 
 const codebookVersion = 1
@@ -23,7 +24,7 @@ type CodebookInput struct {
 	Reading  Reading         `json:"reading"`
 }
 
-type codebook []codeEntry
+type Codebook []codeEntry
 
 type codeEntry struct {
 	Code        string `json:"code"`
@@ -42,7 +43,7 @@ func ReadCodebook(ctx context.Context, env steps.Env, in CodebookInput) (store.R
 	return ref, store.PutJSON(ctx, env.Store, ref, book)
 }
 
-func readCodebook(ctx context.Context, in CodebookInput) (codebook, error) {
+func readCodebook(ctx context.Context, in CodebookInput) (Codebook, error) {
 	const mostEntries = 20 * MostClasses
 	preparer, err := in.Reading.Inputs.NewPreparer(steps.PseudonymKey())
 	if err != nil {
@@ -55,7 +56,7 @@ func readCodebook(ctx context.Context, in CodebookInput) (codebook, error) {
 	defer table.Close()
 	positions := map[int]datasets.Column{}
 	// Any other column might hold the descriptions under another name.
-	namesOnly := len(table.Columns()) == 1+int(indicator(table.Has("parent")))
+	namesOnly := len(table.Columns()) == 1+int(metrics.Indicator(table.Has("parent")))
 	for i, name := range []string{"code", "description", "parent"} {
 		if name == "description" && namesOnly || name == "parent" && !table.Has(name) {
 			continue
@@ -66,7 +67,7 @@ func readCodebook(ctx context.Context, in CodebookInput) (codebook, error) {
 	}
 	clean := in.Reading.Labels.Cleaner()
 	rename := func(code string) string { return strings.Join(clean([]string{code}), "") }
-	var book codebook
+	var book Codebook
 	err = table.Each(func(batch *datasets.Batch) error {
 		cells := [3][]string{1: make([]string, batch.Len()), 2: make([]string, batch.Len())}
 		for i, position := range positions {
@@ -87,10 +88,10 @@ func readCodebook(ctx context.Context, in CodebookInput) (codebook, error) {
 	return book, err
 }
 
-// examples returns one fit row for each description of a class, and each code's first description.
+// Examples returns one fit row for each description of a class, and each code's first description.
 // A code that is not in the table becomes a class, unless it is the parent of others. If it has no description, its
 // name stands in.
-func (b codebook) examples(census *census, options int) ([]datasets.Example, map[string]string) {
+func (b Codebook) Examples(census *Census, options int) ([]datasets.Example, map[string]string) {
 	h := newHierarchy(b, census)
 	var examples []datasets.Example
 	descriptions := map[string]string{}
@@ -119,7 +120,7 @@ type hierarchy struct {
 	nodes    map[string][]string // the path down to each label in the table, at any stage
 }
 
-func newHierarchy(book codebook, census *census) hierarchy {
+func newHierarchy(book Codebook, census *Census) hierarchy {
 	h := hierarchy{
 		stages:  len(census.labels.Columns),
 		parents: map[string]string{}, isParent: map[string]bool{}, classes: map[string][]string{}, nodes: map[string][]string{},

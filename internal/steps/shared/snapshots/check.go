@@ -1,4 +1,4 @@
-package train
+package snapshots
 
 import (
 	"context"
@@ -11,14 +11,16 @@ import (
 )
 
 // Check finds a missing file, column, model or key, and labels that nothing can be learned from.
-// It reads only until it has seen two classes.
+// It reads only the first rows, and on until it has seen two classes.
 func Check(ctx context.Context, env steps.Env, spec job.Train) error {
 	reading := ReadingOf(spec)
 	if _, err := reading.Inputs.NewPreparer(steps.PseudonymKey()); err != nil {
 		return err
 	}
-	if err := checkLabels(ctx, reading, spec); err != nil {
-		return err
+	if spec.Data.Path != "" {
+		if err := usererr.First(checkMeasurements(ctx, reading, spec), checkLabels(ctx, reading, spec)); err != nil {
+			return err
+		}
 	}
 	errs := []error{reading.ForTest().checkColumns(ctx, spec.Test, false), reading.ForCorpus().checkColumns(ctx, spec.Corpus, false)}
 	errs = append(errs, reading.checkFeedback(ctx, spec))
@@ -52,9 +54,6 @@ func (r Reading) checkColumns(ctx context.Context, source datasets.Source, fitOn
 }
 
 func checkLabels(ctx context.Context, reading Reading, spec job.Train) error {
-	if spec.Data.Path == "" {
-		return nil
-	}
 	t, err := reading.open(ctx, spec.Data, false)
 	if err != nil {
 		return err
@@ -63,25 +62,25 @@ func checkLabels(ctx context.Context, reading Reading, spec job.Train) error {
 	if spec.HasOtherRows() { // They may bring the other classes.
 		return nil
 	}
-	census := newCensus(reading.Labels)
+	census := NewCensus(reading.Labels)
 	err = t.Each(func(batch *datasets.Batch) error {
 		if _, err := t.times(batch); err != nil {
 			return err
 		}
 		for _, answer := range t.answers.Read(batch) {
 			if answer.Unusable == "" {
-				if err := census.add(answer.Labels); err != nil {
+				if err := census.Add(answer.Labels); err != nil {
 					return err
 				}
 			}
 		}
-		if census.check() == nil {
-			return errEnough
+		if census.Check() == nil {
+			return ErrEnough
 		}
 		return nil
 	})
 	if err == nil {
-		return census.check()
+		return census.Check()
 	}
 	return ignoreEnough(err)
 }

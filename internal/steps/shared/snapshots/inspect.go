@@ -1,4 +1,4 @@
-package train
+package snapshots
 
 import (
 	"context"
@@ -34,7 +34,7 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 		return nil, err
 	}
 	defer t.Close()
-	in := &inspection{spec: spec, census: newCensus(reading.Labels), options: NewOptionValues(reading.Inputs.Options)}
+	in := &inspection{spec: spec, census: NewCensus(reading.Labels), options: NewOptionValues(reading.Inputs.Options)}
 	in.dates = t.findDates()
 	err = t.Each(func(batch *datasets.Batch) error {
 		read, err := t.read(batch, preparer)
@@ -47,18 +47,18 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 		return nil, err
 	}
 	// The rest of a long table, or the job's other tables, may bring more classes.
-	if in.census.rows < inspectedRows && !spec.HasOtherRows() {
-		if err := spec.Check(in.census.task()); err != nil {
+	if in.census.Rows < inspectedRows && !spec.HasOtherRows() {
+		if err := spec.Check(in.census.Task()); err != nil {
 			return nil, err
 		}
 	}
-	return slices.Concat(in.overview(), t.Notes(), in.remarks.Lines(), in.census.notes(),
+	return slices.Concat(in.overview(), t.Notes(), in.remarks.Lines(), in.census.Notes(), in.options.Notes(),
 		in.conflicts(), in.tinyClasses(), in.comingsAndGoings(), in.givenAway()), nil
 }
 
 type inspection struct {
 	spec    job.Train
-	census  *census
+	census  *Census
 	options OptionValues
 	dates   string
 	rows    []inspectedRow
@@ -83,10 +83,10 @@ func (in *inspection) add(read readBatch) error {
 	}
 	for i := range read.examples {
 		example := &read.examples[i]
-		if err := in.census.add(example.Labels); err != nil {
+		if err := in.census.Add(example.Labels); err != nil {
 			return err
 		}
-		row := inspectedRow{number: read.numbers[i], hash: TextHash(example), options: cloneAll(example.Options), time: example.Time}
+		row := inspectedRow{number: read.numbers[i], hash: TextHash(example), options: CloneAll(example.Options), time: example.Time}
 		var keys []string
 		for _, path := range in.census.pathsOf(example.Labels) {
 			row.classes, keys = append(row.classes, in.census.class(path)), append(keys, classifier.PathKey(path...))
@@ -95,15 +95,15 @@ func (in *inspection) add(read readBatch) error {
 		row.answer = strings.Clone(strings.Join(keys, "|"))
 		in.rows = append(in.rows, row)
 	}
-	if in.census.rows >= inspectedRows {
-		return errEnough
+	if in.census.Rows >= inspectedRows {
+		return ErrEnough
 	}
 	return nil
 }
 
 func (in *inspection) overview() []string {
-	rows := report.Count(in.census.rows) + " labelled rows"
-	if in.census.rows >= inspectedRows {
+	rows := report.Count(in.census.Rows) + " labelled rows"
+	if in.census.Rows >= inspectedRows {
 		rows = "The first " + rows
 	}
 	notes := []string{fmt.Sprintf("%s have %d classes.", rows, len(in.census.classes))}
