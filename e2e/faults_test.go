@@ -202,7 +202,7 @@ func TestAnOutputNeverReplacesWhatTheJobReads(t *testing.T) {
 }
 
 func TestTextLikeAFormulaStaysTextInASpreadsheet(t *testing.T) {
-	u := withOldHome(t, "home-1")
+	u := withOldHome(t, "home-released")
 	texts := []string{"=1+1", "+SUM(A1:A2) was charged", "-2+3 days late", "@(1+1)"}
 	u.write("odd.csv", "id,amount,channel,text\n007,-1.5,web,"+strings.Join(texts, "\n007,-1.5,web,")+"\n")
 	for _, command := range [][]string{{"predict", "topics", "odd.csv"}, {"anonymize", "odd.csv", "--text", "text"}} {

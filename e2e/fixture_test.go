@@ -26,7 +26,7 @@ func withOldHome(t *testing.T, name string) *user {
 }
 
 func TestAnOldModelPredictsAsItDid(t *testing.T) {
-	for _, name := range []string{"home-1", "home-2", "home-3"} {
+	for _, name := range []string{"home-released", "home-2", "home-3"} {
 		t.Run(name, func(t *testing.T) { predictsAsItDid(t, withOldHome(t, name)) })
 	}
 }
@@ -80,7 +80,7 @@ func TestAnOldModelsPromiseIsRenewedByCalibrating(t *testing.T) {
 }
 
 func TestAnOldRunHistoryOpens(t *testing.T) {
-	u := withOldHome(t, "home-1")
+	u := withOldHome(t, "home-released")
 	runs := strings.Fields(strings.Split(u.run("runs", "list"), "\n")[1])
 	if len(runs) < 2 || runs[1] != "completed" {
 		t.Fatalf("the runs are %v", runs)
@@ -91,7 +91,7 @@ func TestAnOldRunHistoryOpens(t *testing.T) {
 }
 
 func TestDamagedFilesAreRefusedByName(t *testing.T) {
-	u := withOldHome(t, "home-1")
+	u := withOldHome(t, "home-released")
 	models, _ := filepath.Glob(u.path("home/store/artifacts/classifier/*"))
 	model, _ := filepath.Rel(u.folder, models[0])
 	for _, file := range []string{model, "home/store/models/topics/versions/1.json", "home/store/models/topics/aliases/current/1.json"} {

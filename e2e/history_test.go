@@ -19,7 +19,7 @@ func (u *user) openHistory() *sql.DB {
 }
 
 func TestAHistoryInAnOlderSchemaIsMigrated(t *testing.T) {
-	u := withOldHome(t, "home-1")
+	u := withOldHome(t, "home-released")
 	before := u.run("runs", "list")
 	must.Get(u.openHistory().Exec(`DROP TABLE current_chasm_executions; DROP TABLE tasks_v2; DROP TABLE task_queues_v2;
 		DROP TABLE chasm_node_maps; DROP INDEX by_state_transition_count;

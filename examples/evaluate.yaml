@@ -2,3 +2,4 @@
 kind: evaluate
 model: topics
 data: later-tickets.csv # rows that the model has not seen
+by: channel # the figures of each channel too

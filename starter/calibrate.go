@@ -38,14 +38,16 @@ Targets that are not given stay as they are.`,
 		ValidArgsFunction: a.completeModel,
 	}
 	addTargetFlags(command.Flags(), &spec.Targets)
-	command.Flags().StringVar(&spec.Group, "group", "", "`column`, such as a customer, whose rows count as one piece of evidence (default: the model's)")
+	command.Flags().StringVar(&spec.Group, "group", "",
+		"`column`, such as a customer, whose rows count as one piece of evidence (default: the model's)")
 	command.Flags().StringVar(&spec.Name, "name", "", "`name` to register the new version under (default: the model's)")
 	return calibrateKind.command(a, command, spec, fillApplied(&spec.Applied))
 }
 
 func addTargetFlags(flags *pflag.FlagSet, targets *calibrate.Targets) {
 	flags.Float64Var(&targets.Precision, "precision", targets.Precision, "least `share` of automatic rows that must be right")
-	flags.Var(classShares{&targets.Recall}, "recall", "least share of a class's rows that must not be automatically sent elsewhere (repeats)")
+	flags.Var(classShares{&targets.Recall}, "recall",
+		"least share of a class's rows that must not be automatically sent elsewhere (repeats)")
 	flags.Var(classShares{&targets.ClassPrecision}, "class-precision", "a class's own precision target (repeats)")
 }
 

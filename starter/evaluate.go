@@ -67,7 +67,8 @@ func printClassifierEvaluation(w io.Writer, result evaluate.Evaluation) {
 	if summary.AutoRows > 0 {
 		fmt.Fprintf(w, "Automatic: %s. Right: %s (promised: at least %s).\n",
 			report.Measured(summary.Coverage, within.Coverage, summary.Rows, "rows"),
-			report.Measured(summary.AutoPrecision, within.AutoPrecision, summary.AutoRows, "automatic rows"), report.AtLeast(result.Promise))
+			report.Measured(summary.AutoPrecision, within.AutoPrecision, summary.AutoRows, "automatic rows"),
+			report.AtLeast(result.Promise))
 	}
 	if review := summary.Rows - summary.AutoRows; review > 0 {
 		fmt.Fprintf(w, "The right answer is among the suggestions for %s.\n",
@@ -133,7 +134,8 @@ func printWeakestClasses(w io.Writer, classes []metrics.Class) {
 	var rows [][]string
 	for _, class := range classes[:min(len(classes), shown)] {
 		rows = append(rows, []string{
-			class.Label, strconv.Itoa(class.Rows), report.Percent(class.Precision), report.Percent(class.Recall), report.Decimal(class.F1, 3),
+			class.Label, strconv.Itoa(class.Rows), report.Percent(class.Precision), report.Percent(class.Recall),
+			report.Decimal(class.F1, 3),
 		})
 	}
 	heading := "CLASS"

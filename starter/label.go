@@ -31,7 +31,9 @@ func (a *app) labelCommand() *cobra.Command {
 }
 
 // onProject completes a command whose first argument names a labelling project. use gets the other arguments.
-func onProject[R any](a *app, command *cobra.Command, use func(context.Context, *labelling.Project, []string) (R, error), forPeople func(io.Writer, R)) *cobra.Command {
+func onProject[R any](
+	a *app, command *cobra.Command, use func(context.Context, *labelling.Project, []string) (R, error), forPeople func(io.Writer, R),
+) *cobra.Command {
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx := command.Context()
 		result, err := label.With(ctx, a.home, args[0], func(project *labelling.Project) (R, error) { return use(ctx, project, args[1:]) })

@@ -120,7 +120,8 @@ func (a *app) serveLabelPage(ctx context.Context, project *labelling.Project, ad
 		}
 	}()
 	err = show(a, labelPage{"http://" + listener.Addr().String()}, func(w io.Writer, page labelPage) {
-		fmt.Fprintf(w, "Serving %s at %s\nPeople need their own links: sluice label invite %[1]s PERSON... --url %[2]s\nPress Ctrl-C to stop.\n",
+		fmt.Fprintf(w, "Serving %s at %s\nPeople need their own links: sluice label invite %[1]s PERSON... --url %[2]s\n"+
+			"Press Ctrl-C to stop.\n",
 			project.Name, page.URL)
 	})
 	if err == nil {

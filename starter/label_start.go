@@ -15,7 +15,9 @@ import (
 	"github.com/sluiceml/sluice/workflows"
 )
 
-var labelKind = kind[job.Label, *job.Label, label.Result]{liveInputs: true, check: label.Check, workflow: workflows.Label, print: printLabelled}
+var labelKind = kind[job.Label, *job.Label, label.Result]{
+	liveInputs: true, check: label.Check, workflow: workflows.Label, print: printLabelled,
+}
 
 func (a *app) labelStartCommand() *cobra.Command {
 	spec := labelKind.defaults()
@@ -56,7 +58,8 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.IntVar(&spec.Budget, "budget", 0, "the most rows to ask about in all (default: no limit)")
 	flags.IntVar(&spec.Quality.Labellers, "labellers", spec.Quality.Labellers, "answers a row")
 	flags.BoolVar(&spec.Solo, "solo", false, "one trusted person labels alone: one answer a row, and no gold")
-	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`level` of each round's search for the best models: quick, standard or thorough")
+	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort),
+		"`level` of each round's search for the best models: quick, standard or thorough")
 	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family` each round: "+familyNames())
 	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, "pretrained encoder: a Hugging Face `name`, a folder, or none")
 	return labelKind.command(a, command, spec, func(args []string) { spec.Data.Path = strings.Join(args, "") })

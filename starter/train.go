@@ -63,7 +63,8 @@ Give people's answers to reviews and spot checks with --feedback, after DATA.`,
 	flags.StringVar(&spec.Name, "name", "", "`name` of the model")
 	flags.StringArrayVar(&spec.Option, "option", nil, "`column` of categories to use beside the text (repeats)")
 	flags.StringArrayVar(&spec.Number, "number", nil, "`column` of numbers, such as an amount, to use beside the text (repeats)")
-	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`level` of search for the best models: quick, standard or thorough")
+	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort),
+		"`level` of search for the best models: quick, standard or thorough")
 	addTargetFlags(flags, &spec.Targets)
 	flags.Uint64Var(&spec.Seed, "seed", spec.Seed, "seed of the trials; it does not change which rows are held out")
 	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family`, with no sweep: "+familyNames())
@@ -132,7 +133,8 @@ func printTrained(w io.Writer, result train.Result) {
 		fmt.Fprintln(w, printable(result.EncoderGain.Sentence))
 	}
 	for _, recall := range result.Recall {
-		fmt.Fprintf(w, "At least %s of the rows of %s are not automatically sent elsewhere.\n", report.AtLeast(recall.LowerBound), printable(recall.Label))
+		fmt.Fprintf(w, "At least %s of the rows of %s are not automatically sent elsewhere.\n",
+			report.AtLeast(recall.LowerBound), printable(recall.Label))
 	}
 	printMergeAdvice(w, result.Merges)
 	printReplaced(w, result.Anonymized)
@@ -142,7 +144,10 @@ func printTrained(w io.Writer, result train.Result) {
 }
 
 func qualityRow(name string, s metrics.Summary) []string {
-	return []string{name, report.Count(s.Rows), report.Percent(s.Accuracy), report.Range(s.Intervals.Accuracy), report.Decimal(s.MacroF1, 3), report.Decimal(s.MicroF1, 3)}
+	return []string{
+		name, report.Count(s.Rows), report.Percent(s.Accuracy), report.Range(s.Intervals.Accuracy),
+		report.Decimal(s.MacroF1, 3), report.Decimal(s.MicroF1, 3),
+	}
 }
 
 const demoNewTickets = `id,channel,text
@@ -166,7 +171,8 @@ func demoTrain(ctx context.Context, d *demo) error {
 	if err != nil {
 		return err
 	}
-	d.say("One in ten of these generated tickets is so vague that its text fits two topics,\nso about 95%% is the best accuracy that a model can expect.\n" +
+	d.say("One in ten of these generated tickets is so vague that its text fits two topics,\n" +
+		"so about 95%% is the best accuracy that a model can expect.\n" +
 		"One in five also quotes a problem that was solved, which misleads a bag of words.")
 	if err := d.runAll(ctx,
 		[]string{"train", tickets, "--text", "text", "--label", "topic", "--effort", "quick", "--encoder", "none", "--name", model},

@@ -33,7 +33,9 @@ func Calibrate(ctx workflow.Context, request job.Request[job.Calibrate]) (result
 		return train.Result{Model: same, Promotion: registry.Promotion{Outcome: registry.Unchanged}}, err
 	}
 	recalibrated, err := do(ctx, activities.Recalibrate, "Calibrate the thresholds",
-		train.RecalibrateInput{Model: parent.Model, Snapshot: snapshot.Examples, Targets: spec.Targets, Group: parent.Reading.Group, Dates: snapshot.Dates})
+		train.RecalibrateInput{
+			Model: parent.Model, Snapshot: snapshot.Examples, Targets: spec.Targets, Group: parent.Reading.Group, Dates: snapshot.Dates,
+		})
 	if err != nil {
 		return result, err
 	}
@@ -45,7 +47,8 @@ func Calibrate(ctx workflow.Context, request job.Request[job.Calibrate]) (result
 		train.RepublishInput{Made: made, Job: spec, Recalibrated: recalibrated})
 	if err == nil {
 		result.Promotion, err = promote(ctx, registry.PromoteInput{
-			Model: result.Model, Release: spec.Release, HeldOut: recalibrated.EvaluateInput.Rows(), Unlabelled: recalibrated.Period.Of(snapshot),
+			Model: result.Model, Release: spec.Release, HeldOut: recalibrated.EvaluateInput.Rows(),
+			Unlabelled: recalibrated.Period.Of(snapshot),
 		})
 	}
 	return result, err

@@ -72,7 +72,8 @@ func (l *labelLoop) open(ctx workflow.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if l.notes, err = do(ctx, activities.CreateLabelling, "Read and anonymize the pool", label.CreateInput{Job: l.job, Baseline: baseline}); err != nil {
+	in := label.CreateInput{Job: l.job, Baseline: baseline}
+	if l.notes, err = do(ctx, activities.CreateLabelling, "Read and anonymize the pool", in); err != nil {
 		return err
 	}
 	l.rounds, err = do(ctx, activities.ResumeLabelling, "Open the project", l.job)

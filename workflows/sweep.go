@@ -32,7 +32,8 @@ func describeFit(in train.FitInput) string {
 func (t *training) sweep(ctx workflow.Context) (err error) {
 	left := t.plan.Trials
 	for number, rung := range t.plan.Rungs {
-		workflow.SetCurrentDetails(ctx, fmt.Sprintf("Rung %d of %d: %d trials on %d rows", number+1, len(t.plan.Rungs), len(left), rung.Rows))
+		details := fmt.Sprintf("Rung %d of %d: %d trials on %d rows", number+1, len(t.plan.Rungs), len(left), rung.Rows)
+		workflow.SetCurrentDetails(ctx, details)
 		if t.finalists, err = t.fitAll(ctx, left, train.Portion{Rows: rung.Rows}, fmt.Sprintf("rung%d", number+1)); err != nil {
 			return err
 		}
@@ -49,13 +50,13 @@ func (t *training) sweep(ctx workflow.Context) (err error) {
 
 // vote seats the best models, and on a small table fits them again on the rows that chose them.
 func (t *training) vote(ctx workflow.Context) (err error) {
-	t.elected, err = do(ctx, activities.ChooseVote, "Choose the members and their weights",
+	t.selection, err = do(ctx, activities.ChooseVote, "Choose the members and their weights",
 		train.VoteInput{Split: t.split, Finalists: t.finalists, Size: t.job.Members, Rule: t.job.Vote, Speed: t.job.Speed})
 	if err != nil || !t.plan.Refit || t.split.Rows.Tuning == 0 {
 		return err
 	}
 	var winners []sweep.Trial
-	for _, member := range slices.Backward(t.elected.Members) { // the costliest first
+	for _, member := range slices.Backward(t.selection.Members) { // the costliest first
 		winners = append(winners, member.Trial)
 	}
 	workflow.SetCurrentDetails(ctx, "Refit the members on fit and tuning rows")

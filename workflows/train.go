@@ -56,7 +56,7 @@ type training struct {
 	starts                 map[family.Start]store.Ref
 	trials                 []train.Fitted // each trial's last fit
 	finalists              []train.Fitted
-	elected                train.Elected
+	selection              train.Selection
 	refits                 []train.Fitted
 	baselines              []train.Baseline
 	drifted                bool // the rows are split by their dates, though the job names no time column
@@ -103,7 +103,8 @@ func (t *training) snapshot(ctx workflow.Context) (err error) {
 		t.corpus, err = t.snapshotExtra(ctx, "the corpus", snapshots.Input{Data: t.job.Corpus, Reading: t.reading.ForCorpus()})
 	}
 	if err == nil && t.job.Codebook.Path != "" {
-		t.codebook, err = do(ctx, activities.ReadCodebook, "Read the codebook", snapshots.CodebookInput{Codebook: t.job.Codebook, Reading: t.reading})
+		in := snapshots.CodebookInput{Codebook: t.job.Codebook, Reading: t.reading}
+		t.codebook, err = do(ctx, activities.ReadCodebook, "Read the codebook", in)
 	}
 	if err == nil && t.job.From != "" {
 		t.parent, err = do(ctx, activities.FindParent, "Find the model to start from", t.job.From)
@@ -163,7 +164,10 @@ func (t *training) pretrain(ctx workflow.Context) (err error) {
 	}
 	if err == nil && t.encoder.Ref != "" {
 		t.encoded, err = do(ctx, activities.EncodeRows, "Encode the texts",
-			train.EncodeInput{Split: t.split, Corpus: t.corpus, Encoder: t.encoder.Ref, MaxTokens: t.encoder.Settings.MaxTokens, Unlabelled: t.encoder.Unlabelled})
+			train.EncodeInput{
+				Split: t.split, Corpus: t.corpus, Encoder: t.encoder.Ref,
+				MaxTokens: t.encoder.Settings.MaxTokens, Unlabelled: t.encoder.Unlabelled,
+			})
 	}
 	return err
 }
@@ -171,7 +175,7 @@ func (t *training) pretrain(ctx workflow.Context) (err error) {
 func (t *training) calibrate(ctx workflow.Context) (err error) {
 	baselines := start(ctx, activities.FitBaselines, "Fit the baselines", t.split)
 	t.made.Model, err = do(ctx, activities.CalibrateModel, "Calibrate the thresholds", train.CalibrateInput{
-		Split: t.split, Reading: t.reading, Elected: t.elected, Refits: t.refits, Parent: t.parent.Model,
+		Split: t.split, Reading: t.reading, Selection: t.selection, Refits: t.refits, Parent: t.parent.Model,
 		Targets: t.job.Targets, Dates: t.made.Snapshot.Dates, ByTime: t.drifted, Rewriting: t.made.Snapshot.Rewriting,
 		Encoded: t.encoded,
 	})
@@ -190,7 +194,7 @@ func (t *training) evaluate(ctx workflow.Context) (err error) {
 
 func (t *training) publish(ctx workflow.Context) (train.Result, error) {
 	result, err := do(ctx, activities.RegisterVersion, "Register the version and write its report", train.PublishInput{
-		Made: t.made, Job: t.job, Split: t.split, Trials: t.trials, Elected: t.elected, Baselines: t.baselines, Encoder: t.encoder,
+		Made: t.made, Job: t.job, Split: t.split, Trials: t.trials, Selection: t.selection, Baselines: t.baselines, Encoder: t.encoder,
 	})
 	if err == nil {
 		result.Promotion, err = promote(ctx, registry.PromoteInput{

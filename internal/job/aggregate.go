@@ -50,7 +50,8 @@ func (a *Aggregate) Validate() error {
 	if !(a.MinConfidence > 0.5 && a.MinConfidence <= 1) {
 		return usererr.New("--min-confidence is %v; it must be above 0.5, and at most 1", a.MinConfidence)
 	}
-	return usererr.First(checkData(a.Data.Path), checkOut(a.Out), usererr.OneOf("--method", []string{MethodAuto, MethodMajority, MethodDawidSkene}, a.Method))
+	methods := []string{MethodAuto, MethodMajority, MethodDawidSkene}
+	return usererr.First(checkData(a.Data.Path), checkOut(a.Out), usererr.OneOf("--method", methods, a.Method))
 }
 
 // Paths implements Spec.

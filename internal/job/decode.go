@@ -7,6 +7,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -126,9 +127,7 @@ func Keys(settings reflect.Type) map[string]reflect.StructField {
 
 func (c *converter) scalar(node *yaml.Node, target reflect.Type, key string) (json.RawMessage, error) {
 	var flag bool
-	var number float64
 	isScalar := node.Kind == yaml.ScalarNode
-	isNumber := isScalar && node.Decode(&number) == nil && !math.IsNaN(number) && !math.IsInf(number, 0)
 	hasOwnForm := reflect.PointerTo(target).Implements(reflect.TypeFor[json.Unmarshaler]())
 	text, err := json.Marshal(node.Value)
 	takesText := err == nil && json.Unmarshal(text, reflect.New(target).Interface()) == nil
@@ -139,15 +138,30 @@ func (c *converter) scalar(node *yaml.Node, target reflect.Type, key string) (js
 		return json.Marshal(flag)
 	case isScalar && hasOwnForm:
 		return text, nil // The type's own message says what it takes.
-	case isNumber && reflect.Zero(target).CanFloat():
-		return json.Marshal(number)
-	case isNumber && number == math.Trunc(number) && (reflect.Zero(target).CanInt() || reflect.Zero(target).CanUint() && number >= 0):
-		if node.ShortTag() == "!!int" && json.Valid([]byte(node.Value)) {
-			return json.RawMessage(node.Value), nil // exact beyond a float's 53 bits
+	case isScalar:
+		if number := numberFor(node, reflect.Zero(target)); number != nil {
+			return number, nil
 		}
-		return fmt.Appendf(nil, "%.0f", number), nil
 	}
 	return nil, usererr.New("%s: %q must be %s", c.where(node.Line), key, describe(target))
+}
+
+// numberFor returns a scalar as a number that the target can hold, or nil if it is none.
+func numberFor(node *yaml.Node, target reflect.Value) json.RawMessage {
+	var number float64
+	if node.Decode(&number) != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+		return nil
+	}
+	fitsWhole := number == math.Trunc(number) && (target.CanInt() || target.CanUint() && number >= 0)
+	switch {
+	case target.CanFloat():
+		return strconv.AppendFloat(nil, number, 'g', -1, 64)
+	case fitsWhole && node.ShortTag() == "!!int" && json.Valid([]byte(node.Value)):
+		return json.RawMessage(node.Value) // exact beyond a float's 53 bits
+	case fitsWhole:
+		return fmt.Appendf(nil, "%.0f", number)
+	}
+	return nil
 }
 
 func describe(target reflect.Type) string {

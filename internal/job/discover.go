@@ -69,8 +69,10 @@ func (d *Discover) Validate() error {
 	case d.CodebookOut != "" && !IsFile(d.CodebookOut):
 		return usererr.New("--codebook-out must be a file, so that people can edit it").Then("name one, such as codebook.csv")
 	case d.Topics < 0 || d.Topics > topics.Most:
-		return usererr.New("--topics is %d; it must be from 1 to %d", d.Topics, topics.Most).Then("leave it out, and Sluice finds the number")
+		return usererr.New("--topics is %d; it must be from 1 to %d", d.Topics, topics.Most).
+			Then("leave it out, and Sluice finds the number")
 	}
 	return usererr.First(
-		usererr.Between("sample", d.Sample, max(d.Topics, 100), largestSample), store.CheckName(d.Name), d.Anonymize.Check(), d.checkShards())
+		usererr.Between("sample", d.Sample, max(d.Topics, 100), largestSample),
+		store.CheckName(d.Name), d.Anonymize.Check(), d.checkShards())
 }

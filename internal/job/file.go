@@ -24,7 +24,8 @@ type File struct {
 
 // Parse reads the text of a job file. Messages call it name.
 func Parse(name string, text []byte) (*File, error) {
-	return parse(name, text, usererr.New("%s is not a job file: it has no keys", name).Then("add --print-job to a job's command to see one"))
+	empty := usererr.New("%s is not a job file: it has no keys", name).Then("add --print-job to a job's command to see one")
+	return parse(name, text, empty)
 }
 
 func parse(name string, text []byte, noKeys error) (*File, error) {
@@ -39,7 +40,8 @@ func parse(name string, text []byte, noKeys error) (*File, error) {
 	file.Kind = take(file.settings, "kind")
 	format := cmp.Or(take(file.settings, "format"), strconv.Itoa(fileFormat))
 	if number, err := strconv.Atoi(format); err != nil {
-		return nil, usererr.New("%s: \"format\" is the version of the file itself, and %q is no number", name, format).Then(tableKeyAdvice, "format")
+		return nil, usererr.New("%s: \"format\" is the version of the file itself, and %q is no number", name, format).
+			Then(tableKeyAdvice, "format")
 	} else if number != fileFormat {
 		return nil, usererr.New("%s has format %d; this version of Sluice reads format %d", name, number, fileFormat).Then("upgrade Sluice")
 	}

@@ -25,7 +25,8 @@ func parseTrain(text string) (*Train, error) {
 }
 
 func TestValuesStayAsTyped(t *testing.T) {
-	spec, err := parseTrain("kind: train\nname: 007\ntext: body\nlabel_map: {1.0: no, null: 010, spam: ''}\nseed: 9007199254740993\nanonymize: false\nsearch: {widths: [[1, 2]]}")
+	spec, err := parseTrain("kind: train\nname: 007\ntext: body\nlabel_map: {1.0: no, null: 010, spam: ''}\n" +
+		"seed: 9007199254740993\nanonymize: false\nsearch: {widths: [[1, 2]]}")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -64,19 +65,22 @@ func TestMistakesAreNamedWithTheirLine(t *testing.T) {
 
 func TestSetReachesNestedKeysAndKeepsTheRest(t *testing.T) {
 	spec, err := parseTrain("data: a.csv\nrecall: {urgent: 0.99}\nanonymize: {off: [url]}")
-	for _, assignment := range []string{"data.encoding=gbk", "recall.fraud=0.9", "anonymize.pseudonyms=true", "text=[a, b]", "strip=false"} {
+	assignments := []string{"data.encoding=gbk", "recall.fraud=0.9", "anonymize.pseudonyms=true", "text=[a, b]", "strip=false"}
+	for _, assignment := range assignments {
 		err = usererr.First(err, Set(spec, assignment))
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
-	if spec.Data.Path != "a.csv" || spec.Data.Encoding != "gbk" || len(spec.Recall) != 2 || len(spec.Anonymize.Off) != 1 || !spec.Anonymize.Pseudonyms || len(spec.Text) != 2 || spec.Strip {
+	keptOthers := spec.Data.Path == "a.csv" && len(spec.Recall) == 2 && len(spec.Anonymize.Off) == 1
+	if !keptOthers || spec.Data.Encoding != "gbk" || !spec.Anonymize.Pseudonyms || len(spec.Text) != 2 || spec.Strip {
 		t.Errorf("%+v", spec)
 	}
 }
 
 func TestAPrintedJobReadsBack(t *testing.T) {
-	awkward := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"null", "~", "no", "007", "1e3", "a: b", "#", " x ", "-", "[", "a\nb"}))
+	likeYAML := []string{"null", "~", "no", "007", "1e3", "a: b", "#", " x ", "-", "[", "a\nb"}
+	awkward := rapid.OneOf(rapid.String(), rapid.SampledFrom(likeYAML))
 	rapid.Check(t, func(t *rapid.T) {
 		spec := &Train{}
 		spec.SetDefaults()

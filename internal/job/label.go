@@ -74,7 +74,8 @@ func (l *Label) LacksGold() bool { return !l.Solo && l.Data.Path == "" && l.Gold
 func (l *Label) Validate() error {
 	switch {
 	case l.Labels != "" || len(l.Label) > 1:
-		return usererr.New("labellers choose one label a row, so the loop takes neither tags nor a cascade").Then("name the finest label column alone")
+		return usererr.New("labellers choose one label a row, so the loop takes neither tags nor a cascade").
+			Then("name the finest label column alone")
 	case l.Data.Path == "" && l.Codebook.Path == "":
 		return usererr.New("there are no labels to start from").Then("give a labelled table, or the labels' names with --codebook")
 	case l.Pool.Path == "":

@@ -76,5 +76,6 @@ func (r *Release) CheckRelease() error {
 
 // checkFloors refuses a floor on a metric that versions of a classifier do not have.
 func (r *Release) checkFloors() error {
-	return usererr.OneOf("gate.at_least", []string{"accuracy", "macro_f1", "coverage", "promise"}, slices.Sorted(maps.Keys(r.Gate.AtLeast))...)
+	figures := []string{"accuracy", "macro_f1", "coverage", "promise"}
+	return usererr.OneOf("gate.at_least", figures, slices.Sorted(maps.Keys(r.Gate.AtLeast))...)
 }

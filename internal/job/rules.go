@@ -12,10 +12,12 @@ import (
 func ParseRules(name string, text []byte) (settings priority.Settings, err error) {
 	// To YAML a leading ! starts a tag, so "! auto" would silently mean "auto".
 	if at := regexp.MustCompile(`(?im)^[^#\n"']*\bwhen:\s+!`).FindIndex(text); at != nil {
-		return settings, usererr.New("%s, line %d: YAML does not read a leading ! as part of the condition", name, 1+bytes.Count(text[:at[1]], []byte("\n"))).
+		line := 1 + bytes.Count(text[:at[1]], []byte("\n"))
+		return settings, usererr.New("%s, line %d: YAML does not read a leading ! as part of the condition", name, line).
 			Then("write \"not\" in its place")
 	}
-	file, err := parse(name, text, usererr.New("%s is not a rules file: it has no keys", name).Then("list the rules under the key \"rules\""))
+	empty := usererr.New("%s is not a rules file: it has no keys", name).Then("list the rules under the key \"rules\"")
+	file, err := parse(name, text, empty)
 	if err != nil {
 		return settings, err
 	}

@@ -79,7 +79,10 @@ func (t *Train) SetDefaults() {
 
 // Paths implements Spec.
 func (t *Train) Paths() Paths {
-	paths := Paths{Tables: []*datasets.Source{&t.Data, &t.Test, &t.Corpus, &t.Codebook}, Files: []*string{&t.Vectors}, Models: []*string{&t.From}}
+	paths := Paths{
+		Tables: []*datasets.Source{&t.Data, &t.Test, &t.Corpus, &t.Codebook},
+		Files:  []*string{&t.Vectors}, Models: []*string{&t.From},
+	}
 	paths.Encoders = []*string{&t.Encoder}
 	for i := range t.FitOnly {
 		paths.Tables = append(paths.Tables, &t.FitOnly[i])
@@ -172,7 +175,8 @@ func (t *Train) checkRoles() error {
 	}
 	for _, number := range t.Number {
 		if HasColumn(t.Option, number) {
-			return usererr.New("the column %q is both an option and a number", number).Then("keep --number for a measurement, or --option for a code")
+			return usererr.New("the column %q is both an option and a number", number).
+				Then("keep --number for a measurement, or --option for a code")
 		}
 	}
 	return nil

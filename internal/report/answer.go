@@ -18,7 +18,8 @@ func Answer(promise calibrate.Promise, promised float64, summary metrics.Summary
 		return "No row was held out, so nothing is measured or promised: every row goes to a person, with suggestions."
 	case promised == 0:
 		return fmt.Sprintf("Nothing can be promised yet, so every row goes to a person, with suggestions. "+
-			"The model's first answer is right for %s.", Measured(summary.Accuracy, summary.Intervals.Accuracy, summary.Rows, "held-out rows"))
+			"The model's first answer is right for %s.",
+			Measured(summary.Accuracy, summary.Intervals.Accuracy, summary.Rows, "held-out rows"))
 	}
 	answer := fmt.Sprintf("%s need no person, and at least %s of those are right, with %.0f%% confidence.",
 		Measured(summary.Coverage, summary.Intervals.Coverage, summary.Rows, "held-out rows"), AtLeast(promised), 100*calibrate.Level)
@@ -85,7 +86,9 @@ func keyShare(label string, share float64, interval metrics.Interval, rows int, 
 	case rows == 0:
 		return KeyFigure{label, "–", "there are no " + what}
 	case rows < fewRows:
-		return KeyFigure{label, fmt.Sprintf("%.0f–%.0f%%", math.Floor(100*interval.Low), math.Ceil(100*interval.High)), fmt.Sprintf("of only %d %s", rows, what)}
+		span := fmt.Sprintf("%.0f–%.0f%%", math.Floor(100*interval.Low), math.Ceil(100*interval.High))
+		return KeyFigure{label, span, fmt.Sprintf("of only %d %s", rows, what)}
 	}
-	return KeyFigure{label, Percent(share), fmt.Sprintf("of %s %s; %s", Count(rows), what, strings.ReplaceAll(Range(interval), " ", "\u00a0"))}
+	unbroken := strings.ReplaceAll(Range(interval), " ", "\u00a0")
+	return KeyFigure{label, Percent(share), fmt.Sprintf("of %s %s; %s", Count(rows), what, unbroken)}
 }

@@ -141,8 +141,11 @@ func TestChartsDrawAnyFiniteValues(t *testing.T) {
 }
 
 func TestSparseBinsOfReliabilityArePooled(t *testing.T) {
-	got := pooled([]metrics.Bin{{Rows: 4, Confidence: 0.25}, {Rows: 12, Confidence: 0.75, Accuracy: 1}, {Rows: 90, Confidence: 1, Accuracy: 1}})
-	if want := []metrics.Bin{{Rows: 16, Confidence: 0.625, Accuracy: 0.75}, {Rows: 90, Confidence: 1, Accuracy: 1}}; !slices.Equal(got, want) {
+	got := pooled([]metrics.Bin{
+		{Rows: 4, Confidence: 0.25}, {Rows: 12, Confidence: 0.75, Accuracy: 1}, {Rows: 90, Confidence: 1, Accuracy: 1},
+	})
+	want := []metrics.Bin{{Rows: 16, Confidence: 0.625, Accuracy: 0.75}, {Rows: 90, Confidence: 1, Accuracy: 1}}
+	if !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }

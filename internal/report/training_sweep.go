@@ -13,7 +13,8 @@ func (t Training) sweepBlocks() []Block {
 		for _, member := range t.Members {
 			members.Rows = append(members.Rows, []string{member.Name, member.Family, Decimal(member.Weight, 2), Percent(member.Score)})
 		}
-		blocks = append(blocks, Paragraph(fmt.Sprintf("%d models vote. On the tuning rows, the vote's %s is %+.1f points from its best member's.",
+		blocks = append(blocks, Paragraph(fmt.Sprintf("%d models vote. On the tuning rows, "+
+			"the vote's %s is %+.1f points from its best member's.",
 			len(t.Members), t.Metric, 100*t.VoteGain)), members)
 	}
 	if len(t.Trials) == 0 {

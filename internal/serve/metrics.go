@@ -26,17 +26,20 @@ func newMetrics() *metrics {
 		return add.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
 	}
 	return &metrics{
-		registry:    registry,
-		requests:    counter("sluice_requests_total", "Prediction requests, by HTTP status.", "model", "code"),
-		rows:        counter("sluice_rows_total", "Rows decided.", "model", "decision"),
-		predictions: counter("sluice_predictions_total", "Labels predicted; a row counts once for each of its tags.", "model", "label", "decision"),
+		registry: registry,
+		requests: counter("sluice_requests_total", "Prediction requests, by HTTP status.", "model", "code"),
+		rows:     counter("sluice_rows_total", "Rows decided.", "model", "decision"),
+		predictions: counter("sluice_predictions_total", "Labels predicted; a row counts once for each of its tags.",
+			"model", "label", "decision"),
 		latency: add.NewHistogramVec(prometheus.HistogramOpts{
 			Name: "sluice_request_duration_seconds", Help: "Time to answer a prediction request.",
 			Buckets: []float64{0.0005, 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 1, 5, 30},
 		}, []string{"model"}),
-		info:    gauge("sluice_model_info", "1 for the version that is being served.", "model", "version"),
-		stale:   gauge("sluice_reload_failing", "1 while a promoted version or an edit of the rules cannot be applied.", "model"),
-		dropped: add.NewCounter(prometheus.CounterOpts{Name: "sluice_log_dropped_rows_total", Help: "Predictions that could not be logged."}),
+		info:  gauge("sluice_model_info", "1 for the version that is being served.", "model", "version"),
+		stale: gauge("sluice_reload_failing", "1 while a promoted version or an edit of the rules cannot be applied.", "model"),
+		dropped: add.NewCounter(prometheus.CounterOpts{
+			Name: "sluice_log_dropped_rows_total", Help: "Predictions that could not be logged.",
+		}),
 	}
 }
 

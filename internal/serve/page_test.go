@@ -43,7 +43,11 @@ func TestThePageShowsOnlyTheAnswerToWhatIsTyped(t *testing.T) {
 	release <- struct{}{}
 	browsertest.Do(tab, t, chromedp.SendKeys("textarea", "I forgot my password"), chromedp.SendKeys("#fields input", "1,234.50"),
 		chromedp.Click("#send"), chromedp.WaitVisible("#answer"))
-	browsertest.Require(tab, t, map[string]string{"the amount is read": shows("high")})
+	browsertest.Require(tab, t, map[string]string{
+		"the amount is read":       shows("high"),
+		"a telling word is marked": `[...document.querySelectorAll('#marked mark')].some((mark) => mark.textContent === 'password')`,
+		"the text is whole":        `document.getElementById('marked').textContent === 'I forgot my password'`,
+	})
 
 	browsertest.Do(tab, t, chromedp.Click("#send"), chromedp.WaitVisible("#pending"))
 	browsertest.Require(tab, t, map[string]string{"the old answer is gone": "!" + shows("confidence")})

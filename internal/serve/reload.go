@@ -136,7 +136,8 @@ func (e *endpoint) adopt(ctx context.Context, from source) error {
 // checkSuccessor refuses a version that would fail the requests that the live one answers.
 func checkSuccessor(old, next Description) error {
 	if next.Kind != old.Kind {
-		return usererr.New("%s is another kind of model than %s", next.Model, old.Model).Then("restart the server once its clients expect that")
+		return usererr.New("%s is another kind of model than %s", next.Model, old.Model).
+			Then("restart the server once its clients expect that")
 	}
 	for _, name := range next.required() {
 		if !job.HasColumn(old.required(), name) {

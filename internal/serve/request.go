@@ -143,7 +143,8 @@ func (p *rowsParser) readRequest() error {
 func (p *rowsParser) readRow() error {
 	next := row{number: len(p.rows), cells: make([]string, len(p.columns))}
 	if next.number == MaxRows {
-		return &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("rows has more than %d rows; send them in several requests", MaxRows), "rows"}
+		problem := fmt.Sprintf("rows has more than %d rows; send them in several requests", MaxRows)
+		return &refusal{http.StatusRequestEntityTooLarge, problem, "rows"}
 	}
 	clear(p.matched)
 	notObject := func() error { return badRow(next.number, "must be an object; "+shape) }

@@ -71,14 +71,17 @@ func (s *Server) guarded(act action) action {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		if s.config.Token == "" {
 			if !loopback.Admits(r) {
-				return refuse(http.StatusForbidden, "with no token, only this machine's own programs may call, as localhost or 127.0.0.1; set %s on the server", TokenVariable)
+				return refuse(http.StatusForbidden, "with no token, only this machine's own programs may call, as localhost or 127.0.0.1; "+
+					"set %s on the server", TokenVariable)
 			}
 			return act(w, r)
 		}
 		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if digest := sha256.Sum256([]byte(strings.TrimSpace(given))); subtle.ConstantTimeCompare(digest[:], token[:]) != 1 || !strings.EqualFold(scheme, "Bearer") {
+		digest := sha256.Sum256([]byte(strings.TrimSpace(given)))
+		if subtle.ConstantTimeCompare(digest[:], token[:]) != 1 || !strings.EqualFold(scheme, "Bearer") {
 			w.Header().Set("WWW-Authenticate", "Bearer")
-			return &refusal{http.StatusUnauthorized, "the token is missing or wrong; send the header Authorization: Bearer TOKEN", "Authorization"}
+			const problem = "the token is missing or wrong; send the header Authorization: Bearer TOKEN"
+			return &refusal{http.StatusUnauthorized, problem, "Authorization"}
 		}
 		return act(w, r)
 	}

@@ -48,7 +48,8 @@ func newServer(t *testing.T) *Server {
 	}
 	put(t, model, content)
 	put(t, rules, []byte(`rules: [{when: number("amount") > 100, priority: high}]`))
-	s, err := New(t.Context(), steps.Env{Host: fitting.Cores(2)}, Config{Models: []string{model}, Rules: []string{rules}}, slog.New(slog.DiscardHandler))
+	config := Config{Models: []string{model}, Rules: []string{rules}}
+	s, err := New(t.Context(), steps.Env{Host: fitting.Cores(2)}, config, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,7 +96,9 @@ func TestRequests(t *testing.T) {
 		// A reader that hides its type has no length, as with chunked encoding.
 		for _, body := range []io.Reader{strings.NewReader(c.body), io.MultiReader(strings.NewReader(c.body))} {
 			got := ask(s, body)
-			if answer := got.Body.String(); got.Code != c.status || !json.Valid(got.Body.Bytes()) || !strings.Contains(answer, c.words) || strings.Contains(answer, "private") {
+			answer := got.Body.String()
+			isWellFormed := json.Valid(got.Body.Bytes()) && !strings.Contains(answer, "private")
+			if got.Code != c.status || !isWellFormed || !strings.Contains(answer, c.words) {
 				t.Errorf("%.60s: got %d %.200s; want %d with %s", c.body, got.Code, answer, c.status, c.words)
 			}
 		}
@@ -197,7 +200,8 @@ func TestOpenAPINamesEveryKeyOfAnAnswer(t *testing.T) {
 	}
 	var answer struct{ Predictions []map[string]json.RawMessage }
 	text, err := static.ReadFile("static/openapi.json")
-	if err = errors.Join(err, json.Unmarshal(text, &document), json.Unmarshal(ask(newServer(t), strings.NewReader(oneRow)).Body.Bytes(), &answer)); err != nil {
+	response := ask(newServer(t), strings.NewReader(oneRow)).Body.Bytes()
+	if err = errors.Join(err, json.Unmarshal(text, &document), json.Unmarshal(response, &answer)); err != nil {
 		t.Fatal(err)
 	}
 	for key := range answer.Predictions[0] {

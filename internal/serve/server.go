@@ -58,7 +58,8 @@ func New(ctx context.Context, env steps.Env, config Config, log *slog.Logger) (s
 			name = target // so that routing and routing@candidate can run side by side
 		}
 		if s.find(name) != nil {
-			return nil, usererr.New("two models would be served as %q", name).Then("name each once; put a bare name before its other versions")
+			return nil, usererr.New("two models would be served as %q", name).
+				Then("name each once; put a bare name before its other versions")
 		}
 		s.endpoints = append(s.endpoints, &endpoint{name: name, target: target, env: env, config: config})
 	}

@@ -3,7 +3,7 @@
 // Like Northcutt, Jiang and Chuang, "Confident Learning" (2021), it holds each label against probabilities from a
 // model that never saw its row. In place of their thresholds per class, it fits the share of labels that have nothing
 // to do with their text, and so gives each label a probability of being wrong. The classifier judges the rows that
-// are new to it. It has memorised the others, so models that are cross-fitted on the table judge those: linear
+// are new to it. It has memorized the others, so models that are cross-fitted on the table judge those: linear
 // ones, each with a head on the classifier's encoder if it has one.
 package audit
 
@@ -33,52 +33,52 @@ type Opinion struct {
 	Confidence float64
 	Sure       bool // enough to fill a blank with Labels
 	Suspect    bool // the given labels look wrong
-	Memorised  bool // the classifier learned from this row
+	Memorized  bool // the classifier learned from this row
 }
 
 // Auditor is read-only, and shared between goroutines.
 type Auditor struct {
 	model *classifier.Classifier
-	judge *judge    // of the classifier's probabilities
-	cross *crossFit // nil if it is not needed, or cannot be had
-	// seconded says that the cross-fit must be sure of a filled blank too. Its judge then has the more rows to go by.
-	seconded bool
+	noise *noiseModel // of the classifier's probabilities
+	cross *crossFit   // nil if it is not needed, or cannot be had
+	// needsAgreement says that the cross-fit must be sure of a filled blank too. Its noise model then has the more rows to go by.
+	needsAgreement bool
 }
 
 // New learns from a table's sample how far its labels and the classifier can be trusted.
 // Blanks are filled where the answers are estimated to be right as often as precision asks.
 func New(ctx context.Context, model *classifier.Classifier, sample *Sample, precision float64, host fitting.Host) (*Auditor, error) {
 	a, task, rows := &Auditor{model: model}, model.Task(), sample.shuffled()
-	unseen := slices.DeleteFunc(slices.Clone(rows), a.memorised)
+	unseen := slices.DeleteFunc(slices.Clone(rows), a.memorized)
 	if len(unseen) < len(rows) && len(rows) >= FewestRows {
 		var err error
 		if a.cross, err = fitAcross(ctx, model, rows, precision, host); err != nil {
 			return nil, err
 		}
-		a.seconded = 2*len(unseen) < len(rows)
+		a.needsAgreement = 2*len(unseen) < len(rows)
 	}
 	// A cross-fitted classifier has learned every row of its table, but knows how it would have judged them unseen.
-	unseen = lessonRows(task, slices.DeleteFunc(rows, func(row Row) bool { return a.memorised(row) && !model.CrossFit.Has(row.Example) }))
-	inputs, lessons := make([]classifier.HeldOut, len(unseen)), make([]scored, len(unseen))
+	unseen = learningRows(task, slices.DeleteFunc(rows, func(row Row) bool { return a.memorized(row) && !model.CrossFit.Has(row.Example) }))
+	inputs, scoredRows := make([]classifier.HeldOut, len(unseen)), make([]scored, len(unseen))
 	for i, row := range unseen {
 		inputs[i].Example = row.Example
 	}
 	err := model.NewDecider().DecideHeldOut(ctx, inputs, 0, func(i int, verdict classifier.Verdict) {
-		lessons[i] = scored{a.scoresOf(verdict, nil), unseen[i].Labels}
+		scoredRows[i] = scored{a.scoresOf(verdict, nil), unseen[i].Labels}
 	})
 	if err != nil {
 		return nil, err
 	}
-	a.judge = fitJudge(task, lessons, precision)
+	a.noise = fitNoiseModel(task, scoredRows, precision)
 	return a, nil
 }
 
-// CrossFitted reports whether memorised rows are judged by other models than the classifier.
+// CrossFitted reports whether memorized rows are judged by other models than the classifier.
 func (a *Auditor) CrossFitted() bool { return a.cross != nil }
 
-func (a *Auditor) memorised(row Row) bool { return a.model.Learned.Has(row.Hash) }
+func (a *Auditor) memorized(row Row) bool { return a.model.Learned.Has(row.Hash) }
 
-// scoresOf turns probabilities back into scores, which a judge can scale afresh.
+// scoresOf turns probabilities back into scores, which a noise model can scale afresh.
 func (a *Auditor) scoresOf(verdict classifier.Verdict, scores []float32) []float32 {
 	const least = 1e-9
 	scores, multiLabel := scores[:0], a.model.Text.Vote.MultiLabel
@@ -104,7 +104,7 @@ type Examiner struct {
 func (a *Auditor) NewExaminer() *Examiner {
 	e := &Examiner{auditor: a, decider: a.model.NewDecider()}
 	if a.cross != nil {
-		e.folds = a.cross.newScorer(a.judge.task)
+		e.folds = a.cross.newScorer(a.noise.task)
 	}
 	return e
 }
@@ -115,33 +115,33 @@ func (e *Examiner) Examine(ctx context.Context, rows []Row) ([]Opinion, error) {
 	var inputs []family.Row
 	var positions []int
 	for i, row := range rows {
-		memorised := a.memorised(row)
-		if a.cross != nil && memorised || a.seconded && len(row.Labels) == 0 {
+		memorized := a.memorized(row)
+		if a.cross != nil && memorized || a.needsAgreement && len(row.Labels) == 0 {
 			scores, err := e.folds.score(ctx, row)
 			if err != nil {
 				return nil, err
 			}
-			opinions[i] = a.cross.judge.opine(scores, row.Labels)
+			opinions[i] = a.cross.noise.opinionOf(scores, row.Labels)
 		}
-		if opinions[i].Memorised = memorised; a.cross == nil || !memorised {
+		if opinions[i].Memorized = memorized; a.cross == nil || !memorized {
 			inputs, positions = append(inputs, row.Row), append(positions, i)
 		}
 	}
 	return opinions, e.decider.Decide(ctx, inputs, 0, func(i int, verdict classifier.Verdict) {
 		e.scores = a.scoresOf(verdict, e.scores)
 		row, second := rows[positions[i]], opinions[positions[i]]
-		opinion := a.judge.opine(e.scores, row.Labels)
-		if opinion.Sure && a.seconded && len(row.Labels) == 0 {
+		opinion := a.noise.opinionOf(e.scores, row.Labels)
+		if opinion.Sure && a.needsAgreement && len(row.Labels) == 0 {
 			opinion.Sure = second.Sure && metrics.SameLabels(second.Labels, opinion.Labels)
 		}
 		// A table with few labels shows little, but the classifier's own promise still stands.
-		promised := verdict.Auto && a.judge.precision <= a.model.Promised() && metrics.SameLabels(verdict.Labels, opinion.Labels)
-		opinion.Sure, opinion.Memorised = opinion.Sure && !verdict.Strange || promised, second.Memorised
+		promised := verdict.Auto && a.noise.precision <= a.model.Promised() && metrics.SameLabels(verdict.Labels, opinion.Labels)
+		opinion.Sure, opinion.Memorized = opinion.Sure && !verdict.OutOfScope || promised, second.Memorized
 		opinions[positions[i]] = opinion
 	})
 }
 
-func (j *judge) opine(scores []float32, given []int32) Opinion {
-	o := j.consider(scores, given)
-	return Opinion{Labels: o.labels, Confidence: o.confidence, Sure: o.confidence >= j.fillCut, Suspect: len(given) > 0 && o.suspect}
+func (m *noiseModel) opinionOf(scores []float32, given []int32) Opinion {
+	o := m.consider(scores, given)
+	return Opinion{Labels: o.labels, Confidence: o.confidence, Sure: o.confidence >= m.fillCut, Suspect: len(given) > 0 && o.suspect}
 }

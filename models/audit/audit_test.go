@@ -40,7 +40,7 @@ func TestAJudgeFindsTheNoiseThatThereIs(t *testing.T) {
 	for _, multiLabel := range []bool{false, true} {
 		for _, noise := range []float64{0, 0.2} {
 			rows, truth := noisyRows(12, noise)
-			judge := fitJudge(calibrate.Task{Classes: make([]string, 12), MultiLabel: multiLabel}, rows, 0.99)
+			judge := fitNoiseModel(calibrate.Task{Classes: make([]string, 12), MultiLabel: multiLabel}, rows, 0.99)
 			var wrong, suspects, found, sure, sureRight float64
 			count := func(n *float64, yes bool) {
 				if yes {
@@ -48,14 +48,15 @@ func TestAJudgeFindsTheNoiseThatThereIs(t *testing.T) {
 				}
 			}
 			for i, row := range rows {
-				opinion, isWrong := judge.opine(row.scores, row.given), row.given[0] != truth[i]
+				opinion, isWrong := judge.opinionOf(row.scores, row.given), row.given[0] != truth[i]
 				count(&wrong, isWrong)
 				count(&suspects, opinion.Suspect)
 				count(&found, opinion.Suspect && isWrong)
 				count(&sure, opinion.Sure)
 				count(&sureRight, opinion.Sure && slices.Equal(opinion.Labels, truth[i:i+1]))
 			}
-			if math.Abs(judge.noise-noise) > 0.03 || found < 0.85*wrong || suspects-found > 0.1*wrong+10 || sure < 1000 || sureRight < 0.985*sure {
+			findsThem := found >= 0.85*wrong && suspects-found <= 0.1*wrong+10
+			if math.Abs(judge.noise-noise) > 0.03 || !findsThem || sure < 1000 || sureRight < 0.985*sure {
 				t.Errorf("multi-label %v, noise %v taken for %.3f: found %v of %v in %v suspects; %v of %v sure answers right",
 					multiLabel, noise, judge.noise, found, wrong, suspects, sureRight, sure)
 			}
@@ -68,9 +69,9 @@ func TestAJudgeLearnsThatOneClassIsScoredAsAnother(t *testing.T) {
 	for _, row := range rows {
 		row.scores[0] += 1.2 * (row.scores[1] + 2)
 	}
-	judge, right := fitJudge(calibrate.Task{Classes: make([]string, 6)}, rows, 0.96), 0
+	judge, right := fitNoiseModel(calibrate.Task{Classes: make([]string, 6)}, rows, 0.96), 0
 	for i, row := range rows {
-		if judge.opine(row.scores, nil).Labels[0] == truth[i] {
+		if judge.opinionOf(row.scores, nil).Labels[0] == truth[i] {
 			right++
 		}
 	}
@@ -80,7 +81,8 @@ func TestAJudgeLearnsThatOneClassIsScoredAsAnother(t *testing.T) {
 }
 
 func TestAJudgeWithNoRowsIsSureOfNothing(t *testing.T) {
-	if opinion := fitJudge(calibrate.Task{Classes: []string{"a", "b"}}, nil, 0.96).opine([]float32{0, 50}, nil); opinion.Sure || opinion.Labels[0] != 1 {
+	opinion := fitNoiseModel(calibrate.Task{Classes: []string{"a", "b"}}, nil, 0.96).opinionOf([]float32{0, 50}, nil)
+	if opinion.Sure || opinion.Labels[0] != 1 {
 		t.Errorf("%+v", opinion)
 	}
 }
@@ -91,8 +93,8 @@ func TestABlankIsFilledOnlyIfTheCrossFitSecondsIt(t *testing.T) {
 	task, blank := model.Task(), Row{Example: family.Example{Row: family.Row{Text: "I was charged twice for one order"}}}
 	right := int32(slices.Index(task.Classes, "double_charge"))
 	const beyondThePromise = 0.9999
-	judgeFrom := func(fillCut float64) *judge {
-		return &judge{task: task, precision: beyondThePromise, scaling: ensemble.Scaling{Scale: 1}, fillCut: fillCut}
+	noiseModelFrom := func(fillCut float64) *noiseModel {
+		return &noiseModel{task: task, precision: beyondThePromise, scaling: ensemble.Scaling{Scale: 1}, fillCut: fillCut}
 	}
 	for _, c := range []struct {
 		taught  int32
@@ -100,9 +102,11 @@ func TestABlankIsFilledOnlyIfTheCrossFitSecondsIt(t *testing.T) {
 		want    bool
 	}{{right, 0, true}, {right, 2, false}, {right ^ 1, 0, false}} {
 		fold := must.Get(linear.Default().Fit(t.Context(), family.Training{
-			Task: family.Task{Classes: task.Classes}, Examples: family.InMemory{{Row: blank.Row, Labels: []int32{c.taught}}}, Host: fitting.Cores(1),
+			Task:     family.Task{Classes: task.Classes},
+			Examples: family.InMemory{{Row: blank.Row, Labels: []int32{c.taught}}}, Host: fitting.Cores(1),
 		}))
-		auditor := &Auditor{model: model, judge: judgeFrom(0), cross: &crossFit{models: []family.Model{fold}, judge: judgeFrom(c.fillCut)}, seconded: true}
+		cross := &crossFit{models: []family.Model{fold}, noise: noiseModelFrom(c.fillCut)}
+		auditor := &Auditor{model: model, noise: noiseModelFrom(0), cross: cross, needsAgreement: true}
 		opinion := must.Get(auditor.NewExaminer().Examine(t.Context(), []Row{blank}))[0]
 		if opinion.Sure != c.want || opinion.Labels[0] != right {
 			t.Errorf("%+v: %+v", c, opinion)

@@ -35,7 +35,7 @@ type crossFit struct {
 	models  []family.Model
 	heads   []family.Model // on the encoder, whose scores are added to those of the models; nil without one
 	vectors *pretrained.Vectors
-	judge   *judge
+	noise   *noiseModel
 }
 
 // fold keeps duplicates together, or a row would be judged by a model that has learned its twin's label.
@@ -78,15 +78,15 @@ func fitAcross(ctx context.Context, model *classifier.Classifier, rows []Row, pr
 			}
 		}
 		scorer := fit.newScorer(task)
-		var lessons []scored
-		for _, row := range lessonRows(task, rows) {
+		var scoredRows []scored
+		for _, row := range learningRows(task, rows) {
 			scores, err := scorer.score(ctx, row)
 			if err != nil {
 				return nil, err
 			}
-			lessons = append(lessons, scored{slices.Clone(scores), row.Labels})
+			scoredRows = append(scoredRows, scored{slices.Clone(scores), row.Labels})
 		}
-		fit.judge = fitJudge(task, lessons, precision)
+		fit.noise = fitNoiseModel(task, scoredRows, precision)
 	}
 	return fit, nil
 }
@@ -128,16 +128,16 @@ func outside(fold, folds int, rows []Row) family.InMemory {
 	return examples
 }
 
-// cleaned gives each suspect the judge's own answer if that is probably right, and leaves the other suspects out.
+// cleaned gives each suspect the noise model's own answer if that is probably right, and leaves the other suspects out.
 func (c *crossFit) cleaned(ctx context.Context, rows []Row) ([]Row, error) {
 	const probably = 0.7
-	scorer, kept := c.newScorer(c.judge.task), make([]Row, 0, len(rows))
+	scorer, kept := c.newScorer(c.noise.task), make([]Row, 0, len(rows))
 	for _, row := range rows {
 		scores, err := scorer.score(ctx, row)
 		if err != nil {
 			return nil, err
 		}
-		if o := c.judge.consider(scores, row.Labels); o.suspect {
+		if o := c.noise.consider(scores, row.Labels); o.suspect {
 			if o.right < probably {
 				continue
 			}
@@ -148,8 +148,8 @@ func (c *crossFit) cleaned(ctx context.Context, rows []Row) ([]Row, error) {
 	return kept, nil
 }
 
-// lessonRows returns the first rows: enough for a judge to learn its few numbers from.
-func lessonRows(task calibrate.Task, rows []Row) []Row {
+// learningRows returns the first rows: enough for a judge to learn its few numbers from.
+func learningRows(task calibrate.Task, rows []Row) []Row {
 	const cells, fewest, most = 1 << 20, 2000, 10_000
 	return rows[:min(len(rows), max(cells/len(task.Classes), fewest), most)]
 }

@@ -24,23 +24,23 @@ func (m mixing) shift(class int, scores []float32) float64 {
 	return sum
 }
 
-// fitMixing finds the mixing under which the given labels are likeliest, with the judge's other numbers held.
-func (j *judge) fitMixing(rows []scored) {
+// fitMixing finds the mixing under which the given labels are likeliest, with the noise model's other numbers held.
+func (m *noiseModel) fitMixing(rows []scored) {
 	const ridge = 20 // a few hundred rows leave it near nothing
-	classes := len(j.task.Classes)
-	if j.task.MultiLabel || classes > mostMixedClasses || len(rows) == 0 {
+	classes := len(m.task.Classes)
+	if m.task.MultiLabel || classes > mostMixedClasses || len(rows) == 0 {
 		return
 	}
 	probabilities, gradient := make([]float32, classes), make([]float64, classes*(classes+1))
 	loss := func(x []float64) float64 {
-		j.mixing = x
+		m.mixing = x
 		floats.ScaleTo(gradient, ridge, x)
 		sum := floats.Dot(gradient, x) / 2
 		for _, row := range rows {
-			j.toProbabilities(row.scores, probabilities)
+			m.toProbabilities(row.scores, probabilities)
 			given := row.given[0]
-			honest := (1 - j.noise) * float64(probabilities[given])
-			either := honest + j.noise*j.shares[given] + tiny
+			honest := (1 - m.noise) * float64(probabilities[given])
+			either := honest + m.noise*m.shares[given] + tiny
 			sum -= math.Log(either)
 			probabilities[given]--
 			for class, miss := range probabilities {
@@ -59,7 +59,7 @@ func (j *judge) fitMixing(rows []scored) {
 	}}
 	// A line search that gives up at the precision of float32 still returns the best point that it has seen.
 	result, _ := optimize.Minimize(problem, make([]float64, len(gradient)), &optimize.Settings{MajorIterations: 25}, &optimize.LBFGS{})
-	if j.mixing = nil; result != nil {
-		j.mixing = result.X
+	if m.mixing = nil; result != nil {
+		m.mixing = result.X
 	}
 }

@@ -39,11 +39,11 @@ func (p *Policy) learnStages(rows []verdict) {
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row verdict) bool { return row.confidence >= p.Targets.Precision })
 	for i := len(p.Stages) - 1; i >= 0; i-- {
 		stage := &p.Stages[i]
-		lessons := make([]lesson, len(rows))
+		tuning := make([]tuningRow, len(rows))
 		for j, row := range rows {
-			lessons[j] = lesson{strength: stage.strength(row.assessed), right: stage.isRight(row.labels, row.truth)}
+			tuning[j] = tuningRow{strength: stage.strength(row.assessed), right: stage.isRight(row.labels, row.truth)}
 		}
-		stage.Weights = regress(lessons, plainInputs)
+		stage.Weights = regress(tuning, plainInputs)
 		rows = slices.DeleteFunc(rows, func(row verdict) bool {
 			confidence, _ := p.stageConfidence(row.assessed, i)
 			return confidence >= p.Targets.Precision
@@ -113,7 +113,7 @@ func (c *certifier) certifyStages() []StagePromise {
 			routed.addCopies(outcome.rows, !stage.isRight(outcome.labels, outcome.truth))
 		}
 		candidates := c.stageCandidates(c.rows, number)
-		stage.Cut = loosestCut(slices.Clone(candidates), routed, test, logit(test.target), c.Slip)
+		stage.Cut = loosestCut(slices.Clone(candidates), routed, test, logit(test.target), c.ExcessError)
 		for _, row := range candidates {
 			if row.score >= stage.Cut {
 				routed.add(row.unit, row.wrong)

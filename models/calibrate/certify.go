@@ -83,7 +83,7 @@ func (c *certifier) certify() Promise {
 	}
 	for i, copies := range c.copiesByPool() {
 		pool := &c.Pools[i]
-		pool.Cut = loosestCut(candidates[i], copies, c.test(pool.Target), floorFor(pool.Target), c.Slip)
+		pool.Cut = loosestCut(candidates[i], copies, c.test(pool.Target), floorFor(pool.Target), c.ExcessError)
 	}
 	promise.Stages = c.certifyStages()
 	c.describe(&promise)

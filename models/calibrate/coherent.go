@@ -14,7 +14,7 @@ func (p *Policy) Coherent(signals int) bool {
 	if slices.ContainsFunc(p.Guards, func(guard Guard) bool { return !allBelow(guard.Classes, classes) }) {
 		return false
 	}
-	if weights := len(p.Confidence.Familiar.Weights); weights > 0 && weights != signals {
+	if len(p.Confidence.Familiar.Weights) != signals {
 		return false
 	}
 	mostWeights := plainInputs + 1 + signals // with one for the lead

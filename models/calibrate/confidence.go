@@ -94,8 +94,8 @@ func input(i int, s strength, signals []float32) float64 {
 	}
 }
 
-// lesson is one tuning row as the confidence model sees it.
-type lesson struct {
+// tuningRow is one tuning row as the confidence model sees it.
+type tuningRow struct {
 	strength strength
 	signals  []float32
 	right    bool
@@ -103,29 +103,29 @@ type lesson struct {
 	nearness float32
 }
 
-func fitConfidence(lessons []lesson, signalWeights []float64) ConfidenceModel {
-	familiar := fitFamiliarity(lessons, signalWeights)
-	familiar.Near = fitNearness(lessons)
-	if len(lessons) == 0 {
+func fitConfidence(tuning []tuningRow, signalWeights []float64) ConfidenceModel {
+	familiar := fitFamiliarity(tuning, signalWeights)
+	familiar.Near = fitNearness(tuning)
+	if len(tuning) == 0 {
 		return ConfidenceModel{Familiar: familiar}
 	}
 	inputs := plainInputs
-	if all := plainInputs + 1 + len(lessons[0].signals); heldOutLoss(lessons, all) < heldOutLoss(lessons, inputs) {
+	if all := plainInputs + 1 + len(tuning[0].signals); heldOutLoss(tuning, all) < heldOutLoss(tuning, inputs) {
 		inputs = all
 	}
-	return ConfidenceModel{Weights: regress(lessons, inputs), Familiar: familiar}
+	return ConfidenceModel{Weights: regress(tuning, inputs), Familiar: familiar}
 }
 
 // heldOutLoss is the cross-validated log-loss of a regression on the first inputs.
-func heldOutLoss(lessons []lesson, inputs int) float64 {
+func heldOutLoss(tuning []tuningRow, inputs int) float64 {
 	const folds = 5
 	loss := 0.0
 	for fold := range folds {
-		held := func(l lesson) bool { return foldOf(l.unit, folds) == fold }
-		weights := regress(slices.DeleteFunc(slices.Clone(lessons), held), inputs)
-		for _, l := range lessons {
-			if held(l) {
-				loss -= math.Log(max(math.Abs(indicator(!l.right)-sigmoid(correctedOdds(weights, l.strength, l.signals))), tiny))
+		held := func(row tuningRow) bool { return foldOf(row.unit, folds) == fold }
+		weights := regress(slices.DeleteFunc(slices.Clone(tuning), held), inputs)
+		for _, row := range tuning {
+			if held(row) {
+				loss -= math.Log(max(math.Abs(indicator(!row.right)-sigmoid(correctedOdds(weights, row.strength, row.signals))), tiny))
 			}
 		}
 	}
@@ -134,15 +134,15 @@ func heldOutLoss(lessons []lesson, inputs int) float64 {
 
 // regress fits a ridge logistic regression by damped Newton steps. The ridge pulls towards no correction, and acts
 // on standardized inputs; the weights that it returns are for raw ones.
-func regress(lessons []lesson, inputs int) []float64 {
+func regress(tuning []tuningRow, inputs int) []float64 {
 	const (
 		ridge    = 2.0
 		maxSteps = 50
 	)
-	if len(lessons) < 2 {
+	if len(tuning) < 2 {
 		return nil
 	}
-	x, scales := standardizedInputs(lessons, inputs)
+	x, scales := standardizedInputs(tuning, inputs)
 	weights := mat.NewVecDense(inputs, nil)
 	for range maxSteps {
 		gradient, hessian := mat.NewVecDense(inputs, nil), mat.NewSymDense(inputs, nil)
@@ -150,11 +150,11 @@ func regress(lessons []lesson, inputs int) []float64 {
 		for i := range inputs {
 			hessian.SetSym(i, i, ridge)
 		}
-		for i, l := range lessons {
-			row := x.RowView(i)
-			p := sigmoid(l.strength.odds + mat.Dot(row, weights))
-			gradient.AddScaledVec(gradient, p-indicator(l.right), row)
-			hessian.SymRankOne(hessian, p*(1-p), row)
+		for i, row := range tuning {
+			inputs := x.RowView(i)
+			p := sigmoid(row.strength.odds + mat.Dot(inputs, weights))
+			gradient.AddScaledVec(gradient, p-indicator(row.right), inputs)
+			hessian.SymRankOne(hessian, p*(1-p), inputs)
 		}
 		var step mat.VecDense
 		if step.SolveVec(hessian, gradient) != nil {
@@ -174,12 +174,12 @@ func regress(lessons []lesson, inputs int) []float64 {
 	return raw
 }
 
-func standardizedInputs(lessons []lesson, inputs int) (*mat.Dense, []Scale) {
-	x, scales := mat.NewDense(len(lessons), inputs, nil), make([]Scale, inputs)
-	column := make([]float64, len(lessons))
+func standardizedInputs(tuning []tuningRow, inputs int) (*mat.Dense, []Scale) {
+	x, scales := mat.NewDense(len(tuning), inputs, nil), make([]Scale, inputs)
+	column := make([]float64, len(tuning))
 	for j := range inputs {
-		for i, l := range lessons {
-			column[i] = input(j, l.strength, l.signals)
+		for i, row := range tuning {
+			column[i] = input(j, row.strength, row.signals)
 		}
 		if j > 0 {
 			scales[j] = scaleOf(column)

@@ -11,10 +11,10 @@ import (
 // Its zero value finds every row familiar.
 type Familiarity struct {
 	Scales []Scale `json:"scales,omitempty"` // per signal
-	// Weights say how much each signal counts, and come to 1. Without them all count alike.
+	// Weights say how much each signal counts, and come to 1.
 	Weights []float64 `json:"weights,omitempty"`
 	Edge    float64   `json:"edge"` // the mean standardized signal at which the probability is a half
-	// Least is the probability far past the edge. Text that is strange may still be a known subject in new words.
+	// Least is the probability far past the edge. Text that is unfamiliar may still be a known subject in new words.
 	Least float64 `json:"least,omitempty"`
 	// Near is a second edge, of the encoder's nearness: the probability is a half at its mean. Without a spread there is none.
 	Near Scale `json:"near,omitzero"`
@@ -27,21 +27,21 @@ const (
 	leastFamiliar = 0.2 // low enough to stay below the loosest cut of any usual target
 )
 
-func fitFamiliarity(lessons []lesson, weights []float64) Familiarity {
-	right := slices.DeleteFunc(slices.Clone(lessons), func(l lesson) bool { return !l.right })
+func fitFamiliarity(tuning []tuningRow, weights []float64) Familiarity {
+	right := slices.DeleteFunc(slices.Clone(tuning), func(row tuningRow) bool { return !row.right })
 	if len(right) < edgeLeastRows || len(right[0].signals) == 0 {
 		return Familiarity{Weights: weights}
 	}
 	f := Familiarity{Weights: weights, Least: leastFamiliar}
 	values := make([]float64, len(right))
 	for signal := range right[0].signals {
-		for i, l := range right {
-			values[i] = float64(l.signals[signal])
+		for i, row := range right {
+			values[i] = float64(row.signals[signal])
 		}
 		f.Scales = append(f.Scales, scaleOf(values))
 	}
-	for i, l := range right {
-		values[i] = f.level(l.signals)
+	for i, row := range right {
+		values[i] = f.level(row.signals)
 	}
 	slices.Sort(values)
 	// Signals that hardly vary would put the edge among the ordinary rows.
@@ -52,23 +52,19 @@ func fitFamiliarity(lessons []lesson, weights []float64) Familiarity {
 func (f *Familiarity) level(signals []float32) float64 {
 	sum := 0.0
 	for i, scale := range f.Scales {
-		weight := 1 / float64(len(f.Scales))
-		if len(f.Weights) > 0 {
-			weight = f.Weights[i]
-		}
-		sum += weight * (float64(signals[i]) - scale.Mean) / scale.Spread
+		sum += f.Weights[i] * (float64(signals[i]) - scale.Mean) / scale.Spread
 	}
 	return sum
 }
 
-// fitNearness puts its edge further in than that of the signals, since an encoder tells strange text from merely odd
+// fitNearness puts its edge further in than that of the signals, since an encoder tells out-of-scope text from merely odd
 // wording much better, and the rows beyond the edge are often wrong anyway.
-func fitNearness(lessons []lesson) Scale {
+func fitNearness(tuning []tuningRow) Scale {
 	const quantile, softness = 0.025, 0.1
 	var values []float64
-	for _, l := range lessons {
-		if l.nearness > 0 {
-			values = append(values, float64(l.nearness))
+	for _, row := range tuning {
+		if row.nearness > 0 {
+			values = append(values, float64(row.nearness))
 		}
 	}
 	if len(values) < edgeLeastRows {
@@ -76,7 +72,7 @@ func fitNearness(lessons []lesson) Scale {
 	}
 	slices.Sort(values)
 	// The rows on which cheaper members were sure count as near.
-	edge := values[min(int(quantile*float64(len(lessons))), len(values)/2)]
+	edge := values[min(int(quantile*float64(len(tuning))), len(values)/2)]
 	usual := scaleOf(values)
 	return Scale{Mean: min(edge, usual.Mean-usual.Spread/2), Spread: softness * usual.Spread}
 }

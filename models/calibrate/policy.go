@@ -14,11 +14,11 @@ type Policy struct {
 	Targets Targets `json:"targets"`
 
 	// Learned by Tune.
-	TagCuts    []float32       `json:"tag_cuts,omitempty"` // the probability from which each tag is on
-	Confidence ConfidenceModel `json:"confidence"`
-	Offsets    []float64       `json:"offsets"`     // per class
-	ReviewOnly []bool          `json:"review_only"` // per class: never automatic
-	Slip       float64         `json:"slip"`        // how much more often the surest rows are wrong than confidence says
+	TagCuts     []float32       `json:"tag_cuts,omitempty"` // the probability from which each tag is on
+	Confidence  ConfidenceModel `json:"confidence"`
+	Offsets     []float64       `json:"offsets"`     // per class
+	ReviewOnly  []bool          `json:"review_only"` // per class: never automatic
+	ExcessError float64         `json:"slip"`        // how much more often the surest rows are wrong than confidence says
 
 	// Set by Certify. Until then nothing is automatic.
 	Pools  []Pool  `json:"pools"`   // by rising target, after the shared one
@@ -42,7 +42,7 @@ type Decision struct {
 	Confidence  float64 // the probability that Labels is wholly right
 	Auto        bool
 	Reason      Reason  // why it is not
-	Strange     bool    // whether the text is more likely than not of a kind that training never saw
+	OutOfScope  bool    // whether the text is more likely than not of a kind that training never saw
 	Suggestions []int32 // the most probable first
 	// Path is, in a cascade, the answer at each stage down to where its branch ends. It belongs to the policy.
 	Path []string
@@ -55,7 +55,7 @@ func (p *Policy) Decide(evidence Evidence, top int, out *Decision) {
 	row := p.assess(evidence, out.Labels)
 	out.Labels, out.Confidence = row.labels, row.confidence
 	out.Reason = p.reason(row)
-	out.Auto, out.Strange = out.Reason == NoReason, p.Confidence.Familiar.of(&evidence) < 0.5
+	out.Auto, out.OutOfScope = out.Reason == NoReason, p.Confidence.Familiar.of(&evidence) < 0.5
 	out.Suggestions = mostProbable(evidence.Probabilities, top, out.Suggestions)
 	out.Path, out.Depth = nil, 0
 	if len(p.Stages) > 0 {

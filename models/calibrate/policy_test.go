@@ -99,7 +99,7 @@ func TestStrangeTextGoesToReviewThoughTuningHadNoError(t *testing.T) {
 	var decision Decision
 	for signal, want := range map[float32]bool{0: true, -5: false} {
 		policy.Decide(Evidence{Probabilities: []float32{0.9997, 0.0001, 0.0001, 0.0001}, Signals: []float32{signal}}, 0, &decision)
-		if decision.Auto != want || decision.Strange == want || decision.Confidence < 0.1 {
+		if decision.Auto != want || decision.OutOfScope == want || decision.Confidence < 0.1 {
 			t.Errorf("signal %v: %+v", signal, decision)
 		}
 	}
@@ -117,7 +117,7 @@ func TestOnlyASignalWithWeightMakesATextStrange(t *testing.T) {
 	}
 	var decision Decision
 	for signals, want := range map[[2]float32]bool{{-9, 0}: false, {9, -4}: true} {
-		if policy.Decide(Evidence{Probabilities: []float32{1, 0, 0, 0}, Signals: signals[:]}, 0, &decision); decision.Strange != want {
+		if policy.Decide(Evidence{Probabilities: []float32{1, 0, 0, 0}, Signals: signals[:]}, 0, &decision); decision.OutOfScope != want {
 			t.Errorf("signals %v: %+v", signals, decision)
 		}
 	}

@@ -75,7 +75,7 @@ func (p *Policy) WhyReview(d *Decision, probabilities []float32) string {
 	case Guarded:
 		return fmt.Sprintf("it may be %s, which has a recall target", p.guardOf(d.Labels, probabilities).Name)
 	case BelowCut:
-		if d.Strange {
+		if d.OutOfScope {
 			return "the text is unlike those that the model was trained on"
 		}
 		cut := p.Pools[p.poolOf(d.Labels)].Cut

@@ -19,7 +19,7 @@ func answers(rows ...int) (all []Answer) {
 }
 
 func certifiedWith(targets Targets, rows []Judged, table Table) (*Policy, Promise) {
-	policy := must.Get(Tune(flatTask, targets, nil, ordinary.rows(seeded(0), 1000)))
+	policy := must.Get(Tune(flatTask, targets, []float64{1}, ordinary.rows(seeded(0), 1000)))
 	return policy, policy.Certify(rows, table)
 }
 
@@ -75,8 +75,10 @@ func TestFewCopiesAreNotTrustedWhereTheyOftenDisagree(t *testing.T) {
 	for disagreeing, held := range map[int]bool{2: false, 60: true} {
 		table := Table{Rows: 2000, Alike: answers(400), Texts: slices.Repeat([]RepeatedText{{Answers: answers(1, 1)}}, disagreeing)}
 		policy, promise := certifiedWith(at96, ordinary.rows(seeded(1), 2000), table)
-		if policy.FewCopiesHeld != held || isAutoWith(policy, answers(0, 3)) == held || !isAutoWith(policy, answers(0, 30)) || promise.AutoRows < 1000 {
-			t.Errorf("with %d pairs that disagree, few copies are held: %t; %d rows are automatic", disagreeing, policy.FewCopiesHeld, promise.AutoRows)
+		holdsFew := !isAutoWith(policy, answers(0, 3))
+		if policy.FewCopiesHeld != held || holdsFew != held || !isAutoWith(policy, answers(0, 30)) || promise.AutoRows < 1000 {
+			t.Errorf("with %d pairs that disagree, few copies are held: %t; %d rows are automatic",
+				disagreeing, policy.FewCopiesHeld, promise.AutoRows)
 		}
 	}
 }
@@ -101,7 +103,8 @@ func TestRowsThatAreClearlyWorseSetTheThresholdsAlone(t *testing.T) {
 		ifTold += outcome(told, future).Summary().Coverage / runs
 		coverage += summary.Coverage / runs
 	}
-	t.Logf("of %d runs: %v false alarms, %v missed, %v broken; coverage %.2f, and %.2f if told of the change", runs, falseAlarms, missed, broken, coverage, ifTold)
+	t.Logf("of %d runs: %v false alarms, %v missed, %v broken; coverage %.2f, and %.2f if told of the change",
+		runs, falseAlarms, missed, broken, coverage, ifTold)
 	if falseAlarms > 3 || missed > 2 || broken > 4 || coverage < ifTold-0.03 {
 		t.Fail()
 	}
@@ -111,7 +114,8 @@ func TestATargetOutOfReachNamesOneWithinIt(t *testing.T) {
 	rows := ordinary.rows(seeded(1), 60)
 	_, promise := certifiedWith(at96, rows, Table{Rows: 600})
 	reach := promise.WithinReach
-	if reach == nil || promise.TableRowsNeeded < 740 || promise.TableRowsNeeded > 3000 || !strings.Contains(promise.Shortfalls[0], "this one has 600") {
+	isFair := promise.TableRowsNeeded >= 740 && promise.TableRowsNeeded <= 3000
+	if reach == nil || !isFair || !strings.Contains(promise.Shortfalls[0], "this one has 600") {
 		t.Fatalf("%+v", promise)
 	}
 	policy, _ := certifiedWith(Targets{Precision: reach.Precision}, rows, Table{Rows: 600})

@@ -20,10 +20,11 @@ func floorFor(target float64) float64 { return logit(target / 2) }
 
 // loosestCut lowers a cut towards floor until a test fails, and returns the last that passed. It reorders rows.
 // Accepted holds the copies of repeated texts, which are automatic at any cut.
-func loosestCut(rows []candidate, accepted trials, test test, floor, slip float64) float64 {
+func loosestCut(rows []candidate, accepted trials, test test, floor, excessError float64) float64 {
 	rows = slices.DeleteFunc(rows, func(row candidate) bool { return row.score < floor })
 	slices.SortStableFunc(rows, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	plan := planner{slip: slip, doubt: max(accepted.wrongCopies-(1-test.target)*(accepted.rightCopies+accepted.wrongCopies), 0)}
+	ofCopies := max(accepted.wrongCopies-(1-test.target)*(accepted.rightCopies+accepted.wrongCopies), 0)
+	plan := planner{excessError: excessError, expectedErrors: ofCopies}
 	sizes, _ := plan.tests(rows, test)
 	cut, fallback := float64(never), test
 	fallback.risk *= fallbackShare
@@ -52,18 +53,18 @@ func loosestCut(rows []candidate, accepted trials, test test, floor, slip float6
 	return cut
 }
 
-// fallbackShare of the risk is staked on one cut that is stricter than the start, so that a start which fails need not send
-// every row to review. A test that passes hands its stake on, so this usually costs nothing (Wiens, "A fixed sequence
+// fallbackShare of the risk is used on a stricter cut, which is tested first. If the usual first test then fails, not every
+// row has to go to review. If the fallback passes, the next test has the whole risk again (Wiens, "A fixed sequence
 // Bonferroni procedure for testing multiple endpoints", 2003).
 const fallbackShare = 0.3
 
 // planner fixes the order of the tests.
 type planner struct {
-	slip  float64 // as in Policy
-	doubt float64 // the errors that copies bring beyond their share, whatever the cut
+	excessError    float64 // as in Policy
+	expectedErrors float64 // the errors that copies bring beyond their share, whatever the cut
 }
 
-// fallbackSize returns how many rows that cut accepts, or 0 if they are so few that the stake would likely be lost.
+// fallbackSize returns how many rows that cut accepts, or 0 if they are so few that its test would likely fail.
 func (p planner) fallbackSize(rows []candidate, planned []int, fallback test) int {
 	if len(planned) == 0 {
 		return 0
@@ -91,12 +92,12 @@ func (p planner) tests(rows []candidate, test test) (sizes []int, leastRisk floa
 		doubtful = 2     // times the rate of error that the target allows
 	)
 	target := test.target
-	slip := min(max(p.slip, (1-target)/8), (1-target)/2)
+	excessError := min(max(p.excessError, (1-target)/8), (1-target)/2)
 	units := map[uint64]bool{}
-	doubt, allowed, leastRisk := p.doubt, -1.0, 2.0
+	expectedErrors, allowed, leastRisk := p.expectedErrors, -1.0, 2.0
 	for i, row := range rows {
 		units[row.unit] = true
-		doubt += slip + caution*(1-row.confidence)
+		expectedErrors += excessError + caution*(1-row.confidence)
 		last := i == len(rows)-1
 		if !last && rows[i+1].score == row.score {
 			continue
@@ -108,7 +109,7 @@ func (p planner) tests(rows []candidate, test test) (sizes []int, leastRisk floa
 		if allowed < 0 {
 			continue
 		}
-		risk := distuv.Poisson{Lambda: doubt * n / float64(i+1)}.Survival(allowed)
+		risk := distuv.Poisson{Lambda: expectedErrors * n / float64(i+1)}.Survival(allowed)
 		switch {
 		case risk < leastRisk && leastRisk > safe:
 			sizes, leastRisk = append(sizes[:0], i+1), risk

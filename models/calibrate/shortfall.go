@@ -37,8 +37,10 @@ func (p Promise) ShortfallsOfText() (shortfalls []string) {
 func (c *certifier) explainShortfalls(promise *Promise) {
 	if promise.Units == 0 {
 		promise.RowsNeeded = RowsNeeded(c.Targets.Precision)
-		promise.Shortfalls = []string{fmt.Sprintf("Rows with text go to review: promising %s precision takes at least %d independent held-out rows "+
-			"with text, and there are none. Copies of a text, and the rows of a group, count as one.", percent(c.Targets.Precision), promise.RowsNeeded)}
+		promise.Shortfalls = []string{fmt.Sprintf("Rows with text go to review: "+
+			"promising %s precision takes at least %d independent held-out rows "+
+			"with text, and there are none. Copies of a text, and the rows of a group, count as one.",
+			percent(c.Targets.Precision), promise.RowsNeeded)}
 		return
 	}
 	for _, recall := range promise.Recall {
@@ -50,7 +52,8 @@ func (c *certifier) explainShortfalls(promise *Promise) {
 		if pool.Cut != never || !slices.Contains(c.PoolOf, i) {
 			continue
 		}
-		own := slices.DeleteFunc(slices.Clone(c.rows), func(row verdict) bool { return c.poolOf(row.labels) != i || !c.eligible(row.assessed) })
+		isOutside := func(row verdict) bool { return c.poolOf(row.labels) != i || !c.eligible(row.assessed) }
+		own := slices.DeleteFunc(slices.Clone(c.rows), isOutside)
 		if len(own) == 0 && len(promise.Shortfalls) > 0 && i == 0 {
 			continue // the guards hold them all, as was said above
 		}
@@ -65,7 +68,8 @@ func (c *certifier) explainShortfalls(promise *Promise) {
 		promise.WithinReach = c.withinReach()
 	}
 	if reach := promise.WithinReach; reach != nil {
-		promise.Shortfalls = append(promise.Shortfalls, fmt.Sprintf("At %s, %.0f%% of rows would be automatic: ask for it with --precision %g.",
+		promise.Shortfalls = append(promise.Shortfalls, fmt.Sprintf("At %s, %.0f%% of rows would be automatic: "+
+			"ask for it with --precision %g.",
 			percent(reach.Precision), 100*reach.Coverage, reach.Precision))
 	}
 }
@@ -77,7 +81,8 @@ func (c *certifier) recallShortfall(recall RecallPromise, units int) string {
 		return sentence
 	}
 	return sentence + fmt.Sprintf(" It would take a table of about %d rows; this one can show a recall of %s at most.",
-		c.tableRows(float64(recall.RowsNeeded)/float64(recall.Rows), units), percent(math.Floor(100*math.Pow(c.risk, 1/float64(recall.Rows)))/100))
+		c.tableRows(float64(recall.RowsNeeded)/float64(recall.Rows), units),
+		percent(math.Floor(100*math.Pow(c.risk, 1/float64(recall.Rows)))/100))
 }
 
 func (c *certifier) precisionShortfall(pool Pool, tableRows int) string {

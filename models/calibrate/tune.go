@@ -28,12 +28,13 @@ func Tune(task Task, targets Targets, signalWeights []float64, tuning []Judged) 
 // learn fits all that says how far an answer can be trusted. It replaces the policy's slices, never writes to them.
 func (p *Policy) learn(tuning []Judged) {
 	tuning = trialsAmong(tuning)
-	lessons := make([]lesson, len(tuning))
+	answers := make([]tuningRow, len(tuning))
 	for i, row := range tuning {
 		labels := p.answer(row.Probabilities, nil)
-		lessons[i] = lesson{p.strength(row.Probabilities, labels), row.Signals, metrics.SameLabels(labels, row.Truth), row.Unit, row.Nearness}
+		right := metrics.SameLabels(labels, row.Truth)
+		answers[i] = tuningRow{p.strength(row.Probabilities, labels), row.Signals, right, row.Unit, row.Nearness}
 	}
-	p.Confidence = fitConfidence(lessons, p.Confidence.Familiar.Weights)
+	p.Confidence = fitConfidence(answers, p.Confidence.Familiar.Weights)
 	p.Offsets = make([]float64, len(p.Task.Classes))
 	// Cross-fitted rows also certify, so only a few numbers are fitted on them, and none for each class.
 	perClass := !anyCrossFitted(tuning)
@@ -45,7 +46,7 @@ func (p *Policy) learn(tuning []Judged) {
 	p.Guards = nil // Certify sets them afresh
 	p.learnStages(rows)
 	slices.SortStableFunc(rows, func(a, b verdict) int { return cmp.Compare(b.score, a.score) })
-	p.Slip = slip(rows[:len(rows)/2])
+	p.ExcessError = excessError(rows[:len(rows)/2])
 	if p.ReviewOnly = make([]bool, len(p.Task.Classes)); perClass {
 		p.ReviewOnly = unreliableClasses(rows, len(p.Task.Classes), p.Targets.Precision)
 	}
@@ -81,7 +82,7 @@ func classOffsets(rows []verdict, classes int) []float64 {
 	return offsets
 }
 
-func slip(surest []verdict) float64 {
+func excessError(surest []verdict) float64 {
 	excess := 0.0
 	for _, row := range surest {
 		excess += row.confidence - indicator(!row.wrong)

@@ -65,7 +65,7 @@ func (w world) row(random *rand.Rand) Judged {
 
 func certified(t testing.TB, task Task, targets Targets, tuning, calibration []Judged) (*Policy, Promise) {
 	t.Helper()
-	policy, err := Tune(task, targets, nil, tuning)
+	policy, err := Tune(task, targets, []float64{1}, tuning)
 	if err != nil {
 		t.Fatal(err)
 	}

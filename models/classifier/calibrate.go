@@ -23,7 +23,7 @@ func rowsOf(heldOut []HeldOut) []family.Row {
 	return rows
 }
 
-// Tune learns each panel's policy from the tuning rows. Every row goes to review until Certify is called.
+// Tune learns each ensemble's policy from the tuning rows. Every row goes to review until Certify is called.
 // In between, the members may be replaced by their refits on more rows.
 func (c *Classifier) Tune(ctx context.Context, task calibrate.Task, targets calibrate.Targets, tuning []HeldOut) error {
 	text, blank, err := c.judge(ctx, tuning)
@@ -38,8 +38,8 @@ func (c *Classifier) Tune(ctx context.Context, task calibrate.Task, targets cali
 
 // Certify sets the thresholds, and the promise that they carry, from held-out rows of a table.
 func (c *Classifier) Certify(ctx context.Context, calibration []HeldOut, table calibrate.Table) error {
-	return c.setThresholds(ctx, calibration, table, func(panel *Panel, judged []calibrate.Judged, table calibrate.Table) error {
-		panel.Promise = panel.Policy.Certify(judged, table)
+	return c.setThresholds(ctx, calibration, table, func(voters *Ensemble, judged []calibrate.Judged, table calibrate.Table) error {
+		voters.Promise = voters.Policy.Certify(judged, table)
 		return nil
 	})
 }
@@ -54,14 +54,14 @@ func (c *Classifier) Recalibrate(ctx context.Context, targets calibrate.Targets,
 		}
 		c.Covered.Sort()
 	}
-	return c.setThresholds(ctx, fresh, table, func(panel *Panel, judged []calibrate.Judged, table calibrate.Table) (err error) {
-		panel.Policy, panel.Promise, err = panel.Policy.Recalibrate(targets, judged, table)
+	return c.setThresholds(ctx, fresh, table, func(voters *Ensemble, judged []calibrate.Judged, table calibrate.Table) (err error) {
+		voters.Policy, voters.Promise, err = voters.Policy.Recalibrate(targets, judged, table)
 		return err
 	})
 }
 
 func (c *Classifier) setThresholds(ctx context.Context, rows []HeldOut, table calibrate.Table,
-	set func(*Panel, []calibrate.Judged, calibrate.Table) error,
+	set func(*Ensemble, []calibrate.Judged, calibrate.Table) error,
 ) error {
 	text, blank, err := c.judge(ctx, rows)
 	if err != nil {
@@ -88,25 +88,25 @@ func (c *Classifier) Promised() float64 {
 	return bound
 }
 
-// panelRows are the rows that one panel decides, and the evidence on each.
-type panelRows struct {
+// ensembleRows are the rows that one ensemble decides, and the evidence on each.
+type ensembleRows struct {
 	rows   []HeldOut
 	judged []calibrate.Judged
 }
 
 // judge gives Copies only to a stock phrase. The labels of another repeated text must not decide whether its row counts.
-func (c *Classifier) judge(ctx context.Context, rows []HeldOut) (text, blank panelRows, err error) {
+func (c *Classifier) judge(ctx context.Context, rows []HeldOut) (text, blank ensembleRows, err error) {
 	seen := map[[2]uint64]bool{}
-	err = c.examineHeldOut(ctx, c.newWitness(), rows, func(i int, t testimony, hash uint64) {
+	err = c.examineHeldOut(ctx, c.newScorer(), rows, func(i int, e evidence, hash uint64) {
 		row, own := rows[i], &text
-		t.Probabilities, t.Signals, t.Uncovered = slices.Clone(t.Probabilities), slices.Clone(t.Signals), c.unseenColumn(row.Options) != ""
-		if t.unintelligible {
-			own, t.Signals = &blank, nil
+		e.Probabilities, e.Signals, e.Uncovered = slices.Clone(e.Probabilities), slices.Clone(e.Signals), c.unseenColumn(row.Options) != ""
+		if e.unintelligible {
+			own, e.Signals = &blank, nil
 		}
 		key := [2]uint64{row.Unit, hash}
 		own.rows = append(own.rows, row)
 		own.judged = append(own.judged, calibrate.Judged{
-			Evidence: t.Evidence, Truth: row.Labels, Unit: row.Unit, Time: row.Time, CrossFitted: t.crossFitted, IsCopy: seen[key],
+			Evidence: e.Evidence, Truth: row.Labels, Unit: row.Unit, Time: row.Time, CrossFitted: e.crossFitted, IsCopy: seen[key],
 		})
 		seen[key] = hash != 0
 	})
@@ -115,7 +115,7 @@ func (c *Classifier) judge(ctx context.Context, rows []HeldOut) (text, blank pan
 
 // examineHeldOut visits the rows in order, each with its hash. The members are not asked about a row whose cross-fit
 // stands in for them, which it does unless the row is a stock phrase.
-func (c *Classifier) examineHeldOut(ctx context.Context, w *witness, rows []HeldOut, visit func(i int, t testimony, hash uint64)) error {
+func (c *Classifier) examineHeldOut(ctx context.Context, s *scorer, rows []HeldOut, visit func(i int, e evidence, hash uint64)) error {
 	var asked []family.Row
 	var positions []int
 	hashes := make([]uint64, len(rows))
@@ -128,16 +128,16 @@ func (c *Classifier) examineHeldOut(ctx context.Context, w *witness, rows []Held
 	next := 0
 	visitCrossFitted := func(end int) {
 		for ; next < end; next++ {
-			t, _ := c.CrossFit.find(rows[next].Example)
-			visit(next, t, hashes[next])
+			e, _ := c.CrossFit.find(rows[next].Example)
+			visit(next, e, hashes[next])
 		}
 	}
-	err := w.examine(ctx, asked, func(i int, t testimony) {
+	err := s.examine(ctx, asked, func(i int, e evidence) {
 		visitCrossFitted(positions[i])
 		if text := c.repeated(hashes[next]); text != nil && text.Frequent {
-			t.Copies = text.Answers
+			e.Copies = text.Answers
 		}
-		visit(next, t, hashes[next])
+		visit(next, e, hashes[next])
 		next++
 	})
 	if err == nil {

@@ -25,6 +25,8 @@ import (
 // Format 3 added the repeated texts, covered options, numbers, Rewriting and nearness, which a reader of format 2 would overlook.
 const Format = 3
 
+const oldestFormat = 2
+
 const manifestName = "classifier"
 
 // Classifier is read-only once it is calibrated, and is then safe to share between goroutines.
@@ -39,18 +41,18 @@ type Classifier struct {
 	CalibratedUnder Rewriting `json:"calibrated_under"`
 
 	// Text decides the rows whose text can be read.
-	Text Panel `json:"text"`
+	Text Ensemble `json:"text"`
 	// Blank decides the other rows, from their options alone. Without it they all go to review.
-	Blank *Panel `json:"blank,omitempty"`
+	Blank *Ensemble `json:"blank,omitempty"`
 
 	Lexicon  *novelty.Lexicon `json:"-"`
 	CrossFit CrossFit         `json:"-"`
 	Memory   `json:"-"`
 }
 
-// Panel is a set of members, their vote, and the policy that turns it into decisions.
-type Panel struct {
-	Members []Member          `json:"members"` // in the order of the vote's seats
+// Ensemble is a set of members, their vote, and the policy that turns it into decisions.
+type Ensemble struct {
+	Members []Member          `json:"members"` // in the order of the vote
 	Vote    ensemble.Vote     `json:"vote"`
 	Policy  *calibrate.Policy `json:"policy"`
 	Promise calibrate.Promise `json:"promise"`
@@ -84,20 +86,20 @@ func (c *Classifier) UsesEncoder() bool {
 	return slices.ContainsFunc(c.Text.Members, func(m Member) bool { return catalog.Named(m.Recipe.Family).UsesEncoder })
 }
 
-// panels returns the panels that exist, by the name under which each is stored.
-func (c *Classifier) panels() map[string]*Panel {
-	panels := map[string]*Panel{"text": &c.Text}
+// ensembles returns the ensembles that exist, by the name under which each is stored.
+func (c *Classifier) ensembles() map[string]*Ensemble {
+	ensembles := map[string]*Ensemble{"text": &c.Text}
 	if c.Blank != nil {
-		panels["blank"] = c.Blank
+		ensembles["blank"] = c.Blank
 	}
-	return panels
+	return ensembles
 }
 
 // Save puts the classifier into b.
 func (c *Classifier) Save(b *bundle.Bundle) error {
-	for name, panel := range c.panels() {
-		for seat, member := range panel.Members {
-			if err := member.Model.Save(b.Sub(name).Sub(strconv.Itoa(seat))); err != nil {
+	for name, voters := range c.ensembles() {
+		for place, member := range voters.Members {
+			if err := member.Model.Save(b.Sub(name).Sub(strconv.Itoa(place))); err != nil {
 				return err
 			}
 		}
@@ -134,6 +136,9 @@ func Load(b *bundle.Bundle) (*Classifier, error) {
 	if err := bundle.CheckFormat(stored.Format, Format); err != nil {
 		return nil, err
 	}
+	if stored.Format < oldestFormat {
+		return nil, fmt.Errorf("%w: no release wrote classifiers of format %d", bundle.ErrCorrupt, stored.Format)
+	}
 	c, err := bundle.JSON[*Classifier](b, manifestName)
 	if err != nil {
 		return nil, err
@@ -141,8 +146,8 @@ func Load(b *bundle.Bundle) (*Classifier, error) {
 	if !c.coherent() {
 		return nil, fmt.Errorf("%w: its inputs, members, vote and policy do not match", bundle.ErrCorrupt)
 	}
-	for name, panel := range c.panels() {
-		if err := panel.load(b.Sub(name)); err != nil {
+	for name, voters := range c.ensembles() {
+		if err := voters.load(b.Sub(name)); err != nil {
 			return nil, err
 		}
 	}
@@ -155,13 +160,13 @@ func Load(b *bundle.Bundle) (*Classifier, error) {
 	return c, c.CrossFit.load(b.Sub("crossfit"), len(c.Task().Classes))
 }
 
-func (p *Panel) load(b *bundle.Bundle) (err error) {
-	for seat := range p.Members {
-		member := &p.Members[seat]
-		if member.Model, err = catalog.Load(member.Recipe.Family, b.Sub(strconv.Itoa(seat))); err != nil {
+func (e *Ensemble) load(b *bundle.Bundle) (err error) {
+	for place := range e.Members {
+		member := &e.Members[place]
+		if member.Model, err = catalog.Load(member.Recipe.Family, b.Sub(strconv.Itoa(place))); err != nil {
 			return err
 		}
-		if member.Model.Width() != p.Vote.Classes || member.Recipe.Config == nil {
+		if member.Model.Width() != e.Vote.Classes || member.Recipe.Config == nil {
 			return fmt.Errorf("%w: a member does not match its recipe or its vote", bundle.ErrCorrupt)
 		}
 	}
@@ -176,9 +181,12 @@ func (c *Classifier) coherent() bool {
 	return c.Blank == nil || c.Blank.coherent(0) && reflect.DeepEqual(c.Blank.Policy.Task, c.Task())
 }
 
-func (p *Panel) coherent(signals int) bool {
-	weightless := func(seat ensemble.Seat) bool { return seat.Weight <= 0 }
-	stray := func(tag int32) bool { return tag < 0 || int(tag) >= p.Vote.Classes }
-	return !slices.ContainsFunc(p.Vote.Rare, stray) && p.Policy != nil && p.Policy.Coherent(signals) && p.Vote.Classes == len(p.Policy.Task.Classes) &&
-		len(p.Members) > 0 && len(p.Members) == len(p.Vote.Seats) && !slices.ContainsFunc(p.Vote.Seats, weightless)
+func (e *Ensemble) coherent(signals int) bool {
+	weightless := func(member ensemble.Member) bool { return member.Weight <= 0 }
+	stray := func(tag int32) bool { return tag < 0 || int(tag) >= e.Vote.Classes }
+	if e.Policy == nil || !e.Policy.Coherent(signals) || e.Vote.Classes != len(e.Policy.Task.Classes) {
+		return false
+	}
+	return len(e.Members) > 0 && len(e.Members) == len(e.Vote.Members) &&
+		!slices.ContainsFunc(e.Vote.Members, weightless) && !slices.ContainsFunc(e.Vote.Rare, stray)
 }

@@ -33,18 +33,18 @@ func (x *CrossFit) Add(ctx context.Context, without *Classifier, rows []HeldOut)
 	if x.positions == nil {
 		x.positions = map[uint64]int{}
 	}
-	return without.newWitness().examine(ctx, rowsOf(rows), func(i int, t testimony) {
+	return without.newScorer().examine(ctx, rowsOf(rows), func(i int, e evidence) {
 		key := crossFitKey(rows[i].Example)
 		if _, recorded := x.positions[key]; recorded {
 			return
 		}
 		x.positions[key], x.keys = len(x.keys), append(x.keys, key)
-		x.probabilities = append(x.probabilities, t.Probabilities...)
-		x.nearness = append(x.nearness, t.Nearness)
+		x.probabilities = append(x.probabilities, e.Probabilities...)
+		x.nearness = append(x.nearness, e.Nearness)
 		var signals [textSignals]float32
-		copy(signals[:], t.Signals)
+		copy(signals[:], e.Signals)
 		x.signals, x.unreadable = append(x.signals, signals[:]...), append(x.unreadable, 0)
-		if t.unintelligible {
+		if e.unintelligible {
 			x.unreadable[len(x.unreadable)-1] = 1
 		}
 	})
@@ -56,15 +56,15 @@ func (x *CrossFit) Has(example family.Example) bool {
 	return found
 }
 
-func (x *CrossFit) find(example family.Example) (t testimony, found bool) {
+func (x *CrossFit) find(example family.Example) (e evidence, found bool) {
 	if len(x.keys) == 0 {
-		return t, false
+		return e, false
 	}
 	at, found := x.positions[crossFitKey(example)]
 	classes := len(x.probabilities) / len(x.keys)
-	evidence := calibrate.Evidence{Probabilities: x.probabilities[at*classes:][:classes], Signals: x.signals[at*textSignals:][:textSignals]}
-	evidence.Nearness = x.nearness[at]
-	return testimony{Evidence: evidence, unintelligible: x.unreadable[at] != 0, crossFitted: true}, found
+	given := calibrate.Evidence{Probabilities: x.probabilities[at*classes:][:classes], Signals: x.signals[at*textSignals:][:textSignals]}
+	given.Nearness = x.nearness[at]
+	return evidence{Evidence: given, unintelligible: x.unreadable[at] != 0, crossFitted: true}, found
 }
 
 func (x *CrossFit) save(b *bundle.Bundle) {

@@ -52,7 +52,9 @@ func use(t *testing.T, damage string, b *bundle.Bundle) {
 		return
 	}
 	var rows []classifier.Input
-	for _, text := range []string{"I was charged twice", "my package is late", "the box is damaged, or my password", "invoice", "???", "please call me back"} {
+	for _, text := range []string{
+		"I was charged twice", "my package is late", "the box is damaged, or my password", "invoice", "???", "please call me back",
+	} {
 		rows = append(rows, classifier.Input{Text: []string{text}, Options: []string{"web"}})
 	}
 	predictor.Predict(rows, 3)
@@ -88,7 +90,7 @@ func mutations(value json.RawMessage) map[string]json.RawMessage {
 }
 
 func TestAModelThatDisagreesWithItselfIsRefusedOrWorks(t *testing.T) {
-	for name, members := range map[string]int{"home-1": 3, "home-2": 5, "home-3": 3} {
+	for name, members := range map[string]int{"home-released": 3, "home-2": 5, "home-3": 3} {
 		t.Run(name, func(t *testing.T) { damageEachValue(t, name, members) })
 	}
 }
@@ -121,7 +123,7 @@ func damageEachValue(t *testing.T, name string, members int) {
 // FuzzLoad overwrites part of an entry, and keeps the checksums right.
 func FuzzLoad(f *testing.F) {
 	var models []*zip.Reader
-	for model, name := range []string{"home-1", "home-2", "home-3"} {
+	for model, name := range []string{"home-released", "home-2", "home-3"} {
 		_, entries := storedModel(name)
 		models = append(models, entries)
 		for i := range entries.File {

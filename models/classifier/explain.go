@@ -30,7 +30,7 @@ func (p *Predictor) Explain(ctx context.Context, inputs []Prepared, top int, vis
 	[]Prediction, []Explanation, error,
 ) {
 	if p.explainer == nil {
-		p.explainer = &explainer{classifier: p.classifier, witness: p.witness, alone: map[soloWord][]float32{}, numbers: map[string]int{}}
+		p.explainer = &explainer{classifier: p.classifier, scorer: p.scorer, alone: map[soloWord][]float32{}, numbers: map[string]int{}}
 	}
 	explanations, answers := make([]Explanation, len(inputs)), make([]answer, len(inputs))
 	predictions, err := p.PredictPrepared(ctx, inputs, top, func(i int, verdict Verdict) {
@@ -63,7 +63,7 @@ type answer struct {
 // explainer holds one goroutine's scratch space.
 type explainer struct {
 	classifier *Classifier
-	witness    *witness
+	scorer     *scorer
 	splitter   tokenize.Splitter
 	numbers    map[string]int         // of one text's words
 	alone      map[soloWord][]float32 // the classes' probabilities; words recur, so most are scored only once
@@ -136,9 +136,9 @@ func keepWeightiest(erasures []erasure) {
 }
 
 func (e *explainer) vote(ctx context.Context, rows []family.Row, counts []int, visit func(i int, probabilities []float32)) error {
-	for start := 0; start < len(rows); start += e.witness.chunk {
-		end := min(start+e.witness.chunk, len(rows))
-		outcomes, err := e.witness.text.VoteOfFirst(ctx, rows[start:end], counts[start:end])
+	for start := 0; start < len(rows); start += e.scorer.chunk {
+		end := min(start+e.scorer.chunk, len(rows))
+		outcomes, err := e.scorer.text.VoteOfFirst(ctx, rows[start:end], counts[start:end])
 		if err != nil {
 			return err
 		}

@@ -36,7 +36,7 @@ func ExtendHash(hash uint64, values []string) uint64 {
 	return hash
 }
 
-// Memory is what a classifier remembers of its table, as hashes and counts. One of format 2 or before has only Learned.
+// Memory is what a classifier remembers of its table, as hashes and counts. One of format 2 has only Learned.
 type Memory struct {
 	// Learned holds the HashOf each row that it was fitted or tuned on, and Similar the keys of their near-duplicates
 	// and their groups. They keep such rows out of later calibrations and comparisons.
@@ -99,7 +99,8 @@ func (m *Memory) Knows(options []string) func(hash uint64) bool {
 
 // repeated returns nil if the text with this hash is not among the repeated ones.
 func (m *Memory) repeated(hash uint64) *calibrate.RepeatedText {
-	at, found := slices.BinarySearchFunc(m.Repeated, hash, func(text calibrate.RepeatedText, hash uint64) int { return cmp.Compare(text.Hash, hash) })
+	byHash := func(text calibrate.RepeatedText, hash uint64) int { return cmp.Compare(text.Hash, hash) }
+	at, found := slices.BinarySearchFunc(m.Repeated, hash, byHash)
 	if !found {
 		return nil
 	}

@@ -6,7 +6,7 @@ import (
 )
 
 // Rewriting is the version of each step that rewrites a classifier's text. It is 0 for a step that is off, and for
-// every step in a classifier of format 2 or before.
+// every step in a classifier of format 2.
 type Rewriting struct {
 	Strip     int `json:"strip,omitempty"`
 	Anonymize int `json:"anonymize,omitempty"`

@@ -11,13 +11,13 @@ import (
 	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
-// Candidate is a model that may be given a seat.
+// Candidate is a model that may become a member.
 type Candidate struct {
 	Scores []float32 // raw, on the tuning rows
 	Cost   float64   // of scoring a row
-	// Anchor marks the candidates of which the best is always seated, and one is asked first.
+	// Anchor marks the candidates of which the best is always chosen, and one is asked first.
 	Anchor bool
-	// Encoder marks the candidates of which at most one is seated, and only if it helps by more than noise.
+	// Encoder marks the candidates of which at most one is chosen, and only if it helps by more than noise.
 	Encoder bool
 }
 
@@ -38,31 +38,31 @@ type Result struct {
 // Choice is a vote and how it came about.
 type Choice struct {
 	Vote    Vote  `json:"vote"`
-	Members []int `json:"members"` // the candidate in each seat
+	Members []int `json:"members"` // the candidate that each member is
 	Result
 	Gain float64 `json:"gain"` // in Quality.Score, over the best member alone
-	// Rival is the best vote without an encoder if this has one, and the other way round. It is nil if there is none.
-	Rival *Result `json:"rival,omitempty"`
+	// Alternative is the best vote without an encoder if this has one, and the other way round. It is nil if there is none.
+	Alternative *Result `json:"rival,omitempty"`
 
 	losses []float64 // of each tuning row
 }
 
-// Choose seats some of the candidates. With no tuning rows to go by, it takes an encoder alone, or else the first ones.
+// Choose takes some of the candidates. With no tuning rows to go by, it takes an encoder alone, or else the first ones.
 func Choose(tuning Tuning, candidates []Candidate, limits Limits) Choice {
 	s := selection{Tuning: tuning, Limits: limits, pooled: make([]float32, len(tuning.Truth)*tuning.Classes)}
-	entrants := s.enter(candidates)
-	cheap := slices.DeleteFunc(slices.Clone(entrants), isEncoder)
-	if len(cheap) == 0 || len(cheap) == len(entrants) {
-		return s.choose(entrants)
+	remaining := s.scale(candidates)
+	cheap := slices.DeleteFunc(slices.Clone(remaining), isEncoder)
+	if len(cheap) == 0 || len(cheap) == len(remaining) {
+		return s.choose(remaining)
 	}
 	if len(tuning.Truth) == 0 {
-		entrants = slices.DeleteFunc(entrants, func(m member) bool { return !m.Encoder })
+		remaining = slices.DeleteFunc(remaining, func(m scaled) bool { return !m.Encoder })
 	}
-	with, without := s.choose(entrants), s.choose(cheap)
+	with, without := s.choose(remaining), s.choose(cheap)
 	if !slices.ContainsFunc(with.Members, func(number int) bool { return candidates[number].Encoder }) {
 		return without
 	}
-	if with.Rival, without.Rival = &without.Result, &with.Result; s.affords(with.Cost) && helps(with.losses, without.losses) {
+	if with.Alternative, without.Alternative = &without.Result, &with.Result; s.affords(with.Cost) && helps(with.losses, without.losses) {
 		return with
 	}
 	return without
@@ -80,12 +80,12 @@ func helps(with, without []float64) bool {
 	return mean > max(standardErrors*stat.StdErr(deviation, float64(len(gains))), leastNats)
 }
 
-func (s selection) choose(entrants []member) Choice {
-	vote := Vote{Shape: s.Shape, Rule: s.Rule, Product: s.Rule == Probability}
-	members := s.seat(slices.Clone(entrants))
+func (s selection) choose(remaining []scaled) Choice {
+	vote := Vote{Shape: s.Shape, Rule: s.Rule}
+	members := s.pick(slices.Clone(remaining))
 	bestAlone := 0.0
 	for i, m := range members {
-		bestAlone = max(bestAlone, s.quality(s.product([]member{m})).Score)
+		bestAlone = max(bestAlone, s.quality(s.product([]scaled{m})).Score)
 		members[i].logits = slices.Clone(m.logits) // They are about to change.
 	}
 	if s.MultiLabel && len(members) > 1 && members[0].Anchor {
@@ -107,20 +107,20 @@ func (s selection) choose(entrants []member) Choice {
 	total := totalWeight(members)
 	for _, m := range members {
 		m.Weight, m.Nearness = m.Weight/total, m.Encoder && !s.MultiLabel
-		choice.Members, choice.Vote.Seats = append(choice.Members, m.number), append(choice.Vote.Seats, m.Seat)
+		choice.Members, choice.Vote.Members = append(choice.Members, m.number), append(choice.Vote.Members, m.Member)
 	}
 	return choice
 }
 
-// member is a candidate while the vote is being chosen. Its weight counts only against those of the others.
-type member struct {
+// scaled is a candidate with its scaling, while the vote is being chosen. Its weight counts only against those of the others.
+type scaled struct {
 	Candidate
-	Seat
+	Member
 	number int       // among the candidates
 	logits []float32 // (rows, Classes)
 }
 
-func totalWeight(members []member) (total float32) {
+func totalWeight(members []scaled) (total float32) {
 	for _, m := range members {
 		total += m.Weight
 	}
@@ -134,22 +134,22 @@ type selection struct {
 	pooled []float32 // (rows, Classes)
 }
 
-func (s selection) enter(candidates []Candidate) []member {
-	entrants := make([]member, len(candidates))
+func (s selection) scale(candidates []Candidate) []scaled {
+	remaining := make([]scaled, len(candidates))
 	for i, candidate := range candidates {
-		entrants[i] = member{candidate, Seat{Scaling: s.fitScaling(candidate.Scores), Weight: 1}, i, slices.Clone(candidate.Scores)}
-		entrants[i].toLogits(entrants[i].logits)
+		remaining[i] = scaled{candidate, Member{Scaling: s.fitScaling(candidate.Scores), Weight: 1}, i, slices.Clone(candidate.Scores)}
+		remaining[i].toLogits(remaining[i].logits)
 	}
-	return entrants
+	return remaining
 }
 
 // product returns the probabilities of the members' vote, which are valid until the next call.
-func (s selection) product(members []member) []float32 {
+func (s selection) product(members []scaled) []float32 {
 	return s.sharpened(members, totalWeight(members))
 }
 
 // sharpened is product with the weights taken as shares of total, whatever they come to.
-func (s selection) sharpened(members []member, total float32) []float32 {
+func (s selection) sharpened(members []scaled, total float32) []float32 {
 	pooled := s.pooled[:len(s.Truth)*s.Classes]
 	clear(pooled)
 	for _, m := range members {
@@ -160,44 +160,44 @@ func (s selection) sharpened(members []member, total float32) []float32 {
 }
 
 // ballots returns the members' shares of votes.
-func (s selection) ballots(members []member) []float32 {
+func (s selection) ballots(members []scaled) []float32 {
 	shares := make([]float32, len(s.pooled))
 	for _, m := range members {
-		opinions := s.product([]member{m})
+		opinions := s.product([]scaled{m})
 		castBallots(s.Shape, opinions)
 		kernels.Axpy(1/float32(len(members)), opinions, shares)
 	}
 	return shares
 }
 
-// seat takes the best anchor, and then each time the entrant that lowers the loss most.
-func (s selection) seat(entrants []member) (members []member) {
-	for len(members) < s.Size && len(entrants) > 0 {
-		needsAnchor := len(members) == 0 && s.Size > 1 && slices.ContainsFunc(entrants, isAnchor)
+// pick takes the best anchor, and then each time the candidate that lowers the loss most.
+func (s selection) pick(remaining []scaled) (members []scaled) {
+	for len(members) < s.Size && len(remaining) > 0 {
+		needsAnchor := len(members) == 0 && s.Size > 1 && slices.ContainsFunc(remaining, isAnchor)
 		chosen, least := 0, math.Inf(1)
-		for i, entrant := range entrants {
-			if needsAnchor && !entrant.Anchor {
+		for i, next := range remaining {
+			if needsAnchor && !next.Anchor {
 				continue
 			}
-			if loss := s.totalLoss(s.product(append(members, entrant))); loss < least {
+			if loss := s.totalLoss(s.product(append(members, next))); loss < least {
 				chosen, least = i, loss
 			}
 		}
-		members = append(members, entrants[chosen])
-		if entrants = slices.Delete(entrants, chosen, chosen+1); isEncoder(members[len(members)-1]) {
-			entrants = slices.DeleteFunc(entrants, isEncoder)
+		members = append(members, remaining[chosen])
+		if remaining = slices.Delete(remaining, chosen, chosen+1); isEncoder(members[len(members)-1]) {
+			remaining = slices.DeleteFunc(remaining, isEncoder)
 		}
 	}
 	return members
 }
 
-func isAnchor(m member) bool  { return m.Anchor }
-func isEncoder(m member) bool { return m.Encoder }
+func isAnchor(m scaled) bool  { return m.Anchor }
+func isEncoder(m scaled) bool { return m.Encoder }
 
 // weigh fits the members' weights. Members that err independently are surer together than any is alone, so the
 // weights may come to more than a mean's; their scalings then take up the difference.
-func (s selection) weigh(members []member) {
-	const likeness = 1.5 // nats for each squared log-weight away from their mean, since tuning rows may be few
+func (s selection) weigh(members []scaled) {
+	const shrinkage = 1.5 // nats for each squared log-weight away from their mean, since tuning rows may be few
 	s.Tuning = s.sample()
 	count := float32(len(members))
 	set := func(x []float64) {
@@ -208,7 +208,7 @@ func (s selection) weigh(members []member) {
 	search := Search{Numbers: len(members), Evaluations: 60 + 30*len(members), Patience: 4 * len(members)}
 	set(search.Likeliest(func(x []float64) float64 {
 		set(x)
-		return s.totalLoss(s.sharpened(members, count)) + likeness*float64(count)*stat.PopVariance(x, nil)
+		return s.totalLoss(s.sharpened(members, count)) + shrinkage*float64(count)*stat.PopVariance(x, nil)
 	}))
 	sharpness := totalWeight(members) / count
 	for i := range members {
@@ -220,13 +220,13 @@ func (s selection) weigh(members []member) {
 
 // order puts first the members that weigh most for their cost, but for the first two places: those go to an anchor,
 // and to a cheap member of another kind, which shows best where the anchor is wrongly sure.
-func order(members []member, keepFirst bool) {
+func order(members []scaled, keepFirst bool) {
 	rest := members
 	if keepFirst {
 		rest = members[1:]
 	}
-	slices.SortStableFunc(rest, func(a, b member) int { return cmp.Compare(a.Cost/float64(a.Weight), b.Cost/float64(b.Weight)) })
-	advance := func(place int, suits func(member) bool) {
+	slices.SortStableFunc(rest, func(a, b scaled) int { return cmp.Compare(a.Cost/float64(a.Weight), b.Cost/float64(b.Weight)) })
+	advance := func(place int, suits func(scaled) bool) {
 		if found := slices.IndexFunc(members[place:], suits); found > 0 {
 			m := members[place+found]
 			copy(members[place+1:], members[place:place+found])
@@ -234,5 +234,5 @@ func order(members []member, keepFirst bool) {
 		}
 	}
 	advance(0, isAnchor)
-	advance(1, func(m member) bool { return !m.Anchor && !m.Encoder })
+	advance(1, func(m scaled) bool { return !m.Anchor && !m.Encoder })
 }

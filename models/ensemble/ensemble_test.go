@@ -62,7 +62,7 @@ func simulate(seed uint64, shape Shape, rows int, skills ...float32) (Tuning, []
 	return tuning, candidates
 }
 
-func seated(choice Choice, candidates []Candidate, count int) (*Voter, []family.Model, []family.Row) {
+func voterOf(choice Choice, candidates []Candidate, count int) (*Voter, []family.Model, []family.Row) {
 	var members []family.Model
 	for _, member := range choice.Members {
 		members = append(members, &table{scores: candidates[member].Scores, classes: choice.Vote.Classes})
@@ -82,12 +82,13 @@ func TestScalingFindsTheTrueTemperature(t *testing.T) {
 	}
 	tuning.MultiLabel = true
 	want := -2 - math.Log(4)
-	if scaling := tuning.fitScaling(candidates[0].Scores); math.Abs(float64(scaling.Scale)-2) > 0.15 || math.Abs(float64(scaling.Shift)-want) > 0.25 {
+	scaling := tuning.fitScaling(candidates[0].Scores)
+	if math.Abs(float64(scaling.Scale)-2) > 0.15 || math.Abs(float64(scaling.Shift)-want) > 0.25 {
 		t.Errorf("the scaling is %+v, want 2 and %.2f", scaling, want)
 	}
 }
 
-func TestChooseSeatsTheStrongAndTheAnchor(t *testing.T) {
+func TestChooseTakesTheStrongAndTheAnchor(t *testing.T) {
 	for _, rule := range []Rule{Probability, Majority} {
 		tuning, candidates := simulate(2, Shape{Classes: 6}, 2000, 1.5, 0, 2, 2, 0.1, 2, 2)
 		candidates[0].Anchor, candidates[1].Anchor = true, true
@@ -101,8 +102,22 @@ func TestChooseSeatsTheStrongAndTheAnchor(t *testing.T) {
 		if choice.Gain < 0.1 {
 			t.Errorf("%s: independent members gain only %v", rule, choice.Gain)
 		}
-		if seats := choice.Vote.Seats; (seats[0].Weight != seats[1].Weight) != (rule == Probability) {
-			t.Errorf("%s: the seats are %+v", rule, seats)
+	}
+}
+
+// The members are weak enough to leave errors. Where a vote is never wrong, any weights do as well.
+func TestAWeakerMemberCountsForLessUnlessTheVoteIsAMajority(t *testing.T) {
+	tuning, candidates := simulate(2, Shape{Classes: 6}, 2000, 0.75, 1, 1, 1, 1)
+	candidates[0].Anchor = true
+	for _, rule := range []Rule{Probability, Majority} {
+		members := Choose(tuning, candidates, Limits{Size: 5, Rule: rule}).Vote.Members
+		anchor := members[0]
+		for _, strong := range members[1:] {
+			if rule == Majority && anchor.Weight != strong.Weight {
+				t.Errorf("in a majority the anchor has the weight %v, and another member %v", anchor.Weight, strong.Weight)
+			} else if rule == Probability && anchor.Weight*anchor.Scale >= strong.Weight*strong.Scale {
+				t.Errorf("the weaker anchor %+v counts no less than %+v", anchor, strong)
+			}
 		}
 	}
 }
@@ -113,8 +128,8 @@ func TestTheVoteFindsHowMuchEachMemberAdds(t *testing.T) {
 	candidates[2].Scores = candidates[1].Scores
 	choice := Choose(tuning, candidates, Limits{Size: 3, Rule: Probability})
 	var factors [2]float64
-	for turn, seat := range choice.Vote.Seats {
-		factors[min(choice.Members[turn], 1)] += float64(seat.Weight * seat.Scale)
+	for turn, member := range choice.Vote.Members {
+		factors[min(choice.Members[turn], 1)] += float64(member.Weight * member.Scale)
 	}
 	if math.Abs(factors[0]-1) > 0.1 || math.Abs(factors[1]-1.5) > 0.1 {
 		t.Errorf("the scores count %v times, want 1 and 1.5", factors)
@@ -123,14 +138,12 @@ func TestTheVoteFindsHowMuchEachMemberAdds(t *testing.T) {
 
 func TestAProductKeepsOneMembersDoubt(t *testing.T) {
 	members := []family.Model{&table{scores: []float32{3, 0}, classes: 2}, &table{scores: []float32{0, 9}, classes: 2}}
-	seat := Seat{Scaling: Scaling{Scale: 1}, Weight: 0.5}
+	member := Member{Scaling: Scaling{Scale: 1}, Weight: 0.5}
 	sigmoid := func(x float64) float64 { return 1 / (1 + math.Exp(-x)) }
-	for product, want := range map[bool]float64{true: sigmoid((3 - 9) / 2), false: (sigmoid(3) + sigmoid(-9)) / 2} {
-		vote := Vote{Shape: Shape{Classes: 2}, Rule: Probability, Product: product, Seats: []Seat{seat, seat}}
-		got := must.Get(vote.NewVoter(members).Vote(t.Context(), []family.Row{{Text: "0"}}))[0]
-		if math.Abs(float64(got.Probabilities[0])-want) > 1e-5 || math.Abs(float64(got.Agreement)-sigmoid(-3)) > 1e-5 {
-			t.Errorf("product %v: %+v, want a probability of %v", product, got, want)
-		}
+	vote := Vote{Shape: Shape{Classes: 2}, Rule: Probability, Members: []Member{member, member}}
+	got := must.Get(vote.NewVoter(members).Vote(t.Context(), []family.Row{{Text: "0"}}))[0]
+	if want := sigmoid((3 - 9) / 2); math.Abs(float64(got.Probabilities[0])-want) > 1e-5 || math.Abs(float64(got.Agreement)-want) > 1e-5 {
+		t.Errorf("%+v, want a probability and an agreement of %v", got, want)
 	}
 }
 
@@ -138,7 +151,7 @@ func TestSureRowsSkipCostlyMembers(t *testing.T) {
 	const count = 2000
 	tuning, candidates := simulate(3, Shape{Classes: 6}, count, 5, 5, 5)
 	choice := Choose(tuning, candidates, Limits{Size: 3, Rule: Probability})
-	voter, members, rows := seated(choice, candidates, count)
+	voter, members, rows := voterOf(choice, candidates, count)
 	right := 0.0
 	for i, outcome := range must.Get(voter.Vote(t.Context(), rows)) {
 		if int32(best(outcome.Probabilities)) == tuning.Truth[i][0] {
@@ -158,7 +171,7 @@ func TestAnAnchorThatIsSurelyWrongAtTimesNeverDecidesAlone(t *testing.T) {
 		candidates[0].Scores[i*classes+int(tuning.Truth[i][0]+1)%classes] = 12
 	}
 	choice := Choose(tuning, candidates, Limits{Size: 3, Rule: Probability})
-	voter, members, rows := seated(choice, candidates, count)
+	voter, members, rows := voterOf(choice, candidates, count)
 	must.Get(voter.Vote(t.Context(), rows))
 	if second, third := members[1].(*table).asked, members[2].(*table).asked; second < count*9/10 || third > count/2 {
 		t.Errorf("of %d rows, the second member saw %d and the third %d", count, second, third)
@@ -172,8 +185,8 @@ func TestARowScoresTheSameAloneAndInABatch(t *testing.T) {
 		tuning, candidates := simulate(rapid.Uint64().Draw(t, "seed"), shape, count, 4, 3, 5)
 		limits := Limits{Size: rapid.IntRange(1, 4).Draw(t, "size"), Rule: rapid.SampledFrom([]Rule{Probability, Majority}).Draw(t, "rule")}
 		choice := Choose(tuning, candidates, limits)
-		batch, _, rows := seated(choice, candidates, count)
-		alone, _, _ := seated(choice, candidates, count)
+		batch, _, rows := voterOf(choice, candidates, count)
+		alone, _, _ := voterOf(choice, candidates, count)
 		for i, outcome := range must.Get(batch.Vote(t.Context(), rows)) {
 			single := must.Get(alone.Vote(t.Context(), rows[i:i+1]))[0]
 			if !slices.Equal(single.Probabilities, outcome.Probabilities) || single.Agreement != outcome.Agreement {
@@ -198,8 +211,8 @@ func TestARareTagIsLeftToTheAnchor(t *testing.T) {
 	}
 	candidates[1].Anchor = true
 	choice := Choose(tuning, candidates, Limits{Size: 3, Rule: Probability})
-	voter, _, rows := seated(choice, candidates, count)
-	alone := tuning.probabilities(candidates[1].Scores, choice.Vote.Seats[0].Scaling)
+	voter, _, rows := voterOf(choice, candidates, count)
+	alone := tuning.probabilities(candidates[1].Scores, choice.Vote.Members[0].Scaling)
 	for i, outcome := range must.Get(voter.Vote(t.Context(), rows)) {
 		own := tuning.row(alone, i)
 		if got := outcome.Probabilities; math.Abs(float64(got[rare]-own[rare])) > 1e-6 || got[0] == own[0] {
@@ -210,7 +223,7 @@ func TestARareTagIsLeftToTheAnchor(t *testing.T) {
 
 func TestAVoterRecoversFromAMemberThatFails(t *testing.T) {
 	tuning, candidates := simulate(1, Shape{Classes: 4}, 50, 1, 1, 1)
-	voter, members, rows := seated(Choose(tuning, candidates, Limits{Size: 3, Rule: Probability}), candidates, 50)
+	voter, members, rows := voterOf(Choose(tuning, candidates, Limits{Size: 3, Rule: Probability}), candidates, 50)
 	want := slices.Clone(must.Get(voter.Vote(t.Context(), rows))[7].Probabilities)
 	last := members[2].(*table)
 	last.err = errors.New("failed")
@@ -235,15 +248,16 @@ func withEncoder(seed uint64, rows int, skill float32) (Tuning, []Candidate) {
 
 func TestAnEncoderIsSeatedOnlyIfItHelps(t *testing.T) {
 	for _, c := range []struct {
-		rows  int
-		skill float32
-		seats int
+		rows     int
+		skill    float32
+		encoders int
 	}{{2000, 3, 1}, {2000, 0, 0}, {40, 4, 1}, {0, 0, 1}} {
 		for seed := range uint64(5) {
 			tuning, candidates := withEncoder(seed, c.rows, c.skill)
 			choice := Choose(tuning, candidates, Limits{Size: 5, Rule: Probability})
-			if seats := slices.DeleteFunc(choice.Members, func(m int) bool { return m < 2 }); len(seats) != c.seats || choice.Rival == nil {
-				t.Errorf("%+v, seed %d: %d encoders are seated, and the rival is %v", c, seed, len(seats), choice.Rival)
+			encoders := slices.DeleteFunc(choice.Members, func(m int) bool { return m < 2 })
+			if len(encoders) != c.encoders || choice.Alternative == nil {
+				t.Errorf("%+v, seed %d: %d encoders are members, and the alternative is %v", c, seed, len(encoders), choice.Alternative)
 			}
 		}
 	}
@@ -254,7 +268,7 @@ func TestTheVoteKeepsToItsCostAndKnowsItsResult(t *testing.T) {
 	lastScore := 1.0
 	for _, limit := range []float64{0, 200, 50, 3, 1} {
 		choice := Choose(tuning, candidates, Limits{Size: 5, Rule: Probability, Cost: limit})
-		voter, members, rows := seated(choice, candidates, len(tuning.Truth))
+		voter, members, rows := voterOf(choice, candidates, len(tuning.Truth))
 		right, cost, near := 0.0, 0.0, 0
 		for i, outcome := range must.Get(voter.Vote(t.Context(), rows)) {
 			if int32(best(outcome.Probabilities)) == tuning.Truth[i][0] {
@@ -264,13 +278,15 @@ func TestTheVoteKeepsToItsCostAndKnowsItsResult(t *testing.T) {
 				near++
 			}
 		}
-		for seat, member := range members {
-			cost += candidates[choice.Members[seat]].Cost * float64(member.(*table).asked) / float64(len(rows))
+		for place, member := range members {
+			cost += candidates[choice.Members[place]].Cost * float64(member.(*table).asked) / float64(len(rows))
 		}
 		score, asked := right/float64(len(rows)), float64(near)/float64(len(rows))
-		if limit > 0 && cost > limit || math.Abs(cost-choice.Cost) > 2 || math.Abs(score-choice.Quality.Score) > 1e-3 || score > lastScore ||
+		if limit > 0 && cost > limit || math.Abs(cost-choice.Cost) > 2 ||
+			math.Abs(score-choice.Quality.Score) > 1e-3 || score > lastScore ||
 			math.Abs(asked-choice.Encoded) > 2e-3 || asked > 0.7 {
-			t.Errorf("at a limit of %v, a row costs %v, %v are right and %v are encoded; it says %+v", limit, cost, score, asked, choice.Result)
+			t.Errorf("at a limit of %v, a row costs %v, %v are right and %v are encoded; it says %+v",
+				limit, cost, score, asked, choice.Result)
 		}
 		lastScore = score
 	}

@@ -81,7 +81,8 @@ type Search struct {
 // row: it keeps them finite when every row is right, and near zero where the rows say little.
 func (s Search) Likeliest(loss func(x []float64) float64) []float64 {
 	problem := optimize.Problem{Func: func(x []float64) float64 { return loss(x) + floats.Dot(x, x)/2 }}
-	settings := &optimize.Settings{FuncEvaluations: s.Evaluations, Converger: &optimize.FunctionConverge{Absolute: 1e-2, Iterations: s.Patience}}
+	converger := &optimize.FunctionConverge{Absolute: 1e-2, Iterations: s.Patience}
+	settings := &optimize.Settings{FuncEvaluations: s.Evaluations, Converger: converger}
 	start := make([]float64, s.Numbers)
 	result, err := optimize.Minimize(problem, start, settings, &optimize.NelderMead{SimplexSize: 0.7})
 	if err != nil {

@@ -24,8 +24,8 @@ type stop struct {
 
 func (s selection) affords(cost float64) bool { return s.Cost == 0 || cost <= s.Cost }
 
-// economize sets the shortcuts. To keep within the limit on cost it raises the price of time, and then gives up last seats.
-func (s selection) economize(members []member) []member {
+// economize sets the shortcuts. To keep within the limit on cost it raises the price of time, and then drops the last members.
+func (s selection) economize(members []scaled) []scaled {
 	const mostPrice = 1e4
 	for ; len(members) > 1; members = members[:len(members)-1] {
 		for price := votePrice; price < mostPrice; price *= 1.5 {
@@ -48,7 +48,7 @@ func (s selection) takesShortcuts() bool {
 }
 
 // replay returns the probabilities that a Voter would give to the tuning rows, and sets the result's costs.
-func (s selection) replay(members []member, result *Result) []float32 {
+func (s selection) replay(members []scaled, result *Result) []float32 {
 	probabilities, settled, open := make([]float32, len(s.pooled)), make([]bool, len(s.Truth)), len(s.Truth)
 	for turn, m := range members {
 		// One row more than the tuning rows show may go on, which matters when a costly member is seldom asked.
@@ -74,12 +74,12 @@ func (s selection) replay(members []member, result *Result) []float32 {
 	return probabilities
 }
 
-// setShortcuts gives each seat the sureness from which the later members are not worth their time.
+// setShortcuts gives each member the sureness from which the later members are not worth their time.
 //
 // It is optimal stopping by backward induction on the tuning rows. Regret is measured against the whole vote, not the
 // labels, which are too noisy. It counts probabilities as well as answers: a cheap member that is surely wrong changes
 // few answers, but takes the place of many automatic rows.
-func (s selection) setShortcuts(members []member, price float64) {
+func (s selection) setShortcuts(members []scaled, price float64) {
 	if !s.takesShortcuts() {
 		return
 	}

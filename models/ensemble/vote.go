@@ -20,24 +20,22 @@ type Rule string
 
 // The rules.
 const (
-	Probability Rule = "probability" // by their probabilities, each with a weight
+	Probability Rule = "probability" // a weighted mean of their logits
 	Majority    Rule = "majority"    // one member, one vote; probabilities only break ties
 )
 
 // Vote is how a classifier's members decide together.
 type Vote struct {
 	Shape
-	Rule  Rule   `json:"rule"`
-	Seats []Seat `json:"seats"` // in the order of asking: cheap ones first
-	// Product makes the vote a weighted mean of logits. Without it, it is one of probabilities or of ballots.
-	Product bool `json:"product,omitempty"`
+	Rule    Rule     `json:"rule"`
+	Members []Member `json:"seats"` // in the order of asking: cheap ones first
 	// Rare lists the tags on which the first member alone decides. Most models hardly learn a tag from a hundred rows or so,
 	// and their "no" would drown an anchor that does.
 	Rare []int32 `json:"rare,omitempty"`
 }
 
-// Seat is one member's place in a vote.
-type Seat struct {
+// Member is how one model counts in a vote.
+type Member struct {
 	Scaling
 	Weight float32 `json:"weight"`
 	// Enough is the sureness of the vote so far from which later members are not asked. With 0 they always are.
@@ -69,7 +67,7 @@ type Voter struct {
 	outcomes   []Outcome
 }
 
-// NewVoter returns a voter for the members, which are in the order of the seats.
+// NewVoter returns a voter for the members, which are in the order of the vote.
 func (v Vote) NewVoter(members []family.Model) *Voter {
 	voter := &Voter{vote: v}
 	for _, member := range members {
@@ -96,7 +94,7 @@ func (v *Voter) VoteOfFirst(ctx context.Context, rows []family.Row, counts []int
 	}
 	var weight float32
 	for turn := 0; len(v.open) > 0; turn++ {
-		weight += v.vote.Seats[turn].Weight
+		weight += v.vote.Members[turn].Weight
 		if err := v.ask(ctx, turn); err != nil {
 			return nil, err
 		}
@@ -107,7 +105,7 @@ func (v *Voter) VoteOfFirst(ctx context.Context, rows []family.Row, counts []int
 
 // ask adds one member's opinion of the open rows.
 func (v *Voter) ask(ctx context.Context, turn int) error {
-	seat, classes := v.vote.Seats[turn], v.vote.Classes
+	member, classes := v.vote.Members[turn], v.vote.Classes
 	v.opinion = resized(v.opinion, len(v.open)*classes)
 	if err := v.scorers[turn].Score(ctx, v.asked, v.opinion); err != nil {
 		return err
@@ -118,23 +116,21 @@ func (v *Voter) ask(ctx context.Context, turn int) error {
 			v.outcomes[i].FirstScore, v.outcomes[i].Nearness = scores[best(scores)], 0
 		}
 	}
-	if seat.Nearness {
+	if member.Nearness {
 		for position, i := range v.open {
 			v.outcomes[i].Nearness = slices.Max(v.vote.row(v.opinion, position))
 		}
 	}
-	seat.toLogits(v.opinion)
+	member.toLogits(v.opinion)
 	v.yieldRareTags(turn)
-	if v.vote.Product {
-		v.addOpinion(seat.Weight)
+	if v.vote.Rule == Probability {
+		v.addOpinion(member.Weight)
 	}
 	toProbabilities(v.vote.Shape, v.opinion, 1)
 	v.noteLeast(turn)
 	if v.vote.Rule == Majority {
 		castBallots(v.vote.Shape, v.opinion)
-	}
-	if !v.vote.Product {
-		v.addOpinion(seat.Weight)
+		v.addOpinion(member.Weight)
 	}
 	return nil
 }
@@ -186,7 +182,7 @@ func (v *Voter) pool(weight float32) {
 	for position, i := range v.open {
 		copy(v.vote.row(v.opinion, position), v.vote.row(v.sum, i))
 	}
-	if v.vote.Product {
+	if v.vote.Rule == Probability {
 		toProbabilities(v.vote.Shape, v.opinion, weight)
 	} else {
 		kernels.Affine(v.opinion, 1/weight, 0)
@@ -195,7 +191,7 @@ func (v *Voter) pool(weight float32) {
 
 // closeSettled finishes the rows that need no more members.
 func (v *Voter) closeSettled(turn int, weight float32) {
-	enough, last := v.vote.Seats[turn].Enough, turn == len(v.vote.Seats)-1
+	enough, last := v.vote.Members[turn].Enough, turn == len(v.vote.Members)-1
 	if enough == 0 && !last {
 		return
 	}

@@ -31,7 +31,7 @@ type Family struct {
 	// Seedless says that the seed hardly changes its models, so that a config is worth only one trial.
 	Seedless   bool
 	UsesEpochs bool // it reads Settings.Epochs
-	// UsesEncoder says that it needs the job's encoder. Its models are then so costly that the vote seats at most one, and
+	// UsesEncoder says that it needs the job's encoder. Its models are then so costly that the vote takes at most one, and
 	// only if it helps by more than noise. Their top score shows how near a text is to the training rows, and is positive.
 	UsesEncoder bool
 	// Student says that it scores so cheaply that it is worth teaching with the encoder's answers on the corpus.

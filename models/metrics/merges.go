@@ -2,6 +2,7 @@ package metrics
 
 import (
 	"cmp"
+	"math"
 	"slices"
 )
 
@@ -16,16 +17,18 @@ type Merge struct {
 
 // rankedRow is a row with one label, and the model's likeliest answers to it.
 type rankedRow struct {
+	draw          float64 // from 0 to 1
 	truth         int32
 	held          bool
 	classes       [3]int32
 	probabilities [3]float32 // 0 past the last
 }
 
-// rankedSample keeps evenly spaced rows, since a table may be sorted.
+// rankedSample keeps rows from all over the table, since that may be sorted.
 type rankedSample struct {
-	rows          []rankedRow
-	seen, halving int
+	rows    []rankedRow
+	seen    int
+	dropped float64 // the share of rows that it does not keep
 }
 
 func (s *rankedSample) add(row Row) {
@@ -33,17 +36,17 @@ func (s *rankedSample) add(row Row) {
 	if len(row.Probabilities) < 2 || len(row.Truth) != 1 {
 		return
 	}
-	if s.seen++; (s.seen-1)%(1<<s.halving) != 0 {
+	s.seen++
+	_, draw := math.Modf(float64(s.seen) * math.Phi) // It spreads evenly, and falls into step with no pattern of rows.
+	if draw < s.dropped {
 		return
 	}
-	ranked := rankedRow{truth: row.Truth[0], held: row.Held}
+	ranked := rankedRow{draw: draw, truth: row.Truth[0], held: row.Held}
 	copy(ranked.classes[:], row.Suggestions)
 	copy(ranked.probabilities[:], row.Probabilities)
 	if s.rows = append(s.rows, ranked); len(s.rows) == mostRows {
-		for i := range mostRows / 2 {
-			s.rows[i] = s.rows[2*i]
-		}
-		s.rows, s.halving = s.rows[:mostRows/2], s.halving+1
+		s.dropped = (1 + s.dropped) / 2
+		s.rows = slices.DeleteFunc(s.rows, func(row rankedRow) bool { return row.draw < s.dropped })
 	}
 }
 

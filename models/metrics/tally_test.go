@@ -21,7 +21,9 @@ func TestFiguresWorkedByHand(t *testing.T) {
 	tally.Add(Row{Truth: []int32{tally.Index("new")}, Predicted: []int32{2}, Confidence: 0.3, Suggestions: []int32{2, 0}})
 
 	got := tally.Result()
-	want := Summary{Rows: 4, Accuracy: 0.5, MacroF1: 4.0 / 9, MicroF1: 0.5, Coverage: 0.5, AutoPrecision: 0.5, SuggestionHitRate: 0.5, AutoRows: 2}
+	want := Summary{
+		Rows: 4, Accuracy: 0.5, MacroF1: 4.0 / 9, MicroF1: 0.5, Coverage: 0.5, AutoPrecision: 0.5, SuggestionHitRate: 0.5, AutoRows: 2,
+	}
 	// Of one in two, the lower end solves 1 - (1-p)^2 = 0.025; of two in four, 1 - (1-p)^4 - 4p(1-p)^3 = 0.025.
 	ofFour, ofTwo := Interval{0.067585986488543, 0.932414013511457}, Interval{1 - math.Sqrt(0.975), math.Sqrt(0.975)}
 	want.Intervals = Intervals{Accuracy: ofFour, Coverage: ofFour, AutoPrecision: ofTwo, SuggestionHitRate: ofTwo}

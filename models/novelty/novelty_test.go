@@ -53,7 +53,8 @@ func TestWhatIsUnintelligible(t *testing.T) {
 
 func TestSignalsFallAsTextGrowsStrange(t *testing.T) {
 	reader := learned(t).NewReader()
-	known, shuffled, strange := reader.Read("My card was charged"), reader.Read("charged was card my"), reader.Read("how tall is my giraffe")
+	known, shuffled := reader.Read("My card was charged"), reader.Read("charged was card my")
+	strange := reader.Read("how tall is my giraffe")
 	if known.Signals[KnownPairs] <= shuffled.Signals[KnownPairs] || shuffled.Signals[KnownWords] <= strange.Signals[KnownWords] {
 		t.Errorf("%v, %v, %v", known, shuffled, strange)
 	}

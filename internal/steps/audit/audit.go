@@ -24,7 +24,7 @@ type Result struct {
 	Suspect    int64    `json:"suspect"`
 	Imputed    int64    `json:"imputed"`
 	Unresolved int64    `json:"unresolved"`
-	Memorised  int64    `json:"memorised"` // rows that the model had learned from
+	Memorized  int64    `json:"memorised"` // rows that the model had learned from
 	Notes      []string `json:"notes,omitempty"`
 }
 
@@ -86,7 +86,9 @@ type examined struct {
 	opinions []audit.Opinion
 }
 
-func examine(ctx context.Context, env steps.Env, spec job.Audit, model scoring.Model, auditor *audit.Auditor, out *datasets.Writer) (Result, error) {
+func examine(
+	ctx context.Context, env steps.Env, spec job.Audit, model scoring.Model, auditor *audit.Auditor, out *datasets.Writer,
+) (Result, error) {
 	t, err := openTable(ctx, model.Model, spec)
 	if err != nil {
 		return Result{}, err
@@ -112,8 +114,8 @@ func examine(ctx context.Context, env steps.Env, spec job.Audit, model scoring.M
 			findings[i] = findingOf(task, e.answers[i], opinion)
 			*counts[findings[i]]++
 			result.Rows++
-			if opinion.Memorised {
-				result.Memorised++
+			if opinion.Memorized {
+				result.Memorized++
 			}
 			if e.answers[i].unknown {
 				unknown.Add(spec.Data.String(), "given a label that the model does not know", e.batch.Row(i))
@@ -122,13 +124,13 @@ func examine(ctx context.Context, env steps.Env, spec job.Audit, model scoring.M
 		return out.Write(append([]datasets.Values{t.keep(e.batch)}, valuesOf(task, e.opinions, findings)...)...)
 	})
 	result.Notes = slices.Concat(t.Notes(), unknown.Lines(), t.preparer.Stripped.Notes(spec.Data.String()))
-	if result.Memorised > 0 {
-		result.Notes = append(result.Notes, memorisedNote(result.Memorised, auditor.CrossFitted()))
+	if result.Memorized > 0 {
+		result.Notes = append(result.Notes, memorizedNote(result.Memorized, auditor.CrossFitted()))
 	}
 	return result, err
 }
 
-func memorisedNote(rows int64, crossFitted bool) string {
+func memorizedNote(rows int64, crossFitted bool) string {
 	note := fmt.Sprintf("The model learned from %d of these rows, so ", rows)
 	if crossFitted {
 		return note + "models cross-fitted on this table judged them in its place."

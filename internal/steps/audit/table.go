@@ -28,7 +28,8 @@ func openTable(ctx context.Context, model *classifier.Classifier, spec job.Audit
 	if err != nil {
 		return nil, err
 	}
-	reader, err := datasets.Open(ctx, spec.Data, columns.NeedInputs(model.Inputs), columns.NeedAnswers(model.Labels), columns.NeedKept(spec.ID))
+	reader, err := datasets.Open(ctx, spec.Data,
+		columns.NeedInputs(model.Inputs), columns.NeedAnswers(model.Labels), columns.NeedKept(spec.ID))
 	if err != nil {
 		return nil, err
 	}

@@ -58,7 +58,9 @@ func (t *table) judge(ctx context.Context, r *reader, scorer *scoring.Scorer, ba
 	j.Scored, err = scorer.ScorePrepared(ctx, r.preparer.PrepareAll(nil, inputs), batch.cells, func(verdict classifier.Verdict) {
 		row, labels := verdict.Row, j.truths[len(j.decided)].Labels
 		j.decided = append(j.decided, columns.Decided(verdict))
-		j.examples = append(j.examples, datasets.Example{Text: row.Text, Options: row.Options, Labels: labels, Unit: classifier.HashOf(row)})
+		j.examples = append(j.examples, datasets.Example{
+			Text: row.Text, Options: row.Options, Labels: labels, Unit: classifier.HashOf(row),
+		})
 		if len(t.models) > 1 {
 			j.answers = append(j.answers, registry.AnswerOf(r.classifier().Task(), labels, verdict))
 		}

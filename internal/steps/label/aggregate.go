@@ -84,7 +84,8 @@ func Aggregate(ctx context.Context, env steps.Env, spec job.Aggregate) (Aggregat
 			return result, usererr.New("no task of %s is among the answers", spec.Gold).Then("check that both files name their tasks alike")
 		}
 	} else if result.Method == job.MethodDawidSkene {
-		result.Notes = append(result.Notes, "workers can be wrong together; give the true labels of some tasks with --gold to measure how often reliable is right")
+		result.Notes = append(result.Notes, "workers can be wrong together; give the true labels of some tasks with --gold "+
+			"to measure how often reliable is right")
 	}
 	return result, result.write(ctx, destination(spec), verdicts)
 }
@@ -112,7 +113,8 @@ func (r *Aggregated) holdToGold(verdicts []crowd.Verdict, gold map[string]string
 	if !check.FallsShort() {
 		return
 	}
-	note := fmt.Sprintf("only %d of %d reliable gold tasks were right, short of %.0f%%", check.ReliableRight, check.Reliable, 100*crowd.Target)
+	note := fmt.Sprintf("only %d of %d reliable gold tasks were right, short of %.0f%%",
+		check.ReliableRight, check.Reliable, 100*crowd.Target)
 	cut, found := crowd.CutForTarget(verdicts, gold)
 	if !found || r.Method != job.MethodDawidSkene {
 		r.Notes = append(r.Notes, note+"; do not rely on these labels without review")
@@ -122,7 +124,8 @@ func (r *Aggregated) holdToGold(verdicts []crowd.Verdict, gold map[string]string
 		verdicts[i].Reliable = verdicts[i].Reliable && verdicts[i].Confidence >= cut
 	}
 	check, r.MinConfidence = crowd.CheckGold(verdicts, gold), cut
-	r.Notes = append(r.Notes, note+fmt.Sprintf(", so the cut was raised to %.6f; the gold figure flatters a little, since gold chose that cut", cut))
+	r.Notes = append(r.Notes, note+fmt.Sprintf(", so the cut was raised to %.6f; "+
+		"the gold figure flatters a little, since gold chose that cut", cut))
 }
 
 func (r *Aggregated) write(ctx context.Context, to datasets.Destination, verdicts []crowd.Verdict) error {

@@ -97,7 +97,8 @@ func Create(ctx context.Context, env steps.Env, in CreateInput) (notes []string,
 		setup.Labels = append(setup.Labels, labelling.Label{Name: labels[folded], Description: opened.Model.Descriptions[labels[folded]]})
 	}
 	if !exists(env.Home, spec.Name) {
-		err = labelling.Create(ctx, StorePath(env.Home, spec.Name), setup, spec.Control(), func(add func(labelling.Entry) error) (err error) {
+		path := StorePath(env.Home, spec.Name)
+		err = labelling.Create(ctx, path, setup, spec.Control(), func(add func(labelling.Entry) error) (err error) {
 			if err = addGold(ctx, env, spec, labels, add); err == nil {
 				err = addKnown(ctx, env, spec, add)
 			}
@@ -178,7 +179,8 @@ func addGold(ctx context.Context, env steps.Env, spec job.Label, labels map[stri
 	err := eachLabelled(ctx, env, spec, cmp.Or(spec.Gold, spec.Data), func(example *datasets.Example) error {
 		row := snapshots.AsRow(example)
 		row.Text, row.Options = strings.Clone(row.Text), snapshots.CloneAll(row.Options) // They share their block's memory.
-		sample = append(sample, sampled{labelling.Entry{Row: row, Use: labelling.Gold, Label: labels[classifier.Fold(example.Labels[0])]}, snapshots.TextHash(example)})
+		entry := labelling.Entry{Row: row, Use: labelling.Gold, Label: labels[classifier.Fold(example.Labels[0])]}
+		sample = append(sample, sampled{entry, snapshots.TextHash(example)})
 		if len(sample) == 4*mostGold {
 			trim()
 		}

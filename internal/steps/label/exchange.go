@@ -120,7 +120,9 @@ type Imported struct {
 }
 
 // Import adds the answers of a table or of Label Studio's JSON to a project: all of them or none.
-func Import(ctx context.Context, project *labelling.Project, from datasets.Source, columns job.AnswerColumns, trust bool) (done Imported, err error) {
+func Import(
+	ctx context.Context, project *labelling.Project, from datasets.Source, columns job.AnswerColumns, trust bool,
+) (done Imported, err error) {
 	var answers []labelling.Incoming
 	if isLabelStudio(from.Path) && from.Format == "" {
 		answers, done.Notes, err = readLabelStudio(from)

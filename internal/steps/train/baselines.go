@@ -27,7 +27,9 @@ type Baseline struct {
 }
 
 func newBaseline(name string, summary metrics.Summary) Baseline {
-	return Baseline{Name: name, Accuracy: summary.Accuracy, MacroF1: summary.MacroF1, MicroF1: summary.MicroF1, Interval: summary.Intervals.Accuracy}
+	return Baseline{
+		Name: name, Accuracy: summary.Accuracy, MacroF1: summary.MacroF1, MicroF1: summary.MicroF1, Interval: summary.Intervals.Accuracy,
+	}
 }
 
 // FitBaselines measures what the classifier has to beat: the most common label, and the simple model.
@@ -84,7 +86,7 @@ func trySimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 	if err != nil {
 		return metrics.Summary{}, err
 	}
-	model := &classifier.Classifier{Text: fit.Panel}
+	model := &classifier.Classifier{Text: fit.Ensemble}
 	if model.Lexicon, err = novelty.Learn(examples); err != nil {
 		return metrics.Summary{}, err
 	}

@@ -21,12 +21,12 @@ const sampleRows = 100_000
 
 // CalibrateInput is all that goes into a classifier.
 type CalibrateInput struct {
-	Split   Split             `json:"split"`
-	Reading snapshots.Reading `json:"reading"`
-	Elected Elected           `json:"elected"`
-	Refits  []Fitted          `json:"refits,omitempty"` // the members again, fitted on the tuning rows too
-	Parent  store.Ref         `json:"parent,omitempty"` // the classifier that members were fine-tuned from
-	Targets calibrate.Targets `json:"targets"`
+	Split     Split             `json:"split"`
+	Reading   snapshots.Reading `json:"reading"`
+	Selection Selection         `json:"elected"`
+	Refits    []Fitted          `json:"refits,omitempty"` // the members again, fitted on the tuning rows too
+	Parent    store.Ref         `json:"parent,omitempty"` // the classifier that members were fine-tuned from
+	Targets   calibrate.Targets `json:"targets"`
 	// Dates is the column of dates that the snapshot read though the job names none, and ByTime whether they split the rows.
 	Dates     string               `json:"dated_by,omitempty"`
 	ByTime    bool                 `json:"by_time,omitempty"`
@@ -79,18 +79,20 @@ func CalibrateModel(ctx context.Context, env steps.Env, in CalibrateInput) (stor
 	})
 }
 
-// loadMembers fills the seats of the fits that did not diverge.
-func loadMembers(ctx context.Context, env steps.Env, fits []Fitted, seats []classifier.Member) (err error) {
-	for seat, fitted := range fits {
+// loadMembers loads the fits that did not diverge.
+func loadMembers(ctx context.Context, env steps.Env, fits []Fitted, members []classifier.Member) (err error) {
+	for place, fitted := range fits {
 		if !fitted.Diverged && err == nil {
-			seats[seat], err = fitted.loadMember(ctx, env)
+			members[place], err = fitted.loadMember(ctx, env)
 		}
 	}
 	return err
 }
 
-func (in CalibrateInput) assemble(ctx context.Context, env steps.Env, about about, tuning []classifier.HeldOut) (model *classifier.Classifier, err error) {
-	fits := in.Elected.Members
+func (in CalibrateInput) assemble(
+	ctx context.Context, env steps.Env, about about, tuning []classifier.HeldOut,
+) (model *classifier.Classifier, err error) {
+	fits := in.Selection.Members
 	if in.Split.Folds > 0 {
 		fits = in.Refits
 	}
@@ -100,7 +102,7 @@ func (in CalibrateInput) assemble(ctx context.Context, env steps.Env, about abou
 	model = &classifier.Classifier{
 		Inputs: in.Reading.Inputs, Labels: in.Reading.Labels, Group: in.Reading.Group, Descriptions: about.Descriptions,
 		TrainedUnder: in.Rewriting, CalibratedUnder: in.Rewriting,
-		Text: classifier.Panel{Vote: in.Elected.Vote, Members: make([]classifier.Member, len(fits))},
+		Text: classifier.Ensemble{Vote: in.Selection.Vote, Members: make([]classifier.Member, len(fits))},
 	}
 	if err := loadMembers(ctx, env, fits, model.Text.Members); err != nil {
 		return nil, err
@@ -121,14 +123,14 @@ func (in CalibrateInput) assemble(ctx context.Context, env steps.Env, about abou
 		if blank, err = fitSimple(ctx, env, in.Split, about.Task, examples, tuning, withoutText(model.Lexicon)); err != nil {
 			return nil, err
 		}
-		model.Blank = &blank.Panel
+		model.Blank = &blank.Ensemble
 	}
 	if in.Split.Folds == 0 {
 		return model, nil
 	}
-	scores := make([][]float32, len(in.Elected.Members))
-	for seat, member := range in.Elected.Members {
-		if scores[seat], err = member.loadScores(ctx, env, in.Split); err != nil {
+	scores := make([][]float32, len(in.Selection.Members))
+	for place, member := range in.Selection.Members {
+		if scores[place], err = member.loadScores(ctx, env, in.Split); err != nil {
 			return nil, err
 		}
 	}

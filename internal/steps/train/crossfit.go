@@ -111,18 +111,22 @@ func (h *foldHost) Report(status fitting.Status) {
 }
 
 // addCrossFit gives a classifier its evidence on each fold's rows, from its members' scores of the tuning rows.
-func addCrossFit(ctx context.Context, env steps.Env, split Split, task calibrate.Task, model *classifier.Classifier, scores [][]float32, blankScores []float32) error {
+func addCrossFit(
+	ctx context.Context, env steps.Env, split Split, task calibrate.Task, model *classifier.Classifier,
+	scores [][]float32, blankScores []float32,
+) error {
 	folds, err := split.loadFolds(ctx, env, task)
 	if err != nil {
 		return err
 	}
 	for _, f := range folds {
-		without := &classifier.Classifier{Text: classifier.Panel{Vote: model.Text.Vote}}
+		without := &classifier.Classifier{Text: classifier.Ensemble{Vote: model.Text.Vote}}
 		for _, own := range scores {
 			without.Text.Members = append(without.Text.Members, classifier.Member{Model: f.replay(own, len(task.Classes), true)})
 		}
 		if model.Blank != nil {
-			without.Blank = &classifier.Panel{Vote: model.Blank.Vote, Members: []classifier.Member{{Model: f.replay(blankScores, len(task.Classes), false)}}}
+			blank := f.replay(blankScores, len(task.Classes), false)
+			without.Blank = &classifier.Ensemble{Vote: model.Blank.Vote, Members: []classifier.Member{{Model: blank}}}
 		}
 		if without.Lexicon, err = novelty.Learn(f.outside); err != nil {
 			return err

@@ -16,16 +16,16 @@ import (
 
 var errKilled = errors.New("killed")
 
-// killer ends the work at each checkpoint that it stores, which is at every so many chances.
+// killer ends the work at each checkpoint that it stores, which is at every so many calls.
 type killer struct {
 	fitting.Cores
-	every, chances int
-	stored         bytes.Buffer
+	every, calls int
+	stored       bytes.Buffer
 }
 
 func (k *killer) CheckpointDue() bool {
-	k.chances++
-	return k.chances%k.every == 0
+	k.calls++
+	return k.calls%k.every == 0
 }
 
 func (k *killer) Checkpoint(state *bundle.Bundle) error {

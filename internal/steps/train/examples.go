@@ -50,7 +50,9 @@ type Portion struct {
 }
 
 // load returns the portion's rows: streamed if they are all of a large table, and otherwise in memory.
-func (p Portion) load(ctx context.Context, env steps.Env, split Split, task calibrate.Task) (examples family.Examples, release func(), err error) {
+func (p Portion) load(
+	ctx context.Context, env steps.Env, split Split, task calibrate.Task,
+) (examples family.Examples, release func(), err error) {
 	index := classifier.NewIndex(task)
 	if p.Rows >= split.Rows.Fit && !p.WithTuning && split.Profile.IsLarge() {
 		file, err := snapshots.OpenExamples(ctx, env, split.fit())

@@ -154,7 +154,8 @@ func (in FitInput) loadStart(ctx context.Context, env steps.Env, training *famil
 			return err
 		}
 		members := byWeight(parent)
-		training.From = members[slices.IndexFunc(members, func(m classifier.Member) bool { return m.Recipe.Family == in.Trial.Recipe.Family })].Model
+		isOfFamily := func(m classifier.Member) bool { return m.Recipe.Family == in.Trial.Recipe.Family }
+		training.From = members[slices.IndexFunc(members, isOfFamily)].Model
 	}
 	return err
 }

@@ -25,7 +25,9 @@ func (t tableSize) folds() int {
 		cheapRows, cheapCells, cheapBytes = 1500, 200_000, 90 << 10
 	)
 	switch {
-	case t.units < fewestUnits || t.units >= calibrate.CrossFitBelow || t.rows > mostRows || t.rows*t.classes > mostCells || t.textBytes > mostBytes:
+	case t.units < fewestUnits || t.units >= calibrate.CrossFitBelow:
+		return 0
+	case t.rows > mostRows || t.rows*t.classes > mostCells || t.textBytes > mostBytes:
 		return 0
 	case t.rows <= cheapRows && t.rows*t.classes <= cheapCells && t.textBytes <= cheapBytes:
 		return tenths

@@ -123,10 +123,11 @@ func trainLinear(t *testing.T, env steps.Env, spec job.Train) (dealt, store.Ref,
 	spec.Model = linear.Name
 	trial := must.Get(spec.Plan(d.Profile, sweep.Resources{})).Trials[0]
 	fitted := must.Get(FitModel(ctx, env, FitInput{Split: d.Split, Trial: trial, Portion: Portion{Rows: d.Rows.Fit}}))
-	elected := must.Get(ChooseVote(ctx, env, VoteInput{Split: d.Split, Finalists: []Fitted{fitted}, Size: 1, Rule: spec.Vote}))
+	selection := must.Get(ChooseVote(ctx, env, VoteInput{Split: d.Split, Finalists: []Fitted{fitted}, Size: 1, Rule: spec.Vote}))
 	refit := must.Get(FitModel(ctx, env, FitInput{Split: d.Split, Trial: trial, Portion: Portion{Rows: d.Rows.Fit, WithTuning: true}}))
 	ref := must.Get(CalibrateModel(ctx, env, CalibrateInput{
-		Split: d.Split, Reading: snapshots.ReadingOf(spec), Elected: elected, Refits: []Fitted{refit}, Targets: spec.Targets, Dates: d.snapshot.Dates,
+		Split: d.Split, Reading: snapshots.ReadingOf(spec), Selection: selection, Refits: []Fitted{refit},
+		Targets: spec.Targets, Dates: d.snapshot.Dates,
 		Rewriting: d.snapshot.Rewriting,
 	}))
 	return d, ref, must.Get(store.Load(ctx, env.Store, ref, classifier.Load))

@@ -66,7 +66,9 @@ func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.
 		if err != nil {
 			return "", err
 		}
-		e := evaluation{MultiLabel: model.Task().MultiLabel, Promised: model.Promised(), Promise: model.Text.Promise, RestsOn: model.RestsOn}
+		e := evaluation{
+			MultiLabel: model.Task().MultiLabel, Promised: model.Promised(), Promise: model.Text.Promise, RestsOn: model.RestsOn,
+		}
 		if model.Blank != nil && model.Blank.Promise.LowerBound > 0 {
 			e.Promise.Shortfalls = e.Promise.ShortfallsOfText()
 		}
@@ -104,7 +106,9 @@ type measured struct {
 }
 
 // measure tallies a classifier's decisions.
-func measure(ctx context.Context, model *classifier.Classifier, rows snapshots.Scan, mode snapshots.VerdictMode) (result measured, err error) {
+func measure(
+	ctx context.Context, model *classifier.Classifier, rows snapshots.Scan, mode snapshots.VerdictMode,
+) (result measured, err error) {
 	tally, units, blanks := columns.NewTally(model, model.Inputs.Options), map[uint64]bool{}, 0
 	err = snapshots.EachVerdict(ctx, model, rows, mode, func(example *datasets.Example, verdict classifier.Verdict) {
 		row := columns.Decided(verdict)

@@ -12,8 +12,8 @@ import (
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
-// remembered gathers what a classifier remembers of its table.
-type remembered struct {
+// memoryBuilder gathers what a classifier remembers of its table.
+type memoryBuilder struct {
 	classifier.Memory
 	units    *snapshots.Units
 	index    classifier.Index
@@ -24,16 +24,16 @@ type remembered struct {
 	numbers  int // columns
 }
 
-// newRemembered starts from the rows that have shaped the parent.
-func (s *splitter) newRemembered() *remembered {
-	return &remembered{
+// newMemoryBuilder starts from the rows that have shaped the parent.
+func (s *splitter) newMemoryBuilder() *memoryBuilder {
+	return &memoryBuilder{
 		Memory: classifier.Memory{Learned: slices.Clone(s.parent.Learned), Similar: slices.Clone(s.parent.Similar)},
 		units:  s.units, index: classifier.NewIndex(s.about.Task), repeats: snapshots.NewRepeats(s.units),
 		learned: make([]bool, len(s.units.Texts)), groups: map[uint64]bool{}, numbers: s.in.Numbers,
 	}
 }
 
-func (r *remembered) add(row *snapshots.UnitRow, example *datasets.Example, learned bool) {
+func (r *memoryBuilder) add(row *snapshots.UnitRow, example *datasets.Example, learned bool) {
 	if !row.FitOnly {
 		r.holdable++
 	}
@@ -53,7 +53,7 @@ func (r *remembered) add(row *snapshots.UnitRow, example *datasets.Example, lear
 }
 
 // finish returns the memory, and the table without the texts that the memory has.
-func (r *remembered) finish() (classifier.Memory, calibrate.Table) {
+func (r *memoryBuilder) finish() (classifier.Memory, calibrate.Table) {
 	for number, text := range r.units.Texts {
 		if r.learned[number] {
 			r.Learned.Add(text.Hash)

@@ -70,7 +70,8 @@ func tableOf(t *testing.T, tickets []ticket) datasets.Source {
 	start := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
 	return writeTable(t, "text,label,channel,customer,created", each(len(tickets), func(i int) string {
 		row := tickets[i]
-		return strings.Join([]string{row.text, row.label, row.channel, row.customer, start.Add(time.Duration(i) * time.Hour).Format(time.DateTime)}, ",")
+		created := start.Add(time.Duration(i) * time.Hour).Format(time.DateTime)
+		return strings.Join([]string{row.text, row.label, row.channel, row.customer, created}, ",")
 	}))
 }
 
@@ -158,14 +159,16 @@ func TestAnUnseenOptionGoesToReviewUntilCalibrationCoversIt(t *testing.T) {
 		}
 		return rows
 	}
-	if got := measureOn(t, env, model, slices.Concat(via("app", 300), via("", 200))); got.Summary.AutoRows != 0 || got.unseenOptions != 500 {
+	got := measureOn(t, env, model, slices.Concat(via("app", 300), via("", 200)))
+	if got.Summary.AutoRows != 0 || got.unseenOptions != 500 {
 		t.Errorf("%d rows are automatic, and %d have an unseen option", got.Summary.AutoRows, got.unseenOptions)
 	}
 	fresh := slices.Concat(via("web", 300), via("app", 2000), via("kiosk", 600))
 	d.Shuffle(len(fresh), func(i, j int) { fresh[i], fresh[j] = fresh[j], fresh[i] })
 	again := must.Get(Recalibrate(t.Context(), env, RecalibrateInput{Model: ref, Snapshot: snapshotOf(t, env, model, fresh)}))
 	model = must.Get(store.Load(t.Context(), env.Store, again.Model, classifier.Load))
-	if app, kiosk := measureOn(t, env, model, via("app", 300)), measureOn(t, env, model, via("kiosk", 300)); app.Summary.Coverage < 0.5 || kiosk.Summary.AutoRows > 0 {
+	app, kiosk := measureOn(t, env, model, via("app", 300)), measureOn(t, env, model, via("kiosk", 300))
+	if app.Summary.Coverage < 0.5 || kiosk.Summary.AutoRows > 0 {
 		t.Errorf("coverage is %.2f where calibration went well, and %.2f where it did not", app.Summary.Coverage, kiosk.Summary.Coverage)
 	}
 }
@@ -223,9 +226,14 @@ func TestRowsLearnedUnderOtherRulesStayOutOfCalibration(t *testing.T) {
 	if !model.PromiseIsOutdated() {
 		t.Error("its promise should be outdated")
 	}
-	in := snapshots.Input{Data: tableOf(t, slices.Concat(raw, fresh)), Reading: snapshots.Reading{Inputs: model.Inputs, Labels: model.Labels}, Earlier: ref}
-	got := must.Get(Recalibrate(t.Context(), env, RecalibrateInput{Model: ref, Snapshot: must.Get(snapshots.Take(t.Context(), env, in)).Examples}))
-	if renewed := must.Get(store.Load(t.Context(), env.Store, got.Model, classifier.Load)); got.Rows != 300 || renewed.PromiseIsOutdated() || renewed.NewRecognizer() == nil {
+	in := snapshots.Input{
+		Data:    tableOf(t, slices.Concat(raw, fresh)),
+		Reading: snapshots.Reading{Inputs: model.Inputs, Labels: model.Labels}, Earlier: ref,
+	}
+	snapshot := must.Get(snapshots.Take(t.Context(), env, in)).Examples
+	got := must.Get(Recalibrate(t.Context(), env, RecalibrateInput{Model: ref, Snapshot: snapshot}))
+	renewed := must.Get(store.Load(t.Context(), env.Store, got.Model, classifier.Load))
+	if got.Rows != 300 || renewed.PromiseIsOutdated() || renewed.NewRecognizer() == nil {
 		t.Errorf("%+v; it was calibrated under %+v", got, renewed.CalibratedUnder)
 	}
 }
@@ -234,7 +242,8 @@ func pairVersions(t *testing.T, env steps.Env, newer, current job.Train) registr
 	_, old, _ := trainLinear(t, env, current)
 	d, ref, _ := trainLinear(t, env, newer)
 	return must.Get(registry.PairClassifiers(t.Context(), env, registry.Contest{
-		New: store.Version{Model: ref}, Current: store.Version{Model: old}, HeldOut: []store.Ref{d.calibration()}, Unlabelled: d.Period.Of(d.snapshot),
+		New: store.Version{Model: ref}, Current: store.Version{Model: old},
+		HeldOut: []store.Ref{d.calibration()}, Unlabelled: d.Period.Of(d.snapshot),
 	}))
 }
 

@@ -84,7 +84,7 @@ type PublishInput struct {
 	Job       job.Train  `json:"job"`
 	Split     Split      `json:"split"`
 	Trials    []Fitted   `json:"trials"` // each trial's last fit
-	Elected   Elected    `json:"elected"`
+	Selection Selection  `json:"elected"`
 	Baselines []Baseline `json:"baselines"`
 	Encoder   Encoder    `json:"encoder,omitzero"`
 }
@@ -95,12 +95,15 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error
 	if err != nil {
 		return Result{}, err
 	}
-	result := Result{Rows: in.Split.eachRowOnce(), Folds: in.Split.Folds, Baselines: in.Baselines, VoteGain: in.Elected.Gain, Trials: len(in.Trials), Notes: about.Notes}
-	for seat, member := range in.Elected.Members {
+	result := Result{
+		Rows: in.Split.eachRowOnce(), Folds: in.Split.Folds, Baselines: in.Baselines,
+		VoteGain: in.Selection.Gain, Trials: len(in.Trials), Notes: about.Notes,
+	}
+	for place, member := range in.Selection.Members {
 		trial := member.Trial
 		result.Members = append(result.Members, Member{
 			Name: trial.Name, Family: trial.Recipe.Family, Start: trial.Start, Recipe: trial.Recipe,
-			Weight: in.Elected.Vote.Seats[seat].Weight, Score: member.Quality.Score,
+			Weight: in.Selection.Vote.Members[place].Weight, Score: member.Quality.Score,
 		})
 	}
 	result.Notes = append(result.Notes, cutNote(about.Lengths, result.Members)...)
@@ -122,7 +125,8 @@ func cutNote(lengths []int, members []Member) []string {
 		return nil
 	}
 	share := report.Percent(float64(cut) / float64(len(lengths)))
-	return []string{fmt.Sprintf("%s of the texts are longer than %d tokens, and are cut there for some or all members; --set max_tokens=N reads more.", share, limit)}
+	return []string{fmt.Sprintf("%s of the texts are longer than %d tokens, and are cut there for some or all members; "+
+		"--set max_tokens=N reads more.", share, limit)}
 }
 
 // publish registers the version, and completes its result and report with the figures that were measured.
@@ -134,8 +138,10 @@ func (m Made) publish(ctx context.Context, env steps.Env, spec job.Spec, result 
 	summary := e.Calibration.Summary
 	version, err := registry.Register(ctx, env, store.Version{
 		Name: spec.Title(), Kind: store.Classifier, Model: m.Model,
-		Report:  store.Name("report", 1, env.Run).With(".html"),
-		Metrics: map[string]float64{"accuracy": summary.Accuracy, "macro_f1": summary.MacroF1, "coverage": summary.Coverage, "promise": e.Promised},
+		Report: store.Name("report", 1, env.Run).With(".html"),
+		Metrics: map[string]float64{
+			"accuracy": summary.Accuracy, "macro_f1": summary.MacroF1, "coverage": summary.Coverage, "promise": e.Promised,
+		},
 		Lineage: store.Lineage{Data: path.Base(string(m.Snapshot.Examples)), Inputs: m.Inputs, Parent: m.Parent},
 	}, spec)
 	if err != nil {

@@ -80,7 +80,9 @@ func mergeTargets(old, wanted calibrate.Targets) calibrate.Targets {
 }
 
 // sample stores a random sample of the snapshot's rows that can speak for the classifier, and describes the table.
-func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store.Ref, model *classifier.Classifier) (table calibrate.Table, err error) {
+func (r *Recalibrated) sample(
+	ctx context.Context, env steps.Env, snapshot store.Ref, model *classifier.Classifier,
+) (table calibrate.Table, err error) {
 	rows := snapshots.Stored(ctx, env, snapshot)
 	u, err := snapshots.FindUnits(rows)
 	if err != nil {
@@ -119,7 +121,8 @@ func (r *Recalibrated) sample(ctx context.Context, env steps.Env, snapshot store
 		return table, err
 	}
 	if r.Rows = len(sample); r.Rows == 0 {
-		return table, usererr.New("the model learned from every one of these rows, or from their near-duplicates or groups, so they cannot show how precise it is").
+		return table, usererr.New("the model learned from every one of these rows, or from their near-duplicates or groups, " +
+			"so they cannot show how precise it is").
 			Then("calibrate on rows that it has not seen")
 	}
 	r.Period.Share = float64(r.Rows) / float64(len(u.Rows))
@@ -139,7 +142,8 @@ type RepublishInput struct {
 func Republish(ctx context.Context, env steps.Env, in RepublishInput) (Result, error) {
 	result := Result{Rows: Rows{Calibration: in.Recalibrated.Rows}}
 	if trained := in.Recalibrated.Trained; trained > 0 {
-		result.Notes = []string{fmt.Sprintf("%d rows were left out, because the model learned from them, or from their near-duplicates or groups.", trained)}
+		result.Notes = []string{fmt.Sprintf("%d rows were left out, because the model learned from them, "+
+			"or from their near-duplicates or groups.", trained)}
 	}
 	page := report.Training{Facts: report.Facts{{Name: "Data", Value: in.Job.Data.String()}, {Name: "Model", Value: in.Parent}}}
 	return in.publish(ctx, env, &in.Job, result, page)

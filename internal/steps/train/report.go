@@ -22,10 +22,13 @@ func (in PublishInput) page(result Result) report.Training {
 		page.Metric = "macro-F1"
 	}
 	for _, b := range result.Baselines {
-		page.Baselines = append(page.Baselines, report.Baseline{Name: b.Name, Metrics: metrics.Summary{Accuracy: b.Accuracy, MacroF1: b.MacroF1, MicroF1: b.MicroF1}})
+		summary := metrics.Summary{Accuracy: b.Accuracy, MacroF1: b.MacroF1, MicroF1: b.MicroF1}
+		page.Baselines = append(page.Baselines, report.Baseline{Name: b.Name, Metrics: summary})
 	}
 	for _, m := range result.Members {
-		page.Members = append(page.Members, report.Member{Name: m.Name, Family: string(m.Family), Weight: float64(m.Weight), Score: m.Score})
+		page.Members = append(page.Members, report.Member{
+			Name: m.Name, Family: string(m.Family), Weight: float64(m.Weight), Score: m.Score,
+		})
 	}
 	for _, fitted := range in.Trials {
 		settings := fitted.Trial.Recipe.String()

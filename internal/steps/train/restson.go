@@ -18,7 +18,8 @@ func restsOn(reading snapshots.Reading, dates string, byTime bool, promise calib
 	case reading.Time != "":
 		sentence = fmt.Sprintf("The promise holds for rows like the newest in this table, by %q.", column)
 	case byTime:
-		sentence = fmt.Sprintf("The newest rows, by %q, are clearly harder than the rest, so the promise holds for rows like the newest tenth.", column)
+		sentence = fmt.Sprintf("The newest rows, by %q, are clearly harder than the rest, "+
+			"so the promise holds for rows like the newest tenth.", column)
 	case dates != "":
 		sentence += fmt.Sprintf(" Its newest rows, by %q, are not clearly harder than the rest.", column)
 	}
@@ -34,7 +35,8 @@ func restsOn(reading snapshots.Reading, dates string, byTime bool, promise calib
 const crossFitSentence = "It rests on cross-fitting: each row was judged by a model that did not see it."
 
 func driftSentence(column string, since int64) string {
-	return fmt.Sprintf("The rows since %s, by %q, are clearly harder than the rest, so they alone set the thresholds: the promise holds for rows like them.",
+	return fmt.Sprintf("The rows since %s, by %q, are clearly harder than the rest, so they alone set the thresholds: "+
+		"the promise holds for rows like them.",
 		time.UnixMicro(since).UTC().Format(time.DateOnly), column)
 }
 

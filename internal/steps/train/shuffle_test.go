@@ -10,9 +10,10 @@ import (
 	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 )
 
-func TestShuffleIsTheSameForAnyNumberOfPiles(t *testing.T) {
-	shuffle := func(piles int64) (texts []string) {
-		s := must.Get(newShuffler(t.TempDir(), (piles-1)*blockBytes, func(number int) uint64 { return snapshots.Mix(uint64(number + 1)) }))
+func TestShuffleIsTheSameForAnyNumberOfBuckets(t *testing.T) {
+	shuffle := func(buckets int64) (texts []string) {
+		order := func(number int) uint64 { return snapshots.Mix(uint64(number + 1)) }
+		s := must.Get(newShuffler(t.TempDir(), (buckets-1)*blockBytes, order))
 		defer s.close()
 		for i := range 5000 {
 			must.Succeed(t, s.add(i, &datasets.Example{Text: strconv.Itoa(i)}))
@@ -27,6 +28,6 @@ func TestShuffleIsTheSameForAnyNumberOfPiles(t *testing.T) {
 	}
 	one, many := shuffle(1), shuffle(150)
 	if len(one) != 5000 || !slices.Equal(one, many) || slices.Equal(one[:3], []string{"0", "1", "2"}) {
-		t.Errorf("one pile gives %d rows from %q; many give %d from %q", len(one), one[:3], len(many), many[:3])
+		t.Errorf("one bucket gives %d rows from %q; many give %d from %q", len(one), one[:3], len(many), many[:3])
 	}
 }

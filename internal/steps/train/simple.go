@@ -15,9 +15,9 @@ import (
 	"github.com/sluiceml/sluice/models/novelty"
 )
 
-// simpleFit is a panel of one model of the recipe catalog.Simple.
+// simpleFit is an ensemble of one model of the recipe catalog.Simple.
 type simpleFit struct {
-	classifier.Panel
+	classifier.Ensemble
 	scores []float32 // of the tuning rows, by a model that did not see them
 }
 
@@ -71,7 +71,8 @@ func fitSimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 		}
 	}
 	fit.Members = []classifier.Member{{Name: view.name, Recipe: recipe, Model: model}}
-	fit.Vote = ensemble.Choose(tuningOf(task, tuning), []ensemble.Candidate{{Scores: fit.scores}}, ensemble.Limits{Size: 1, Rule: ensemble.Probability}).Vote
+	alone := ensemble.Limits{Size: 1, Rule: ensemble.Probability}
+	fit.Vote = ensemble.Choose(tuningOf(task, tuning), []ensemble.Candidate{{Scores: fit.scores}}, alone).Vote
 	return fit, nil
 }
 

@@ -25,43 +25,44 @@ func affordableCost(speed int, profile family.Profile) float64 {
 	return max(margin*1e6/float64(speed)-rowCost(profile), math.SmallestNonzeroFloat64)
 }
 
-// Standing is how a vote does on the tuning rows.
-type Standing struct {
+// Performance is how a vote does on the tuning rows.
+type Performance struct {
 	Score         float64 `json:"score"`           // accuracy, or macro-F1 if a row can have several labels
 	RowsPerSecond int     `json:"rows_per_second"` // on one core; it is estimated from the members' sizes
 }
 
-func standingOf(result ensemble.Result, profile family.Profile) Standing {
+func performanceOf(result ensemble.Result, profile family.Profile) Performance {
 	rate := 1e6 / (result.Cost + rowCost(profile))
 	unit := math.Pow(10, max(math.Floor(math.Log10(rate))-1, 0)) // Two digits are all that an estimate has.
-	return Standing{Score: result.Quality.Score, RowsPerSecond: int(math.Round(rate/unit) * unit)}
+	return Performance{Score: result.Quality.Score, RowsPerSecond: int(math.Round(rate/unit) * unit)}
 }
 
 // EncoderGain is what an encoder bought, and at what price.
 type EncoderGain struct {
-	Tried    string    `json:"tried"`
-	With     *Standing `json:"with,omitempty"`
-	Without  *Standing `json:"without,omitempty"`
-	Asked    float64   `json:"asked"` // the share of rows that the model asks it about
-	Sentence string    `json:"sentence"`
+	Tried    string       `json:"tried"`
+	With     *Performance `json:"with,omitempty"`
+	Without  *Performance `json:"without,omitempty"`
+	Asked    float64      `json:"asked"` // the share of rows that the model asks it about
+	Sentence string       `json:"sentence"`
 }
 
 // describeEncoder adds to a result what came of the encoder, and of the job's limit on speed.
 func (in PublishInput) describeEncoder(result *Result) {
-	own := standingOf(in.Elected.Result, in.Split.Profile)
+	own := performanceOf(in.Selection.Result, in.Split.Profile)
 	if in.Encoder.Note != "" {
 		result.Notes = append(result.Notes, in.Encoder.Note)
 	}
 	if own.RowsPerSecond < in.Job.Speed {
-		result.Notes = append(result.Notes, fmt.Sprintf("No model is as fast as --speed asks. This one, the fastest, scores about %s rows a second a core.",
+		result.Notes = append(result.Notes, fmt.Sprintf("No model is as fast as --speed asks. "+
+			"This one, the fastest, scores about %s rows a second a core.",
 			report.Count(own.RowsPerSecond)))
 	}
 	if in.Encoder.Ref == "" {
 		return
 	}
-	gain := &EncoderGain{Tried: in.Encoder.Name, Without: &own, Asked: in.Elected.Result.Encoded}
-	if in.Elected.Rival != nil && in.Split.Rows.Tuning > 0 {
-		gain.With = new(standingOf(*in.Elected.Rival, in.Split.Profile))
+	gain := &EncoderGain{Tried: in.Encoder.Name, Without: &own, Asked: in.Selection.Result.Encoded}
+	if in.Selection.Alternative != nil && in.Split.Rows.Tuning > 0 {
+		gain.With = new(performanceOf(*in.Selection.Alternative, in.Split.Profile))
 	}
 	if slices.ContainsFunc(result.Members, func(m Member) bool { return catalog.Named(m.Family).UsesEncoder }) {
 		result.Encoder, gain.With, gain.Without = &in.Encoder.Name, gain.Without, gain.With
@@ -71,7 +72,7 @@ func (in PublishInput) describeEncoder(result *Result) {
 
 func (in PublishInput) encoderSentence(gain *EncoderGain, kept bool) string {
 	metric := map[bool]string{false: "accuracy", true: "macro-F1"}[in.Split.Profile.MultiLabel]
-	taught := slices.ContainsFunc(in.Elected.Members, func(f Fitted) bool { return f.Trial.Teacher != nil })
+	taught := slices.ContainsFunc(in.Selection.Members, func(f Fitted) bool { return f.Trial.Teacher != nil })
 	switch {
 	case kept && gain.Without != nil:
 		return fmt.Sprintf("The encoder %s is asked about %s of the rows. On the tuning rows it takes %s from %s to %s, "+
@@ -81,10 +82,12 @@ func (in PublishInput) encoderSentence(gain *EncoderGain, kept bool) string {
 	case kept:
 		return fmt.Sprintf("With the encoder %s, a core scores about %s rows a second.", gain.Tried, report.Count(gain.With.RowsPerSecond))
 	case taught:
-		return fmt.Sprintf("The encoder %s taught the fast models on the corpus, and is not needed to score: a core does about %s rows a second.",
+		return fmt.Sprintf("The encoder %s taught the fast models on the corpus, and is not needed to score: "+
+			"a core does about %s rows a second.",
 			gain.Tried, report.Count(gain.Without.RowsPerSecond))
 	case in.Job.Speed > 0:
-		return fmt.Sprintf("The encoder %s is left out, since it adds little within --speed. With --corpus it could teach the fast models.", gain.Tried)
+		return fmt.Sprintf("The encoder %s is left out, since it adds little within --speed. "+
+			"With --corpus it could teach the fast models.", gain.Tried)
 	}
 	return fmt.Sprintf("The encoder %s is left out, since it helped by no more than noise.", gain.Tried)
 }

@@ -15,7 +15,7 @@ import (
 
 const splitVersion = 3
 
-// splitPasses find the classes, find the units in two, and deal and sort the piles. A parent adds one.
+// splitPasses find the classes, find the units in two, and fill and sort the buckets. A parent adds one.
 const splitPasses = 5
 
 // SplitInput says what to split.
@@ -110,7 +110,8 @@ func heldOutCap(role Role, classes int) int {
 func SplitRows(ctx context.Context, env steps.Env, in SplitInput) (Split, error) {
 	name := store.Name("split", splitVersion, in)
 	return store.Once(ctx, env.Store, name, func() (Split, error) {
-		s := &splitter{in: in, env: env, census: snapshots.NewCensus(in.Labels), split: Split{Name: name, Options: in.Options, Numbers: in.Numbers}}
+		split := Split{Name: name, Options: in.Options, Numbers: in.Numbers}
+		s := &splitter{in: in, env: env, labelCounts: snapshots.NewLabelCounts(in.Labels), split: split}
 		s.passes = passes{host: env.Host, count: splitPasses}
 		if in.Parent != "" {
 			s.passes.count++

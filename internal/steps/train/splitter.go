@@ -19,29 +19,29 @@ import (
 
 // splitter does the work of SplitRows.
 type splitter struct {
-	in        SplitInput
-	env       steps.Env
-	census    *snapshots.Census
-	described []datasets.Example // from the codebook
-	bytes     int64
-	textBytes int64
-	units     *snapshots.Units
-	roles     *roles
-	newest    moment // from which a cross-fitted table's units calibrate
-	parent    classifier.Memory
-	inherited []bool // for each row, whether the parent learned from it; nil with no parent
-	spoiled   int    // rows that would calibrate, but for that
-	setAside  int    // chosen rows whose unit is held out
-	passes    passes
-	split     Split
-	about     about
+	in              SplitInput
+	env             steps.Env
+	labelCounts     *snapshots.LabelCounts
+	described       []datasets.Example // from the codebook
+	bytes           int64
+	textBytes       int64
+	units           *snapshots.Units
+	roles           *roles
+	newest          moment // from which a cross-fitted table's units calibrate
+	parent          classifier.Memory
+	inherited       []bool // for each row, whether the parent learned from it; nil with no parent
+	learnedByParent int    // rows that would calibrate, but for that
+	setAside        int    // chosen rows whose unit is held out
+	passes          passes
+	split           Split
+	about           about
 }
 
 // count finds the classes and the units.
 func (s *splitter) count(ctx context.Context) (err error) {
 	add := func(example *datasets.Example) error {
 		s.bytes, s.textBytes = s.bytes+int64(example.Bytes()), s.textBytes+int64(len(example.Text))
-		return s.census.Add(example.Labels)
+		return s.labelCounts.Add(example.Labels)
 	}
 	if err := s.walkSnapshot(ctx, add); err != nil {
 		return err
@@ -51,16 +51,16 @@ func (s *splitter) count(ctx context.Context) (err error) {
 		if err != nil {
 			return err
 		}
-		s.described, s.about.Descriptions = book.Examples(s.census, s.in.Options)
-		s.census.Described = len(s.described)
+		s.described, s.about.Descriptions = book.Examples(s.labelCounts, s.in.Options)
+		s.labelCounts.Described = len(s.described)
 		for _, example := range s.described {
 			if err := add(&example); err != nil {
 				return err
 			}
 		}
 	}
-	s.about.Task, s.about.Notes = s.census.Task(), s.census.Notes()
-	if err := s.census.Check(); err != nil {
+	s.about.Task, s.about.Notes = s.labelCounts.Task(), s.labelCounts.Notes()
+	if err := s.labelCounts.Check(); err != nil {
 		return err
 	}
 	if s.units, err = snapshots.FindUnits(s.scan(ctx)); err != nil || s.in.Parent == "" {
@@ -122,7 +122,7 @@ func (s *splitter) assign() {
 	default:
 		for i, row := range s.units.Rows {
 			if inherited[row.Unit] {
-				s.roles.mustFit[row.Unit], s.spoiled = true, s.spoiled+int(metrics.Indicator(s.inherited[i]))
+				s.roles.mustFit[row.Unit], s.learnedByParent = true, s.learnedByParent+int(metrics.Indicator(s.inherited[i]))
 			}
 		}
 	}
@@ -142,9 +142,9 @@ func (s *splitter) write(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	remembered := s.newRemembered()
+	builder := s.newMemoryBuilder()
 	err = s.units.Each(s.scan(ctx), func(number int, row *snapshots.UnitRow, example *datasets.Example) error {
-		remembered.add(row, example, s.split.Folds > 0 || s.roles.of(row.Unit) != Calibration)
+		builder.add(row, example, s.split.Folds > 0 || s.roles.of(row.Unit) != Calibration)
 		return shuffled.add(number, example)
 	})
 	if err != nil {
@@ -153,25 +153,26 @@ func (s *splitter) write(ctx context.Context) error {
 
 	var heldOut [roleCount][]datasets.Example
 	err = snapshots.PutExamples(ctx, s.env, s.split.fit(), func(write func([]datasets.Example) error) error {
-		return shuffled.each(ctx, s.passes.next(), func(block []datasets.Example) error { return write(s.deal(block, &heldOut)) })
+		return shuffled.each(ctx, s.passes.next(), func(block []datasets.Example) error { return write(s.divide(block, &heldOut)) })
 	})
 	if err != nil {
 		return err
 	}
 	s.split.Rows.Tuning, s.split.Rows.Calibration = len(heldOut[Tuning]), len(heldOut[Calibration])
 	for role, ref := range map[Role]store.Ref{Tuning: s.split.tuning(), Calibration: s.split.calibration()} {
-		if err := snapshots.PutExamples(ctx, s.env, ref, func(write func([]datasets.Example) error) error { return write(heldOut[role]) }); err != nil {
+		fill := func(write func([]datasets.Example) error) error { return write(heldOut[role]) }
+		if err := snapshots.PutExamples(ctx, s.env, ref, fill); err != nil {
 			return err
 		}
 	}
 	s.findPeriod(heldOut[Calibration])
-	memory, table := remembered.finish()
+	memory, table := builder.finish()
 	s.about.Table, s.split.Memory = table, s.split.Name.With(".memory")
 	return s.env.Store.Save(ctx, s.split.Memory, memory.Save)
 }
 
-// deal returns a block's fit rows, and adds those that tune or calibrate to heldOut.
-func (s *splitter) deal(block []datasets.Example, heldOut *[roleCount][]datasets.Example) []datasets.Example {
+// divide returns a block's fit rows, and adds those that tune or calibrate to heldOut.
+func (s *splitter) divide(block []datasets.Example, heldOut *[roleCount][]datasets.Example) []datasets.Example {
 	const measuredRows = 2000
 	splitter := tokenize.Splitter{Punctuation: true}
 	fit := block[:0]
@@ -181,7 +182,7 @@ func (s *splitter) deal(block []datasets.Example, heldOut *[roleCount][]datasets
 		role := s.roles.of(example.Unit)
 		if s.split.Folds > 0 {
 			role = Fit
-			s.dealCrossFitted(&example, heldOut)
+			s.assignFold(&example, heldOut)
 		}
 		switch {
 		case role == Fit:
@@ -192,7 +193,7 @@ func (s *splitter) deal(block []datasets.Example, heldOut *[roleCount][]datasets
 		case example.Chosen:
 			s.setAside++
 		case role == Calibration && s.inherited != nil && s.inherited[number]:
-			s.spoiled++
+			s.learnedByParent++
 		case len(heldOut[role]) < heldOutCap(role, len(s.about.Task.Classes)):
 			heldOut[role] = append(heldOut[role], snapshots.Detached(example))
 		}
@@ -201,8 +202,8 @@ func (s *splitter) deal(block []datasets.Example, heldOut *[roleCount][]datasets
 	return fit
 }
 
-// dealCrossFitted gives an example its fold, unless it only fits.
-func (s *splitter) dealCrossFitted(example *datasets.Example, heldOut *[roleCount][]datasets.Example) {
+// assignFold gives an example its fold, unless it only fits.
+func (s *splitter) assignFold(example *datasets.Example, heldOut *[roleCount][]datasets.Example) {
 	unit := example.Unit
 	if s.roles.mustFit[unit] {
 		example.FitOnly, example.Chosen = true, false // It is set aside with no fold.
@@ -239,17 +240,19 @@ func (s *splitter) describe() {
 		MeanTokens: float64(tokens) / float64(max(len(s.about.Lengths), 1)), CrossFitted: s.split.Folds > 0,
 		Unjudged: rows.Tuning == 0,
 	}
-	if s.spoiled > 0 {
-		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d rows could not calibrate, because the model of --from learned from them.", s.spoiled))
+	if s.learnedByParent > 0 {
+		s.about.Notes = append(s.about.Notes,
+			fmt.Sprintf("%d rows could not calibrate, because the model of --from learned from them.", s.learnedByParent))
 	}
 	if s.split.FoldsAfresh {
-		s.about.Notes = append(s.about.Notes, "The model of --from learned from most of these rows, so they were judged by models that did not start from it.")
+		s.about.Notes = append(s.about.Notes,
+			"The model of --from learned from most of these rows, so they were judged by models that did not start from it.")
 	}
 	if s.setAside > 0 {
 		s.about.Notes = append(s.about.Notes,
 			fmt.Sprintf("%d answers did not train, because held-out rows have their text or group.", s.setAside))
 	}
-	if unused := s.census.Rows - rows.Fit - rows.Tuning - rows.Calibration - s.spoiled - s.setAside; unused > 0 {
+	if unused := s.labelCounts.Rows - rows.Fit - rows.Tuning - rows.Calibration - s.learnedByParent - s.setAside; unused > 0 {
 		s.about.Notes = append(s.about.Notes, fmt.Sprintf("%d held-out rows were not needed: tuning and calibration had enough.", unused))
 	}
 }

@@ -120,7 +120,8 @@ func FindParent(ctx context.Context, env steps.Env, name string) (Parent, error)
 		return Parent{}, err
 	}
 	model := opened.Model
-	parent := Parent{ID: opened.ID, Model: opened.Version.Model, Reading: snapshots.Reading{Inputs: model.Inputs, Labels: model.Labels, Group: groupOf(opened)}}
+	reading := snapshots.Reading{Inputs: model.Inputs, Labels: model.Labels, Group: groupOf(opened)}
+	parent := Parent{ID: opened.ID, Model: opened.Version.Model, Reading: reading}
 	for _, member := range byWeight(model) {
 		parent.Recipes = append(parent.Recipes, member.Recipe)
 	}
@@ -154,8 +155,8 @@ func groupOf(opened scoring.Model) string {
 // byWeight returns a classifier's members, the weightiest first.
 func byWeight(model *classifier.Classifier) []classifier.Member {
 	weights := map[string]float32{}
-	for seat, member := range model.Text.Members {
-		weights[member.Name] = model.Text.Vote.Seats[seat].Weight
+	for place, member := range model.Text.Members {
+		weights[member.Name] = model.Text.Vote.Members[place].Weight
 	}
 	return slices.SortedStableFunc(slices.Values(model.Text.Members), func(a, b classifier.Member) int {
 		return cmp.Compare(weights[b.Name], weights[a.Name])

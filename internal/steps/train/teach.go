@@ -58,9 +58,9 @@ func fitTrial(ctx context.Context, trial sweep.Trial, training family.Training) 
 	if trial.Teacher == nil {
 		return trial.Recipe.Fit(ctx, training)
 	}
-	lesson := training
-	lesson.Host = fitting.Cores(training.Host.Threads())
-	teacher, err := trial.Teacher.Fit(ctx, lesson)
+	teaching := training
+	teaching.Host = fitting.Cores(training.Host.Threads())
+	teacher, err := trial.Teacher.Fit(ctx, teaching)
 	if err != nil {
 		return nil, err
 	}

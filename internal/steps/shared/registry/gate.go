@@ -74,7 +74,8 @@ func judge(gate job.Gate, pairing Pairing) (*Comparison, []string) {
 	if len(rows) == 0 && len(reasons) > 0 {
 		return nil, reasons
 	} else if len(rows) < gate.Rows {
-		return nil, append(reasons, fmt.Sprintf("Too few rows are new to both versions to compare them: %d, where gate.rows asks for %d.", len(rows), gate.Rows))
+		return nil, append(reasons, fmt.Sprintf("Too few rows are new to both versions to compare them: %d, "+
+			"where gate.rows asks for %d.", len(rows), gate.Rows))
 	}
 	c := pairing.Compare()
 	if c.Quality.fallsShort(gate.Margin) {

@@ -25,13 +25,16 @@ type simulated struct{ accuracy, coverage float64 }
 func (s simulated) answer(row, rows int) Answer {
 	at := float64(row) / float64(rows)
 	right := at < s.accuracy
-	return Answer{Given: strconv.Itoa((row + 1 - int(metrics.Indicator(right))) % 5), Quality: metrics.Indicator(right), Auto: at < s.coverage}
+	given := strconv.Itoa((row + 1 - int(metrics.Indicator(right))) % 5)
+	return Answer{Given: given, Quality: metrics.Indicator(right), Auto: at < s.coverage}
 }
 
 func pairingOf(rows int, newer, current simulated) Pairing {
 	pairing := Pairing{Promise: 0.96}
 	for row := range rows {
-		pairing.Rows = append(pairing.Rows, Paired{Truth: strconv.Itoa(row % 5), New: newer.answer(row, rows), Current: current.answer(row, rows)})
+		pairing.Rows = append(pairing.Rows, Paired{
+			Truth: strconv.Itoa(row % 5), New: newer.answer(row, rows), Current: current.answer(row, rows),
+		})
 	}
 	return pairing
 }
@@ -90,7 +93,8 @@ func TestScrambledLabelsAlmostNeverPass(t *testing.T) {
 		var pairing Pairing
 		for range 50 + random.IntN(300) {
 			row := Paired{Truth: label(), New: Answer{Given: min(label(), label())}, Current: Answer{Given: label()}}
-			row.New.Quality, row.Current.Quality = metrics.Indicator(row.New.Given == row.Truth), metrics.Indicator(row.Current.Given == row.Truth)
+			row.New.Quality = metrics.Indicator(row.New.Given == row.Truth)
+			row.Current.Quality = metrics.Indicator(row.Current.Given == row.Truth)
 			pairing.Rows = append(pairing.Rows, row)
 		}
 		if _, reasons := judge(job.DefaultGate(), pairing); len(reasons) == 0 {
@@ -105,7 +109,9 @@ func TestScrambledLabelsAlmostNeverPass(t *testing.T) {
 func TestAVersionThatIsNoWorseOnAnyRowPasses(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		current := simulated{rapid.Float64Range(0.6, 1).Draw(t, "accuracy"), rapid.Float64Range(0, 1).Draw(t, "coverage")}
-		newer := simulated{rapid.Float64Range(current.accuracy, 1).Draw(t, "more"), rapid.Float64Range(current.coverage, 1).Draw(t, "wider")}
+		newer := simulated{
+			rapid.Float64Range(current.accuracy, 1).Draw(t, "more"), rapid.Float64Range(current.coverage, 1).Draw(t, "wider"),
+		}
 		c, reasons := judge(job.Gate{Rows: 1}, pairingOf(rapid.IntRange(50, 300).Draw(t, "rows"), newer, current))
 		if len(reasons) > 0 || c.Quality.Low > c.Quality.High || c.Quality.High < 0 {
 			t.Fatalf("%v, %+v", reasons, c)

@@ -153,7 +153,8 @@ func droppedLabels(newer, current calibrate.Task) []string {
 	if len(dropped) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("It has dropped %d of the current version's labels: %q.", len(dropped), dropped[:min(len(dropped), mostShown)])}
+	shown := dropped[:min(len(dropped), mostShown)]
+	return []string{fmt.Sprintf("It has dropped %d of the current version's labels: %q.", len(dropped), shown)}
 }
 
 func pathOf(task calibrate.Task, class int32) []string {

@@ -132,7 +132,8 @@ func (p Promoter) decide(ctx context.Context, env steps.Env, version store.Versi
 	}
 	promotion := Promotion{Previous: store.ID(version.Name, move.Version)}
 	if move.Pinned {
-		promotion.Reasons = []string{fmt.Sprintf("%s is pinned. To let runs replace it: sluice models release %s", promotion.Previous, version.Name)}
+		promotion.Reasons = []string{fmt.Sprintf("%s is pinned. To let runs replace it: sluice models release %s",
+			promotion.Previous, version.Name)}
 	}
 	if err := p.examine(ctx, env, version, in, &promotion); err != nil {
 		return nil, err

@@ -62,25 +62,25 @@ func checkLabels(ctx context.Context, reading Reading, spec job.Train) error {
 	if spec.HasOtherRows() { // They may bring the other classes.
 		return nil
 	}
-	census := NewCensus(reading.Labels)
+	labelCounts := NewLabelCounts(reading.Labels)
 	err = t.Each(func(batch *datasets.Batch) error {
 		if _, err := t.times(batch); err != nil {
 			return err
 		}
 		for _, answer := range t.answers.Read(batch) {
 			if answer.Unusable == "" {
-				if err := census.Add(answer.Labels); err != nil {
+				if err := labelCounts.Add(answer.Labels); err != nil {
 					return err
 				}
 			}
 		}
-		if census.Check() == nil {
+		if labelCounts.Check() == nil {
 			return ErrEnough
 		}
 		return nil
 	})
 	if err == nil {
-		return census.Check()
+		return labelCounts.Check()
 	}
 	return ignoreEnough(err)
 }

@@ -91,12 +91,12 @@ func readCodebook(ctx context.Context, in CodebookInput) (Codebook, error) {
 // Examples returns one fit row for each description of a class, and each code's first description.
 // A code that is not in the table becomes a class, unless it is the parent of others. If it has no description, its
 // name stands in.
-func (b Codebook) Examples(census *Census, options int) ([]datasets.Example, map[string]string) {
-	h := newHierarchy(b, census)
+func (b Codebook) Examples(labelCounts *LabelCounts, options int) ([]datasets.Example, map[string]string) {
+	h := newHierarchy(b, labelCounts)
 	var examples []datasets.Example
 	descriptions := map[string]string{}
 	for _, entry := range b {
-		if name := census.spelling(entry.Code); descriptions[name] == "" {
+		if name := labelCounts.spelling(entry.Code); descriptions[name] == "" {
 			descriptions[name] = entry.Description
 		}
 		text := entry.Text
@@ -105,7 +105,9 @@ func (b Codebook) Examples(census *Census, options int) ([]datasets.Example, map
 		}
 		if path := h.classOf(entry.Code); path != nil && text != "" {
 			blank := make([]string, options)
-			examples = append(examples, datasets.Example{Text: text, Options: blank, Labels: path, Unit: unitOf("", text, blank), FitOnly: true})
+			examples = append(examples, datasets.Example{
+				Text: text, Options: blank, Labels: path, Unit: unitOf("", text, blank), FitOnly: true,
+			})
 		}
 	}
 	return examples, descriptions
@@ -120,17 +122,17 @@ type hierarchy struct {
 	nodes    map[string][]string // the path down to each label in the table, at any stage
 }
 
-func newHierarchy(book Codebook, census *Census) hierarchy {
+func newHierarchy(book Codebook, labelCounts *LabelCounts) hierarchy {
 	h := hierarchy{
-		stages:  len(census.labels.Columns),
+		stages:  len(labelCounts.labels.Columns),
 		parents: map[string]string{}, isParent: map[string]bool{}, classes: map[string][]string{}, nodes: map[string][]string{},
 	}
 	for _, entry := range book {
 		h.parents[classifier.Fold(entry.Code)] = entry.Parent
 		h.isParent[classifier.Fold(entry.Parent)] = true
 	}
-	for _, key := range slices.Sorted(maps.Keys(census.classes)) {
-		path := census.classes[key].path
+	for _, key := range slices.Sorted(maps.Keys(labelCounts.classes)) {
+		path := labelCounts.classes[key].path
 		h.classes[classifier.Fold(path[len(path)-1])] = path
 		for stage, label := range path {
 			h.nodes[classifier.Fold(label)] = path[:stage+1]

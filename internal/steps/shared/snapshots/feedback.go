@@ -55,7 +55,7 @@ func (w *snapshotWriter) addFeedback(ctx context.Context, env steps.Env, scratch
 	if err := f.findAutomation(ctx, env); err != nil {
 		return err
 	}
-	return f.deal()
+	return f.moveAnswers()
 }
 
 func (f *gatheredFeedback) read(ctx context.Context, env steps.Env, source datasets.Source, preparer *classifier.Preparer) error {
@@ -153,8 +153,8 @@ func (f *gatheredFeedback) findAutomation(ctx context.Context, env steps.Env) er
 	return nil
 }
 
-// deal moves the answers into the snapshot.
-func (f *gatheredFeedback) deal() error {
+// moveAnswers moves the answers into the snapshot.
+func (f *gatheredFeedback) moveAnswers() error {
 	file, err := f.answers.Reopen()
 	if err != nil {
 		return err

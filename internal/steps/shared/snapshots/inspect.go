@@ -34,7 +34,7 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 		return nil, err
 	}
 	defer t.Close()
-	in := &inspection{spec: spec, census: NewCensus(reading.Labels), options: NewOptionValues(reading.Inputs.Options)}
+	in := &inspection{spec: spec, labelCounts: NewLabelCounts(reading.Labels), options: NewOptionValues(reading.Inputs.Options)}
 	in.dates = t.findDates()
 	err = t.Each(func(batch *datasets.Batch) error {
 		read, err := t.read(batch, preparer)
@@ -47,22 +47,22 @@ func Inspect(ctx context.Context, _ steps.Env, spec job.Train) ([]string, error)
 		return nil, err
 	}
 	// The rest of a long table, or the job's other tables, may bring more classes.
-	if in.census.Rows < inspectedRows && !spec.HasOtherRows() {
-		if err := spec.Check(in.census.Task()); err != nil {
+	if in.labelCounts.Rows < inspectedRows && !spec.HasOtherRows() {
+		if err := spec.Check(in.labelCounts.Task()); err != nil {
 			return nil, err
 		}
 	}
-	return slices.Concat(in.overview(), t.Notes(), in.remarks.Lines(), in.census.Notes(), in.options.Notes(),
+	return slices.Concat(in.overview(), t.Notes(), in.remarks.Lines(), in.labelCounts.Notes(), in.options.Notes(),
 		in.conflicts(), in.tinyClasses(), in.comingsAndGoings(), in.givenAway()), nil
 }
 
 type inspection struct {
-	spec    job.Train
-	census  *Census
-	options OptionValues
-	dates   string
-	rows    []inspectedRow
-	remarks datasets.RowNotes
+	spec        job.Train
+	labelCounts *LabelCounts
+	options     OptionValues
+	dates       string
+	rows        []inspectedRow
+	remarks     datasets.RowNotes
 }
 
 type inspectedRow struct {
@@ -83,30 +83,30 @@ func (in *inspection) add(read readBatch) error {
 	}
 	for i := range read.examples {
 		example := &read.examples[i]
-		if err := in.census.Add(example.Labels); err != nil {
+		if err := in.labelCounts.Add(example.Labels); err != nil {
 			return err
 		}
 		row := inspectedRow{number: read.numbers[i], hash: TextHash(example), options: CloneAll(example.Options), time: example.Time}
 		var keys []string
-		for _, path := range in.census.pathsOf(example.Labels) {
-			row.classes, keys = append(row.classes, in.census.class(path)), append(keys, classifier.PathKey(path...))
+		for _, path := range in.labelCounts.pathsOf(example.Labels) {
+			row.classes, keys = append(row.classes, in.labelCounts.class(path)), append(keys, classifier.PathKey(path...))
 		}
 		slices.Sort(keys)
 		row.answer = strings.Clone(strings.Join(keys, "|"))
 		in.rows = append(in.rows, row)
 	}
-	if in.census.Rows >= inspectedRows {
+	if in.labelCounts.Rows >= inspectedRows {
 		return ErrEnough
 	}
 	return nil
 }
 
 func (in *inspection) overview() []string {
-	rows := report.Count(in.census.Rows) + " labelled rows"
-	if in.census.Rows >= inspectedRows {
+	rows := report.Count(in.labelCounts.Rows) + " labelled rows"
+	if in.labelCounts.Rows >= inspectedRows {
 		rows = "The first " + rows
 	}
-	notes := []string{fmt.Sprintf("%s have %d classes.", rows, len(in.census.classes))}
+	notes := []string{fmt.Sprintf("%s have %d classes.", rows, len(in.labelCounts.classes))}
 	if in.dates != "" {
 		notes = append(notes, fmt.Sprintf("Training will look at whether the newest rows, by %q, are harder than the rest.", in.dates))
 	}
@@ -157,8 +157,10 @@ func (in *inspection) comingsAndGoings() []string {
 		first, last := at[0], at[len(at)-1]
 		note := func(verb string, position, gap int) {
 			share := float64(gap) / float64(len(dated))
-			if share >= leastShare && share*float64(len(at)) >= expectedRows*(1-share) && len(at) >= expectedRows && dated[0].time != dated[len(dated)-1].time {
-				changes = append(changes, fmt.Sprintf("%s %s on %s", class, verb, time.UnixMicro(dated[position].time).UTC().Format(time.DateOnly)))
+			isLong := share >= leastShare && share*float64(len(at)) >= expectedRows*(1-share)
+			if isLong && len(at) >= expectedRows && dated[0].time != dated[len(dated)-1].time {
+				day := time.UnixMicro(dated[position].time).UTC().Format(time.DateOnly)
+				changes = append(changes, fmt.Sprintf("%s %s on %s", class, verb, day))
 			}
 		}
 		note("starts", first, first)
@@ -188,13 +190,14 @@ func (in *inspection) givenAway() []string {
 			leaks = append(leaks, fmt.Sprintf("%q", name))
 		}
 	}
-	return finding(leaks, "The option column %s gives the label away. If it is filled in after the label is, new rows will not have it: leave it out.")
+	return finding(leaks, "The option column %s gives the label away. "+
+		"If it is filled in after the label is, new rows will not have it: leave it out.")
 }
 
 func (in *inspection) sortedClasses() []*classCount {
 	var classes []*classCount
-	for _, key := range slices.Sorted(maps.Keys(in.census.classes)) {
-		classes = append(classes, in.census.classes[key])
+	for _, key := range slices.Sorted(maps.Keys(in.labelCounts.classes)) {
+		classes = append(classes, in.labelCounts.classes[key])
 	}
 	return classes
 }

@@ -68,14 +68,14 @@ func (o OptionValues) Notes() (notes []string) {
 	return notes
 }
 
-func (c *Census) shapes() (shapes valueShapes) {
+func (c *LabelCounts) shapes() (shapes valueShapes) {
 	for label := range c.spellings {
 		shapes.add(label)
 	}
 	return shapes
 }
 
-func (c *Census) measurementNotes() []string {
+func (c *LabelCounts) measurementNotes() []string {
 	if shapes := c.shapes(); !shapes.mayBeMeasured() || shapes.areClassNumbers(c.Rows) || c.Described > 0 {
 		return nil
 	}
@@ -83,7 +83,7 @@ func (c *Census) measurementNotes() []string {
 }
 
 // labelsError refuses labels that are too many or too different to be classes.
-func (c *Census) labelsError(problem string) error {
+func (c *LabelCounts) labelsError(problem string) error {
 	if c.shapes().mayBeMeasured() {
 		return usererr.New("%s %s", c.name(), problem).Then("if it is a measurement: %s", labelAdvice)
 	}
@@ -98,7 +98,7 @@ func checkMeasurements(ctx context.Context, reading Reading, spec job.Train) err
 		return err
 	}
 	defer t.Close()
-	options, census, rows := NewOptionValues(reading.Inputs.Options), NewCensus(reading.Labels), 0
+	options, labelCounts, rows := NewOptionValues(reading.Inputs.Options), NewLabelCounts(reading.Labels), 0
 	err = t.Each(func(batch *datasets.Batch) error {
 		batch = batch.Slice(0, min(batch.Len(), enoughRows-rows))
 		inputs, err := t.inputs.Read(batch)
@@ -108,7 +108,7 @@ func checkMeasurements(ctx context.Context, reading Reading, spec job.Train) err
 		for i, answer := range t.answers.Read(batch) {
 			err := options.Add(batch.Row(i), inputs[i].BesideText())
 			if err == nil && answer.Unusable == "" {
-				err = census.Add(answer.Labels)
+				err = labelCounts.Add(answer.Labels)
 			}
 			if err != nil {
 				return err
@@ -127,8 +127,8 @@ func checkMeasurements(ctx context.Context, reading Reading, spec job.Train) err
 			return usererr.New("the column %q %s", name, measuredOption).Then("name it with --number instead")
 		}
 	}
-	if !spec.HasOtherRows() && census.shapes().isMeasured(rows) {
-		return usererr.New("%s %s", census.name(), measuredLabel).Then("%s", labelAdvice)
+	if !spec.HasOtherRows() && labelCounts.shapes().isMeasured(rows) {
+		return usererr.New("%s %s", labelCounts.name(), measuredLabel).Then("%s", labelAdvice)
 	}
 	return nil
 }

@@ -42,7 +42,8 @@ func (o OptionValues) Add(row int, options []string) error {
 			o.shapes[column].add(value)
 		}
 		if len(o.seen[column]) > MostOptionValues {
-			return usererr.New("the option column %q has more than %d different values by row %d", o.columns[column], MostOptionValues, row).
+			return usererr.New("the option column %q has more than %d different values by row %d",
+				o.columns[column], MostOptionValues, row).
 				Then("an option is a category: name free text with --text, a measurement with --number, and ids with --group or not at all")
 		}
 	}

@@ -32,7 +32,9 @@ func (r Repeats) Table(rows int) calibrate.Table {
 	for number, answers := range r.answers {
 		if text := r.units.Texts[number]; len(answers) > 1 || text.copies >= calibrate.ManyCopies {
 			slices.SortFunc(answers, func(a, b calibrate.Answer) int { return slices.Compare(a.Labels, b.Labels) })
-			table.Texts = append(table.Texts, calibrate.RepeatedText{Hash: text.Hash, Answers: answers, Frequent: text.copies >= r.units.frequentFrom})
+			table.Texts = append(table.Texts, calibrate.RepeatedText{
+				Hash: text.Hash, Answers: answers, Frequent: text.copies >= r.units.frequentFrom,
+			})
 		} else {
 			key := fmt.Sprint(answers[0].Labels)
 			sum, more := alike[key], answers[0]

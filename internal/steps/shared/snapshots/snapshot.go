@@ -146,13 +146,16 @@ type snapshotWriter struct {
 	options              OptionValues
 }
 
-func writeSnapshot(ctx context.Context, env steps.Env, in Input, sources []datasets.Source, preparer *classifier.Preparer) (Snapshot, error) {
+func writeSnapshot(
+	ctx context.Context, env steps.Env, in Input, sources []datasets.Source, preparer *classifier.Preparer,
+) (Snapshot, error) {
 	folder, remove, err := env.Scratch()
 	if err != nil {
 		return Snapshot{}, err
 	}
 	defer remove()
-	w := snapshotWriter{Snapshot: Snapshot{Anonymized: anonymize.Counts{}, Rewriting: in.Reading.Inputs.Rewriting()}, in: in, options: NewOptionValues(in.Reading.Inputs.Options)}
+	empty := Snapshot{Anonymized: anonymize.Counts{}, Rewriting: in.Reading.Inputs.Rewriting()}
+	w := snapshotWriter{Snapshot: empty, in: in, options: NewOptionValues(in.Reading.Inputs.Options)}
 	err = errors.Join(w.labelled.Create(filepath.Join(folder, "labelled")), w.unlabelled.Create(filepath.Join(folder, "unlabelled")))
 	defer w.labelled.Close()
 	defer w.unlabelled.Close()
@@ -185,7 +188,9 @@ func (w *snapshotWriter) note(source string, read readBatch) error {
 	return w.options.add(read)
 }
 
-func (w *snapshotWriter) add(ctx context.Context, env steps.Env, source datasets.Source, fitOnly bool, preparer *classifier.Preparer) error {
+func (w *snapshotWriter) add(
+	ctx context.Context, env steps.Env, source datasets.Source, fitOnly bool, preparer *classifier.Preparer,
+) error {
 	t, err := w.in.Reading.open(ctx, source, fitOnly)
 	if err != nil {
 		return err

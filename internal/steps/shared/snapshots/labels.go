@@ -12,8 +12,8 @@ import (
 	"github.com/sluiceml/sluice/models/classifier"
 )
 
-// Census counts a table's answers, and makes its classes of them.
-type Census struct {
+// LabelCounts counts a table's answers, and makes its classes of them.
+type LabelCounts struct {
 	Described int // rows that come from a codebook
 	labels    classifier.Labels
 	spellings map[string]map[string]int // by folded label: the rows with each way of writing it
@@ -28,13 +28,13 @@ type classCount struct {
 	rows int
 }
 
-// NewCensus has counted no row.
-func NewCensus(labels classifier.Labels) *Census {
-	return &Census{labels: labels, spellings: map[string]map[string]int{}, classes: map[string]*classCount{}}
+// NewLabelCounts has counted no row.
+func NewLabelCounts(labels classifier.Labels) *LabelCounts {
+	return &LabelCounts{labels: labels, spellings: map[string]map[string]int{}, classes: map[string]*classCount{}}
 }
 
 // pathsOf returns the path of each class that an answer names.
-func (c *Census) pathsOf(answer []string) [][]string {
+func (c *LabelCounts) pathsOf(answer []string) [][]string {
 	if !c.labels.MultiLabel {
 		return [][]string{answer}
 	}
@@ -42,7 +42,7 @@ func (c *Census) pathsOf(answer []string) [][]string {
 }
 
 // Add counts one row, unless the labels pass their limit.
-func (c *Census) Add(answer []string) error {
+func (c *LabelCounts) Add(answer []string) error {
 	c.Rows++
 	if len(answer) == 0 {
 		c.untagged++
@@ -67,7 +67,7 @@ func (c *Census) Add(answer []string) error {
 	return nil
 }
 
-func (c *Census) class(path []string) *classCount {
+func (c *LabelCounts) class(path []string) *classCount {
 	key := classifier.PathKey(path...)
 	if c.classes[key] == nil {
 		count := &classCount{}
@@ -79,18 +79,19 @@ func (c *Census) class(path []string) *classCount {
 	return c.classes[key]
 }
 
-func (c *Census) column() string { return c.labels.Columns[len(c.labels.Columns)-1] }
+func (c *LabelCounts) column() string { return c.labels.Columns[len(c.labels.Columns)-1] }
 
-func (c *Census) name() string { return fmt.Sprintf("the column %q", c.column()) }
+func (c *LabelCounts) name() string { return fmt.Sprintf("the column %q", c.column()) }
 
 // Check refuses labels that no classifier could be learned from.
-func (c *Census) Check() error {
+func (c *LabelCounts) Check() error {
 	const fewestRowsToJudge = 50
 	switch {
 	case len(c.classes) == 0:
 		return usererr.New("%s has no label in any row", c.name()).Then("check that it is the right column")
 	case len(c.classes) == 1 && c.untagged == 0:
-		return usererr.New("%s has only one class, so there is nothing to tell apart", c.name()).Then("add rows of other classes, or check that it is the right column")
+		return usererr.New("%s has only one class, so there is nothing to tell apart", c.name()).
+			Then("add rows of other classes, or check that it is the right column")
 	case c.Rows-c.Described >= fewestRowsToJudge && len(c.classes) >= c.Rows && !c.labels.MultiLabel:
 		return c.labelsError("has a different label in every row")
 	}
@@ -98,7 +99,7 @@ func (c *Census) Check() error {
 }
 
 // checkSeparator refuses tags that seem to be joined by something other than "|", as each such set would become one tag.
-func (c *Census) checkSeparator() error {
+func (c *LabelCounts) checkSeparator() error {
 	if !c.labels.MultiLabel || c.labels.Separator != "" || c.severally > 0 {
 		return nil
 	}
@@ -114,7 +115,7 @@ func (c *Census) checkSeparator() error {
 }
 
 // spelling returns the commonest way of writing a label.
-func (c *Census) spelling(label string) string {
+func (c *LabelCounts) spelling(label string) string {
 	ways := c.spellings[classifier.Fold(label)]
 	most := 0
 	for _, way := range slices.Sorted(maps.Keys(ways)) {
@@ -126,7 +127,7 @@ func (c *Census) spelling(label string) string {
 }
 
 // Task returns the classes, in an order that follows from their names alone.
-func (c *Census) Task() calibrate.Task {
+func (c *LabelCounts) Task() calibrate.Task {
 	task := calibrate.Task{MultiLabel: c.labels.MultiLabel, AllowEmpty: c.untagged > 0, Stages: c.labels.Columns}
 	leaves := map[string]int{}
 	for _, class := range c.classes {
@@ -150,7 +151,7 @@ func (c *Census) Task() calibrate.Task {
 }
 
 // Notes returns what the user should know about the labels.
-func (c *Census) Notes() []string {
+func (c *LabelCounts) Notes() []string {
 	var notes, merged []string
 	for _, folded := range slices.Sorted(maps.Keys(c.spellings)) {
 		if ways := c.spellings[folded]; len(ways) > 1 {
@@ -161,7 +162,8 @@ func (c *Census) Notes() []string {
 		notes = append(notes, "Labels that differ only in case, or as 2 and 2.0 do, were merged: "+someOf(merged)+".")
 	}
 	if c.untagged > 0 {
-		notes = append(notes, fmt.Sprintf("%d rows have no tag, and teach the model that none applies. Remove them if they are merely unlabelled.", c.untagged))
+		notes = append(notes, fmt.Sprintf("%d rows have no tag, and teach the model that none applies. "+
+			"Remove them if they are merely unlabelled.", c.untagged))
 	}
 	return append(notes, c.measurementNotes()...)
 }
