@@ -12,8 +12,10 @@ issues:
 
 linters:
   default: standard
-  enable: [bodyclose, depguard, errorlint, nilerr, revive, unconvert, unparam, usestdlibvars]
+  enable: [bodyclose, depguard, errorlint, gocyclo, lll, nilerr, revive, unconvert, unparam, usestdlibvars]
   settings:
+    lll: {line-length: 140, tab-width: 4}
+    gocyclo: {min-complexity: 20}
     errcheck:
       exclude-functions:
         # Progress and messages: there is nowhere to report that they could not be shown.
@@ -43,6 +45,11 @@ linters:
         below-steps:
           files: ["**/internal/store/**", "**/internal/report/**", "**/internal/job/**", "**/datasets/**", "**/models/**"]
           deny: [{pkg: github.com/sluiceml/sluice/internal/steps, desc: steps use this package and not the reverse}]
+        between-jobs:
+          list-mode: lax
+          files: ["**/internal/steps/**", "**/internal/serve/**"]
+          allow: [github.com/sluiceml/sluice/internal/steps/shared/]
+          deny: [{pkg: github.com/sluiceml/sluice/internal/steps/, desc: what two jobs need belongs in internal/steps/shared}]
         models:
           files: ["**/models/**"]
           deny:

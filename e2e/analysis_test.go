@@ -81,7 +81,7 @@ func TestExplanationsAreFaithful(t *testing.T) {
 		require.Subset(t, row, plain[i], "explaining changes no other column")
 		require.Equal(t, row["decision"] == "review", row["review_reason"] != "", row)
 		require.NotContains(t, row["read_as"], "@")
-		words := regexp.MustCompile(`\w+`).FindAllString(strings.ToLower(row["read_as"]), -1)
+		words := regexp.MustCompile(`[\w']+`).FindAllString(strings.ToLower(row["read_as"]), -1)
 		because := strings.Split(strings.ToLower(strings.NewReplacer("<", "", ">", "").Replace(row["because"])), "|")
 		others := without(words, because)
 		random.Shuffle(len(others), func(a, b int) { others[a], others[b] = others[b], others[a] })

@@ -21,7 +21,7 @@ type Explanation struct {
 	ReviewReason string
 }
 
-// Explain is PredictPrepared that also explains each prediction. It takes up to about seven times as long.
+// Explain is PredictPrepared that also explains each prediction. It takes a few times as long.
 //
 // A word's weight is how much the answer's log-odds fall when the word is taken out (Li et al., "Understanding neural
 // networks through representation erasure", 2016). Only the few words that speak most for the answer on their own are
@@ -57,7 +57,6 @@ type answer struct {
 	odds   float64 // the log-odds of the labels
 	asked  int     // members
 	words  []word
-	tokens []placedToken
 }
 
 // explainer holds one goroutine's scratch space.
@@ -100,9 +99,9 @@ func (e *explainer) explain(ctx context.Context, answers []answer) error {
 	columns := e.classifier.Inputs.BesideText()
 	for i := range answers {
 		a := &answers[i]
-		for _, places := range a.candidates() {
-			erasures = append(erasures, erasure{answer: a, name: a.row.Text[places[0].start:places[0].end]})
-			rows = append(rows, family.Row{Text: erase(a.row.Text, places), Options: a.row.Options})
+		for _, w := range a.candidates() {
+			erasures = append(erasures, erasure{answer: a, name: a.row.Text[w.places[0].start:w.places[0].end]})
+			rows = append(rows, family.Row{Text: erase(a.row.Text, w.places), Options: a.row.Options})
 		}
 		for column, name := range columns[:min(len(columns), len(a.row.Options))] {
 			erasures = append(erasures, erasure{answer: a, name: name, isColumn: true})

@@ -3,6 +3,7 @@ package classifier
 import (
 	"cmp"
 	"context"
+	"iter"
 	"slices"
 	"strings"
 
@@ -13,21 +14,17 @@ import (
 // mostWords is how many of a text's words are taken out, each in its turn.
 const mostWords = 5
 
-// word is one of a text's different tokens.
+// word is one of a text's different words.
 type word struct {
 	folded string
-	first  int     // its first token
+	places []place // wherever it stands, in order
 	alone  float64 // how likely the answer would be if it were the whole text
 }
 
 // place is a range of a text's bytes.
 type place struct{ start, end int }
 
-type placedToken struct {
-	place
-	word  int
-	isHan bool
-}
+func (p place) overlaps(other place) bool { return p.start < other.end && other.start < p.end }
 
 // soloWord is a word as a text of its own, put to so many members.
 type soloWord struct {
@@ -44,16 +41,42 @@ func (e *explainer) findWords(a *answer) {
 			break
 		}
 	}
-	tokens := e.splitter.Split(a.row.Text, limit)
-	a.tokens, a.words = make([]placedToken, len(tokens)), make([]word, 0, len(tokens))
 	clear(e.numbers)
-	for i, token := range tokens {
-		number, seen := e.numbers[string(token.Text)]
+	for folded, at := range wordsOf(a.row.Text, e.splitter.Split(a.row.Text, limit)) {
+		number, seen := e.numbers[folded]
 		if !seen {
-			number, a.words = len(a.words), append(a.words, word{folded: string(token.Text), first: i})
-			e.numbers[a.words[number].folded] = number
+			number, e.numbers[folded] = len(a.words), len(a.words)
+			a.words = append(a.words, word{folded: folded})
 		}
-		a.tokens[i] = placedToken{place{token.Start, token.End}, number, token.Kind == tokenize.Han}
+		a.words[number].places = append(a.words[number].places, at)
+	}
+}
+
+// wordsOf yields a text's words as a reader would know them. "Doesn't" is one, though it is two tokens. In a script
+// without spaces, where most words have two characters, every pair of neighbours may be one.
+func wordsOf(text string, tokens []tokenize.Token) iter.Seq2[string, place] {
+	joins := func(i int, gaps ...string) bool {
+		return i >= 0 && i+1 < len(tokens) && tokens[i].End <= tokens[i+1].Start && tokens[i].Kind == tokens[i+1].Kind &&
+			slices.Contains(gaps, text[tokens[i].End:tokens[i+1].Start])
+	}
+	return func(yield func(string, place) bool) {
+		for i := 0; i < len(tokens); i++ {
+			folded, at := string(tokens[i].Text), place{tokens[i].Start, tokens[i].End}
+			switch kind := tokens[i].Kind; {
+			case kind == tokenize.Placeholder:
+				folded = strings.ToUpper(folded) // as a text must have it
+			case kind == tokenize.Han && joins(i, ""):
+				folded, at.end = folded+string(tokens[i+1].Text), tokens[i+1].End
+			case kind == tokenize.Han && joins(i-1, ""):
+				continue
+			case kind == tokenize.Word && joins(i, "'", "’"):
+				i++
+				folded, at.end = folded+"'"+string(tokens[i].Text), tokens[i].End
+			}
+			if !yield(folded, at) {
+				return
+			}
+		}
 	}
 }
 
@@ -79,7 +102,7 @@ func (e *explainer) scoreAlone(ctx context.Context, answers []answer) error {
 			key := soloWord{w.folded, a.asked}
 			if _, known := e.alone[key]; !known {
 				e.alone[key], keys = nil, append(keys, key)
-				rows, counts = append(rows, family.Row{Text: asText(w.folded), Options: withheld}), append(counts, a.asked)
+				rows, counts = append(rows, family.Row{Text: w.folded, Options: withheld}), append(counts, a.asked)
 			}
 		}
 	}
@@ -99,54 +122,15 @@ func (e *explainer) scoreAlone(ctx context.Context, answers []answer) error {
 	return nil
 }
 
-// asText returns a text that gives the folded token.
-func asText(folded string) string {
-	if strings.HasPrefix(folded, "<") {
-		return strings.ToUpper(folded)
-	}
-	return folded
-}
-
-// candidates returns where each of the words stands that speak most for the answer. In a script without spaces, a
-// character is taken with the neighbour that speaks more for it, since most words there have two.
-func (a *answer) candidates() (candidates [][]place) {
-	ranked := slices.SortedStableFunc(slices.Values(a.words), func(v, w word) int { return cmp.Compare(w.alone, v.alone) })
-	taken := make([]bool, len(a.words))
-	for _, w := range ranked {
-		if len(candidates) == mostWords {
-			break
+// candidates returns the words that speak most for the answer, and do not overlap where they first stand.
+func (a *answer) candidates() (candidates []word) {
+	slices.SortStableFunc(a.words, func(v, w word) int { return cmp.Compare(w.alone, v.alone) })
+	for _, w := range a.words {
+		if len(candidates) < mostWords && !slices.ContainsFunc(candidates, func(c word) bool { return c.places[0].overlaps(w.places[0]) }) {
+			candidates = append(candidates, w)
 		}
-		if taken[a.tokens[w.first].word] {
-			continue
-		}
-		phrase := a.phraseAt(w.first, taken)
-		var places []place
-		for at := 0; at+len(phrase) <= len(a.tokens); at++ {
-			here := a.tokens[at : at+len(phrase)]
-			first, last := here[0], here[len(here)-1]
-			if first.word == phrase[0].word && last.word == phrase[len(phrase)-1].word && (len(here) == 1 || first.end == last.start) {
-				places, at = append(places, place{first.start, last.end}), at+len(phrase)-1
-			}
-		}
-		for _, token := range phrase {
-			taken[token.word] = true
-		}
-		candidates = append(candidates, places)
 	}
 	return candidates
-}
-
-// phraseAt returns a token, with a neighbour that is not taken if both are of a script without spaces.
-func (a *answer) phraseAt(at int, taken []bool) []placedToken {
-	phrase, most := a.tokens[at:at+1], -1.0
-	for first := max(at-1, 0); first <= at && first+1 < len(a.tokens); first++ {
-		left, right := a.tokens[first], a.tokens[first+1]
-		joined := left.isHan && right.isHan && left.end == right.start && !taken[left.word] && !taken[right.word]
-		if both := a.words[left.word].alone + a.words[right.word].alone; joined && both > most {
-			phrase, most = a.tokens[first:first+2], both
-		}
-	}
-	return phrase
 }
 
 // erase returns a text without some places, which are in order.
@@ -155,7 +139,7 @@ func erase(text string, places []place) string {
 	kept.Grow(len(text))
 	from := 0
 	for _, p := range places {
-		kept.WriteString(text[from:p.start])
+		kept.WriteString(text[from:max(from, p.start)])
 		from = p.end
 	}
 	kept.WriteString(text[from:])
