@@ -45,7 +45,8 @@ func TestFinalErrorsReachTheUserAsTheyWere(t *testing.T) {
 func TestAStoppedStepIsRetriedWhateverItFailedWith(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	stop()
-	failure, ok := errors.AsType[*temporal.ApplicationError](forTemporal(ctx, usererr.New("the file ends early"), Beat{Failures: mostRetries}))
+	mapped := forTemporal(ctx, usererr.New("the file ends early"), Beat{Failures: mostRetries})
+	failure, ok := errors.AsType[*temporal.ApplicationError](mapped)
 	if !ok || failure.NonRetryable() || failure.Type() != Interrupted {
 		t.Errorf("got %v", failure)
 	}

@@ -43,10 +43,12 @@ func (b *bench) againstSVM(set, table, test string) {
 		b.freshHome()
 		run := b.sluice(b.trainArgs(table, "--test", test, "--encoder", encoder)...)
 		score(what, run)
-		b.alone(set+": that on all cores", "%.0f s, %.0f MiB, coverage %.3f", run.wall, run.peakMiB, decode[trainedModel](b, run).Test.Coverage)
+		coverage := decode[trainedModel](b, run).Test.Coverage
+		b.alone(set+": that on all cores", "%.0f s, %.0f MiB, coverage %.3f", run.wall, run.peakMiB, coverage)
 	}
 	job("the job with no encoder", "none")
-	b.rate(set+": its prediction from file to file, rows/s on one thread, against the SVM", b.scoringRate(b.repeated(test), "1"), peer.Predict)
+	rate := b.scoringRate(b.repeated(test), "1")
+	b.rate(set+": its prediction from file to file, rows/s on one thread, against the SVM", rate, peer.Predict)
 	job("the default job", "auto")
 	b.alone(set+": its prediction from file to file, rows/s on one thread", "%.0f", b.scoringRate(test, "1"))
 }

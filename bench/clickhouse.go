@@ -18,7 +18,8 @@ const warehouseRows = 1_000_000
 func benchClickHouse(protocol string, start func(testing.TB) *clickhousetest.Server) func(*bench) {
 	return func(b *bench) {
 		tickets := generate.Desk{Rows: 20_000, Seed: 1}.Tickets()
-		b.must(atomicfile.Write(b.temp("train.csv"), atomicfile.Private, func(w io.Writer) error { return generate.WriteTickets(w, tickets[:3000]) }))
+		writeTickets := func(w io.Writer) error { return generate.WriteTickets(w, tickets[:3000]) }
+		b.must(atomicfile.Write(b.temp("train.csv"), atomicfile.Private, writeTickets))
 		b.sluice("train", b.temp("train.csv"), "--text", "text", "--label", "topic", "--model", "linear", "--name", "linear")
 		b.sluice("train", b.temp("train.csv"), "--text", "text", "--label", "topic", "--name", "ensemble")
 		testing.Init()

@@ -40,8 +40,10 @@ func benchCoverage(b *bench) {
 			coverages, precisions = append(coverages, ours.Coverage), append(precisions, ours.AutoPrecision)
 			hindsights = append(hindsights, peer.Coverage)
 		}
-		b.quality(set+", fresh splits: mean coverage as promised, against the SVM's with hindsight", stat.Mean(coverages, nil), stat.Mean(hindsights, nil))
-		b.alone(set+", each split: our coverage, the SVM's, and automatic rows that are right", "%.3f, %.3f, %.3f", coverages, hindsights, precisions)
+		coverage, hindsight := stat.Mean(coverages, nil), stat.Mean(hindsights, nil)
+		b.quality(set+", fresh splits: mean coverage as promised, against the SVM's with hindsight", coverage, hindsight)
+		b.alone(set+", each split: our coverage, the SVM's, and automatic rows that are right",
+			"%.3f, %.3f, %.3f", coverages, hindsights, precisions)
 	}
 }
 
@@ -58,7 +60,9 @@ func benchCascade(b *bench) {
 	for _, hierarchy := range [][]string{{"clinc150", "domain"}, {"naics", "sector", "subsector", "industry_group"}} {
 		set := hierarchy[0]
 		accuracy := func(stages ...string) float64 {
-			args := []string{"train", b.data("text/" + set + "/train.csv"), "--test", b.data("text/" + set + "/test.csv"), "--text", "text", "--name", "bench", "--effort", "quick"}
+			train := b.data("text/" + set + "/train.csv")
+			test := b.data("text/" + set + "/test.csv")
+			args := []string{"train", train, "--test", test, "--text", "text", "--name", "bench", "--effort", "quick"}
 			args = append(args, "--encoder", "none")
 			for _, stage := range append(stages, "label") {
 				args = append(args, "--label", stage)

@@ -29,7 +29,8 @@ func benchEncode(b *bench) {
 			b.writeRows(table, slices.Concat(header, rows[:min(len(rows), int(seconds*1e6/set.tokens/model.TokenCost))]))
 			rate := func(threads string) float64 {
 				run := fastest(2, func() measured {
-					return b.sluice("encode", table, "--text", "text", "--encoder", model.Name, "--out", b.temp("vectors.parquet"), "--threads", threads)
+					out := b.temp("vectors.parquet")
+					return b.sluice("encode", table, "--text", "text", "--encoder", model.Name, "--out", out, "--threads", threads)
 				})
 				return float64(decode[encode.Result](b, run).Rows) / run.wall
 			}
@@ -59,7 +60,8 @@ func benchFineTunedEncoder(b *bench) {
 	for _, set := range []string{"banking77", "mr"} {
 		table, test := b.data("text/"+set+"/train.csv"), b.data("text/"+set+"/test.csv")
 		b.freshHome()
-		run := b.sluice(b.trainArgs(table, "--test", test, "--encoder", encoder.Default, "--model", "pretrained", "--epochs", "3", "--threads", "1")...)
+		args := b.trainArgs(table, "--test", test, "--encoder", encoder.Default, "--model", "pretrained", "--epochs", "3", "--threads", "1")
+		run := b.sluice(args...)
 		peer := b.encoderPeer("tune", encoder.Default, table, test)
 		b.quality(set+": accuracy of a fine-tuned encoder, against PyTorch", decode[trainedModel](b, run).Test.Accuracy, peer.Accuracy)
 		b.seconds(set+": that whole command on one thread, against PyTorch's training loop", run.wall, peer.Seconds)

@@ -39,7 +39,8 @@ func gatesCity(b *bench) {
 	}
 	b.must(os.WriteFile(b.temp("identical.csv"), []byte("lat,lon\n"+identical.String()), 0o600))
 	b.must(os.WriteFile(b.temp("distinct.csv"), []byte("lat,lon\n"+distinct.String()), 0o600))
-	b.alone("gates, 100,000 points: identical, distinct", "%.2f s, %.2f s", whole(b.temp("identical.csv")).wall, whole(b.temp("distinct.csv")).wall)
+	b.alone("gates, 100,000 points: identical, distinct", "%.2f s, %.2f s",
+		whole(b.temp("identical.csv")).wall, whole(b.temp("distinct.csv")).wall)
 }
 
 func (b *bench) clusteringSeconds(path string) float64 {
@@ -71,7 +72,8 @@ func (b *bench) generatedGates(places int, languages ...pickups.Language) (measu
 	truth, err := pickups.WriteCSV(bookings, pickups.Options{Seed: 100, Places: places, Bookings: 1000, Languages: languages})
 	b.must(err)
 	b.freshHome()
-	run := b.sluice("gates", bookings, "--lat", "lat", "--lon", "lon", "--place", "place", "--service", "service", "--note", "note", "--out", out)
+	run := b.sluice("gates", bookings, "--lat", "lat", "--lon", "lon", "--place", "place",
+		"--service", "service", "--note", "note", "--out", out)
 	written, err := os.ReadFile(out)
 	b.must(err)
 	var published []pickups.Published
@@ -94,6 +96,7 @@ func gatesMillion(b *bench) {
 func gatesQuality(b *bench) {
 	for i, language := range []pickups.Language{pickups.English, pickups.Spanish, pickups.Chinese} {
 		_, quality := b.generatedGates(100, language)
-		b.alone("gates on generated bookings, "+[]string{"English", "Spanish", "Chinese"}[i], "F1 %.3f, names %.3f", quality.F1, quality.NameAccuracy)
+		name := []string{"English", "Spanish", "Chinese"}[i]
+		b.alone("gates on generated bookings, "+name, "F1 %.3f, names %.3f", quality.F1, quality.NameAccuracy)
 	}
 }

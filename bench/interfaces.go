@@ -31,7 +31,8 @@ func benchInterfaces(b *bench) {
 		report("by workflow"+on, b.scoreByWorkflow(few, flag), rows/b.scoreByWorkflow(many, flag).wall)
 
 		s, one := b.serve("--threads", flag), b.bodies(few, 100)
-		report("over HTTP"+on, fastest(3, func() measured { return timed(func() { s.post(one) }) }), s.batchRate(b.bodies(many, 1000), 1000))
+		small := fastest(3, func() measured { return timed(func() { s.post(one) }) })
+		report("over HTTP"+on, small, s.batchRate(b.bodies(many, 1000), 1000))
 		b.atExit()
 	}
 	predictor := b.predictor()

@@ -50,14 +50,17 @@ func labelLoop(name string) func(*bench) {
 		}
 		chosen, random := loop("confidence", "0.5"), loop("random", "1")
 		for i, round := range chosen.Rounds {
-			b.quality(fmt.Sprintf("label loop, %s: accuracy after asking %d rows, against a random choice", name, round.Asked), round.Accuracy, random.Rounds[i].Accuracy)
+			what := fmt.Sprintf("label loop, %s: accuracy after asking %d rows, against a random choice", name, round.Asked)
+			b.quality(what, round.Accuracy, random.Rounds[i].Accuracy)
 		}
 		b.sluice("label", "export", "confidence", "--what", "labels", "--out", b.temp("labels.csv"))
-		reliable := slices.DeleteFunc(b.csvRows(b.temp("labels.csv")), func(row []string) bool { return row[3] != string(labelling.Reliable) })
+		isUnreliable := func(row []string) bool { return row[3] != string(labelling.Reliable) }
+		reliable := slices.DeleteFunc(b.csvRows(b.temp("labels.csv")), isUnreliable)
 		b.alone("label loop, "+name+": reliable, and right among those", "%.1f%%, %.1f%%",
 			100**chosen.ShareReliable, 100*shareOf(reliable, func(row []string) bool { return row[2] == truth(row[1]) }))
 		for _, kind := range []string{"random", "careful"} {
-			people := slices.DeleteFunc(slices.Clone(chosen.People), func(r labelling.Record) bool { return !strings.Contains(r.Name, kind) })
+			isOtherKind := func(r labelling.Record) bool { return !strings.Contains(r.Name, kind) }
+			people := slices.DeleteFunc(slices.Clone(chosen.People), isOtherKind)
 			b.alone("label loop, "+name+": "+kind+" labellers dismissed", "%.0f%% of %d",
 				100*shareOf(people, func(r labelling.Record) bool { return r.Standing != labelling.Active }), len(people))
 		}

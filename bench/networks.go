@@ -77,7 +77,8 @@ const readingScript = `
 import csv, re, sys, time
 csv.field_size_limit(sys.maxsize)
 start, words = time.perf_counter(), {}
-rows = [[words.get(w, 1) for w in re.findall(r"\w+", row["text"].lower())[:256]] for row in csv.DictReader(open(sys.argv[1], encoding="utf-8"))]
+texts = (row["text"].lower() for row in csv.DictReader(open(sys.argv[1], encoding="utf-8")))
+rows = [[words.get(w, 1) for w in re.findall(r"\w+", text)[:256]] for text in texts]
 print(len(rows) / (time.perf_counter() - start))`
 
 // processor is a kind of machine that this one can imitate.

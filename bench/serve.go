@@ -41,7 +41,8 @@ type server struct {
 
 // serve starts a server, which runs until b.atExit is called.
 func (b *bench) serve(flags ...string) server {
-	command := exec.Command(b.binary, append([]string{"--home", b.home, "--json", "serve", "bench", "--listen", "127.0.0.1:0"}, flags...)...)
+	args := append([]string{"--home", b.home, "--json", "serve", "bench", "--listen", "127.0.0.1:0"}, flags...)
+	command := exec.Command(b.binary, args...)
 	stdout, err := command.StdoutPipe()
 	b.must(errors.Join(err, command.Start()))
 	b.atExit = func() { _ = command.Process.Kill() } // It may have ended already.
@@ -63,13 +64,16 @@ func benchServe(b *bench) {
 	singles := b.bodies(test, 1)
 	times := s.post(singles)
 	slices.Sort(times)
-	b.alone("serve: one Banking77 row at a time, median and 99th percentile", "%.2f ms, %.2f ms", 1e3*times[len(times)/2], 1e3*times[len(times)*99/100])
+	median, p99 := 1e3*times[len(times)/2], 1e3*times[len(times)*99/100]
+	b.alone("serve: one Banking77 row at a time, median and 99th percentile", "%.2f ms, %.2f ms", median, p99)
 
 	const batchRows = 1000
 	batches := b.bodies(many, batchRows)
-	b.rate("serve: batches of 1,000 from one client in turn, rows/s, against predict from file to file", s.batchRate(batches, batchRows), fileRate)
+	inTurn := s.batchRate(batches, batchRows)
+	b.rate("serve: batches of 1,000 from one client in turn, rows/s, against predict from file to file", inTurn, fileRate)
 	run := s.wrk(batches, 4, 10)
-	b.rate("serve: batches of 1,000 from wrk on 4 connections, rows/s, against the same", batchRows*(run.Requests-run.Failed)/run.Seconds, fileRate)
+	concurrent := batchRows * (run.Requests - run.Failed) / run.Seconds
+	b.rate("serve: batches of 1,000 from wrk on 4 connections, rows/s, against the same", concurrent, fileRate)
 	s.load(singles)
 }
 
@@ -119,7 +123,8 @@ func (s server) post(bodies [][]byte) (times []float64) {
 
 func (s server) residentMiB() float64 {
 	var size float64
-	if found := regexp.MustCompile(`\nprocess_resident_memory_bytes (\S+)`).FindSubmatch(s.read(http.Get(s.url + "/metrics"))); found != nil {
+	resident := regexp.MustCompile(`\nprocess_resident_memory_bytes (\S+)`)
+	if found := resident.FindSubmatch(s.read(http.Get(s.url + "/metrics"))); found != nil {
 		s.must(json.Unmarshal(found[1], &size))
 	}
 	return size / (1 << 20)
@@ -132,7 +137,9 @@ type loadRun struct{ Requests, Seconds, Failed, P99 float64 }
 func (s server) wrk(bodies [][]byte, connections, seconds int) loadRun {
 	script, lines := s.temp("load.lua"), s.temp("bodies.jsonl")
 	s.must(errors.Join(os.WriteFile(script, []byte(loadScript), 0o600), os.WriteFile(lines, bytes.Join(bodies, []byte("\n")), 0o600)))
-	output := s.measure(exec.Command("wrk", "-t1", "-c", strconv.Itoa(connections), "-d", strconv.Itoa(seconds), "-s", script, s.predictURL(), "--", lines)).stdout
+	wrk := exec.Command("wrk", "-t1", "-c", strconv.Itoa(connections), "-d", strconv.Itoa(seconds),
+		"-s", script, s.predictURL(), "--", lines)
+	output := s.measure(wrk).stdout
 	return decode[loadRun](s.bench, measured{stdout: output[bytes.LastIndexByte(output, '\n'):]})
 }
 
@@ -151,7 +158,8 @@ func (s server) load(bodies [][]byte) {
 	if !bytes.Contains(s.read(http.Get(s.url+"/v1/models")), []byte("bench@2")) {
 		s.must(errors.New("the promotion did not take effect"))
 	}
-	s.alone("serve: single rows from wrk on 16 connections for a minute, with a promotion", "%.0f requests/s, %.0f failed, 99th percentile %.1f ms",
+	s.alone("serve: single rows from wrk on 16 connections for a minute, with a promotion",
+		"%.0f requests/s, %.0f failed, 99th percentile %.1f ms",
 		run.Requests/run.Seconds, run.Failed, run.P99)
 	s.alone("serve: memory under that load, every 10 s", "%.0f, %.0f, %.0f, %.0f, %.0f MiB", memory...)
 }

@@ -127,7 +127,8 @@ func sizesTraining(what string, corpus generate.Corpus, args ...string) func(*be
 				MicroF1 float64 `json:"micro_f1"`
 			}
 		}](b, run)
-		b.alone(fmt.Sprintf("%s: %s generated rows of %d words, %d classes", what, humanize.Comma(int64(corpus.Rows)), corpus.Words, corpus.Classes),
+		rows := humanize.Comma(int64(corpus.Rows))
+		b.alone(fmt.Sprintf("%s: %s generated rows of %d words, %d classes", what, rows, corpus.Words, corpus.Classes),
 			"%.0f s, %.0f MiB, micro-F1 %.3f", run.wall, run.peakMiB, result.Metrics.MicroF1)
 	}
 }

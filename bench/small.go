@@ -27,7 +27,8 @@ func benchSmall(b *bench) {
 	b.writeRows(table, slices.Concat(header, shuffled[:rows]))
 
 	// The peer's script goes on to score its rows over and over, for a second.
-	b.seconds("100 rows: `train --model linear`, against the SVM", fresh(b.trainArgs(table, "--model", "linear")...).wall, peer("classify.py", "svm", table, table)-1)
+	svm := peer("classify.py", "svm", table, table) - 1
+	b.seconds("100 rows: `train --model linear`, against the SVM", fresh(b.trainArgs(table, "--model", "linear")...).wall, svm)
 	b.alone("100 rows: the default job", "%.2f s", fresh(b.trainArgs(table)...).wall)
 	for _, command := range [][]string{
 		{"predict", "bench", table, "--out", out}, {"evaluate", "bench", table},
@@ -44,14 +45,17 @@ func benchSmall(b *bench) {
 	b.seconds("100 rows: `embed`, against gensim", fresh("embed", texts, "--out", b.temp("vectors.txt")).wall, peer("word2vec.py", texts))
 
 	pickups := b.firstRows(b.data("geo/nyc_200k.csv"), rows)
-	b.seconds("100 rows: `gates`, against DBSCAN", fresh("gates", pickups, "--lat", "lat", "--lon", "lon", "--out", b.temp("gates.geojson")).wall,
+	gates := fresh("gates", pickups, "--lat", "lat", "--lon", "lon", "--out", b.temp("gates.geojson"))
+	b.seconds("100 rows: `gates`, against DBSCAN", gates.wall,
 		peer("cluster.py", pickups, "--only", "dbscan"))
 
 	const formula = "log(handle_seconds) ~ suggested + (1 | agent)"
-	b.must(atomicfile.Write(table, atomicfile.Private, generate.Centre{Rows: rows, Agents: 8, Issues: 4, Months: 2, Effect: -0.5, Seed: 1}.WriteCSV))
+	conversations := generate.Centre{Rows: rows, Agents: 8, Issues: 4, Months: 2, Effect: -0.5, Seed: 1}
+	b.must(atomicfile.Write(table, atomicfile.Private, conversations.WriteCSV))
 	b.seconds("100 rows: `impact`, against lme4", fresh("impact", table, "--formula", formula).wall, peer("lmer.R", table, formula))
 
-	b.alone("100 rows: `label aggregate`", "%.2f s", fresh("label", "aggregate", b.firstRows(b.data("crowd/dog/answers.csv"), rows), "--out", out).wall)
+	answers := b.firstRows(b.data("crowd/dog/answers.csv"), rows)
+	b.alone("100 rows: `label aggregate`", "%.2f s", fresh("label", "aggregate", answers, "--out", out).wall)
 	b.must(os.WriteFile(texts, []byte(strings.Join(generate.Requests(1, rows), "\n")), 0o600))
 	b.alone("100 rows: `entities train`", "%.2f s", fresh("entities", "train", texts, "--name", "requests", "--encoder", "none").wall)
 	b.alone("100 rows: `entities tag`", "%.2f s", b.sluice("entities", "tag", "requests", texts, "--out", b.temp("tagged.jsonl")).wall)

@@ -10,7 +10,8 @@ func benchStartup(b *bench) {
 	for _, how := range [][]string{{"--model", "cnn"}, {"--effort", "quick"}, {"--effort", "standard"}} {
 		b.freshHome()
 		run := b.sluice(b.trainArgs(table, append(how, "--test", test)...)...)
-		b.alone("banking77: `train "+how[0]+" "+how[1]+"` from an empty home", "%.1f s, accuracy %.3f", run.wall, decode[trainedModel](b, run).Test.Accuracy)
+		accuracy := decode[trainedModel](b, run).Test.Accuracy
+		b.alone("banking77: `train "+how[0]+" "+how[1]+"` from an empty home", "%.1f s, accuracy %.3f", run.wall, accuracy)
 	}
 	ten := b.firstRows(test, 10)
 	b.alone("`predict` on ten rows with that ensemble", "%.2f s", fastest(5, func() measured {

@@ -29,7 +29,8 @@ func benchVectors(b *bench) {
 		table, test := b.temp("cut.csv"), b.data("text/"+set+"/test.csv")
 		b.writeRows(table, slices.Concat(header, rows[:1000]))
 		b.freshHome()
-		b.quality(set+", 1,000 rows: accuracy with `--vectors`, against ours without", b.testAccuracy(table, test, "--vectors", b.vectors), b.testAccuracy(table, test))
+		with, without := b.testAccuracy(table, test, "--vectors", b.vectors), b.testAccuracy(table, test)
+		b.quality(set+", 1,000 rows: accuracy with `--vectors`, against ours without", with, without)
 	}
 }
 
@@ -58,6 +59,7 @@ func benchFineTuning(b *bench) {
 		b.writeRows(test, slices.Concat(header, slices.DeleteFunc(unseen, func(row []string) bool { return !isNew[row[label]] })))
 		b.freshHome()
 		b.sluice(b.trainArgs(base, "--effort", "quick")...)
-		b.quality(set+", "+strconv.Itoa(shots)+" rows a class: accuracy with `--from`, against ours without", b.testAccuracy(table, test, "--from", "bench@1"), b.testAccuracy(table, test))
+		with, without := b.testAccuracy(table, test, "--from", "bench@1"), b.testAccuracy(table, test)
+		b.quality(set+", "+strconv.Itoa(shots)+" rows a class: accuracy with `--from`, against ours without", with, without)
 	}
 }

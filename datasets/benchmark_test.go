@@ -16,7 +16,8 @@ func shortRows() []Values {
 	ids, texts, labels := make([]int, benchmarkRows), make([]string, benchmarkRows), make([]string, benchmarkRows)
 	for i := range ids {
 		ids[i], labels[i] = i, fmt.Sprint("intent_", i%77)
-		texts[i] = fmt.Sprintf([]string{"Hello, my order %d has still not arrived after a week", "I was charged twice for order %d and need a refund"}[i%2], i)
+		forms := []string{"Hello, my order %d has still not arrived after a week", "I was charged twice for order %d and need a refund"}
+		texts[i] = fmt.Sprintf(forms[i%2], i)
 	}
 	return []Values{Integer("id", ids), Text("text", texts), Text("label", labels)}
 }
@@ -59,7 +60,8 @@ func BenchmarkFiles(b *testing.B) {
 
 // BenchmarkClickHouse includes the time of the engine, which runs on the same machine.
 func BenchmarkClickHouse(b *testing.B) {
-	for name, start := range map[string]func(testing.TB) *clickhousetest.Server{"native": clickhousetest.Native, "http": clickhousetest.HTTP} {
+	servers := map[string]func(testing.TB) *clickhousetest.Server{"native": clickhousetest.Native, "http": clickhousetest.HTTP}
+	for name, start := range servers {
 		b.Run(name, func(b *testing.B) {
 			source := createTickets(b, start(b), benchmarkRows)
 			b.Run("read", func(b *testing.B) { measureRate(b, func() { visitAll(b, source, readText) }) })

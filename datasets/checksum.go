@@ -42,7 +42,8 @@ func verified(file *os.File) (*io.SectionReader, error) {
 		return nil, err
 	}
 	var stored uint64
-	if err := binary.Read(io.NewSectionReader(file, size, checksumBytes), binary.LittleEndian, &stored); err != nil || stored != hash.Sum64() {
+	trailer := io.NewSectionReader(file, size, checksumBytes)
+	if err := binary.Read(trailer, binary.LittleEndian, &stored); err != nil || stored != hash.Sum64() {
 		return nil, fmt.Errorf("%w: it fails its checksum", bundle.ErrCorrupt)
 	}
 	return io.NewSectionReader(file, 0, size), nil

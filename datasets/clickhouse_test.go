@@ -49,7 +49,8 @@ func quoted(name string) string { return "`" + strings.ReplaceAll(name, "`", "\\
 
 func createTickets(t testing.TB, server *clickhousetest.Server, rows int) Source {
 	server.Exec(t, "CREATE TABLE tickets (id UInt64, text String, at DateTime) ENGINE = MergeTree() ORDER BY id",
-		fmt.Sprintf("INSERT INTO tickets SELECT number, concat('where is my order ', toString(cityHash64(number))), toDateTime(1767225600 + number) FROM numbers(%d)", rows))
+		fmt.Sprintf("INSERT INTO tickets SELECT number, concat('where is my order ', toString(cityHash64(number))), "+
+			"toDateTime(1767225600 + number) FROM numbers(%d)", rows))
 	return Source{Path: "clickhouse:tickets"}
 }
 
@@ -130,7 +131,8 @@ func testWritesTypes(t *testing.T, server *clickhousetest.Server) {
 	destination := Destination{Path: "clickhouse:typed", Input: Source{Path: "a.csv"}, ID: "ID"}
 	ids := Text("id", []string{"007", "008"})
 	must.Succeed(t, writeTable(t, destination, ids))
-	must.Succeed(t, writeTable(t, destination, ids, Text(name, []string{text, ""}), Number("number", []float64{0.5, math.NaN()}), Bool("flag", []bool{true, false}),
+	must.Succeed(t, writeTable(t, destination, ids, Text(name, []string{text, ""}),
+		Number("number", []float64{0.5, math.NaN()}), Bool("flag", []bool{true, false}),
 		Time("at", []time.Time{time.Unix(1767225600, 0), {}}), SpanList("spans", [][]Span{{{Start: 0, End: 1, Label: "A"}}, nil})))
 	equal(t, server.Rows(t, "SELECT id, "+quoted(name)+", number, toUInt8(flag), toUInt32(at), spans FROM typed ORDER BY id"), [][]string{
 		{"007", text, "0.5", "1", "1767225600", `[{"start":0,"end":1,"label":"A"}]`},
@@ -150,7 +152,8 @@ func testWindows(t *testing.T, server *clickhousetest.Server) {
 	}
 	first := between(0, 10)
 	first.Window.Start = time.Time{}
-	const table, counts = "clickhouse:windows", "SELECT predicted, count(), uniqExact(id) FROM windows GROUP BY predicted ORDER BY predicted"
+	const table = "clickhouse:windows"
+	const counts = "SELECT predicted, count(), uniqExact(id) FROM windows GROUP BY predicted ORDER BY predicted"
 	must.Succeed(t, score(t, first, table, "a"))
 	must.Succeed(t, score(t, between(10, 30), table, "b"))
 	must.Succeed(t, score(t, between(10, 30), table, "c"))
@@ -179,10 +182,12 @@ func testOwnership(t *testing.T, server *clickhousetest.Server) {
 
 	abandoned, lookalike := "sluice_staging_1000_"+strings.Repeat("A", 26), "sluice_staging_1000_mine"
 	must.Succeed(t, score(t, one, "clickhouse:shared", "a"))
-	server.Exec(t, "INSERT INTO shared (id, predicted) SELECT 2, 'by hand'", "CREATE TABLE "+abandoned+" AS shared", "CREATE TABLE "+lookalike+" AS shared")
+	server.Exec(t, "INSERT INTO shared (id, predicted) SELECT 2, 'by hand'",
+		"CREATE TABLE "+abandoned+" AS shared", "CREATE TABLE "+lookalike+" AS shared")
 	must.Succeed(t, score(t, one, "clickhouse:shared", "b"))
 	equal(t, server.Rows(t, "SELECT predicted FROM shared ORDER BY id"), [][]string{{"b"}, {"by hand"}})
-	equal(t, server.Rows(t, "SELECT name FROM system.tables WHERE database = currentDatabase() AND name LIKE '%staging%'"), [][]string{{lookalike}})
+	const staging = "SELECT name FROM system.tables WHERE database = currentDatabase() AND name LIKE '%staging%'"
+	equal(t, server.Rows(t, staging), [][]string{{lookalike}})
 }
 
 func testCuts(t *testing.T, server *clickhousetest.Server) {
@@ -215,7 +220,8 @@ func testClickHouseErrors(t *testing.T, server *clickhousetest.Server) {
 	refused(t, read("clickhouse:nothing"), "nothing", "check the names")
 	refused(t, read("clickhouse:SELECT nothing FROM tickets"), "nothing", "correct the query")
 	refused(t, read("clickhouse:SELECT id FROM tickets WHERE id > 1000000"), "has no rows")
-	refused(t, read("clickhouse:SELECT toInt32(if(id < 19000, '1', text)) AS n FROM tickets SETTINGS max_block_size = 1000"), "the value that it fails on")
+	const failsLate = "clickhouse:SELECT toInt32(if(id < 19000, '1', text)) AS n FROM tickets SETTINGS max_block_size = 1000"
+	refused(t, read(failsLate), "the value that it fails on")
 	refused(t, read("clickhouse:SELECT {window_end:DateTime}"), "time window")
 	if strings.Contains(server.DSN, clickhousetest.Password) {
 		t.Setenv(ClickHouseVariable, strings.Replace(server.DSN, clickhousetest.Password, "s3cret", 1))
@@ -268,13 +274,16 @@ func testSettings(t *testing.T, server *clickhousetest.Server) {
 }
 
 func testSupersededRows(t *testing.T, server *clickhousetest.Server) {
-	for table, engine := range map[string]string{"replacing": "ReplacingMergeTree()", "collapsing": "CollapsingMergeTree(sign)", "plain": "MergeTree()"} {
+	engines := map[string]string{"replacing": "ReplacingMergeTree()", "collapsing": "CollapsingMergeTree(sign)", "plain": "MergeTree()"}
+	for table, engine := range engines {
 		server.Exec(t, "CREATE TABLE "+table+" (id UInt8, label String, sign Int8) ENGINE = "+engine+" ORDER BY id", "SYSTEM STOP MERGES",
-			"INSERT INTO "+table+" SELECT 1, 'old', 1", "INSERT INTO "+table+" SELECT 1, 'old', -1", "INSERT INTO "+table+" SELECT 1, 'new', 1",
+			"INSERT INTO "+table+" SELECT 1, 'old', 1", "INSERT INTO "+table+" SELECT 1, 'old', -1",
+			"INSERT INTO "+table+" SELECT 1, 'new', 1",
 			"CREATE TABLE merge_"+table+" AS "+table+" ENGINE = Merge(currentDatabase(), '^"+table+"$')")
 		equal(t, server.Rows(t, "SELECT count() FROM "+table), [][]string{{"3"}})
 	}
-	server.Exec(t, "CREATE MATERIALIZED VIEW latest TO replacing AS SELECT * FROM plain", "CREATE MATERIALIZED VIEW every TO plain AS SELECT * FROM collapsing")
+	server.Exec(t, "CREATE MATERIALIZED VIEW latest TO replacing AS SELECT * FROM plain",
+		"CREATE MATERIALIZED VIEW every TO plain AS SELECT * FROM collapsing")
 	for _, table := range []string{"replacing", "collapsing", "merge_replacing", "latest"} {
 		equal(t, mustRead(t, Source{Path: "clickhouse:" + table}, Named("label"))[1:], [][]string{{"new"}})
 	}
@@ -308,7 +317,8 @@ func testOnlyNeededColumns(t *testing.T, _ *clickhousetest.Server) {
 func TestOlderServersOverHTTP(t *testing.T) {
 	server := clickhousetest.HTTP(t)
 	address := must.Get(url.Parse(server.DSN))
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: address.Host, RawQuery: "output_format_arrow_string_as_string=0"})
+	target := &url.URL{Scheme: "http", Host: address.Host, RawQuery: "output_format_arrow_string_as_string=0"}
+	proxy := httputil.NewSingleHostReverseProxy(target)
 	front := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Query().Has("http_write_exception_in_output_format") {
 			http.Error(w, "Code: 115. DB::Exception: Unknown setting", http.StatusNotFound)

@@ -82,7 +82,10 @@ func TestCorruptColumnarFilesNeitherCrashNorExhaustMemory(t *testing.T) {
 	t.Cleanup(func() { replays.content = nil })
 	huge := []byte{0xfe, 0xff, 0xff, 0xff, 0x07} // as a varint, and at most offsets as a plain number
 	// At least one change in so many is refused. The last file is mostly bare values.
-	for name, oneIn := range map[string]int{"rows-polars.arrow": 4, "rows-polars.arrows": 4, "rows-polars-lz4.parquet": 4, "rows-duckdb.parquet": 4, "deltas-pyarrow.parquet": 6} {
+	for name, oneIn := range map[string]int{
+		"rows-polars.arrow": 4, "rows-polars.arrows": 4, "rows-polars-lz4.parquet": 4,
+		"rows-duckdb.parquet": 4, "deltas-pyarrow.parquet": 6,
+	} {
 		whole, err := os.ReadFile(filepath.Join("testdata", name))
 		must.Succeed(t, err)
 		refusals := 0
@@ -176,7 +179,10 @@ func anyType(t *rapid.T, depth int) arrow.DataType {
 	case 2:
 		return arrow.ListOf(anyType(t, depth-1))
 	default:
-		return arrow.StructOf(arrow.Field{Name: "a", Type: anyType(t, depth-1), Nullable: true}, arrow.Field{Name: "b", Type: anyType(t, depth-1), Nullable: true})
+		return arrow.StructOf(
+			arrow.Field{Name: "a", Type: anyType(t, depth-1), Nullable: true},
+			arrow.Field{Name: "b", Type: anyType(t, depth-1), Nullable: true},
+		)
 	}
 }
 
@@ -206,7 +212,8 @@ func storedAsIs(t *testing.T, values arrow.Array) map[string]Source {
 	var stream, pages bytes.Buffer
 	streamWriter := ipc.NewWriter(&stream, ipc.WithSchema(record.Schema()))
 	must.Succeed(t, errors.Join(streamWriter.Write(record), streamWriter.Close()))
-	pageWriter := must.Get(pqarrow.NewFileWriter(record.Schema(), &pages, parquet.NewWriterProperties(parquet.WithStats(false)), pqarrow.DefaultWriterProps()))
+	properties := parquet.NewWriterProperties(parquet.WithStats(false))
+	pageWriter := must.Get(pqarrow.NewFileWriter(record.Schema(), &pages, properties, pqarrow.DefaultWriterProps()))
 	must.Succeed(t, errors.Join(pageWriter.Write(record), pageWriter.Close()))
 	return map[string]Source{"arrow": fileWith(t, "t.arrows", stream.String()), "parquet": fileWith(t, "t.parquet", pages.String())}
 }
@@ -230,7 +237,8 @@ func TestBatchesAreSizedByDecodedBytes(t *testing.T) {
 
 	items := repeating(rows)
 	offsets := memory.NewBufferBytes(arrow.Int32Traits.CastToBytes([]int32{0, rows}))
-	sources = storedAsIs(t, array.MakeFromData(array.NewData(arrow.ListOf(items.DataType()), 1, []*memory.Buffer{nil, offsets}, []arrow.ArrayData{items.Data()}, 0, 0)))
+	list := array.NewData(arrow.ListOf(items.DataType()), 1, []*memory.Buffer{nil, offsets}, []arrow.ArrayData{items.Data()}, 0, 0)
+	sources = storedAsIs(t, array.MakeFromData(list))
 	sources["xlsx"] = workbookOf(t, sheetRow(slices.Repeat([]string{`<c t="s"><v>0</v></c>`}, rows)...), shared)
 	for _, source := range sources {
 		_, _, err := readAll(t, source)

@@ -24,12 +24,14 @@ func workbookOf(t testing.TB, sheet, shared string, formats ...string) Source {
 	var content bytes.Buffer
 	archive := zip.NewWriter(&content)
 	for name, text := range map[string]string{
-		"_rels/.rels":            "<R>" + link("officeDocument", "xl/book.xml") + "</R>",
-		"xl/_rels/book.xml.rels": "<R>" + link("worksheet", "/xl/one.xml") + link("styles", "styles.xml") + link("sharedStrings", "shared.xml") + "</R>",
-		"xl/book.xml":            `<workbook><sheets><sheet name="One" r:id="to_worksheet"/></sheets><calcPr fullCalcOnLoad="1"/></workbook>`,
-		"xl/styles.xml":          "<S><numFmts>" + codes + "</numFmts><cellXfs>" + styles + "</cellXfs></S>",
-		"xl/shared.xml":          "<sst>" + shared + "</sst>",
-		"xl/one.xml":             "<worksheet>" + sheet + "</worksheet>",
+		"_rels/.rels": "<R>" + link("officeDocument", "xl/book.xml") + "</R>",
+		"xl/_rels/book.xml.rels": "<R>" + link("worksheet", "/xl/one.xml") +
+			link("styles", "styles.xml") + link("sharedStrings", "shared.xml") + "</R>",
+		"xl/book.xml": `<workbook><sheets><sheet name="One" r:id="to_worksheet"/></sheets>` +
+			`<calcPr fullCalcOnLoad="1"/></workbook>`,
+		"xl/styles.xml": "<S><numFmts>" + codes + "</numFmts><cellXfs>" + styles + "</cellXfs></S>",
+		"xl/shared.xml": "<sst>" + shared + "</sst>",
+		"xl/one.xml":    "<worksheet>" + sheet + "</worksheet>",
 	} {
 		must.Get(io.WriteString(must.Get(archive.Create(name)), text))
 	}
@@ -49,7 +51,8 @@ func sheetRow(cells ...string) string {
 
 func TestWorkbookNumbersLoseNothing(t *testing.T) {
 	for _, test := range [][3]string{
-		{"General", "9007199254740993", "9007199254740993"}, {"General", "1.234567890123451E+15", "1234567890123451"}, {"0.0", "0.10000000000000001", "0.1"},
+		{"General", "9007199254740993", "9007199254740993"}, {"General", "1.234567890123451E+15", "1234567890123451"},
+		{"0.0", "0.10000000000000001", "0.1"},
 		{"[h]:mm", "1.5", "36:00:00"}, {"mm:ss.0", "1.50000578703704", "36:00:00.5"}, {"h:mm AM/PM", "46053.25", "2026-01-31 06:00:00"},
 		{"d mmm", "46053.25", "2026-01-31 06:00:00"}, {"[$-409]mmmm", "46053", "2026-01-31"},
 		{"0000", "7", "0007"}, {"0000", "1.25", "1.25"}, {`0.0 "days"`, "2.5", "2.5"}, {"0.0 m", "2.5", "2.5"},
@@ -70,7 +73,8 @@ func TestWorkbookStrings(t *testing.T) {
 func TestMergedCellsHoldTheirValueThroughout(t *testing.T) {
 	source := workbookOf(t, sheetRow("Tickets")+sheetRow("text", "Topic")+sheetRow("", "main", "sub")+
 		sheetRow("a", "card", "lost")+sheetRow("b", "", "late")+sheetRow("c", "other")+sheetRow("d")+
-		`<mergeCells><mergeCell ref="B6:C7"/><mergeCell ref="A1:C1"/><mergeCell ref="A2:A3"/><mergeCell ref="B2:C2"/><x:mergeCell ref="B4:B5"/></mergeCells>`, "")
+		`<mergeCells><mergeCell ref="B6:C7"/><mergeCell ref="A1:C1"/><mergeCell ref="A2:A3"/>`+
+		`<mergeCell ref="B2:C2"/><x:mergeCell ref="B4:B5"/></mergeCells>`, "")
 	equal(t, mustRead(t, source, Named("text", "main"), All()),
 		[][]string{{"text", "main", "sub"}, {"a", "card", "lost"}, {"b", "card", "late"}, {"c", "other", "other"}, {"d", "other", "other"}})
 	equal(t, mustRead(t, source, Named("text"))[1:], [][]string{{"a"}, {"b"}, {"c"}, {"d"}})

@@ -22,10 +22,8 @@ func listParts(path string) (parts []string, size int64, err error) {
 	if !info.IsDir() {
 		return []string{path}, info.Size(), nil
 	}
-	for inner := AbsolutePath(path); strings.Contains(filepath.Base(inner), "=") || filepath.Base(inner) == "data"; inner = filepath.Dir(inner) {
-		if err := checkNoLog(filepath.Dir(inner)); err != nil { // It is a partition of such a table.
-			return nil, 0, err
-		}
+	if err := checkNoLogAbove(path); err != nil {
+		return nil, 0, err
 	}
 	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.IsDir() {
@@ -60,6 +58,17 @@ func listParts(path string) (parts []string, size int64, err error) {
 	return parts, size, nil
 }
 
+// checkNoLogAbove applies checkNoLog to the table of which a folder, such as day=1 or data, may be a partition.
+func checkNoLogAbove(folder string) error {
+	isPartition := func(name string) bool { return strings.Contains(name, "=") || name == "data" }
+	for inner := AbsolutePath(folder); isPartition(filepath.Base(inner)); inner = filepath.Dir(inner) {
+		if err := checkNoLog(filepath.Dir(inner)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // checkNoLog refuses a folder in which a log says which files count. The others hold rows that were changed or deleted.
 func checkNoLog(folder string) error {
 	for _, table := range []struct{ log, kind, scan string }{
@@ -72,7 +81,8 @@ func checkNoLog(folder string) error {
 			if table.scan != "" {
 				next += fmt.Sprintf(", as with DuckDB: COPY (FROM %s('FOLDER')) TO 'rows.parquet'", table.scan)
 			}
-			return usererr.New("%s is %s table, whose files also hold rows that were changed or deleted", folder, table.kind).Then("%s", next)
+			return usererr.New("%s is %s table, whose files also hold rows that were changed or deleted", folder, table.kind).
+				Then("%s", next)
 		}
 	}
 	return nil

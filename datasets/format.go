@@ -35,13 +35,22 @@ type opener func(in *input, source Source, request tabular.Request) (tabular.Dec
 var formats = []*format{
 	{extensions: []string{"csv"}, open: openDelimited(','), newEncoder: delimitedBy(','), mayRepeatNames: true},
 	{extensions: []string{"tsv", "tab"}, open: openDelimited('\t'), newEncoder: delimitedBy('\t'), mayRepeatNames: true},
-	{extensions: []string{"jsonl", "ndjson", "json"}, starts: []string{"{", "[{", "\ufeff{"}, open: asText(openJSON), newEncoder: anyID(jsonl.NewEncoder)},
-	{extensions: []string{"parquet", "pq"}, starts: []string{columnar.ParquetMagic}, open: asBytes(columnar.OpenParquet), newEncoder: anyID(columnar.NewParquetEncoder)},
+	{
+		extensions: []string{"jsonl", "ndjson", "json"}, starts: []string{"{", "[{", "\ufeff{"},
+		open: asText(openJSON), newEncoder: anyID(jsonl.NewEncoder),
+	},
+	{
+		extensions: []string{"parquet", "pq"}, starts: []string{columnar.ParquetMagic},
+		open: asBytes(columnar.OpenParquet), newEncoder: anyID(columnar.NewParquetEncoder),
+	},
 	{
 		extensions: []string{"arrow", "arrows", "feather", "ipc"}, starts: []string{columnar.ArrowFileMagic, columnar.ArrowMarker},
 		open: asBytes(columnar.OpenArrow), newEncoder: anyID(columnar.NewArrowEncoder),
 	},
-	{extensions: []string{"xlsx", "xlsm"}, starts: []string{excel.Magic}, open: openExcel, newEncoder: anyID(excel.NewEncoder), mayRepeatNames: true},
+	{
+		extensions: []string{"xlsx", "xlsm"}, starts: []string{excel.Magic},
+		open: openExcel, newEncoder: anyID(excel.NewEncoder), mayRepeatNames: true,
+	},
 	{extensions: []string{"txt"}, open: asText(openLines), newEncoder: anyID(delimited.NewLinesEncoder)},
 }
 

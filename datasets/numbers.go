@@ -105,7 +105,8 @@ func (b *Batch) parseNumbers(column Column, texts []string, mark string, lenient
 		case !ok && lenient:
 			numbers[i] = math.NaN()
 		case !ok:
-			return nil, b.badValue(i, column, cell, "is not a number").Then("correct it or leave it blank; if the decimal mark was misjudged, %s", decimalAdvice)
+			return nil, b.badValue(i, column, cell, "is not a number").
+				Then("correct it or leave it blank; if the decimal mark was misjudged, %s", decimalAdvice)
 		case mark == "" && strings.Contains(cell, ","):
 			return nil, b.badValue(i, column, cell, "may have a decimal comma or a thousands separator").Then("%s", decimalAdvice)
 		}
@@ -116,7 +117,8 @@ func (b *Batch) parseNumbers(column Column, texts []string, mark string, lenient
 // isStoredNumber is true of a number in JSON or a workbook, which is spelled with a point whatever the text around it has.
 func (b *Batch) isStoredNumber(i int, column Column) bool {
 	field := b.fields[column]
-	return cells.RawJSON.Of(field) && cells.IsFigure(cells.Text(b.values(column), i)) || b.chunk.Fractions[tabular.Place{Row: b.Row(i), Column: field.Name}]
+	isJSONNumber := cells.RawJSON.Of(field) && cells.IsFigure(cells.Text(b.values(column), i))
+	return isJSONNumber || b.chunk.Fractions[tabular.Place{Row: b.Row(i), Column: field.Name}]
 }
 
 func (b *Batch) parseDurations(column Column, texts []string) ([]float64, error) {
@@ -130,7 +132,8 @@ func (b *Batch) parseDurations(column Column, texts []string) ([]float64, error)
 				return nil, b.badValue(i, column, cell, "may be minutes and seconds, or hours and minutes").
 					Then("set --time-format %s or --time-format %s", cells.MinutesAndSeconds, cells.HoursAndMinutes)
 			}
-			return nil, b.badValue(i, column, cell, "is not a duration, as others in its column are").Then("write it as 0:05:19, or leave it blank")
+			return nil, b.badValue(i, column, cell, "is not a duration, as others in its column are").
+				Then("write it as 0:05:19, or leave it blank")
 		}
 	}
 	return seconds, nil

@@ -111,7 +111,8 @@ func (s *partsStream) matchColumns() error {
 		s.order = append(s.order, i)
 	}
 	if len(have) != len(want) || slices.Contains(s.order, -1) {
-		return usererr.New("%s has the columns %s, but the first file of its folder has %s", s.in.name, tabular.ListNames(have), tabular.ListNames(want)).
+		const problem = "%s has the columns %s, but the first file of its folder has %s"
+		return usererr.New(problem, s.in.name, tabular.ListNames(have), tabular.ListNames(want)).
 			Then("keep only the parts of one table in the folder, or name a single file")
 	}
 	return nil

@@ -35,7 +35,8 @@ func zipped(t testing.TB, text string) string {
 
 func TestSpellingsOfOneTable(t *testing.T) {
 	with := func(delimiter, newline string) string {
-		return strings.NewReplacer("|", delimiter, "$", newline).Replace("id|text|label$007|\"where, is\nmy \"\"card\"\"\"|NA$008|退款|refund$")
+		const table = "id|text|label$007|\"where, is\nmy \"\"card\"\"\"|NA$008|退款|refund$"
+		return strings.NewReplacer("|", delimiter, "$", newline).Replace(table)
 	}
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(with("\t", "\r\n"))
 	must.Succeed(t, err)
@@ -192,7 +193,9 @@ func TestFloats(t *testing.T) {
 		must.Succeed(t, err)
 		equal(t, got, want)
 	}
-	for cells, phrase := range map[string]string{"1|1,234": "--decimal", "1.5|1,5": "not a number", "1|inf": "row 2", "1|0x10": "row 2", "1|1 2": "row 2"} {
+	for cells, phrase := range map[string]string{
+		"1|1,234": "--decimal", "1.5|1,5": "not a number", "1|inf": "row 2", "1|0x10": "row 2", "1|1 2": "row 2",
+	} {
 		_, err := column(t, cells, Source{}).Floats(0)
 		refused(t, err, phrase)
 	}
@@ -204,8 +207,10 @@ func TestFloats(t *testing.T) {
 func TestTimes(t *testing.T) {
 	want := time.Date(2026, 1, 31, 14, 30, 0, 0, time.UTC)
 	for _, cell := range []string{
-		"2026-01-31T14:30:00Z", "2026-01-31 21:30:00+07:00", "2026-01-31 14:30:00.000 UTC", "2026/1/31 14:30", "31.01.2026 14:30", "1/31/26 2:30 pm",
-		"Jan 31, 2026 2:30 PM", "31-Jan-2026 14:30:00", "Sat, 31 Jan 2026 21:30:00 +0700", "2026年1月31日 14:30", "1769869800", "1769869800000",
+		"2026-01-31T14:30:00Z", "2026-01-31 21:30:00+07:00", "2026-01-31 14:30:00.000 UTC",
+		"2026/1/31 14:30", "31.01.2026 14:30", "1/31/26 2:30 pm",
+		"Jan 31, 2026 2:30 PM", "31-Jan-2026 14:30:00", "Sat, 31 Jan 2026 21:30:00 +0700",
+		"2026年1月31日 14:30", "1769869800", "1769869800000",
 	} {
 		got, err := column(t, cell, Source{}).Times(0)
 		if err != nil || !got[0].Equal(want) {
@@ -224,7 +229,8 @@ func TestTimes(t *testing.T) {
 }
 
 func TestFirstBatchSettlesLaterOnes(t *testing.T) {
-	reader, err := Open(t.Context(), fileWith(t, "t.csv", "day;n\n"+strings.Repeat("01/31/2026;0,5\n", tabular.BatchRows)+"01/02/2026;1,234\n"))
+	source := fileWith(t, "t.csv", "day;n\n"+strings.Repeat("01/31/2026;0,5\n", tabular.BatchRows)+"01/02/2026;1,234\n")
+	reader, err := Open(t.Context(), source)
 	must.Succeed(t, err)
 	defer func() { must.Succeed(t, reader.Close()) }()
 	var last *Batch
@@ -295,7 +301,9 @@ func TestFileThatChangesInMidRead(t *testing.T) {
 }
 
 func TestSourceAsJSON(t *testing.T) {
-	for text, want := range map[string]Source{`"a.csv"`: {Path: "a.csv"}, `{"path":"a.csv","date_order":"dmy"}`: {Path: "a.csv", DateOrder: "dmy"}} {
+	for text, want := range map[string]Source{
+		`"a.csv"`: {Path: "a.csv"}, `{"path":"a.csv","date_order":"dmy"}`: {Path: "a.csv", DateOrder: "dmy"},
+	} {
 		var got Source
 		must.Succeed(t, json.Unmarshal([]byte(text), &got))
 		equal(t, got, want)
@@ -306,17 +314,22 @@ func TestSourceAsJSON(t *testing.T) {
 }
 
 func TestCorruptSheetsAreRefusedOrRead(t *testing.T) {
-	pieces := []string{"<row>", `<row r="9">`, "</row>", "<c>", `<c r="B2" s="1">`, `<c t="s">`, `<c t="b">`, "</c>", "<v>", "</v>", "<f/>", "<is><t>", "0", "-1e99", "x", "<", `<mergeCell ref="A1:C9"/>`, `<mergeCell ref="C9:A1"/>`}
+	pieces := []string{
+		"<row>", `<row r="9">`, "</row>", "<c>", `<c r="B2" s="1">`, `<c t="s">`, `<c t="b">`, "</c>", "<v>", "</v>", "<f/>",
+		"<is><t>", "0", "-1e99", "x", "<", `<mergeCell ref="A1:C9"/>`, `<mergeCell ref="C9:A1"/>`,
+	}
 	rapid.Check(t, func(r *rapid.T) {
 		sheet := sheetRow("a", "b") + strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(r, "pieces"), "")
-		if _, _, err := readAll(t, workbookOf(t, sheet, "<si/>", "d/m/yy")); err != nil && (!usererr.Is(err) || strings.Contains(err.Error(), "runtime error")) {
+		_, _, err := readAll(t, workbookOf(t, sheet, "<si/>", "d/m/yy"))
+		if err != nil && (!usererr.Is(err) || strings.Contains(err.Error(), "runtime error")) {
 			r.Fatalf("%v is not worded for the user", err)
 		}
 	})
 }
 
 func FuzzTextTables(f *testing.F) {
-	for _, seed := range []string{cleanCSV, "a;b\n1,5;01/02/2026\n", "a\n\"['x', \"\n", "sep=;\n", `{"a":[[0,1,"A"]],"b":NaN}`, "a, b\n1, "} {
+	seeds := []string{cleanCSV, "a;b\n1,5;01/02/2026\n", "a\n\"['x', \"\n", "sep=;\n", `{"a":[[0,1,"A"]],"b":NaN}`, "a, b\n1, "}
+	for _, seed := range seeds {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, content string) {

@@ -26,7 +26,10 @@ func (v Values) Rewrite(column Column, edited []string) (Values, error) {
 		for row, cell := range edited {
 			if old.Values.IsNull(row) {
 				builder.AppendNull()
-			} else if err := appendEdited(builder, old.Values, row, jsontext.NewDecoder(strings.NewReader(cell), jsontext.AllowDuplicateNames(true))); err != nil {
+				continue
+			}
+			decoder := jsontext.NewDecoder(strings.NewReader(cell), jsontext.AllowDuplicateNames(true))
+			if err := appendEdited(builder, old.Values, row, decoder); err != nil {
 				return Values{}, fmt.Errorf("rewriting column %q: %w", old.Field.Name, err)
 			}
 		}

@@ -37,9 +37,11 @@ func TestRewriteKeepsANestedColumnsType(t *testing.T) {
 		arrow.Field{Name: "tags", Type: arrow.MapOf(arrow.BinaryTypes.String, arrow.BinaryTypes.LargeString), Nullable: true},
 	))
 	column, _, err := array.FromJSON(cells.Heap, kind, strings.NewReader(`[[{"body": "skipped"}], null, [],
-		[{"body": "Hi,\nAnn", "phone": 555, "at": "2026-03-01T10:00:00.25Z"}, null, {"phone": 7, "tags": [{"key": "by", "value": "Ann"}]}]]`))
+		[{"body": "Hi,\nAnn", "phone": 555, "at": "2026-03-01T10:00:00.25Z"}, null,
+			{"phone": 7, "tags": [{"key": "by", "value": "Ann"}]}]]`))
 	must.Succeed(t, err)
-	batch := &Batch{fields: []arrow.Field{{Name: "a", Type: kind, Nullable: true}}, chunk: tabular.Chunk{Columns: []arrow.Array{array.NewSlice(column, 1, 4)}, Length: 3}}
+	chunk := tabular.Chunk{Columns: []arrow.Array{array.NewSlice(column, 1, 4)}, Length: 3}
+	batch := &Batch{fields: []arrow.Field{{Name: "a", Type: kind, Nullable: true}}, chunk: chunk}
 	values, got := rewritten(t, batch)
 	equal(t, arrow.TypeEqual(values.columns[0].Values.DataType(), kind), true)
 	equal(t, got, `{"a":null}`+"\n"+`{"a":[]}`+"\n"+

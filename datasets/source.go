@@ -118,6 +118,8 @@ func (s Source) UsesWindow() bool { return s.IsClickHouse() && s.query().UsesWin
 
 func (s Source) query() clickhouse.Query { return clickhouse.Query{Path: s.Path, Window: s.Window} }
 
+var quoteStyles = []delimited.Quotes{"", delimited.DoubledQuotes, delimited.BackslashQuotes, delimited.NoQuotes}
+
 // Check refuses settings that no table could satisfy. It reads nothing.
 func (s Source) Check() error {
 	switch {
@@ -127,7 +129,7 @@ func (s Source) Check() error {
 		return usererr.New("%q is not a date order", s.DateOrder).Then("set --date-order to dmy or mdy")
 	case !slices.Contains([]string{"", ".", ","}, s.Decimal):
 		return usererr.New("%q is not a decimal mark", s.Decimal).Then(`set --decimal to "." or ","`)
-	case !slices.Contains([]delimited.Quotes{"", delimited.DoubledQuotes, delimited.BackslashQuotes, delimited.NoQuotes}, delimited.Quotes(s.Quotes)):
+	case !slices.Contains(quoteStyles, delimited.Quotes(s.Quotes)):
 		return usererr.New("%q is not a way to write quotes", s.Quotes).Then("set --quotes to double, backslash or none")
 	case !slices.Contains([]string{"", cells.MinutesAndSeconds, cells.HoursAndMinutes}, s.TimeFormat) && !cells.IsTimeFormat(s.TimeFormat):
 		return usererr.New("%q is not a time format with a year and a month", s.TimeFormat).Then("%s", timeFormatAdvice)

@@ -58,5 +58,7 @@ func (b *Batch) agree(on trait, spelling, next string) error {
 	if s.used[on] = cmp.Or(s.used[on], spelling); spelling == "" || s.used[on] == spelling {
 		return nil
 	}
-	return usererr.New("%s: different parts of the column %q seem to have a different %s", b.table.source, b.fields[on.column].Name, on.name).Then("%s", next)
+	const problem = "%s: different parts of the column %q seem to have a different %s"
+	return usererr.New(problem, b.table.source, b.fields[on.column].Name, on.name).
+		Then("%s", next)
 }

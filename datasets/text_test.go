@@ -40,7 +40,8 @@ func TestTheHeaderIsTheFirstLineWithTheNamedColumns(t *testing.T) {
 		source.HeaderRow = headerRow
 		equal(t, len(mustRead(t, source)), rows)
 	}
-	for headerRow, phrase := range map[string]string{"0": "not the number of a row", "2-1": "not the number of a row", "99": "nothing in row 99"} {
+	refusals := map[string]string{"0": "not the number of a row", "2-1": "not the number of a row", "99": "nothing in row 99"}
+	for headerRow, phrase := range refusals {
 		source.HeaderRow = headerRow
 		_, _, err = readAll(t, source)
 		refused(t, err, phrase)
@@ -66,7 +67,8 @@ func TestQuotesInTabSeparatedText(t *testing.T) {
 
 func TestBackslashEscapesMustBeNamed(t *testing.T) {
 	for cell, want := range map[string]string{
-		`"press \"OK\" twice"`: `press "OK" twice`, `"a 24\", or so"`: `a 24", or so`, `"a 24\""`: `a 24"`, "\"\\\"no\\\"\nC:\\\\\"": "\"no\"\nC:\\",
+		`"press \"OK\" twice"`: `press "OK" twice`, `"a 24\", or so"`: `a 24", or so`,
+		`"a 24\""`: `a 24"`, "\"\\\"no\\\"\nC:\\\\\"": "\"no\"\nC:\\",
 	} {
 		source := fileWith(t, "t.csv", "text,label\n"+cell+",a\n")
 		_, _, err := readAll(t, source)
@@ -81,7 +83,8 @@ func TestBackslashEscapesMustBeNamed(t *testing.T) {
 
 func TestATableInOneJSONObjectIsRefused(t *testing.T) {
 	for _, content := range []string{
-		`{"text":{"0":"a","1":"b"}}`, `{"7":{"text":"a"},"9":{"text":"b"}}`, `{"columns":["text"],"data":[["a"]]}`, `{"text":["a","b"],"n":[1,2]}`,
+		`{"text":{"0":"a","1":"b"}}`, `{"7":{"text":"a"},"9":{"text":"b"}}`,
+		`{"columns":["text"],"data":[["a"]]}`, `{"text":["a","b"],"n":[1,2]}`,
 	} {
 		source := fileWith(t, "t.json", content)
 		_, _, err := readAll(t, source)
@@ -108,7 +111,8 @@ func TestJSONWithANewKeyInEachRow(t *testing.T) {
 func TestRepeatedNamesAreNumberedWhereTheyMustDiffer(t *testing.T) {
 	batch := firstBatch(t, fileWith(t, "t.csv", "tag,tag,tag_2,tag\na,b,c,d\n"))
 	for _, format := range []string{"jsonl", "parquet"} {
-		equal(t, mustRead(t, fileWith(t, "t."+format, written(t, format, KeepAll(batch)))), [][]string{{"tag", "tag_3", "tag_2", "tag_4"}, {"a", "b", "c", "d"}})
+		source := fileWith(t, "t."+format, written(t, format, KeepAll(batch)))
+		equal(t, mustRead(t, source), [][]string{{"tag", "tag_3", "tag_2", "tag_4"}, {"a", "b", "c", "d"}})
 	}
 	equal(t, written(t, "csv", KeepAll(batch)), "tag,tag,tag_2,tag\na,b,c,d\n")
 }
@@ -122,8 +126,10 @@ func TestFoldersOfSparkAndOfTablesWithALog(t *testing.T) {
 		}
 		return folder
 	}
-	equal(t, mustRead(t, Source{Path: folderOf(map[string]string{"0.csv": "", "1.csv": "a\nx\n", "2.csv": "", "3.csv": "a\n"})}), [][]string{{"a"}, {"x"}})
-	for log, kind := range map[string]string{"_delta_log/0.json": "Delta Lake", "metadata/v1.metadata.json": "Iceberg", ".hoodie/0.commit": "Hudi"} {
+	folder := folderOf(map[string]string{"0.csv": "", "1.csv": "a\nx\n", "2.csv": "", "3.csv": "a\n"})
+	equal(t, mustRead(t, Source{Path: folder}), [][]string{{"a"}, {"x"}})
+	logs := map[string]string{"_delta_log/0.json": "Delta Lake", "metadata/v1.metadata.json": "Iceberg", ".hoodie/0.commit": "Hudi"}
+	for log, kind := range logs {
 		folder := folderOf(map[string]string{"t/" + log: "{}", "t/data/day=1/0.csv": "a\nx\n"})
 		for _, path := range []string{"", "t", "t/data/day=1"} {
 			_, _, err := readAll(t, Source{Path: filepath.Join(folder, path)})
@@ -137,7 +143,8 @@ func TestOnlyTheNeededColumnsAreDecoded(t *testing.T) {
 	repeat := func(name, cell string) Values { return Text(name, slices.Repeat([]string{cell}, rows)) }
 	for _, name := range tableNames {
 		source := Source{Path: filepath.Join(t.TempDir(), name)}
-		must.Succeed(t, writeTable(t, Destination{Path: source.Path}, repeat("other", "x"), repeat("Ticket Text", "a"), repeat("day", "2026-01-31")))
+		destination := Destination{Path: source.Path}
+		must.Succeed(t, writeTable(t, destination, repeat("other", "x"), repeat("Ticket Text", "a"), repeat("day", "2026-01-31")))
 		equal(t, mustRead(t, source, Named("ticket_text", "absent"))[1:], slices.Repeat([][]string{{"a"}}, rows))
 		equal(t, mustRead(t, source, Named("ticket_text"), Times())[rows], []string{"a", "2026-01-31"})
 	}

@@ -51,7 +51,8 @@ func (b *Batch) timeParser(column Column, texts []string) (func(i int, cell stri
 			if parsed, ok := cells.ParseTimeAs(source.TimeFormat, cell); ok {
 				return parsed, nil
 			}
-			return time.Time{}, b.badValue(i, column, cell, "does not fit the time format, as the column's first time does").Then("correct it, or leave it blank")
+			return time.Time{}, b.badValue(i, column, cell, "does not fit the time format, as the column's first time does").
+				Then("correct it, or leave it blank")
 		}, nil
 	}
 	parser := cells.TimeParser{Order: source.DateOrder}
@@ -72,7 +73,8 @@ func (b *Batch) timeParser(column Column, texts []string) (func(i int, cell stri
 			return parsed, b.badValue(i, column, cell, "looks like a spreadsheet's count of days, which may start in 1900 or 1904").
 				Then("give the column a date format in the spreadsheet, and save it again")
 		case cells.NeedsDateOrder(cell) && cells.DateOrderOf(cell) != "" && cells.DateOrderOf(cell) != parser.Order:
-			return parsed, b.badValue(i, column, cell, "is not a date with day and month in the order of the others").Then("correct it, or %s", dateOrderAdvice)
+			return parsed, b.badValue(i, column, cell, "is not a date with day and month in the order of the others").
+				Then("correct it, or %s", dateOrderAdvice)
 		default:
 			return parsed, b.badValue(i, column, cell, "is not a date or time that Sluice knows").
 				Then("%s; a zone's name in the format is passed over, and the time taken as UTC", timeFormatAdvice)
@@ -109,7 +111,9 @@ func (b *Batch) timeColumns() (columns []Column) {
 		if first < 0 {
 			continue
 		}
-		if _, isNumber := cells.ParseNumber(strings.TrimSpace(texts[first]), "."); isNumber && !b.fitsTimeFormat(column, texts) || !strings.ContainsAny(texts[first], "0123456789") {
+		_, isNumber := cells.ParseNumber(strings.TrimSpace(texts[first]), ".")
+		isPlainNumber := isNumber && !b.fitsTimeFormat(column, texts)
+		if isPlainNumber || !strings.ContainsAny(texts[first], "0123456789") {
 			continue
 		}
 		if times, err := b.Times(column); err == nil {

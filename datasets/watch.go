@@ -21,7 +21,8 @@ func Watch(sources ...Source) (unchanged func() error) {
 	return func() error {
 		for i, source := range sources {
 			if !slices.EqualFunc(before[i], statParts(source), same) {
-				return usererr.New("%s changed or vanished while the job ran", source).Then("run the command again once the file is complete")
+				return usererr.New("%s changed or vanished while the job ran", source).
+					Then("run the command again once the file is complete")
 			}
 		}
 		return nil

@@ -35,7 +35,8 @@ func TestKeptColumnsKeepTheirSpelling(t *testing.T) {
 
 func TestFormulasStayText(t *testing.T) {
 	for cell, want := range map[string][2]string{ // as an id, and as free text
-		"=1+1": {"'=1+1", "'=1+1"}, "@SUM(A1)": {"'@SUM(A1)", "'@SUM(A1)"}, "- a point": {"'- a point", "'- a point"}, "-Nx_3": {"-Nx_3", "'-Nx_3"},
+		"=1+1": {"'=1+1", "'=1+1"}, "@SUM(A1)": {"'@SUM(A1)", "'@SUM(A1)"},
+		"- a point": {"'- a point", "'- a point"}, "-Nx_3": {"-Nx_3", "'-Nx_3"},
 		"-1.5e3": {"-1.5e3", "-1.5e3"}, "+6281234": {"+6281234", "+6281234"}, "007": {"007", "007"}, "a;=1": {`"a;=1"`, `"a;=1"`},
 	} {
 		text := written(t, "csv", Text("ticket_id", []string{cell}), Text("text", []string{cell}))
@@ -146,7 +147,10 @@ func TestArrowTypesReachBothColumnarFormats(t *testing.T) {
 	}{
 		{view, `["more than twelve bytes", null]`, []string{"more than twelve bytes", ""}},
 		{arrow.BinaryTypes.LargeString, `["a", null]`, []string{"a", ""}},
-		{&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}, `["a", null, "a"]`, []string{"a", "", "a"}},
+		{
+			&arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String},
+			`["a", null, "a"]`, []string{"a", "", "a"},
+		},
 		{arrow.LargeListOf(view), `[["a", "b"], [], null]`, []string{`["a","b"]`, "[]", ""}},
 		{arrow.PrimitiveTypes.Float32, `[0.1]`, []string{"0.1"}},
 	} {
@@ -169,7 +173,9 @@ func TestWorkbookValuesAreExact(t *testing.T) {
 	must.Succeed(t, book.SetSheetRow("Data", "A3", &[]any{"id", "lat", "day", "at"}))
 	at := time.Date(2026, 2, 1, 14, 30, 15, 0, time.UTC)
 	must.Succeed(t, book.SetSheetRow("Data", "A4", &[]any{7, -6.175392, at.Truncate(24 * time.Hour), at}))
-	for cell, style := range map[string]excelize.Style{"A4": {CustomNumFmt: new("000")}, "B4": {NumFmt: 2}, "C4": {NumFmt: 14}, "D4": {CustomNumFmt: new("d/m/yy h:mm")}} {
+	for cell, style := range map[string]excelize.Style{
+		"A4": {CustomNumFmt: new("000")}, "B4": {NumFmt: 2}, "C4": {NumFmt: 14}, "D4": {CustomNumFmt: new("d/m/yy h:mm")},
+	} {
 		id, err := book.NewStyle(&style)
 		must.Succeed(t, err)
 		must.Succeed(t, book.SetCellStyle("Data", cell, cell, id))
@@ -202,10 +208,14 @@ func TestWorkbookOutput(t *testing.T) {
 	batch := firstBatch(t, fileWith(t, "t.csv", "a,b,c,d\n007,1234567890123456789,=1+1,2.5\n"))
 	book, err := excelize.OpenReader(strings.NewReader(written(t, "xlsx", KeepAll(batch))))
 	must.Succeed(t, err)
-	for cell, want := range map[string]excelize.CellType{"A2": excelize.CellTypeInlineString, "B2": excelize.CellTypeInlineString, "C2": excelize.CellTypeInlineString, "D2": excelize.CellTypeUnset} {
+	for cell, want := range map[string]excelize.CellType{
+		"A2": excelize.CellTypeInlineString, "B2": excelize.CellTypeInlineString,
+		"C2": excelize.CellTypeInlineString, "D2": excelize.CellTypeUnset,
+	} {
 		got, err := book.GetCellType("Sheet1", cell)
 		must.Succeed(t, err)
 		equal(t, got, want)
 	}
-	refused(t, writeTable(t, Destination{Path: filepath.Join(t.TempDir(), "t.xlsx")}, Text("text", []string{strings.Repeat("a", 40000)})), "row 2", "32767")
+	tooLong := Text("text", []string{strings.Repeat("a", 40000)})
+	refused(t, writeTable(t, Destination{Path: filepath.Join(t.TempDir(), "t.xlsx")}, tooLong), "row 2", "32767")
 }

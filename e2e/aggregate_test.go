@@ -44,7 +44,9 @@ func TestAggregateLearnsWhomToTrust(t *testing.T) {
 	command := []string{"label", "aggregate", "answers.csv", "--gold", "gold.csv", "--out"}
 	vote := runJSON[label.Aggregated](u, append(command, "vote.csv", "--method", "majority")...)
 	model := runJSON[label.Aggregated](u, append(command, "model.csv")...)
-	if g := model.Gold; model.Method != "dawid-skene" || g.Right < vote.Gold.Right+9 || g.Reliable < 180 || g.ReliableRight*100 < 95*g.Reliable {
+	g := model.Gold
+	tooFewReliable := g.Reliable < 180 || g.ReliableRight*100 < 95*g.Reliable
+	if model.Method != "dawid-skene" || g.Right < vote.Gold.Right+9 || tooFewReliable {
 		t.Errorf("%s: %+v; the vote: %+v", model.Method, g, vote.Gold)
 	}
 	u.write("job.yaml", u.run(append(command, "workflow.csv", "--print-job")...))

@@ -62,7 +62,8 @@ anonymize:
 
 func TestAnonymizeWholeColumnsAndLists(t *testing.T) {
 	u := newUser(t)
-	u.write("in.jsonl", `{"who":"Rain Sparrow","member":"K-2291","turns":[{"at":1,"body":"Sparrow again,\nk2291"},{"at":2,"body":"ok\n415-555-0162"}]}
+	u.write("in.jsonl", `{"who":"Rain Sparrow","member":"K-2291",`+
+		`"turns":[{"at":1,"body":"Sparrow again,\nk2291"},{"at":2,"body":"ok\n415-555-0162"}]}
 {"who":null,"member":"K-7","turns":[{"at":3,"body":"a sparrow in the rain"}]}
 `)
 	u.run("anonymize", "in.jsonl", "--text", "turns", "--personal", "who", "--personal", "member=member", "--out", "out.jsonl")

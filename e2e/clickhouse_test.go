@@ -30,7 +30,9 @@ shard_rows: 1`
 
 // startWithoutClickHouse starts a command whose server goes away in mid-transfer, and returns once its step has failed
 // by that so many times.
-func (u *user) startWithoutClickHouse(server *clickhousetest.Server, bytes int64, direction clickhousetest.Direction, attempts int, args ...string) (p *process, comeBack func()) {
+func (u *user) startWithoutClickHouse(
+	server *clickhousetest.Server, bytes int64, direction clickhousetest.Direction, attempts int, args ...string,
+) (p *process, comeBack func()) {
 	comeBack = server.CutAfter(u.t, bytes, direction)
 	log := filepath.Join(u.home, "sluice.log")
 	failures := func() int {
@@ -64,7 +66,8 @@ func TestARunWaitsForClickHouseToComeBack(t *testing.T) {
 		}
 		for direction, bytes := range []int64{clickhousetest.ToServer: 30_000, clickhousetest.ToClient: 40_000} {
 			server.Exec(t, "DROP TABLE IF EXISTS scored")
-			p, comeBack := u.startWithoutClickHouse(server, bytes, clickhousetest.Direction(direction), 2, "schedule", "trigger", "score", "--wait")
+			p, comeBack := u.startWithoutClickHouse(server, bytes, clickhousetest.Direction(direction), 2,
+				"schedule", "trigger", "score", "--wait")
 			comeBack()
 			if p.succeed(); rows("scored") != rows("direct") {
 				t.Errorf("after an outage in direction %d, the table differs from that of an unbroken run", direction)
@@ -80,7 +83,8 @@ func TestTrainFromATableAndWriteBackThroughCutConnections(t *testing.T) {
 		loadTickets(t, server, generate.Desk{Rows: rows, Seed: 1})
 		u.write("train.yaml", "{kind: train, name: topics, data: 'clickhouse:tickets', text: text, label: topic, model: linear}")
 		u.run("schedule", "create", "train.yaml", "--every", "24h", "--paused") // Its runs have no check, which the cut would stop first.
-		result := decodeJSON[trained](t, u.cutThenMend(server, 200_000, clickhousetest.ToClient, "schedule", "trigger", "train-topics", "--wait", "--json"))
+		output := u.cutThenMend(server, 200_000, clickhousetest.ToClient, "schedule", "trigger", "train-topics", "--wait", "--json")
+		result := decodeJSON[trained](t, output)
 		if got := result.Rows.Fit + result.Rows.Tuning + result.Rows.Calibration; got != rows {
 			t.Errorf("the snapshot has %d rows", got)
 		}

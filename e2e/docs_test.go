@@ -150,7 +150,8 @@ func loadWarehouse(t *testing.T, server *clickhousetest.Server) {
 	loadTickets(t, server, generate.Desk{Rows: 1000, Seed: 1})
 	server.Exec(t,
 		"RENAME TABLE tickets TO undated",
-		"CREATE TABLE tickets ENGINE = MergeTree ORDER BY id AS SELECT *, now() - toIntervalHour(id) AS created, 'agent' AS labelled_by FROM undated",
+		"CREATE TABLE tickets ENGINE = MergeTree ORDER BY id AS "+
+			"SELECT *, now() - toIntervalHour(id) AS created, 'agent' AS labelled_by FROM undated",
 		"CREATE TABLE first_labels ENGINE = MergeTree ORDER BY id AS SELECT * FROM tickets WHERE id > 400",
 		`CREATE TABLE prediction_log ENGINE = MergeTree ORDER BY time AS SELECT created AS time, toString(t.id) AS id, 'nightly@1' AS model,
 			topic AS predicted, 0.5 AS confidence, 'review' AS decision, false AS spot_check FROM tickets AS t WHERE t.id <= 400`,

@@ -34,7 +34,8 @@ func noticesDrift(t *testing.T, past int, crossFitted bool) {
 		if !crossFitted { // Generated tickets are so alike that they would be too few units.
 			more = append(more, "--group", "id")
 		}
-		return runJSON[trained](u, append([]string{"train", table, "--text", "text", "--label", "topic", "--model", "linear", "--test", "future.csv", "--name", "m"}, more...)...)
+		args := []string{"train", table, "--text", "text", "--label", "topic", "--model", "linear", "--test", "future.csv", "--name", "m"}
+		return runJSON[trained](u, append(args, more...)...)
 	}
 	blind, unasked, asked := train("undated.csv"), train("past.csv"), train("past.csv", "--time", "created")
 	t.Logf("on the future: with no dates %+v, with dates %+v, with --time %+v", *blind.Test, *unasked.Test, *asked.Test)
@@ -42,7 +43,8 @@ func noticesDrift(t *testing.T, past int, crossFitted bool) {
 		t.Errorf("with no dates, the future should break the promise, and the result say so: %s", blind.Answer)
 	}
 	for _, result := range []trained{unasked, asked} {
-		if result.Promise < 0.96 || result.Test.AutoPrecision < result.Promise || result.Test.Coverage < 0.5 || result.Broken || (result.Folds > 0) != crossFitted {
+		missesPromise := result.Promise < 0.96 || result.Test.AutoPrecision < result.Promise
+		if missesPromise || result.Test.Coverage < 0.5 || result.Broken || (result.Folds > 0) != crossFitted {
 			t.Errorf("the promise should hold, for most rows: %+v", result)
 		}
 	}

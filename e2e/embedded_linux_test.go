@@ -51,7 +51,8 @@ func TestEveryPortOfTheEmbeddedServerNeedsItsKey(t *testing.T) {
 	holding := func(users ...*user) credentials.TransportCredentials {
 		config := &tls.Config{InsecureSkipVerify: true} // The server's check is under test, and not the client's.
 		for _, u := range users {
-			config.Certificates = append(config.Certificates, must.Get(tls.LoadX509KeyPair(u.serverFile("key.pem"), u.serverFile("key.pem"))))
+			certificate := must.Get(tls.LoadX509KeyPair(u.serverFile("key.pem"), u.serverFile("key.pem")))
+			config.Certificates = append(config.Certificates, certificate)
 		}
 		return credentials.NewTLS(config)
 	}
@@ -80,7 +81,9 @@ func TestAnotherUserIDCannotUseTheEmbeddedServer(t *testing.T) {
 	require.NoError(t, os.Mkdir(owner.home, 0o700))
 	program := other.path("sluice")
 	require.NoError(t, os.WriteFile(program, must.Get(os.ReadFile(binary)), 0o700))
-	for _, path := range []string{filepath.Dir(owner.folder), filepath.Dir(owner.home), owner.home, filepath.Dir(other.home), other.folder, program} {
+	for _, path := range []string{
+		filepath.Dir(owner.folder), filepath.Dir(owner.home), owner.home, filepath.Dir(other.home), other.folder, program,
+	} {
 		require.NoError(t, os.Chmod(path, 0o777))
 	}
 	up := owner.up()

@@ -69,7 +69,8 @@ func TestTheUIOpensOnlyWithItsLink(t *testing.T) {
 	posted := must.Get(http.NewRequest(http.MethodPost, origin+runs+"/new", strings.NewReader("{}")))
 	posted.Header.Set("Sec-Fetch-Site", "same-site") // as from a page on another port, to which the cookie does not object
 	expect(http.StatusForbidden, posted)
-	own := must.Get(http.NewRequest(http.MethodPost, origin+runs+"/new", strings.NewReader(`{"workflowType": {"name": "Train"}, "taskQueue": {"name": "idle"}}`)))
+	const start = `{"workflowType": {"name": "Train"}, "taskQueue": {"name": "idle"}}`
+	own := must.Get(http.NewRequest(http.MethodPost, origin+runs+"/new", strings.NewReader(start)))
 	own.Header.Set("Sec-Fetch-Site", "same-origin")
 	expect(http.StatusOK, own)
 
@@ -91,7 +92,8 @@ func TestARunsLinkOpensWithOneClick(t *testing.T) {
 	train := u.start(trainTopics("--model", "linear")...)
 	train.succeed()
 	require.NoError(t, chromedp.Do(tab, chromedp.Navigate(linkIn(train.stderr.String()).String())))
-	_, err := chromedp.Run(tab, chromedp.Poll[bool](`["completed", "train-topics-"].every(words => document.body.innerText.toLowerCase().includes(words))`))
+	const listsTheRun = `["completed", "train-topics-"].every(words => document.body.innerText.toLowerCase().includes(words))`
+	_, err := chromedp.Run(tab, chromedp.Poll[bool](listsTheRun))
 	require.NoError(t, err)
 	require.NotContains(t, must.Get(chromedp.Run(tab, chromedp.Evaluate[string](`location.href`))), "token")
 }

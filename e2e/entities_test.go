@@ -37,7 +37,8 @@ func TestEntitiesTrainTeachTag(t *testing.T) {
 	require.False(t, worse.Promoted)
 	require.Contains(t, strings.Join(worse.Reasons, " "), "Its quality is")
 
-	u.write("lockers.txt", "leave it in locker [B12](locker) please\nmy parcel is in [C7](locker)\nopen locker [A33](locker) for me tomorrow\n")
+	u.write("lockers.txt", "leave it in locker [B12](locker) please\nmy parcel is in [C7](locker)\n"+
+		"open locker [A33](locker) for me tomorrow\n")
 	require.Equal(t, []string{"locker"}, runJSON[entityVersion](u, "entities", "teach", "base", "lockers.txt", "--name", "lockers").Types)
 	again := runJSON[entityVersion](u, "entities", "teach", "lockers", "the code is [4471](pin)", "--name", "lockers")
 	require.Equal(t, entityVersion{Model: "lockers@2", Promoted: true, Types: []string{"locker", "pin"}}, again)
@@ -64,7 +65,8 @@ func TestEntitiesTrainTeachTag(t *testing.T) {
 	server := u.serve("lockers")
 	answer := server.predict("lockers", map[string]string{"text": first.Text})[0]
 	server.stop()
-	require.Equal(t, []any{map[string]any{"start": 14.0, "end": 16.0, "label": "locker", "confidence": first.Spans[0].Confidence}}, answer["spans"])
+	locker := map[string]any{"start": 14.0, "end": 16.0, "label": "locker", "confidence": first.Spans[0].Confidence}
+	require.Equal(t, []any{locker}, answer["spans"])
 
 	u.write("cut.sluice", u.read("lockers.sluice")[:5000])
 	u.refused("cut.sluice cannot be opened", "entities", "tag", "cut.sluice", "new.csv")

@@ -36,7 +36,10 @@ var subjects = []subject{
 	{"embed", "new.csv", "text: text, dim: 16, deterministic: true", "vectors.txt"},
 	{"audit", "new.csv", "model: topics", "audited.csv"},
 	{"gates", "bookings.csv", "lat: lat, lon: lon, place: place, note: note", "gates.geojson"},
-	{"impact", "conversations.csv", "handle_time: handle_seconds, treatment: suggested, agent: agent, issue: issue, time: started_at", "savings.csv"},
+	{
+		"impact", "conversations.csv",
+		"handle_time: handle_seconds, treatment: suggested, agent: agent, issue: issue, time: started_at", "savings.csv",
+	},
 	{"entities-train", "requests.txt", "name: requests, hidden: 8, epochs: 2", ""},
 	{"monitor", "predictions.csv", "time: time", "dashboard.html"},
 }

@@ -90,7 +90,8 @@ func TestAWorkerKilledInMidSweepChangesNothing(t *testing.T) {
 	if u.predictions() != alone.predictions() {
 		t.Error("the model differs from that of one unbroken process")
 	}
-	if survivor.get("/healthz") != "ok\n" || !strings.Contains(survivor.get("/metrics"), `sluice_steps_total{outcome="done",step="Promote"} 1`) {
+	const promoted = `sluice_steps_total{outcome="done",step="Promote"} 1`
+	if survivor.get("/healthz") != "ok\n" || !strings.Contains(survivor.get("/metrics"), promoted) {
 		t.Error(survivor.get("/metrics"))
 	}
 
@@ -103,7 +104,8 @@ func TestAWorkerKilledInMidSweepChangesNothing(t *testing.T) {
 	survivor.succeed()
 	p.until("carried on elsewhere", successor.isFitting)
 	// Had the step's heartbeat timed out instead, that would be its last failure.
-	if shown := u.run("runs", "show", runID.FindStringSubmatch(p.stderr.String())[1], "--json"); !strings.Contains(shown, "the step was interrupted") {
+	id := runID.FindStringSubmatch(p.stderr.String())[1]
+	if shown := u.run("runs", "show", id, "--json"); !strings.Contains(shown, "the step was interrupted") {
 		t.Error(shown)
 	}
 }
@@ -117,9 +119,11 @@ func TestAFleetOnABucketAndClickHouseTakesJobsFromAnyClient(t *testing.T) {
 
 	client := newUser(t)
 	client.env = f.env
-	output := client.launch(exec.Command(servicetest.Program(t, "temporal"), "workflow", "execute", "--address", f.address, "--namespace", "ml",
+	output := client.launch(exec.Command(servicetest.Program(t, "temporal"), "workflow", "execute",
+		"--address", f.address, "--namespace", "ml",
 		"--type", "Train", "--task-queue", "sluice", "--output", "json", "--input",
-		`{"job": {"name": "topics", "data": "clickhouse:tickets", "text": ["text"], "label": ["topic"], "model": "linear", "gate": true}}`)).succeed()
+		`{"job": {"name": "topics", "data": "clickhouse:tickets", "text": ["text"], "label": ["topic"], `+
+			`"model": "linear", "gate": true}}`)).succeed()
 	if result := decodeJSON[struct{ Result gated }](t, output).Result; result.Model != "topics@1" || !result.Promoted {
 		t.Errorf("the other client got: %s", output)
 	}
@@ -164,9 +168,11 @@ func TestAClusterBehindTLSAndAnAPIKey(t *testing.T) {
 
 	u := withTickets(t, 200)
 	u.write("authority.pem", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: front.Certificate().Raw})))
-	f.env = append(f.env, "TEMPORAL_ADDRESS="+front.Listener.Addr().String(), "TEMPORAL_TLS_SERVER_CA_CERT_PATH="+u.path("authority.pem"), "TEMPORAL_API_KEY="+key)
+	f.env = append(f.env, "TEMPORAL_ADDRESS="+front.Listener.Addr().String(),
+		"TEMPORAL_TLS_SERVER_CA_CERT_PATH="+u.path("authority.pem"), "TEMPORAL_API_KEY="+key)
 	u.env = slices.Concat(f.env, []string{"TEMPORAL_API_KEY=wrong-api-key"})
-	if p := u.start("runs", "list"); p.wait() != 1 || !strings.Contains(p.stderr.String(), "TEMPORAL_API_KEY") || strings.Contains(p.stderr.String(), "wrong-api-key") {
+	if p := u.start("runs", "list"); p.wait() != 1 || !strings.Contains(p.stderr.String(), "TEMPORAL_API_KEY") ||
+		strings.Contains(p.stderr.String(), "wrong-api-key") {
 		t.Errorf("with a wrong key:\n%s", p.stderr.String())
 	}
 	u.env = f.env
@@ -190,7 +196,8 @@ func TestTheComposeFileIsValidAndSafe(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		return u.launch(exec.Command(servicetest.Program(t, "docker-compose"), "--env-file", os.DevNull, "--file", file, "config", "--format", "json"))
+		compose := servicetest.Program(t, "docker-compose")
+		return u.launch(exec.Command(compose, "--env-file", os.DevNull, "--file", file, "config", "--format", "json"))
 	}
 	u.env = []string{"POSTGRES_PASSWORD=", "CLICKHOUSE_PASSWORD="}
 	if compose().wait() == 0 {
@@ -210,7 +217,8 @@ func TestTheComposeFileIsValidAndSafe(t *testing.T) {
 	}
 	services := decodeJSON[struct{ Services map[string]service }](t, compose().succeed()).Services
 	for name, s := range services {
-		if s.Build == nil && !regexp.MustCompile(`:\d+\.\d+`).MatchString(s.Image) || s.Healthcheck == nil && s.Restart == "unless-stopped" {
+		unpinned := s.Build == nil && !regexp.MustCompile(`:\d+\.\d+`).MatchString(s.Image)
+		if unpinned || s.Healthcheck == nil && s.Restart == "unless-stopped" {
 			t.Errorf("%s has no pinned image, or no health check", name)
 		}
 		for _, port := range s.Ports {

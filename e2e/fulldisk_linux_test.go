@@ -77,7 +77,8 @@ func (p *process) requireFull(folder string) {
 	p.t.Helper()
 	status := p.wait()
 	_, message, _ := strings.Cut(p.stderr.String(), "sluice: ")
-	if status != 1 || strings.Contains(p.stderr.String(), "[Fx]") || !strings.HasPrefix(message, "the disk that holds "+folder) || strings.Count(message, "\n") != 2 {
+	namesTheDisk := strings.HasPrefix(message, "the disk that holds "+folder)
+	if status != 1 || strings.Contains(p.stderr.String(), "[Fx]") || !namesTheDisk || strings.Count(message, "\n") != 2 {
 		p.t.Errorf("%v: want to hear that %s is full; got status %d and:\n%s", p.command.Args, folder, status, p.stderr.String())
 	}
 }
@@ -129,7 +130,8 @@ func TestAFullDiskIsNamedAndNothingIsLost(t *testing.T) {
 			u.home = newUser(t).home
 			must.Succeed(t, os.CopyFS(filepath.Join(u.home, "store"), os.DirFS(filepath.Join(original.home, "store"))))
 			if want := s.result(u, u.run(s.command()...)); got != want {
-				t.Errorf("the result differs from that of an unbroken run:\n%.400s\n%.400s\nThe run on the full disk said:\n%s", got, want, p.stderr.String())
+				t.Errorf("the result differs from that of an unbroken run:\n%.400s\n%.400s\nThe run on the full disk said:\n%s",
+					got, want, p.stderr.String())
 			}
 		})
 	}
@@ -216,7 +218,8 @@ func TestLabellingOnAFullDiskLosesNoAcknowledgedAnswer(t *testing.T) {
 func TestAnOutputPastTheFileSizeLimitLeavesTheOldOne(t *testing.T) {
 	u := withTickets(t, 1000)
 	u.write("out.csv", "earlier")
-	u.launch(exec.Command("sh", "-c", `ulimit -f 8; exec "$0" anonymize tickets.csv --text text --out out.csv`, binary)).requireFull(u.folder)
+	const underFileLimit = `ulimit -f 8; exec "$0" anonymize tickets.csv --text text --out out.csv`
+	u.launch(exec.Command("sh", "-c", underFileLimit, binary)).requireFull(u.folder)
 	if left, _ := filepath.Glob(u.path(".*.partial")); len(left) > 0 || u.read("out.csv") != "earlier" {
 		t.Errorf("the output has changed, or left %v", left)
 	}

@@ -25,7 +25,8 @@ func (u *user) writeBookings(places int) {
 }
 
 func gatesArgs(data string, more ...string) []string {
-	return append([]string{"gates", data, "--lat", "lat", "--lon", "lon", "--place", "place", "--service", "service", "--note", "note"}, more...)
+	args := []string{"gates", data, "--lat", "lat", "--lon", "lon", "--place", "place", "--service", "service", "--note", "note"}
+	return append(args, more...)
 }
 
 func (u *user) readGates(name string) map[string]gates.Properties {
@@ -47,7 +48,8 @@ func TestGatesAndEachBookingsGate(t *testing.T) {
 	u := newUser(t)
 	u.writeBookings(4)
 	u.write("bookings.csv", u.read("bookings.csv")+"x1,Nowhere,ride,0,0,r,\nx2,Nowhere,ride,unknown,3,r,\nx3,<b>Pole</b>,ride,90,180,r,\n")
-	result := runJSON[gates.Result](u, gatesArgs("bookings.csv", "--rider", "rider", "--out", "gates.geojson", "--bookings", "joined.csv")...)
+	args := gatesArgs("bookings.csv", "--rider", "rider", "--out", "gates.geojson", "--bookings", "joined.csv")
+	result := runJSON[gates.Result](u, args...)
 	if result.Places != 5 || result.Published < 8 || result.Rows.Skipped != 2 || len(result.Notes) != 1 {
 		t.Errorf("%+v", result)
 	}
@@ -63,7 +65,9 @@ func TestGatesAndEachBookingsGate(t *testing.T) {
 	if len(joined) != 4*900+3 {
 		t.Errorf("the joined table has %d rows", len(joined))
 	}
-	if page, err := os.ReadFile(result.Report); err != nil || bytes.Count(page, []byte("100 m<"))+bytes.Count(page, []byte("200 m<")) < 4 || bytes.Contains(page, []byte("<b>Pole")) {
+	page, err := os.ReadFile(result.Report)
+	scaleBars := bytes.Count(page, []byte("100 m<")) + bytes.Count(page, []byte("200 m<"))
+	if err != nil || scaleBars < 4 || bytes.Contains(page, []byte("<b>Pole")) {
 		t.Errorf("the report lacks a map's scale, or holds a place's name as markup: %v", err)
 	}
 	err := filepath.WalkDir(u.home, func(path string, entry fs.DirEntry, err error) error {
@@ -97,7 +101,8 @@ func TestGatesKeepTheirIDsAndTakeTheUsersNames(t *testing.T) {
 	}
 	u.write("fewer.csv", fewer.String())
 	// With no notes, only a gate's position can tell which it is.
-	u.run("gates", "fewer.csv", "--lat", "lat", "--lon", "lon", "--place", "place", "--service", "service", "--names", "names.csv", "--out", "second.geojson")
+	u.run("gates", "fewer.csv", "--lat", "lat", "--lon", "lon", "--place", "place", "--service", "service",
+		"--names", "names.csv", "--out", "second.geojson")
 	second := u.readGates("second.geojson")
 	if gate := second[first[0]["id"]]; gate.Name != "Main Rank" || !gate.Published {
 		t.Errorf("the renamed gate is %+v", gate)

@@ -112,8 +112,10 @@ func (u *user) refused(words string, args ...string) {
 	u.t.Helper()
 	p := u.start(args...)
 	status, message := p.wait(), p.stderr.String()
-	if at := strings.Index(message, "sluice: "); status != 2 || at < 0 || !strings.Contains(message[at:], words) || strings.Count(message[at:], "\n") > 2 {
-		u.t.Errorf("sluice %s: want status 2 and a short message with %q; got status %d and:\n%s", strings.Join(args, " "), words, status, message)
+	at := strings.Index(message, "sluice: ")
+	if status != 2 || at < 0 || !strings.Contains(message[at:], words) || strings.Count(message[at:], "\n") > 2 {
+		u.t.Errorf("sluice %s: want status 2 and a short message with %q; got status %d and:\n%s",
+			strings.Join(args, " "), words, status, message)
 	}
 }
 

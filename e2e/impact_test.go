@@ -38,7 +38,9 @@ func (u *user) writeConversations(centre generate.Centre) {
 }
 
 func impactCommand(more ...string) []string {
-	return append(strings.Fields("impact conversations.csv --handle-time handle_seconds --treatment suggested --agent agent --issue issue --time started_at"), more...)
+	const command = "impact conversations.csv --handle-time handle_seconds --treatment suggested " +
+		"--agent agent --issue issue --time started_at"
+	return append(strings.Fields(command), more...)
 }
 
 func TestImpactExampleFindsTheSavingsAndExportsItsTables(t *testing.T) {
@@ -110,12 +112,14 @@ func TestImpactReadsAndWritesClickHouse(t *testing.T) {
 				exp(5 + (number % 21) / 30 - 0.2 * (number % 2) + (intHash32(number) % 100) / 500) FROM system.numbers LIMIT 3000`)
 		u := newUser(t)
 		for range 2 { // The second run replaces the first one's rows.
-			result := runJSON[impactResult](u, strings.Fields("impact clickhouse:chats --handle-time seconds --treatment used --agent agent --time at --out clickhouse:saved")...)
+			const command = "impact clickhouse:chats --handle-time seconds --treatment used --agent agent --time at --out clickhouse:saved"
+			result := runJSON[impactResult](u, strings.Fields(command)...)
 			if want := (1 - math.Exp(-0.2)) / 2; math.Abs(result.Savings.Overall-want) > 0.01 || len(result.Savings.ByMonth) != 2 {
 				t.Errorf("got %+v, want %.3f", result.Savings, want)
 			}
 		}
-		if savings, modes := server.Rows(t, "SELECT level FROM saved"), server.Rows(t, "SELECT level FROM saved_modes"); len(savings) != 1+2+21 || len(modes) != 42 {
+		savings, modes := server.Rows(t, "SELECT level FROM saved"), server.Rows(t, "SELECT level FROM saved_modes")
+		if len(savings) != 1+2+21 || len(modes) != 42 {
 			t.Errorf("%d savings and %d modes are stored", len(savings), len(modes))
 		}
 	})

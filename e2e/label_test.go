@@ -89,7 +89,8 @@ func TestLabelLoopSurvivesKillsAndStopsAtItsBudget(t *testing.T) {
 	id := regexp.MustCompile(`label-desk-\w+`).FindString(loop.stderr.String())
 
 	first := u.answerOutside(truth)
-	if again := runJSON[labelling.Imported](u, "label", "import", "desk", "answers.csv"); first.Added != 4*35 || again.Unchanged != first.Added {
+	again := runJSON[labelling.Imported](u, "label", "import", "desk", "answers.csv")
+	if first.Added != 4*35 || again.Unchanged != first.Added {
 		t.Fatalf("first import %+v, second %+v", first, again)
 	}
 	up := u.start("up", "--port", "0", "--ui-port", "0")
@@ -106,7 +107,8 @@ func TestLabelLoopSurvivesKillsAndStopsAtItsBudget(t *testing.T) {
 	if err := json.Unmarshal([]byte(loop.succeed()), &result); err != nil {
 		t.Fatal(err)
 	}
-	if result.Asked != 50 || result.Reliable != 50 || result.Model != "desk@3" || result.Gain <= 0 || !strings.Contains(result.Stopped, "budget") {
+	stoppedByBudget := strings.Contains(result.Stopped, "budget")
+	if result.Asked != 50 || result.Reliable != 50 || result.Model != "desk@3" || result.Gain <= 0 || !stoppedByBudget {
 		t.Errorf("%+v", result)
 	}
 
@@ -126,7 +128,8 @@ func TestLabelLoopSurvivesKillsAndStopsAtItsBudget(t *testing.T) {
 		}
 	}
 	u.run("label", "export", "desk", "--what", "answers", "--out", "answers.json")
-	if back := runJSON[labelling.Imported](u, "label", "import", "desk", "answers.json"); back.Added+back.Changed != 0 || back.Unchanged != 4*60 {
+	back := runJSON[labelling.Imported](u, "label", "import", "desk", "answers.json")
+	if back.Added+back.Changed != 0 || back.Unchanged != 4*60 {
 		t.Errorf("Label Studio round trip: %+v", back)
 	}
 
@@ -389,7 +392,8 @@ func TestFiftyLabellersLoseNoAnswerToAKill(t *testing.T) {
 		stored[row["worker"]] = append(stored[row["worker"]], row["label"])
 	}
 	for i, link := range links {
-		if got, want := slices.Sorted(slices.Values(stored[link.Name])), slices.Sorted(slices.Values(acknowledged[i])); !slices.Equal(got, want) {
+		got, want := slices.Sorted(slices.Values(stored[link.Name])), slices.Sorted(slices.Values(acknowledged[i]))
+		if !slices.Equal(got, want) {
 			t.Errorf("%s: stored %v, acknowledged %v", link.Name, got, want)
 		}
 	}

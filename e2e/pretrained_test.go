@@ -43,7 +43,9 @@ func TestAModelWithAnEncoderNeedsNeitherItsFolderNorItsStore(t *testing.T) {
 	u.writeTickets("tickets.csv", generate.Desk{Rows: 400, Seed: 1})
 	u.writeTickets("later.csv", generate.Desk{Rows: 300, Seed: 2})
 	u.writeEncoderFor("tickets.csv", "tiny")
-	train := []string{"train", "tickets.csv", "--text", "text", "--label", "topic", "--test", "later.csv", "--model", "pretrained", "--encoder", "tiny"}
+	train := []string{
+		"train", "tickets.csv", "--text", "text", "--label", "topic", "--test", "later.csv", "--model", "pretrained", "--encoder", "tiny",
+	}
 	for name, more := range map[string][]string{
 		"frozen": {"--option", "channel"},
 		"tuned":  {"--epochs", "12", "--set", "search.learning_rate=0.003"},
@@ -82,12 +84,16 @@ func TestTheDefaultEncoderMayBeMissingOrUseless(t *testing.T) {
 	u.writeTickets("tickets.csv", generate.Desk{Rows: 400, Seed: 1, Vague: 0.2})
 	u.writeTickets("corpus.csv", generate.Desk{Rows: 500, Seed: 2})
 	train := func(more ...string) []string {
-		return append([]string{"train", "tickets.csv", "--text", "text", "--label", "topic", "--name", "m", "--set", "search.families=[linear,pretrained]"}, more...)
+		args := []string{
+			"train", "tickets.csv", "--text", "text", "--label", "topic", "--name", "m", "--set", "search.families=[linear,pretrained]",
+		}
+		return append(args, more...)
 	}
 	if offline := runJSON[trainedWithEncoder](u, train()...); offline.Encoder != nil || !offline.hasNote("--encoder FOLDER") {
 		t.Errorf("offline, the encoder is %v and the notes are %q", offline.Encoder, offline.Notes)
 	}
-	if none := u.run(train("--encoder", "none", "--json")...); !strings.Contains(none, `"encoder": null`) || strings.Contains(none, "FOLDER") {
+	none := u.run(train("--encoder", "none", "--json")...)
+	if !strings.Contains(none, `"encoder": null`) || strings.Contains(none, "FOLDER") {
 		t.Errorf("with no encoder the result is %s", none)
 	}
 	u.refused("HF_HUB_OFFLINE", train("--encoder", "some/model")...)
@@ -96,13 +102,15 @@ func TestTheDefaultEncoderMayBeMissingOrUseless(t *testing.T) {
 
 	cacheTinyEncoder(t) // Its weights are random, and it reads letter by letter.
 	useless := runJSON[trainedWithEncoder](u, train("--corpus", "corpus.csv")...)
-	if useless.Encoder != nil || useless.Gain == nil || useless.Gain.Tried != encoder.Default || !useless.hasNote("instead of a better one") {
+	saysWhy := useless.hasNote("instead of a better one")
+	if useless.Encoder != nil || useless.Gain == nil || useless.Gain.Tried != encoder.Default || !saysWhy {
 		t.Errorf("a useless encoder gave %+v, with %+v", useless, useless.Gain)
 	}
 	if report := must.Get(os.ReadFile(useless.Report)); !strings.Contains(string(report), "linear-taught") {
 		t.Error("the corpus taught no model")
 	}
-	if hurried := runJSON[trainedWithEncoder](u, train("--speed", "50000000")...); len(hurried.Members) != 1 || !hurried.hasNote("--speed") {
+	hurried := runJSON[trainedWithEncoder](u, train("--speed", "50000000")...)
+	if len(hurried.Members) != 1 || !hurried.hasNote("--speed") {
 		t.Errorf("at an impossible speed, the members are %v and the notes %q", hurried.Members, hurried.Notes)
 	}
 }
@@ -118,7 +126,8 @@ func TestACodebookAloneGivesSuggestionsAndNoPromise(t *testing.T) {
 		result := runJSON[trainedWithEncoder](u, append([]string{"train", "--codebook", "names.csv", "--name", "first"}, more...)...)
 		u.run("predict", result.Model, "new.csv", "--out", "scored.csv")
 		for i, row := range u.readCSV("scored.csv") {
-			if want := []string{"late_parcel", "REFUND", "passwordReset"}[i]; row["predicted"] != want || row["decision"] != "review" || result.Promise != 0 {
+			want := []string{"late_parcel", "REFUND", "passwordReset"}[i]
+			if row["predicted"] != want || row["decision"] != "review" || result.Promise != 0 {
 				t.Errorf("with %v, the promise is %v and row %d is %v", more, result.Promise, i, row)
 			}
 		}

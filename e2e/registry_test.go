@@ -23,7 +23,8 @@ type gated struct {
 }
 
 func (g gated) keptFor(words string) bool {
-	return !g.Promoted && g.Outcome == "kept" && g.Anyway == "sluice models promote "+g.Model && strings.Contains(strings.Join(g.Reasons, " "), words)
+	givesReason := strings.Contains(strings.Join(g.Reasons, " "), words)
+	return !g.Promoted && g.Outcome == "kept" && g.Anyway == "sluice models promote "+g.Model && givesReason
 }
 
 // current returns the current version of the model "topics", or "" if there is none.
@@ -53,7 +54,8 @@ func (u *user) replaceTickets(tickets []generate.Ticket) {
 
 func shuffled(tickets []generate.Ticket) []generate.Ticket {
 	tickets = slices.Clone(tickets)
-	rand.New(rand.NewPCG(1, 1)).Shuffle(len(tickets), func(i, j int) { tickets[i].Topic, tickets[j].Topic = tickets[j].Topic, tickets[i].Topic })
+	swapTopics := func(i, j int) { tickets[i].Topic, tickets[j].Topic = tickets[j].Topic, tickets[i].Topic }
+	rand.New(rand.NewPCG(1, 1)).Shuffle(len(tickets), swapTopics)
 	return tickets
 }
 
@@ -103,7 +105,8 @@ func TestExportDeleteAndClean(t *testing.T) {
 	u.run(trainTopics("--model", "linear", "--precision", "0.8")...)
 	u.run("models", "export", "topics@1", "--out", "topics.bin")
 	stored := u.run("predict", "topics@1", "new.csv", "--scores", "--out", "-")
-	if exported := u.run("predict", "topics.bin", "new.csv", "--scores", "--out", "-", "--home", t.TempDir()); exported != strings.ReplaceAll(stored, "topics@1", "topics.bin") {
+	exported := u.run("predict", "topics.bin", "new.csv", "--scores", "--out", "-", "--home", t.TempDir())
+	if exported != strings.ReplaceAll(stored, "topics@1", "topics.bin") {
 		t.Error("the exported file predicts otherwise")
 	}
 

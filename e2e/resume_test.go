@@ -92,7 +92,8 @@ func TestCommandsShareAHomeAndOutliveItsHost(t *testing.T) {
 	for _, guest := range guests {
 		guest.succeed()
 	}
-	if models := u.run("models", "list"); !strings.Contains(models, "topics@1") || !strings.Contains(models, "teams@1") || strings.Contains(models, "@2") {
+	models := u.run("models", "list")
+	if !strings.Contains(models, "topics@1") || !strings.Contains(models, "teams@1") || strings.Contains(models, "@2") {
 		t.Error(models)
 	}
 }

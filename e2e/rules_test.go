@@ -42,8 +42,10 @@ func TestRules(t *testing.T) {
 		}
 	}
 	tally := runJSON[struct{ Rules priority.Tally }](u, "evaluate", "tags", "new.csv", "--rules", "rules.yaml").Rules
-	if first := tally.Priorities[0]; first.Deserved != urgent || first.Caught != caught || caught < urgent*9/10 || tally.NoReply != noReply || noReply == 0 {
-		t.Errorf("evaluate gives %+v; predict caught %d of %d urgent rows, and marked %d as needing no reply", tally, caught, urgent, noReply)
+	first := tally.Priorities[0]
+	if first.Deserved != urgent || first.Caught != caught || caught < urgent*9/10 || tally.NoReply != noReply || noReply == 0 {
+		t.Errorf("evaluate gives %+v; predict caught %d of %d urgent rows, and marked %d as needing no reply",
+			tally, caught, urgent, noReply)
 	}
 
 	for words, rules := range map[string]string{

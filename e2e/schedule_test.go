@@ -48,14 +48,16 @@ func TestAScheduleSurvivesARestartPromotesABetterModelAndRefusesShuffledLabels(t
 	up.until("promoted the better model", slowly(func() bool { return u.current() == "topics@2" }))
 	u.run("schedule", "pause", "train-topics")
 	u.run("schedule", "trigger", "train-topics", "--wait") // It may find the last run still open.
-	if again := runJSON[gated](u, "schedule", "trigger", "train-topics", "--wait"); again.Outcome != "unchanged" || again.Model != "topics@2" || posted.String() != "" {
+	again := runJSON[gated](u, "schedule", "trigger", "train-topics", "--wait")
+	if again.Outcome != "unchanged" || again.Model != "topics@2" || posted.String() != "" {
 		t.Errorf("on the same data: %+v; posted: %s", again, posted)
 	}
 
 	u.replaceTickets(shuffled(tickets))
 	u.run("schedule", "resume", "train-topics")
 	up.until("told of the kept model", func() bool { return strings.Contains(posted.String(), `"event":"kept"`) })
-	if event := posted.String(); u.current() != "topics@2" || !strings.Contains(event, "scrambled") || !strings.Contains(event, "sluice models promote topics@3") {
+	event := posted.String()
+	if u.current() != "topics@2" || !strings.Contains(event, "scrambled") || !strings.Contains(event, "sluice models promote topics@3") {
 		t.Errorf("%s is current after: %s", u.current(), event)
 	}
 	if err := os.Remove(u.path("tickets.csv")); err != nil {
@@ -77,12 +79,15 @@ func TestAScheduledRunTimesOut(t *testing.T) {
 	u.write("job.yaml", u.run(append(endless(), "--print-job")...))
 	u.refused("not valid", "schedule", "create", "job.yaml", "--cron", "61 * * * *")
 	u.refused("not a time zone", "schedule", "create", "job.yaml", "--cron", "@daily", "--time-zone", "Mars/Olympus")
-	created := runJSON[struct{ Next time.Time }](u, "schedule", "create", "job.yaml", "--cron", "0 2 1 1 *", "--time-zone", "Asia/Jakarta", "--timeout", "2s")
+	created := runJSON[struct{ Next time.Time }](u, "schedule", "create", "job.yaml",
+		"--cron", "0 2 1 1 *", "--time-zone", "Asia/Jakarta", "--timeout", "2s")
 	if listed := u.run("schedule", "list"); created.Next.UTC().Hour() != 19 || !strings.Contains(listed, "0 2 1 1 * Asia/Jakarta") {
 		t.Errorf("the next run is at %v; listed:\n%s", created.Next, listed)
 	}
 	p := u.start("schedule", "trigger", "train-topics", "--wait", "--threads", "1")
-	if p.wait() != 1 || !strings.Contains(p.stderr.String(), "timed out after 2s") || !strings.Contains(posted.String(), `"event":"timed_out"`) {
+	status := p.wait()
+	notified := strings.Contains(posted.String(), `"event":"timed_out"`)
+	if status != 1 || !strings.Contains(p.stderr.String(), "timed out after 2s") || !notified {
 		t.Errorf("it ended with:\n%s\nposted: %s", p.stderr.String(), posted)
 	}
 }

@@ -42,8 +42,10 @@ func withPlantedSecrets(u *user) (findable, rare []string) {
 			}
 			text += strings.Repeat(" in the "+rare[row/2], 3)
 		}
-		table += fmt.Sprintf("%d,\"Trip %d: %s, and %s\",%s,%.6f,%.6f,%d,%d,a%d,2026-03-%02dT10:00:00Z\n", row, row, text, sentences[row%len(sentences)], label,
-			1.3+float64(row%2)*1e-3+random.Float64()*5e-5, 103.8+random.Float64()*5e-5, 200+random.IntN(99), random.IntN(2), row%9, 1+row%28)
+		table += fmt.Sprintf("%d,\"Trip %d: %s, and %s\",%s,%.6f,%.6f,%d,%d,a%d,2026-03-%02dT10:00:00Z\n",
+			row, row, text, sentences[row%len(sentences)], label,
+			1.3+float64(row%2)*1e-3+random.Float64()*5e-5, 103.8+random.Float64()*5e-5,
+			200+random.IntN(99), random.IntN(2), row%9, 1+row%28)
 	}
 	u.write("tickets.csv", table)
 	return findable, rare
@@ -56,7 +58,9 @@ func TestNoJobKeepsASecret(t *testing.T) {
 	columns := []string{"--text", "text", "--label", "label"}
 	shared := map[string]string{}
 	for _, args := range [][]string{
-		append([]string{"train", "tickets.csv", "--name", "routing", "--model", "cnn", "--effort", "quick", "--corpus", "tickets.csv"}, columns...),
+		append([]string{
+			"train", "tickets.csv", "--name", "routing", "--model", "cnn", "--effort", "quick", "--corpus", "tickets.csv",
+		}, columns...),
 		append([]string{"train", "tickets.csv", "--name", "plain", "--model", "linear"}, columns...),
 		{"models", "export", "routing", "routing.sluice"},
 		{"models", "export", "plain", "plain.sluice"},
@@ -74,7 +78,8 @@ func TestNoJobKeepsASecret(t *testing.T) {
 	}
 	u.write("fresh.csv", strings.ReplaceAll(u.read("tickets.csv"), "Trip", "Later ride"))
 	u.run("calibrate", "routing", "fresh.csv")
-	loop := u.start(append([]string{"label", "start", "tickets.csv", "--pool", "fresh.csv", "--name", "desk", "--model", "linear"}, columns...)...)
+	args := []string{"label", "start", "tickets.csv", "--pool", "fresh.csv", "--name", "desk", "--model", "linear"}
+	loop := u.start(append(args, columns...)...)
 	loop.await("Round 1: wait for people")
 	loop.kill()
 	u.run("label", "export", "desk", "--out", "tasks.csv")

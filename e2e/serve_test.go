@@ -82,7 +82,8 @@ func (a *api) stop() {
 
 func TestServeAnswersAsPredictDoes(t *testing.T) {
 	u := newTagger(t)
-	u.run("train", "old.csv", "--text", "text", "--option", "channel", "--label", "team", "--label", "topic", "--name", "cascade", "--model", "linear")
+	u.run("train", "old.csv", "--text", "text", "--option", "channel", "--label", "team", "--label", "topic",
+		"--name", "cascade", "--model", "linear")
 	u.run("models", "export", "cascade", "--out", "file.sluice")
 	server := u.serve("tags", "file.sluice", "--rules", "tags=rules.yaml", "--id", "id", "--log", "log")
 	rows := u.readCSV("new.csv")
@@ -100,7 +101,10 @@ func TestServeAnswersAsPredictDoes(t *testing.T) {
 		}
 	}
 	_, metrics := server.call("GET", "/metrics", "")
-	for _, line := range []string{`sluice_requests_total{code="200",model="tags"} 401`, `sluice_predictions_total{decision="auto",label="urgent",model="tags"}`} {
+	for _, line := range []string{
+		`sluice_requests_total{code="200",model="tags"} 401`,
+		`sluice_predictions_total{decision="auto",label="urgent",model="tags"}`,
+	} {
 		if !strings.Contains(metrics, line) {
 			t.Errorf("the metrics lack %s", line)
 		}
@@ -121,7 +125,8 @@ func TestServeAnswersAsPredictDoes(t *testing.T) {
 		t.Fatalf("no log: %v", err)
 	}
 	for _, part := range parts {
-		if logged, err := os.ReadFile(part); err != nil || bytes.Contains(logged, []byte("parcel")) || strings.Contains(server.stderr.String(), "parcel") {
+		logged, err := os.ReadFile(part)
+		if err != nil || bytes.Contains(logged, []byte("parcel")) || strings.Contains(server.stderr.String(), "parcel") {
 			t.Errorf("a row's text was logged: %v", err)
 		}
 	}
@@ -224,7 +229,8 @@ func TestServeLogsToClickHouse(t *testing.T) {
 			t.Errorf("the table has %v ids", got)
 		}
 		watched := runJSON[monitor.Result](u, "monitor", "clickhouse:served", "--checked", "new.csv", "--label", "tags")
-		if watched.Rows != len(rows) || len(watched.Precision) != 1 || watched.Precision[0].Promise < 0.96 || watched.Precision[0].Share() < 0.8 {
+		if watched.Rows != len(rows) || len(watched.Precision) != 1 ||
+			watched.Precision[0].Promise < 0.96 || watched.Precision[0].Share() < 0.8 {
 			t.Errorf("%+v", watched)
 		}
 	})

@@ -45,7 +45,8 @@ func (u *user) requireSameInShards(out string, args ...string) {
 func TestAnonymizingInShardsChangesNothing(t *testing.T) {
 	u := newUser(t)
 	u.writeParts("jsonl", 20, func(part int) string {
-		return fmt.Sprintf(`{"n":%d,"who":"Rain Sparrow","note":"mail anna%[1]d@example.com","turns":[{"at":1,"body":"Sparrow here"}]}`+"\n"+
+		return fmt.Sprintf(`{"n":%d,"who":"Rain Sparrow","note":"mail anna%[1]d@example.com",`+
+			`"turns":[{"at":1,"body":"Sparrow here"}]}`+"\n"+
 			`{"n":1.50,"who":null,"note":null,"turns":[]}`+"\n", part)
 	})
 	for _, out := range []string{"out.jsonl", "out.parquet"} {

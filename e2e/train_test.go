@@ -73,6 +73,14 @@ func trainTopics(more ...string) []string {
 	return append([]string{"train", "tickets.csv", "--text", "text", "--label", "topic", "--name", "topics"}, more...)
 }
 
+func checkTrainingReport(t *testing.T, result trained) {
+	t.Helper()
+	page, err := os.ReadFile(result.Report)
+	if err != nil || !strings.Contains(string(page), result.Model) || !strings.Contains(result.RestsOn, "created") {
+		t.Errorf("the report: %v; it rests on: %s", err, result.RestsOn)
+	}
+}
+
 func TestTrainPredictEvaluate(t *testing.T) {
 	u := withTickets(t, 1500)
 	result := runJSON[trained](u, trainTopics("--model", "cnn", "--epochs", "3", "--test", "new.csv")...)
@@ -80,9 +88,7 @@ func TestTrainPredictEvaluate(t *testing.T) {
 		result.Promise < 0.96 || result.Metrics.Coverage < 0.8 || len(result.Baselines) != 2 || result.Members[0].Family != "cnn" {
 		t.Errorf("%+v", result)
 	}
-	if page, err := os.ReadFile(result.Report); err != nil || !strings.Contains(string(page), "topics@1") || !strings.Contains(result.RestsOn, "created") {
-		t.Errorf("the report: %v; it rests on: %s", err, result.RestsOn)
-	}
+	checkTrainingReport(t, result)
 
 	u.run("predict", "topics", "new.csv", "--out", "scored.csv")
 	right := 0.0
@@ -145,12 +151,16 @@ func TestTheSweepVotesAndSurvivesADivergedTrial(t *testing.T) {
 		t.Errorf("%+v", result)
 	}
 	u.writeTickets("many.csv", generate.Desk{Rows: 5200, Seed: 1})
-	if many := runJSON[trained](u, slices.Concat([]string{"train", "many.csv"}, trainTopics(small...)[2:], []string{"--epochs", "1", "--group", "id"})...); many.Trials < 10 || many.Folds != 0 || len(many.Members) != 5 {
+	args := slices.Concat([]string{"train", "many.csv"}, trainTopics(small...)[2:], []string{"--epochs", "1", "--group", "id"})
+	if many := runJSON[trained](u, args...); many.Trials < 10 || many.Folds != 0 || len(many.Members) != 5 {
 		t.Errorf("%+v", many)
 	}
-	wild := []string{"--effort", "quick", "--set", "optimizer=sgd", "--set", "search.learning_rate=1e9", "--set", "search.families=[linear, cnn]"}
+	wild := []string{
+		"--effort", "quick", "--set", "optimizer=sgd", "--set", "search.learning_rate=1e9", "--set", "search.families=[linear, cnn]",
+	}
 	result = runJSON[trained](u, trainTopics(append(small, wild...)...)...)
-	if page, _ := os.ReadFile(result.Report); len(result.Members) != 1 || result.Members[0].Family != "linear" || !strings.Contains(string(page), "diverged") {
+	page, _ := os.ReadFile(result.Report)
+	if len(result.Members) != 1 || result.Members[0].Family != "linear" || !strings.Contains(string(page), "diverged") {
 		t.Errorf("%+v", result)
 	}
 }
@@ -170,7 +180,8 @@ func TestAnOptionColumnSettlesAmbiguousText(t *testing.T) {
 			t.Errorf("%s, on an empty and an unseen option:\n%s", model, out)
 		}
 	}
-	if got := runJSON[predict.Result](u, "predict", "topics", "odd.csv", "--out", "scored.csv"); got.Auto != 0 || got.UnseenOptions != 2 || len(got.Notes) != 1 {
+	got := runJSON[predict.Result](u, "predict", "topics", "odd.csv", "--out", "scored.csv")
+	if got.Auto != 0 || got.UnseenOptions != 2 || len(got.Notes) != 1 {
 		t.Errorf("unseen options go to review, and are counted: %+v", got)
 	}
 }
@@ -220,7 +231,8 @@ func TestFewRowsPromiseNothingUntilCalibrated(t *testing.T) {
 	u := withTickets(t, 80)
 	command := exec.Command(binary, "train", "-", "--text", "text", "--label", "topic", "--model", "linear", "--name", "topics")
 	command.Stdin = strings.NewReader(u.read("tickets.csv"))
-	if said := u.launch(command).succeed(); !strings.Contains(said, "of rows would be automatic") || !strings.Contains(said, "a table of about") {
+	said := u.launch(command).succeed()
+	if !strings.Contains(said, "of rows would be automatic") || !strings.Contains(said, "a table of about") {
 		t.Error(said)
 	}
 	if got := runJSON[evaluated](u, "evaluate", "topics", "new.csv").Metrics; got.Coverage != 0 {
@@ -236,7 +248,8 @@ func TestFewRowsPromiseNothingUntilCalibrated(t *testing.T) {
 		t.Fatalf("on its own training table: %+v", result)
 	}
 	lower := runJSON[trained](u, "calibrate", "topics", "tickets.csv", "--precision", fmt.Sprint(result.Reach.Precision))
-	if lower.Promise < result.Reach.Precision || lower.Metrics.Coverage != result.Reach.Coverage || !strings.Contains(lower.RestsOn, "cross-fitting") {
+	crossFitted := strings.Contains(lower.RestsOn, "cross-fitting")
+	if lower.Promise < result.Reach.Precision || lower.Metrics.Coverage != result.Reach.Coverage || !crossFitted {
 		t.Errorf("%+v was within reach: %+v", *result.Reach, lower)
 	}
 }
@@ -250,8 +263,10 @@ func TestAFewHundredRowsMakeAPromiseOfEveryKind(t *testing.T) {
 		"cascade": {"--label", "team", "--label", "topic"},
 		"recall":  {"--label", "team", "--recall", "billing=0.95"},
 	} {
-		result := runJSON[trained](u, append([]string{"train", "tickets.csv", "--text", "text", "--model", "linear", "--test", "new.csv", "--name", name}, flags...)...)
-		if result.Folds == 0 || result.Promise < 0.96 || result.Test.Coverage < 0.8 || result.Test.AutoPrecision < result.Promise || result.Broken {
+		args := []string{"train", "tickets.csv", "--text", "text", "--model", "linear", "--test", "new.csv", "--name", name}
+		result := runJSON[trained](u, append(args, flags...)...)
+		missesPromise := result.Test.AutoPrecision < result.Promise || result.Broken
+		if result.Folds == 0 || result.Promise < 0.96 || result.Test.Coverage < 0.8 || missesPromise {
 			t.Errorf("%s: %+v, %+v", name, result, *result.Test)
 		}
 	}
@@ -263,8 +278,11 @@ func TestStartingFromVectorsACorpusOrAnEarlierModel(t *testing.T) {
 	u := withTickets(t, 600)
 	u.run("embed", "tickets.csv", "--text", "text", "--out", "vectors.txt", "--set", "dim=24")
 	u.run(trainTopics("--model", "cnn", "--epochs", "4")...)
-	for start, flag := range map[string][]string{"vectors": {"--vectors", "vectors.txt"}, "word2vec": {"--corpus", "new.csv"}, "from": {"--from", "topics"}} {
-		args := append([]string{"train", "tickets.csv", "--text", "text", "--label", "team", "--model", "cnn", "--epochs", "4", "--name", "teams"}, flag...)
+	for start, flag := range map[string][]string{
+		"vectors": {"--vectors", "vectors.txt"}, "word2vec": {"--corpus", "new.csv"}, "from": {"--from", "topics"},
+	} {
+		args := []string{"train", "tickets.csv", "--text", "text", "--label", "team", "--model", "cnn", "--epochs", "4", "--name", "teams"}
+		args = append(args, flag...)
 		if result := runJSON[trained](u, args...); result.Members[0].Start != start || result.Metrics.Accuracy < 0.9 {
 			t.Errorf("%s: %+v", start, result)
 		}

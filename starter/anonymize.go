@@ -41,7 +41,8 @@ personal data will be missed: read a sample before you share the result.`,
 	flags := command.Flags()
 	flags.StringArrayVar(&spec.Text, "text", nil, "`column` to anonymize (repeats)")
 	flags.StringArrayVar(&spec.Personal, "personal", nil, "`column` to replace whole and to look for in the text, or COLUMN=TYPE (repeats)")
-	flags.StringVar(&spec.Detector, "detector", "", "also replace the names that this `model` finds: ours, or a checkpoint's name or folder")
+	flags.StringVar(&spec.Detector, "detector", "",
+		"also replace the names that this `model` finds: ours, or a checkpoint's name or folder")
 	flags.StringArrayVar(&spec.Detect, "detect", nil, "the detector's `type` to replace, or TYPE=LABEL (repeats; default: people)")
 	flags.StringVar(&spec.Out, "out", "", "`file` or clickhouse:TABLE to write, or - for standard output")
 	flags.StringVar(&spec.ID, "id", "", "`column` that identifies a row, for a ClickHouse output")

@@ -34,7 +34,8 @@ a line. Personal data is replaced first, unless you pass --set anonymize=false.`
 }
 
 func printEmbedded(w io.Writer, result embed.Result) {
-	fmt.Fprintf(w, "Learned %s word vectors of %d values from %s documents.\n", report.Count(result.Words), result.Dim, report.Count(result.Documents))
+	fmt.Fprintf(w, "Learned %s word vectors of %d values from %s documents.\n",
+		report.Count(result.Words), result.Dim, report.Count(result.Documents))
 	printReplaced(w, result.Anonymized)
 	if result.Out != "-" {
 		fmt.Fprintf(w, "Wrote %s\nTo look at them: sluice neighbours %[1]s WORD\n", result.Out)

@@ -30,7 +30,8 @@ var (
 )
 
 const (
-	spanFormats    = "JSON Lines or any table with the columns text and spans, CoNLL columns,\na Label Studio export, or lines typed as: upgrade me to [Unlimited Plus](plan)"
+	spanFormats = "JSON Lines or any table with the columns text and spans, CoNLL columns,\n" +
+		"a Label Studio export, or lines typed as: upgrade me to [Unlimited Plus](plan)"
 	encoderHelp    = "pretrained encoder: a Hugging Face `name`, a folder, or none"
 	textColumnHelp = "`column` that holds the text (default: text, or the only one)"
 )
@@ -125,7 +126,8 @@ func fillLesson(spec *job.EntitiesTeach, args []string) {
 // isFileOfSpans tells the first of several SUPPORT files from a BASE, which may be a model or a file of word vectors.
 func isFileOfSpans(arg string, hasVectors bool) bool {
 	extension := filepath.Ext(arg)
-	return slices.Contains([]string{".jsonl", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".conll"}, extension) || extension == ".txt" && hasVectors
+	tables := []string{".jsonl", ".json", ".csv", ".tsv", ".parquet", ".xlsx", ".conll"}
+	return slices.Contains(tables, extension) || extension == ".txt" && hasVectors
 }
 
 func printMeasured(w io.Writer, measured spans.Measured) {
@@ -135,7 +137,8 @@ func printMeasured(w io.Writer, measured spans.Measured) {
 
 func printTagger(w io.Writer, result entities.Trained) {
 	if result.Outcome != registry.Unchanged {
-		fmt.Fprintf(w, "Trained %s on %s texts, and measured it on %s others.\n", result.Model, report.Count(result.Rows.Fit), report.Count(result.Rows.HeldOut))
+		fmt.Fprintf(w, "Trained %s on %s texts, and measured it on %s others.\n",
+			result.Model, report.Count(result.Rows.Fit), report.Count(result.Rows.HeldOut))
 		printMeasured(w, result.Measured)
 		fmt.Fprintln(w)
 		printEncoder(w, result.Encoder)

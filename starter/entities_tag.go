@@ -92,7 +92,8 @@ func highlight(row entities.Example, colours bool) string {
 }
 
 func printTagged(w io.Writer, result spans.Tagged) {
-	fmt.Fprintf(w, "%s tagged %s rows%s. Spans: %s.\n", result.Model, report.Count(result.Rows), into(result.Out), describeCounts(result.Spans))
+	fmt.Fprintf(w, "%s tagged %s rows%s. Spans: %s.\n",
+		result.Model, report.Count(result.Rows), into(result.Out), describeCounts(result.Spans))
 	printNotes(w, result.Notes)
 }
 

@@ -98,7 +98,8 @@ func demoImpact(ctx context.Context, d *demo) error {
 		return err
 	}
 	truth, _ := centre.Savings()
-	d.say("In these generated conversations, suggested replies truly saved %s of the time.\nSlow agents and long issues use them most, which misleads a plain regression.", report.Percent(truth))
+	d.say("In these generated conversations, suggested replies truly saved %s of the time.\n"+
+		"Slow agents and long issues use them most, which misleads a plain regression.", report.Percent(truth))
 	return d.run(ctx, "impact", path, "--handle-time", "handle_seconds", "--treatment", "suggested",
 		"--agent", "agent", "--issue", "issue", "--time", "started_at", "--concurrency", "concurrency")
 }

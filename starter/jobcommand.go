@@ -69,11 +69,13 @@ func (o *overrides) apply(spec job.Spec) error {
 
 // addReadingFlags adds the flags that settle what a table's bytes leave open.
 func addReadingFlags(flags *pflag.FlagSet, source *datasets.Source) {
-	flags.StringVar(&source.Format, "format", "", "input `format`, where its extension does not say: csv, tsv, jsonl, parquet, arrow, xlsx or txt")
+	flags.StringVar(&source.Format, "format", "",
+		"input `format`, where its extension does not say: csv, tsv, jsonl, parquet, arrow, xlsx or txt")
 	flags.StringVar(&source.Encoding, "encoding", "", "`encoding` of an input that is not UTF-8, such as gbk or windows-1252")
 	flags.StringVar(&source.Sheet, "sheet", "", "`sheet` to read from a workbook")
 	flags.StringVar(&source.Delimiter, "delimiter", "", "`character` between the input's fields, or tab")
-	flags.StringVar(&source.Quotes, "quotes", "", "`style` of a quote inside a quoted cell: double, backslash (as Spark writes), or none if no cell is quoted")
+	flags.StringVar(&source.Quotes, "quotes", "",
+		"`style` of a quote inside a quoted cell: double, backslash (as Spark writes), or none if no cell is quoted")
 	flags.StringVar(&source.HeaderRow, "header-row", "", "`row` that names the input's columns, such as 3, or 1-2 for a header of two rows")
 	flags.StringVar(&source.TimeFormat, "time-format", "", "strptime `format` of the input's times, such as '%d/%b/%y %I:%M %p'")
 	flags.StringVar(&source.DateOrder, "date-order", "", "`order` of day and month in the input's dates: dmy or mdy")

@@ -17,7 +17,8 @@ func TestAPanicInACommandIsOneLineWithItsStackInTheLog(t *testing.T) {
 	home := t.TempDir()
 	var stderr strings.Builder
 	status := Main([]string{"version", "--home", home}, faultyOutput{}, &stderr)
-	if message := stderr.String(); status != exitFailed || !strings.HasPrefix(message, "sluice: oops (this is a fault in Sluice") || strings.Count(message, "\n") != 1 {
+	message := stderr.String()
+	if status != exitFailed || !strings.HasPrefix(message, "sluice: oops (this is a fault in Sluice") || strings.Count(message, "\n") != 1 {
 		t.Errorf("status %d:\n%s", status, message)
 	}
 	log, err := os.ReadFile(filepath.Join(home, "sluice.log"))

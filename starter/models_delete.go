@@ -88,7 +88,8 @@ func (a *app) deleteVersions(ctx context.Context, versions []store.Version, whol
 	names := map[string]bool{}
 	for _, version := range versions {
 		if names[version.Name] = true; inUse.HasVersion(version) {
-			return usererr.New("%s cannot be deleted: an open run uses it", version.ID()).Then("let the run finish, or cancel it; see sluice runs list")
+			return usererr.New("%s cannot be deleted: an open run uses it", version.ID()).
+				Then("let the run finish, or cancel it; see sluice runs list")
 		}
 	}
 	if wholeNames {

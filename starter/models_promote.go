@@ -81,7 +81,8 @@ func (a *app) modelsReleaseCommand() *cobra.Command {
 			})
 		},
 	}
-	command.Flags().BoolVar(&forgetGate, "forget-gate", false, "also let runs that have no gate move current, unless the name has a schedule")
+	command.Flags().BoolVar(&forgetGate, "forget-gate", false,
+		"also let runs that have no gate move current, unless the name has a schedule")
 	return command
 }
 
@@ -126,7 +127,8 @@ func (a *app) moveAlias(ctx context.Context, name, alias string, next func(from 
 		} else if err != nil {
 			return err
 		}
-		return show(a, aliasMoved{Alias: alias, Model: store.ID(name, to.Version), Previous: store.ID(name, from.Version), Pinned: to.Pinned, name: name}, printAliasMoved)
+		model, previous := store.ID(name, to.Version), store.ID(name, from.Version)
+		return show(a, aliasMoved{Alias: alias, Model: model, Previous: previous, Pinned: to.Pinned, name: name}, printAliasMoved)
 	}
 }
 

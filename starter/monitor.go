@@ -16,7 +16,9 @@ import (
 	"github.com/sluiceml/sluice/workflows"
 )
 
-var monitorKind = kind[job.Monitor, *job.Monitor, monitor.Result]{liveInputs: true, check: monitor.Check, workflow: workflows.Monitor, print: printMonitor}
+var monitorKind = kind[job.Monitor, *job.Monitor, monitor.Result]{
+	liveInputs: true, check: monitor.Check, workflow: workflows.Monitor, print: printMonitor,
+}
 
 func (a *app) monitorCommand() *cobra.Command {
 	spec := monitorKind.defaults()
@@ -53,7 +55,8 @@ func printMonitor(w io.Writer, result monitor.Result) {
 	}
 	fmt.Fprintf(w, "Since %s: %s rows; spikes: %d.\n", result.From.Format("2 Jan"), report.Count(result.Rows), len(result.Spikes))
 	for _, p := range result.Precision {
-		fmt.Fprintf(w, "Spot checks of %s: %d of %d right; the promise of %s: %s.\n", printable(p.Model), p.Right, p.Checked, report.AtLeast(p.Promise), p.Verdict)
+		fmt.Fprintf(w, "Spot checks of %s: %d of %d right; the promise of %s: %s.\n",
+			printable(p.Model), p.Right, p.Checked, report.AtLeast(p.Promise), p.Verdict)
 	}
 	if result.Posted > 0 {
 		fmt.Fprintln(w, "New alerts posted to the webhook:", result.Posted)
@@ -67,7 +70,8 @@ func printMonitor(w io.Writer, result monitor.Result) {
 
 func demoMonitor(ctx context.Context, d *demo) error {
 	const days = 32
-	traffic := generate.Traffic{Days: days, Seed: 1, Busiest: 40, Noise: 0.1, Burst: generate.Burst{Tag: 2, First: 24*days - 12, Hours: 4, Times: 3}}
+	burst := generate.Burst{Tag: 2, First: 24*days - 12, Hours: 4, Times: 3}
+	traffic := generate.Traffic{Days: days, Seed: 1, Busiest: 40, Noise: 0.1, Burst: burst}
 	path, err := d.generate("predictions.csv", traffic.WriteCSV)
 	if err != nil {
 		return err

@@ -99,7 +99,8 @@ func TestEveryKindHasACommentedExample(t *testing.T) {
 	for _, k := range kinds() {
 		name := k.newSpec().Kind()
 		text, err := examples.Files.ReadFile(name + ".yaml")
-		if lines := strings.Split(string(text), "\n"); err != nil || !strings.HasPrefix(lines[0], "# ") || !slices.Contains(lines, "kind: "+name) {
+		lines := strings.Split(string(text), "\n")
+		if err != nil || !strings.HasPrefix(lines[0], "# ") || !slices.Contains(lines, "kind: "+name) {
 			t.Errorf("examples/%s.yaml must be a job of that kind, and open with a comment (%v)", name, err)
 		}
 	}

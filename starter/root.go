@@ -19,9 +19,11 @@ func (a *app) rootCommand() *cobra.Command {
 	flags.StringVar(&a.homePath, "home", os.Getenv("SLUICE_HOME"), "`folder` for models and run history (SLUICE_HOME; default ~/.sluice)")
 	flags.BoolVar(&a.json, "json", false, "print the result as one JSON object")
 	flags.IntVar(&a.threads, "threads", runtime.GOMAXPROCS(0), "cores to use")
-	flags.StringVar(&a.temporalAddress, "temporal", os.Getenv("TEMPORAL_ADDRESS"), "`address` of a Temporal cluster, in place of the embedded server (TEMPORAL_ADDRESS)")
+	flags.StringVar(&a.temporalAddress, "temporal", os.Getenv("TEMPORAL_ADDRESS"),
+		"`address` of a Temporal cluster, in place of the embedded server (TEMPORAL_ADDRESS)")
 	flags.StringVar(&a.namespace, "namespace", "", "`namespace` on that cluster (TEMPORAL_NAMESPACE)")
-	flags.StringVar(&a.storeURL, "store", os.Getenv("SLUICE_STORE"), "`folder` or s3:// URL for models and artifacts (SLUICE_STORE; default in the home)")
+	flags.StringVar(&a.storeURL, "store", os.Getenv("SLUICE_STORE"),
+		"`folder` or s3:// URL for models and artifacts (SLUICE_STORE; default in the home)")
 	for _, name := range []string{"home", "temporal", "store"} {
 		flags.Lookup(name).DefValue = "" // The help names the variable, and a second default would contradict it.
 	}

@@ -21,9 +21,10 @@ type runList struct {
 func (a *app) runsListCommand() *cobra.Command {
 	var limit int
 	command := &cobra.Command{
-		Use:     "list",
-		Short:   "List runs: open ones first, then the latest",
-		Long:    "List runs: open ones first, then the latest. An interrupted run stays open until its command is run again, or it is cancelled.",
+		Use:   "list",
+		Short: "List runs: open ones first, then the latest",
+		Long: "List runs: open ones first, then the latest. " +
+			"An interrupted run stays open until its command is run again, or it is cancelled.",
 		Example: "  sluice runs list --limit 5",
 		Args:    takes(),
 		RunE: func(command *cobra.Command, _ []string) error {

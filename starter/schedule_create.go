@@ -40,7 +40,9 @@ passes the gate, and none is trained while the data is unchanged.`,
 		Example: `  sluice schedule create nightly.yaml --cron '0 2 * * *' --time-zone Asia/Jakarta
   sluice schedule create score.yaml --id scoring --every 15m --lag 1m`,
 		Args: takes("JOB.yaml"),
-		RunE: a.onJobFile(&overrides, func(ctx context.Context, k jobKind, spec job.Spec) error { return a.createSchedule(ctx, s, k, spec) }),
+		RunE: a.onJobFile(&overrides, func(ctx context.Context, k jobKind, spec job.Spec) error {
+			return a.createSchedule(ctx, s, k, spec)
+		}),
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -49,7 +51,8 @@ passes the gate, and none is trained while the data is unchanged.`,
 	flags.StringVar(&s.zone, "time-zone", "UTC", "`zone` in which --cron is read, such as Europe/Berlin")
 	flags.StringVar(&s.id, "id", "", "`id` of the schedule (default: the job's kind and name)")
 	flags.DurationVar(&s.timeout, "timeout", 6*time.Hour, "`time` after which a run is stopped")
-	flags.StringVar(&s.webhook, "webhook", "", "`URL` to tell of failures, timeouts and kept models (default: the worker's "+webhook.Variable+")")
+	flags.StringVar(&s.webhook, "webhook", "",
+		"`URL` to tell of failures, timeouts and kept models (default: the worker's "+webhook.Variable+")")
 	flags.StringVar(&s.since, "since", "", "`date` or time at which a query's first window starts (default: the job's, or 1970)")
 	flags.DurationVar(&s.lag, "lag", 0, "`time` by which each window ends before its run, for rows that arrive late")
 	flags.BoolVar(&s.paused, "paused", false, "run only when triggered, until it is resumed")
@@ -97,7 +100,7 @@ func (s scheduling) check(spec job.Spec) error {
 		return usererr.New("--every and --timeout must be 1s or more, and --lag 0s or more")
 	case badZone != nil || s.zone == "Local":
 		return usererr.New("%q is not a time zone", s.zone).Then("name one such as UTC or Europe/Berlin")
-	case slices.ContainsFunc(paths.Tables, (*datasets.Source).IsStdin) || slices.ContainsFunc(paths.Outputs, func(out *string) bool { return *out == "-" }):
+	case usesStandardStreams(paths):
 		return usererr.New("a scheduled job has no standard input or output").Then("name a file or a ClickHouse table in place of -")
 	case s.webhook != "" && webhook.Check(s.webhook) != nil:
 		return webhook.Check(s.webhook)
@@ -146,4 +149,9 @@ func (s scheduling) parseSince() (time.Time, error) {
 		}
 	}
 	return time.Time{}, usererr.New("--since %q is not a date or a time", s.since).Then("write it as 2026-01-31 or 2026-01-31T02:00:00Z")
+}
+
+func usesStandardStreams(paths job.Paths) bool {
+	isStdout := func(out *string) bool { return *out == "-" }
+	return slices.ContainsFunc(paths.Tables, (*datasets.Source).IsStdin) || slices.ContainsFunc(paths.Outputs, isStdout)
 }

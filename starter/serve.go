@@ -97,7 +97,8 @@ func demoServe(ctx context.Context, d *demo) error {
 		return err
 	}
 	d.say("\nThe rules in rules.yaml turn tags into a priority and a queue.\n\n$ sluice serve %s --rules rules.yaml", model)
-	server, listener, err := d.app.openServer(ctx, "127.0.0.1:0", serve.Config{Models: []string{model}, Rules: []string{d.path("rules.yaml")}, Top: 2})
+	config := serve.Config{Models: []string{model}, Rules: []string{d.path("rules.yaml")}, Top: 2}
+	server, listener, err := d.app.openServer(ctx, "127.0.0.1:0", config)
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,9 @@ func (a *app) work(ctx context.Context, listen string, grace time.Duration) erro
 }
 
 // serveStatus serves health and metrics. The worker is healthy while it reaches Temporal and has not been told to stop.
-func (a *app) serveStatus(running context.Context, listener net.Listener, temporal *connection, registry *prometheus.Registry) *http.Server {
+func (a *app) serveStatus(
+	running context.Context, listener net.Listener, temporal *connection, registry *prometheus.Registry,
+) *http.Server {
 	const patience = 3 * time.Second
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
@@ -107,7 +109,8 @@ func (a *app) serveStatus(running context.Context, listener net.Listener, tempor
 }
 
 func printWorking(w io.Writer, status working) {
-	fmt.Fprintf(w, "Working on the queue %s in the namespace %s, with %d threads.\nStore: %s\n", status.Queue, status.Namespace, status.Threads, status.Store)
+	fmt.Fprintf(w, "Working on the queue %s in the namespace %s, with %d threads.\nStore: %s\n",
+		status.Queue, status.Namespace, status.Threads, status.Store)
 	if status.URL != "" {
 		fmt.Fprintf(w, "Health and metrics: %[1]s/healthz %[1]s/metrics\n", status.URL)
 	}

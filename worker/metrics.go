@@ -24,13 +24,18 @@ type Metrics struct {
 
 // NewMetrics adds the metrics to a registry.
 func NewMetrics(registry prometheus.Registerer) *Metrics {
-	factory, byStep := promauto.With(registry), []string{"step"}
-	buckets := prometheus.ExponentialBuckets(0.05, 4, 10) // up to some hours
+	factory := promauto.With(registry)
+	seconds := func(name, help string) *prometheus.HistogramVec {
+		buckets := prometheus.ExponentialBuckets(0.05, 4, 10) // up to some hours
+		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, []string{"step"})
+	}
+	running := prometheus.GaugeOpts{Name: "sluice_steps_running", Help: "Steps that this worker is running."}
+	ended := prometheus.CounterOpts{Name: "sluice_steps_total", Help: "Attempts that have ended."}
 	return &Metrics{
-		running: factory.NewGaugeVec(prometheus.GaugeOpts{Name: "sluice_steps_running", Help: "Steps that this worker is running."}, byStep),
-		ended:   factory.NewCounterVec(prometheus.CounterOpts{Name: "sluice_steps_total", Help: "Attempts that have ended."}, []string{"step", "outcome"}),
-		waited:  factory.NewHistogramVec(prometheus.HistogramOpts{Name: "sluice_step_wait_seconds", Help: "Time in the queue.", Buckets: buckets}, byStep),
-		took:    factory.NewHistogramVec(prometheus.HistogramOpts{Name: "sluice_step_seconds", Help: "Time that attempts took.", Buckets: buckets}, byStep),
+		running: factory.NewGaugeVec(running, []string{"step"}),
+		ended:   factory.NewCounterVec(ended, []string{"step", "outcome"}),
+		waited:  seconds("sluice_step_wait_seconds", "Time in the queue."),
+		took:    seconds("sluice_step_seconds", "Time that attempts took."),
 	}
 }
 

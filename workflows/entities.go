@@ -46,7 +46,8 @@ func EntitiesTrain(ctx workflow.Context, request job.Request[job.EntitiesTrain])
 	if result, err = do(ctx, activities.RegisterTagger, "Evaluate, and register the version", made); err != nil {
 		return result, err
 	}
-	result.Promotion, err = promote(ctx, registry.PromoteInput{Model: result.Model, Release: spec.Release, HeldOut: []store.Ref{snapshot.HeldOut}})
+	heldOut := []store.Ref{snapshot.HeldOut}
+	result.Promotion, err = promote(ctx, registry.PromoteInput{Model: result.Model, Release: spec.Release, HeldOut: heldOut})
 	return result, err
 }
 

@@ -18,7 +18,8 @@ func Impact(ctx workflow.Context, request job.Request[job.Impact]) (impact.Resul
 	if err != nil {
 		return impact.Result{}, err
 	}
-	result, err := do(ctx, activities.AnalyzeImpact, "Fit the model and write the report", impact.Input{Job: request.Job, Artifact: snapshot})
+	in := impact.Input{Job: request.Job, Artifact: snapshot}
+	result, err := do(ctx, activities.AnalyzeImpact, "Fit the model and write the report", in)
 	if err != nil || request.Job.Out == "" {
 		return result, err
 	}

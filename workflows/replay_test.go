@@ -33,7 +33,8 @@ func TestRecordedHistoriesReplay(t *testing.T) {
 			options.OriginalExecution.ID = history.GetEvents()[0].GetWorkflowExecutionStartedEventAttributes().GetWorkflowId()
 			replayer := worker.NewWorkflowReplayer()
 			Register(replayer)
-			if err := replayer.ReplayWorkflowHistoryWithOptions(log.NewStructuredLogger(slog.New(slog.DiscardHandler)), history, options); err != nil {
+			silent := log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+			if err := replayer.ReplayWorkflowHistoryWithOptions(silent, history, options); err != nil {
 				t.Fatal(err)
 			}
 		})

@@ -100,7 +100,9 @@ func start[In, Out any](ctx workflow.Context, step activities.Step[In, Out], sum
 }
 
 // startChild runs a workflow as a child, whose id is the parent's followed by name.
-func startChild[In, Out any](ctx workflow.Context, child func(workflow.Context, In) (Out, error), name, summary string, in In) pending[Out] {
+func startChild[In, Out any](
+	ctx workflow.Context, child func(workflow.Context, In) (Out, error), name, summary string, in In,
+) pending[Out] {
 	ctx = workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
 		WorkflowID:          workflow.GetInfo(ctx).WorkflowExecution.ID + "." + name,
 		StaticSummary:       summary,

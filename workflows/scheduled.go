@@ -86,7 +86,9 @@ func troubleOf(plan schedule.Plan, fired Fired, err error) (schedule.Event, bool
 		reason := activities.Unwrap(err).Error()
 		return schedule.Event{Event: schedule.Failed, Text: "the run failed: " + reason, Reasons: []string{reason}}, true
 	case json.Unmarshal(fired.Result, &made) == nil && made.Outcome == registry.Kept:
-		return schedule.Event{Event: schedule.Kept, Text: made.Describe(made.Model), Model: made.Model, Current: made.Previous, Reasons: made.Reasons}, true
+		return schedule.Event{
+			Event: schedule.Kept, Text: made.Describe(made.Model), Model: made.Model, Current: made.Previous, Reasons: made.Reasons,
+		}, true
 	}
 	return schedule.Event{}, false
 }

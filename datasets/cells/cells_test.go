@@ -34,7 +34,8 @@ func TestListsRoundTrip(t *testing.T) {
 		for _, item := range want {
 			quoted = append(quoted, "'"+strings.NewReplacer(`\`, `\\`, `'`, `\'`).Replace(item)+"'")
 		}
-		for _, text := range []string{string(must.Get(json.Marshal(want))), "[" + strings.Join(quoted, ", ") + "]", "[" + strings.Join(quoted, " ") + "]"} {
+		asJSON := string(must.Get(json.Marshal(want)))
+		for _, text := range []string{asJSON, "[" + strings.Join(quoted, ", ") + "]", "[" + strings.Join(quoted, " ") + "]"} {
 			if got := SplitList(text, ""); !slices.Equal(got, want) {
 				t.Fatalf("%s: got %q", text, got)
 			}

@@ -69,10 +69,15 @@ func insideBrackets(text string) (inside string, ok bool) {
 	for _, pair := range [][2]string{{"[", "]"}, {"{", "}"}, {"c(", ")"}, {"(", ")"}} {
 		if strings.HasPrefix(text, pair[0]) && strings.HasSuffix(text, pair[1]) {
 			inside = text[len(pair[0]) : len(text)-1]
-			return inside, pair[0] != "(" || inside == "" || strings.ContainsAny(inside[:1], `'"`) || IsFigure(inside) && strings.Contains(inside, ",")
+			return inside, pair[0] != "(" || isTuple(inside)
 		}
 	}
 	return "", false
+}
+
+// isTuple reports whether the text between round brackets is empty, starts with a quoted item, or lists numbers, as in (1, 2).
+func isTuple(inside string) bool {
+	return inside == "" || strings.ContainsAny(inside[:1], `'"`) || IsFigure(inside) && strings.Contains(inside, ",")
 }
 
 // parseItems reads items that are in quotes, or else end at a comma.

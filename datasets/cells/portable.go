@@ -28,7 +28,8 @@ func PortableType(kind arrow.DataType) arrow.DataType {
 			fields[i].Type = PortableType(fields[i].Type)
 		}
 		return arrow.StructOf(fields...)
-	case *arrow.StringViewType, *arrow.BinaryViewType, *arrow.DurationType, *arrow.MonthDayNanoIntervalType, *arrow.RunEndEncodedType, arrow.UnionType:
+	case *arrow.StringViewType, *arrow.BinaryViewType,
+		*arrow.DurationType, *arrow.MonthDayNanoIntervalType, *arrow.RunEndEncodedType, arrow.UnionType:
 		return arrow.BinaryTypes.String
 	default:
 		return kind

@@ -62,7 +62,8 @@ func Text(values arrow.Array, i int) string {
 	case *array.Duration:
 		return DurationText(time.Duration(typed.Value(i)) * typed.DataType().(*arrow.DurationType).Unit.Multiplier())
 	case *array.Time64: // fastparquet keeps durations so.
-		if elapsed := time.Duration(typed.Value(i)) * typed.DataType().(*arrow.Time64Type).Unit.Multiplier(); elapsed < 0 || elapsed >= day*time.Second {
+		elapsed := time.Duration(typed.Value(i)) * typed.DataType().(*arrow.Time64Type).Unit.Multiplier()
+		if elapsed < 0 || elapsed >= day*time.Second {
 			return DurationText(elapsed)
 		}
 		return typed.ValueStr(i)

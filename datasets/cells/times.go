@@ -66,8 +66,10 @@ var timeLayouts = sync.OnceValue(func() []string {
 		time.ANSIC, time.RubyDate, "Mon Jan _2 15:04:05 -0700 2006",
 	}
 	dates := []string{
-		"2006-1-2", "2006/1/2", "2006.1.2", "2/1/2006", "2/1/06", "20060102", "2006年1月2日", "2-Jan-2006", "2-Jan-06", "2/Jan/2006", "2/Jan/06",
-		"2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "Mon 2 Jan 2006", "Mon Jan 2 2006", "Monday January 2 2006", "Monday 2 January 2006",
+		"2006-1-2", "2006/1/2", "2006.1.2", "2/1/2006", "2/1/06", "20060102", "2006年1月2日",
+		"2-Jan-2006", "2-Jan-06", "2/Jan/2006", "2/Jan/06",
+		"2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006",
+		"Mon 2 Jan 2006", "Mon Jan 2 2006", "Monday January 2 2006", "Monday 2 January 2006",
 	}
 	for _, date := range dates {
 		layouts = append(layouts, date)

@@ -54,7 +54,8 @@ func newNativeScanner(rows protocol.Rows, schema *arrow.Schema) *nativeScanner {
 // scanInto adds the target for the next column.
 func scanInto[T any](s *nativeScanner, builder array.Builder, add func(T)) {
 	// The driver's own Nullable is false inside LowCardinality, where a NULL leaves a plain target as it was.
-	if _, isList := builder.(*array.ListBuilder); isList || !strings.Contains(s.rows.ColumnTypes()[len(s.targets)].DatabaseTypeName(), "Nullable(") {
+	nullable := strings.Contains(s.rows.ColumnTypes()[len(s.targets)].DatabaseTypeName(), "Nullable(")
+	if _, isList := builder.(*array.ListBuilder); isList || !nullable {
 		var value T
 		s.targets, s.keep = append(s.targets, &value), append(s.keep, func() { add(value) })
 		return

@@ -123,7 +123,8 @@ func (s *server) explain(doing string, err error) error {
 		err = request.Err
 	}
 	// Not wrapped: a cut connection is often io.EOF underneath, which must never pass for the end of a table.
-	return fmt.Errorf("ClickHouse: cannot %s: %s\nNext: check that the server in %s is running and reachable", doing, s.redact(err.Error()), Variable)
+	const message = "ClickHouse: cannot %s: %s\nNext: check that the server in %s is running and reachable"
+	return fmt.Errorf(message, doing, s.redact(err.Error()), Variable)
 }
 
 func (s *server) redact(message string) string {
@@ -198,7 +199,8 @@ func (s *server) lookUp(ctx context.Context, table tableName, expression string)
 		database = quoteText(table.database)
 	}
 	// The driver binds no arguments to a query whose context has a window's parameters.
-	query := fmt.Sprintf("SELECT groupArray(%s) FROM system.tables WHERE database = %s AND name = %s", expression, database, quoteText(table.table))
+	const lookUp = "SELECT groupArray(%s) FROM system.tables WHERE database = %s AND name = %s"
+	query := fmt.Sprintf(lookUp, expression, database, quoteText(table.table))
 	err = s.conn.QueryRow(ctx, query).Scan(&values)
 	return values, err
 }

@@ -83,7 +83,8 @@ func (s *sink) checkViews() error {
 	if err != nil || len(views) == 0 || views[0] == "" {
 		return err
 	}
-	return usererr.New("%s feeds the materialized view %s, which would get none of its new rows, since Sluice swaps them in whole", s.destination.Path, views[0]).
+	const problem = "%s feeds the materialized view %s, which would get none of its new rows, since Sluice swaps them in whole"
+	return usererr.New(problem, s.destination.Path, views[0]).
 		Then("make that a plain or a refreshable view, or give --out another table")
 }
 

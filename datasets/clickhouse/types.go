@@ -48,7 +48,8 @@ func (s *server) readAs(column namedType) (field arrow.Field, expression string)
 		if field.Type, expression = cells.TimeType, "%s"; s.modern {
 			expression = "toDateTime64(%s, 6, 'UTC')"
 		}
-	case "IntervalNanosecond", "IntervalMicrosecond", "IntervalMillisecond", "IntervalSecond", "IntervalMinute", "IntervalHour", "IntervalDay", "IntervalWeek":
+	case "IntervalNanosecond", "IntervalMicrosecond", "IntervalMillisecond",
+		"IntervalSecond", "IntervalMinute", "IntervalHour", "IntervalDay", "IntervalWeek":
 		expression = "concat(toString(%s), ' " + strings.ToLower(strings.TrimPrefix(name, "Interval")) + "s')"
 	case "String", "AggregateFunction":
 		field = cells.Bytes.Field(column.name)
@@ -77,7 +78,8 @@ func asStrings(values arrow.Array) arrow.Array {
 	if values.DataType().ID() != arrow.BINARY {
 		return values
 	}
-	return array.MakeFromData(array.NewData(arrow.BinaryTypes.String, values.Len(), values.Data().Buffers(), nil, values.NullN(), values.Data().Offset()))
+	data := values.Data()
+	return array.MakeFromData(array.NewData(arrow.BinaryTypes.String, values.Len(), data.Buffers(), nil, values.NullN(), data.Offset()))
 }
 
 func isFixedString(kind string) bool {

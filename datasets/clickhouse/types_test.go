@@ -32,7 +32,10 @@ var samples = []struct {
 	{kind: "FixedString(3)", value: "toFixedString(toString(n), 3)", spelling: "%d"},
 	{kind: "Date", value: "toDate('2026-01-10') + n", spelling: "2026-01-1%d"},
 	{kind: "DateTime('Asia/Tokyo')", value: "toDateTime(1767225600 + n)", spelling: "2026-01-01T00:00:0%dZ"},
-	{kind: "UUID", value: "toUUID(concat('00000000-0000-0000-0000-00000000000', toString(n)))", spelling: "00000000-0000-0000-0000-00000000000%d", modern: true},
+	{
+		kind: "UUID", value: "toUUID(concat('00000000-0000-0000-0000-00000000000', toString(n)))",
+		spelling: "00000000-0000-0000-0000-00000000000%d", modern: true,
+	},
 	{kind: "Int128", value: "n", spelling: "%d", modern: true},
 	{kind: "Date32", value: "toDate32('1950-01-10') + n", spelling: "1950-01-1%d", modern: true},
 	{kind: "IPv4", value: "concat('10.0.0.', toString(n))", spelling: "10.0.0.%d", modern: true},
@@ -66,7 +69,8 @@ func wrappings(kind string, plain, modern bool) []string {
 
 // readColumns reads a query as Arrow, or as the blocks of the native protocol, which the driver also takes over HTTP.
 func readColumns(t *testing.T, query string, asArrow bool) (columns [][]string) {
-	d := &Decoder{request: tabular.Request{Wants: func(arrow.Field) bool { return true }}, server: must.Get(connect(t.Context())), cancel: func() {}}
+	request := tabular.Request{Wants: func(arrow.Field) bool { return true }}
+	d := &Decoder{request: request, server: must.Get(connect(t.Context())), cancel: func() {}}
 	defer d.Close()
 	d.server.http = asArrow
 	must.Succeed(t, d.start(t.Context(), query))
@@ -106,7 +110,8 @@ func TestEveryTypeIsReadAlikeOverBothProtocolsWhereverItsNullsAre(t *testing.T) 
 						spelled[row] = fmt.Sprintf(strings.Replace(sample.spelling, "%d", "%s", 1), strconv.Itoa(row%10))
 					}
 				}
-				definitions, values, want = append(definitions, fmt.Sprintf("c%d %s", len(want), kind)), append(values, value), append(want, spelled)
+				definitions = append(definitions, fmt.Sprintf("c%d %s", len(want), kind))
+				values, want = append(values, value), append(want, spelled)
 			}
 		}
 		suspicious := ""
@@ -114,7 +119,8 @@ func TestEveryTypeIsReadAlikeOverBothProtocolsWhereverItsNullsAre(t *testing.T) 
 			suspicious = " SETTINGS allow_suspicious_low_cardinality_types = 1"
 		}
 		server.Exec(t, "CREATE TABLE every_type ("+strings.Join(definitions, ", ")+") ENGINE = Memory"+suspicious,
-			fmt.Sprintf("INSERT INTO every_type SELECT %s FROM (SELECT number, toUInt8(number %% 10) AS n FROM numbers(%d))", strings.Join(values, ", "), rows))
+			fmt.Sprintf("INSERT INTO every_type SELECT %s FROM (SELECT number, toUInt8(number %% 10) AS n FROM numbers(%d))",
+				strings.Join(values, ", "), rows))
 		for _, asArrow := range slices.Compact([]bool{false, strings.HasPrefix(server.DSN, "http")}) {
 			for i, got := range readColumns(t, "SELECT * FROM every_type", asArrow) {
 				if !slices.Equal(got, want[i]) {

@@ -136,7 +136,8 @@ func (s *sink) convert(columns []tabular.Column, id int) (arrow.Record, []namedT
 	for i, column := range columns {
 		name := column.Field.Name
 		// The driver cuts the column list out of an INSERT by pattern, and misreads these even inside quotes.
-		if name == "" || strings.HasPrefix(name, ownPrefix) || strings.ContainsAny(name, "`\"\\()") || strings.ContainsFunc(name, unicode.IsControl) {
+		misread := strings.ContainsAny(name, "`\"\\()") || strings.ContainsFunc(name, unicode.IsControl)
+		if name == "" || strings.HasPrefix(name, ownPrefix) || misread {
 			return nil, nil, usererr.New("%q cannot be a column's name in ClickHouse", tabular.ListNames([]string{name})).
 				Then("rename it: no quotes, brackets or backslashes, and no %s in front", ownPrefix)
 		}

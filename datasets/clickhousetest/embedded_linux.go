@@ -97,7 +97,8 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (f *front) answer(r *http.Request) ([]byte, error) {
 	if _, password, _ := r.BasicAuth(); password != Password && r.Header.Get("X-ClickHouse-Key") != Password {
-		return nil, errors.New("Code: 516. DB::Exception: Authentication failed. (AUTHENTICATION_FAILED)") //nolint:staticcheck // The server's own words.
+		//nolint:staticcheck // The server's own words.
+		return nil, errors.New("Code: 516. DB::Exception: Authentication failed. (AUTHENTICATION_FAILED)")
 	}
 	body, err := io.ReadAll(r.Body)
 	if err != nil {

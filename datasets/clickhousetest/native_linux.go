@@ -16,7 +16,8 @@ const serverConfig = `<yandex>
 <listen_host>127.0.0.1</listen_host><tcp_port>%[2]d</tcp_port>
 <path>%[1]s/data/</path><tmp_path>%[1]s/tmp/</tmp_path>
 <timezone>Asia/Jakarta</timezone><mark_cache_size>5368709120</mark_cache_size>
-<profiles><default><background_pool_size>2</background_pool_size><allow_experimental_low_cardinality_type>1</allow_experimental_low_cardinality_type></default>
+<profiles><default><background_pool_size>2</background_pool_size>
+	<allow_experimental_low_cardinality_type>1</allow_experimental_low_cardinality_type></default>
 <reader><max_execution_time>600</max_execution_time><readonly>1</readonly></reader></profiles>
 <quotas><default/></quotas>
 <users>

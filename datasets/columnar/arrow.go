@@ -49,7 +49,8 @@ func OpenArrow(in tabular.Input, request tabular.Request) (_ tabular.Decoder, er
 		count++
 		return tabular.ChunkOf(records.Read())
 	})
-	return indexedDecoder{decoder{slicer, request.Name, kind}, func() float64 { return min(1, float64(count)/float64(max(1, records.NumRecords()))) }}, nil
+	share := func() float64 { return min(1, float64(count)/float64(max(1, records.NumRecords()))) }
+	return indexedDecoder{decoder{slicer, request.Name, kind}, share}, nil
 }
 
 // OpenArrowStream reads a stream's schema. A stream that ends without its marker is an error.
@@ -87,7 +88,8 @@ func (r *messageReader) Message() (*ipc.Message, error) {
 	if err := r.fill(&r.body, head.BodyLen()); err != nil {
 		return nil, err
 	}
-	if err := r.check.message(head.Type(), meta.Bytes(), io.NewSectionReader(bytes.NewReader(r.body.Bytes()), 0, int64(r.body.Len()))); err != nil {
+	body := io.NewSectionReader(bytes.NewReader(r.body.Bytes()), 0, int64(r.body.Len()))
+	if err := r.check.message(head.Type(), meta.Bytes(), body); err != nil {
 		return nil, err
 	}
 	return ipc.NewMessage(meta, memory.NewBufferBytes(r.body.Bytes())), nil

@@ -64,7 +64,10 @@ func (c *arrowCheck) file(content *io.SectionReader) error {
 		return err
 	}
 	c.checked += content.Size()
-	return cmp.Or(c.blocks(content, footer, footerDictionaries, ipc.MessageDictionaryBatch), c.blocks(content, footer, footerRecords, ipc.MessageRecordBatch))
+	return cmp.Or(
+		c.blocks(content, footer, footerDictionaries, ipc.MessageDictionaryBatch),
+		c.blocks(content, footer, footerRecords, ipc.MessageRecordBatch),
+	)
 }
 
 func (c *arrowCheck) blocks(content *io.SectionReader, footer flatTable, slot int, kind ipc.MessageType) error {

@@ -40,7 +40,8 @@ func OpenParquet(in tabular.Input, request tabular.Request) (_ tabular.Decoder, 
 		return nil, tabular.Damaged(request.Name, kind, err)
 	}
 	slicer := request.NewSlicer(f.fields, f.read)
-	return indexedDecoder{decoder{slicer, request.Name, kind}, func() float64 { return float64(slicer.Done()) / float64(max(1, rows)) }}, nil
+	share := func() float64 { return float64(slicer.Done()) / float64(max(1, rows)) }
+	return indexedDecoder{decoder{slicer, request.Name, kind}, share}, nil
 }
 
 // read decodes about a batch of rows, in steps that are small enough to stop when it is full.

@@ -42,7 +42,8 @@ func (f *parquetFile) readMetadata() (rows int64, err error) {
 	var footer metadata.FileMetaData
 	allocate(&footer.FileMetaData)
 	limits := &thrift.TConfiguration{MaxMessageSize: int32(min(len(encoded)+1, math.MaxInt32))} // No list is longer than the footer.
-	if err := footer.Read(context.Background(), thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(encoded)}, limits)); err != nil {
+	protocol := thrift.NewTCompactProtocolConf(&thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(encoded)}, limits)
+	if err := footer.Read(context.Background(), protocol); err != nil {
 		return 0, err
 	}
 	for _, group := range footer.RowGroups {
@@ -107,7 +108,8 @@ func (f *parquetFile) readSchema(footer *metadata.FileMetaData) error {
 			origin = manifest.OriginSchema.Field(i).Type
 		}
 		column := f.newNode(columns, field, origin)
-		f.columns, f.fields = append(f.columns, column), append(f.fields, arrow.Field{Name: field.Field.Name, Type: column.kind, Nullable: true})
+		f.columns = append(f.columns, column)
+		f.fields = append(f.fields, arrow.Field{Name: field.Field.Name, Type: column.kind, Nullable: true})
 	}
 	return nil
 }

@@ -108,7 +108,8 @@ func (p *pageReader) readStored() (pageHeader, error) {
 		p.headers = bufio.NewReaderSize(nil, usualHeader)
 	}
 	p.headers.Reset(rest)
-	if err := header.read(context.Background(), thrift.NewTCompactProtocolConf(&thrift.StreamTransport{Reader: p.headers}, nil), ofPage); err != nil {
+	protocol := thrift.NewTCompactProtocolConf(&thrift.StreamTransport{Reader: p.headers}, nil)
+	if err := header.read(context.Background(), protocol, ofPage); err != nil {
 		return header, err
 	}
 	read, _ := rest.Seek(0, io.SeekCurrent) // Asking cannot fail.
@@ -155,9 +156,11 @@ func (p *pageReader) read() (file.Page, error) {
 	case err != nil:
 		return nil, err
 	case kind == dataPage:
-		return file.NewDataPageV1(memory.NewBufferBytes(data), count, encoding, parquet.Encoding(v1[definitionCoding]), parquet.Encoding(v1[repetitionCoding]), 0), nil
+		definitions, repetitions := parquet.Encoding(v1[definitionCoding]), parquet.Encoding(v1[repetitionCoding])
+		return file.NewDataPageV1(memory.NewBufferBytes(data), count, encoding, definitions, repetitions, 0), nil
 	case kind == dataPageV2:
-		return file.NewDataPageV2(memory.NewBufferBytes(data), count, v2[nullCount], v2[rowCount], encoding, v2[definitionBytes], v2[repetitionBytes], 0, false), nil
+		nulls, rows, definitions, repetitions := v2[nullCount], v2[rowCount], v2[definitionBytes], v2[repetitionBytes]
+		return file.NewDataPageV2(memory.NewBufferBytes(data), count, nulls, rows, encoding, definitions, repetitions, 0, false), nil
 	}
 	return nil, errors.New("a page is of an unknown kind")
 }

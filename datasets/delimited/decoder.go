@@ -90,14 +90,16 @@ func (d *decoder) readRow() error {
 	case extent == 0 && (columns > 1 || d.splitter.quoted == 0): // A lone "" is how one column holds a blank.
 		notes.Add(name, tabular.EmptyRowNote, row)
 		return nil
-	case d.fenced && count == 1 && d.splitter.quoted == 0 && string(line.Cells[0]) == markdownFence:
+	case d.isClosingFence(line):
 		notes.Add(name, "skipped as the end of a Markdown block", row)
 		return nil
-	case count != columns && (d.mayGoOn || d.splitter.quoted > 0 && d.splitter.mayBeEscaped(d.rows.scanner.Bytes())):
+	case count != columns && (d.mayGoOn || d.mayEscapeQuotes()):
 		return backslashEscapes(name, row)
 	case extent > columns:
+		const advice = "put quotes around cells that contain %q, " +
+			"or name the right delimiter with --delimiter, or the header with --header-row"
 		return tabular.TooManyCells(name, row, count, columns).
-			Then("put quotes around cells that contain %q, or name the right delimiter with --delimiter, or the header with --header-row", d.splitter.delimiter)
+			Then(advice, d.splitter.delimiter)
 	case count < columns && !d.splitter.ended:
 		return usererr.New("%s ends in the middle of row %d, after %d of %d cells", name, row, count, columns).
 			Then("complete or delete that row; if the file was cut short, export it again")
@@ -107,7 +109,7 @@ func (d *decoder) readRow() error {
 		notes.Add(name, "with an opening quote read as text, since each line has the header's tabs; --quotes double joins such lines", row)
 	}
 	last := line.Cells[count-1]
-	d.mayGoOn = len(last) > 0 && last[len(last)-1] == '\\' && d.splitter.quoted > 0 && d.splitter.mayBeEscaped(d.rows.scanner.Bytes())
+	d.mayGoOn = len(last) > 0 && last[len(last)-1] == '\\' && d.mayEscapeQuotes()
 	for i, cell := range line.Cells {
 		if isGuarded(cell) {
 			line.Cells[i] = cell[1:]
@@ -115,4 +117,14 @@ func (d *decoder) readRow() error {
 	}
 	d.request.AddLine(d.Batcher, line)
 	return nil
+}
+
+// isClosingFence reports whether a line is the ``` that ends a table copied from Markdown.
+func (d *decoder) isClosingFence(line tabular.Line) bool {
+	return d.fenced && len(line.Cells) == 1 && d.splitter.quoted == 0 && string(line.Cells[0]) == markdownFence
+}
+
+// mayEscapeQuotes reports whether the latest row may write a quote inside a quoted cell as \", as Spark does.
+func (d *decoder) mayEscapeQuotes() bool {
+	return d.splitter.quoted > 0 && d.splitter.mayBeEscaped(d.rows.scanner.Bytes())
 }

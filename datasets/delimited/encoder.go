@@ -28,7 +28,8 @@ func (e *encoder) Write(columns []tabular.Column) error {
 	if e.isID == nil {
 		for i, column := range columns {
 			name := column.Field.Name
-			cells[i], e.isID = []string{name}, append(e.isID, namesID(name) || e.id != "" && tabular.FoldName(name) == tabular.FoldName(e.id))
+			isID := namesID(name) || e.id != "" && tabular.FoldName(name) == tabular.FoldName(e.id)
+			cells[i], e.isID = []string{name}, append(e.isID, isID)
 		}
 		e.appendRows(cells)
 	}
@@ -43,7 +44,8 @@ func (e *encoder) Write(columns []tabular.Column) error {
 func (e *encoder) appendRows(columns [][]string) {
 	out := e.buffer
 	for row := range columns[0] {
-		quoteAll := e.delimiter == '\t' && len(columns) > 1 && slices.ContainsFunc(columns, func(column []string) bool { return looksLikeRows(column[row]) })
+		cellLooksLikeRows := func(column []string) bool { return looksLikeRows(column[row]) }
+		quoteAll := e.delimiter == '\t' && len(columns) > 1 && slices.ContainsFunc(columns, cellLooksLikeRows)
 		for i, column := range columns {
 			cell := column[row]
 			if needsGuard(cell, e.isID[i]) {

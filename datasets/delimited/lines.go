@@ -33,7 +33,8 @@ func OpenLinesOrTabs(text io.Reader, request tabular.Request, quotes Quotes) (ta
 	if len(lines) < 2 || lines[0].Extent() < 2 || countAsWide(lines) < len(lines) {
 		return OpenLines(buffered, request), nil
 	}
-	request.Notes.Choice = request.Name + " was read as a table, since every line has the same number of tabs; --format txt reads one document a line"
+	request.Notes.Choice = request.Name + " was read as a table, since every line has the same number of tabs; " +
+		"--format txt reads one document a line"
 	return Open(buffered, request, Dialect{Delimiter: '\t', Quotes: quotes})
 }
 
@@ -55,7 +56,8 @@ func NewLinesEncoder(out io.Writer) tabular.Encoder { return &linesEncoder{out} 
 
 func (e *linesEncoder) Write(columns []tabular.Column) error {
 	if len(columns) > 1 {
-		return usererr.New("a txt file holds one column, and the output has %d", len(columns)).Then("give --out a name that ends in .csv or .jsonl")
+		return usererr.New("a txt file holds one column, and the output has %d", len(columns)).
+			Then("give --out a name that ends in .csv or .jsonl")
 	}
 	var out []byte
 	for _, line := range columns[0].Texts() {

@@ -42,7 +42,8 @@ func (s *rowScanner) scan() ([]byte, error) {
 		return nil, tabular.RowTooLong(s.name, s.row).Then("look for a quote that is never closed, or shorten the row")
 	case errors.Is(err, errOpenQuote):
 		return nil, usererr.New("%s, row %d opens a quote that is never closed", s.name, s.row).
-			Then(`close it, and write a quote inside a quoted cell as ""; if the file has no quoting, set --quotes none; if it was cut short, export it again`)
+			Then(`close it, and write a quote inside a quoted cell as ""; ` +
+				`if the file has no quoting, set --quotes none; if it was cut short, export it again`)
 	case errors.Is(err, errBackslash):
 		return nil, backslashEscapes(s.name, s.row)
 	default:

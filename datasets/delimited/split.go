@@ -106,10 +106,15 @@ const (
 	needMore  = -2
 )
 
+// isPadding reports whether a byte after a closing quote is skipped, as the space in `"a" ,b` is.
+func (s *splitter) isPadding(c byte) bool {
+	return (c == '\r' || c == ' ') && c != s.newline && c != s.delimiter
+}
+
 // quotedCell reads the cell whose opening quote is at start, and returns where its delimiter or line ending stands.
 func (s *splitter) quotedCell(data []byte, start int, atEOF bool) (cell []byte, end int, err error) {
 	closing, escaped := s.closingQuote(data, start+1)
-	for end = closing + 1; end < len(data) && data[end] != s.newline && data[end] != s.delimiter && (data[end] == '\r' || data[end] == ' '); {
+	for end = closing + 1; end < len(data) && s.isPadding(data[end]); {
 		end++
 	}
 	if end >= len(data) && !atEOF {

@@ -81,7 +81,8 @@ func (d *decoder) readHeader() error {
 		return tabular.NoRows(d.request.Name)
 	}
 	var err error
-	if d.header, err = d.request.HeaderRowsOf(slices.DeleteFunc(lines, func(line tabular.Line) bool { return line.Extent() == 0 })); err != nil {
+	isEmpty := func(line tabular.Line) bool { return line.Extent() == 0 }
+	if d.header, err = d.request.HeaderRowsOf(slices.DeleteFunc(lines, isEmpty)); err != nil {
 		return err
 	}
 	header, err := d.request.ReadHeader(d.header, func() (tabular.Line, error) {
@@ -155,7 +156,8 @@ func (d *decoder) readRow() error {
 	for _, column := range r.uncalculated {
 		if column < len(fields) && d.request.Wants(fields[column]) {
 			return usererr.New("%s, row %d, column %q has a formula whose value was never calculated", name, r.Number, fields[column].Name).
-				Then("open the workbook in a spreadsheet and save it; if the cell is text that starts with =, write the table as CSV or Parquet")
+				Then("open the workbook in a spreadsheet and save it; " +
+					"if the cell is text that starts with =, write the table as CSV or Parquet")
 		}
 	}
 	switch r.fillAcross(len(fields)); {

@@ -46,7 +46,8 @@ func (e *encoder) Write(columns []tabular.Column) (err error) {
 		for i, column := range columns {
 			text := texts[i][r]
 			if len(text) > excelize.TotalCellChars && len(utf16.Encode([]rune(text))) > excelize.TotalCellChars { // excelize would cut it
-				return tooMuchForExcel("row %d, column %q has more than the %d characters that an xlsx cell holds", e.row+1, column.Field.Name, excelize.TotalCellChars)
+				const problem = "row %d, column %q has more than the %d characters that an xlsx cell holds"
+				return tooMuchForExcel(problem, e.row+1, column.Field.Name, excelize.TotalCellChars)
 			}
 			row[i] = excelValue(column, text)
 		}

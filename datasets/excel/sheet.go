@@ -136,6 +136,11 @@ func (s *sheet) readCell(into *row, column int, kind, style string) error {
 	if err != nil || len(value) == 0 {
 		return err
 	}
+	return s.setCell(into, column, kind, style, value)
+}
+
+// setCell turns a cell's stored value into text, by the cell's type and style.
+func (s *sheet) setCell(into *row, column int, kind, style string, value []byte) error {
 	switch kind {
 	case "s":
 		index, err := strconv.Atoi(string(bytes.TrimSpace(value)))

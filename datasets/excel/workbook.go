@@ -134,7 +134,8 @@ func (w *workbook) candidates(name, asked string) (sheets []sheetEntry, err erro
 		}
 	}
 	if len(sheets) == 0 {
-		return nil, usererr.New("%s has no sheet %q (its sheets: %s)", name, asked, sheetNames(w.sheets)).Then("name one of them with --sheet")
+		return nil, usererr.New("%s has no sheet %q (its sheets: %s)", name, asked, sheetNames(w.sheets)).
+			Then("name one of them with --sheet")
 	}
 	return sheets, nil
 }

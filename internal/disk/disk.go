@@ -22,7 +22,8 @@ type FullError struct {
 const opening = "the disk that holds "
 
 func (e *FullError) Error() string {
-	return opening + fmt.Sprintf("%s is full (%s)\nNext: free some space there and run the same command again; nothing stored is lost", e.Folder, e.Cause)
+	const rest = "%s is full (%s)\nNext: free some space there and run the same command again; nothing stored is lost"
+	return opening + fmt.Sprintf(rest, e.Folder, e.Cause)
 }
 
 // Explain returns a FullError if err comes from a lack of space, and otherwise err. It names the folder of the file that
@@ -42,7 +43,9 @@ func Explain(err error, folder string) error {
 		text += fmt.Sprint(tryToWrite(folder))
 	}
 	// SQLite, the Parquet writer and gRPC pass on only the text of an error.
-	causes := []string{syscall.ENOSPC.Error(), syscall.EDQUOT.Error(), syscall.EFBIG.Error(), "not enough space on the disk", "database or disk is full"}
+	causes := []string{
+		syscall.ENOSPC.Error(), syscall.EDQUOT.Error(), syscall.EFBIG.Error(), "not enough space on the disk", "database or disk is full",
+	}
 	found := slices.IndexFunc(causes, func(cause string) bool { return strings.Contains(text, cause) })
 	if found < 0 {
 		return err

@@ -96,7 +96,8 @@ func (d Desk) Tickets() []Ticket {
 
 // ramble puts a solved problem before or after the phrase.
 func ramble(random *rand.Rand, phrase string, earlier topic) string {
-	solved := "{last month|in spring|a while ago} I {wrote|said} \"" + earlier.phrases[random.IntN(len(earlier.phrases))] + "\", {which you solved|but that is fine now}"
+	problem := earlier.phrases[random.IntN(len(earlier.phrases))]
+	solved := "{last month|in spring|a while ago} I {wrote|said} \"" + problem + "\", {which you solved|but that is fine now}"
 	return "{" + solved + "; {now|this time|today} " + phrase + "|" + phrase + "; " + solved + "}"
 }
 
@@ -109,9 +110,12 @@ func (d Desk) compose(random *rand.Rand, phrase string, urgent bool) string {
 	if urgent {
 		text += choose(random, " {This is urgent|I need this today|Please hurry}!")
 	}
-	text += choose(random, "{| I have shopped with you for {two|five|many} years.| I wrote {yesterday|on Friday} too.| It was a {gift|present}.}")
+	const aside = "{| I have shopped with you for {two|five|many} years.| I wrote {yesterday|on Friday} too.| It was a {gift|present}.}"
+	text += choose(random, aside)
 	for strings.Count(text, " ") < d.Words {
-		text += choose(random, " {We|They|My neighbours|My colleagues} {usually|often|rarely} {like|use|recommend} your {shop|site|range} in {spring|summer|winter}.")
+		const filler = " {We|They|My neighbours|My colleagues} {usually|often|rarely} {like|use|recommend} " +
+			"your {shop|site|range} in {spring|summer|winter}."
+		text += choose(random, filler)
 	}
 	if random.IntN(10) == 0 {
 		text += fmt.Sprintf(choose(random, "{ Call me on +44 7700 900%03d.| Write to customer%d@example.com.}"), random.IntN(1000))

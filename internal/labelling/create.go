@@ -105,7 +105,8 @@ func (t *txn) fill(quality crowd.Quality, entries Entries) {
 			entry = Entry{Use: Known} // only its fingerprint is needed
 		}
 		// A context that can end would cost a goroutine a row; the transaction still ends with it.
-		_, err := insert.ExecContext(context.WithoutCancel(t.ctx), fingerprint, entry.Source, entry.Text, asJSON(&entry.Options), entry.Use == Pooled)
+		ctx := context.WithoutCancel(t.ctx)
+		_, err := insert.ExecContext(ctx, fingerprint, entry.Source, entry.Text, asJSON(&entry.Options), entry.Use == Pooled)
 		if t.fail(err); entry.Use == Gold {
 			t.exec(`INSERT OR IGNORE INTO tasks (id, key, round, state, label) SELECT id, ?, 0, 'gold', ? FROM rows WHERE fingerprint = ?`,
 				t.taskKey(entry.Row), entry.Label, fingerprint)

@@ -62,7 +62,8 @@ func (p *Project) Invite(ctx context.Context, role Role, names ...string) (token
 			if person.Role != role {
 				t.fail(usererr.New("%s already has the role of %s", name, person.Role).Then("invite them under another name"))
 			} else if person.dismissed() {
-				t.fail(usererr.New("%s fell below the pass mark or was removed", name).Then("for a fresh start, invite them under another name"))
+				t.fail(usererr.New("%s fell below the pass mark or was removed", name).
+					Then("for a fresh start, invite them under another name"))
 			}
 			if given[person.id] == "" {
 				given[person.id] = rand.Text()

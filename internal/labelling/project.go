@@ -128,7 +128,8 @@ func (p *Project) failed(err error) error {
 // mayPass tells a lock or a failing disk, which is worth another try, from a damaged file.
 func mayPass(err error) bool {
 	var failure *sqlite.Error
-	return errors.As(err, &failure) && !slices.Contains([]int{codes.SQLITE_ERROR, codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB}, failure.Code()&0xff)
+	permanent := []int{codes.SQLITE_ERROR, codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB}
+	return errors.As(err, &failure) && !slices.Contains(permanent, failure.Code()&0xff)
 }
 
 // Close releases the project's file.

@@ -94,7 +94,8 @@ func TestVotesAndTheExpert(t *testing.T) {
 			t.Errorf("%s: expert asked = %v", name, asked)
 		}
 		expert.answer(1, Truth)
-		if got := must.Get(p.Labelled(t.Context())); len(got) != 1 || got[0].Label != Truth(got[0].Text) || must.Get(p.Pending(t.Context())) != 0 {
+		got := must.Get(p.Labelled(t.Context()))
+		if len(got) != 1 || got[0].Label != Truth(got[0].Text) || must.Get(p.Pending(t.Context())) != 0 {
 			t.Errorf("%s: labelled %+v", name, got)
 		}
 	}

@@ -129,7 +129,8 @@ func (t *txn) records() []Record {
 		FROM people LEFT JOIN turns ON person = people.id AND turns.label IS NOT NULL LEFT JOIN tasks ON tasks.id = task
 		GROUP BY people.id ORDER BY role DESC, name`)
 	for i, r := range records {
-		if times := all(t, only[float64], `SELECT (answered - shown) / 1e3 FROM turns WHERE person = ? AND answered >= shown`, r.id); len(times) > 0 {
+		const seconds = `SELECT (answered - shown) / 1e3 FROM turns WHERE person = ? AND answered >= shown`
+		if times := all(t, only[float64], seconds, r.id); len(times) > 0 {
 			slices.Sort(times)
 			records[i].Seconds = &times[len(times)/2]
 		}

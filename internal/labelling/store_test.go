@@ -25,7 +25,8 @@ var writeFixture = flag.String("fixture", "", "write a store of the current form
 
 func TestRoundsAskTheLeastConfidentDistinctRows(t *testing.T) {
 	pool := []string{
-		"a known row", "fresh whole milk in a glass bottle", "Fresh whole milk, in a glass bottle 2", "", "rye bread", "RYE  bread", "tea", "salt",
+		"a known row", "fresh whole milk in a glass bottle", "Fresh whole milk, in a glass bottle 2", "",
+		"rye bread", "RYE  bread", "tea", "salt",
 	}
 	entries := func(add func(labelling.Entry) error) error {
 		check(add(labelling.Entry{Row: family.Row{Text: "A known row"}, Use: labelling.Known}))
@@ -107,7 +108,8 @@ func TestImportJudgesWorkersAndIsIdempotent(t *testing.T) {
 		t.Fatalf("%+v", done)
 	}
 	before := must.Get(p.Status(t.Context()))
-	if done = must.Get(p.Import(t.Context(), answers, false)); done.Unchanged != 34 || !reflect.DeepEqual(before, must.Get(p.Status(t.Context()))) {
+	done = must.Get(p.Import(t.Context(), answers, false))
+	if done.Unchanged != 34 || !reflect.DeepEqual(before, must.Get(p.Status(t.Context()))) {
 		t.Errorf("a second import changed something: %+v", done)
 	}
 	if must.Get(p.Import(t.Context(), answers, true)); len(must.Get(p.Labelled(t.Context()))) != 8 {
@@ -129,7 +131,8 @@ func TestImportJudgesWorkersAndIsIdempotent(t *testing.T) {
 	answers = nil
 	add(labelling.Item{Key: read[0].Task}, "late", "jam")
 	add(labelling.Item{Key: read[0].Task}, "later", "no such label")
-	if _, err := p.Import(t.Context(), answers, false); !usererr.Is(err) || !strings.Contains(err.Error(), "row 7") || len(must.Get(p.Answers(t.Context()))) != 34 {
+	if _, err := p.Import(t.Context(), answers, false); !usererr.Is(err) || !strings.Contains(err.Error(), "row 7") ||
+		len(must.Get(p.Answers(t.Context()))) != 34 {
 		t.Errorf("a bad file must be refused whole, by row: %v", err)
 	}
 }
@@ -174,7 +177,8 @@ func TestStoresOfEveryFormatOpen(t *testing.T) {
 	}
 	for _, name := range []string{"format-1.db", "format-2.db"} {
 		p := must.Get(labelling.Open(t.Context(), copyOf(t, must.Get(os.ReadFile(filepath.Join("testdata", name))))))
-		if s := must.Get(p.Status(t.Context())); s.Round != 2 || s.Open != 2 || s.Reliable+s.Ruled != 4 || len(s.People) != 7 || s.Rounds[1].Accuracy != 0.6 {
+		s := must.Get(p.Status(t.Context()))
+		if s.Round != 2 || s.Open != 2 || s.Reliable+s.Ruled != 4 || len(s.People) != 7 || s.Rounds[1].Accuracy != 0.6 {
 			t.Errorf("%s: %+v", name, s)
 		}
 		if view := invite(t, p, labelling.Labeller, "newcomer").answer(6, labellingtest.Truth); view.Answered != 6 {
@@ -193,9 +197,12 @@ func TestBadStoresAreRefusedByName(t *testing.T) {
 	good := must.Get(os.ReadFile("testdata/format-1.db"))
 	newer := slices.Clone(good)
 	newer[63] = 99 // the low byte of user_version in SQLite's header
-	for want, store := range map[string][]byte{"format 99": newer, "cannot be read": good[:len(good)/2], "not a database": []byte(studioExport), "no such table": nil} {
+	for want, store := range map[string][]byte{
+		"format 99": newer, "cannot be read": good[:len(good)/2], "not a database": []byte(studioExport), "no such table": nil,
+	} {
 		path := copyOf(t, store)
-		if _, err := labelling.Open(t.Context(), path); !usererr.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
+		_, err := labelling.Open(t.Context(), path)
+		if !usererr.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), path) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}

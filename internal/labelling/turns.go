@@ -162,7 +162,8 @@ func (t *txn) question(person Person) *Question {
 	q, _ := first(t, func(q *Question) []any {
 		return []any{&task, &q.Ticket, &q.Text, asJSON(&q.Options), asJSON(&q.Choices)}
 	},
-		`SELECT task, ticket, text, options, choices FROM turns JOIN tasks ON tasks.id = task JOIN rows ON rows.id = task WHERE turns.id = ?`, turn)
+		`SELECT task, ticket, text, options, choices FROM turns
+			JOIN tasks ON tasks.id = task JOIN rows ON rows.id = task WHERE turns.id = ?`, turn)
 	t.shuffle(q.Choices, person.id, task)
 	if person.Role == Expert {
 		t.showVotes(&q, task)

@@ -31,7 +31,8 @@ func Bucket(t testing.TB) string {
 		t.Fatal(err)
 	}
 	args := []string{
-		"server", "-ip=" + loopback, "-dir=" + folder, "-master.telemetry=false", "-master.peers=none", "-master.volumeSizeLimitMB=64", "-volume.max=50",
+		"server", "-ip=" + loopback, "-dir=" + folder, "-master.telemetry=false", "-master.peers=none",
+		"-master.volumeSizeLimitMB=64", "-volume.max=50",
 		"-volume.minFreeSpace=0", "-s3", "-s3.config=" + identities, "-s3.port.iceberg=0",
 		"-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock",
 	}
@@ -46,9 +47,10 @@ func Bucket(t testing.TB) string {
 		}
 	}
 	for key, value := range map[string]string{
-		"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": AccessKey, "AWS_SECRET_ACCESS_KEY": SecretKey, "AWS_EC2_METADATA_DISABLED": "true",
-		"SLUICE_INSTANCE_ROLE": "",
-		"AWS_CONFIG_FILE":      filepath.Join(folder, "none"), "AWS_SHARED_CREDENTIALS_FILE": filepath.Join(folder, "none"),
+		"AWS_ENDPOINT_URL": endpoint, "AWS_ACCESS_KEY_ID": AccessKey, "AWS_SECRET_ACCESS_KEY": SecretKey,
+		"AWS_EC2_METADATA_DISABLED": "true",
+		"SLUICE_INSTANCE_ROLE":      "",
+		"AWS_CONFIG_FILE":           filepath.Join(folder, "none"), "AWS_SHARED_CREDENTIALS_FILE": filepath.Join(folder, "none"),
 	} {
 		t.Setenv(key, value)
 	}
@@ -61,7 +63,8 @@ func Bucket(t testing.TB) string {
 		return err
 	})
 	server.until(func() error { // Its volume server joins a moment later.
-		_, err := client.PutObject(t.Context(), &s3.PutObjectInput{Bucket: aws.String(name), Key: aws.String("ready"), Body: strings.NewReader("yes")})
+		object := &s3.PutObjectInput{Bucket: aws.String(name), Key: aws.String("ready"), Body: strings.NewReader("yes")}
+		_, err := client.PutObject(t.Context(), object)
 		return err
 	})
 	return "s3://" + name

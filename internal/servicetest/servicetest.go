@@ -44,7 +44,8 @@ func Temporal(t testing.TB, namespace string) string {
 		if err := dial(address); err != nil {
 			return err
 		}
-		return exec.Command(program, "workflow", "count", "--address", address, "--namespace", namespace, "--disable-config-env", "--disable-config-file").Run()
+		server := []string{"--address", address, "--namespace", namespace, "--disable-config-env", "--disable-config-file"}
+		return exec.Command(program, append([]string{"workflow", "count"}, server...)...).Run()
 	})
 	return address
 }

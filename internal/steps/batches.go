@@ -14,7 +14,9 @@ type Worker[T any] func(*datasets.Batch) (T, error)
 
 // MapBatches reads the rest of a table, turns its batches into results on all of the host's cores, and hands those to
 // consume in the table's order. It reports progress, and holds only a few batches at a time.
-func MapBatches[T any](ctx context.Context, host fitting.Host, table *datasets.Reader, newWorker func() Worker[T], consume func(T) error) error {
+func MapBatches[T any](
+	ctx context.Context, host fitting.Host, table *datasets.Reader, newWorker func() Worker[T], consume func(T) error,
+) error {
 	var rows int64
 	read := func(visit func(*datasets.Batch) error) error {
 		return table.Each(func(batch *datasets.Batch) error {

@@ -23,7 +23,8 @@ func TestAPanicInAWorkerBecomesAnErrorWithNoStack(t *testing.T) {
 	defer table.Close()
 	newWorker := func() Worker[int] { return func(*datasets.Batch) (int, error) { panic("oops") } }
 	err = MapBatches(t.Context(), fitting.Cores(2), table, newWorker, func(int) error { return nil })
-	if bug, found := errors.AsType[*Bug](err); !found || !strings.Contains(bug.Stack, "bug_test.go") || strings.Contains(err.Error(), "\n") {
+	bug, found := errors.AsType[*Bug](err)
+	if !found || !strings.Contains(bug.Stack, "bug_test.go") || strings.Contains(err.Error(), "\n") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -184,7 +184,8 @@ func testBucketRefusals(t *testing.T, location string) {
 	refused(location, "no keys")
 
 	profiles := filepath.Join(t.TempDir(), "credentials")
-	ok(t, os.WriteFile(profiles, fmt.Appendf(nil, "[ml]\naws_access_key_id=%s\naws_secret_access_key=%s\n", servicetest.AccessKey, servicetest.SecretKey), 0o600))
+	profile := fmt.Appendf(nil, "[ml]\naws_access_key_id=%s\naws_secret_access_key=%s\n", servicetest.AccessKey, servicetest.SecretKey)
+	ok(t, os.WriteFile(profiles, profile, 0o600))
 	t.Setenv("AWS_SHARED_CREDENTIALS_FILE", profiles)
 	t.Setenv("AWS_PROFILE", "ml")
 	ok(t, must.Get(At(location, t.TempDir())).Put(t.Context(), "key", writing(nil)))

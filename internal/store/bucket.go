@@ -91,18 +91,22 @@ func (b *bucket) put(ctx context.Context, key string, write func(io.Writer) erro
 	if size > b.partBytes {
 		return b.explain(key, b.putInParts(ctx, client, object, io.NewSectionReader(file, 0, size), ifNoneMatch))
 	}
-	_, err = client.PutObject(ctx, &s3.PutObjectInput{Bucket: &b.name, Key: object, Body: io.NewSectionReader(file, 0, size), IfNoneMatch: ifNoneMatch})
+	body := io.NewSectionReader(file, 0, size)
+	_, err = client.PutObject(ctx, &s3.PutObjectInput{Bucket: &b.name, Key: object, Body: body, IfNoneMatch: ifNoneMatch})
 	return b.explain(key, err)
 }
 
-func (b *bucket) putInParts(ctx context.Context, client *s3.Client, object *string, body *io.SectionReader, ifNoneMatch *string) (err error) {
+func (b *bucket) putInParts(
+	ctx context.Context, client *s3.Client, object *string, body *io.SectionReader, ifNoneMatch *string,
+) (err error) {
 	upload, err := client.CreateMultipartUpload(ctx, &s3.CreateMultipartUploadInput{Bucket: &b.name, Key: object})
 	if err != nil {
 		return err
 	}
 	defer func() {
 		if err != nil { // If this fails too, the parts are left to the bucket's lifecycle rules.
-			_, _ = client.AbortMultipartUpload(context.WithoutCancel(ctx), &s3.AbortMultipartUploadInput{Bucket: &b.name, Key: object, UploadId: upload.UploadId})
+			abort := &s3.AbortMultipartUploadInput{Bucket: &b.name, Key: object, UploadId: upload.UploadId}
+			_, _ = client.AbortMultipartUpload(context.WithoutCancel(ctx), abort)
 		}
 	}()
 	var parts []types.CompletedPart

@@ -75,7 +75,8 @@ func (b *bucket) explain(key string, err error) error {
 		return &fs.PathError{Op: "create", Path: b.locate(key), Err: fs.ErrExist}
 	case "NoSuchBucket":
 		return usererr.New("there is no bucket %q", b.name).Then("create it, or check --store and AWS_ENDPOINT_URL")
-	case "AccessDenied", "Forbidden", "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken", "PermanentRedirect", "AuthorizationHeaderMalformed":
+	case "AccessDenied", "Forbidden", "InvalidAccessKeyId", "SignatureDoesNotMatch", "ExpiredToken",
+		"PermanentRedirect", "AuthorizationHeaderMalformed":
 		b.clients.renew()
 		return usererr.New("the store at %s refuses access: %s", b.locate(""), code).
 			Then("check AWS_REGION, and that the keys may list, get, put and delete there")

@@ -38,7 +38,9 @@ func TestResolveNamesWhatIsMissing(t *testing.T) {
 	if _, err := s.Register(t.Context(), Version{Name: "routing"}); err != nil {
 		t.Fatal(err)
 	}
-	for model, want := range map[string]string{"ruting": `nearest is "routing"`, "routing@9": "no version routing@9", "routing@../x": "no version", "..": "no model"} {
+	for model, want := range map[string]string{
+		"ruting": `nearest is "routing"`, "routing@9": "no version routing@9", "routing@../x": "no version", "..": "no model",
+	} {
 		if _, err := s.Resolve(t.Context(), model); !usererr.Is(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: %v", model, err)
 		}
@@ -66,7 +68,8 @@ func TestDamagedAndNewerDocumentsAreRefusedByName(t *testing.T) {
 		if err := os.WriteFile(s.Locate(ref), []byte(content), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := JSON[string](t.Context(), s, ref); !usererr.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), s.Locate(ref)) {
+		_, err := JSON[string](t.Context(), s, ref)
+		if !usererr.Is(err) || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), s.Locate(ref)) {
 			t.Errorf("%s: %v", content, err)
 		}
 	}

@@ -125,7 +125,9 @@ func TestQualityOnGeneratedBookings(t *testing.T) {
 		process(t, records, rules, nil).each(func(place gates.Place, service gates.Service, clustering gates.Clustering) {
 			for _, gate := range clustering.Gates {
 				if gate.Published() {
-					published = append(published, pickups.Published{Place: place.Name, Service: service.Name, Name: gate.Name, Centre: gate.Centre})
+					published = append(published, pickups.Published{
+						Place: place.Name, Service: service.Name, Name: gate.Name, Centre: gate.Centre,
+					})
 				}
 			}
 		})
@@ -137,7 +139,8 @@ func TestQualityOnGeneratedBookings(t *testing.T) {
 
 // Anywhere on the globe, with any notes: the order of the rows changes nothing, and the counts add up.
 func TestAnyBookings(t *testing.T) {
-	words := rapid.SampledFrom([]string{"gate", "gaet", "gt", "3", "north", "di", "digate", "wait", "of", "东", "门", "", "07700 900123", "\xff"})
+	pieces := []string{"gate", "gaet", "gt", "3", "north", "di", "digate", "wait", "of", "东", "门", "", "07700 900123", "\xff"}
+	words := rapid.SampledFrom(pieces)
 	rapid.Check(t, func(rt *rapid.T) {
 		m := newMall()
 		m.rules.Riders, m.rules.Notes = rapid.Bool().Draw(rt, "riders"), true

@@ -44,7 +44,8 @@ func sigmasAbove(a, ofA, b, ofB float64) float64 {
 func (c wordCounts) favours(other wordCounts, sigmas float64) bool {
 	for word, here := range c.words {
 		there := other.words[word]
-		if here >= 1.5*leastShare*c.notes && here*other.notes >= 2*there*c.notes && sigmasAbove(here, c.notes, there, other.notes) >= sigmas {
+		isCommon, isTwiceAsCommon := here >= 1.5*leastShare*c.notes, here*other.notes >= 2*there*c.notes
+		if isCommon && isTwiceAsCommon && sigmasAbove(here, c.notes, there, other.notes) >= sigmas {
 			return true
 		}
 	}

@@ -90,7 +90,9 @@ func (h *neighbourhood) assign(gates []Gate, candidates [][]phrases.Candidate) {
 }
 
 // choose returns the best candidate; or, if that is another gate's name, a later one that is clearly this gate's own.
-func (n namer) choose(candidates []phrases.Candidate, taken map[Word][]phrases.Candidate, loose bool) (chosen phrases.Candidate, reason Reason) {
+func (n namer) choose(
+	candidates []phrases.Candidate, taken map[Word][]phrases.Candidate, loose bool,
+) (chosen phrases.Candidate, reason Reason) {
 	reason = TooFewNotes
 	for _, c := range candidates {
 		switch {

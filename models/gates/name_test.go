@@ -26,11 +26,15 @@ func TestNames(t *testing.T) {
 			want:  []string{"Pääovi", "Apteekki"},
 		},
 		"typos and abbreviations": {
-			busy:  []string{"main entrance", "main entrance", "main entrance", "main entr", "main entrnce", "mian entrance", "mainentrance"},
+			busy: []string{
+				"main entrance", "main entrance", "main entrance", "main entr", "main entrnce", "mian entrance", "mainentrance",
+			},
 			quiet: []string{"car park"},
 			want:  []string{"Main Entrance", "Car Park"},
 		},
-		"look-alikes at two gates": {busy: []string{"lobby utara"}, quiet: []string{"lobby utama"}, want: []string{"Lobby Utara", "Lobby Utama"}},
+		"look-alikes at two gates": {
+			busy: []string{"lobby utara"}, quiet: []string{"lobby utama"}, want: []string{"Lobby Utara", "Lobby Utama"},
+		},
 		"a colour names a gate": {
 			busy: []string{"red door", "red door", "green coat"}, quiet: []string{"green door", "green door", "red coat", "", "green coat"},
 			want: []string{"Red Door", "Green Door"},
@@ -39,7 +43,9 @@ func TestNames(t *testing.T) {
 			busy: []string{"promo code kiosk"}, quiet: []string{"ATM by door 3b"}, chatter: []string{"Promo Code"},
 			want: []string{"Kiosk", "ATM by Door 3B"},
 		},
-		"a waiting area": {busy: []string{"waiting area", "waiting"}, quiet: []string{"在东门 谢谢", "东门", "东门 快点"}, want: []string{"Waiting Area", "东门"}},
+		"a waiting area": {
+			busy: []string{"waiting area", "waiting"}, quiet: []string{"在东门 谢谢", "东门", "东门 快点"}, want: []string{"Waiting Area", "东门"},
+		},
 		"a street named after a person": {
 			busy:  []string{"Jalan Ahmad Yani", "jalan ahmad yani ya", "tunggu Jalan Ahmad Yani", "Jalan Ahmad Yani pak"},
 			quiet: []string{"Mr John Baker", "", "hi", "thanks"},
@@ -70,7 +76,8 @@ func TestReasonsAndRunnersUp(t *testing.T) {
 	m.crowd(400, -90, 0, 5, "car park")
 	all := m.all(t)[1:]
 	want := []gates.Reason{"", gates.NameTaken, gates.TooFewNotes, gates.TooFewBookings}
-	if !slices.EqualFunc(all, want, func(g gates.Gate, r gates.Reason) bool { return g.Reason == r }) || !slices.Equal(all[0].RunnersUp, []string{"Florist"}) {
+	hasReason := func(g gates.Gate, r gates.Reason) bool { return g.Reason == r }
+	if !slices.EqualFunc(all, want, hasReason) || !slices.Equal(all[0].RunnersUp, []string{"Florist"}) {
 		t.Fatalf("%+v", all)
 	}
 

@@ -93,7 +93,8 @@ func covariance(s Summary) *mat.Dense {
 		g.Set(i, i, sd(a)*sd(a))
 		for j, b := range s.Modes {
 			for _, c := range s.Correlations {
-				if c.Value != nil && a.Group == c.Group && b.Group == c.Group && a.Level == b.Level && c.Terms == [2]string{a.Term, b.Term} {
+				sameLevel := a.Group == c.Group && b.Group == c.Group && a.Level == b.Level
+				if c.Value != nil && sameLevel && c.Terms == [2]string{a.Term, b.Term} {
 					g.Set(i, j, *c.Value*sd(a)*sd(b))
 					g.Set(j, i, g.At(i, j))
 				}

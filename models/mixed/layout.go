@@ -61,7 +61,8 @@ func newLayout(parts []*part, cross crossProducts) (*layout, error) {
 		}
 	}
 	if l.dense > maxCrossed {
-		return nil, usererr.New("the model has %d effects crossed with its largest group, %s; the limit is %d", l.dense, parts[0].name, maxCrossed).
+		const problem = "the model has %d effects crossed with its largest group, %s; the limit is %d"
+		return nil, usererr.New(problem, l.dense, parts[0].name, maxCrossed).
 			Then("merge rare levels of the other groups, or give them fewer random slopes")
 	}
 	l.findNeighbours(cross)

@@ -218,7 +218,8 @@ func (c *counterfactual) checkEstimable() error {
 		if !slices.EqualFunc(sums[0], sums[1], func(x, y float64) bool { return math.Abs(x-y) < 1e-6 }) {
 			return usererr.New("the effect of %s cannot be told from the other terms: %s %s",
 				strings.Join(c.exposure.names, " and "), c.fixed.names[a.column], a.reason).
-				Then("add rows that are alike in those terms but differ in usage, or leave the terms out; if everyone got it at once, it cannot be told from a trend")
+				Then("add rows that are alike in those terms but differ in usage, or leave the terms out; " +
+					"if everyone got it at once, it cannot be told from a trend")
 		}
 	}
 	return nil

@@ -129,7 +129,8 @@ func TestWithNoLogSavingsAreTheSlopeTimesUsage(t *testing.T) {
 	m, s := f.mustSave(t, "y ~ use + (1 | Agent) + (1 | Issue)")
 	requireNear(t, "time saved", s.Overall.TimeSaved().Estimate, -m.Fixed[1].Estimate*s.Overall.MeanUsage*2000, 1e-3)
 	share := s.Overall.Share
-	requireNear(t, "the draws' spread over the slope's", (share.High-share.Estimate)/share.Estimate/(z95*m.Fixed[1].SE/-m.Fixed[1].Estimate), 1-share.Estimate, 0.1)
+	ratio := (share.High - share.Estimate) / share.Estimate / (z95 * m.Fixed[1].SE / -m.Fixed[1].Estimate)
+	requireNear(t, "the draws' spread over the slope's", ratio, 1-share.Estimate, 0.1)
 }
 
 func TestALaunchForEveryoneAtOnceCannotBeToldFromTheMonth(t *testing.T) {

@@ -91,7 +91,8 @@ func (m *Model) summarize(method Method, criterion float64) {
 	m.ResidualSD, m.Evaluations = math.Sqrt(m.objective.variance()), m.objective.evaluations
 	m.Singular = len(m.SingularGroups) > 0
 	// Empty lists are [] in JSON, not null.
-	m.Excluded, m.Fixed, m.Dropped, m.Correlations = append([]Exclusion{}, m.sample.Excluded...), []Coefficient{}, []Dropped{}, []Correlation{}
+	m.Excluded = append([]Exclusion{}, m.sample.Excluded...)
+	m.Fixed, m.Dropped, m.Correlations = []Coefficient{}, []Dropped{}, []Correlation{}
 	m.summarizeFixed()
 	for _, s := range m.shapes {
 		if group := (Group{s.group.name, len(s.group.levels)}); !slices.Contains(m.Groups, group) {
@@ -179,7 +180,8 @@ func (m *Model) summarizeModes(s shape, lambda *mat.Dense) {
 			for j, weight := range row {
 				variance += weight * floats.Dot(spread[j*width:][:s.width], row)
 			}
-			m.Modes = append(m.Modes, Mode{s.group.name, name, s.group.names[s.first+i], estimate, m.ResidualSD * math.Sqrt(max(variance, 0))})
+			sd := m.ResidualSD * math.Sqrt(max(variance, 0))
+			m.Modes = append(m.Modes, Mode{s.group.name, name, s.group.names[s.first+i], estimate, sd})
 		}
 	}
 }

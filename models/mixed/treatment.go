@@ -32,10 +32,12 @@ func CheckTreatments(f *formula.Formula, treatments []string) error {
 	}
 	for _, treatment := range treatments {
 		if f.Predictor(treatment) == nil {
-			return usererr.New("the treatment %s is not a predictor in the formula", treatment).Then("add + %s to it", formula.Quote(treatment))
+			return usererr.New("the treatment %s is not a predictor in the formula", treatment).
+				Then("add + %s to it", formula.Quote(treatment))
 		}
+		isTreatment := func(input formula.Input) bool { return formula.SameColumn(input.Column, treatment) }
 		for _, random := range f.Random {
-			if slices.ContainsFunc(random.Group.Inputs, func(input formula.Input) bool { return formula.SameColumn(input.Column, treatment) }) {
+			if slices.ContainsFunc(random.Group.Inputs, isTreatment) {
 				return usererr.New("the treatment %s is part of the group %s", treatment, random.Group.Name).
 					Then("let its effect vary instead, as in (1 + %s | agent)", formula.Quote(treatment))
 			}

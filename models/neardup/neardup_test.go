@@ -66,7 +66,8 @@ func TestChangedCopiesAreFoundAndOtherTextsAreNot(t *testing.T) {
 		var originals, copies, others []string
 		for range 300 {
 			text := sentence(random, c.words)
-			originals, copies, others = append(originals, text), append(copies, c.change(text)), append(others, c.change(sentence(random, c.words)))
+			originals, copies = append(originals, text), append(copies, c.change(text))
+			others = append(others, c.change(sentence(random, c.words)))
 		}
 		roots, set := rootsOf(slices.Concat(originals, copies, others)), indexOf(originals).Set(func(int) bool { return true })
 		var matcher Matcher
@@ -125,7 +126,10 @@ func TestGroupsAreSmallAndTheSameInAnyOrder(t *testing.T) {
 func TestKeysAreFrozen(t *testing.T) {
 	var w words
 	var sum uint64
-	for _, text := range []string{"where is my card", "where is the card that i ordered on 3 may", strings.Repeat("one two three four five ", 5) + "six"} {
+	texts := []string{
+		"where is my card", "where is the card that i ordered on 3 may", strings.Repeat("one two three four five ", 5) + "six",
+	}
+	for _, text := range texts {
 		w.read(text)
 		ends, _, _ := w.ends()
 		for _, key := range w.appendKeys(ends[:]) {

@@ -13,7 +13,8 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
-const vocabulary = `a condition may use has("LABEL"), only("LABEL"), probability("LABEL"), confidence, auto, column("NAME") and number("NAME")`
+const vocabulary = `a condition may use has("LABEL"), only("LABEL"), probability("LABEL"), ` +
+	`confidence, auto, column("NAME") and number("NAME")`
 
 // scope is what a condition runs on. Its methods are the functions that users call, with the names in their
 // arguments already turned into positions, so that no name can escape the check against the model and the table.

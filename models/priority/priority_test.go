@@ -107,7 +107,10 @@ func TestAFailingConditionQuotesNoCell(t *testing.T) {
 func TestTallyAddsUp(t *testing.T) {
 	rules := mustCompile(t, tags, Rule{When: "auto", Queue: "q"})
 	outcomes := rapid.Custom(func(t *rapid.T) Outcome {
-		return Outcome{Priority: rapid.SampledFrom(rules.settings.Priorities).Draw(t, "priority"), NoReply: rapid.Bool().Draw(t, "no reply")}
+		return Outcome{
+			Priority: rapid.SampledFrom(rules.settings.Priorities).Draw(t, "priority"),
+			NoReply:  rapid.Bool().Draw(t, "no reply"),
+		}
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		tally, caught, ignored := rules.NewTally(), 0, 0
@@ -120,7 +123,8 @@ func TestTallyAddsUp(t *testing.T) {
 				ignored++
 			}
 		}
-		if last := tally.Priorities[3]; tally.Priorities[0].Caught != caught || tally.WronglyNoReply != ignored || last.Caught != last.Deserved {
+		last := tally.Priorities[3]
+		if tally.Priorities[0].Caught != caught || tally.WronglyNoReply != ignored || last.Caught != last.Deserved {
 			t.Fatalf("got %+v; want %d caught and %d wrongly ignored", tally, caught, ignored)
 		}
 	})

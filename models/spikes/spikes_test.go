@@ -38,12 +38,14 @@ func TestSimulatedTraffic(t *testing.T) {
 					continue
 				}
 				series := slices.Clone(counts[tag][:hour+2])
-				series[hour], series[hour+1] = traffic.Draw(3*traffic.Rate(tag, hour), random), traffic.Draw(3*traffic.Rate(tag, hour+1), random)
+				series[hour] = traffic.Draw(3*traffic.Rate(tag, hour), random)
+				series[hour+1] = traffic.Draw(3*traffic.Rate(tag, hour+1), random)
 				caught += len(NewCalendar(generate.TrafficStart(), len(series)).NewSeries(series).Spikes(hour, len(counts), Default()))
 				planted, bursts = planted+1, bursts+1
 			}
 		}
-		t.Logf("noise %.2f, %d weeks: %d false alarms in %d months; %d of %d triplings caught within two hours", c.noise, c.weeks, alarms, months, caught, bursts)
+		t.Logf("noise %.2f, %d weeks: %d false alarms in %d months; %d of %d triplings caught within two hours",
+			c.noise, c.weeks, alarms, months, caught, bursts)
 		if alarms > months || float64(caught) < c.leastCaught*float64(bursts) {
 			t.Error("too many false alarms, or too few triplings caught")
 		}
@@ -121,7 +123,8 @@ func TestLaterHoursDoNotChangeWhenASpikeWasNoticed(t *testing.T) {
 		early := spikesOf(generate.TrafficStart(), counts[:rapid.IntRange(1, len(counts)).Draw(t, "cut")])
 		all := spikesOf(generate.TrafficStart(), counts)
 		for i, spike := range early {
-			if i >= len(all) || all[i].Noticed != spike.Noticed || all[i].First != spike.First || spike.First > spike.Last || math.IsNaN(spike.Usual) {
+			isMalformed := spike.First > spike.Last || math.IsNaN(spike.Usual)
+			if i >= len(all) || all[i].Noticed != spike.Noticed || all[i].First != spike.First || isMalformed {
 				t.Fatalf("%v became %v", early, all)
 			}
 		}
@@ -148,7 +151,8 @@ func TestChanges(t *testing.T) {
 	}
 	recentMix, recent := draw(1000, 1)
 	usualMix, usual := draw(4000, 2)
-	if mix, mean := MixChange(recentMix, usualMix), MeanChange(recent, usual); !mix.Sure || math.Abs(mix.Size-0.25) > 0.05 || !mean.Sure || math.Abs(mean.Size-1.0/6) > 0.03 {
+	mix, mean := MixChange(recentMix, usualMix), MeanChange(recent, usual)
+	if !mix.Sure || math.Abs(mix.Size-0.25) > 0.05 || !mean.Sure || math.Abs(mean.Size-1.0/6) > 0.03 {
 		t.Errorf("got %+v and %+v; want sure changes of 1/4 and 1/6", mix, mean)
 	}
 }

@@ -89,7 +89,10 @@ func writeNewKey(w io.Writer) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(pem.Encode(w, &pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.Encode(w, &pem.Block{Type: "PRIVATE KEY", Bytes: encoded}))
+	return errors.Join(
+		pem.Encode(w, &pem.Block{Type: "CERTIFICATE", Bytes: certificate}),
+		pem.Encode(w, &pem.Block{Type: "PRIVATE KEY", Bytes: encoded}),
+	)
 }
 
 // writeClientConfig writes the settings with which Temporal's own command line and SDKs reach the server at address.

@@ -35,7 +35,8 @@ func requireToken(token string, port int, next http.Handler) http.Handler {
 		case err == nil && isToken(cookie.Value):
 			next.ServeHTTP(w, r)
 		default:
-			http.Error(w, "This page needs a token. Open the whole link that `sluice up` prints; a link ends when its server stops.", http.StatusUnauthorized)
+			const message = "This page needs a token. Open the whole link that `sluice up` prints; a link ends when its server stops."
+			http.Error(w, message, http.StatusUnauthorized)
 		}
 	})
 }

@@ -64,7 +64,8 @@ func (b *Batcher) Fill(readRow func() error) (*Chunk, error) {
 	chunk := &Chunk{Columns: make([]arrow.Array, len(b.fields)), Length: len(b.rows), Rows: b.rows, Totals: b.totals}
 	for i, column := range b.columns {
 		chunk.Columns[column.place] = column.Array()
-		b.columns[i].TextBuilder = cells.NewTextBuilder(len(b.rows), column.Bytes()+column.Bytes()/8) // The next chunk will be much like this one.
+		expected := column.Bytes() + column.Bytes()/8 // The next chunk will be much like this one.
+		b.columns[i].TextBuilder = cells.NewTextBuilder(len(b.rows), expected)
 	}
 	b.rows, b.totals, b.bytes = make([]int, 0, len(b.rows)), nil, 0
 	return chunk, nil

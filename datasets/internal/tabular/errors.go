@@ -45,7 +45,8 @@ func Damaged(name, kind string, cause error) error {
 	case usererr.Is(cause):
 		return cause
 	case errors.Is(cause, ErrUnpacksTooFar):
-		return usererr.New("%s has a part that unpacks to more than the limit of %d MiB, or of %d times the file's size", name, leastAllowance>>20, mostExpansion).
+		const problem = "%s has a part that unpacks to more than the limit of %d MiB, or of %d times the file's size"
+		return usererr.New(problem, name, leastAllowance>>20, mostExpansion).
 			Then("write it again in smaller row groups or batches, or as CSV")
 	}
 	return usererr.New("%s is cut short or is not a valid %s file (%v)", name, kind, cause).

@@ -18,7 +18,8 @@ func (r Request) ReadHeader(rows HeaderRows, next func() (Line, error)) (Line, e
 		line, err := next()
 		switch {
 		case r.Header.First > 0 && (err == io.EOF || err == nil && line.Number > r.Header.First):
-			return line, usererr.New("%s has nothing in row %d", r.Name, r.Header.First).Then("set --header-row to the row that names the columns")
+			return line, usererr.New("%s has nothing in row %d", r.Name, r.Header.First).
+				Then("set --header-row to the row that names the columns")
 		case err == io.EOF:
 			return line, NoRows(r.Name)
 		case err != nil:

@@ -29,7 +29,8 @@ func ParseHeaderRows(text string) (rows HeaderRows, err error) {
 	rows.First, _ = strconv.Atoi(first) // It stays 0, which is refused.
 	rows.Last, _ = strconv.Atoi(last)
 	if rows.First < 1 || rows.Last < rows.First {
-		return rows, usererr.New("%q is not the number of a row", text).Then("set --header-row to a number such as 3, or to 1-2 for a header of two rows")
+		return rows, usererr.New("%q is not the number of a row", text).
+			Then("set --header-row to a number such as 3, or to 1-2 for a header of two rows")
 	}
 	return rows, nil
 }
@@ -123,7 +124,8 @@ func (r Request) HeaderRowsOf(head []Line) (HeaderRows, error) {
 	}
 	const enough = 10
 	if figures := figuresUnderWords(below); figures >= enough {
-		return rows, usererr.New("%s, row %d looks like a second row of the header: it has only words, above numbers or dates", r.Name, below[0].Number).
+		const problem = "%s, row %d looks like a second row of the header: it has only words, above numbers or dates"
+		return rows, usererr.New(problem, r.Name, below[0].Number).
 			Then("set --header-row %d-%d to skip it, or --header-row %[1]d to read it as data", rows.First, below[0].Number)
 	} else if figures > 0 {
 		r.Notes.Add(r.Name, "that looks like units read as data; --header-row can make it part of the header", below[0].Number)

@@ -44,7 +44,8 @@ func Text(i int) string {
 func Guess(_ context.Context, rows []family.Row) ([]labelling.Guess, error) {
 	guesses := make([]labelling.Guess, len(rows))
 	for i, row := range rows {
-		guesses[i] = labelling.Guess{Confidence: float32(crc32.ChecksumIEEE([]byte(row.Text))) / (1 << 32), Labels: Labels[:labelling.Choices]}
+		confidence := float32(crc32.ChecksumIEEE([]byte(row.Text))) / (1 << 32)
+		guesses[i] = labelling.Guess{Confidence: confidence, Labels: Labels[:labelling.Choices]}
 	}
 	return guesses, nil
 }

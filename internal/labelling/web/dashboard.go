@@ -21,7 +21,8 @@ func Dashboard(s labelling.Status) report.Page {
 	}
 	if s.Gold.FallsShort() {
 		page.Lead = append(page.Lead, report.Warning(fmt.Sprintf(
-			"On gold rows, reliable labels are right less than %.0f%% of the time. Check the gold and the labels' descriptions.", 100*crowd.Target)))
+			"On gold rows, reliable labels are right less than %.0f%% of the time. Check the gold and the labels' descriptions.",
+			100*crowd.Target)))
 	}
 	return page
 }

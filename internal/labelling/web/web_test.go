@@ -184,7 +184,8 @@ func TestInABrowserPeoplePassTheGatewayLabelAndResolveATie(t *testing.T) {
 	b.do(chromedp.KeyEvent("/KAL"))
 	b.look("search")
 	b.after(chromedp.Click(".choice"), 1)
-	if rows, err := project.Labelled(t.Context()); err != nil || len(rows) != 1 || rows[0].Label != "kale" || rows[0].State != labelling.Ruled {
+	rows, err := project.Labelled(t.Context())
+	if err != nil || len(rows) != 1 || rows[0].Label != "kale" || rows[0].State != labelling.Ruled {
 		t.Errorf("labelled %+v, %v", rows, err)
 	}
 

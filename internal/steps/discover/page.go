@@ -22,7 +22,8 @@ func newPage(in PublishInput, result Result, all []sized) report.Page {
 		{Label: "Rows with a topic", Value: report.AtLeast(placed), Detail: "of " + report.Count(looked)},
 	}
 	if result.Model != "" {
-		figures = append(figures, report.KeyFigure{Label: "New topics", Value: report.Count(result.NewTopics), Detail: "to " + result.Model})
+		newTopics := report.KeyFigure{Label: "New topics", Value: report.Count(result.NewTopics), Detail: "to " + result.Model}
+		figures = append(figures, newTopics)
 	}
 	page := report.Page{
 		Kind: "Topics report", Title: in.Job.Title(), Answer: result.Answer(), Input: in.Job.Data.String(), Written: time.Now(),
@@ -60,7 +61,8 @@ func verdictBlocks(model string, all []sized) []report.Block {
 			looks = "new"
 		}
 		table.Rows = append(table.Rows, []string{
-			t.Name, looks, v.Label, report.Percent(v.Share), report.Percent(v.Confidence), report.Percent(v.Unfamiliar), report.Count(t.rows),
+			t.Name, looks, v.Label,
+			report.Percent(v.Share), report.Percent(v.Confidence), report.Percent(v.Unfamiliar), report.Count(t.rows),
 		})
 	}
 	return []report.Block{report.Paragraph("A new topic probably needs a label of its own. " +
@@ -109,7 +111,8 @@ func closeBlocks(all []sized) []report.Block {
 	slices.SortStableFunc(all, func(a, b sized) int { return cmp.Compare(b.Similarity, a.Similarity) })
 	all = slices.CompactFunc(all, func(a, b sized) bool { return a.Name == b.nearest && b.Name == a.nearest })
 	return []report.Block{
-		report.Paragraph("People and models will confuse these most easily. To make two into one, give both the same code in the codebook."),
+		report.Paragraph("People and models will confuse these most easily. " +
+			"To make two into one, give both the same code in the codebook."),
 		report.Table{
 			Columns: slices.Concat(report.Texts("Topic", "Nearest topic"), report.Numbers("Similarity")),
 			Rows: steps.Pluck(all[:min(len(all), mostPairs)], func(t sized) []string {

@@ -95,7 +95,8 @@ func (t *table) newReader(ctx context.Context) func([]classifier.Input) ([]row, 
 			return nil, failure
 		}
 		rows, prepared := make([]row, len(inputs)), predictor.Prepare(inputs)
-		predictions, err := predictor.PredictPrepared(ctx, prepared, 1, func(i int, v classifier.Verdict) { rows[i].Unfamiliar = v.Strange })
+		noteUnfamiliar := func(i int, v classifier.Verdict) { rows[i].Unfamiliar = v.Strange }
+		predictions, err := predictor.PredictPrepared(ctx, prepared, 1, noteUnfamiliar)
 		for i, p := range predictions {
 			if rows[i].automatic = p.Auto && !rows[i].Unfamiliar; !rows[i].automatic {
 				// Both the model's rules for personal data and the job's apply.

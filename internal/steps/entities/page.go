@@ -20,7 +20,10 @@ func newPage(spec job.EntitiesTrain, result Trained, heldOut []entities.Example,
 		{Label: "F1", Value: fmt.Sprintf("%.3f", overall.F1), Detail: "start, end and type must all match"},
 		{Label: "Precision", Value: report.Percent(overall.Precision), Detail: "of " + report.Count(overall.Found) + " spans found"},
 		{Label: "Recall", Value: report.Percent(overall.Recall), Detail: "of " + report.Count(overall.True) + " true spans"},
-		{Label: "Held-out texts", Value: report.Count(result.Rows.HeldOut), Detail: "beside " + report.Count(result.Rows.Fit) + " to learn from"},
+		{
+			Label: "Held-out texts", Value: report.Count(result.Rows.HeldOut),
+			Detail: "beside " + report.Count(result.Rows.Fit) + " to learn from",
+		},
 	}}
 	if result.Encoder != nil {
 		lead = append(lead, report.Note("The tagger reads the token vectors of the pretrained encoder "+*result.Encoder+"."))
@@ -33,7 +36,10 @@ func newPage(spec job.EntitiesTrain, result Trained, heldOut []entities.Example,
 		Input: strings.Join(steps.Pluck(spec.Data, datasets.Source.String), ", "), Written: time.Now(), Status: report.Undecided,
 		Sections: []report.Section{
 			{Title: "By type", Blocks: []report.Block{
-				report.Table{Columns: slices.Concat(report.Texts("Type"), report.Numbers("Spans", "Found", "Precision", "Recall", "F1")), Rows: result.TypeRows()},
+				report.Table{
+					Columns: slices.Concat(report.Texts("Type"), report.Numbers("Spans", "Found", "Precision", "Recall", "F1")),
+					Rows:    result.TypeRows(),
+				},
 			}},
 			{Title: "What a cut on confidence does", Blocks: []report.Block{confidenceTable(heldOut, found)}},
 			{Title: "Mistakes", Blocks: mistakes(heldOut, found)},
@@ -50,10 +56,13 @@ func confidenceTable(examples []entities.Example, found [][]entities.Span) repor
 	for _, least := range []float64{0, 0.5, 0.7, 0.9, 0.99} {
 		tally := entities.Tally{}
 		for i, example := range examples {
-			tally.Add(example.Spans, slices.DeleteFunc(slices.Clone(found[i]), func(span entities.Span) bool { return span.Confidence < least }))
+			isBelowCut := func(span entities.Span) bool { return span.Confidence < least }
+			tally.Add(example.Spans, slices.DeleteFunc(slices.Clone(found[i]), isBelowCut))
 		}
 		if kept := tally.Overall(); kept.Found > 0 {
-			table.Rows = append(table.Rows, []string{fmt.Sprintf("%.2f", least), report.Count(kept.Found), report.Percent(kept.Precision), report.Percent(kept.Recall)})
+			table.Rows = append(table.Rows, []string{
+				fmt.Sprintf("%.2f", least), report.Count(kept.Found), report.Percent(kept.Precision), report.Percent(kept.Recall),
+			})
 		}
 	}
 	return table

@@ -97,7 +97,9 @@ func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, 
 	if version, err = registry.Register(ctx, env, version, &spec); err != nil {
 		return Taught{}, err
 	}
-	result := Taught{Model: version.ID(), Base: l.base.ID, Types: model.Types(), Texts: len(model.Examples()), Examples: countSpans(model.Examples())}
+	result := Taught{
+		Model: version.ID(), Base: l.base.ID, Types: model.Types(), Texts: len(model.Examples()), Examples: countSpans(model.Examples()),
+	}
 	result.Encoder = model.EncoderName()
 	result.Notes = slices.Concat(l.Notes(), adviseExamples(model, result.Examples), adviseEncoder(model, note))
 	return result, nil
@@ -130,7 +132,8 @@ func adviseExamples(model spans.Model, counts map[string]int) (notes []string) {
 		}
 	}
 	if len(few) > 0 {
-		notes = append(notes, fmt.Sprintf("%d examples a type find much more than one or two. These have fewer: %s.", advisedExamples, strings.Join(few, ", ")))
+		const advice = "%d examples a type find much more than one or two. These have fewer: %s."
+		notes = append(notes, fmt.Sprintf(advice, advisedExamples, strings.Join(few, ", ")))
 	}
 	return notes
 }

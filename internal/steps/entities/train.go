@@ -86,7 +86,8 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Trained, erro
 	overall := result.Overall
 	if overall.True < tellingSpans {
 		result.Notes = append(result.Notes, fmt.Sprintf(
-			"Only %d spans were held out, so the figures say little. With so few examples, sluice entities teach may do better.", overall.True))
+			"Only %d spans were held out, so the figures say little. With so few examples, sluice entities teach may do better.",
+			overall.True))
 	}
 	version := store.Version{
 		Name: in.Job.Name, Kind: store.Entities, Model: in.Model,
@@ -107,7 +108,9 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Trained, erro
 }
 
 // findStored applies a stored model to stored examples.
-func findStored(ctx context.Context, env steps.Env, modelRef, examplesRef store.Ref) (model spans.Model, examples []entities.Example, found [][]entities.Span, err error) {
+func findStored(
+	ctx context.Context, env steps.Env, modelRef, examplesRef store.Ref,
+) (model spans.Model, examples []entities.Example, found [][]entities.Span, err error) {
 	if model, err = store.Load(ctx, env.Store, modelRef, spans.Load); err == nil {
 		examples, err = store.JSON[[]entities.Example](ctx, env.Store, examplesRef)
 	}
@@ -135,7 +138,9 @@ func Pair(ctx context.Context, env steps.Env, contest registry.Contest) (pairing
 			repeats := i > 0 && examples[i-1].Text == example.Text
 			if !repeats && len(example.Spans)+len(ofNewer[i])+len(ofCurrent[i]) > 0 {
 				pairing.Rows = append(pairing.Rows, registry.Paired{
-					Truth: answerOf(example, example.Spans).Given, New: answerOf(example, ofNewer[i]), Current: answerOf(example, ofCurrent[i]),
+					Truth:   answerOf(example, example.Spans).Given,
+					New:     answerOf(example, ofNewer[i]),
+					Current: answerOf(example, ofCurrent[i]),
 				})
 			}
 		}

@@ -81,7 +81,8 @@ func writeBookings(ctx context.Context, env steps.Env, in PublishInput, findings
 				ids[i], names[i], published[i], sum = gate.ID, gate.Name, gate.ID != "" && gate.Published(), sum+checksum(record)
 			}
 		}
-		return writer.Write(t.kept(batch), datasets.Text("gate_id", ids), datasets.Text("gate_name", names), datasets.Bool("gate_published", published))
+		return writer.Write(t.kept(batch),
+			datasets.Text("gate_id", ids), datasets.Text("gate_name", names), datasets.Bool("gate_published", published))
 	})
 	if err != nil {
 		return err

@@ -47,7 +47,8 @@ func readNames(ctx context.Context, spec job.Gates) (map[string]string, error) {
 			switch _, personal := anonymizer.Rewrite(name); {
 			case name == "":
 			case len(personal) > 0:
-				return usererr.New("%s holds personal data (%s)", batch.Where(i, nameColumn), personal[0].Label).Then("take it out: names are shown to every rider")
+				return usererr.New("%s holds personal data (%s)", batch.Where(i, nameColumn), personal[0].Label).
+					Then("take it out: names are shown to every rider")
 			case utf8.RuneCountInString(name) > longestName:
 				return usererr.New("%s is longer than %d characters", batch.Where(i, nameColumn), longestName).Then("shorten it")
 			case names[id] != "" && names[id] != name:
@@ -74,5 +75,6 @@ func rename(findings []finding, names map[string]string) []string {
 	if len(unused) == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("Ids in the file of names that no gate has: %d, such as %.20q.", len(unused), slices.Min(slices.Collect(maps.Keys(unused))))}
+	example := slices.Min(slices.Collect(maps.Keys(unused)))
+	return []string{fmt.Sprintf("Ids in the file of names that no gate has: %d, such as %.20q.", len(unused), example)}
 }

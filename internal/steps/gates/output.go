@@ -96,7 +96,8 @@ func writeGeoJSON(w io.Writer, all []Properties) error {
 	lines := make([]string, len(all))
 	for i, gate := range all {
 		lat, lon := gate.centre.Degrees()
-		line, err := json.Marshal(geojson.FeatureOf[Properties]{ID: gate.ID, Type: "Feature", Geometry: orb.Point{lon, lat}, Properties: gate})
+		feature := geojson.FeatureOf[Properties]{ID: gate.ID, Type: "Feature", Geometry: orb.Point{lon, lat}, Properties: gate}
+		line, err := json.Marshal(feature)
 		if err != nil {
 			return err
 		}

@@ -111,7 +111,8 @@ func summarize(in PublishInput, findings []finding, all []Properties) Result {
 		result.Notes = append(result.Notes, fmt.Sprintf("Places left out after an internal error, which the report lists: %d.", failed))
 	}
 	if len(all) == 0 {
-		result.Notes = append(result.Notes, "No spot has enough different people behind it. A gate needs many pins, with four decimals or more.")
+		const note = "No spot has enough different people behind it. A gate needs many pins, with four decimals or more."
+		result.Notes = append(result.Notes, note)
 	}
 	return result
 }

@@ -119,11 +119,14 @@ func checksum(record gates.Record) uint64 {
 func (in *intake) checkLimits() error {
 	switch {
 	case in.Bookings > MaxBookings:
-		return usererr.New("%s has more than %s bookings", in.spec.Data, report.Count(MaxBookings)).Then("run one job for each city, or on fewer weeks")
+		return usererr.New("%s has more than %s bookings", in.spec.Data, report.Count(MaxBookings)).
+			Then("run one job for each city, or on fewer weeks")
 	case len(in.places) > MaxPlaces:
-		return usererr.New("%s has more than %s places", in.spec.Data, report.Count(MaxPlaces)).Then("check that --place names places, not bookings")
+		return usererr.New("%s has more than %s places", in.spec.Data, report.Count(MaxPlaces)).
+			Then("check that --place names places, not bookings")
 	case len(in.services) > MaxServices:
-		return usererr.New("%s has more than %s services", in.spec.Data, report.Count(MaxServices)).Then("check that --service names the right column")
+		return usererr.New("%s has more than %s services", in.spec.Data, report.Count(MaxServices)).
+			Then("check that --service names the right column")
 	}
 	return nil
 }
@@ -133,7 +136,8 @@ func (in *intake) check() error {
 	case err != nil || in.Bookings > 0:
 		return err
 	case in.placeless:
-		return usererr.New("%s: the column %q is blank in every row with a position", in.spec.Data, in.spec.Place).Then("name another with --place, or leave it out")
+		return usererr.New("%s: the column %q is blank in every row with a position", in.spec.Data, in.spec.Place).
+			Then("name another with --place, or leave it out")
 	}
 	return usererr.New("%s has no row with valid coordinates in %q and %q", in.spec.Data, in.spec.Lat, in.spec.Lon).
 		Then("name columns of decimal degrees with --lat and --lon")
@@ -144,7 +148,8 @@ func (in *intake) mergers() []string {
 	if merged == 0 {
 		return nil
 	}
-	return []string{fmt.Sprintf("Spellings of a place or service that were merged, as they differ only in case or outer spaces: %d.", merged)}
+	const note = "Spellings of a place or service that were merged, as they differ only in case or outer spaces: %d."
+	return []string{fmt.Sprintf(note, merged)}
 }
 
 func (in *intake) save(ctx context.Context, s *store.Store) (err error) {

@@ -24,7 +24,8 @@ func harbour(t *testing.T) (steps.Env, PublishInput) {
 	var spec job.Gates
 	spec.SetDefaults()
 	spec.Name, spec.Lat, spec.Lon, spec.Place, spec.Service = "malls", "lat", "lon", "place", "service"
-	spec.Data.Path, spec.Out, spec.Bookings = filepath.Join(folder, "in.csv"), filepath.Join(folder, "out.csv"), filepath.Join(folder, "joined.csv")
+	spec.Data.Path = filepath.Join(folder, "in.csv")
+	spec.Out, spec.Bookings = filepath.Join(folder, "out.csv"), filepath.Join(folder, "joined.csv")
 	table := "place,service,lat,lon\n,ride,1.3,103.8\nHARBOUR ,ride,1.3,103.8\n"
 	for i := range 100 {
 		table += fmt.Sprintf("Harbour,ride,%.5f,%.5f\n", 1.3+float64(i/10-5)*1e-5, 103.8+float64(i%10-5)*1e-5)

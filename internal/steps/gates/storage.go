@@ -43,7 +43,8 @@ func savePlaces(ctx context.Context, s *store.Store, places []gates.Place) (stor
 			listed.Services = append(listed.Services, serviceOutline{service.Name, len(service.Bookings)})
 			bookings = slices.Grow(bookings, bookingFields*len(service.Bookings))
 			for _, booking := range service.Bookings {
-				bookings = append(bookings, booking.Pin.Lat, booking.Pin.Lon, int32(booking.Voter), int32(booking.Wording), int32(len(booking.Note)))
+				bookings = append(bookings, booking.Pin.Lat, booking.Pin.Lon,
+					int32(booking.Voter), int32(booking.Wording), int32(len(booking.Note)))
 				for _, word := range booking.Note {
 					words = append(words, int32(word))
 				}
@@ -109,7 +110,8 @@ func decodeBookings(b *bundle.Bundle) ([]gates.Booking, error) {
 		if f[4] < 0 || int(f[4]) > len(words) {
 			return nil, fmt.Errorf("%w: its notes do not match its words", bundle.ErrCorrupt)
 		}
-		bookings[i] = gates.Booking{Pin: gates.Pin{Lat: f[0], Lon: f[1]}, Voter: gates.Voter(f[2]), Wording: gates.Wording(f[3]), Note: words[:f[4]]}
+		pin := gates.Pin{Lat: f[0], Lon: f[1]}
+		bookings[i] = gates.Booking{Pin: pin, Voter: gates.Voter(f[2]), Wording: gates.Wording(f[3]), Note: words[:f[4]]}
 		words = words[f[4]:]
 	}
 	return bookings, nil

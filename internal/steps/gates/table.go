@@ -53,7 +53,13 @@ type rows struct {
 }
 
 func (t *table) rows(batch *datasets.Batch) (rows, error) {
-	r := rows{places: steps.Texts(batch, t.place), services: steps.Texts(batch, t.service), notes: steps.Texts(batch, t.note), riders: steps.Texts(batch, t.rider), needsPlace: t.place != steps.Absent}
+	r := rows{
+		places:     steps.Texts(batch, t.place),
+		services:   steps.Texts(batch, t.service),
+		notes:      steps.Texts(batch, t.note),
+		riders:     steps.Texts(batch, t.rider),
+		needsPlace: t.place != steps.Absent,
+	}
 	var err error
 	if r.lats, err = batch.FloatsOrMissing(t.lat); err == nil {
 		r.lons, err = batch.FloatsOrMissing(t.lon)

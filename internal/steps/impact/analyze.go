@@ -175,11 +175,13 @@ func (s *study) describeFit() {
 		s.note("%s %s, so it is left out of the model.", dropped.Term, dropped.Reason)
 	}
 	if s.Singular {
-		s.note("The fit is singular: for %s, a variance is 0 or a correlation is ±1. The estimates stand, but fewer random effects would fit as well.",
+		s.note("The fit is singular: for %s, a variance is 0 or a correlation is ±1. "+
+			"The estimates stand, but fewer random effects would fit as well.",
 			strings.Join(s.SingularGroups, " and "))
 	}
 	if worst := max(-s.Residuals[0], s.Residuals[4]); worst > extremeResidual {
-		s.warn("Some row lies %.0f standard deviations from its fitted value, and may sway the result. Check for slips, such as a conversation left open.", worst)
+		s.warn("Some row lies %.0f standard deviations from its fitted value, and may sway the result. "+
+			"Check for slips, such as a conversation left open.", worst)
 	}
 	if !s.Converged {
 		s.warn("The fit did not converge, so its figures may be off. Try fewer random effects.")

@@ -93,7 +93,8 @@ func (e *encoder) readYesNo(batch *datasets.Batch) ([]float64, error) {
 
 // namesPeriods is true of a column such as a service level, whose "1 day" and "4 hours" are categories.
 func namesPeriods(batch *datasets.Batch, column datasets.Column) bool {
-	return batch.HasDurations(column) && !slices.ContainsFunc(batch.Strings(column), func(cell string) bool { return strings.Contains(cell, ":") })
+	isClock := func(cell string) bool { return strings.Contains(cell, ":") }
+	return batch.HasDurations(column) && !slices.ContainsFunc(batch.Strings(column), isClock)
 }
 
 // mostlyNumbers tells a column of numbers with a slip in it, which R would silently make a category, from a category.
@@ -178,7 +179,8 @@ func (e *encoder) notes() []string {
 	folded := make(map[string]string, len(e.Levels))
 	for _, level := range e.Levels {
 		if other, found := folded[strings.ToLower(level)]; found {
-			return append(notes, fmt.Sprintf("%s has values that differ only in case, such as %q and %q; they are kept apart.", e.Column.Column, other, level))
+			const note = "%s has values that differ only in case, such as %q and %q; they are kept apart."
+			return append(notes, fmt.Sprintf(note, e.Column.Column, other, level))
 		}
 		folded[strings.ToLower(level)] = level
 	}

@@ -51,10 +51,14 @@ func monthFigures(months []Saving) report.Figures {
 	x, axis := counting(len(months)), report.Axis{Names: steps.Pluck(months, func(s Saving) string { return s.Level })}
 	savings := report.Series{
 		X: x, Style: report.LinePoints, Y: steps.Pluck(months, func(s Saving) float64 { return s.Share.Estimate }),
-		Low: steps.Pluck(months, func(s Saving) float64 { return s.Share.Low }), High: steps.Pluck(months, func(s Saving) float64 { return s.Share.High }),
+		Low:  steps.Pluck(months, func(s Saving) float64 { return s.Share.Low }),
+		High: steps.Pluck(months, func(s Saving) float64 { return s.Share.High }),
 	}
-	usage := report.Series{Name: "Usage", X: x, Style: report.LinePoints, Y: steps.Pluck(months, func(s Saving) float64 { return s.Usage })}
-	impact := report.Series{Name: "Impact", X: x, Style: report.LinePoints, Y: steps.Pluck(months, func(s Saving) float64 { return s.Impact })}
+	line := func(name string, value func(Saving) float64) report.Series {
+		return report.Series{Name: name, X: x, Style: report.LinePoints, Y: steps.Pluck(months, value)}
+	}
+	usage := line("Usage", func(s Saving) float64 { return s.Usage })
+	impact := line("Impact", func(s Saving) float64 { return s.Impact })
 	return report.Figures{
 		{
 			Title: "Savings by month", Caption: "The band is the 95% interval.",
@@ -77,8 +81,9 @@ func (s *Savings) naiveFigure() report.Figures {
 	}
 	return report.Figures{{
 		Title: "The naive estimate beside the adjusted one", Wide: true,
-		Caption: "The naive estimate is a plain regression on usage. If slow agents and long issues use the feature most, it blames the feature for them.",
-		Chart:   report.Bars{Axis: report.Axis{Label: "Time saved", Percent: true}, Bars: bars},
+		Caption: "The naive estimate is a plain regression on usage. " +
+			"If slow agents and long issues use the feature most, it blames the feature for them.",
+		Chart: report.Bars{Axis: report.Axis{Label: "Time saved", Percent: true}, Bars: bars},
 	}}
 }
 
@@ -100,7 +105,8 @@ func (s *study) groupFigures() report.Figures {
 	var figures report.Figures
 	for _, effect := range s.diagnostics.Shrinkage[:min(len(s.diagnostics.Shrinkage), plottedEffects)] {
 		name := effect.Term + " by " + effect.Group
-		modes := slices.DeleteFunc(slices.Clone(s.Modes), func(m mixed.Mode) bool { return m.Group != effect.Group || m.Term != effect.Term })
+		isOtherEffect := func(m mixed.Mode) bool { return m.Group != effect.Group || m.Term != effect.Term }
+		modes := slices.DeleteFunc(slices.Clone(s.Modes), isOtherEffect)
 		slices.SortStableFunc(modes, func(a, b mixed.Mode) int { return cmp.Compare(b.Estimate, a.Estimate) })
 		shown := thin(modes, namedLevels)
 		caption := "Each level's departure from the average, with its 95% interval."
@@ -135,9 +141,10 @@ func shrinkageFigure(name string, effect mixed.Shrinkage) report.Figure {
 	if beyond := len(sizes) - len(alone.X); beyond > 0 {
 		caption += fmt.Sprintf(" Off the chart: %d.", beyond)
 	}
+	inModel := report.Series{Name: "In the model", X: sizes, Y: shrunken, Style: report.Points, Color: report.Color(0)}
 	return report.Figure{Title: "Shrinkage: " + name, Caption: caption, Chart: report.XY{
 		X: report.Axis{Label: "Rows in the level (log10)"}, Y: report.Axis{Label: "Departure from the average"},
-		Series: []report.Series{guide(sizes, 0), alone, {Name: "In the model", X: sizes, Y: shrunken, Style: report.Points, Color: report.Color(0)}},
+		Series: []report.Series{guide(sizes, 0), alone, inModel},
 	}}
 }
 
@@ -148,13 +155,15 @@ func residualFigures(d *mixed.Diagnostics) report.Figures {
 	scaled := report.Axis{Label: "Scaled residual"}
 	return report.Figures{
 		{
-			Title: "Residuals against fitted values", Caption: "An even band around zero is good. A funnel or a curve calls for a log, or another term.",
+			Title:   "Residuals against fitted values",
+			Caption: "An even band around zero is good. A funnel or a curve calls for a log, or another term.",
 			Chart: report.XY{X: report.Axis{Label: "Fitted"}, Y: scaled, Series: []report.Series{
 				{X: fitted, Y: thin(d.Scaled, plottedPoints), Style: report.Points}, guide(fitted, 0),
 			}},
 		},
 		{
-			Title: "Residuals against the normal distribution", Caption: "Points off the line at either end are more extreme than the model expects.",
+			Title:   "Residuals against the normal distribution",
+			Caption: "Points off the line at either end are more extreme than the model expects.",
 			Chart: report.XY{X: report.Axis{Label: "Normal quantile"}, Y: scaled, Series: []report.Series{
 				{X: normal, Y: thin(sorted, plottedPoints/2), Style: report.Points}, guide(normal, 1),
 			}},

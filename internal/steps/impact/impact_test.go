@@ -52,7 +52,10 @@ func csvOf(t testing.TB, centre generate.Centre, edit func(row int, cells []stri
 }
 
 func usualJob(t testing.TB, content string) job.Impact {
-	j := job.Impact{HandleTime: "handle_seconds", Treatments: []string{"suggested"}, Agent: "agent", Issue: "issue", Time: "started_at", Concurrency: "concurrency"}
+	j := job.Impact{
+		HandleTime: "handle_seconds", Treatments: []string{"suggested"}, Agent: "agent",
+		Issue: "issue", Time: "started_at", Concurrency: "concurrency",
+	}
 	j.SetDefaults()
 	j.Data.Path = filepath.Join(t.TempDir(), "chats.csv")
 	must.Succeed(t, os.WriteFile(j.Data.Path, []byte(content), 0o600))
@@ -115,7 +118,8 @@ func TestThePrintedFormulaGivesTheSameAnswer(t *testing.T) {
 
 func TestASpreadsheetExportGivesTheCleanResult(t *testing.T) {
 	clean := csvOf(t, small, nil)
-	exported := strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n", "agent,", " Agent ;", "agent-", " agent-", "suggested", "SUGGESTED").Replace(clean)
+	asExported := strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n", "agent,", " Agent ;", "agent-", " agent-", "suggested", "SUGGESTED")
+	exported := asExported.Replace(clean)
 	want, got := mustRun(t, usualJob(t, clean)), mustRun(t, usualJob(t, "\ufeff"+exported))
 	a, err := json.Marshal(want.Savings)
 	must.Succeed(t, err)
@@ -189,7 +193,8 @@ func TestTreatmentsAreCompared(t *testing.T) {
 	result := mustRun(t, j)
 	truth, _ := centre.Savings()
 	working, placebo := result.Savings.ByTreatment[0], result.Savings.ByTreatment[1]
-	if result.Rows != 20_000 || math.Abs(working.Share.Estimate-truth) > 0.02 || math.Abs(placebo.Share.Estimate) > 0.005 || math.Abs(placebo.MeanUsage-0.25) > 0.01 {
+	placeboIsOff := math.Abs(placebo.Share.Estimate) > 0.005 || math.Abs(placebo.MeanUsage-0.25) > 0.01
+	if result.Rows != 20_000 || math.Abs(working.Share.Estimate-truth) > 0.02 || placeboIsOff {
 		t.Errorf("on %d rows, with a truth of %.3f: %+v", result.Rows, truth, result.Savings.ByTreatment)
 	}
 }

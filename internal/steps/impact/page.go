@@ -59,7 +59,8 @@ func (s *Savings) causeSection() report.Section {
 		s.naiveFigure(),
 		report.Note(fmt.Sprintf("The savings are causal only if, among conversations that are alike in all that the model knows, "+
 			"the use of %s has nothing to do with how long they would have taken anyway. If agents reach for it in the easy conversations "+
-			"of an issue type, the savings are overstated; if in the hard ones, understated. Only a randomized trial can rule that out.", s.subject())),
+			"of an issue type, the savings are overstated; if in the hard ones, understated. "+
+			"Only a randomized trial can rule that out.", s.subject())),
 		s.Total.support(),
 	}}
 }

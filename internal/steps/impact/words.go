@@ -31,7 +31,8 @@ func (a Analysis) answer() string {
 		answer, supported = a.Effect.answer(), a.Effect.Supported
 	default:
 		groups := steps.Pluck(a.Groups, func(g mixed.Group) string { return report.Count(g.Levels) + " levels of " + g.Name })
-		return fmt.Sprintf("Fitted by %s to %s rows, with %s.", strings.ToUpper(string(a.Method)), report.Count(a.Rows), strings.Join(groups, " and "))
+		method := strings.ToUpper(string(a.Method))
+		return fmt.Sprintf("Fitted by %s to %s rows, with %s.", method, report.Count(a.Rows), strings.Join(groups, " and "))
 	}
 	if !supported {
 		answer += " This is an extrapolation: few conversations went without it."
@@ -112,7 +113,9 @@ func (s *Savings) Facts() report.KeyFigures {
 		Label: "Impact", Value: report.Percent(s.Total.Impact), Detail: "per unit of usage, which was " + report.Decimal(s.Total.Usage, 2),
 	})
 	if s.Throughput != nil {
-		facts = append(facts, report.KeyFigure{Label: "Throughput gained", Value: report.Percent(s.Throughput.Estimate), Detail: span(*s.Throughput)})
+		facts = append(facts, report.KeyFigure{
+			Label: "Throughput gained", Value: report.Percent(s.Throughput.Estimate), Detail: span(*s.Throughput),
+		})
 	}
 	if s.Naive != nil {
 		facts = append(facts, report.KeyFigure{Label: "Naive estimate", Value: report.Percent(s.Naive.Estimate), Detail: naiveDetail})
@@ -143,7 +146,8 @@ func FixedTable(fixed []mixed.Coefficient) report.Table {
 	return report.Table{
 		Columns: slices.Concat(report.Texts("Term"), report.Numbers("Estimate", "Std. Error", "t value", "2.5%", "97.5%")),
 		Rows: steps.Pluck(fixed, func(c mixed.Coefficient) []string {
-			return []string{c.Term, significant(c.Estimate), significant(c.SE), report.Decimal(c.Estimate/c.SE, 2), significant(c.Low), significant(c.High)}
+			tValue := report.Decimal(c.Estimate/c.SE, 2)
+			return []string{c.Term, significant(c.Estimate), significant(c.SE), tValue, significant(c.Low), significant(c.High)}
 		}),
 	}
 }
@@ -158,7 +162,8 @@ func (a Analysis) RandomTable() report.Table {
 				correlations = append(correlations, report.Decimal(*cmp.Or(r.Value, new(math.NaN())), 2))
 			}
 		}
-		table.Rows = append(table.Rows, []string{c.Group, c.Term, significant(c.SD * c.SD), significant(c.SD), strings.Join(correlations, " ")})
+		row := []string{c.Group, c.Term, significant(c.SD * c.SD), significant(c.SD), strings.Join(correlations, " ")}
+		table.Rows = append(table.Rows, row)
 	}
 	return table
 }
@@ -174,5 +179,8 @@ func (a Analysis) FitFacts() report.Facts {
 	r, groups := a.Residuals, steps.Pluck(a.Groups, func(g mixed.Group) string { return g.Name + ", " + strconv.Itoa(g.Levels) })
 	return append(facts,
 		report.Fact{Name: "Number of obs", Value: fmt.Sprintf("%d, groups: %s", a.Rows, strings.Join(groups, "; "))},
-		report.Fact{Name: "Scaled residuals", Value: fmt.Sprintf("min %.2f, 1Q %.2f, median %.2f, 3Q %.2f, max %.2f", r[0], r[1], r[2], r[3], r[4])})
+		report.Fact{
+			Name:  "Scaled residuals",
+			Value: fmt.Sprintf("min %.2f, 1Q %.2f, median %.2f, 3Q %.2f, max %.2f", r[0], r[1], r[2], r[3], r[4]),
+		})
 }

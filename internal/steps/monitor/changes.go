@@ -41,7 +41,8 @@ func (t *traffic) findSpikes(from int, config spikes.Config) ([]Spike, surplus) 
 		for _, s := range own {
 			if at := t.calendar.Time; s.Last >= from {
 				found = append(found, Spike{
-					name, at(s.First), at(s.Last + 1), at(s.Noticed + 1), s.Rows, math.Round(10*s.Usual) / 10, t.isReviewed(tag, s.First, s.Last),
+					Tag: name, From: at(s.First), To: at(s.Last + 1), Noticed: at(s.Noticed + 1),
+					Rows: s.Rows, Usual: math.Round(10*s.Usual) / 10, Reviewed: t.isReviewed(tag, s.First, s.Last),
 				})
 			}
 		}
@@ -175,7 +176,8 @@ func (t *traffic) findDrift(spec job.Monitor) (drift Drift, alerts []Alert) {
 	drift.Rows, drift.UsualRows = p.recent.rows, p.usual.rows
 	alert := func(kind job.AlertKind, format string, args ...any) {
 		from, to := t.calendar.Time(len(t.hours)-spec.RecentHours), t.calendar.Time(len(t.hours))
-		alerts = append(alerts, Alert{Kind: kind, From: from, To: to, Text: fmt.Sprintf("In the last %d hours, ", spec.RecentHours) + fmt.Sprintf(format, args...)})
+		text := fmt.Sprintf("In the last %d hours, ", spec.RecentHours) + fmt.Sprintf(format, args...)
+		alerts = append(alerts, Alert{Kind: kind, From: from, To: to, Text: text})
 	}
 	recent, usual := make([]int, len(t.tags)), make([]int, len(t.tags))
 	for tag := range t.tags {

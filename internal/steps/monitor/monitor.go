@@ -115,8 +115,10 @@ func (t *traffic) raiseAlerts(spec job.Monitor, calm *traffic, result *Result) {
 		}
 	}
 	if len(result.Spikes) > mostSpikes || len(result.Alerts) > mostAlerts {
-		t.notes = append(t.notes, fmt.Sprintf("There are %d alerts and %d spikes; at most %d and %d are listed.", len(result.Alerts), len(result.Spikes), mostAlerts, mostSpikes))
-		result.Spikes, result.Alerts = result.Spikes[:min(len(result.Spikes), mostSpikes)], result.Alerts[:min(len(result.Alerts), mostAlerts)]
+		const note = "There are %d alerts and %d spikes; at most %d and %d are listed."
+		t.notes = append(t.notes, fmt.Sprintf(note, len(result.Alerts), len(result.Spikes), mostAlerts, mostSpikes))
+		result.Spikes = result.Spikes[:min(len(result.Spikes), mostSpikes)]
+		result.Alerts = result.Alerts[:min(len(result.Alerts), mostAlerts)]
 	}
 	if silence := int(time.Since(result.To).Hours()); silence > spec.RecentHours {
 		t.notes = append(t.notes, fmt.Sprintf("The newest row is %s hours old. If this table is live, predictions have stopped.",

@@ -57,7 +57,11 @@ func TestOnlyLabelledSpotChecksJudgeThePromise(t *testing.T) {
 		table += strings.Repeat(fmt.Sprintf("2026-01-05 10:00:00,%d,m@1,refund|urgent,auto,%v\n", i, isCheck), 2)
 		labels += fmt.Sprintf("%d,%s\n", i, answer)
 	}
-	for want, ending := range map[Verdict]*regexp.Regexp{Holds: regexp.MustCompile(`(?m)^(500,)U`), Undecided: regexp.MustCompile(`([05]0,)U`), Broken: regexp.MustCompile(`(0,)U`)} {
+	for want, ending := range map[Verdict]*regexp.Regexp{
+		Holds:     regexp.MustCompile(`(?m)^(500,)U`),
+		Undecided: regexp.MustCompile(`([05]0,)U`),
+		Broken:    regexp.MustCompile(`(0,)U`),
+	} {
 		labels := ending.ReplaceAllString(labels, "${1}not u")
 		result, err := watch(t, table, func(spec *job.Monitor) {
 			spec.Checked.Path, spec.Label, spec.Precision = tableOf(t, labels), "answer", 0.96
@@ -65,7 +69,8 @@ func TestOnlyLabelledSpotChecksJudgeThePromise(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if p := result.Precision[0]; p.Verdict != want || p.Checked != 490 || p.Unlabelled != 10 || (len(result.Alerts) == 1) != (want == Broken) {
+		p := result.Precision[0]
+		if p.Verdict != want || p.Checked != 490 || p.Unlabelled != 10 || (len(result.Alerts) == 1) != (want == Broken) {
 			t.Errorf("want %s; got %+v with %v", want, p, result.Alerts)
 		}
 	}
@@ -91,7 +96,8 @@ func TestAChangedMixIsDriftButAWeekendIsNot(t *testing.T) {
 }
 
 func TestStrayTimesAreLeftOut(t *testing.T) {
-	result, err := watch(t, "time,predicted\n2026-01-05 10:40,a\n,a\n1970-01-01,a\n2926-01-05,a\n", func(spec *job.Monitor) { spec.TimeZone = "Asia/Kolkata" })
+	const table = "time,predicted\n2026-01-05 10:40,a\n,a\n1970-01-01,a\n2926-01-05,a\n"
+	result, err := watch(t, table, func(spec *job.Monitor) { spec.TimeZone = "Asia/Kolkata" })
 	if want := time.Date(2026, time.January, 5, 11, 30, 0, 0, time.UTC); err != nil || result.Rows != 1 || !result.To.Equal(want) ||
 		len(result.Notes) != 4 {
 		t.Errorf("got %+v, %v", result, err)
@@ -129,7 +135,8 @@ func TestAnAlertIsPostedOnceWhileItLasts(t *testing.T) {
 	post := func(from, to time.Duration, want int) {
 		t.Helper()
 		alert := Alert{Kind: job.Spike, Subject: "a", From: start.Add(from * time.Hour), To: start.Add(to * time.Hour), Text: "<!channel>"}
-		if posted, err := Post(t.Context(), env, News{Name: "m", Folder: "monitors/m", Alerts: []Alert{alert}}); posted != want || (err != nil) != failing {
+		news := News{Name: "m", Folder: "monitors/m", Alerts: []Alert{alert}}
+		if posted, err := Post(t.Context(), env, news); posted != want || (err != nil) != failing {
 			t.Errorf("hours %d to %d: %d posted, %v; want %d", from, to, posted, err, want)
 		}
 	}

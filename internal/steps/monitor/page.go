@@ -48,10 +48,12 @@ func (t *traffic) page(spec job.Monitor, calm *traffic, result Result) report.Pa
 }
 
 func keyFigures(spec job.Monitor, result Result) report.KeyFigures {
-	figures := report.KeyFigures{{Label: "Rows", Value: report.Count(result.Drift.Rows), Detail: fmt.Sprintf("in the last %d hours", spec.RecentHours)}}
+	period := fmt.Sprintf("in the last %d hours", spec.RecentHours)
+	figures := report.KeyFigures{{Label: "Rows", Value: report.Count(result.Drift.Rows), Detail: period}}
 	add := func(label string, c *Compare) {
 		if c != nil {
-			figures = append(figures, report.KeyFigure{Label: label, Value: report.Percent(c.Recent), Detail: "usually " + report.Percent(c.Usual)})
+			usual := "usually " + report.Percent(c.Usual)
+			figures = append(figures, report.KeyFigure{Label: label, Value: report.Percent(c.Recent), Detail: usual})
 		}
 	}
 	add("Automatic", result.Drift.AutoShare)
@@ -61,14 +63,17 @@ func keyFigures(spec job.Monitor, result Result) report.KeyFigures {
 		figures = append(figures, report.KeyFigure{Label: "Spot checks right", Value: report.Percent(p.Share()),
 			Detail: cmp.Or(p.Model, "the model") + " promised " + report.AtLeast(p.Promise)})
 	}
-	return append(figures, report.KeyFigure{Label: "Spikes", Value: report.Count(len(result.Spikes)), Detail: "since " + result.From.Format("2 Jan")})
+	since := "since " + result.From.Format("2 Jan")
+	return append(figures, report.KeyFigure{Label: "Spikes", Value: report.Count(len(result.Spikes)), Detail: since})
 }
 
 func (t *traffic) volumeBlocks(found []Spike, shares []share) []report.Block {
 	table := report.Table{Columns: slices.Concat(report.Texts("Spike in", "From", "To"), report.Numbers("Rows", "Usual"))}
 	var charted []string
 	for _, s := range found {
-		table.Rows = append(table.Rows, []string{s.Tag, s.From.Format(hourLayout), s.To.Format(hourLayout), report.Count(s.Rows), report.Decimal(s.Usual, 0)})
+		table.Rows = append(table.Rows, []string{
+			s.Tag, s.From.Format(hourLayout), s.To.Format(hourLayout), report.Count(s.Rows), report.Decimal(s.Usual, 0),
+		})
 		if s.To.After(t.calendar.Time(len(t.hours) - chartedHours)) {
 			charted = append(charted, s.Tag)
 		}
@@ -81,7 +86,8 @@ func (t *traffic) volumeBlocks(found []Spike, shares []share) []report.Block {
 	for i, tag := range charted {
 		if len(figures) <= chartedTags && !slices.Contains(charted[:i], tag) {
 			own := slices.DeleteFunc(slices.Clone(found), func(s Spike) bool { return s.Tag != tag })
-			figures = append(figures, report.Figure{Title: tag, Chart: t.hourlyChart(t.series(slices.Index(t.tags, tag)), chartedHours, own)})
+			chart := t.hourlyChart(t.series(slices.Index(t.tags, tag)), chartedHours, own)
+			figures = append(figures, report.Figure{Title: tag, Chart: chart})
 		}
 	}
 	return []report.Block{table, figures}
@@ -131,9 +137,11 @@ func (t *traffic) driftBlocks(spec job.Monitor, shares []share) []report.Block {
 	}
 	daily("Automatic share, by day", func(b bucket) spikes.Moments { return b.auto })
 	daily("Mean confidence, by day", func(b bucket) spikes.Moments { return b.confidence })
-	table := report.Table{Columns: slices.Concat(report.Texts("Label"), report.Numbers(fmt.Sprintf("Last %d hours", spec.RecentHours), "Usually", "Change, in points"))}
+	recent := fmt.Sprintf("Last %d hours", spec.RecentHours)
+	table := report.Table{Columns: slices.Concat(report.Texts("Label"), report.Numbers(recent, "Usually", "Change, in points"))}
 	for _, s := range shares[:min(len(shares), listedTags)] {
-		table.Rows = append(table.Rows, []string{s.tag, report.Percent(s.Recent), report.Percent(s.Usual), fmt.Sprintf("%+.1f", 100*(s.Recent-s.Usual))})
+		change := fmt.Sprintf("%+.1f", 100*(s.Recent-s.Usual))
+		table.Rows = append(table.Rows, []string{s.tag, report.Percent(s.Recent), report.Percent(s.Usual), change})
 	}
 	if len(t.hours) <= spec.RecentHours {
 		return []report.Block{figures, report.Paragraph("There are no earlier rows to compare with yet.")}
@@ -144,7 +152,8 @@ func (t *traffic) driftBlocks(spec job.Monitor, shares []share) []report.Block {
 
 func precisionBlocks(judged []Precision) []report.Block {
 	if len(judged) == 0 {
-		return []report.Block{report.Paragraph("Precision is judged once people have labelled rows marked spot_check. Name their column with --label.")}
+		const advice = "Precision is judged once people have labelled rows marked spot_check. Name their column with --label."
+		return []report.Block{report.Paragraph(advice)}
 	}
 	table := report.Table{Columns: slices.Concat(report.Texts("Version", "The promise"),
 		report.Numbers("Promised", "Right", "Range", "Checked", "Repeats", "Not labelled"))}
@@ -155,7 +164,8 @@ func precisionBlocks(judged []Precision) []report.Block {
 			report.Count(p.Unlabelled),
 		})
 	}
-	return []report.Block{report.Paragraph("From people's labels on each version's newest spot checks, which are a random sample of its automatic rows. " +
+	const method = "From people's labels on each version's newest spot checks, which are a random sample of its automatic rows. " +
 		"A repeated text counts once. The promise is undecided while the range includes it. Labelling only the rows that were " +
-		"complained of would bias this."), table}
+		"complained of would bias this."
+	return []report.Block{report.Paragraph(method), table}
 }

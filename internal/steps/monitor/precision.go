@@ -79,7 +79,8 @@ func (t *traffic) judgePromises(ctx context.Context, env steps.Env, spec job.Mon
 		case err != nil:
 			return nil, err
 		case model == nil && spec.Precision == 0: // Spikes and drift are still worth telling.
-			t.notes = append(t.notes, fmt.Sprintf("The precision of %q is not judged, as that version is not in the store; give its promise with --precision.", version))
+			const note = "The precision of %q is not judged, as that version is not in the store; give its promise with --precision."
+			t.notes = append(t.notes, fmt.Sprintf(note, version))
 			continue
 		case model == nil:
 			model = &known{labels: classifier.Labels{MultiLabel: true}}

@@ -142,7 +142,8 @@ func readTraffic(ctx context.Context, env steps.Env, spec job.Monitor) (*traffic
 		return nil, err
 	}
 	if len(c.byHour) == 0 {
-		return nil, usererr.New("%s has no row to watch", spec.Data).Then("check that the column %q is filled in, and that --name is a model in it", spec.Time)
+		return nil, usererr.New("%s has no row to watch", spec.Data).
+			Then("check that the column %q is filled in, and that --name is a model in it", spec.Time)
 	}
 	c.notes = append(table.Notes(), untimed.Lines()...)
 	c.layOut(time.Now())
@@ -155,7 +156,8 @@ func (c *counter) add(ctx context.Context, env steps.Env, row prediction) error 
 		case c.spec.Name != "":
 			return nil
 		case c.name != "":
-			return usererr.New("%s has predictions of several models, among them %.100q and %.100q", c.spec.Data, c.name, name).Then("choose one with --name")
+			return usererr.New("%s has predictions of several models, among them %.100q and %.100q", c.spec.Data, c.name, name).
+				Then("choose one with --name")
 		}
 		c.name = strings.Clone(name)
 	}

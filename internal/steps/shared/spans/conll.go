@@ -28,7 +28,8 @@ func (c *Collector) parseColumns(lines []string) error {
 		var builder spanBuilder
 		for _, line := range sentence {
 			if len(line.fields) <= tag || !isTag(line.fields[tag]) && !strings.ContainsFunc(line.fields[tag], unicode.IsLetter) {
-				return usererr.New("%s, line %d has no tag in column %d", c.source, line.number, tag+1).Then("give every token a tag, such as O or B-LOC")
+				return usererr.New("%s, line %d has no tag in column %d", c.source, line.number, tag+1).
+					Then("give every token a tag, such as O or B-LOC")
 			}
 			builder.add(line.fields[word], respell(line.fields[tag]))
 		}

@@ -82,7 +82,8 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Applied) (Evaluation,
 	}
 	types, known := entities.TypesOf(c.Examples), model.Model.Types()
 	if len(types) == 0 {
-		return Evaluation{}, usererr.New("%s has no span to measure the model on", spec.Data).Then("to find spans in a table that has none, use sluice entities tag")
+		return Evaluation{}, usererr.New("%s has no span to measure the model on", spec.Data).
+			Then("to find spans in a table that has none, use sluice entities tag")
 	}
 	if err := entities.CheckTypes(types); err != nil {
 		return Evaluation{}, err
@@ -93,7 +94,8 @@ func Evaluate(ctx context.Context, env steps.Env, spec job.Applied) (Evaluation,
 	}
 	result := Evaluation{Model: model.ID, Measured: Measure(c.Examples, found), Notes: c.Notes()}
 	if unknown := Without(types, known); len(unknown) > 0 {
-		result.Notes = append(result.Notes, "The model does not know these types, so their spans count as missed: "+strings.Join(unknown, ", ")+".")
+		const note = "The model does not know these types, so their spans count as missed: "
+		result.Notes = append(result.Notes, note+strings.Join(unknown, ", ")+".")
 	}
 	return result, nil
 }
@@ -112,7 +114,10 @@ func (m Measured) Headline() string {
 // TypeRows has for each type its label, its true and found spans, precision, recall and F1.
 func (m Measured) TypeRows() (rows [][]string) {
 	for _, s := range m.Types {
-		rows = append(rows, []string{s.Label, report.Count(s.True), report.Count(s.Found), report.Percent(s.Precision), report.Percent(s.Recall), fmt.Sprintf("%.3f", s.F1)})
+		rows = append(rows, []string{
+			s.Label, report.Count(s.True), report.Count(s.Found), report.Percent(s.Precision),
+			report.Percent(s.Recall), fmt.Sprintf("%.3f", s.F1),
+		})
 	}
 	return rows
 }

@@ -98,7 +98,8 @@ func (c *Collector) add(example entities.Example, row int) error {
 	text := []rune(example.Text)
 	for _, span := range example.Spans {
 		if span.Start < 0 || span.End <= span.Start || span.End > len(text) {
-			return usererr.New("%s, row %d has a span from %d to %d, but its text has %d characters", c.source, row, span.Start, span.End, len(text)).
+			const problem = "%s, row %d has a span from %d to %d, but its text has %d characters"
+			return usererr.New(problem, c.source, row, span.Start, span.End, len(text)).
 				Then("count characters (code points), not bytes, from 0, with the end exclusive")
 		}
 	}

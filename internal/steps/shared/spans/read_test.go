@@ -33,7 +33,8 @@ func TestEveryFormatGivesTheSameExamples(t *testing.T) {
 		{"type": "choices", "value": {"choices": ["x"]}},
 		{"type": "labels", "value": {"start": 10, "end": 14, "text": "Oslo", "labels": ["LOC"]}}]}, {"was_cancelled": true, "result": []}]}`
 	for name, content := range map[string]string{
-		"spans.jsonl": `{"text": "😀 Ann Lee Oslo", "spans": [{"start": 10, "end": 14, "label": "LOC"}, {"start": 1, "end": 9, "label": "PER"}]}
+		"spans.jsonl": `{"text": "😀 Ann Lee Oslo", ` +
+			`"spans": [{"start": 10, "end": 14, "label": "LOC"}, {"start": 1, "end": 9, "label": "PER"}]}
 			{"text": "# 1", "spans": []}`,
 		"excel.txt":     "text\tspans\n😀 Ann Lee Oslo\t[[2, 9, 'PER'], [10, 14, 'LOC']]\n# 1\t\n",
 		"doccano.jsonl": `{"text": "😀 Ann Lee Oslo", "label": [[2.0, 9.0, "PER"], ["10", 14, "LOC"]]}` + "\n" + `{"text": "# 1"}`,
@@ -42,25 +43,32 @@ func TestEveryFormatGivesTheSameExamples(t *testing.T) {
 		"bio.conll":     "-DOCSTART- -X- O O\n\n😀 X O O\nAnn N B-NP B-PER\nLee N I-NP I-PER\nOslo N I-NP B-LOC\n\n# X O O\n1 X O O\n",
 		"io.txt":        "😀 O\nAnn PER\nLee PER\nOslo LOC\n \n# O\n1 O",
 		"bioes.tsv":     "😀\tO\nAnn\tB-PER\nLee\tE-PER\nOslo\tS-LOC\n\n#\tO\n1\tO\n",
-		"numbered.iob2": "# text = a\n1\t😀\tO\t-\n2\tAnn\tI-PER\t-\n3\tLee\tI-PER\t-\n4\tOslo\tI-LOC\t-\n\n# text = O b\n1\t#\tO\t-\n2\t1\tO\t-\n",
-		"lower.conll":   "😀 o\nAnn b-per\nLee i-per\nOslo b-loc\n\n# o\n1 o\n",
-		"suffix.conll":  "😀 O\nAnn PER-B\nLee PER-I\nOslo LOC_B\n\n# O\n1 O\n",
-		"nested.tsv":    "#\tsource\t[2020]\n1\t😀\tO\tO\n2\tAnn\tB-PER\tO\n3\tLee\tI-PER\tB-LOC\n4\tOslo\tB-LOC\tO\n\n1\t#\tO\tO\n2\t1\tO\tO\n",
-		"chunks.conll":  "😀 B-NP O\nAnn B-NP B-PER\nLee I-NP I-PER\nOslo I-NP B-LOC\n\n# O O\n1 O O\n",
-		"tuples.csv":    "text,found\n😀 Ann Lee Oslo,\"[(2, 9, 'PER'), (10, 14, 'LOC')]\"\n# 1,[]\n",
-		"spacy.jsonl": `{"text": "😀 Ann Lee Oslo", "sents": [{"start": 0, "end": 14}], "ents": [{"start": 2, "end": 9, "label": "PER"}, {"start": 10, "end": 14, "label": "LOC"}]}
+		"numbered.iob2": "# text = a\n1\t😀\tO\t-\n2\tAnn\tI-PER\t-\n3\tLee\tI-PER\t-\n4\tOslo\tI-LOC\t-\n\n" +
+			"# text = O b\n1\t#\tO\t-\n2\t1\tO\t-\n",
+		"lower.conll":  "😀 o\nAnn b-per\nLee i-per\nOslo b-loc\n\n# o\n1 o\n",
+		"suffix.conll": "😀 O\nAnn PER-B\nLee PER-I\nOslo LOC_B\n\n# O\n1 O\n",
+		"nested.tsv": "#\tsource\t[2020]\n1\t😀\tO\tO\n2\tAnn\tB-PER\tO\n3\tLee\tI-PER\tB-LOC\n4\tOslo\tB-LOC\tO\n\n" +
+			"1\t#\tO\tO\n2\t1\tO\tO\n",
+		"chunks.conll": "😀 B-NP O\nAnn B-NP B-PER\nLee I-NP I-PER\nOslo I-NP B-LOC\n\n# O O\n1 O O\n",
+		"tuples.csv":   "text,found\n😀 Ann Lee Oslo,\"[(2, 9, 'PER'), (10, 14, 'LOC')]\"\n# 1,[]\n",
+		"spacy.jsonl": `{"text": "😀 Ann Lee Oslo", "sents": [{"start": 0, "end": 14}], ` +
+			`"ents": [{"start": 2, "end": 9, "label": "PER"}, {"start": 10, "end": 14, "label": "LOC"}]}
 			{"text": "# 1", "ents": []}`,
-		"relations.jsonl": `{"text": "😀 Ann Lee Oslo", "entities": [{"start_offset": 2, "end_offset": 9, "label": "PER"}, {"start_offset": 10, "end_offset": 14, "label": "LOC"}]}
+		"relations.jsonl": `{"text": "😀 Ann Lee Oslo", "entities": [{"start_offset": 2, "end_offset": 9, "label": "PER"}, ` +
+			`{"start_offset": 10, "end_offset": 14, "label": "LOC"}]}
 			{"text": "# 1", "entities": []}`,
 		"prodigy.jsonl": `{"text": "😀 Ann Lee Oslo", "spans": [[2, 9, "PER"], [10, 14, "LOC"]], "answer": "accept"}
 			{"text": "no", "spans": [[0, 2, "PER"]], "answer": "reject"}
 			{"text": "unsure", "answer": "ignore"}
 			{"text": "# 1", "answer": "accept"}`,
 		"annotations.json": `[{"id": 1, "annotation_id": 5, "text": "😀 Ann Lee Oslo", "label": "travel"},
-			{"id": 2, "annotation_id": 7, "text": "# 1"}, {"id": 2, "annotation_id": 6, "text": "# 1", "ner": [{"start": 0, "end": 1, "labels": ["PER"]}]},
-			{"id": 1, "annotation_id": 8, "text": "😀 Ann Lee Oslo", "ner": [{"start": 2, "end": 9, "labels": ["PER"]}, {"start": 10, "end": 14, "labels": ["LOC"]}]},
+			{"id": 2, "annotation_id": 7, "text": "# 1"},
+				{"id": 2, "annotation_id": 6, "text": "# 1", "ner": [{"start": 0, "end": 1, "labels": ["PER"]}]},
+			{"id": 1, "annotation_id": 8, "text": "😀 Ann Lee Oslo",
+				"ner": [{"start": 2, "end": 9, "labels": ["PER"]}, {"start": 10, "end": 14, "labels": ["LOC"]}]},
 			{"id": 3, "annotation_id": null, "text": "unseen"}]`,
-		"studio.json": "[" + task + `, {"data": {"body": "unseen"}, "annotations": []}, {"data": {"body": "# 1"}, "annotations": [{"result": []}]}]`,
+		"studio.json": "[" + task + `, {"data": {"body": "unseen"}, "annotations": []}, ` +
+			`{"data": {"body": "# 1"}, "annotations": [{"result": []}]}]`,
 		"studio-min.json": `[{"text": "😀 Ann Lee Oslo", "label": [{"start": 2, "end": 9, "text": "Ann Lee", "labels": ["PER"]},
 			{"start": 10, "end": 14, "labels": ["LOC"]}]}, {"text": "# 1"}]`,
 	} {
@@ -94,7 +102,8 @@ func TestARegionIsFoundHoweverItsOffsetsWereCounted(t *testing.T) {
 			start = len(utf16.Encode([]rune(counted)))
 		}
 		// As Python prints it, with the quotes that it chooses for an apostrophe.
-		regions, ok := parseRegions(fmt.Sprintf(`[{'start': %d, 'end': %d, 'text': "O'Neil\xa0(Jr)", 'labels': ['PER'], 'score': None}]`, start, start+11))
+		const cell = `[{'start': %d, 'end': %d, 'text': "O'Neil\xa0(Jr)", 'labels': ['PER'], 'score': None}]`
+		regions, ok := parseRegions(fmt.Sprintf(cell, start, start+11))
 		require.True(t, ok)
 		example, err := locate(before+"O'Neil\u00a0(Jr), hello", regions, func() string { return "here" })
 		require.NoError(t, err)
@@ -115,15 +124,19 @@ func TestWhatIsMendedIsReported(t *testing.T) {
 
 func TestRefusalsNameThePlace(t *testing.T) {
 	for name, c := range map[string]struct{ content, words string }{
-		"bytes.jsonl":   {`{"text": "é", "spans": [[0, 2, "X"]]}`, "bytes.jsonl, row 1 has a span from 0 to 2"},
-		"short.conll":   {"a O\nb\nc B-X\n", "short.conll, line 2 has no tag"},
-		"zero.conll":    {"a O\nb 0\nc B-X\n", "zero.conll, line 2 has no tag"},
-		"moved.jsonl":   {`{"text": "to Oslo", "spans": [{"start": 0, "end": 4, "text": "Oslo", "label": "X"}]}`, "own text is not what stands there"},
+		"bytes.jsonl": {`{"text": "é", "spans": [[0, 2, "X"]]}`, "bytes.jsonl, row 1 has a span from 0 to 2"},
+		"short.conll": {"a O\nb\nc B-X\n", "short.conll, line 2 has no tag"},
+		"zero.conll":  {"a O\nb 0\nc B-X\n", "zero.conll, line 2 has no tag"},
+		"moved.jsonl": {
+			`{"text": "to Oslo", "spans": [{"start": 0, "end": 4, "text": "Oslo", "label": "X"}]}`, "own text is not what stands there",
+		},
 		"unknown.jsonl": {`{"text": "to Oslo", "tags": [0, 1]}`, "no column of spans, and no typed span (its columns: text, tags)"},
 		"two.jsonl":     {`{"text": "to Oslo", "gold": [[3, 7, "X"]], "guess": [[0, 2, "X"]]}`, `both "gold" and "guess"`},
-		"html.json":     {`[{"data": {"text": "a"}, "annotations": [{"result": [{"type": "hypertextlabels", "value": {}}]}]}]`, "has hypertextlabels"},
-		"prose.txt":     {"just some words\n", "prose.txt has no typed span"},
-		"other.jsonl":   {`{"body": "a", "spans": []}`, `no column "text"`},
+		"html.json": {
+			`[{"data": {"text": "a"}, "annotations": [{"result": [{"type": "hypertextlabels", "value": {}}]}]}]`, "has hypertextlabels",
+		},
+		"prose.txt":   {"just some words\n", "prose.txt has no typed span"},
+		"other.jsonl": {`{"body": "a", "spans": []}`, `no column "text"`},
 	} {
 		_, _, err := readFile(t, name, c.content)
 		require.ErrorContains(t, err, c.words)
@@ -132,7 +145,8 @@ func TestRefusalsNameThePlace(t *testing.T) {
 
 func FuzzSpanFiles(f *testing.F) {
 	for _, seed := range []string{
-		"a B-X\nb I-X\n\n# c\n1\tc\tO", "to [a ](b) [ ](c)", "\tB-X\n \tI-X\na\tI-X", `[{"start": 1, "end": 2, "text": "a", "labels": ["x", "y"]}]`,
+		"a B-X\nb I-X\n\n# c\n1\tc\tO", "to [a ](b) [ ](c)", "\tB-X\n \tI-X\na\tI-X",
+		`[{"start": 1, "end": 2, "text": "a", "labels": ["x", "y"]}]`,
 		`[{"result": [{"type": "labels", "value": {"start": -1, "end": 99, "labels": ["x"]}}]}]`,
 	} {
 		f.Add(seed)
@@ -141,7 +155,8 @@ func FuzzSpanFiles(f *testing.F) {
 }
 
 func TestScrambledSpanFiles(t *testing.T) {
-	piece := rapid.SampledFrom([]string{"a", "é", "1", "#", "O", "B-X", "I-X", "E-", "Y", " ", "\t", "\n", "\r", "\u00a0", "[", "](", ")", "[a](b)"})
+	pieces := []string{"a", "é", "1", "#", "O", "B-X", "I-X", "E-", "Y", " ", "\t", "\n", "\r", "\u00a0", "[", "](", ")", "[a](b)"}
+	piece := rapid.SampledFrom(pieces)
 	rapid.Check(t, func(t *rapid.T) { checkSpanFile(t, strings.Join(rapid.SliceOfN(piece, 0, 30).Draw(t, "pieces"), "")) })
 }
 
