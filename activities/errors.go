@@ -24,8 +24,8 @@ const (
 // A step that keeps failing, say because ClickHouse is away, is retried after 1, 2, 4 ... 32 seconds: a minute in all.
 const mostRetries = 6
 
-// forTemporal gives a step's error the type and retry behaviour that it deserves.
-func forTemporal(ctx context.Context, err error, beat Beat) error {
+// forTemporal gives a step's error its type and its retry behaviour.
+func forTemporal(ctx context.Context, err error, beat Heartbeat) error {
 	_, isBug := errors.AsType[*steps.Bug](err)
 	switch {
 	case err == nil:
@@ -33,9 +33,9 @@ func forTemporal(ctx context.Context, err error, beat Beat) error {
 	case temporal.IsCanceledError(context.Cause(ctx)):
 		return ctx.Err()
 	case ctx.Err() != nil:
-		return Interruption()
+		return InterruptedError()
 	case usererr.Is(err):
-		return Refusal(err)
+		return BadInputError(err)
 	case isBug, disk.IsFull(err), beat.Failures >= mostRetries:
 		return temporal.NewNonRetryableApplicationError(err.Error(), Failed, nil)
 	}
@@ -48,13 +48,13 @@ func forTemporal(ctx context.Context, err error, beat Beat) error {
 	return temporal.NewApplicationErrorWithOptions(err.Error(), Failed, temporal.ApplicationErrorOptions{NextRetryDelay: delay})
 }
 
-// Interruption is the failure of an attempt whose process stopped. It is retried at once.
-func Interruption() error {
+// InterruptedError is the failure of an attempt whose process stopped. It is retried at once.
+func InterruptedError() error {
 	return temporal.NewApplicationError("the step was interrupted", Interrupted)
 }
 
-// Refusal carries an error that the user can mend through Temporal, which does not retry it.
-func Refusal(err error) error {
+// BadInputError wraps an error that the user can mend, so that Temporal passes it on and does not retry.
+func BadInputError(err error) error {
 	refused := usererr.Whole(err)
 	return temporal.NewNonRetryableApplicationError(refused.Problem, BadInput, nil, *refused)
 }

@@ -32,7 +32,7 @@ func TestFinalErrorsReachTheUserAsTheyWere(t *testing.T) {
 		{err: disk.Explain(syscall.ENOSPC, "/data")},
 		{err: errors.New("the server is away"), failures: mostRetries},
 	} {
-		sent := overTheWire(forTemporal(t.Context(), c.err, Beat{Failures: c.failures}))
+		sent := overTheWire(forTemporal(t.Context(), c.err, Heartbeat{Failures: c.failures}))
 		if failure, ok := errors.AsType[*temporal.ApplicationError](sent); !ok || !failure.NonRetryable() {
 			t.Errorf("%q would be retried", c.err)
 		}
@@ -45,7 +45,7 @@ func TestFinalErrorsReachTheUserAsTheyWere(t *testing.T) {
 func TestAStoppedStepIsRetriedWhateverItFailedWith(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	stop()
-	mapped := forTemporal(ctx, usererr.New("the file ends early"), Beat{Failures: mostRetries})
+	mapped := forTemporal(ctx, usererr.New("the file ends early"), Heartbeat{Failures: mostRetries})
 	failure, ok := errors.AsType[*temporal.ApplicationError](mapped)
 	if !ok || failure.NonRetryable() || failure.Type() != Interrupted {
 		t.Errorf("got %v", failure)

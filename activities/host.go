@@ -15,10 +15,10 @@ import (
 )
 
 const (
-	// A checkpoint is due this long after the last one was stored, or checkpointPatience times what that one
-	// held the step up if that is longer, so that large models spend a small share of their time on it.
-	checkpointInterval = 3 * time.Second
-	checkpointPatience = 50
+	// The next checkpoint is due checkpointInterval after the last one was stored. If checkpointCostRatio times the last one's
+	// pause is longer, that applies instead, so that large models spend a small share of their time on checkpoints.
+	checkpointInterval  = 3 * time.Second
+	checkpointCostRatio = 50
 )
 
 // host is the fitting.Host of one attempt.
@@ -35,10 +35,10 @@ type host struct {
 	saveErr  error
 
 	mutex  sync.Mutex
-	latest Beat
+	latest Heartbeat
 }
 
-func newHost(ctx context.Context, runner *Runner, slot store.Checkpoint, beat Beat) *host {
+func newHost(ctx context.Context, runner *Runner, slot store.Checkpoint, beat Heartbeat) *host {
 	h := &host{ctx: ctx, runner: runner, slot: slot, latest: beat}
 	h.due.Store(time.Now().Add(checkpointInterval).UnixNano())
 	return h
@@ -52,7 +52,7 @@ func (h *host) Report(status fitting.Status) {
 	h.latest.Status = status
 }
 
-func (h *host) beat() Beat {
+func (h *host) beat() Heartbeat {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
 	return h.latest
@@ -83,7 +83,7 @@ func (h *host) Checkpoint(state *bundle.Bundle) error {
 	if err := state.Write(&h.encoded); err != nil {
 		return err
 	}
-	pause := max(checkpointInterval, checkpointPatience*time.Since(start))
+	pause := max(checkpointInterval, checkpointCostRatio*time.Since(start))
 	h.due.Store(math.MaxInt64)
 	h.saving.Go(func() {
 		h.saveErr = h.slot.Save(h.ctx, func(w io.Writer) error {

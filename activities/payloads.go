@@ -62,7 +62,7 @@ func (p payloadStore) Retrieve(
 			stored, err := store.JSON[storedPayload](ctx.Context, p.store, ref)
 			payloads[i] = &commonpb.Payload{Metadata: stored.Metadata, Data: []byte(stored.Data)}
 			if errors.Is(err, fs.ErrNotExist) {
-				return Refusal(usererr.New("a large input or result was kept in %s, which is gone", p.store.Locate(ref)).
+				return BadInputError(usererr.New("a large input or result was kept in %s, which is gone", p.store.Locate(ref)).
 					Then("check --store; sluice clean removes those of runs that have ended"))
 			}
 			return err

@@ -29,8 +29,8 @@ type Runner struct {
 	busy    atomic.Int32
 }
 
-// Beat is an activity's heartbeat: what the UI shows of a running step.
-type Beat struct {
+// Heartbeat is what a running step reports to Temporal, and what the UI shows of it.
+type Heartbeat struct {
 	Step string `json:"step"`
 	fitting.Status
 	// Failures counts the attempts that failed by themselves, as opposed to those whose process was stopped.
@@ -39,7 +39,7 @@ type Beat struct {
 
 // Watcher follows running steps. Its methods are called from several goroutines.
 type Watcher interface {
-	Update(id string, beat Beat)
+	Update(id string, beat Heartbeat)
 	Finish(id string)
 }
 
@@ -59,13 +59,13 @@ func (r *Runner) attempt(ctx context.Context, summary string, place Place, step 
 	}
 	info := activity.GetInfo(ctx)
 	run, id := identify(info.WorkflowExecution.ID, info.WorkflowExecution.RunID, info.ActivityID)
-	var earlier Beat
+	var earlier Heartbeat
 	if activity.HasHeartbeatDetails(ctx) {
 		_ = activity.GetHeartbeatDetails(ctx, &earlier) // Without it, only the count of failures starts again.
 	}
-	host := newHost(ctx, r, r.Store.Checkpoint(id), Beat{Step: summary, Failures: earlier.Failures})
+	host := newHost(ctx, r, r.Store.Checkpoint(id), Heartbeat{Step: summary, Failures: earlier.Failures})
 
-	stopBeating := r.keepBeating(ctx, id, host)
+	stopHeartbeats := r.startHeartbeats(ctx, id, host)
 	err := cmp.Or(r.checkInputs(place), host.restore(info.Attempt))
 	if err == nil {
 		err = steps.WithoutPanic(func() error {
@@ -80,7 +80,7 @@ func (r *Runner) attempt(ctx context.Context, summary string, place Place, step 
 	}
 	err = cmp.Or(r.checkInputs(place), disk.Explain(err, string(r.Home)))
 	host.finish(err == nil)
-	stopBeating()
+	stopHeartbeats()
 	return forTemporal(ctx, err, host.beat())
 }
 
@@ -90,15 +90,15 @@ func identify(workflowID, runID, activityID string) (run, step string) {
 	return run, run + "/" + activityID
 }
 
-// keepBeating heartbeats from a goroutine of its own, so that a step that is busy or waiting is not taken for dead.
+// startHeartbeats heartbeats from a goroutine of its own, so that a step that is busy or waiting is not taken for dead.
 // With nothing new to tell, it beats five times in the step's heartbeat timeout.
-func (r *Runner) keepBeating(ctx context.Context, id string, host *host) (stop func()) {
+func (r *Runner) startHeartbeats(ctx context.Context, id string, host *host) (stop func()) {
 	stopping, stopped := make(chan struct{}), make(chan struct{})
 	go func() {
 		defer close(stopped)
 		ticker := time.NewTicker(beatInterval)
 		defer ticker.Stop()
-		var sent Beat
+		var sent Heartbeat
 		var due time.Time
 		for {
 			r.watch(id, host.beat())
@@ -122,13 +122,14 @@ func (r *Runner) keepBeating(ctx context.Context, id string, host *host) (stop f
 	}
 }
 
-func (r *Runner) watch(id string, beat Beat) {
+func (r *Runner) watch(id string, beat Heartbeat) {
 	if r.Watcher != nil {
 		r.Watcher.Update(id, beat)
 	}
 }
 
-// checkInputs keeps a run from taking in files other than those that its id stands for: a later command would resume it.
+// checkInputs fails if the job's files have changed. A run's id stands for their content, so a later command on the original
+// files would otherwise resume a run that had read other data.
 func (r *Runner) checkInputs(place Place) error {
 	if place != AtFiles || r.InputsUnchanged == nil {
 		return nil

@@ -60,9 +60,9 @@ func benchCascade(b *bench) {
 	for _, hierarchy := range [][]string{{"clinc150", "domain"}, {"naics", "sector", "subsector", "industry_group"}} {
 		set := hierarchy[0]
 		accuracy := func(stages ...string) float64 {
-			train := b.data("text/" + set + "/train.csv")
+			table := b.data("text/" + set + "/train.csv")
 			test := b.data("text/" + set + "/test.csv")
-			args := []string{"train", train, "--test", test, "--text", "text", "--name", "bench", "--effort", "quick"}
+			args := []string{"train", table, "--test", test, "--text", "text", "--name", "bench", "--effort", "quick"}
 			args = append(args, "--encoder", "none")
 			for _, stage := range append(stages, "label") {
 				args = append(args, "--label", stage)

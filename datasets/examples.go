@@ -24,8 +24,8 @@ type Example struct {
 	Unit    uint64   // a hash that duplicates, or the rows of one group, share; 0 if the row is alone
 	Time    int64    // Unix microseconds; 0 if there is none
 	FitOnly bool     // the row is never held out
-	// Chosen marks a FitOnly row that came to people for being hard or wrong. Which rows have such a copy depends on
-	// their difficulty, so it must not keep them from being held out: it is set aside with them.
+	// Chosen marks a FitOnly row that went to people because it was hard or wrong. Only hard rows have such copies, so a copy
+	// must not keep the original from being held out. The copy is set aside instead.
 	Chosen bool
 }
 
@@ -95,7 +95,7 @@ func appendStrings(list *array.ListBuilder, values []string) {
 // Close finishes the file. It does not close the writer underneath.
 func (w *ExampleWriter) Close() error { return errors.Join(w.file.Close(), w.sum.finish()) }
 
-// ExampleFile reads what an ExampleWriter wrote. A tabular.Damaged or newer file gives bundle.ErrCorrupt or bundle.ErrNewer.
+// ExampleFile reads what an ExampleWriter wrote. A damaged or newer file gives bundle.ErrCorrupt or bundle.ErrNewer.
 type ExampleFile struct {
 	file   *os.File
 	reader *ipc.FileReader

@@ -117,7 +117,7 @@ func (b *Batch) parseNumbers(column Column, texts []string, mark string, lenient
 // isStoredNumber is true of a number in JSON or a workbook, which is spelled with a point whatever the text around it has.
 func (b *Batch) isStoredNumber(i int, column Column) bool {
 	field := b.fields[column]
-	isJSONNumber := cells.RawJSON.Of(field) && cells.IsFigure(cells.Text(b.values(column), i))
+	isJSONNumber := cells.RawJSON.Of(field) && cells.LooksNumeric(cells.Text(b.values(column), i))
 	return isJSONNumber || b.chunk.Fractions[tabular.Place{Row: b.Row(i), Column: field.Name}]
 }
 

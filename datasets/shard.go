@@ -80,7 +80,7 @@ func (w *ShardWriter) Write(values Values) error {
 // Close finishes the shard. It does not close the writer underneath.
 func (w *ShardWriter) Close() error { return errors.Join(w.stream.Close(), w.to.finish()) }
 
-// ShardReader reads what a ShardWriter wrote. A tabular.Damaged or newer shard gives bundle.ErrCorrupt or bundle.ErrNewer.
+// ShardReader reads what a ShardWriter wrote. A damaged or newer shard gives bundle.ErrCorrupt or bundle.ErrNewer.
 type ShardReader struct {
 	stream *ipc.Reader
 	fields []arrow.Field

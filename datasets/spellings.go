@@ -8,8 +8,9 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
-// spellings keeps the batches of a table from reading one column in two ways. A batch goes by what the first batch
-// shows, or else by its own cells; two that then differ are an error, in whatever order they are worked on.
+// spellings keeps the batches of a table from reading one column in two ways, such as with different decimal marks. A batch
+// follows the evidence of the first batch, or else that of its own cells. If two batches then differ, that is an error, in
+// whatever order they are worked on.
 type spellings struct {
 	mutex sync.Mutex
 	first map[trait]string // what the first batch shows
@@ -22,7 +23,7 @@ type trait struct {
 	name   string
 }
 
-// spelling returns the first thing that evidence makes of a cell in the first batch, or else in this one.
+// spelling returns the first answer that evidence gives for a cell of the first batch, or else for a cell of this one.
 func (b *Batch) spelling(of trait, texts []string, evidence func(cell string) string) string {
 	s := &b.table.spellings
 	s.mutex.Lock()

@@ -70,7 +70,7 @@ func TestGatesAndEachBookingsGate(t *testing.T) {
 	if err != nil || scaleBars < 4 || bytes.Contains(page, []byte("<b>Pole")) {
 		t.Errorf("the report lacks a map's scale, or holds a place's name as markup: %v", err)
 	}
-	err := filepath.WalkDir(u.home, func(path string, entry fs.DirEntry, err error) error {
+	err = filepath.WalkDir(u.home, func(path string, entry fs.DirEntry, err error) error {
 		if err != nil || !entry.Type().IsRegular() {
 			return err
 		}

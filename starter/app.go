@@ -49,7 +49,7 @@ func (a *app) prepare() (err error) {
 	return err
 }
 
-// env is the world of a step that runs in this process, outside any workflow, with nobody watching.
+// env returns the Env of a step that runs in this process, outside any workflow, and shows no progress.
 func (a *app) env() steps.Env {
 	return steps.Env{
 		Store: a.store, Home: a.home, Host: fitting.Cores(a.threads), Run: "direct/" + rand.Text(), ScheduledModel: a.scheduledModel,

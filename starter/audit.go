@@ -26,7 +26,7 @@ func (a *app) auditCommand() *cobra.Command {
 		Long: `Find labels that look wrong, and fill in missing ones. The output has the input's rows
 in order, labels unchanged, with the columns predicted, confidence and finding:
 
-  ok          nothing speaks strongly against the label
+  ok          the model has no strong doubt about the label
   suspect     the label looks wrong; see predicted
   imputed     the label is blank, and predicted is sure enough to fill it
   unresolved  the label is blank, and the model is not sure

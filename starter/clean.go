@@ -52,7 +52,7 @@ server, also delete the history of runs that ended long ago.`,
 		},
 	}
 	command.Flags().IntVar(&keep, "keep", 0, "also delete all but the newest `N` versions of each model, and those with an alias")
-	command.Flags().DurationVar(&age, "older-than", time.Hour, "spare what was written within this `time`")
+	command.Flags().DurationVar(&age, "older-than", time.Hour, "keep what was written within this `time`")
 	command.Flags().DurationVar(&historyAge, "history", 30*24*time.Hour,
 		"keep the history of runs that ended within this `time`, or within a given --older-than")
 	command.Flags().BoolVar(&dryRun, "dry-run", false, "only say what would be removed")

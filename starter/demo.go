@@ -41,7 +41,7 @@ func demoParts() []demoPart {
 	}
 }
 
-// demo is the stage on which the parts run.
+// demo is the state that the parts of the demo share.
 type demo struct {
 	app     *app
 	folder  string

@@ -39,7 +39,7 @@ topic, and the result says which topics are new to it.`,
 	flags.StringVar(&spec.Out, "out", "", "`file` to write, or clickhouse:TABLE")
 	flags.StringVar(&spec.CodebookOut, "codebook-out", "", "also write each topic's code and description to this `file`")
 	flags.IntVar(&spec.Topics, "topics", 0, "find this `number` of topics (default: as many as the text shows)")
-	flags.StringVar(&spec.Model, "model", "", "look only at the rows with which this `model` needs help")
+	flags.StringVar(&spec.Model, "model", "", "look only at the rows that this `model` sends to review or finds unfamiliar")
 	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, "pretrained encoder: a Hugging Face `name`, a folder, or none")
 	flags.StringVar(&spec.ID, "id", "", "keep only this `column` of the input")
 	flags.StringArrayVar(&spec.With, "with", nil, "keep this `column` too, beside --id (repeats)")

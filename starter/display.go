@@ -54,7 +54,7 @@ func newDisplay(out io.Writer, brief bool) *display {
 }
 
 // Update implements activities.Watcher.
-func (d *display) Update(id string, beat activities.Beat) {
+func (d *display) Update(id string, beat activities.Heartbeat) {
 	d.mutex.Lock()
 	defer d.mutex.Unlock()
 	if d.closed {
@@ -163,6 +163,6 @@ type displayHost struct {
 func (h *displayHost) Report(status fitting.Status) {
 	if now := time.Now(); now.UnixNano() >= h.next.Load() {
 		h.next.Store(now.Add(100 * time.Millisecond).UnixNano())
-		h.display.Update(h.name, activities.Beat{Step: h.name, Status: status})
+		h.display.Update(h.name, activities.Heartbeat{Step: h.name, Status: status})
 	}
 }

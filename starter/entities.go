@@ -57,7 +57,7 @@ func (a *app) entitiesTrainCommand() *cobra.Command {
 	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, encoderHelp)
 	flags.StringVar(&spec.Vectors, "vectors", "", "`file` of word vectors, such as GloVe's; they matter most with no encoder")
 	flags.StringVar(&spec.Text, "text", "", textColumnHelp)
-	flags.IntVar(&spec.Epochs, "epochs", 0, "passes over the texts (default: by their number)")
+	flags.IntVar(&spec.Epochs, "epochs", 0, "passes over the texts (default: chosen from the number of texts)")
 	flags.Uint64Var(&spec.Seed, "seed", 0, "seed of the random numbers")
 	return entitiesTrainKind.command(a, command, spec, func(args []string) {
 		for _, path := range args {
@@ -99,12 +99,12 @@ SUPPORT is a typed example, or a file: ` + spanFormats,
 		if flags.Changed("keep-base") {
 			spec.KeepBase = keepBase
 		}
-		fillLesson(spec, args)
+		fillTeachArgs(spec, args)
 	})
 }
 
-// fillLesson takes the arguments [BASE] SUPPORT...
-func fillLesson(spec *job.EntitiesTeach, args []string) {
+// fillTeachArgs takes the arguments [BASE] SUPPORT...
+func fillTeachArgs(spec *job.EntitiesTeach, args []string) {
 	isTyped := func(arg string) bool { return strings.Contains(arg, "](") }
 	if first := args[0]; len(args) > 1 && !isTyped(first) && !isFileOfSpans(first, spec.Vectors != "") {
 		args = args[1:]

@@ -20,7 +20,7 @@ func TestTheFirstArgumentOfALessonIsABaseOnlyIfItCanBe(t *testing.T) {
 		{args: "a.txt b.txt", flag: "glove.txt", vectors: "glove.txt", support: "a.txt b.txt"},
 	} {
 		spec := job.EntitiesTeach{Vectors: c.flag}
-		fillLesson(&spec, strings.Fields(c.args))
+		fillTeachArgs(&spec, strings.Fields(c.args))
 		support := steps.Pluck(spec.Support, func(source datasets.Source) string { return source.Path })
 		if spec.Base != c.base || spec.Vectors != c.vectors || !slices.Equal(support, strings.Fields(c.support)) {
 			t.Errorf("%s gave %+v", c.args, spec)

@@ -44,9 +44,9 @@ the model, or give any linear mixed model as an lme4 formula.`,
 	flags.StringVar(&spec.Time, "time", "", "`column` with the date, for savings by month")
 	flags.StringVar(&spec.Concurrency, "concurrency", "", "`column` with the conversations handled at once, for throughput")
 	flags.StringVar(&spec.Unit, "unit", "",
-		"`unit` of the handle time: milliseconds, seconds, minutes, hours or days (default by its name)")
+		"`unit` of the handle time: milliseconds, seconds, minutes, hours or days (default: from the column's name)")
 	flags.StringVar((*string)(&spec.Method), "method", string(spec.Method), "fit by `reml` or ml")
-	flags.BoolVar(&spec.SteadyEffect, "steady-effect", false, "give the built model one effect for all months")
+	flags.BoolVar(&spec.SteadyEffect, "steady-effect", false, "assume that the effect is the same in every month, if there is no formula")
 	flags.BoolVar(&spec.Habits, "habits", spec.Habits, "adjust the savings for each group's mean usage")
 	flags.Uint64Var(&spec.Seed, "seed", spec.Seed, "seed of the posterior draws")
 	flags.StringVar(&spec.Out, "out", "", "`file` or ClickHouse table for the savings or effects; the model's tables go beside it")

@@ -61,7 +61,7 @@ func (k kind[S, P, R]) newSpec() job.Spec { return k.defaults() }
 
 func (k kind[S, P, R]) examine(ctx context.Context, a *app, spec job.Spec) ([]string, error) {
 	for _, table := range spec.Paths().Tables {
-		if table.UsesWindow() && table.Window == nil { // A schedule will give it one; until then, all rows stand in.
+		if table.UsesWindow() && table.Window == nil { // A schedule will give it a window. Until then, the check reads all rows.
 			table.Window = &datasets.Window{End: time.Now()}
 		}
 	}
@@ -115,7 +115,7 @@ func (k kind[S, P, R]) launch(ctx context.Context, a *app, spec P) (result R, er
 	if err != nil {
 		return result, err
 	}
-	// On a cluster, ClickHouse is the workers' business: this machine may have no credentials for it.
+	// On a cluster only the workers read ClickHouse, since this machine may have no credentials for it.
 	if a.temporalAddress == "" || readsOnlyFiles(spec) {
 		if err := k.check(ctx, a.env(), *spec); err != nil {
 			return result, err

@@ -30,8 +30,8 @@ func (a *app) modelsPromoteCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "promote MODEL [ALIAS]",
 		Short: "Make a version current, roll back to one, or give it another alias",
-		Long: `Point current, or another alias, at a version, with no gate. Going back to an
-older version pins it: no run replaces it until sluice models release.`,
+		Long: `Point current, or another alias, at a version, with no promotion check. Going back
+to an older version pins it: no run replaces it until sluice models release.`,
 		Example:           "  sluice models promote routing@3\n  sluice models promote routing@4 staging",
 		Args:              takes("MODEL", "[ALIAS]"),
 		ValidArgsFunction: a.completeModel,
@@ -71,7 +71,7 @@ func (a *app) modelsReleaseCommand() *cobra.Command {
 		RunE: func(command *cobra.Command, args []string) error {
 			version, err := a.store.Resolve(command.Context(), args[0])
 			if err == nil && forgetGate {
-				err = a.store.RemoveGuard(command.Context(), version.Name, store.ByGate)
+				err = a.store.RemoveGuard(command.Context(), version.Name, store.ByPromotionCheck)
 			}
 			if err != nil {
 				return err
@@ -82,7 +82,7 @@ func (a *app) modelsReleaseCommand() *cobra.Command {
 		},
 	}
 	command.Flags().BoolVar(&forgetGate, "forget-gate", false,
-		"also let runs that have no gate move current, unless the name has a schedule")
+		"also let runs with no promotion check replace the current version, unless the name has a schedule")
 	return command
 }
 

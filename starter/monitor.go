@@ -38,7 +38,7 @@ Each alert is posted once to the URL in ` + webhook.Variable + `, if that is set
 	flags := command.Flags()
 	flags.StringVar(&spec.Name, "name", "", "`model` whose rows to watch, if there are several")
 	flags.StringVar(&spec.Time, "time", spec.Time, "`column` with each row's time")
-	flags.StringVar(&spec.TimeZone, "time-zone", spec.TimeZone, "`zone` whose hours and weekdays customers keep")
+	flags.StringVar(&spec.TimeZone, "time-zone", spec.TimeZone, "your customers' time `zone`, in which hours and weekdays are compared")
 	flags.StringVar(&spec.Label, "label", "", "`column` with people's labels; only spot checks count")
 	flags.StringVar(&spec.Checked.Path, "checked", "", "`table` that has --label, if DATA does not")
 	flags.StringVar(&spec.ID, "id", spec.ID, "`column` that joins --checked to DATA")

@@ -53,12 +53,12 @@ func printRun(w io.Writer, run runs.Details) {
 	for _, step := range run.Pending {
 		state := "waiting"
 		if step.Started {
-			state = describeStatus(step.Beat.Status)
+			state = describeStatus(step.Heartbeat.Status)
 		}
 		if step.Failure != "" {
 			state += fmt.Sprintf(" (attempt %d; before: %s)", step.Attempt, step.Failure)
 		}
-		rows = append(rows, []string{step.Beat.Step, state})
+		rows = append(rows, []string{step.Heartbeat.Step, state})
 	}
 	printTable(w, []string{"STEP", "STATE"}, rows)
 	if run.Error != "" {

@@ -103,7 +103,7 @@ func (a *app) showSchedule(ctx context.Context, id string) error {
 }
 
 func (a *app) noteMissingWorker(ctx context.Context) {
-	if polled, err := a.connection.Polled(ctx); err == nil && !polled {
+	if polled, err := a.connection.HasWorker(ctx); err == nil && !polled {
 		fmt.Fprintln(a.stderr, "Note:", a.connection.NoWorker())
 	}
 }

@@ -36,7 +36,7 @@ func (a *app) scheduleCreateCommand() *cobra.Command {
 		Short: "Run a job file on a timetable",
 		Long: `Run a job on a timetable, by sluice up or by a cluster's workers. The job is
 copied as it is now. Runs never overlap. A new model becomes current only if it
-passes the gate, and none is trained while the data is unchanged.`,
+passes the promotion check, and none is trained while the data is unchanged.`,
 		Example: `  sluice schedule create nightly.yaml --cron '0 2 * * *' --time-zone Asia/Jakarta
   sluice schedule create score.yaml --id scoring --every 15m --lag 1m`,
 		Args: takes("JOB.yaml"),
@@ -52,7 +52,7 @@ passes the gate, and none is trained while the data is unchanged.`,
 	flags.StringVar(&s.id, "id", "", "`id` of the schedule (default: the job's kind and name)")
 	flags.DurationVar(&s.timeout, "timeout", 6*time.Hour, "`time` after which a run is stopped")
 	flags.StringVar(&s.webhook, "webhook", "",
-		"`URL` to tell of failures, timeouts and kept models (default: the worker's "+webhook.Variable+")")
+		"`URL` to notify of failures, timeouts and models that were not promoted (default: the worker's "+webhook.Variable+")")
 	flags.StringVar(&s.since, "since", "", "`date` or time at which a query's first window starts (default: the job's, or 1970)")
 	flags.DurationVar(&s.lag, "lag", 0, "`time` by which each window ends before its run, for rows that arrive late")
 	flags.BoolVar(&s.paused, "paused", false, "run only when triggered, until it is resumed")

@@ -26,7 +26,7 @@ func (a *app) connect(ctx context.Context) (*connection, error) {
 	return a.connectHosting(ctx, embedded.Options{})
 }
 
-// connectHosting is connect for a command that has wishes about how it hosts the embedded server.
+// connectHosting is connect with options for the embedded server, in case this process hosts it.
 func (a *app) connectHosting(ctx context.Context, hosting embedded.Options) (*connection, error) {
 	if a.connection != nil {
 		return a.connection, nil

@@ -32,12 +32,12 @@ other clients need the key that is kept in the home folder.`,
 			if err != nil {
 				return err
 			}
-			shared, err := worker.Start(temporal.Temporal, a.runner(nil), worker.AllDuties(worker.SharedQueue))
+			shared, err := worker.Start(temporal.Temporal, a.runner(nil), worker.ConfigFor(worker.SharedQueue))
 			if err != nil {
 				return err
 			}
 			defer shared.Stop()
-			defer a.attendAbandoned(command.Context(), temporal)()
+			defer a.resumeAbandoned(command.Context(), temporal)()
 			addresses, err := temporal.member.Addresses()
 			if err != nil {
 				return err
@@ -53,12 +53,12 @@ other clients need the key that is kept in the home folder.`,
 	return command
 }
 
-// attendAbandoned works on labelling loops and cancelled runs whose own commands have gone, until stop is called.
-func (a *app) attendAbandoned(ctx context.Context, temporal *connection) (stop func()) {
+// resumeAbandoned works on labelling loops and cancelled runs whose own commands have gone, until stop is called.
+func (a *app) resumeAbandoned(ctx context.Context, temporal *connection) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var attending sync.WaitGroup
 	attending.Go(func() {
-		temporal.AttendAbandoned(ctx, func(id string, err error) { fmt.Fprintf(a.stderr, "Cannot work on %s: %v\n", id, err) })
+		temporal.ResumeAbandoned(ctx, func(id string, err error) { fmt.Fprintf(a.stderr, "Cannot work on %s: %v\n", id, err) })
 	})
 	return func() {
 		cancel()

@@ -33,7 +33,7 @@ func (a *app) workerCommand() *cobra.Command {
 	var grace time.Duration
 	command := &cobra.Command{
 		Use:   "worker",
-		Short: "Work for a Temporal cluster; start as many as you like",
+		Short: "Run a worker for a Temporal cluster; start as many as you like",
 		Long: `Take runs and schedules from a Temporal cluster until Ctrl-C or SIGTERM. All
 workers, and the commands that start runs, need the same --store. On SIGTERM the
 running steps get --grace to finish; the rest carry on elsewhere from their checkpoints.`,
@@ -68,9 +68,9 @@ func (a *app) work(ctx context.Context, listen string, grace time.Duration) erro
 		status.URL = "http://" + listener.Addr().String()
 		defer a.serveStatus(ctx, listener, temporal, registry).Close()
 	}
-	duties := worker.AllDuties(worker.SharedQueue)
-	duties.Metrics, duties.Fatal = worker.NewMetrics(registry), a.abort
-	shared, err := worker.Start(temporal.Temporal, a.runner(nil), duties)
+	workerConfig := worker.ConfigFor(worker.SharedQueue)
+	workerConfig.Metrics, workerConfig.Fatal = worker.NewMetrics(registry), a.abort
+	shared, err := worker.Start(temporal.Temporal, a.runner(nil), workerConfig)
 	if err != nil {
 		return err
 	}
@@ -87,19 +87,19 @@ func (a *app) work(ctx context.Context, listen string, grace time.Duration) erro
 func (a *app) serveStatus(
 	running context.Context, listener net.Listener, temporal *connection, registry *prometheus.Registry,
 ) *http.Server {
-	const patience = 3 * time.Second
+	const timeLimit = 3 * time.Second
 	routes := http.NewServeMux()
 	routes.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
 		if running.Err() != nil {
 			http.Error(w, "stopping", http.StatusServiceUnavailable)
-		} else if err := temporal.Ping(r.Context(), patience); err != nil {
+		} else if err := temporal.Ping(r.Context(), timeLimit); err != nil {
 			http.Error(w, "Temporal cannot be reached", http.StatusServiceUnavailable)
 		} else {
 			fmt.Fprintln(w, "ok")
 		}
 	})
-	server := &http.Server{Handler: routes, ReadHeaderTimeout: patience}
+	server := &http.Server{Handler: routes, ReadHeaderTimeout: timeLimit}
 	go func() {
 		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			a.abort(err)

@@ -16,18 +16,18 @@ import (
 // SharedQueue is where `sluice up` and `sluice worker` take their work from.
 const SharedQueue = activities.SharedQueue
 
-// Duties says which queues a worker polls. An empty name means none.
-type Duties struct {
+// Config says which queues a worker polls. An empty name means none.
+type Config struct {
 	Workflows string // workflows and light steps
 	Compute   string // heavy steps, as many at a time as the runner has threads
 
 	Metrics *Metrics    // may be nil
-	Fatal   func(error) // may be nil; it is called if the server turns the worker away for good
+	Fatal   func(error) // may be nil; called if the server permanently refuses the worker
 }
 
-// AllDuties returns the duties of a worker that runs whole jobs from a queue.
-func AllDuties(queue string) Duties {
-	return Duties{Workflows: queue, Compute: workflows.ComputeQueue(queue)}
+// ConfigFor returns the Config of a worker that runs whole jobs from a queue.
+func ConfigFor(queue string) Config {
+	return Config{Workflows: queue, Compute: workflows.ComputeQueue(queue)}
 }
 
 // Worker polls until it is stopped.
@@ -38,30 +38,30 @@ type Worker struct {
 }
 
 // Start begins to poll.
-func Start(temporal client.Client, runner *activities.Runner, duties Duties) (*Worker, error) {
+func Start(temporal client.Client, runner *activities.Runner, config Config) (*Worker, error) {
 	steps, interrupt := context.WithCancel(context.Background())
 	w := &Worker{runner: runner, interrupt: interrupt}
 	options := worker.Options{
 		BackgroundActivityContext:    steps,
 		MaxHeartbeatThrottleInterval: 3 * time.Second,
-		StickyScheduleToStartTimeout: time.Second,      // A resumed run soon gives up on the process that it was in.
+		StickyScheduleToStartTimeout: time.Second,      // A resumed run soon stops waiting for its earlier process.
 		DeadlockDetectionTimeout:     30 * time.Second, // Training keeps every core busy; that is no deadlock.
-		DisableEagerActivities:       true,             // An eager task is lost, until it times out, with the reply that holds it.
+		DisableEagerActivities:       true,             // An eager task is lost, until it times out, if the reply that holds it is.
 		WorkerStopTimeout:            24 * time.Hour,   // Stop and Drain decide when steps are interrupted.
-		OnFatalError:                 duties.Fatal,
+		OnFatalError:                 config.Fatal,
 	}
-	if duties.Metrics != nil {
-		options.Interceptors = append(options.Interceptors, duties.Metrics)
+	if config.Metrics != nil {
+		options.Interceptors = append(options.Interceptors, config.Metrics)
 	}
-	if duties.Workflows != "" {
-		poller := worker.New(temporal, duties.Workflows, options)
+	if config.Workflows != "" {
+		poller := worker.New(temporal, config.Workflows, options)
 		workflows.Register(poller)
 		w.pollers = append(w.pollers, poller)
 	}
-	if duties.Compute != "" {
+	if config.Compute != "" {
 		options.DisableWorkflowWorker = true
 		options.MaxConcurrentActivityExecutionSize = runner.Threads
-		w.pollers = append(w.pollers, worker.New(temporal, duties.Compute, options))
+		w.pollers = append(w.pollers, worker.New(temporal, config.Compute, options))
 	}
 	for _, poller := range w.pollers {
 		runner.Register(poller)

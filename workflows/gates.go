@@ -42,7 +42,7 @@ func clusterPlaces(ctx workflow.Context, spec job.Gates, snapshot gates.Snapshot
 	return waitAll(ctx, started)
 }
 
-// nameGates waits for all places before it names any, since chatter is known by its being everywhere.
+// nameGates names the gates only once all places are clustered, since chatter is recognized by its being written at all of them.
 func nameGates(ctx workflow.Context, spec job.Gates, snapshot gates.Snapshot, batches []gates.Batch) ([]gates.Batch, error) {
 	tallies := make([]store.Ref, len(batches))
 	for i, batch := range batches {

@@ -20,17 +20,17 @@ func Monitor(ctx workflow.Context, request job.Request[job.Monitor]) (monitor.Re
 	if err != nil || len(result.Alerts) == 0 {
 		return result, err
 	}
-	news := monitor.News{Name: result.Name, Folder: result.Folder, Schedule: request.Schedule, Alerts: result.Alerts}
+	notification := monitor.Notification{Name: result.Name, Folder: result.Folder, Schedule: request.Schedule, Alerts: result.Alerts}
 	var postErr error // A webhook that is down must not hold retraining back.
-	result.Posted, postErr = do(ctx, activities.PostAlerts, "Post the new alerts", news)
-	if causes := news.Only(request.Job.RetrainOn); request.Job.Retrain != "" && len(causes.Alerts) > 0 {
+	result.Posted, postErr = do(ctx, activities.PostAlerts, "Post the new alerts", notification)
+	if causes := notification.Only(request.Job.RetrainOn); request.Job.Retrain != "" && len(causes.Alerts) > 0 {
 		result.Triggered, err = retrainOnce(ctx, request.Job.Retrain, causes)
 	}
 	return result, cmp.Or(postErr, err)
 }
 
 // retrainOnce triggers a schedule, unless the same alerts have done so before. It returns its id if it did.
-func retrainOnce(ctx workflow.Context, schedule string, causes monitor.News) (triggered string, err error) {
+func retrainOnce(ctx workflow.Context, schedule string, causes monitor.Notification) (triggered string, err error) {
 	needed, err := do(ctx, activities.NeedsRetraining, "See whether retraining is due", causes)
 	if err == nil && needed {
 		triggered = schedule

@@ -14,8 +14,8 @@ import (
 	"github.com/sluiceml/sluice/internal/store"
 )
 
-// promote lets the gate decide about a new version, and then deletes the versions that the job does not keep.
-// A run can be cancelled until the decision is made. After that it carries the decision out, and completes.
+// promote runs the promotion check on a new version, and then deletes the versions that the job does not keep. A run can be
+// cancelled until the decision is made. After that it carries the decision out, and completes.
 func promote(ctx workflow.Context, in registry.PromoteInput) (promotion registry.Promotion, err error) {
 	in.Schedule = scheduleOf(ctx)
 	if workflow.GetVersion(ctx, "judge-first", workflow.DefaultVersion, 1) != workflow.DefaultVersion {

@@ -17,7 +17,7 @@ const (
 	heartbeatTimeout = 15 * time.Second
 	// waitingTimeout takes its place for a step that only waits.
 	waitingTimeout = 5 * time.Minute
-	// longestStep is only a backstop: heartbeats tell a slow step from a dead one.
+	// longestStep is only a last resort: heartbeats tell a slow step from a dead one.
 	longestStep = 7 * 24 * time.Hour
 	// TaskTimeout is how long a run stands still if its process is killed while it decides on the next step.
 	TaskTimeout = 3 * time.Second
@@ -34,7 +34,7 @@ type (
 // begin validates a job, and returns the context in which its steps run.
 func begin[S any, P job.SpecOf[S]](ctx workflow.Context, request *job.Request[S]) (workflow.Context, error) {
 	if err := P(&request.Job).Validate(); err != nil { //workflowcheck:ignore Validation reads only the job.
-		return nil, activities.Refusal(err)
+		return nil, activities.BadInputError(err)
 	}
 	if request.Window != nil {
 		job.SetWindow(P(&request.Job), request.Window)

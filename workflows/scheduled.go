@@ -16,37 +16,37 @@ import (
 	"github.com/sluiceml/sluice/internal/steps/shared/registry"
 )
 
-// Fired is how one run of a schedule ended, if it did not fail.
-type Fired struct {
+// ScheduledResult is the result of one run of a schedule that did not fail.
+type ScheduledResult struct {
 	Window *datasets.Window `json:"window,omitempty"`
 	Result json.RawMessage  `json:"result"` // the job's own
-	// WebhookError says why the news of a kept model could not be delivered.
+	// WebhookError says why the webhook could not be told that the current model was kept.
 	WebhookError string `json:"webhook_error,omitempty"`
 }
 
 // Scheduled is one run of a schedule. The job is its child, so that it is still there to report the job's timeout.
-func Scheduled(ctx workflow.Context, plan schedule.Plan) (Fired, error) {
-	fired, err := runOverWindow(ctx, plan)
-	event, troubled := troubleOf(plan, fired, err)
-	if !troubled {
-		return fired, err
+func Scheduled(ctx workflow.Context, plan schedule.Plan) (ScheduledResult, error) {
+	outcome, err := runOverWindow(ctx, plan)
+	event, notify := eventOf(plan, outcome, err)
+	if !notify {
+		return outcome, err
 	}
 	event.Schedule, event.Run = plan.ID, workflow.GetInfo(ctx).WorkflowExecution.ID
 	event.Text = fmt.Sprintf("Sluice schedule %s: %s", plan.ID, event.Text)
 	if _, undelivered := do(ctx, activities.NotifyWebhook, "Tell the webhook", event); undelivered != nil {
-		fired.WebhookError = activities.Unwrap(undelivered).Error()
+		outcome.WebhookError = activities.Unwrap(undelivered).Error()
 	}
 	if event.Event == schedule.TimedOut {
 		err = temporal.NewNonRetryableApplicationError(event.Reasons[0], activities.Failed, nil)
 	}
-	return fired, err
+	return outcome, err
 }
 
-func runOverWindow(ctx workflow.Context, plan schedule.Plan) (fired Fired, err error) {
+func runOverWindow(ctx workflow.Context, plan schedule.Plan) (outcome ScheduledResult, err error) {
 	in := schedule.WindowInput{Cursor: plan.Cursor(), End: workflow.Now(ctx).Add(-plan.Lag)}
 	if plan.Queries != "" {
-		if fired.Window, err = openWindow(ctx, in); err != nil {
-			return fired, err
+		if outcome.Window, err = openWindow(ctx, in); err != nil {
+			return outcome, err
 		}
 	}
 	workflow.SetCurrentDetails(ctx, "Run the job")
@@ -56,12 +56,12 @@ func runOverWindow(ctx workflow.Context, plan schedule.Plan) (fired Fired, err e
 		WorkflowTaskTimeout:      TaskTimeout,
 		WorkflowIDReusePolicy:    enums.WORKFLOW_ID_REUSE_POLICY_ALLOW_DUPLICATE,
 		WaitForCancellation:      true,
-	}), plan.Workflow, job.Request[json.RawMessage]{Job: plan.Job, Schedule: plan.ID, Window: fired.Window}).Get(ctx, &fired.Result)
-	if err == nil && fired.Window != nil {
-		in.End = fired.Window.End
+	}), plan.Workflow, job.Request[json.RawMessage]{Job: plan.Job, Schedule: plan.ID, Window: outcome.Window}).Get(ctx, &outcome.Result)
+	if err == nil && outcome.Window != nil {
+		in.End = outcome.Window.End
 		_, err = do(uncancellable(ctx), activities.CloseWindow, "Record the window's end", in)
 	}
-	return fired, err
+	return outcome, err
 }
 
 func openWindow(ctx workflow.Context, in schedule.WindowInput) (*datasets.Window, error) {
@@ -69,8 +69,8 @@ func openWindow(ctx workflow.Context, in schedule.WindowInput) (*datasets.Window
 	return &window, err
 }
 
-// troubleOf returns the event for a run that people should hear of. Whoever cancels a run knows of it already.
-func troubleOf(plan schedule.Plan, fired Fired, err error) (schedule.Event, bool) {
+// eventOf returns the event to send to the webhook, if there is one. A cancelled run has none, since a person cancelled it.
+func eventOf(plan schedule.Plan, outcome ScheduledResult, err error) (schedule.Event, bool) {
 	var made struct {
 		Model string `json:"model"`
 		registry.Promotion
@@ -85,7 +85,7 @@ func troubleOf(plan schedule.Plan, fired Fired, err error) (schedule.Event, bool
 	case err != nil:
 		reason := activities.Unwrap(err).Error()
 		return schedule.Event{Event: schedule.Failed, Text: "the run failed: " + reason, Reasons: []string{reason}}, true
-	case json.Unmarshal(fired.Result, &made) == nil && made.Outcome == registry.Kept:
+	case json.Unmarshal(outcome.Result, &made) == nil && made.Outcome == registry.Kept:
 		return schedule.Event{
 			Event: schedule.Kept, Text: made.Describe(made.Model), Model: made.Model, Current: made.Previous, Reasons: made.Reasons,
 		}, true

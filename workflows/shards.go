@@ -65,7 +65,7 @@ func (s sharded[S, C, R]) finish(ctx workflow.Context, spec S, cut shards.Cut[R]
 	return result, err
 }
 
-// transform has steps work on a range of shards: its own if they are few, and otherwise those of children that each take a part.
+// transform works on a range of shards. If they are few, each is a step. Otherwise child workflows each take a part of the range.
 func (s sharded[S, C, R]) transform(ctx workflow.Context, all ShardRange[S]) (total C, err error) {
 	step, each, inSource := s.steps.Transform, 1, all.First.Shards.InSource
 	if inSource {

@@ -1,5 +1,5 @@
-// Package cells holds what every table format shares about single values: how a cell of any Arrow type is spelled,
-// and how text is read as a number, a time, a duration or a list.
+// Package cells holds what every table format shares about single values: how a cell of any Arrow type is written as text (its
+// spelling), and how text is read as a number, a time, a duration or a list.
 package cells
 
 import (

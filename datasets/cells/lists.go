@@ -77,7 +77,7 @@ func insideBrackets(text string) (inside string, ok bool) {
 
 // isTuple reports whether the text between round brackets is empty, starts with a quoted item, or lists numbers, as in (1, 2).
 func isTuple(inside string) bool {
-	return inside == "" || strings.ContainsAny(inside[:1], `'"`) || IsFigure(inside) && strings.Contains(inside, ",")
+	return inside == "" || strings.ContainsAny(inside[:1], `'"`) || LooksNumeric(inside) && strings.Contains(inside, ",")
 }
 
 // parseItems reads items that are in quotes, or else end at a comma.

@@ -78,8 +78,8 @@ func IsMissing(cell string) bool {
 	return false
 }
 
-// IsFigure reports whether a cell starts as a number or a numeric date does.
-func IsFigure[T string | []byte](cell T) bool {
+// LooksNumeric reports whether a cell starts as a number or a numeric date does.
+func LooksNumeric[T string | []byte](cell T) bool {
 	for i := range len(cell) {
 		if b := cell[i]; b != ' ' && b != '+' && b != '-' && b != '.' {
 			return '0' <= b && b <= '9'

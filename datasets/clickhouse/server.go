@@ -72,8 +72,8 @@ func connect(ctx context.Context) (*server, error) {
 // longestRun is how long a read may take, and a staging table may stand.
 const longestRun = 48 * time.Hour
 
-// exceptionAdvice sorts the server's error codes. Only those in which the user can act are final; the rest are retried.
-// A message is shown only if it comes before any row is read, because others quote values.
+// exceptionAdvice classifies the server's error codes. Only those that the user can act on are final, and the rest are retried.
+// The server's message is shown only for errors that come before any row is read, because the others quote values.
 func exceptionAdvice(code int32) (next string, quotable bool) {
 	switch code {
 	case 60, 81:
@@ -91,7 +91,7 @@ func exceptionAdvice(code int32) (next string, quotable bool) {
 	}
 }
 
-// explain words a driver's error with neither credentials nor rows in it.
+// explain rewrites a driver's error so that it has neither credentials nor rows in it.
 func (s *server) explain(doing string, err error) error {
 	if err == nil || usererr.Is(err) {
 		return err

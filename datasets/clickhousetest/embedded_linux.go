@@ -53,9 +53,9 @@ var loadLibrary = sync.OnceValues(func() (*chdb, error) {
 	return &library, nil
 })
 
-// front serves as much of ClickHouse's HTTP interface as the driver uses. A process can have only one at a time.
+// httpFront serves as much of ClickHouse's HTTP interface as the driver uses. A process can have only one at a time.
 // Besides "default" it has a read-only account, "reader".
-type front struct {
+type httpFront struct {
 	library *chdb
 	folder  string
 	mutex   sync.Mutex
@@ -67,7 +67,7 @@ func startEmbedded(t testing.TB) (dsn string) {
 	if err != nil {
 		missing(t, fmt.Sprintf("libchdb (%v)", err))
 	}
-	f := &front{library: library, folder: t.TempDir()}
+	f := &httpFront{library: library, folder: t.TempDir()}
 	anchor := f.open() // The engine lives as long as any session does.
 	if anchor == nil {
 		t.Fatal("chDB did not start")
@@ -80,13 +80,13 @@ func startEmbedded(t testing.TB) (dsn string) {
 	return fmt.Sprintf("http://default:%s@%s/default", Password, server.Listener.Addr())
 }
 
-func (f *front) open() *uintptr {
+func (f *httpFront) open() *uintptr {
 	arguments := []*byte{&[]byte("clickhouse\x00")[0], &[]byte("--path=" + filepath.Join(f.folder, "data") + "\x00")[0]}
 	defer runtime.KeepAlive(arguments)
 	return f.library.connect(int32(len(arguments)), &arguments[0])
 }
 
-func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (f *httpFront) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	result, err := f.answer(r)
 	if err != nil {
 		http.Error(w, err.Error(), http.StatusInternalServerError)
@@ -95,7 +95,7 @@ func (f *front) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	_, _ = w.Write(result) // The client may have gone.
 }
 
-func (f *front) answer(r *http.Request) ([]byte, error) {
+func (f *httpFront) answer(r *http.Request) ([]byte, error) {
 	if _, password, _ := r.BasicAuth(); password != Password && r.Header.Get("X-ClickHouse-Key") != Password {
 		//nolint:staticcheck // The server's own words.
 		return nil, errors.New("Code: 516. DB::Exception: Authentication failed. (AUTHENTICATION_FAILED)")
@@ -133,7 +133,7 @@ func (f *front) answer(r *http.Request) ([]byte, error) {
 
 // greeting answers the driver's first query in the driver's own protocol revision, and reports revision 0 for all
 // that follows, since the library writes no other.
-func (f *front) greeting(settings []string) ([]byte, error) {
+func (f *httpFront) greeting(settings []string) ([]byte, error) {
 	version, err := f.run(append(settings, "SELECT version()"), "RawBLOB")
 	if err != nil {
 		return nil, err
@@ -146,7 +146,7 @@ func (f *front) greeting(settings []string) ([]byte, error) {
 }
 
 // run executes statements in a session of their own, and returns the last result.
-func (f *front) run(statements []string, format string) (output []byte, err error) {
+func (f *httpFront) run(statements []string, format string) (output []byte, err error) {
 	runtime.LockOSThread() // The engine keeps a session's state by thread.
 	defer runtime.UnlockOSThread()
 	session := f.open()

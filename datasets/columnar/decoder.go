@@ -14,7 +14,7 @@ import (
 // what their totals count.
 const harmlessSize, harmlessCount = 1 << 20, 1 << 16
 
-// decoder words the faults of a Parquet or Arrow file for the user.
+// decoder explains the faults of a Parquet or Arrow file to the user.
 type decoder struct {
 	*tabular.Slicer
 	name, kind string

@@ -19,12 +19,12 @@ import (
 // decoder reads CSV and TSV.
 type decoder struct {
 	*tabular.Batcher
-	request  tabular.Request
-	header   tabular.HeaderRows
-	rows     rowScanner
-	splitter splitter
-	mayGoOn  bool // the row before ended in \", which may have been a quote inside its last cell
-	fenced   bool // it was copied from Markdown, with the fences around it
+	request     tabular.Request
+	header      tabular.HeaderRows
+	rows        rowScanner
+	splitter    splitter
+	mayContinue bool // the row before ended in \", which may have been a quote inside its last cell
+	fenced      bool // it was copied from Markdown, with the fences around it
 }
 
 const markdownFence = "```"
@@ -53,7 +53,7 @@ func Open(text io.Reader, request tabular.Request, dialect Dialect) (tabular.Dec
 	}
 	d := &decoder{request: request, fenced: bytes.HasPrefix(head, []byte(markdownFence))}
 	var lines []tabular.Line
-	d.splitter, lines = dialect.settle(head, request)
+	d.splitter, lines = dialect.detect(head, request)
 	if d.fenced && len(lines) > 0 {
 		lines = lines[1:]
 	}
@@ -93,7 +93,7 @@ func (d *decoder) readRow() error {
 	case d.isClosingFence(line):
 		notes.Add(name, "skipped as the end of a Markdown block", row)
 		return nil
-	case count != columns && (d.mayGoOn || d.mayEscapeQuotes()):
+	case count != columns && (d.mayContinue || d.mayEscapeQuotes()):
 		return backslashEscapes(name, row)
 	case extent > columns:
 		const advice = "put quotes around cells that contain %q, " +
@@ -109,7 +109,7 @@ func (d *decoder) readRow() error {
 		notes.Add(name, "with an opening quote read as text, since each line has the header's tabs; --quotes double joins such lines", row)
 	}
 	last := line.Cells[count-1]
-	d.mayGoOn = len(last) > 0 && last[len(last)-1] == '\\' && d.mayEscapeQuotes()
+	d.mayContinue = len(last) > 0 && last[len(last)-1] == '\\' && d.mayEscapeQuotes()
 	for i, cell := range line.Cells {
 		if isGuarded(cell) {
 			line.Cells[i] = cell[1:]

@@ -29,9 +29,9 @@ type Dialect struct {
 	Quotes    Quotes
 }
 
-// settle returns the splitter under which the header holds the most of the job's columns, and then the most rows are
-// as wide as it, with the lines that it makes of head.
-func (d Dialect) settle(head []byte, request tabular.Request) (best splitter, bestLines []tabular.Line) {
+// detect detects the dialect, and returns its splitter with the lines that it makes of head. The best dialect is the one whose
+// header holds the most of the job's columns. A tie goes to the one with the most rows as wide as the header.
+func (d Dialect) detect(head []byte, request tabular.Request) (best splitter, bestLines []tabular.Line) {
 	candidates := []byte{d.Usual, '\t', ';', ',', '|'}
 	if d.Delimiter != 0 {
 		candidates = []byte{d.Delimiter}

@@ -62,8 +62,7 @@ func (e *encoder) appendRows(columns [][]string) {
 	e.buffer = out
 }
 
-// looksLikeRows is true of a cell whose lines could pass for rows of unquoted TSV, unless the quotes around its
-// neighbours say otherwise.
+// looksLikeRows reports whether a cell's lines could be mistaken for rows of unquoted TSV. Quoting the whole row prevents that.
 func looksLikeRows(cell string) bool {
 	return strings.Contains(cell, "\t") && strings.Contains(cell, "\n")
 }

@@ -15,7 +15,8 @@ import (
 // keyScanBytes is how much of a JSON table is searched for keys, since a row may leave some out.
 const keyScanBytes = 16 << 20
 
-// Each row gets a cell for every wanted key. So more than manyKeys are refused, unless one cell in sparsest is filled.
+// Each row gets a cell for every wanted key. So a table of more than manyKeys keys is refused, unless at least one cell in every
+// sparsest is filled.
 const manyKeys, sparsest = 1024, 10
 
 // Certainty is how well it is known that a file has one object a row.

@@ -24,7 +24,7 @@ const (
 // File is a file that nobody sees until it is committed.
 type File struct {
 	*bufio.Writer
-	temp    *draining
+	temp    *syncingFile
 	path    string
 	release func()
 }
@@ -36,7 +36,7 @@ func tempPrefix(path string) string { return "." + filepath.Base(path) + "." }
 // Create starts a file that will become path. Call Abort when done with it, whatever happened.
 //
 // A Shared file replaces another as writing over it would: through a link, and with the same permissions.
-// Nothing else cleans up beside it, so what killed writers left of it is removed here.
+// Nothing else cleans its folder, so the unfinished files of killed writers are removed here.
 func Create(path string, mode fs.FileMode) (*File, error) {
 	if mode == Shared {
 		path, mode = replaced(path)
@@ -48,7 +48,7 @@ func Create(path string, mode fs.FileMode) (*File, error) {
 		return nil, err
 	}
 	release, _ := claim(name) // Where there are no locks, nobody can claim it as a leftover either.
-	temp := newDraining(file)
+	temp := newSyncingFile(file)
 	return &File{Writer: bufio.NewWriterSize(temp, 1<<18), temp: temp, path: path, release: release}, nil
 }
 

@@ -11,8 +11,8 @@ import (
 	"github.com/chromedp/chromedp"
 )
 
-// patience is generous because a browser starts slowly on a busy machine.
-const patience = 3 * time.Minute
+// timeLimit is long because a browser starts slowly on a busy machine.
+const timeLimit = 3 * time.Minute
 
 // New starts a browser that lives as long as the test, and returns the context of its first tab.
 // With no Chromium or Chrome on PATH it skips the test, or fails it if CI is "true".
@@ -20,11 +20,11 @@ func New(t testing.TB) context.Context {
 	t.Helper()
 	// The default options include headless mode and switch background networking off.
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(find(t)), chromedp.WSURLReadTimeout(patience), chromedp.Flag("disable-component-update", true))
+		chromedp.ExecPath(find(t)), chromedp.WSURLReadTimeout(timeLimit), chromedp.Flag("disable-component-update", true))
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox) // Chromium refuses to sandbox itself as root
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeLimit)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
 	t.Cleanup(cancel)

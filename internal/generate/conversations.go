@@ -35,27 +35,27 @@ type Conversation struct {
 	Expected, Unaided float64
 }
 
-// temper is how an agent or an issue type differs from the others.
-type temper struct{ pace, response, habit float64 }
+// deviation is how an agent or an issue type differs from the average.
+type deviation struct{ pace, response, habit float64 }
 
-func drawTempers(random *rand.Rand, count int, paceSD, responseSD float64) []temper {
-	tempers := make([]temper, count)
-	for i := range tempers {
+func drawDeviations(random *rand.Rand, count int, paceSD, responseSD float64) []deviation {
+	deviations := make([]deviation, count)
+	for i := range deviations {
 		slowness := random.NormFloat64()
-		tempers[i] = temper{
+		deviations[i] = deviation{
 			pace:     paceSD * slowness,
 			response: responseSD * (0.3*slowness + random.NormFloat64()),
 			habit:    0.7*slowness + 0.3*random.NormFloat64(),
 		}
 	}
-	return tempers
+	return deviations
 }
 
 // Conversations yields the rows in order of time, from January 2026. Usage rises all the while.
 func (c Centre) Conversations() iter.Seq[Conversation] {
 	return func(yield func(Conversation) bool) {
 		random := rand.New(rand.NewPCG(c.Seed, 8))
-		agents, issues := drawTempers(random, c.Agents, 0.3, 0.25), drawTempers(random, c.Issues, 0.5, 0.2)
+		agents, issues := drawDeviations(random, c.Agents, 0.3, 0.25), drawDeviations(random, c.Issues, 0.5, 0.2)
 		uneven := func(count int) int { return int(float64(count) * math.Pow(random.Float64(), 2)) }
 		first := time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 		span := first.AddDate(0, c.Months, 0).Sub(first)

@@ -96,7 +96,7 @@ func (c *client) describe(ctx context.Context, revision, name string) (_ remoteF
 		}
 	}
 	if response.StatusCode >= http.StatusBadRequest {
-		return remoteFile{}, false, c.refusal(response)
+		return remoteFile{}, false, c.statusError(response)
 	}
 	file := remoteFile{name: name, commit: revision}
 	if revision == mainBranch {
@@ -132,7 +132,7 @@ func (c *client) getFrom(ctx context.Context, file remoteFile, offset *int64, wr
 	defer response.Body.Close()
 	switch {
 	case response.StatusCode != http.StatusOK && response.StatusCode != http.StatusPartialContent:
-		return false, c.refusal(response)
+		return false, c.statusError(response)
 	case response.StatusCode == http.StatusOK && *offset > 0:
 		return false, usererr.New("the download of %s broke off, and %s cannot resume it", file.name, c.endpoint.Host).Then("try again")
 	}
@@ -196,8 +196,8 @@ func (c *client) failure(what string, err error) error {
 	return usererr.New("%s: %s", what, cause).Then("check the network and any proxy, or name a folder that holds the model")
 }
 
-// refusal explains an error status. The Hub answers alike for a private model and for one that does not exist.
-func (c *client) refusal(response *http.Response) error {
+// statusError explains an error status. The Hub answers alike for a private model and for one that does not exist.
+func (c *client) statusError(response *http.Response) error {
 	host, status := c.endpoint.Host, response.StatusCode
 	switch {
 	case response.Header.Get("X-Error-Code") == "GatedRepo":

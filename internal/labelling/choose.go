@@ -24,10 +24,11 @@ func (p *Project) pool(ctx context.Context) (rows []poolRow, err error) {
 	return rows, err
 }
 
-// draw extends the simple random sample of the pool until it has met batch.Random rows that nobody was asked about, and
-// marks those as asked. It returns their ids, and those of all that it drew.
+// draw extends the simple random sample of the pool until it includes batch.Random rows that nobody was asked about, and marks
+// those as asked. It returns their ids, and the ids of all the rows that it drew.
 //
-// It draws from every copy of every row. Without the rows that were chosen before, what is left would be too easy.
+// It draws from every copy of every row, including the rows that were chosen before. Those are the hard ones, so a sample without
+// them would be too easy.
 func (p *Project) draw(pool []poolRow, batch Batch) (fresh, drawn []uint32) {
 	const mostDrawsPerRow = 5 // A pool of a few stock phrases must not make a sample of millions.
 	var copies []uint32       // positions in pool
@@ -50,8 +51,8 @@ func (p *Project) draw(pool []poolRow, batch Batch) (fresh, drawn []uint32) {
 
 // rank orders the rows that nobody was asked about, for a batch that wants so many of them.
 //
-// A draw from the least confident share of a random part of the pool is like a draw from that share of it all. So only
-// such a part is scored, and the rest follow it at random. No lock is held while the model works.
+// Only a random part of the pool is scored: drawing from its least confident share is like drawing from that share of the whole
+// pool. The unscored rows follow in random order. No lock is held while the model scores.
 func (p *Project) rank(ctx context.Context, pool []poolRow, batch Batch, wanted int, guess Guesser) ([]uint32, error) {
 	const fewestScored, candidatesPerRow, pageRows = 5000, 3, 4096
 	var order []uint32

@@ -21,7 +21,7 @@ func (p *Project) Tasks(ctx context.Context) (tasks []Item, err error) {
 			return
 		}
 		q := t.quality
-		gold := max(q.Gateway, int(math.Ceil(float64(len(tasks))*q.GoldShare/(1-q.GoldShare))))
+		gold := max(q.EntryQuestions, int(math.Ceil(float64(len(tasks))*q.GoldShare/(1-q.GoldShare))))
 		// Gold that has been answered least goes first: a worker who met a row before would know it for gold.
 		tasks = append(tasks, all(t, (*Item).taskFields,
 			selectTask+`WHERE state = 'gold' ORDER BY (SELECT count(*) FROM turns WHERE task = tasks.id), key LIMIT ?`, gold)...)
@@ -67,8 +67,9 @@ type Imported struct {
 	Dismissed []string `json:"dismissed"` // workers below the pass mark
 }
 
-// Import takes all of answers or none. A worker's last answer to a task replaces earlier ones, so importing a file
-// again changes nothing. Workers are judged on gold as on the page; trust waives the gateway for those with too little.
+// Import stores all of answers or none. A worker's last answer to a task replaces earlier ones, so importing a file again changes
+// nothing. Workers are judged on gold as they are on the page. With trust, those who answered too little gold skip the entry
+// test.
 func (p *Project) Import(ctx context.Context, answers []Incoming, trust bool) (done Imported, err error) {
 	type pair struct{ task, worker string }
 	last := map[pair]int{}
@@ -89,17 +90,17 @@ func (p *Project) Import(ctx context.Context, answers []Incoming, trust bool) (d
 		}
 		for _, name := range slices.Sorted(maps.Keys(people)) {
 			person := people[name]
-			if t.judge(&person); trust && person.Standing == AtGateway {
+			if t.judge(&person); trust && person.Standing == InEntryTest {
 				t.setStanding(&person, Active)
 			}
-			if person.Standing == AtGateway {
+			if person.Standing == InEntryTest {
 				done.Unjudged = append(done.Unjudged, name)
 			} else if person.dismissed() {
 				done.Dismissed = append(done.Dismissed, name)
 			}
 		}
 		for task := range touched {
-			t.settle(task)
+			t.updateState(task)
 		}
 	})
 	return done, err

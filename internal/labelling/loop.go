@@ -7,7 +7,7 @@ import (
 	"github.com/sluiceml/sluice/models/crowd"
 )
 
-// Drive puts a run in charge of the loop, which goes on even if it had stopped, under these quality settings.
+// Drive makes a run the owner of the loop, with these quality settings. A loop that had stopped starts again.
 func (p *Project) Drive(ctx context.Context, run string, quality crowd.Quality) error {
 	return p.write(ctx, func(t *txn) {
 		t.exec(`UPDATE project SET driver = ?, stopped = ''`, run)
@@ -15,7 +15,7 @@ func (p *Project) Drive(ctx context.Context, run string, quality crowd.Quality) 
 	})
 }
 
-// CheckDriver refuses a run once a later one has been put in charge.
+// CheckDriver returns an error if a later run has become the owner of the loop.
 func (p *Project) CheckDriver(ctx context.Context, run string) error {
 	return p.read(ctx, func(t *txn) {
 		if t.number(`SELECT driver = ? FROM project`, run) == 0 {
@@ -26,8 +26,8 @@ func (p *Project) CheckDriver(ctx context.Context, run string) error {
 
 // setQuality also settles every task afresh under the new settings.
 func (t *txn) setQuality(quality crowd.Quality) {
-	if gold := t.count(IsGold); gold < quality.Gateway {
-		t.fail(usererr.New("the gateway asks %d gold questions, and there are only %d", quality.Gateway, gold).
+	if gold := t.count(IsGold); gold < quality.EntryQuestions {
+		t.fail(usererr.New("the gateway asks %d gold questions, and there are only %d", quality.EntryQuestions, gold).
 			Then("give more gold rows, or lower quality.gateway"))
 	}
 	if quality == t.quality {
@@ -35,9 +35,9 @@ func (t *txn) setQuality(quality crowd.Quality) {
 	}
 	t.quality = quality
 	t.exec(`UPDATE project SET quality = ?`, asJSON(&quality))
-	t.exec(`UPDATE people SET standing = 'active' WHERE standing = 'gateway' AND ? = 0`, quality.Gateway)
+	t.exec(`UPDATE people SET standing = 'active' WHERE standing = 'gateway' AND ? = 0`, quality.EntryQuestions)
 	for _, task := range all(t, only[int], `SELECT id FROM tasks`) {
-		t.settle(task)
+		t.updateState(task)
 	}
 }
 

@@ -24,10 +24,10 @@ type Standing string
 
 // The standings.
 const (
-	AtGateway Standing = "gateway"
-	Active    Standing = "active"
-	Failed    Standing = "failed" // at the gateway
-	Removed   Standing = "removed"
+	InEntryTest Standing = "gateway"
+	Active      Standing = "active"
+	Failed      Standing = "failed" // did not pass the entry test
+	Removed     Standing = "removed"
 )
 
 // Person is a labeller or an expert.
@@ -80,8 +80,8 @@ func (t *txn) enrol(name string, role Role) Person {
 	if name = strings.TrimSpace(name); name == "" || len(name) > 200 || strings.ContainsFunc(name, unicode.IsControl) {
 		t.fail(usererr.New("a person's name must be one line of 1 to 200 bytes"))
 	}
-	standing := AtGateway
-	if role == Expert || t.quality.Gateway == 0 {
+	standing := InEntryTest
+	if role == Expert || t.quality.EntryQuestions == 0 {
 		standing = Active
 	}
 	t.exec(`INSERT OR IGNORE INTO people (name, role, standing) VALUES (?, ?, ?)`, name, role, standing)
@@ -136,7 +136,7 @@ func (t *txn) judge(person *Person) {
 	switch {
 	case float64(right)/float64(len(marks)) >= t.quality.PassMark:
 		t.setStanding(person, Active)
-	case person.Standing == AtGateway:
+	case person.Standing == InEntryTest:
 		t.setStanding(person, Failed)
 	default:
 		t.setStanding(person, Removed)
@@ -154,6 +154,6 @@ func (t *txn) setStanding(person *Person, standing Standing) {
 		t.exec(`DELETE FROM turns WHERE person = ? AND label IS NULL`, person.id)
 	}
 	for _, task := range all(t, only[int], `SELECT task FROM turns WHERE person = ?`, person.id) {
-		t.settle(task)
+		t.updateState(task)
 	}
 }

@@ -108,7 +108,7 @@ func (p *Project) load(ctx context.Context) error {
 			return p.write(ctx, (*txn).migrate)
 		}
 		return nil
-	case ctx.Err() != nil || mayPass(err):
+	case ctx.Err() != nil || isTransient(err):
 		return p.failed(err)
 	}
 	return usererr.New("%s cannot be read as a labelling store: %v", p.path, err).Then("restore it from a backup")
@@ -125,8 +125,8 @@ func (p *Project) failed(err error) error {
 	return disk.Explain(fmt.Errorf("labelling store %s: %w", p.path, err), filepath.Dir(p.path))
 }
 
-// mayPass tells a lock or a failing disk, which is worth another try, from a damaged file.
-func mayPass(err error) bool {
+// isTransient reports whether an error, such as a lock or a failing disk, is worth another try. A damaged file is not.
+func isTransient(err error) bool {
 	var failure *sqlite.Error
 	permanent := []int{codes.SQLITE_ERROR, codes.SQLITE_CORRUPT, codes.SQLITE_NOTADB}
 	return errors.As(err, &failure) && !slices.Contains(permanent, failure.Code()&0xff)
@@ -152,8 +152,8 @@ func (p *Project) random(about ...any) *rand.Rand {
 	return rand.New(rand.NewChaCha8([sha256.Size]byte(mac.Sum(nil))))
 }
 
-// txn is a transaction that remembers its first error and does nothing after it, so that its users read as the rules
-// they apply. They must stay safe on the zero values that a failed query leaves.
+// txn is a transaction that remembers its first error and does nothing after it, so callers need not check each query. They must
+// still be safe on the zero values that a failed query leaves.
 type txn struct {
 	*Project
 	quality crowd.Quality // read afresh, since another process may change it

@@ -53,14 +53,14 @@ func ungated(labellers int) crowd.Quality {
 	return q
 }
 
-func TestTheGatewayTakesThreeOfFive(t *testing.T) {
+func TestTheEntryTestTakesThreeOfFive(t *testing.T) {
 	p, _ := New(t, crowd.DefaultQuality(), 10)
 	for right, want := range map[int]labelling.Phase{2: labelling.Dismissed, 3: labelling.Asking} {
 		u := invite(t, p, labelling.Labeller, fmt.Sprint(right))
 		u.answer(5-right, wrong(0))
 		view := u.answer(right, func(text string) string {
 			if q := u.view().Question; !IsGold(text) || !slices.Contains(q.Choices, Truth(text)) || len(q.Choices) != 10 {
-				t.Errorf("the gateway must ask gold, and offer its label among ten: %+v", q)
+				t.Errorf("the entry test must ask gold, and offer its label among ten: %+v", q)
 			}
 			return Truth(text)
 		})
@@ -108,7 +108,7 @@ func TestALabellerWhoTurnsCarelessIsRemovedAndTheirRowsAreAskedAgain(t *testing.
 	careless := invite(t, p, labelling.Labeller, "careless")
 	careless.answer(10, Truth)
 	if len(must.Get(p.Labelled(t.Context()))) == 0 {
-		t.Fatal("no answer counted after the gateway")
+		t.Fatal("no answer counted after the entry test")
 	}
 	if view := careless.answer(100, wrong(0)); view.Phase != labelling.Dismissed {
 		t.Fatalf("phase = %s", view.Phase)

@@ -63,7 +63,7 @@ func (p *Project) Status(ctx context.Context) (s Status, err error) {
 		if alpha, defined := crowd.New(answers).Alpha(); defined {
 			s.Alpha = &alpha
 		}
-		s.Doing = t.doing(s)
+		s.Doing = t.waitingFor(s)
 	})
 	return s, err
 }
@@ -75,7 +75,7 @@ func share(part, whole int) *float64 {
 	return new(float64(part) / float64(whole))
 }
 
-func (t *txn) doing(s Status) string {
+func (t *txn) waitingFor(s Status) string {
 	labellers := t.number(`SELECT count(*) FROM people WHERE role = 'labeller' AND standing IN ('gateway', 'active') AND link IS NOT NULL`)
 	switch {
 	case s.Stopped != "":

@@ -68,7 +68,7 @@ func (p *Project) Answer(ctx context.Context, token, ticket, label string) (View
 		case task == 0:
 			t.fail(ErrStale)
 		case t.exec(`UPDATE turns SET label = ?, answered = ? WHERE ticket = ? AND label IS NULL`, label, t.now().UnixMilli(), ticket) > 0:
-			t.settle(task)
+			t.updateState(task)
 			if t.number(`SELECT state = 'gold' FROM tasks WHERE id = ?`, task) == 1 {
 				t.judge(person)
 			}
@@ -88,7 +88,7 @@ func (p *Project) Undo(ctx context.Context, token, ticket string) (View, error) 
 			t.fail(ErrStale)
 		}
 		trained = t.number(`SELECT result IS NOT NULL FROM rounds JOIN turns ON round = number WHERE ticket = ?`, ticket) == 1
-		t.settle(t.number(`UPDATE turns SET label = NULL, answered = NULL, shown = ?, round = ? WHERE ticket = ? RETURNING task`,
+		t.updateState(t.number(`UPDATE turns SET label = NULL, answered = NULL, shown = ?, round = ? WHERE ticket = ? RETURNING task`,
 			t.now().UnixMilli(), t.round(), ticket))
 	})
 	view.Trained = trained
@@ -102,7 +102,7 @@ func (t *txn) latestAnswer(person Person) (ticket string) {
 	return ticket
 }
 
-// act makes a change and hands out the next question in one transaction, so with one write to disk.
+// act makes a change and hands out the next question in one transaction, which takes one write to disk.
 func (p *Project) act(ctx context.Context, token string, change func(*txn, *Person)) (view View, err error) {
 	err = p.write(ctx, func(t *txn) {
 		person := t.holder(token)
@@ -112,7 +112,7 @@ func (p *Project) act(ctx context.Context, token string, change func(*txn, *Pers
 			return
 		}
 		view = View{Phase: Waiting, Round: t.round(), Answered: t.answeredBy(person), Percent: t.percent(person)}
-		view.Undo, view.Checked = t.latestAnswer(person), t.quality.Gateway > 0 || t.quality.GoldShare > 0
+		view.Undo, view.Checked = t.latestAnswer(person), t.quality.EntryQuestions > 0 || t.quality.GoldShare > 0
 		if view.Question = t.question(person); view.Question != nil {
 			view.Phase = Asking
 		} else if t.stopped() != "" {
@@ -138,7 +138,7 @@ func (t *txn) percent(person Person) int {
 	done := t.number(`SELECT count(*) FROM turns WHERE round = ? AND label IS NOT NULL`, t.round())
 	wanted := t.quality.Labellers * t.number(`SELECT count(*) FROM tasks WHERE round = ?`, t.round())
 	if t.round() == 1 {
-		wanted += t.quality.Gateway * t.number(`SELECT count(*) FROM people WHERE role = 'labeller'`)
+		wanted += t.quality.EntryQuestions * t.number(`SELECT count(*) FROM people WHERE role = 'labeller'`)
 	}
 	return min(99, int(100*(1-t.quality.GoldShare)*float64(done)/float64(max(1, wanted))))
 }

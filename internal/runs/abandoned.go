@@ -17,7 +17,7 @@ import (
 
 // Cancel asks an open run to stop, and waits a little for that. A run that can no longer be stopped completes.
 func (c *Client) Cancel(ctx context.Context, id string) (Run, error) {
-	const patience = 10 * time.Second
+	const timeLimit = 10 * time.Second
 	run, err := c.Find(ctx, id, "")
 	if err != nil {
 		return run, err
@@ -28,13 +28,13 @@ func (c *Client) Cancel(ctx context.Context, id string) (Run, error) {
 	if err := c.Temporal.CancelWorkflow(ctx, id, run.RunID); err != nil {
 		return run, err
 	}
-	waiting, stopWaiting := context.WithTimeout(ctx, patience)
+	waiting, stopWaiting := context.WithTimeout(ctx, timeLimit)
 	defer stopWaiting()
-	_ = c.seeOut(waiting, run) // However it ended, or did not, the status tells.
+	_ = c.awaitCancelled(waiting, run) // However it ended, or did not, the status tells.
 	return c.Find(ctx, id, run.RunID)
 }
 
-// endIfCancelled sees out a run that was cancelled while its command was away, so that the id is free for a new one.
+// endIfCancelled finishes a run that was cancelled while its command was not running, so that the id is free for a new one.
 func (c *Client) endIfCancelled(ctx context.Context, id string) error {
 	run, err := c.Find(ctx, id, "")
 	if usererr.Is(err) || err == nil && !run.isStopping() {
@@ -42,21 +42,21 @@ func (c *Client) endIfCancelled(ctx context.Context, id string) error {
 	} else if err != nil {
 		return err
 	}
-	return c.seeOut(ctx, run)
+	return c.awaitCancelled(ctx, run)
 }
 
-// seeOut waits for a cancelled run to end. A workflow cancels itself, and nobody else may be polling for this one.
-func (c *Client) seeOut(ctx context.Context, run Run) error {
-	return c.workToEnd(ctx, run, worker.Duties{Workflows: run.queue})
+// awaitCancelled waits for a cancelled run to end. A workflow needs a worker to act on its cancellation, so this process works on it.
+func (c *Client) awaitCancelled(ctx context.Context, run Run) error {
+	return c.workToEnd(ctx, run, worker.Config{Workflows: run.queue})
 }
 
-// workToEnd takes the place of a run's own command, if it has one that is gone. How the run ends is no error.
-func (c *Client) workToEnd(ctx context.Context, run Run, duties worker.Duties) error {
-	err := c.await(ctx, c.Temporal.GetWorkflow(ctx, run.ID, run.RunID), nil, unseen{}, func(ctx context.Context) error {
+// workToEnd works on a run until it ends, if the command that started it is gone. It returns no error for a run that fails.
+func (c *Client) workToEnd(ctx context.Context, run Run, workerConfig worker.Config) error {
+	err := c.await(ctx, c.Temporal.GetWorkflow(ctx, run.ID, run.RunID), nil, noProgress{}, func(ctx context.Context) error {
 		if !strings.HasPrefix(run.queue, activities.OwnQueuePrefix) {
 			return nil
 		}
-		return c.attend(ctx, run.ID, duties, unseen{})
+		return c.workOrFollow(ctx, run.ID, workerConfig, noProgress{})
 	})
 	if _, ended := errors.AsType[*temporal.WorkflowExecutionError](err); ended {
 		return nil
@@ -64,9 +64,9 @@ func (c *Client) workToEnd(ctx context.Context, run Run, duties worker.Duties) e
 	return err
 }
 
-// AttendAbandoned works, until ctx ends, on the runs that should not wait for their own commands to come back:
-// labelling loops, and runs that have been cancelled.
-func (c *Client) AttendAbandoned(ctx context.Context, failed func(id string, err error)) {
+// ResumeAbandoned works, until ctx ends, on the runs whose commands are gone and that should not wait for them to be run again:
+// labelling loops, and cancelled runs.
+func (c *Client) ResumeAbandoned(ctx context.Context, failed func(id string, err error)) {
 	const interval = 2 * time.Second
 	var group sync.WaitGroup
 	defer group.Wait()
@@ -79,30 +79,31 @@ func (c *Client) AttendAbandoned(ctx context.Context, failed func(id string, err
 		}
 		run, err := c.Find(ctx, run.ID, run.RunID)
 		if err != nil || !run.IsOpen() || !run.isStopping() && run.Workflow != "Label" {
-			return nil //nolint:nilerr // The next look tries again.
+			return nil //nolint:nilerr // The next poll tries again.
 		}
-		duties := worker.AllDuties(run.queue)
+		workerConfig := worker.ConfigFor(run.queue)
 		if run.isStopping() {
-			duties.Compute = ""
+			workerConfig.Compute = ""
 		}
 		attended.Store(run.RunID, true)
 		group.Go(func() {
 			defer attended.Delete(run.RunID)
-			if err := c.workToEnd(ctx, run, duties); err != nil && ctx.Err() == nil {
+			if err := c.workToEnd(ctx, run, workerConfig); err != nil && ctx.Err() == nil {
 				failed(run.ID, err)
 			}
 		})
 		return nil
 	}
 	for wait := time.Duration(0); pause(ctx, wait); wait = interval {
-		_ = activities.EachRun(ctx, c.Temporal, query, consider) // A failed look is skipped: the server may be changing hands.
+		// A failed poll is skipped, since another process may be taking over the server.
+		_ = activities.EachRun(ctx, c.Temporal, query, consider)
 	}
 }
 
-// unseen is the progress of a run that nobody watches.
-type unseen struct{}
+// noProgress is the progress of a run that nobody watches.
+type noProgress struct{}
 
-func (unseen) Update(string, activities.Beat) {}
-func (unseen) Finish(string)                  {}
-func (unseen) Announce(string)                {}
-func (unseen) Close()                         {}
+func (noProgress) Update(string, activities.Heartbeat) {}
+func (noProgress) Finish(string)                       {}
+func (noProgress) Announce(string)                     {}
+func (noProgress) Close()                              {}

@@ -24,7 +24,7 @@ func TestACancelledRunEitherLeavesCurrentOrSaysThatItPromoted(t *testing.T) {
 	fire := func(cancelAfter string) (result train.Result, err error) {
 		run := w.trigger("nightly")
 		w.steps.after(cancelAfter, func() { w.cancel(run.ID, run.ID+".job") })
-		fired, err := w.AwaitScheduled(ctx, run, unseen{})
+		fired, err := w.AwaitScheduled(ctx, run, noProgress{})
 		if err == nil {
 			err = json.Unmarshal(fired.Result, &result)
 		}
@@ -60,7 +60,7 @@ func TestARunThatWroteItsOutputIsNotCalledCancelled(t *testing.T) {
 		w.cancel("anonymize")
 		cancelled = true
 	})
-	_, err := Execute(t.Context(), w.Client, "anonymize", workflows.Anonymize, spec, unseen{})
+	_, err := Execute(t.Context(), w.Client, "anonymize", workflows.Anonymize, spec, noProgress{})
 	require.NoError(t, err)
 	require.True(t, cancelled)
 	require.NotEmpty(t, must.Get(os.ReadFile(spec.Out)))
@@ -91,5 +91,5 @@ func TestARunThatIsCancelledWhileItsCommandIsAwayEnds(t *testing.T) {
 		defer stop()
 		w.until(func() bool { return status(run) == "canceled" })
 	}()
-	w.AttendAbandoned(up, func(_ string, err error) { t.Error(err) })
+	w.ResumeAbandoned(up, func(_ string, err error) { t.Error(err) })
 }

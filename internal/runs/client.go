@@ -49,7 +49,7 @@ func Embedded(config Config, options client.Options) (*Client, error) {
 
 // Dial connects to a cluster. It takes TLS, keys, headers and a default namespace from Temporal's usual variables and profiles.
 func Dial(ctx context.Context, config Config, address, namespace string) (*Client, error) {
-	const patience = 15 * time.Second
+	const timeLimit = 15 * time.Second
 	options, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
 		return nil, usererr.New("Temporal's settings cannot be read: %v", err).
@@ -57,13 +57,13 @@ func Dial(ctx context.Context, config Config, address, namespace string) (*Clien
 	}
 	options.HostPort, options.Namespace = address, cmp.Or(namespace, options.Namespace, client.DefaultNamespace)
 	c := &Client{Namespace: options.Namespace, config: config, cluster: address}
-	dialling, cancel := context.WithTimeout(ctx, patience)
+	dialling, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	if c.Temporal, err = client.DialContext(dialling, config.complete(options)); err != nil {
 		const advice = "check --temporal, and TEMPORAL_TLS or TEMPORAL_API_KEY if it needs them"
 		return nil, fmt.Errorf("no connection to Temporal at %s: %w\nNext: %s", address, err, advice)
 	}
-	err = c.Ping(ctx, patience)
+	err = c.Ping(ctx, timeLimit)
 	if _, missing := errors.AsType[*serviceerror.NamespaceNotFound](err); missing {
 		return nil, usererr.New("Temporal at %s has no namespace %q", address, c.Namespace).Then("name one with --namespace")
 	} else if err != nil {
@@ -80,8 +80,8 @@ func (config Config) complete(options client.Options) client.Options {
 }
 
 // Ping asks about the namespace, which an API key of Temporal Cloud may do. It may not use gRPC's health check.
-func (c *Client) Ping(ctx context.Context, patience time.Duration) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+func (c *Client) Ping(ctx context.Context, timeLimit time.Duration) error {
+	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 	_, err := c.Temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: c.Namespace})
 	return err

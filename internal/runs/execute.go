@@ -35,12 +35,12 @@ func Execute[S any, P job.SpecOf[S], R any](
 	defer progress.Close()
 	request := job.Request[S]{Job: *spec}
 	queue := ownQueue(id)
-	duties := worker.AllDuties(queue)
+	workerConfig := worker.ConfigFor(queue)
 	if !c.isEmbedded() {
 		if UsesLocalFiles(spec) {
 			request.FilesQueue = queue + "-files"
 		}
-		queue, duties = worker.SharedQueue, worker.Duties{Compute: request.FilesQueue}
+		queue, workerConfig = worker.SharedQueue, worker.Config{Compute: request.FilesQueue}
 		if err := c.requireWorker(ctx); err != nil {
 			return result, err
 		}
@@ -58,15 +58,17 @@ func Execute[S any, P job.SpecOf[S], R any](
 	if err != nil {
 		return result, fmt.Errorf("starting the run: %w", err)
 	}
-	err = c.await(ctx, run, &result, progress, func(ctx context.Context) error { return c.attend(ctx, id, duties, progress) })
+	err = c.await(ctx, run, &result, progress, func(ctx context.Context) error { return c.workOrFollow(ctx, id, workerConfig, progress) })
 	return result, activities.Unwrap(err)
 }
 
 // ownQueue names the queue that only the command of one run polls.
 func ownQueue(id string) string { return activities.OwnQueuePrefix + id }
 
-// await decodes a run's result into out. Until there is one, attend runs beside it.
-func (c *Client) await(ctx context.Context, run client.WorkflowRun, out any, progress Progress, attend func(context.Context) error) error {
+// await waits for a run's result and decodes it into out. Meanwhile workOrFollow runs beside it.
+func (c *Client) await(
+	ctx context.Context, run client.WorkflowRun, out any, progress Progress, workOrFollow func(context.Context) error,
+) error {
 	progress.Announce(run.GetID())
 	waiting, abort := context.WithCancelCause(ctx)
 	defer abort(nil)
@@ -74,9 +76,9 @@ func (c *Client) await(ctx context.Context, run client.WorkflowRun, out any, pro
 	defer beside.Wait()
 	attending, leave := context.WithCancel(context.WithoutCancel(ctx))
 	defer leave()
-	tasks := []func(context.Context) error{attend}
+	tasks := []func(context.Context) error{workOrFollow}
 	if !c.isEmbedded() {
-		tasks = append(tasks, func(ctx context.Context) error { return c.watchFleet(ctx, run.GetID()) })
+		tasks = append(tasks, func(ctx context.Context) error { return c.watchWorkers(ctx, run.GetID()) })
 	}
 	for _, task := range tasks {
 		beside.Go(func() {
@@ -87,7 +89,7 @@ func (c *Client) await(ctx context.Context, run client.WorkflowRun, out any, pro
 	}
 	err := c.result(waiting, run, out)
 	if err != nil {
-		progress.Close() // Before the worker stops, or the steps that it cuts short would be listed as done.
+		progress.Close() // This comes before the worker stops, or the steps that it interrupts would be listed as done.
 		if waiting.Err() != nil {
 			return context.Cause(waiting)
 		}
@@ -95,9 +97,9 @@ func (c *Client) await(ctx context.Context, run client.WorkflowRun, out any, pro
 	return err
 }
 
-// attend does this process's part in a run until ctx ends. Of several commands that are the same, one works and the
-// others follow, ready to take over.
-func (c *Client) attend(ctx context.Context, id string, duties worker.Duties, watcher activities.Watcher) error {
+// workOrFollow does this process's part in a run until ctx ends. If the same command was started several times, one process works and
+// the others show its progress, ready to take over.
+func (c *Client) workOrFollow(ctx context.Context, id string, workerConfig worker.Config, watcher activities.Watcher) error {
 	folder, err := c.config.Home.Make("locks")
 	if err != nil {
 		return err
@@ -113,19 +115,19 @@ func (c *Client) attend(ctx context.Context, id string, duties worker.Duties, wa
 		if locked {
 			break
 		}
-		if !follower.look(ctx) {
+		if !follower.poll(ctx) {
 			return nil
 		}
 	}
 
 	// Holding the lock proves that whoever began this command's steps is gone. If this fails they time out instead.
-	_ = c.revive(ctx, id)
+	_ = c.retryOrphanedSteps(ctx, id)
 	if c.isEmbedded() {
 		follower.forget()
 	} else {
 		watcher = nil // The follower shows this process's steps with all the others.
 	}
-	own, err := worker.Start(c.Temporal, c.config.NewRunner(watcher), duties)
+	own, err := worker.Start(c.Temporal, c.config.NewRunner(watcher), workerConfig)
 	if err != nil {
 		return err
 	}

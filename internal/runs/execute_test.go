@@ -61,7 +61,7 @@ func TestLargeInputsAndResultsGoThroughTheStore(t *testing.T) {
 	spec.SetDefaults()
 	spec.Model, spec.Data.Path = "topics", filepath.Join(t.TempDir(), "classes.csv")
 	require.NoError(t, os.WriteFile(spec.Data.Path, []byte(strings.Join(table, "\n")), 0o600))
-	result, err := Execute(ctx, w.Client, "evaluate", workflows.Evaluate, spec, unseen{})
+	result, err := Execute(ctx, w.Client, "evaluate", workflows.Evaluate, spec, noProgress{})
 	require.NoError(t, err)
 	require.Greater(t, len(must.Get(json.Marshal(result))), 2<<20)
 
@@ -75,7 +75,7 @@ func TestLargeInputsAndResultsGoThroughTheStore(t *testing.T) {
 		inUse := must.Get(activities.HeldByOpenRuns(ctx, w.Temporal, ""))
 		must.Get(w.store.Clean(ctx, store.CleanUp{InUse: inUse, Before: time.Now()}))
 	})
-	trained, err := Execute(ctx, w.Client, "large", workflows.Train, large, unseen{})
+	trained, err := Execute(ctx, w.Client, "large", workflows.Train, large, noProgress{})
 	require.NoError(t, err)
 	require.Equal(t, "topics@2", trained.Model)
 	require.Contains(t, must.Get(w.Show(ctx, must.Get(w.Find(ctx, "evaluate", "")))).Error, "sluice clean removes")
@@ -102,7 +102,7 @@ func TestADamagedModelIsMadeAgainAndIsNeverPromoted(t *testing.T) {
 
 	damage("topics@2")
 	w.schedule("nightly", Timetable{Every: time.Hour}, "")
-	fired, err := w.AwaitScheduled(ctx, w.trigger("nightly"), unseen{})
+	fired, err := w.AwaitScheduled(ctx, w.trigger("nightly"), noProgress{})
 	require.NoError(t, err)
 	require.Contains(t, string(fired.Result), "cannot be compared with topics@2")
 }
@@ -122,16 +122,16 @@ func TestASweepsOwnPageTellsItsRunningTrialFromTheQueuedOnes(t *testing.T) {
 				return false
 			}
 			for _, step := range must.Get(w.Show(t.Context(), run)).Pending {
-				if step.Workflow == "sweep" && step.Started && step.Beat.Epoch > 0 && step.Beat.Loss > 0 {
+				if step.Workflow == "sweep" && step.Started && step.Heartbeat.Epoch > 0 && step.Heartbeat.Loss > 0 {
 					running++
-				} else if step.Workflow == "sweep" && !step.Started && strings.Contains(step.Beat.Step, "cnn-") {
+				} else if step.Workflow == "sweep" && !step.Started && strings.Contains(step.Heartbeat.Step, "cnn-") {
 					queued++
 				}
 			}
 			return running == 1 && queued > 0
 		})
 	}()
-	_, err := Execute(ctx, w.Client, "sweep", workflows.Train, spec, unseen{})
+	_, err := Execute(ctx, w.Client, "sweep", workflows.Train, spec, noProgress{})
 	require.ErrorIs(t, err, context.Canceled)
 }
 
@@ -155,12 +155,12 @@ func TestWaitingForLabellersHardlyHeartbeats(t *testing.T) {
 		defer stop()
 		w.until(func() bool {
 			pending := must.Get(w.pendingSteps(t.Context(), "label"))
-			return len(pending) == 1 && pending[0].Beat.Unit == "rows to go"
+			return len(pending) == 1 && pending[0].Heartbeat.Unit == "rows to go"
 		})
 		beats.Store(0)
 		time.Sleep(7 * time.Second) // Any other step would beat twice.
 	}()
-	_, err := Execute(ctx, w.Client, "label", workflows.Label, spec, unseen{})
+	_, err := Execute(ctx, w.Client, "label", workflows.Label, spec, noProgress{})
 	require.ErrorIs(t, err, context.Canceled)
 	require.Zero(t, beats.Load())
 }

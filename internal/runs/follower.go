@@ -17,22 +17,23 @@ type follower struct {
 	shown   []string
 }
 
-// follow keeps looking until ctx ends.
+// follow keeps polling until ctx ends.
 func (f *follower) follow(ctx context.Context) {
 	for ctx.Err() == nil {
-		f.look(ctx)
+		f.poll(ctx)
 	}
 }
 
-// look updates the watcher and pauses. It returns false once ctx has ended.
-func (f *follower) look(ctx context.Context) bool {
+// poll updates the watcher and pauses. It returns false once ctx has ended.
+func (f *follower) poll(ctx context.Context) bool {
 	start := time.Now()
-	// A failed look is skipped: the server may be changing hands, and waiting for the result reports real faults.
+	// A failed poll is skipped, since another process may be taking over the server. Real faults are reported by the wait for the
+	// result.
 	if pending, err := f.client.pendingSteps(ctx, f.id); err == nil {
 		var running []string
 		for _, step := range pending {
 			if id := strings.Join([]string{step.Workflow, step.Run, step.Activity}, "/"); step.Started {
-				f.watcher.Update(id, step.Beat)
+				f.watcher.Update(id, step.Heartbeat)
 				running = append(running, id)
 			}
 		}

@@ -69,7 +69,7 @@ func (w *world) training() *job.Train {
 const trainingID = "train-topics"
 
 func (w *world) train(ctx context.Context) (train.Result, error) {
-	return Execute(ctx, w.Client, trainingID, workflows.Train, w.training(), unseen{})
+	return Execute(ctx, w.Client, trainingID, workflows.Train, w.training(), noProgress{})
 }
 
 func (w *world) current() int {
@@ -113,7 +113,7 @@ type hooks struct {
 // after acts once, after the next step that has the summary.
 func (h *hooks) after(summary string, act func()) { h.actions.Store(summary, act) }
 
-func (h *hooks) Update(id string, beat activities.Beat) { h.summaries.Store(id, beat.Step) }
+func (h *hooks) Update(id string, beat activities.Heartbeat) { h.summaries.Store(id, beat.Step) }
 
 func (h *hooks) Finish(id string) {
 	summary, _ := h.summaries.Load(id)

@@ -10,7 +10,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/sluiceml/sluice/activities"
-	"github.com/sluiceml/sluice/internal/steps/schedule"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/worker"
@@ -109,7 +109,7 @@ func (c *Client) DeleteSchedule(ctx context.Context, s Schedule) error {
 	if err := s.handle.Delete(ctx); err != nil {
 		return err
 	}
-	err := schedule.Webhook(c.config.Store, s.ID).Clear(ctx)
+	err := steps.ScheduleWebhook(c.config.Store, s.ID).Clear(ctx)
 	if s.Model != "" {
 		err = errors.Join(err, c.config.Store.RemoveGuard(ctx, s.Model, store.BySchedule(s.ID)))
 	}
@@ -122,7 +122,7 @@ func (c *Client) Trigger(ctx context.Context, before Schedule) (Run, error) {
 	if err := before.handle.Trigger(ctx, client.ScheduleTriggerOptions{}); err != nil {
 		return Run{}, err
 	}
-	for looks := 0; looks < mostLooks && pause(ctx, interval); looks++ {
+	for polls := 0; polls < mostLooks && pause(ctx, interval); polls++ {
 		now, err := c.FindSchedule(ctx, before.ID)
 		if err != nil {
 			return Run{}, err
@@ -135,10 +135,10 @@ func (c *Client) Trigger(ctx context.Context, before Schedule) (Run, error) {
 }
 
 // AwaitScheduled follows a schedule's run to its end. On the embedded server it works on it too.
-func (c *Client) AwaitScheduled(ctx context.Context, run Run, progress Progress) (fired workflows.Fired, err error) {
+func (c *Client) AwaitScheduled(ctx context.Context, run Run, progress Progress) (fired workflows.ScheduledResult, err error) {
 	defer progress.Close()
 	if c.isEmbedded() {
-		shared, err := worker.Start(c.Temporal, c.config.NewRunner(nil), worker.AllDuties(worker.SharedQueue))
+		shared, err := worker.Start(c.Temporal, c.config.NewRunner(nil), worker.ConfigFor(worker.SharedQueue))
 		if err != nil {
 			return fired, err
 		}

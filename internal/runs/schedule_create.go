@@ -13,6 +13,7 @@ import (
 
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/steps/schedule"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -49,16 +50,16 @@ func (c *Client) CreateSchedule(ctx context.Context, s NewSchedule) error {
 	} else if err != nil {
 		return err
 	}
-	if err := c.equip(ctx, handle, s, about); err != nil {
+	if err := c.activate(ctx, handle, s, about); err != nil {
 		return errors.Join(err, handle.Delete(context.WithoutCancel(ctx)))
 	}
 	c.awaitListing(ctx, id)
 	return nil
 }
 
-// equip stores what goes with a new schedule, and only then lets it fire.
-func (c *Client) equip(ctx context.Context, handle client.ScheduleHandle, s NewSchedule, about activities.ScheduleMemo) error {
-	err := schedule.Webhook(c.config.Store, s.Plan.ID).Save(ctx, s.Webhook)
+// activate stores a new schedule's webhook and guard, and only then lets it fire.
+func (c *Client) activate(ctx context.Context, handle client.ScheduleHandle, s NewSchedule, about activities.ScheduleMemo) error {
+	err := steps.ScheduleWebhook(c.config.Store, s.Plan.ID).Save(ctx, s.Webhook)
 	if err == nil && about.Model != "" {
 		err = c.config.Store.AddGuard(ctx, about.Model, store.BySchedule(s.Plan.ID))
 	}

@@ -69,7 +69,7 @@ func TestAWebhookIsLeftAloneForAsLongAsItAsks(t *testing.T) {
 	defer receiver.Close()
 	w.schedule("nightly", Timetable{Every: time.Hour}, receiver.URL)
 	require.NoError(t, os.Remove(w.tickets))
-	_, err := w.AwaitScheduled(t.Context(), w.trigger("nightly"), unseen{})
+	_, err := w.AwaitScheduled(t.Context(), w.trigger("nightly"), noProgress{})
 	require.ErrorContains(t, err, "tickets.csv")
 	require.Len(t, posts, 2)
 	first := <-posts

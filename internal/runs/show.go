@@ -94,7 +94,7 @@ func nameQueued(pending []PendingStep, run Run, history *historypb.History) {
 	}
 	for i, step := range pending {
 		if step.Run == run.RunID {
-			pending[i].Beat.Step = cmp.Or(summaries[step.Activity], step.Beat.Step)
+			pending[i].Heartbeat.Step = cmp.Or(summaries[step.Activity], step.Heartbeat.Step)
 		}
 	}
 }

@@ -13,14 +13,14 @@ import (
 	"google.golang.org/grpc/codes"
 )
 
-// Deadlines pass while a process is suspended, and the SDK gives each call one. So does the code here, which is why it
-// bounds its waits by counting its looks, and not by the clock.
+// Deadlines pass while a process is suspended, as by Ctrl-Z or a laptop's sleep, and the SDK gives each call a deadline. For the
+// same reason, this package bounds its waits by counting polls, and not by the clock.
 
 // longestCall is more than the SDK allows any call but a long poll.
 const longestCall = 20 * time.Second
 
-// repeatIfSuspended sends a call again if its timeout was noticed late, as it is only by a process that was not running.
-// Long polls are left to their callers, since a repeated call no longer heeds its context.
+// repeatIfSuspended sends a call again if its timeout was noticed late, which happens only to a process that was suspended. Long
+// polls are left to their callers, since a repeated call ignores its context.
 func repeatIfSuspended(
 	ctx context.Context, method string, request, reply any, conn *grpc.ClientConn, invoke grpc.UnaryInvoker, options ...grpc.CallOption,
 ) error {
@@ -39,13 +39,13 @@ func repeatIfSuspended(
 // result waits for a run to end, and decodes its result into out. It outlasts the suspension of this process, and that
 // of the embedded server's host. It gives up on a cluster that stays silent for a minute or so.
 func (c *Client) result(ctx context.Context, run client.WorkflowRun, out any) error {
-	const mostSilences, patience = 12, 5 * time.Second
+	const mostSilences, timeLimit = 12, 5 * time.Second
 	for {
 		err := run.Get(ctx, out)
 		if _, ended := errors.AsType[*temporal.WorkflowExecutionError](err); ended || ctx.Err() != nil || !isUnanswered(err) {
 			return err
 		}
-		for silences := 1; !c.isEmbedded() && isUnanswered(c.Ping(ctx, patience)) && pause(ctx, patience); silences++ {
+		for silences := 1; !c.isEmbedded() && isUnanswered(c.Ping(ctx, timeLimit)) && pause(ctx, timeLimit); silences++ {
 			if silences == mostSilences {
 				return fmt.Errorf("the run %s stays open, but Temporal at %s does not answer\nNext: run the same command",
 					run.GetID(), c.cluster)

@@ -33,7 +33,7 @@ func eitherDay(expression string) []string {
 	if count > 0 && strings.Contains(fields[0], "TZ=") {
 		day, count = day+1, count-1
 	}
-	if count == 7 { // The first is the second.
+	if count == 7 { // The first field is the seconds.
 		day++
 	}
 	weekday := day + 2
@@ -44,7 +44,8 @@ func eitherDay(expression string) []string {
 	return []string{anyAt(weekday), anyAt(day)}
 }
 
-// describe words the timetable that the server holds, which anyone may have edited there. It keeps no cron expression.
+// describe puts into words the timetable that the server holds, which anyone may have edited there. The server does not keep the
+// cron expression.
 func describe(spec *client.ScheduleSpec) string {
 	var parts []string
 	if len(spec.Calendars) > 0 {

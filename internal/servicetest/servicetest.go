@@ -1,4 +1,4 @@
-// Package servicetest gives tests the real programs that a fleet runs on, on loopback only. .ci/install-services
+// Package servicetest gives tests the real programs that a cluster of workers needs, on loopback only. .ci/install-services
 // installs them. A test whose program is missing is skipped, or fails if CI=true.
 package servicetest
 
@@ -44,8 +44,8 @@ func Temporal(t testing.TB, namespace string) string {
 		if err := dial(address); err != nil {
 			return err
 		}
-		server := []string{"--address", address, "--namespace", namespace, "--disable-config-env", "--disable-config-file"}
-		return exec.Command(program, append([]string{"workflow", "count"}, server...)...).Run()
+		flags := []string{"--address", address, "--namespace", namespace, "--disable-config-env", "--disable-config-file"}
+		return exec.Command(program, append([]string{"workflow", "count"}, flags...)...).Run()
 	})
 	return address
 }

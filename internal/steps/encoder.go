@@ -40,7 +40,7 @@ func ImportEncoder(ctx context.Context, env Env, name string) (store.Ref, error)
 		}
 		return env.Store.PutShared(ctx, id, b)
 	}
-	// Hashing a checkpoint takes longer than encoding a small table, so its files' sizes and times vouch for it.
+	// Hashing a checkpoint takes longer than encoding a small table, so it is recognized by its files' sizes and times.
 	ref, err := store.Once(ctx, env.Store, store.Name("encoder", encoder.Format, files), convert)
 	if err != nil {
 		return "", err

@@ -10,7 +10,7 @@ import (
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
-// Env is the world in which a step runs.
+// Env is what a step may use beside its input.
 type Env struct {
 	Store *store.Store
 	Home  home.Folder

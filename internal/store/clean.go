@@ -49,7 +49,7 @@ func (s *Store) Clean(ctx context.Context, cleanUp CleanUp) (freed Freed, err er
 	for _, b := range blobs {
 		switch {
 		case needed[Ref(b.key)]:
-		case b.unfinished() && b.modified.After(cleanUp.Before), !b.unfinished() && spared.names[familyOf(b.key)]:
+		case b.unfinished() && b.modified.After(cleanUp.Before), !b.unfinished() && spared.names[baseName(b.key)]:
 			freed.SparedBytes += b.size
 		default:
 			unneeded = append(unneeded, b)
@@ -65,11 +65,11 @@ func (s *Store) Clean(ctx context.Context, cleanUp CleanUp) (freed Freed, err er
 	return freed, s.removeBlobs(ctx, unneeded)
 }
 
-// disposable goes by the shape of Sluice's own keys, since a store may have been given a folder that holds other files.
+// disposable recognizes Sluice's own keys by their form, since a store may have been given a folder that holds other files.
 func (b blob) disposable() bool {
 	switch folder, rest, _ := strings.Cut(b.key, "/"); folder {
 	case "artifacts":
-		return b.unfinished() || mention.FindString(b.key) == familyOf(b.key)
+		return b.unfinished() || mention.FindString(b.key) == baseName(b.key)
 	case "checkpoints":
 		return b.unfinished() || len(rest) == len(Digest("")) && strings.Trim(rest, "0123456789abcdef") == ""
 	default:
@@ -83,7 +83,7 @@ func (s *Store) spare(ctx context.Context, blobs []blob, cleanUp CleanUp) (InUse
 	unread := map[string]bool{}
 	for _, b := range blobs {
 		if !b.unfinished() && b.modified.After(cleanUp.Before) {
-			spared.hold(familyOf(b.key))
+			spared.hold(baseName(b.key))
 		}
 		if strings.HasSuffix(b.key, resultSuffix) {
 			unread[b.key] = true
@@ -92,7 +92,7 @@ func (s *Store) spare(ctx context.Context, blobs []blob, cleanUp CleanUp) (InUse
 	for before := -1; before != len(unread); {
 		before = len(unread)
 		for key := range unread {
-			if spared.names[familyOf(key)] {
+			if spared.names[baseName(key)] {
 				delete(unread, key)
 				if err := s.scan(ctx, key, &spared); err != nil {
 					return spared, err
@@ -114,7 +114,7 @@ func (s *Store) scan(ctx context.Context, key string, into *InUse) error {
 	return err
 }
 
-// removeBlobs removes results before anything else, so that an interrupted clean-up leaves none that is untrue.
+// removeBlobs removes results before anything else, so that an interrupted clean-up leaves no result whose files are gone.
 func (s *Store) removeBlobs(ctx context.Context, blobs []blob) error {
 	var results, others []string
 	for _, b := range blobs {

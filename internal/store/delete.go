@@ -25,9 +25,9 @@ func (s *Store) Delete(ctx context.Context, versions []Version, inUse InUse) err
 	}
 	for _, version := range versions {
 		for _, file := range []Ref{version.Model, version.Report} {
-			if family := familyOf(string(file)); file != "" && !needed[file] && !inUse.names[family] {
-				// The step's result goes first, since it vouches for the file.
-				if err := s.removeAll(ctx, []string{family + resultSuffix}, []string{string(file)}); err != nil {
+			if base := baseName(string(file)); file != "" && !needed[file] && !inUse.names[base] {
+				// The step's result is removed first, since Once takes it as proof that the file exists.
+				if err := s.removeAll(ctx, []string{base + resultSuffix}, []string{string(file)}); err != nil {
 					return err
 				}
 			}
@@ -54,7 +54,7 @@ func (s *Store) Surplus(ctx context.Context, name string, keep int, inUse InUse)
 
 // Discard removes an artifact that only the calling run knows of, with all the files that belong with it.
 func (s *Store) Discard(ctx context.Context, ref Ref) error {
-	blobs, err := s.family(ctx, ref)
+	blobs, err := s.artifactFiles(ctx, ref)
 	return errors.Join(err, s.removeBlobs(ctx, blobs))
 }
 
@@ -85,7 +85,7 @@ func (s *Store) versionFiles(ctx context.Context, except []Version) (map[Ref]boo
 	return files, nil
 }
 
-// Forget removes a name's aliases and its gate, so that all its versions can be deleted.
+// Forget removes a name's aliases and the guard of its promotion check, so that all its versions can be deleted.
 func (s *Store) Forget(ctx context.Context, name string) error {
 	aliases, err := s.Aliases(ctx, name)
 	if err != nil {
@@ -100,5 +100,5 @@ func (s *Store) Forget(ctx context.Context, name string) error {
 			return err
 		}
 	}
-	return s.RemoveGuard(ctx, name, ByGate)
+	return s.RemoveGuard(ctx, name, ByPromotionCheck)
 }

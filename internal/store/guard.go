@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// A Guard is a reason why a run by hand may not move a name's current version: the name has a gate, or a schedule.
+// A Guard is a reason why a run by hand may not move a name's current version: the name has a promotion check, or a schedule.
 type Guard string
 
-// ByGate is the guard of a name that has had a run with a gate.
-const ByGate Guard = "gate"
+// ByPromotionCheck is the guard of a name that has had a run with a promotion check.
+const ByPromotionCheck Guard = "gate"
 
 const schedulePrefix = "schedule-"
 

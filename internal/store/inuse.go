@@ -7,7 +7,7 @@ import (
 
 // InUse is what open runs may still need, and so must not be deleted. Its zero value holds nothing.
 type InUse struct {
-	names map[string]bool // families of artifacts, ids of versions and keys of checkpoints
+	names map[string]bool // base names of artifacts, ids of versions and keys of checkpoints
 }
 
 var mention = regexp.MustCompile(`artifacts/[\w-]+/v\d+-[0-9a-f]{32}|[\pL\pN][\pL\pN._-]*@\d+`)
@@ -32,8 +32,8 @@ func (u *InUse) hold(name string) {
 	u.names[name] = true
 }
 
-// familyOf returns the name that an artifact shares with the files that belong with it.
-func familyOf(key string) string {
-	family, _, _ := strings.Cut(key, ".")
-	return family
+// baseName returns the name that an artifact shares with the files that belong with it.
+func baseName(key string) string {
+	base, _, _ := strings.Cut(key, ".")
+	return base
 }

@@ -71,17 +71,17 @@ func (s *Store) newResult(ctx context.Context, name Ref, value any) (made result
 	var named InUse
 	named.Scan(made.Value)
 	named.hold(string(name))
-	for family := range named.names {
+	for base := range named.names {
 		// A shared part is large, and is checked when it is mapped.
-		if family != string(name) && (!strings.HasPrefix(family, "artifacts/") || strings.HasPrefix(family, sharedFolder)) {
+		if base != string(name) && (!strings.HasPrefix(base, "artifacts/") || strings.HasPrefix(base, sharedFolder)) {
 			continue
 		}
-		blobs, err := s.family(ctx, Ref(family))
+		blobs, err := s.artifactFiles(ctx, Ref(base))
 		if err != nil {
 			return made, err
 		}
 		for _, b := range blobs {
-			if b.key != family+resultSuffix {
+			if b.key != base+resultSuffix {
 				if made.Files[b.key], err = s.checksum(ctx, b.key); err != nil {
 					return made, err
 				}

@@ -67,10 +67,10 @@ func (s *Store) published(ctx context.Context, folder string) ([]blob, error) {
 	return slices.DeleteFunc(blobs, blob.unfinished), err
 }
 
-// family returns an artifact and the files that belong with it.
-func (s *Store) family(ctx context.Context, ref Ref) ([]blob, error) {
+// artifactFiles returns an artifact and the files that belong with it.
+func (s *Store) artifactFiles(ctx context.Context, ref Ref) ([]blob, error) {
 	blobs, err := s.blobs.list(ctx, path.Dir(string(ref)), path.Base(string(ref)))
-	return slices.DeleteFunc(blobs, func(b blob) bool { return b.unfinished() || familyOf(b.key) != string(ref) }), err
+	return slices.DeleteFunc(blobs, func(b blob) bool { return b.unfinished() || baseName(b.key) != string(ref) }), err
 }
 
 func (b blob) unfinished() bool { return strings.HasSuffix(b.key, atomicfile.TempSuffix) }

@@ -20,7 +20,7 @@ import (
 const Variable = "SLUICE_WEBHOOK"
 
 const (
-	patience = 15 * time.Second
+	requestTimeout = 15 * time.Second
 	// longestDelay bounds a Retry-After, since a schedule starts no run while its last one waits.
 	longestDelay = 5 * time.Minute
 )
@@ -33,13 +33,12 @@ func Check(address string) error {
 	return nil
 }
 
-// Plain keeps an event's text from being read as Slack's markup, in which a label could call a whole channel.
-func Plain(text string) string {
+// EscapeMarkup escapes an event's text for Slack, where a label such as <!channel> would notify everybody.
+func EscapeMarkup(text string) string {
 	return strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;").Replace(text)
 }
 
-// Post sends an event once. A refusal that trying again cannot mend is a usererr.Error.
-// Chat services show an event's "text" key.
+// Post sends an event once. An error that retrying cannot mend is a usererr.Error. Chat services show an event's "text" key.
 func Post[E any](ctx context.Context, address string, event E) error {
 	body, err := json.Marshal(event)
 	if err = usererr.First(err, Check(address)); err != nil {
@@ -50,8 +49,9 @@ func Post[E any](ctx context.Context, address string, event E) error {
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
+	noRedirect := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
 	// Following a redirect would turn the POST into a GET, and lose the event unnoticed.
-	client := http.Client{Timeout: patience, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	client := http.Client{Timeout: requestTimeout, CheckRedirect: noRedirect}
 	response, err := client.Do(request)
 	if failure, quotesURL := errors.AsType[*url.Error](err); quotesURL {
 		err = failure.Err
@@ -64,13 +64,13 @@ func Post[E any](ctx context.Context, address string, event E) error {
 	case status < http.StatusMultipleChoices:
 		return nil
 	case status >= http.StatusInternalServerError, status == http.StatusTooManyRequests, status == http.StatusRequestTimeout:
-		return passingRefusal(response)
+		return retryableError(response)
 	default:
 		return usererr.New("the webhook answered with status %d", status).Then("check its URL")
 	}
 }
 
-// Busy is a refusal that may pass.
+// Busy is an error status that is worth retrying.
 type Busy struct {
 	Status int
 	Delay  time.Duration // what Retry-After asked for, if anything
@@ -78,7 +78,7 @@ type Busy struct {
 
 func (b *Busy) Error() string { return fmt.Sprintf("the webhook answered with status %d", b.Status) }
 
-func passingRefusal(response *http.Response) error {
+func retryableError(response *http.Response) error {
 	busy, asked := &Busy{Status: response.StatusCode}, response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(asked, 10, 32); err == nil {
 		busy.Delay = time.Duration(seconds) * time.Second

@@ -121,7 +121,7 @@ func (m *confusion) candidates(ballots []ballot) []count {
 	return all
 }
 
-// maximize recounts who said what of which truth, under the posteriors.
+// maximize is the M step: it recomputes the confusion counts from the posteriors.
 func (m *confusion) maximize() {
 	for _, counts := range [][]float64{m.workerSaid.values, m.workerSaw.values, m.crowdSaid.values, m.crowdSaw, m.crowdRight, m.prior} {
 		clear(counts)
@@ -167,10 +167,10 @@ func (m *confusion) count(i int, sign float64) {
 
 func odds(p float64) float64 { return p / (1 - p) }
 
-// chance is the probability that b's worker gives b's label to a task whose label is truth.
-func (m *confusion) chance(b ballot, truth int32, at cell) float64 {
+// answerProbability is the probability that b's worker gives b's label to a task whose label is truth.
+func (m *confusion) answerProbability(b ballot, truth int32, at cell) float64 {
 	labels, skill := float64(len(m.labels)), m.skill[b.worker]
-	// The crowd's own matrix leans on one that has the same accuracy for every label, and even errors.
+	// The crowd's matrix is smoothed towards one with the same accuracy for every label, and evenly spread errors.
 	lean := 2 * labels
 	right := m.crowdRight[truth] + lean*m.accuracy
 	wrong := m.crowdSaw[truth] + lean - right
@@ -182,10 +182,10 @@ func (m *confusion) chance(b ballot, truth int32, at cell) float64 {
 	return (m.workerSaid.values[at.workerSaid] + labels*expected) / (m.workerSaw.values[at.workerSaw] + labels)
 }
 
-// chanceRight is the probability that the worker of a cell gives truth to a task whose label is truth.
-func (m *confusion) chanceRight(worker, truth int32, at cell) float64 {
+// probabilityRight is the probability that the worker of a cell gives truth to a task whose label is truth.
+func (m *confusion) probabilityRight(worker, truth int32, at cell) float64 {
 	at.workerSaid = m.workerSaid.slot([3]int32{worker, truth, truth})
-	return m.chance(ballot{worker: worker, label: truth}, truth, at)
+	return m.answerProbability(ballot{worker: worker, label: truth}, truth, at)
 }
 
 // logJoint appends to out, for each candidate of task i, its log prior plus weight times the answers' log likelihood.
@@ -197,11 +197,11 @@ func (m *confusion) logJoint(out []float64, i int, weight float64, known []float
 		for j, b := range ballots {
 			at := t.cells[k*len(ballots)+j]
 			if known == nil {
-				evidence += b.weight * math.Log(m.chance(b, truth, at))
+				evidence += b.weight * math.Log(m.answerProbability(b, truth, at))
 				continue
 			}
 			if known[at.workerSaid] == 0 {
-				known[at.workerSaid] = math.Log(m.chance(b, truth, at))
+				known[at.workerSaid] = math.Log(m.answerProbability(b, truth, at))
 			}
 			evidence += b.weight * known[at.workerSaid]
 		}
@@ -210,7 +210,8 @@ func (m *confusion) logJoint(out []float64, i int, weight float64, known []float
 	return out
 }
 
-// expect updates the posteriors and returns their mean change: the largest would grow with the number of tasks.
+// expect is the E step: it updates the posteriors. It returns their mean change, since the largest change would grow with the
+// number of tasks.
 func (m *confusion) expect() (change float64) {
 	var joint []float64
 	known := make([]float64, len(m.workerSaid.values))
@@ -225,8 +226,9 @@ func (m *confusion) expect() (change float64) {
 	return change / float64(max(len(m.tasks), 1))
 }
 
-// sharedError estimates the correlation between two answers to one task: a hard row misleads everybody. Errors are
-// measured against the model's own labels, which hides those that a majority shares, so what is seen is doubled.
+// sharedError estimates the correlation between two answers to one task, which arises because a hard row misleads everybody.
+// Errors are measured against the model's own labels. That hides the errors that a majority shares, so the measured value is
+// doubled.
 func (m *confusion) sharedError() float64 {
 	const least, most = 0.1, 0.3
 	var covariance, scale float64
@@ -235,7 +237,7 @@ func (m *confusion) sharedError() float64 {
 		for k, truth := range t.candidates {
 			var surprise, surpriseSquares, deviation, variance float64
 			for j, b := range ballots {
-				p := m.chanceRight(b.worker, truth, t.cells[k*len(ballots)+j])
+				p := m.probabilityRight(b.worker, truth, t.cells[k*len(ballots)+j])
 				s, d := -p*b.weight, math.Sqrt(p*(1-p))*b.weight
 				if b.label == truth {
 					s += b.weight

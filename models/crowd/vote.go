@@ -9,7 +9,7 @@ import (
 type Rule struct {
 	// Strict refuses a label that leads with exactly half of the votes, as in 2-1-1.
 	Strict bool
-	// Solo takes one worker's word. Otherwise a task needs two, since nothing checks a single answer.
+	// Solo accepts one worker's answer. Otherwise a task needs two workers, since nothing checks a single answer.
 	Solo bool
 }
 

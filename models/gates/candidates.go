@@ -18,8 +18,8 @@ type namer struct {
 	place *neighbourhood
 }
 
-// locates reports whether a word tells this gate from others. Chatter does only if it is far commoner here, as "red" is
-// at a red gate.
+// locates reports whether a word distinguishes this gate from the others. A word of chatter does so only if it is far commoner
+// here, as "red" is at a red gate.
 func (n namer) locates(word Word) bool {
 	here, voters := float64(n.Count(word)), float64(n.Voters())
 	if usage := n.place.usage; !usage.IsChatter(word) && !slices.Contains(n.place.ownName, word) {
@@ -41,7 +41,7 @@ func (h *neighbourhood) IsMinor(word Word) bool { return minorWords()[h.lexicon[
 // IsUnspaced implements phrases.Language.
 func (h *neighbourhood) IsUnspaced(word Word) bool { return h.lexicon[word].Unspaced }
 
-// VotersNeeded is higher for what looks like a person's name: only many people can make it the name of a spot.
+// VotersNeeded is higher for a word that looks like a person's name, so that it names a gate only if many people write it.
 func (h *neighbourhood) VotersNeeded(words []Word) int {
 	if slices.ContainsFunc(words, func(word Word) bool { return h.lexicon[word].Personal }) {
 		return max(h.rules.votersPerName(), h.rules.MinRiders)

@@ -9,22 +9,22 @@ import (
 // since one regular whose pin wanders looks like many voters.
 const leastWordings = 3
 
-// cleaner turns drafts into places.
+// cleaner turns raw places into places whose notes identify nobody.
 type cleaner struct {
-	rules     Rules
-	reader    *noteReader
-	spellings map[Word][]Word
-	chatter   phraseSet
-	fixtures  phraseSet
+	rules            Rules
+	reader           *noteReader
+	spellings        map[Word][]Word
+	chatter          phraseSet
+	namesWithChatter phraseSet
 }
 
-func newCleaner(reader *noteReader, drafts []*draft, chatter []string, rules Rules) *cleaner {
-	c := &cleaner{rules, reader, foldSpellings(reader, drafts), phraseSet{}, phraseSet{}}
+func newCleaner(reader *noteReader, rawPlaces []*rawPlace, chatter []string, rules Rules) *cleaner {
+	c := &cleaner{rules, reader, foldSpellings(reader, rawPlaces), phraseSet{}, phraseSet{}}
 	for _, text := range slices.Concat(listedChatter, chatter) {
 		c.chatter.add(c.spell(nil, reader.phrase(text)))
 	}
-	for _, text := range fixtures {
-		c.fixtures.add(reader.phrase(text))
+	for _, text := range namesWithChatter {
+		c.namesWithChatter.add(reader.phrase(text))
 	}
 	return c
 }
@@ -43,14 +43,14 @@ func (c *cleaner) spell(words, note []Word) []Word {
 	return words
 }
 
-func (c *cleaner) place(name string, d *draft) Place {
+func (c *cleaner) place(name string, d *rawPlace) Place {
 	place, people := Place{Name: name}, voters{riders: c.rules.Riders, authors: map[uint64]uint32{}}
 	ownName := phraseSet{}
 	if words := c.spell(nil, c.reader.phrase(name)); len(words) > 1 { // a name of one word may be an id, such as "1"
 		ownName.add(words)
 	}
 	words := make([]Word, 0, len(d.words)+len(d.words)/8)
-	audience := audiences{}
+	users := usersByWord{}
 	for _, service := range slices.Sorted(maps.Keys(d.services)) {
 		bookings := make([]Booking, len(*d.services[service]))
 		for i, j := range *d.services[service] {
@@ -59,13 +59,13 @@ func (c *cleaner) place(name string, d *draft) Place {
 			voter, wording := people.of(j)
 			bookings[i] = Booking{j.pin, voter, wording, words[start:len(words):len(words)]}
 			c.dropChatter(bookings[i].Note, ownName)
-			audience.add(bookings[i], c.rules)
+			users.add(bookings[i], c.rules)
 		}
 		place.Services = append(place.Services, Service{service, bookings})
 	}
 	for _, service := range place.Services {
 		for i := range service.Bookings {
-			service.Bookings[i].Note = audience.censor(service.Bookings[i].Note, c.rules)
+			service.Bookings[i].Note = users.dropRareWords(service.Bookings[i].Note, c.rules)
 		}
 	}
 	return place
@@ -74,7 +74,7 @@ func (c *cleaner) place(name string, d *draft) Place {
 func (c *cleaner) dropChatter(note []Word, ownName phraseSet) {
 	for i := 0; i < len(note); {
 		dropped := max(ownName.longestPrefix(note[i:]), c.chatter.longestPrefix(note[i:]))
-		if kept := c.fixtures.longestPrefix(note[i:]); kept > dropped {
+		if kept := c.namesWithChatter.longestPrefix(note[i:]); kept > dropped {
 			i += kept
 			continue
 		}
@@ -102,19 +102,19 @@ func (s phraseSet) longestPrefix(words []Word) (length int) {
 	return length
 }
 
-// audiences tells who uses each word at a place, up to the numbers that the rules ask for.
-type audiences map[Word]*audience
+// usersByWord records who uses each word at a place. It stops counting at the numbers that the rules ask for.
+type usersByWord map[Word]*wordUsers
 
-type audience struct {
+type wordUsers struct {
 	voters   []Voter
 	wordings []Wording
 }
 
-func (all audiences) add(booking Booking, rules Rules) {
+func (all usersByWord) add(booking Booking, rules Rules) {
 	for _, word := range booking.Note {
 		a := all[word&^suspect]
 		if a == nil {
-			a = &audience{}
+			a = &wordUsers{}
 			all[word&^suspect] = a
 		}
 		if len(a.voters) < max(rules.MinRiders, rules.MinNotes) && !slices.Contains(a.voters, booking.Voter) {
@@ -126,8 +126,8 @@ func (all audiences) add(booking Booking, rules Rules) {
 	}
 }
 
-// censor turns the words that too few people use into gaps, in place, and leaves no gap first, last or twice in a row.
-func (all audiences) censor(note []Word, rules Rules) []Word {
+// dropRareWords turns the words that too few people use into gaps, in place, and leaves no gap first, last or twice in a row.
+func (all usersByWord) dropRareWords(note []Word, rules Rules) []Word {
 	kept := note[:0]
 	for _, word := range note {
 		a := all[word&^suspect]

@@ -43,7 +43,7 @@ func Cluster(service Service, rules Rules) Clustering {
 	spots := countVotes(service.Bookings, on, rules)
 	positions := gatherSites(spots)
 	capPins(spots, positions)
-	land := survey(weighSites(spots, positions))
+	land := newDensityGraph(weighSites(spots, positions))
 	sigmas := peakSigmas
 	if rules.Notes {
 		sigmas = notedSigmas
@@ -51,15 +51,15 @@ func Cluster(service Service, rules Rules) Clustering {
 	var all []found
 	for _, whole := range mergeByNotes(groupSpots(spots, land.peaks(sigmas))) {
 		for _, part := range splitByNotes(whole, 0) {
-			part = shedScatter(part, land.density)
-			if gate, ok := describe(part, on, rules); ok && (rules.Notes || land.vouches(on.project(gate.Centre), gate)) {
+			part = dropScatter(part, land.density)
+			if gate, ok := describe(part, on, rules); ok && (rules.Notes || land.exceedsSurroundings(on.project(gate.Centre), gate)) {
 				all = append(all, found{gate, part})
 			}
 		}
 	}
 	slices.SortFunc(all, func(a, b found) int { return cmp.Or(cmp.Compare(b.Counted, a.Counted), a.Centre.Compare(b.Centre)) })
 	if !rules.Riders {
-		all = dropRegulars(all)
+		all = dropRepeatCustomers(all)
 	}
 	for i, f := range all {
 		result.Gates = append(result.Gates, f.Gate)
@@ -124,8 +124,8 @@ func describe(cluster []*spot, on *plane, rules Rules) (gate Gate, ok bool) {
 	return gate, true
 }
 
-// countRiders returns a cluster's distinct riders, its bookings with no rider counted more than a few times,
-// and the bookings of its busiest rider.
+// countRiders returns three counts for a cluster: its distinct riders, its bookings when each rider counts only a few times, and
+// the bookings of its busiest rider.
 func countRiders(cluster []*spot) (riders, counted float64, busiest int) {
 	visits := map[Voter]int{}
 	for _, s := range cluster {
@@ -139,9 +139,9 @@ func countRiders(cluster []*spot) (riders, counted float64, busiest int) {
 	return float64(len(visits)), counted, busiest
 }
 
-// dropRegulars drops the clusters in which nearly every booking bears the same note, though at the others notes vary and
+// dropRepeatCustomers drops the clusters in which nearly every booking bears the same note, though at the others notes vary and
 // some people write none. Such a cluster is one customer whose pin wanders.
-func dropRegulars(all []found) []found {
+func dropRepeatCustomers(all []found) []found {
 	alike := make(map[Pin]float64, len(all))
 	var allAlike, allBlank, allBookings float64
 	for _, f := range all {

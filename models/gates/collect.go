@@ -21,42 +21,42 @@ type Record struct {
 type Collector struct {
 	rules  Rules
 	reader *noteReader
-	places map[string]*draft
+	places map[string]*rawPlace
 }
 
-// draft is a place whose notes are not yet cleaned.
-type draft struct {
-	services map[string]*[]jotting
+// rawPlace is a place whose notes have not been cleaned yet.
+type rawPlace struct {
+	services map[string]*[]rawBooking
 	words    []Word // the notes end to end
 }
 
-type jotting struct {
+type rawBooking struct {
 	pin    Pin
 	author uint64 // a digest of the rider; or else of the note, with 0 for none
-	start  uint32 // of the note in the draft's words
+	start  uint32 // of the note in the place's words
 	length uint32
 }
 
-func (d *draft) note(j jotting) []Word { return d.words[j.start : j.start+j.length] }
+func (d *rawPlace) note(j rawBooking) []Word { return d.words[j.start : j.start+j.length] }
 
 // NewCollector returns an empty Collector. The anonymizer finds personal data in notes.
 func NewCollector(rules Rules, anonymizer *anonymize.Anonymizer) *Collector {
-	return &Collector{rules: rules, reader: newNoteReader(anonymizer), places: map[string]*draft{}}
+	return &Collector{rules: rules, reader: newNoteReader(anonymizer), places: map[string]*rawPlace{}}
 }
 
 // Add takes in a record, and keeps none of its strings. Records with a blank rider are all one rider.
 func (c *Collector) Add(record Record) {
 	place := c.places[record.Place]
 	if place == nil {
-		place = &draft{services: map[string]*[]jotting{}}
+		place = &rawPlace{services: map[string]*[]rawBooking{}}
 		c.places[strings.Clone(record.Place)] = place
 	}
 	service := place.services[record.Service]
 	if service == nil {
-		service = new([]jotting)
+		service = new([]rawBooking)
 		place.services[strings.Clone(record.Service)] = service
 	}
-	j := jotting{pin: record.Pin, start: uint32(len(place.words))}
+	j := rawBooking{pin: record.Pin, start: uint32(len(place.words))}
 	if note := strings.TrimSpace(record.Note); note != "" {
 		place.words, j.author = c.reader.read(place.words, note), digest(strings.ToLower(note))
 		j.length = uint32(len(place.words)) - j.start
@@ -77,23 +77,23 @@ func digest(text string) uint64 {
 // place. It returns the places in order of name, whatever the order of the records, and leaves the Collector empty.
 func (c *Collector) Finish(chatter []string) (Lexicon, []Place) {
 	names := slices.Sorted(maps.Keys(c.places))
-	drafts := make([]*draft, len(names))
+	rawPlaces := make([]*rawPlace, len(names))
 	for i, name := range names {
-		drafts[i] = c.places[name]
-		drafts[i].sort()
+		rawPlaces[i] = c.places[name]
+		rawPlaces[i].sort()
 	}
 	clear(c.places)
-	clean := newCleaner(c.reader, drafts, chatter, c.rules)
+	clean := newCleaner(c.reader, rawPlaces, chatter, c.rules)
 	places := make([]Place, len(names))
 	for i, name := range names {
-		places[i], drafts[i] = clean.place(name, drafts[i]), nil
+		places[i], rawPlaces[i] = clean.place(name, rawPlaces[i]), nil
 	}
 	return c.reader.lexicon(places), places
 }
 
-func (d *draft) sort() {
+func (d *rawPlace) sort() {
 	for _, service := range d.services {
-		slices.SortFunc(*service, func(a, b jotting) int {
+		slices.SortFunc(*service, func(a, b rawBooking) int {
 			if a.pin != b.pin {
 				return a.pin.Compare(b.pin)
 			}
@@ -106,12 +106,12 @@ func (d *draft) sort() {
 type voters struct {
 	riders  bool
 	authors map[uint64]uint32
-	last    jotting
+	last    rawBooking
 	count   Voter
 }
 
-// of must be given each service's jottings in order.
-func (v *voters) of(j jotting) (Voter, Wording) {
+// of returns a booking's voter. It must be given each service's bookings in order.
+func (v *voters) of(j rawBooking) (Voter, Wording) {
 	if j.author == 0 {
 		return Unknown, 0
 	}

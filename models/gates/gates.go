@@ -1,4 +1,4 @@
-// Package gates finds the spots where people are picked up at a place, and names them from the booking notes.
+// Package gates finds pickup gates, the spots where people are picked up at a place, and names them from the booking notes.
 //
 // Clustering follows Chazal, Guibas, Oudot and Skraba, "Persistence-Based Clustering in Riemannian Manifolds" (2013):
 // points climb to the peaks of a density estimate, and peaks that barely rise above a saddle merge. We depart from it in
@@ -8,6 +8,12 @@
 // Names are the phrases that package phrases finds in each gate's notes.
 //
 // The stages are Collector, Cluster, Usage, Name and KeepIDs. Only Collector and Usage look beyond one place.
+//
+// The package uses these terms:
+//   - A pin is the position of one booking, a spot is all the bookings on one pin, and a site is the spots in one small square.
+//   - A voter is one person, as far as the data can tell. Bookings are weighted so that no voter counts many times.
+//   - Scatter is the bookings that belong to no pickup gate, which other clustering methods call noise.
+//   - Chatter is the words in notes that say nothing about position, such as "thanks".
 package gates
 
 import "github.com/sluiceml/sluice/models/phrases"

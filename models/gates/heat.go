@@ -28,7 +28,7 @@ type Bin struct{ Column, Row, Voters int32 }
 
 // NewHeat bins the bookings around a place's gates, given each service's clustering. Default and saved pins are left out.
 func NewHeat(place Place, clusterings []Clustering) Heat {
-	heat := Frame(landmarks(place, clusterings))
+	heat := Frame(pinsToShow(place, clusterings))
 	type vote struct {
 		cell
 		voter Voter
@@ -54,9 +54,10 @@ func NewHeat(place Place, clusterings []Clustering) Heat {
 	return heat
 }
 
-// landmarks returns what a place's map must show: the gates that may be published and the others near them, or else any,
-// or else the middle booking. One stray far away would shrink the rest to a dot.
-func landmarks(place Place, clusterings []Clustering) (pins []Pin) {
+// pinsToShow returns the pins that a place's map must show. These are the gates that may be published and the others near them.
+// Failing that they are any gates, or else the middle booking. Distant pins are left out, since one would shrink the rest to a
+// dot.
+func pinsToShow(place Place, clusterings []Clustering) (pins []Pin) {
 	var others []Pin
 	for _, clustering := range clusterings {
 		for _, gate := range clustering.Gates {

@@ -43,7 +43,7 @@ func Name(place string, service Service, clustering Clustering, lexicon Lexicon,
 	}
 	candidates := hood.rank()
 	if usage.Gates < enoughGates && len(slices.Concat(candidates...)) == 0 {
-		hood.usage = NewUsage() // Two or three gates that share a name do not make it chatter.
+		hood.usage = NewUsage() // A name that only two or three gates share is not chatter.
 		candidates = hood.rank()
 	}
 	hood.assign(clustering.Gates, candidates)

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// suspect marks a word of a draft that stood in what looks like a person's name or address.
+	// suspect marks a word that was part of what looks like a person's name or address.
 	suspect Word = 1 << 31
 
 	longestNote = 96 // tokens

@@ -24,8 +24,8 @@ const (
 	highestFringe = 0.3  // of the peak's density
 )
 
-// terrain is the density of votes at each site, and the links between neighbouring sites.
-type terrain struct {
+// densityGraph is the density of votes at each site, and the links between neighbouring sites.
+type densityGraph struct {
 	sites    []site
 	index    *stripIndex
 	density  []float64 // votes per square metre
@@ -34,13 +34,13 @@ type terrain struct {
 }
 
 // peaks returns for each site the site at the peak of its cluster, or NoGate.
-func (t *terrain) peaks(sigmas float64) []int32 {
-	summits := t.climb()
-	merged, saddle := t.mergePeaks(summits, sigmas)
-	scatter := scatterRatio * t.thinnest()
+func (t *densityGraph) peaks(sigmas float64) []int32 {
+	maxima := t.climb()
+	merged, saddle := t.mergePeaks(maxima, sigmas)
+	scatter := scatterRatio * t.lowDensity()
 	peaks := make([]int32, len(t.sites))
 	for i := range t.sites {
-		peak, lowest := summits[i], t.density[i] // lowest is the deepest dip on the way to the peak
+		peak, lowest := maxima[i], t.density[i] // lowest is the deepest dip on the way to the peak
 		for ; merged[peak] != peak; peak = merged[peak] {
 			lowest = min(lowest, saddle[peak])
 		}
@@ -52,9 +52,9 @@ func (t *terrain) peaks(sigmas float64) []int32 {
 	return peaks
 }
 
-func survey(sites []site) *terrain {
+func newDensityGraph(sites []site) *densityGraph {
 	n := len(sites)
-	t := &terrain{sites, nil, make([]float64, n), make([]float64, n), make([][linksPerSite]int32, n)}
+	t := &densityGraph{sites, nil, make([]float64, n), make([]float64, n), make([][linksPerSite]int32, n)}
 	points := make([]point, n)
 	for i, s := range sites {
 		points[i] = s.point
@@ -65,7 +65,7 @@ func survey(sites []site) *terrain {
 }
 
 // measure estimates the density at a site with a biweight kernel, and links the site to its nearest neighbours.
-func (t *terrain) measure(id int32, near []neighbour) {
+func (t *densityGraph) measure(id int32, near []neighbour) {
 	square := t.kernelSquare(near)
 	var sum, sumOfSquares float64
 	var nearest [linksPerSite]neighbour
@@ -92,7 +92,7 @@ func (t *terrain) measure(id int32, near []neighbour) {
 
 // kernelSquare returns the squared radius that holds kernelWeight votes, within the kernel's bounds.
 // In a crowd whose coordinates are fine enough, it may be narrower.
-func (t *terrain) kernelSquare(near []neighbour) float64 {
+func (t *densityGraph) kernelSquare(near []neighbour) float64 {
 	const ringArea = widest * widest / kernelRings
 	var rings [kernelRings + 1]struct{ votes, sites float32 }
 	for _, other := range near {
@@ -110,12 +110,12 @@ func (t *terrain) kernelSquare(near []neighbour) float64 {
 	return widest * widest
 }
 
-func (t *terrain) higher(a, b int32) bool {
+func (t *densityGraph) higher(a, b int32) bool {
 	return t.density[a] > t.density[b] || t.density[a] == t.density[b] && a < b
 }
 
-// climb returns the local summit that each site reaches by always stepping to its highest link.
-func (t *terrain) climb() []int32 {
+// climb returns the local maximum that each site reaches by always stepping to its densest neighbour.
+func (t *densityGraph) climb() []int32 {
 	uphill := make([]int32, len(t.sites))
 	for i := range uphill {
 		uphill[i] = int32(i)
@@ -140,17 +140,17 @@ func root(parents []int32, i int32) int32 {
 	return i
 }
 
-// pass is a link between the slopes of two summits, at the height of its lower site.
-type pass struct{ low, from, to int32 }
+// saddleLink is a link between the clusters of two local maxima. Its height is the lower density of its two sites.
+type saddleLink struct{ low, from, to int32 }
 
-func (t *terrain) passes(summits []int32) []pass {
+func (t *densityGraph) saddleLinks(maxima []int32) []saddleLink {
 	highest := map[[2]int32]int32{}
 	for i, links := range t.links {
 		for _, link := range links {
-			if summits[i] == summits[link] {
+			if maxima[i] == maxima[link] {
 				continue
 			}
-			low, pair := link, [2]int32{min(summits[i], summits[link]), max(summits[i], summits[link])}
+			low, pair := link, [2]int32{min(maxima[i], maxima[link]), max(maxima[i], maxima[link])}
 			if t.higher(link, int32(i)) {
 				low = int32(i)
 			}
@@ -159,22 +159,22 @@ func (t *terrain) passes(summits []int32) []pass {
 			}
 		}
 	}
-	passes := make([]pass, 0, len(highest))
+	saddleLinks := make([]saddleLink, 0, len(highest))
 	for pair, low := range highest {
-		passes = append(passes, pass{low, pair[0], pair[1]})
+		saddleLinks = append(saddleLinks, saddleLink{low, pair[0], pair[1]})
 	}
-	slices.SortFunc(passes, func(a, b pass) int {
+	slices.SortFunc(saddleLinks, func(a, b saddleLink) int {
 		return cmp.Or(cmp.Compare(t.density[b.low], t.density[a.low]), cmp.Compare(a.from, b.from), cmp.Compare(a.to, b.to))
 	})
-	return passes
+	return saddleLinks
 }
 
-// mergePeaks lowers the water, and merges each summit that does not stand out into the one that it first meets.
-// It returns what each summit merged into (itself if nothing) and at what density.
-func (t *terrain) mergePeaks(summits []int32, sigmas float64) (merged []int32, saddle []float64) {
-	merged, saddle = slices.Clone(summits), make([]float64, len(summits))
-	clusters := slices.Clone(summits)
-	for _, p := range t.passes(summits) {
+// mergePeaks visits the saddles from the highest down. A local maximum that does not stand out above its first saddle is merged
+// into the one across that saddle. It returns what each maximum was merged into (itself if nothing) and at what density.
+func (t *densityGraph) mergePeaks(maxima []int32, sigmas float64) (merged []int32, saddle []float64) {
+	merged, saddle = slices.Clone(maxima), make([]float64, len(maxima))
+	clusters := slices.Clone(maxima)
+	for _, p := range t.saddleLinks(maxima) {
 		high, low := root(clusters, p.from), root(clusters, p.to)
 		if t.higher(low, high) {
 			high, low = low, high
@@ -186,14 +186,14 @@ func (t *terrain) mergePeaks(summits []int32, sigmas float64) (merged []int32, s
 	return merged, saddle
 }
 
-func (t *terrain) standsOut(peak, rival, saddle int32, sigmas float64) bool {
+func (t *densityGraph) standsOut(peak, rival, saddle int32, sigmas float64) bool {
 	rise := math.Log(t.density[peak] / t.density[saddle])
 	noise := math.Sqrt(t.variance[peak] + t.variance[saddle])
 	return rise > max(sigmas*noise, math.Log(peakRatio)) && t.sites[peak].metresTo(t.sites[rival].point) >= closestPeaks
 }
 
-// thinnest returns a low quantile of the density, from a sample of the sites.
-func (t *terrain) thinnest() float64 {
+// lowDensity returns a low quantile of the density, from a sample of the sites.
+func (t *densityGraph) lowDensity() float64 {
 	const sampleSize = 4096
 	var sample []float64
 	for i := 0; i < len(t.density); i += len(t.density)/sampleSize + 1 {

@@ -18,9 +18,9 @@ const (
 	shedRounds     = 6
 )
 
-// shedScatter fits a shape on an even floor of scatter, and drops the spots that the floor explains better.
-// Without it, a quiet gate would take in all the scatter that slopes towards it. Density is by site.
-func shedScatter(cluster []*spot, density []float64) []*spot {
+// dropScatter fits a mixture of one shape and uniform scatter, and drops the spots that the scatter explains better. Without it,
+// a quiet gate would take in all the scatter whose density rises towards it. The densities are given by site.
+func dropScatter(cluster []*spot, density []float64) []*spot {
 	var area, weight float64
 	top := cluster[0]
 	for _, s := range cluster {
@@ -44,15 +44,15 @@ func shedScatter(cluster []*spot, density []float64) []*spot {
 	return slices.DeleteFunc(cluster, func(s *spot) bool { return belonging(s.point) < leastBelonging })
 }
 
-// vouches reports whether a gate stands out from its surroundings: as a whole or, if it is a long kerb, at its middle.
-// Chance makes small peaks in any scatter; where there are notes, a name tells those from gates.
-func (t *terrain) vouches(centre point, gate Gate) bool {
+// exceedsSurroundings reports whether a gate is clearly denser than its surroundings: as a whole or, if it is a long kerb, at its middle.
+// Chance makes small peaks in any scatter. Where there are notes, having a name also tells a gate from such a peak.
+func (t *densityGraph) exceedsSurroundings(centre point, gate Gate) bool {
 	middle := kerbWidths * gate.Width
 	return t.aboveScatter(centre, gate.Radius, gate.Width) || middle < gate.Radius && t.aboveScatter(centre, middle, gate.Width)
 }
 
 // aboveScatter reports whether a disc is clearly denser than most of the ring around it.
-func (t *terrain) aboveScatter(centre point, radius, width float64) bool {
+func (t *densityGraph) aboveScatter(centre point, radius, width float64) bool {
 	const inner, outer = 1.3, 2.3 // the ring's edges, in radii
 	radius = min(max(radius, siteSide), 2*widest)
 	var inside float64

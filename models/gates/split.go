@@ -27,7 +27,7 @@ type users struct {
 // splitByNotes cuts a cluster in two, and so on, wherever people at one end write other words than people at the other.
 // This finds a quiet gate on the flank of a busy one, where the density has no dip.
 func splitByNotes(cluster []*spot, depth int) [][]*spot {
-	one, other, found := rivalWords(cluster)
+	one, other, found := mostSeparatedWords(cluster)
 	if !found || depth == splitDepth {
 		return [][]*spot{cluster}
 	}
@@ -39,8 +39,8 @@ func splitByNotes(cluster []*spot, depth int) [][]*spot {
 	return append(splitByNotes(halves[0], depth+1), splitByNotes(halves[1], depth+1)...)
 }
 
-// rivalWords returns the users of the two words that are most surely written in different spots.
-func rivalWords(cluster []*spot) (one, other users, found bool) {
+// mostSeparatedWords returns the users of the two words that are most surely written in different spots.
+func mostSeparatedWords(cluster []*spot) (one, other users, found bool) {
 	words := commonWords(cluster)
 	best := splitSigmas
 	for i, a := range words {

@@ -45,8 +45,8 @@ type Usage struct {
 
 // WordUsage is the evidence on one word.
 type WordUsage struct {
-	Told     float64 // what the word told about the gate of its notes, in nats, less what chance would
-	Tellable float64 // what it would have told if it were each gate's alone
+	Told     float64 // mutual information with the gate, in nats, less what chance would give
+	Tellable float64 // the same if the word were written at one gate only
 	Gates    int     // well-noted gates at which it is written
 }
 

@@ -108,7 +108,7 @@ func capPins(spots []spot, sites []point) {
 	for i := range spots {
 		busiest[spots[i].site] = max(busiest[spots[i].site], spots[i].crowd())
 	}
-	around := make([]int, len(sites)) // the second busiest neighbour, so that two spikes cannot vouch for each other
+	around := make([]int, len(sites)) // the second busiest neighbour, so that two default pins side by side are both capped
 	repeated := func(id int32) bool { return busiest[id] > 1 }
 	newStripIndex(sites, pinReach).sweep(repeated, func(id int32, near []neighbour) {
 		first, second := 0, 0
@@ -120,12 +120,12 @@ func capPins(spots []spot, sites []point) {
 		around[id] = second
 	})
 	for i := range spots {
-		spots[i].settle(around[spots[i].site])
+		spots[i].setWeight(around[spots[i].site])
 	}
 }
 
-// settle sets the spot's weight, given the crowd on the pins around it.
-func (s *spot) settle(around int) {
+// setWeight sets the spot's weight, given how busy the pins around it are.
+func (s *spot) setWeight(around int) {
 	crowd := min(s.unknown, 1) + s.voters
 	if around >= crowdedPin && s.unknown > 0 {
 		crowd, s.weights[0] = s.crowd(), float32(s.unknown) // Unknown sorts first

@@ -93,5 +93,5 @@ var listedChatter = strings.Fields(`
 	tunggu nunggu menunggu ditunggu cepat cepet buruan tolong makasih terima kasih maaf halo oke ya yah saya aku pak bang mbak
 	pakai pake baju kaos kemeja jaket celana topi jilbab hijab kerudung`)
 
-// fixtures are spots whose names hold a word of chatter.
-var fixtures = []string{"waiting area", "waiting room", "waiting bay", "ruang tunggu", "area tunggu"}
+// namesWithChatter are the names of spots that contain a word of chatter.
+var namesWithChatter = []string{"waiting area", "waiting room", "waiting bay", "ruang tunggu", "area tunggu"}

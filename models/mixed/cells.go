@@ -16,11 +16,11 @@ const (
 	noDivisor = -1
 )
 
-// breakdown reduces the rows to one cell for each of its levels. A cell keeps its expected total time in both worlds,
-// and how each total moves with every effect. The log of their ratio is nearly linear in the effects, so a draw costs
-// one sparse product for a cell instead of an exp for each row.
+// breakdown reduces the rows to one cell for each of its levels. A cell keeps its expected total time with and without the
+// treatments, and the gradient of each total in the effects. The log of their ratio is nearly linear in the effects, so a draw
+// costs one sparse product for a cell instead of an exp for each row.
 type breakdown struct {
-	*part                 // its two columns are the worlds
+	*part                 // its two columns are the scenarios
 	divisor   int         // the column by which times are divided, or noDivisor
 	slopes    []*products // by part of the design
 	totals    [][2]float64
@@ -39,16 +39,16 @@ func (m *Model) newBreakdown(g *grouping, divisor int) *breakdown {
 	return b
 }
 
-func (b *breakdown) add(chunk Chunk, worlds [2]world, l link) error {
+func (b *breakdown) add(chunk Chunk, scenarios [2]scenario, l link) error {
 	b.rowLevels = b.assign(chunk, b.rowLevels)
 	for i, p := range b.slopes {
-		if err := p.locate(b.rowLevels, worlds[0].rows[i].levels); err != nil {
+		if err := p.locate(b.rowLevels, scenarios[0].rows[i].levels); err != nil {
 			return err
 		}
 	}
 	weights := make([]float64, len(b.rowLevels))
-	for w, world := range worlds {
-		for i, time := range world.times {
+	for w, scenario := range scenarios {
+		for i, time := range scenario.times {
 			share := 1.0
 			if b.divisor != noDivisor {
 				if share = 1 / chunk.Values[b.divisor][i]; share < 0 || !isFinite(share) {
@@ -60,7 +60,7 @@ func (b *breakdown) add(chunk Chunk, worlds [2]world, l link) error {
 		}
 		left := weighted(b.rowLevels, int32(w), weights)
 		for i, p := range b.slopes {
-			p.add(left, world.rows[i])
+			p.add(left, scenario.rows[i])
 		}
 	}
 	return nil

@@ -10,7 +10,8 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 )
 
-// rankTolerance is the share of a column's sum of squares below which what earlier columns leave of it is rounding.
+// rankTolerance decides when a column is collinear: the earlier columns leave less than this share of its sum of squares
+// unexplained.
 const rankTolerance = 1e-11
 
 // alias is a column that is a linear combination of earlier ones.

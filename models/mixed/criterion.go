@@ -53,7 +53,7 @@ type objective struct {
 
 // lambdas returns each group's Λ, which is block diagonal.
 func (o *objective) lambdas(shapes []shape) [][]float64 {
-	lambdas := make([][]float64, len(o.spreads))
+	lambdas := make([][]float64, len(o.covariances))
 	for _, s := range shapes {
 		width := s.group.width()
 		if lambdas[s.index] == nil {
@@ -90,7 +90,7 @@ func (o *objective) moments(s shape, u []float64) (observed, expected *mat.Dense
 	for i := range s.width {
 		seen, due := observed.RawRowView(i), expected.RawRowView(i)
 		for level, place := range o.place[s.index] {
-			own, spread := u[int(place)+s.first:], o.spreads[s.index][(level*width+s.first+i)*width+s.first:]
+			own, spread := u[int(place)+s.first:], o.covariances[s.index][(level*width+s.first+i)*width+s.first:]
 			for j := range s.width {
 				seen[j] += own[i] * own[j] * precision
 				if i == j {
@@ -154,7 +154,8 @@ func (o *objective) model(shapes []shape) quadratic {
 	return q
 }
 
-// information uses that ΛᵀZᵀPZΛ is the identity less the inverse of the system, so each parameter costs one solve.
+// information computes the average information matrix. ΛᵀZᵀPZΛ is the identity less the inverse of the system, so each parameter
+// costs one solve.
 func (o *objective) information(shapes []shape, params []parameter, u []float64) *mat.SymDense {
 	// each visits the non-zero elements of the parameter's working variate, as coefficients of ZΛ.
 	each := func(p parameter, visit func(at int, value float64)) {

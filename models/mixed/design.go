@@ -67,7 +67,7 @@ func (p *part) effects() int { return p.width() * len(p.levels) }
 func (d *design) parts() []*part { return append(slices.Clone(d.groups), d.fixed) }
 
 func newDesign(f *formula.Formula, sample *Sample) (*design, error) {
-	d := &design{sample: sample, fixed: &part{grouping: everything()}}
+	d := &design{sample: sample, fixed: &part{grouping: singleGroup()}}
 	if err := d.addTerms(d.fixed, f.Fixed); err != nil {
 		return nil, err
 	}

@@ -15,7 +15,7 @@ const (
 	keptLevels    = 2000
 )
 
-// Diagnostics is what a fit's assumptions are checked by.
+// Diagnostics is the data for checking a fit's assumptions.
 type Diagnostics struct {
 	// Fitted and Scaled, the residual over its standard deviation, are those of evenly spaced rows.
 	Fitted, Scaled []float64

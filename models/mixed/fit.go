@@ -61,7 +61,7 @@ func fit(ctx context.Context, f *formula.Formula, sample *Sample, method Method,
 		return nil, err
 	}
 	for _, s := range m.shapes {
-		if s.settle() && !slices.Contains(m.SingularGroups, s.group.name) {
+		if s.snapToZero() && !slices.Contains(m.SingularGroups, s.group.name) {
 			m.SingularGroups = append(m.SingularGroups, s.group.name)
 		}
 	}

@@ -17,8 +17,8 @@ type grouping struct {
 	joins []map[uint64]int32
 }
 
-// everything returns the grouping that puts all rows together.
-func everything() *grouping { return &grouping{levels: []string{""}} }
+// singleGroup returns the grouping that puts all rows together.
+func singleGroup() *grouping { return &grouping{levels: []string{""}} }
 
 func pairKey(a, b int32) uint64 { return uint64(a)<<32 | uint64(b) }
 

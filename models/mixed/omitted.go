@@ -13,8 +13,8 @@ import (
 	"github.com/sluiceml/sluice/models/mixed/formula"
 )
 
-// relatedChance is how unlikely by chance a category's link with usage must be.
-const relatedChance = 0.001
+// associationLevel is the p-value below which a category counts as associated with usage.
+const associationLevel = 0.001
 
 // Confounders returns those of some categories, which the sample has and the formula lacks, that go with both the usage
 // and the residuals. The likeliest to bias the treatments' effect come first. It holds the whole sample in memory.
@@ -45,7 +45,7 @@ func (m *Model) Confounders(treatments []string, candidates []formula.Input) ([]
 	bias, byUsage, byResponse := map[formula.Input]float64{}, rank(usage), rank(response)
 	for c, candidate := range candidates {
 		levels := newCategory(codes[c])
-		if levels.goesWith(usage) && levels.goesWith(residuals) && !levels.restates(byUsage) && !levels.restates(byResponse) {
+		if levels.isAssociated(usage) && levels.isAssociated(residuals) && !levels.restates(byUsage) && !levels.restates(byResponse) {
 			found, bias[candidate] = append(found, candidate), math.Abs(levels.between(usage, residuals))
 		}
 	}
@@ -80,10 +80,10 @@ func (c category) between(x, y []float64) (covariance float64) {
 // explains returns the share of the variance of x that lies between the levels.
 func (c category) explains(x []float64) float64 { return c.between(x, x) / stat.PopVariance(x, nil) }
 
-// goesWith is the test of a one-way analysis of variance, in its form for many rows.
-func (c category) goesWith(x []float64) bool {
+// isAssociated is the large-sample test of a one-way analysis of variance.
+func (c category) isAssociated(x []float64) bool {
 	statistic := float64(len(x)) * c.explains(x)
-	return len(c.counts) > 1 && statistic > 0 && distuv.ChiSquared{K: float64(len(c.counts) - 1)}.Survival(statistic) < relatedChance
+	return len(c.counts) > 1 && statistic > 0 && distuv.ChiSquared{K: float64(len(c.counts) - 1)}.Survival(statistic) < associationLevel
 }
 
 // ranking is some values' ranks, which ties share, and the rows from the least value up, with ties in no order.
@@ -106,8 +106,9 @@ func rank(values []float64) ranking {
 	return r
 }
 
-// restates is true if the levels nearly settle the values, as seconds do minutes, or if the values settle the levels, as
-// a time does "short" and "long". Rows next to each other in value then share a level far more often than by chance.
+// restates reports whether the category is only another form of the values. Either its levels nearly determine the values, as
+// seconds do minutes, or the values determine its levels, as a time does "short" and "long". In both cases, rows that are
+// neighbours by value share a level far more often than by chance.
 func (c category) restates(values ranking) bool {
 	const mostExplained, fewestChanges = 0.85, 0.1
 	rows, changes := float64(len(c.codes)), 0.0

@@ -29,7 +29,7 @@ func (o *objective) minimize(ctx context.Context, shapes []shape) ([]shape, bool
 		if err := ctx.Err(); err != nil {
 			return nil, false, err
 		}
-		step, gain := o.model(shapes).descend()
+		step, gain := o.model(shapes).newtonStep()
 		if gain < settledGain {
 			return moved(shapes, step), true, nil
 		}
@@ -78,9 +78,9 @@ func (o *objective) rescale(shapes []shape, value float64) ([]shape, float64) {
 	return shapes, value
 }
 
-// descend returns the step to the model's minimum and the fall that it predicts.
+// newtonStep returns the step to the model's minimum and the fall that it predicts.
 // Where the model curves down, the step goes downhill far enough to leave the saddle.
-func (q quadratic) descend() (step []float64, gain float64) {
+func (q quadratic) newtonStep() (step []float64, gain float64) {
 	const flat, concave = 1e-7, -1e-3
 	n := len(q.gradient)
 	scaled, gradient := mat.NewSymDense(n, nil), floats.DivTo(make([]float64, n), q.gradient, q.units)
@@ -121,7 +121,7 @@ func (o *objective) search(shapes []shape, value float64, step []float64, gain f
 	for range maxHalvings {
 		next := moved(shapes, step)
 		if lower := o.evaluate(next, !o.reml); value-lower > 1.75*gain {
-			return o.stretch(shapes, step, lower)
+			return o.lengthenStep(shapes, step, lower)
 		} else if lower < value {
 			return next, lower
 		}
@@ -133,9 +133,9 @@ func (o *objective) search(shapes []shape, value float64, step []float64, gain f
 	return nil, value
 }
 
-// stretch lengthens a step that gained far more than predicted: with few levels, the average information can
+// lengthenStep lengthens a step that gained far more than predicted: with few levels, the average information can
 // overstate the curvature many times.
-func (o *objective) stretch(shapes []shape, step []float64, value float64) ([]shape, float64) {
+func (o *objective) lengthenStep(shapes []shape, step []float64, value float64) ([]shape, float64) {
 	best := moved(shapes, step)
 	for range maxHalvings {
 		floats.Scale(3, step)
@@ -161,7 +161,7 @@ func moved(shapes []shape, step []float64) []shape {
 	return next
 }
 
-// moved finds the principal axes anew after each step. A Cholesky factor in a fixed order, as lme4 has,
+// moved returns the shapes after a step, with their principal axes found anew. A Cholesky factor in a fixed order, as lme4 has,
 // is ill-conditioned when an early variance nears zero, and optimizers stall there.
 func (s shape) moved(change *mat.Dense) shape {
 	var factor, axes mat.Dense
@@ -179,8 +179,8 @@ func (s shape) moved(change *mat.Dense) shape {
 	return s
 }
 
-// settle sets the scales that have reached the boundary to zero, and reports whether there were any.
-func (s shape) settle() bool {
+// snapToZero sets the scales that have reached the boundary to zero, and reports whether there were any.
+func (s shape) snapToZero() bool {
 	first := slices.IndexFunc(s.scales, func(scale float64) bool { return scale < singularScale })
 	if first >= 0 {
 		clear(s.scales[first:])

@@ -96,8 +96,8 @@ func (l link) slope(time float64) float64 {
 	return float64(l) * time
 }
 
-// world is a chunk's rows as observed, or with the treatments withheld.
-type world struct {
+// scenario is a chunk's rows as observed, or with the treatments withheld.
+type scenario struct {
 	rows  designRows
 	times []float64 // expected, up to one factor for all rows
 }
@@ -108,7 +108,7 @@ type counterfactual struct {
 	exposure   exposure
 	link       link
 	pooled     *pooled
-	worlds     [2]world
+	scenarios  [2]scenario
 	breakdowns []*breakdown // all rows, then the question's, then any for throughput
 }
 
@@ -147,7 +147,7 @@ func (m *Model) Savings(ctx context.Context, q Question) (*Savings, error) {
 
 func (m *Model) newCounterfactual(q Question) (*counterfactual, error) {
 	scale, _ := logScale(m.formula.Response)
-	c := &counterfactual{Model: m, link: link(scale), worlds: [2]world{{rows: m.newRows()}, {rows: m.newRows()}}}
+	c := &counterfactual{Model: m, link: link(scale), scenarios: [2]scenario{{rows: m.newRows()}, {rows: m.newRows()}}}
 	var err error
 	if c.exposure, err = newExposure(m.sample, q.Treatments); err != nil {
 		return nil, err
@@ -155,7 +155,7 @@ func (m *Model) newCounterfactual(q Question) (*counterfactual, error) {
 	if c.pooled, err = m.fitPooled(c.exposure); err != nil {
 		return nil, err
 	}
-	c.breakdowns = []*breakdown{m.newBreakdown(everything(), noDivisor)}
+	c.breakdowns = []*breakdown{m.newBreakdown(singleGroup(), noDivisor)}
 	for _, group := range q.Breakdowns {
 		g, err := newGrouping(group, m.sample)
 		if err != nil {
@@ -165,22 +165,22 @@ func (m *Model) newCounterfactual(q Question) (*counterfactual, error) {
 	}
 	if q.Concurrency != "" {
 		divisor := columnIndex(m.sample.columns, formula.Input{Column: q.Concurrency, Role: formula.Number})
-		c.breakdowns = append(c.breakdowns, m.newBreakdown(everything(), divisor))
+		c.breakdowns = append(c.breakdowns, m.newBreakdown(singleGroup(), divisor))
 	}
 	return c, nil
 }
 
 func (c *counterfactual) add(chunk Chunk) error {
 	for w, version := range []Chunk{chunk, c.exposure.withheld(chunk)} {
-		world := &c.worlds[w]
-		c.fill(world.rows, version)
-		world.times = c.predict(world.rows, world.times)
-		for i, fitted := range world.times {
+		scenario := &c.scenarios[w]
+		c.fill(scenario.rows, version)
+		scenario.times = c.predict(scenario.rows, scenario.times)
+		for i, fitted := range scenario.times {
 			if !isFinite(fitted) {
 				return usererr.New("the formula is undefined where %s is 0", strings.Join(c.exposure.names, " or ")).
 					Then("use log1p() or sqrt() of a treatment instead of its log()")
 			}
-			world.times[i] = c.link.time(fitted)
+			scenario.times[i] = c.link.time(fitted)
 		}
 	}
 	if err := c.checkEstimable(); err != nil {
@@ -190,14 +190,14 @@ func (c *counterfactual) add(chunk Chunk) error {
 	c.pooled.add(usage, c.link)
 	recorded := chunk.Values[columnIndex(c.sample.columns, formula.Input{Column: c.formula.Response.Columns()[0], Role: formula.Number})]
 	for _, b := range c.breakdowns {
-		if err := b.add(chunk, c.worlds, c.link); err != nil {
+		if err := b.add(chunk, c.scenarios, c.link); err != nil {
 			return err
 		}
 		for i, level := range b.rowLevels {
 			saving := &b.savings[level]
 			saving.Rows++
 			saving.MeanUsage += usage[i]
-			saving.Usage += usage[i] * c.worlds[1].times[i]
+			saving.Usage += usage[i] * c.scenarios[1].times[i]
 			saving.Time += recorded[i]
 			if math.Abs(usage[i]) <= nearZero*c.pooled.meanSize {
 				saving.NearZero++
@@ -211,9 +211,9 @@ func (c *counterfactual) add(chunk Chunk) error {
 func (c *counterfactual) checkEstimable() error {
 	for _, a := range c.dropped {
 		var sums [2][]float64
-		for w, world := range c.worlds {
-			sums[w] = make([]float64, len(world.times))
-			world.rows[len(c.groups)].addProducts(sums[w], a.null, 0)
+		for w, scenario := range c.scenarios {
+			sums[w] = make([]float64, len(scenario.times))
+			scenario.rows[len(c.groups)].addProducts(sums[w], a.null, 0)
 		}
 		if !slices.EqualFunc(sums[0], sums[1], func(x, y float64) bool { return math.Abs(x-y) < 1e-6 }) {
 			return usererr.New("the effect of %s cannot be told from the other terms: %s %s",

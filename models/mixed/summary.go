@@ -174,7 +174,7 @@ func (m *Model) summarizeModes(s shape, lambda *mat.Dense) {
 	for level, name := range s.group.levels {
 		copy(estimates, m.coefficients[s.index][level*width+s.first:])
 		s.uncentre(estimates)
-		spread := m.objective.spreads[s.index][(level*width+s.first)*width+s.first:]
+		spread := m.objective.covariances[s.index][(level*width+s.first)*width+s.first:]
 		for i, estimate := range estimates {
 			row, variance := lambda.RawRowView(i), 0.0
 			for j, weight := range row {

@@ -22,8 +22,8 @@ type system struct {
 	sweeper *sweeper
 
 	logDetRandom, logDetFixed float64
-	// spreads holds, by group, the (levels, width, width) covariances of u, in units of the residual variance.
-	spreads [][]float64
+	// covariances holds, by group, the (levels, width, width) covariances of u, in units of the residual variance.
+	covariances [][]float64
 }
 
 func newSystem(l *layout, cross crossProducts) *system {
@@ -39,7 +39,7 @@ func newSystem(l *layout, cross crossProducts) *system {
 		}
 	}
 	for _, p := range l.parts[:len(l.parts)-1] {
-		s.spreads = append(s.spreads, make([]float64, p.effects()*p.width()))
+		s.covariances = append(s.covariances, make([]float64, p.effects()*p.width()))
 	}
 	return s
 }
@@ -56,7 +56,7 @@ func (s *system) firstFixed() int { return s.dense - s.parts[len(s.parts)-1].wid
 func (s *system) sumOfSquares() float64 { return s.values[len(s.values)-1] }
 
 // factor solves the system for each group's Λ, and reports whether rounding let it.
-// If givenFixed, the spreads take the fixed effects as known.
+// If givenFixed, the covariances take the fixed effects as known.
 func (s *system) factor(lambdas [][]float64, givenFixed bool) bool {
 	s.assemble(lambdas)
 	s.logDetRandom = 0
@@ -65,11 +65,11 @@ func (s *system) factor(lambdas [][]float64, givenFixed bool) bool {
 	}
 	s.logDetRandom += s.sweeper.sweep(s.matrix(), 0, s.firstFixed())
 	if givenFixed {
-		s.findSpreads(s.firstFixed())
+		s.findCovariances(s.firstFixed())
 	}
 	s.logDetFixed = s.sweeper.sweep(s.matrix(), s.firstFixed(), s.dense-1)
 	if !givenFixed {
-		s.findSpreads(s.dense - 1)
+		s.findCovariances(s.dense - 1)
 	}
 	return isFinite(s.logDetRandom+s.logDetFixed) && s.sumOfSquares() > 0
 }

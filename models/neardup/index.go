@@ -24,7 +24,7 @@ type Index struct {
 	entries []uint64    // a key's upper bits, and the number of a text that has it
 	ends    [2][]uint64 // the same for the texts' first and last words
 	wholes  filter      // of the hashes of whole texts; nil until the entries are sorted
-	holds   []holding
+	holds   []containment
 }
 
 type indexed struct {
@@ -64,7 +64,7 @@ func (x *Index) Search(number int, text string) {
 		}
 		if sharers := x.sharers(hash); len(sharers) > 0 && len(sharers) <= x.mostSharers() {
 			if inner := x.least(sharers); x.compare(inner, int32(number)) < 0 {
-				x.holds = append(x.holds, holding{int32(number), inner, x.words.additions(from, to)})
+				x.holds = append(x.holds, containment{int32(number), inner, x.words.additions(from, to)})
 			}
 		}
 		if len(x.holds) == limit {
@@ -93,7 +93,7 @@ func (x *Index) Roots() []int32 {
 		x.eachRareKey(entries, func(sharers []uint64) { link(sharers, func(number int32) bool { return x.texts[number].masked[end] }) })
 	}
 	// A text follows one link alone, so that loose links cannot join a whole table. It prefers the longest text inside it.
-	for _, h := range slices.Backward(telling(x.holds, len(x.texts))) {
+	for _, h := range slices.Backward(significant(x.holds, len(x.texts))) {
 		parents[h.outer] = h.inner
 	}
 	return x.roots(parents)
@@ -167,7 +167,7 @@ func (x *Index) eachRareKey(sorted []uint64, visit func(sharers []uint64)) {
 	}
 }
 
-// sharers returns the entries that have a key, but no more than it takes to see that they are too many.
+// sharers returns the entries that have a key. It stops as soon as there are too many to link.
 func (x *Index) sharers(key uint64) []uint64 {
 	from, _ := slices.BinarySearch(x.entries, key&^numberMask)
 	return leading(x.entries[from:min(from+x.mostSharers()+1, len(x.entries))], key)

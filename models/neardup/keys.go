@@ -74,9 +74,9 @@ func (w *words) appendKeys(keys []uint64) []uint64 {
 	return keys
 }
 
-// ends returns the keys of a text's first and last words, or false if it is too short or too long to need them. Words
-// added at one end may change how the words near them are anonymized, but leave the other end alone. So an end counts
-// if the rest of one of the texts that share it has a placeholder, which is what masked reports.
+// ends returns the keys of a text's first and last words, or false if it is too short or too long to need them. Words added at
+// one end may change how the words near them are anonymized, but leave the other end alone. So a shared end links two texts only
+// if the rest of one of them has a placeholder, which is what masked reports.
 func (w *words) ends() (keys [2]uint64, masked [2]bool, ok bool) {
 	n := w.count()
 	if n <= shingleWords || n > searchedWords {

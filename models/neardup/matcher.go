@@ -11,7 +11,7 @@ type Matcher struct {
 	words   words
 	keys    []uint64
 	matched []bool
-	holds   []holding
+	holds   []containment
 }
 
 // Add numbers a text, from 0. Known reports whether a hash is in the earlier table's Set.
@@ -28,14 +28,14 @@ func (m *Matcher) Add(text string, known func(hash uint64) bool) {
 	m.matched = append(m.matched, slices.ContainsFunc(m.keys, known))
 	for from, to := range m.words.inner() {
 		if hash := xxh3.HashString(m.words.run(from, to)); len(m.holds) < limit && known(hash) {
-			m.holds = append(m.holds, holding{number, int32(hash), m.words.additions(from, to)})
+			m.holds = append(m.holds, containment{number, int32(hash), m.words.additions(from, to)})
 		}
 	}
 }
 
 // Matched returns the answer for each text.
 func (m *Matcher) Matched() []bool {
-	for _, h := range telling(m.holds, len(m.matched)) {
+	for _, h := range significant(m.holds, len(m.matched)) {
 		m.matched[h.outer] = true
 	}
 	return m.matched

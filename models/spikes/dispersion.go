@@ -8,9 +8,9 @@ const (
 	quantile, chiSquared = 0.8, 1.642
 )
 
-// dispersion estimates d in variance = mean + d·mean², from pairs of windows a week apart in the weeks before hour's day.
-// A quantile of the pairs is not moved by past spikes. Until there are two days of such pairs it takes pairs a day apart,
-// which errs towards silence.
+// dispersion estimates d in variance = mean + d·mean², from pairs of windows a week apart in the weeks before hour's day. It uses
+// a quantile of the pairs, which past spikes do not move. Until there are two days of such pairs it takes pairs a day apart,
+// which overestimates d and so raises fewer alerts.
 func (s *Series) dispersion(hour, window int) float64 {
 	day := hour / hoursInDay
 	dispersion, known := s.dispersions[[2]int{day, window}]

@@ -7,8 +7,8 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 )
 
-// driftChance is how unlikely by chance a change must be. It is small because the test is repeated at every run.
-const driftChance = 1e-4
+// driftLevel is the p-value below which a change counts. It is small because the test is repeated at every run.
+const driftLevel = 1e-4
 
 // Change is how far recent rows are from usual ones.
 type Change struct {
@@ -44,7 +44,7 @@ func MixChange(recent, usual []int) Change {
 			statistic, filled = statistic+gap*gap/spread, filled+1
 		}
 	}
-	return Change{Size: distance, Sure: filled > 1 && distuv.ChiSquared{K: filled - 1}.Survival(statistic) < driftChance}
+	return Change{Size: distance, Sure: filled > 1 && distuv.ChiSquared{K: filled - 1}.Survival(statistic) < driftLevel}
 }
 
 // Moments sums up some values. Its zero value holds none.
@@ -74,7 +74,7 @@ func MeanChange(recent, usual Moments) Change {
 		both := recent
 		both.Merge(usual)
 		variance := (both.Squares/both.Count - both.Mean()*both.Mean()) * (1/recent.Count + 1/usual.Count)
-		change.Sure = variance > 0 && 2*distuv.UnitNormal.Survival(math.Abs(change.Size)/math.Sqrt(variance)) < driftChance
+		change.Sure = variance > 0 && 2*distuv.UnitNormal.Survival(math.Abs(change.Size)/math.Sqrt(variance)) < driftLevel
 	}
 	return change
 }

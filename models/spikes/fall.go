@@ -14,8 +14,9 @@ type Fall struct {
 	Usual       float64
 }
 
-// Fall returns, of the runs of at most so many hours that end with the newest, the one that lacks the most rows.
-// It must lack the share least of its usual rows, beyond chance. The newest hour may be unfinished, so none are expected of it.
+// Fall looks at the runs of at most so many hours that end with the newest, and returns the one that is missing the most rows. At
+// least the share least of its usual rows must be missing, and more than chance explains. The newest hour may be unfinished, so
+// no rows are expected of it.
 func (s *Series) Fall(hours int, least float64) (fall Fall, found bool) {
 	newest := s.calendar.Hours() - 1
 	for window := 2; window < min(hours, newest); window++ {
@@ -29,7 +30,7 @@ func (s *Series) Fall(hours int, least float64) (fall Fall, found bool) {
 		if len(counts) == 1 { // It may have been a spike, which the days around it would show.
 			usual = min(usual, 2*s.nearbyLevel(newest-1-3*hoursInDay, window, 0.5))
 		}
-		isLow := rows < (1-needed)*usual && s.chanceOfExcess(usual, rows, 1, newest-1, window) < driftChance
+		isLow := rows < (1-needed)*usual && s.excessPValue(usual, rows, 1, newest-1, window) < driftLevel
 		if isLow && usual-rows > fall.Usual-float64(fall.Rows) {
 			fall, found = Fall{newest - window, int(rows), usual}, true
 		}

@@ -164,11 +164,11 @@ func (s *Series) isHigh(hour, window int, chance float64, config Config) bool {
 	if rows < config.MinRatio*sum/weeks {
 		return false
 	}
-	return s.chanceOfExcess(rows, sum, weeks, hour, window) < chance
+	return s.excessPValue(rows, sum, weeks, hour, window) < chance
 }
 
-// chanceOfExcess returns how often chance puts so many rows in one window, beside a sum over some others of the same rate.
-func (s *Series) chanceOfExcess(rows, sum, others float64, hour, window int) float64 {
+// excessPValue returns the probability of so many rows in one window, given the sum over some other windows of the same rate.
+func (s *Series) excessPValue(rows, sum, others float64, hour, window int) float64 {
 	// With gamma rates, the window's share of all the rows is nearly beta. Half a row corrects for counting.
 	mean := (rows + sum) / (others + 1)
 	shape := mean / (1 + s.dispersion(hour, window)*mean)

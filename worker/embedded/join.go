@@ -45,8 +45,8 @@ type Addresses struct {
 	Token string `json:"token"`
 }
 
-// Member is this process's share in the server of one folder. Whichever member holds the folder's lock hosts the
-// server; the others wait for the lock, so that one of them takes over when the host exits.
+// Member is one of the processes that use a folder's server. Whichever member holds the folder's lock hosts the server. The
+// others wait for the lock, so that one of them takes over when the host exits.
 type Member struct {
 	options Options
 	lock    *flock.Flock
@@ -57,7 +57,7 @@ const retryInterval = 20 * time.Millisecond
 // Join hosts the folder's server, or finds it, and returns once it can be reached. A process joins once, for life.
 func Join(ctx context.Context, options Options) (*Member, error) {
 	m := &Member{options: options, lock: flock.New(filepath.Join(options.Folder, "host.lock"))}
-	// With no host alive, the address file is a dead one's, whose port may now be another server's.
+	// If no host is alive, the address file is stale, and its port may now be another server's.
 	if free, err := m.lock.TryLock(); err != nil {
 		return m, err
 	} else if free {
@@ -142,9 +142,9 @@ func (m *Member) Addresses() (Addresses, error) {
 	return addresses, json.Unmarshal(text, &addresses)
 }
 
-// outlastHost makes every call wait for the next host, and be sent again if its host exits in the midst of it.
+// retryAcrossHosts makes every call wait for the next host, and be sent again if its host exits in the midst of it.
 // Temporal's client retries most calls by itself, but neither its first one nor those made on its raw service.
-const outlastHost = `{"methodConfig": [{"name": [{}], "waitForReady": true, "retryPolicy": {"retryableStatusCodes": ["UNAVAILABLE"],
+const retryAcrossHosts = `{"methodConfig": [{"name": [{}], "waitForReady": true, "retryPolicy": {"retryableStatusCodes": ["UNAVAILABLE"],
 	"maxAttempts": 5, "initialBackoff": "0.02s", "maxBackoff": "0.2s", "backoffMultiplier": 2}}]}`
 
 // ConnectionOptions make a client follow the server from host to host, whatever address the client was given.
@@ -162,7 +162,7 @@ func (m *Member) ConnectionOptions() (client.ConnectionOptions, error) {
 		DialOptions: []grpc.DialOption{
 			grpc.WithContextDialer(m.dial),
 			grpc.WithConnectParams(grpc.ConnectParams{Backoff: quickly, MinConnectTimeout: patience}),
-			grpc.WithDefaultServiceConfig(outlastHost),
+			grpc.WithDefaultServiceConfig(retryAcrossHosts),
 		},
 	}, nil
 }

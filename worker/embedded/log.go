@@ -11,7 +11,7 @@ import (
 	"github.com/sluiceml/sluice/internal/disk"
 )
 
-// serverLog sends the server's warnings and errors to Sluice's log, and drops its chatter.
+// serverLog sends the server's warnings and errors to Sluice's log, and drops its other messages.
 type serverLog struct{ options Options }
 
 func (serverLog) Debug(string, ...tag.Tag) {}

@@ -99,7 +99,7 @@ func serverConfig(database *config.SQL, services map[string]config.Service, addr
 // settings suit a server that has one user, one shard and often a short life.
 func settings() dynamicconfig.StaticClient {
 	return dynamicconfig.StaticClient{
-		dynamicconfig.EnableServerVersionCheck.Key(): false, // It would phone home.
+		dynamicconfig.EnableServerVersionCheck.Key(): false, // It would contact Temporal's own servers.
 
 		// A step starts within milliseconds of the one before it.
 		dynamicconfig.MatchingNumTaskqueueReadPartitions.Key():  1,

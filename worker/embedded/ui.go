@@ -46,7 +46,7 @@ func uiHandler(address string, secret key) (http.Handler, error) {
 		TemporalGRPCAddress: address,
 		TLS:                 uiconfig.TLS{CaData: pair, CertData: pair, KeyData: pair, EnableHostVerification: true},
 		DefaultNamespace:    Namespace,
-		DisableNewsFetch:    true, // This and the next would phone home.
+		DisableNewsFetch:    true, // This and the next would contact Temporal's own servers.
 		NotifyOnNewVersion:  false,
 	})
 	if err != nil {

@@ -39,7 +39,7 @@ func NotUTF8(name string, row int) error {
 // ErrUnpacksTooFar is the cause with which a decoder gives up past its Allowance.
 var ErrUnpacksTooFar = errors.New("it unpacks too far")
 
-// Damaged words any error of a decoder for the user. kind names the format.
+// Damaged explains any error of a decoder to the user. kind names the format.
 func Damaged(name, kind string, cause error) error {
 	switch {
 	case usererr.Is(cause):

@@ -61,7 +61,7 @@ func (l Line) filled() (count int) {
 	return count
 }
 
-func (l Line) hasFigure() bool { return slices.ContainsFunc(l.Cells, cells.IsFigure) }
+func (l Line) hasNumber() bool { return slices.ContainsFunc(l.Cells, cells.LooksNumeric) }
 
 // FindHeader returns the place of the header among a table's first lines that are not empty, or len(head), and how
 // many of the job's columns it holds. It is the first line that holds the most of them. If none holds any, it is the
@@ -101,11 +101,11 @@ func (r Request) countNamed(line Line) int {
 	return len(found)
 }
 
-// isAmidData keeps a row whose cell happens to say "text" from passing for the header, where the true one has no such
-// column. Above a header there is at most one line that is as full, with no gap between them.
+// isAmidData reports whether a line stands among rows of data. A row whose cell happens to say "text" is then not taken for the
+// header. Above a true header there is at most one line that is as full, with no gap between them.
 func isAmidData(head []Line, at int) bool {
 	for i := at - 1; i >= 0 && head[i].Number+1 == head[i+1].Number; i-- {
-		if head[i].filled() >= head[at].filled() && (i < at-1 || head[at].hasFigure()) {
+		if head[i].filled() >= head[at].filled() && (i < at-1 || head[at].hasNumber()) {
 			return true
 		}
 	}
@@ -123,7 +123,7 @@ func (r Request) HeaderRowsOf(head []Line) (HeaderRows, error) {
 		return HeaderRows{rows.First, below[last].Number}, nil
 	}
 	const enough = 10
-	if figures := figuresUnderWords(below); figures >= enough {
+	if figures := numbersUnderWords(below); figures >= enough {
 		const problem = "%s, row %d looks like a second row of the header: it has only words, above numbers or dates"
 		return rows, usererr.New(problem, r.Name, below[0].Number).
 			Then("set --header-row %d-%d to skip it, or --header-row %[1]d to read it as data", rows.First, below[0].Number)
@@ -136,9 +136,10 @@ func (r Request) HeaderRowsOf(head []Line) (HeaderRows, error) {
 // isQualtricsIDs knows the last of the three rows that head an export from Qualtrics.
 func isQualtricsIDs(line Line) bool { return bytes.HasPrefix(line.Cells[0], []byte(`{"ImportId":`)) }
 
-// figuresUnderWords returns, if the first line has no figure, the most figures that stand with nothing else under one of its words.
-func figuresUnderWords(lines []Line) (most int) {
-	if len(lines) == 0 || lines[0].hasFigure() {
+// numbersUnderWords looks at the columns that have a word in the first line and only numbers or dates below it. It returns the
+// most such values in any one column, or 0 if the first line has a number itself.
+func numbersUnderWords(lines []Line) (most int) {
+	if len(lines) == 0 || lines[0].hasNumber() {
 		return 0
 	}
 	hasWord := slices.ContainsFunc(lines[0].Cells, func(cell []byte) bool { return !isMissing(cell) })
@@ -165,5 +166,5 @@ func isMissing(cell []byte) bool {
 }
 
 func isNumberOrDate(cell []byte) bool {
-	return cells.IsFigure(cell) && len(bytes.Trim(cell, "0123456789 .,:/+-TZAPM")) == 0
+	return cells.LooksNumeric(cell) && len(bytes.Trim(cell, "0123456789 .,:/+-TZAPM")) == 0
 }

@@ -1,5 +1,5 @@
-// Package tabular is the seam between package datasets and its formats: what a decoder is asked and yields, what an
-// encoder is given, and the limits and messages that they share.
+// Package tabular is the interface between package datasets and its formats: what a decoder is asked and yields, what an encoder
+// is given, and the limits and messages that they share.
 package tabular
 
 import (

@@ -161,7 +161,7 @@ func (g *generator) note(at *spot) string {
 	return strings.Join(parts, []string{" ", ", ", " - "}[g.IntN(3)])
 }
 
-// mention writes a name as a hurried thumb would.
+// mention writes a name as someone typing in a hurry would.
 func (g *generator) mention(name []string) string {
 	var words []string
 	if g.chance(0.5) {

@@ -72,14 +72,14 @@ func (s *Server) Close() error {
 	return s.project.Close()
 }
 
-// admit finds the project and the person that a visit's link is for.
-func (s *Server) admit(v *visit) (err error) {
+// authenticate finds the project and the person that a visit's link is for.
+func (s *Server) authenticate(v *visit) (err error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	ctx := v.request.Context()
 	if v.person, err = s.project.Holder(ctx, v.token); errors.Is(err, labelling.ErrDeleted) {
 		var successor *labelling.Project
-		if successor, err = s.project.Reopen(ctx); usererr.Is(err) { // It is not for a visitor's eyes.
+		if successor, err = s.project.Reopen(ctx); usererr.Is(err) { // The error is logged, and not shown to the visitor.
 			return errors.New(err.Error())
 		} else if err != nil {
 			return err
@@ -105,7 +105,7 @@ func (s *Server) guard(serve func(visit) error) http.HandlerFunc {
 		w.Header().Set("Content-Security-Policy", "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; "+
 			"connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'")
 		v := visit{ResponseWriter: w, request: r, token: r.PathValue("token")}
-		err := s.admit(&v)
+		err := s.authenticate(&v)
 		if err == nil {
 			err = serve(v)
 		}

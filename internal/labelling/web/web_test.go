@@ -152,7 +152,7 @@ func (b tab) look(name string) {
 	}
 }
 
-func TestInABrowserPeoplePassTheGatewayLabelAndResolveATie(t *testing.T) {
+func TestInABrowserPeoplePassTheEntryTestLabelAndResolveATie(t *testing.T) {
 	quality := crowd.DefaultQuality()
 	quality.GoldShare = 0
 	project, _ := labellingtest.New(t, quality, 1)
@@ -164,7 +164,7 @@ func TestInABrowserPeoplePassTheGatewayLabelAndResolveATie(t *testing.T) {
 		}
 		text := b.text()
 		if labellingtest.IsGold(text) || !strings.Contains(text, labellingtest.Markup) {
-			t.Fatalf("after the gateway the page shows %q", text)
+			t.Fatalf("after the entry test the page shows %q", text)
 		}
 		if i == 0 {
 			b.look("labeller")

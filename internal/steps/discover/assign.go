@@ -100,15 +100,15 @@ func openAssigning(ctx context.Context, env steps.Env, in AssignInput, _ shards.
 
 // assigner is all that workers share.
 type assigner struct {
-	topics  []topic
-	placer  *placer
-	encoder *encoder.Encoder
+	topics     []topic
+	topicModel *topicModel
+	encoder    *encoder.Encoder
 }
 
 func loadAssigner(ctx context.Context, env steps.Env, c Clustered) (a assigner, err error) {
-	a.placer = &placer{}
-	if a.topics, err = store.JSON[[]topic](ctx, env.Store, c.Topics); err == nil && c.Placer != "" {
-		a.placer, err = store.Load(ctx, env.Store, c.Placer, loadPlacer)
+	a.topicModel = &topicModel{}
+	if a.topics, err = store.JSON[[]topic](ctx, env.Store, c.Topics); err == nil && c.TopicModel != "" {
+		a.topicModel, err = store.Load(ctx, env.Store, c.TopicModel, loadTopicModel)
 	}
 	if err == nil && c.Encoder != "" {
 		a.encoder, err = steps.OpenEncoder(ctx, env, c.Encoder)
@@ -124,7 +124,7 @@ func workers(ctx context.Context, env steps.Env, in AssignInput, newReader func(
 		if err != nil {
 			return shards.Failing[Counts](err)
 		}
-		read, place := newReader(), a.placer.newWorker(ctx, a.encoder)
+		read, place := newReader(), a.topicModel.newWorker(ctx, a.encoder)
 		return func(batch *datasets.Batch) (values datasets.Values, counts Counts, err error) {
 			rows, err := read(batch)
 			if err != nil {

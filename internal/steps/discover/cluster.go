@@ -26,8 +26,8 @@ type ClusterInput struct {
 
 // Clustered is a sample's topics.
 type Clustered struct {
-	Topics store.Ref `json:"topics"`           // a list of topic
-	Placer store.Ref `json:"placer,omitempty"` // empty if there are no topics
+	Topics     store.Ref `json:"topics"`           // a list of topic
+	TopicModel store.Ref `json:"placer,omitempty"` // empty if there are no topics
 	// Encoder places the rows outside the sample. If it is empty, a linear model does.
 	Encoder    store.Ref `json:"encoder,omitempty"`
 	Slow       bool      `json:"slow,omitempty"` // the encoder has such rows to read
@@ -66,12 +66,12 @@ func Cluster(ctx context.Context, env steps.Env, in ClusterInput) (Clustered, er
 		if e != nil && (in.EncodeAll || in.Sample.Rest*e.LayerCost()*float64(e.Layers) <= restBudget) {
 			clustered.Encoder, clustered.Slow = in.Encoder, in.Sample.Rest > 0
 		}
-		p, err := newPlacer(ctx, texts, clustering, clustered.Encoder == "", env.Host.Threads())
+		p, err := newTopicModel(ctx, texts, clustering, clustered.Encoder == "", env.Host.Threads())
 		if err != nil {
 			return clustered, err
 		}
-		clustered.Placer, clustered.Silhouette = name.With(".placer"), clustering.Silhouette
-		if err := env.Store.Save(ctx, clustered.Placer, p.save); err != nil {
+		clustered.TopicModel, clustered.Silhouette = name.With(".placer"), clustering.Silhouette
+		if err := env.Store.Save(ctx, clustered.TopicModel, p.save); err != nil {
 			return clustered, err
 		}
 		return clustered, store.PutJSON(ctx, env.Store, clustered.Topics, describe(rows, clustering))
@@ -126,8 +126,8 @@ type Verdict struct {
 	New        bool    `json:"new"`
 }
 
-// verdictOn calls a topic new if the model finds it unfamiliar and its texts have a word in common. The model's odd rows
-// from many labels are unfamiliar too, and end up together, but share nothing.
+// verdictOn calls a topic new if the model finds its texts unfamiliar and they have a word in common. The second test is needed
+// because the outliers of many labels are unfamiliar too, and cluster together, but share no word.
 func verdictOn(rows []row, d topics.Description) (v Verdict) {
 	const leastUnfamiliar, leastShared = 0.5, 0.25
 	counts, each := map[string]int{}, 1/float64(len(rows))

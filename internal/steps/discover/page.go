@@ -13,7 +13,7 @@ import (
 
 const mostBars, mostPairs = 20, 20
 
-func newPage(in PublishInput, result Result, all []sized) report.Page {
+func newPage(in PublishInput, result Result, all []countedTopic) report.Page {
 	looked := result.Rows - result.Automatic
 	share := func(rows int64) string { return report.Percent(float64(rows) / float64(max(looked, 1))) }
 	placed := float64(looked-result.NoTopic) / float64(max(looked, 1))
@@ -49,7 +49,7 @@ func newPage(in PublishInput, result Result, all []sized) report.Page {
 	return page
 }
 
-func verdictBlocks(model string, all []sized) []report.Block {
+func verdictBlocks(model string, all []countedTopic) []report.Block {
 	if model == "" {
 		return nil
 	}
@@ -69,7 +69,7 @@ func verdictBlocks(model string, all []sized) []report.Block {
 		"A known one holds the hard rows of labels that " + model + " has, and more examples would help it."), table}
 }
 
-func charts(all []sized, hasModel bool, share func(int64) string) report.Figures {
+func charts(all []countedTopic, hasModel bool, share func(int64) string) report.Figures {
 	bars := report.Bars{Axis: report.Axis{Label: "Rows"}}
 	var bubbles report.Bubbles
 	for i, t := range all {
@@ -90,7 +90,7 @@ func charts(all []sized, hasModel bool, share func(int64) string) report.Figures
 	return report.Figures{{Title: "Map", Caption: caption, Chart: bubbles, Wide: true}, sizes}
 }
 
-func topicTable(all []sized, share func(int64) string) report.Table {
+func topicTable(all []countedTopic, share func(int64) string) report.Table {
 	table := report.Table{Columns: slices.Concat(
 		report.Texts("Topic and id"), report.Numbers("Rows", "Share"), report.Texts("Phrases", "Typical examples"))}
 	for _, t := range all {
@@ -102,20 +102,20 @@ func topicTable(all []sized, share func(int64) string) report.Table {
 	return table
 }
 
-func closeBlocks(all []sized) []report.Block {
+func closeBlocks(all []countedTopic) []report.Block {
 	const leastSimilarity = 0.3
-	all = slices.DeleteFunc(slices.Clone(all), func(t sized) bool { return t.Similarity < leastSimilarity })
+	all = slices.DeleteFunc(slices.Clone(all), func(t countedTopic) bool { return t.Similarity < leastSimilarity })
 	if len(all) == 0 {
 		return []report.Block{report.Paragraph("No two topics are much alike.")}
 	}
-	slices.SortStableFunc(all, func(a, b sized) int { return cmp.Compare(b.Similarity, a.Similarity) })
-	all = slices.CompactFunc(all, func(a, b sized) bool { return a.Name == b.nearest && b.Name == a.nearest })
+	slices.SortStableFunc(all, func(a, b countedTopic) int { return cmp.Compare(b.Similarity, a.Similarity) })
+	all = slices.CompactFunc(all, func(a, b countedTopic) bool { return a.Name == b.nearest && b.Name == a.nearest })
 	return []report.Block{
 		report.Paragraph("People and models will confuse these most easily. " +
 			"To make two into one, give both the same code in the codebook."),
 		report.Table{
 			Columns: slices.Concat(report.Texts("Topic", "Nearest topic"), report.Numbers("Similarity")),
-			Rows: steps.Pluck(all[:min(len(all), mostPairs)], func(t sized) []string {
+			Rows: steps.Pluck(all[:min(len(all), mostPairs)], func(t countedTopic) []string {
 				return []string{t.Name, t.nearest, report.Decimal(t.Similarity, 2)}
 			}),
 		},

@@ -61,8 +61,8 @@ type Found struct {
 	Verdict Verdict  `json:"model,omitzero"`
 }
 
-// sized is a topic with its rows in the whole table.
-type sized struct {
+// countedTopic is a topic with its rows in the whole table.
+type countedTopic struct {
 	topic
 	rows    int64
 	nearest string // its name; empty if there is no other
@@ -83,19 +83,19 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error
 	if in.Encoder.Ref != "" {
 		result.Encoder = &in.Encoder.Name
 	}
-	all := make([]sized, len(stored))
+	all := make([]countedTopic, len(stored))
 	for i, t := range stored {
-		if all[i] = (sized{topic: t, rows: counts.Sizes[i]}); t.Nearest != i {
+		if all[i] = (countedTopic{topic: t, rows: counts.Sizes[i]}); t.Nearest != i {
 			all[i].nearest = stored[t.Nearest].Name
 		}
 		if result.NoTopic -= counts.Sizes[i]; t.Verdict.New {
 			result.NewTopics++
 		}
 	}
-	slices.SortStableFunc(all, func(a, b sized) int { return cmp.Compare(b.rows, a.rows) })
+	slices.SortStableFunc(all, func(a, b countedTopic) int { return cmp.Compare(b.rows, a.rows) })
 	all = slices.Concat(only(all, true), only(all, false))
 
-	found := steps.Pluck(all, func(t sized) Found { return Found{t.ID, t.Name, t.rows, t.Phrases, t.Verdict} })
+	found := steps.Pluck(all, func(t countedTopic) Found { return Found{t.ID, t.Name, t.rows, t.Phrases, t.Verdict} })
 	if err := store.PutJSON(ctx, env.Store, result.Stored, found); err != nil {
 		return result, err
 	}
@@ -107,8 +107,8 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error
 	return result, writeCodebook(ctx, spec, all)
 }
 
-func only(all []sized, isNew bool) []sized {
-	return slices.DeleteFunc(slices.Clone(all), func(t sized) bool { return t.Verdict.New != isNew })
+func only(all []countedTopic, isNew bool) []countedTopic {
+	return slices.DeleteFunc(slices.Clone(all), func(t countedTopic) bool { return t.Verdict.New != isNew })
 }
 
 // Complete adds the topics to a result.
@@ -155,25 +155,25 @@ func codebookDestination(spec job.Discover) datasets.Destination {
 	return datasets.Destination{Path: spec.CodebookOut, Input: spec.Data}
 }
 
-func writeCodebook(ctx context.Context, spec job.Discover, all []sized) error {
+func writeCodebook(ctx context.Context, spec job.Discover, all []countedTopic) error {
 	values := []datasets.Values{
-		datasets.Text("code", steps.Pluck(all, func(t sized) string { return t.ID })),
-		datasets.Text("description", steps.Pluck(all, sized.description)),
-		datasets.Integer("rows", steps.Pluck(all, func(t sized) int64 { return t.rows })),
+		datasets.Text("code", steps.Pluck(all, func(t countedTopic) string { return t.ID })),
+		datasets.Text("description", steps.Pluck(all, countedTopic.description)),
+		datasets.Integer("rows", steps.Pluck(all, func(t countedTopic) int64 { return t.rows })),
 	}
 	if spec.Model != "" {
-		values = append(values, datasets.Bool("new", steps.Pluck(all, func(t sized) bool { return t.Verdict.New })))
+		values = append(values, datasets.Bool("new", steps.Pluck(all, func(t countedTopic) bool { return t.Verdict.New })))
 	}
 	return datasets.WriteTable(ctx, codebookDestination(spec), values...)
 }
 
 // description is read by labellers, and is all that a model trained on the codebook alone knows of the topic.
-func (t sized) description() string {
+func (t countedTopic) description() string {
 	return cmp.Or(strings.Join(t.Phrases, ", "), t.Name) + ": “" + strings.Join(t.quotes(3, 120), "”, “") + "”"
 }
 
 // quotes returns the first examples, each on one line of at most so many characters.
-func (t sized) quotes(count, length int) []string {
+func (t countedTopic) quotes(count, length int) []string {
 	return steps.Pluck(t.Examples[:min(len(t.Examples), count)], func(text string) string {
 		letters := []rune(strings.Join(strings.Fields(text), " "))
 		if len(letters) > length {

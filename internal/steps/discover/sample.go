@@ -25,13 +25,14 @@ type Sample struct {
 	English bool      `json:"english"`
 }
 
-// drawn is a row with its place in the draw, which is a hash of its input.
-type drawn struct {
+// rankedRow is a row with its rank for sampling, which is a hash of its input.
+type rankedRow struct {
 	row
 	place, key uint64
 }
 
-// Draw reads the table, and stores the rows whose inputs hash lowest. It prepares only those that still may.
+// Draw reads the table, and stores the rows whose inputs have the lowest hashes. It anonymizes only the rows whose hash is still
+// low enough.
 func Draw(ctx context.Context, env steps.Env, spec job.Discover) (Sample, error) {
 	t, err := openTable(ctx, env, spec, datasets.Named())
 	if err != nil {
@@ -41,7 +42,7 @@ func Draw(ctx context.Context, env steps.Env, spec job.Discover) (Sample, error)
 	var limit atomic.Uint64 // the highest place that can be in the sample
 	limit.Store(math.MaxUint64)
 	type batchDrawn struct {
-		rows   []drawn
+		rows   []rankedRow
 		tokens int64
 	}
 	newWorker := func() steps.Worker[batchDrawn] {
@@ -60,17 +61,17 @@ func Draw(ctx context.Context, env steps.Env, spec job.Discover) (Sample, error)
 			rows, err := read(inputs)
 			for i, r := range rows {
 				if key := keyOf(r.Text); key != 0 {
-					found.rows = append(found.rows, drawn{r, places[i], key})
+					found.rows = append(found.rows, rankedRow{r, places[i], key})
 				}
 			}
 			return found, err
 		}
 	}
-	var rows []drawn
+	var rows []rankedRow
 	var tokens int64
 	trim := func() {
-		rows = sortedBy(sortedBy(rows, func(d drawn) uint64 { return d.place }), func(d drawn) uint64 { return d.key })
-		if rows = sortedBy(rows, func(d drawn) uint64 { return d.place }); len(rows) > spec.Sample {
+		rows = sortedBy(sortedBy(rows, func(d rankedRow) uint64 { return d.place }), func(d rankedRow) uint64 { return d.key })
+		if rows = sortedBy(rows, func(d rankedRow) uint64 { return d.place }); len(rows) > spec.Sample {
 			rows = rows[:spec.Sample]
 			limit.Store(rows[spec.Sample-1].place)
 		}
@@ -87,7 +88,7 @@ func Draw(ctx context.Context, env steps.Env, spec job.Discover) (Sample, error)
 	if trim(); len(rows) == 0 && spec.Model == "" && tokens > 0 {
 		return Sample{}, usererr.New("no row of %s has a word in the text column", spec.Data).Then("check the column that --text names")
 	}
-	kept := steps.Pluck(rows, func(d drawn) row { return d.row })
+	kept := steps.Pluck(rows, func(d rankedRow) row { return d.row })
 	sample := Sample{
 		Ref: store.Name("discover-sample", version, kept), Model: spec.Model, Texts: len(kept),
 		Tokens: float64(tokensOf(textsOf(kept)...)), English: encoder.IsEnglish(textsOf(kept)),

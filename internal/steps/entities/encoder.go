@@ -42,12 +42,12 @@ func openEncoder(ctx context.Context, env steps.Env, name string, ref store.Ref)
 	return e, err
 }
 
-// encoder returns the one that the job names. By default it is that of the model that is taught, even if that is none.
-func (l lesson) encoder(ctx context.Context, env steps.Env, named string) (_ entities.Encoder, note string, _ error) {
-	if base := l.base.Model.Model; base != nil && named == job.AutoEncoder {
+// encoder returns the encoder that the job names. The default is that of the model being taught, which may have none.
+func (in teachInputs) encoder(ctx context.Context, env steps.Env, named string) (_ entities.Encoder, note string, _ error) {
+	if base := in.base.Model.Model; base != nil && named == job.AutoEncoder {
 		return base.Encoder(), "", nil
 	}
-	fetched, err := steps.FetchEncoder(ctx, env, named, entities.DefaultEncoders(l.Examples))
+	fetched, err := steps.FetchEncoder(ctx, env, named, entities.DefaultEncoders(in.Examples))
 	if err != nil {
 		return entities.Encoder{}, "", err
 	}
@@ -55,7 +55,7 @@ func (l lesson) encoder(ctx context.Context, env steps.Env, named string) (_ ent
 	return e, fetched.Note, err
 }
 
-// adviseEncoder returns the note on how the encoder was chosen, if there is one, or else what having none costs.
+// adviseEncoder returns the note on how the encoder was chosen. If there is no such note and no encoder, it says what that costs.
 func adviseEncoder(model spans.Model, note string) []string {
 	switch {
 	case note != "":

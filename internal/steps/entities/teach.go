@@ -34,41 +34,41 @@ type Taught struct {
 	Notes    []string       `json:"notes,omitempty"`
 }
 
-// lesson is a job with its base loaded, and its examples read.
-type lesson struct {
+// teachInputs is a job with its base loaded, and its examples read.
+type teachInputs struct {
 	base steps.Opened[spans.Model] // with no Model if there is none
 	*spans.Collector
 }
 
-func openLesson(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (l lesson, err error) {
+func openTeachInputs(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (in teachInputs, err error) {
 	var known []string
 	if spec.Base != "" {
-		if l.base, err = spans.Open(ctx, env, spec.Base); err != nil {
-			return l, err
+		if in.base, err = spans.Open(ctx, env, spec.Base); err != nil {
+			return in, err
 		}
-		known = entities.TypesOf(l.base.Model.Examples())
+		known = entities.TypesOf(in.base.Model.Examples())
 	}
-	l.Collector = spans.NewCollector(spec.Text, l.base.Model.Column, known)
-	l.Limit = entities.MaxTaughtTokens // Teach refuses that many, so there is no need to read on.
-	if err := l.Read(ctx, spec.Support...); err != nil {
-		return l, err
+	in.Collector = spans.NewCollector(spec.Text, in.base.Model.Column, known)
+	in.Limit = entities.MaxTaughtTokens // Teach refuses that many, so there is no need to read on.
+	if err := in.Read(ctx, spec.Support...); err != nil {
+		return in, err
 	}
-	return l, l.ReadTyped(spec.Examples)
+	return in, in.ReadTyped(spec.Examples)
 }
 
 // CheckTeach finds a missing base, or examples that cannot be read.
 func CheckTeach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) error {
-	_, err := openLesson(ctx, env, spec)
+	_, err := openTeachInputs(ctx, env, spec)
 	return err
 }
 
 // Teach registers a version that knows the job's examples.
 func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, error) {
-	l, err := openLesson(ctx, env, spec)
+	in, err := openTeachInputs(ctx, env, spec)
 	if err != nil {
 		return Taught{}, err
 	}
-	model := spans.Model{Model: l.base.Model.Model, Column: cmp.Or(spec.Text, l.base.Model.Column, spans.UsualColumn)}
+	model := spans.Model{Model: in.base.Model.Model, Column: cmp.Or(spec.Text, in.base.Model.Column, spans.UsualColumn)}
 	if model.Model == nil {
 		vectors, err := readVectors(spec.Vectors, teachingVectorWords)
 		if err != nil {
@@ -76,19 +76,19 @@ func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, 
 		}
 		model.Model = entities.Untaught(vectors)
 	}
-	enc, note, err := l.encoder(ctx, env, spec.Encoder)
+	enc, note, err := in.encoder(ctx, env, spec.Encoder)
 	if err != nil {
 		return Taught{}, err
 	}
 	teaching := entities.Teaching{Decode: spec.Decode, KeepBase: *cmp.Or(spec.KeepBase, new(model.Teaching().KeepBase))}
-	if model.Model, err = model.Teach(ctx, l.Examples, enc, teaching); err != nil {
+	if model.Model, err = model.Teach(ctx, in.Examples, enc, teaching); err != nil {
 		return Taught{}, err
 	}
-	// A base or vectors in a file have no name that stands for their content, so the run names the model.
+	// A base or vectors in a file are not named by their content, so the model is named after the run.
 	data := store.Digest(model.Examples())
 	version := store.Version{
 		Name: spec.Name, Kind: store.Entities, Model: store.Name("entities-taught", teachVersion, []string{env.Run, data}),
-		Lineage: store.Lineage{Data: data, Parent: l.base.ID},
+		Lineage: store.Lineage{Data: data, Parent: in.base.ID},
 	}
 	if err := env.Store.Save(ctx, version.Model, model.Save); err != nil {
 		return Taught{}, err
@@ -98,10 +98,10 @@ func Teach(ctx context.Context, env steps.Env, spec job.EntitiesTeach) (Taught, 
 		return Taught{}, err
 	}
 	result := Taught{
-		Model: version.ID(), Base: l.base.ID, Types: model.Types(), Texts: len(model.Examples()), Examples: countSpans(model.Examples()),
+		Model: version.ID(), Base: in.base.ID, Types: model.Types(), Texts: len(model.Examples()), Examples: countSpans(model.Examples()),
 	}
 	result.Encoder = model.EncoderName()
-	result.Notes = slices.Concat(l.Notes(), adviseExamples(model, result.Examples), adviseEncoder(model, note))
+	result.Notes = slices.Concat(in.Notes(), adviseExamples(model, result.Examples), adviseEncoder(model, note))
 	return result, nil
 }
 

@@ -18,7 +18,7 @@ import (
 const (
 	fitVersion = 2
 	// With fewer held-out spans than this, the figures say little.
-	tellingSpans = 50
+	enoughHeldOutSpans = 50
 )
 
 // FitInput is all that a base is made from.
@@ -84,7 +84,7 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Trained, erro
 	result := Trained{Rows: in.Snapshot.Rows, Measured: spans.Measure(heldOut, found), Encoder: model.EncoderName()}
 	result.Notes = append(in.Snapshot.Notes, adviseEncoder(model, in.EncoderNote)...)
 	overall := result.Overall
-	if overall.True < tellingSpans {
+	if overall.True < enoughHeldOutSpans {
 		result.Notes = append(result.Notes, fmt.Sprintf(
 			"Only %d spans were held out, so the figures say little. With so few examples, sluice entities teach may do better.",
 			overall.True))

@@ -12,8 +12,8 @@ import (
 	"github.com/sluiceml/sluice/models/gates"
 )
 
-// directory tells the gate of a booking from its place, service and pin, so the order of the source's rows does not matter.
-type directory map[[2]string]servicePins
+// gateLookup finds a booking's gate by its place, service and pin, so the order of the source's rows does not matter.
+type gateLookup map[[2]string]servicePins
 
 type servicePins struct {
 	pins   []gates.Pin // in order
@@ -21,9 +21,9 @@ type servicePins struct {
 	gates  []gates.Gate
 }
 
-// loadDirectory joins the stored bookings to the final findings, which are those of all batches in order.
-func loadDirectory(ctx context.Context, env steps.Env, batches []Batch, final []finding) (directory, error) {
-	all := directory{}
+// loadGateLookup joins the stored bookings to the final findings, which are those of all batches in order.
+func loadGateLookup(ctx context.Context, env steps.Env, batches []Batch, final []finding) (gateLookup, error) {
+	all := gateLookup{}
 	for _, batch := range batches {
 		places, findings, err := batch.load(ctx, env.Store)
 		if err != nil {
@@ -41,7 +41,7 @@ func loadDirectory(ctx context.Context, env steps.Env, batches []Batch, final []
 }
 
 // find returns the record's gate, or one with no id.
-func (d directory) find(record gates.Record) gates.Gate {
+func (d gateLookup) find(record gates.Record) gates.Gate {
 	service := d[[2]string{record.Place, record.Service}]
 	at, found := slices.BinarySearchFunc(service.pins, record.Pin, gates.Pin.Compare)
 	if !found || service.gateOf[at] < 0 || service.gates == nil {
@@ -52,7 +52,7 @@ func (d directory) find(record gates.Record) gates.Gate {
 
 // writeBookings reads the source again, and writes each row with its gate.
 func writeBookings(ctx context.Context, env steps.Env, in PublishInput, findings []finding) error {
-	known, err := loadDirectory(ctx, env, in.Batches, findings)
+	known, err := loadGateLookup(ctx, env, in.Batches, findings)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func writeBookings(ctx context.Context, env steps.Env, in PublishInput, findings
 		}
 		ids, names, published := make([]string, batch.Len()), make([]string, batch.Len()), make([]bool, batch.Len())
 		for i := range ids {
-			if record, flaw := r.record(i); flaw == usable {
+			if record, reason := r.record(i); reason == usable {
 				gate := known.find(record)
 				ids[i], names[i], published[i], sum = gate.ID, gate.Name, gate.ID != "" && gate.Published(), sum+checksum(record)
 			}

@@ -73,7 +73,7 @@ func placeBlocks(findings []finding, spec job.Gates) []report.Block {
 	if len(places) == 0 {
 		return nil
 	}
-	directory, colours, undrawn := report.Directory{Search: "Find a place, a gate's name or an id"}, map[string]int{}, 0
+	gateLookup, colours, undrawn := report.Directory{Search: "Find a place, a gate's name or an id"}, map[string]int{}, 0
 	for i := 0; i < len(places) && undrawn < mostTableRows; i++ {
 		markers := markersOf(places[i], colours)
 		bookings, found, published := places[i].totals()
@@ -84,7 +84,7 @@ func placeBlocks(findings []finding, spec job.Gates) []report.Block {
 		} else {
 			undrawn += len(markers)
 		}
-		directory.Entries = append(directory.Entries, report.Entry{Title: places[i].title(),
+		gateLookup.Entries = append(gateLookup.Entries, report.Entry{Title: places[i].title(),
 			Blocks: append(blocks, gateBlocks(markers, spec)...)})
 	}
 	blocks := []report.Block{report.Paragraph("The busiest places come first. Each gate has the same number on its map as in its table. " +
@@ -92,9 +92,9 @@ func placeBlocks(findings []finding, spec job.Gates) []report.Block {
 		"A circle holds four fifths of a gate's bookings. Counted bookings leave out repeats by one rider or on one pin.")}
 	if len(places) > spec.Maps {
 		blocks = append(blocks, report.Note(fmt.Sprintf("%s of %s places are drawn, and %s listed; set maps to see more. The output has "+
-			"every gate.", report.Count(spec.Maps), report.Count(len(places)), report.Count(len(directory.Entries)))))
+			"every gate.", report.Count(spec.Maps), report.Count(len(places)), report.Count(len(gateLookup.Entries)))))
 	}
-	return append(blocks, directory)
+	return append(blocks, gateLookup)
 }
 
 func mapBlocks(heat gates.Heat, markers []marker, most int) (blocks []report.Block) {

@@ -43,7 +43,7 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error
 	if err := checkOutputs(in.Job); err != nil {
 		return Result{}, err
 	}
-	findings, remarks, err := settle(ctx, env, in)
+	findings, remarks, err := finalize(ctx, env, in)
 	if err != nil {
 		return Result{}, err
 	}
@@ -63,8 +63,8 @@ func Publish(ctx context.Context, env steps.Env, in PublishInput) (Result, error
 	return result, writeGates(ctx, in.Job, all)
 }
 
-// settle returns the findings of all batches with their final ids and names.
-func settle(ctx context.Context, env steps.Env, in PublishInput) (findings []finding, remarks []string, err error) {
+// finalize returns the findings of all batches with their final ids and names.
+func finalize(ctx context.Context, env steps.Env, in PublishInput) (findings []finding, remarks []string, err error) {
 	names, err := readNames(ctx, in.Job)
 	if err != nil {
 		return nil, nil, err

@@ -54,7 +54,7 @@ func Read(ctx context.Context, env steps.Env, spec job.Gates) (Snapshot, error) 
 		return Snapshot{}, err
 	}
 	defer t.Close()
-	in := intake{spec: spec, collector: gates.NewCollector(spec.Rules(), anonymizer), places: spellings{}, services: spellings{}}
+	in := snapshotBuilder{spec: spec, collector: gates.NewCollector(spec.Rules(), anonymizer), places: spellings{}, services: spellings{}}
 	err = t.Each(func(batch *datasets.Batch) error {
 		done, total := t.Progress()
 		env.Host.Report(fitting.Status{Done: done, Total: total})
@@ -70,8 +70,8 @@ func Read(ctx context.Context, env steps.Env, spec job.Gates) (Snapshot, error) 
 	return in.Snapshot, in.save(ctx, env.Store)
 }
 
-// intake is a snapshot in the making.
-type intake struct {
+// snapshotBuilder gathers the rows of a snapshot.
+type snapshotBuilder struct {
 	Snapshot
 	spec             job.Gates
 	collector        *gates.Collector
@@ -81,17 +81,17 @@ type intake struct {
 	remarks          datasets.RowNotes
 }
 
-func (in *intake) add(t *table, batch *datasets.Batch) error {
+func (in *snapshotBuilder) add(t *table, batch *datasets.Batch) error {
 	r, err := t.rows(batch)
 	if err != nil {
 		return err
 	}
 	in.swaps.add(r)
 	for i := range batch.Len() {
-		record, flaw := r.record(i)
-		if flaw != usable {
-			in.Skipped, in.placeless = in.Skipped+1, in.placeless || flaw == noPlace
-			in.remarks.Add(in.spec.Data.String(), string(flaw), batch.Row(i))
+		record, reason := r.record(i)
+		if reason != usable {
+			in.Skipped, in.placeless = in.Skipped+1, in.placeless || reason == noPlace
+			in.remarks.Add(in.spec.Data.String(), string(reason), batch.Row(i))
 			continue
 		}
 		if max(len(record.Place), len(record.Service)) > MaxNameBytes {
@@ -116,7 +116,7 @@ func checksum(record gates.Record) uint64 {
 	return hash.Sum64()
 }
 
-func (in *intake) checkLimits() error {
+func (in *snapshotBuilder) checkLimits() error {
 	switch {
 	case in.Bookings > MaxBookings:
 		return usererr.New("%s has more than %s bookings", in.spec.Data, report.Count(MaxBookings)).
@@ -131,7 +131,7 @@ func (in *intake) checkLimits() error {
 	return nil
 }
 
-func (in *intake) check() error {
+func (in *snapshotBuilder) check() error {
 	switch err := in.swaps.check(in.spec); {
 	case err != nil || in.Bookings > 0:
 		return err
@@ -143,7 +143,7 @@ func (in *intake) check() error {
 		Then("name columns of decimal degrees with --lat and --lon")
 }
 
-func (in *intake) mergers() []string {
+func (in *snapshotBuilder) mergers() []string {
 	merged := in.places.merged() + in.services.merged()
 	if merged == 0 {
 		return nil
@@ -152,7 +152,7 @@ func (in *intake) mergers() []string {
 	return []string{fmt.Sprintf(note, merged)}
 }
 
-func (in *intake) save(ctx context.Context, s *store.Store) (err error) {
+func (in *snapshotBuilder) save(ctx context.Context, s *store.Store) (err error) {
 	lexicon, places := in.collector.Finish(in.spec.Chatter)
 	in.Lexicon = store.Name("gates-lexicon", version, lexicon)
 	if err := store.PutJSON(ctx, s, in.Lexicon, lexicon); err != nil {

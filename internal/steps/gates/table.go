@@ -67,17 +67,17 @@ func (t *table) rows(batch *datasets.Batch) (rows, error) {
 	return r, err
 }
 
-// flaw is why a row cannot be used, in words that complete "3 rows ...".
-type flaw string
+// skipReason is why a row cannot be used, in words that complete "3 rows ...".
+type skipReason string
 
 const (
-	usable     flaw = ""
-	noPosition flaw = "skipped for coordinates that are missing, off the globe or (0, 0)"
-	noPlace    flaw = "skipped for having no place"
+	usable     skipReason = ""
+	noPosition skipReason = "skipped for coordinates that are missing, off the globe or (0, 0)"
+	noPlace    skipReason = "skipped for having no place"
 )
 
 // record returns row i, with its place and service folded.
-func (r rows) record(i int) (gates.Record, flaw) {
+func (r rows) record(i int) (gates.Record, skipReason) {
 	pin, valid := gates.PinAt(r.lats[i], r.lons[i])
 	record := gates.Record{Place: fold(r.places[i]), Service: fold(r.services[i]), Pin: pin, Rider: r.riders[i], Note: r.notes[i]}
 	switch {

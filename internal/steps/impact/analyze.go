@@ -76,7 +76,7 @@ func Analyze(ctx context.Context, env steps.Env, in Input) (Result, error) {
 			return Analysis{}, err
 		}
 		defer table.file.Close()
-		s := &study{job: in.Job, Analysis: Analysis{Warnings: []string{}, Notes: append([]string{}, table.contents.Notes...)}}
+		s := &analyzer{job: in.Job, Analysis: Analysis{Warnings: []string{}, Notes: append([]string{}, table.contents.Notes...)}}
 		if err := s.run(ctx, table); err != nil {
 			return Analysis{}, err
 		}
@@ -88,8 +88,8 @@ func Analyze(ctx context.Context, env steps.Env, in Input) (Result, error) {
 	return Result{Answer: analysis.answer(), Report: env.Store.Locate(ref.With(".html")), Artifact: ref}, nil
 }
 
-// study is an analysis in the making.
-type study struct {
+// analyzer holds what an analysis needs while it runs.
+type analyzer struct {
 	Analysis
 	job         job.Impact
 	sample      *mixed.Sample
@@ -97,15 +97,15 @@ type study struct {
 	diagnostics *mixed.Diagnostics
 }
 
-func (s *study) note(format string, args ...any) {
+func (s *analyzer) note(format string, args ...any) {
 	s.Notes = append(s.Notes, fmt.Sprintf(format, args...))
 }
 
-func (s *study) warn(format string, args ...any) {
+func (s *analyzer) warn(format string, args ...any) {
 	s.Warnings = append(s.Warnings, fmt.Sprintf(format, args...))
 }
 
-func (s *study) run(ctx context.Context, table *snapshot) (err error) {
+func (s *analyzer) run(ctx context.Context, table *snapshot) (err error) {
 	if s.formula, err = formula.Parse(s.job.Model(true, true)); err != nil {
 		return err
 	}
@@ -143,7 +143,7 @@ func (s *study) run(ctx context.Context, table *snapshot) (err error) {
 }
 
 // fitFormulaToMonths takes from the built formula the monthly terms that the data cannot support.
-func (s *study) fitFormulaToMonths() (err error) {
+func (s *analyzer) fitFormulaToMonths() (err error) {
 	month := monthInput(s.job)
 	several := slices.ContainsFunc(s.sample.Columns(), func(c mixed.Column) bool { return c.Input == month && len(c.Levels) > 1 })
 	monthly := several && !s.job.SteadyEffect
@@ -158,7 +158,7 @@ func (s *study) fitFormulaToMonths() (err error) {
 	return err
 }
 
-func (s *study) describeFit() {
+func (s *analyzer) describeFit() {
 	for _, excluded := range s.Excluded {
 		rows := strings.ReplaceAll(strings.Trim(fmt.Sprint(excluded.Examples), "[]"), " ", ", ")
 		switch {

@@ -29,7 +29,7 @@ type Confounder struct {
 
 // findConfounders refits a sample of the rows with each likely column. It takes the one that moves the estimate most,
 // then the one that moves it most from there, and so on: a column that only stands in for another is not listed.
-func (s *study) findConfounders(ctx context.Context, table *snapshot, estimate float64) error {
+func (s *analyzer) findConfounders(ctx context.Context, table *snapshot, estimate float64) error {
 	columns := map[formula.Input]unusedColumn{}
 	var candidates []formula.Input
 	for c, column := range table.contents.Unused.Columns {
@@ -84,7 +84,7 @@ func (s *study) findConfounders(ctx context.Context, table *snapshot, estimate f
 
 // moves returns how far each column moves an estimate when it is added to a formula.
 // It passes over a column from which the usage cannot be told, since nobody could adjust for that.
-func (s *study) moves(ctx context.Context, sample *mixed.Sample, text string, from float64, columns []formula.Input,
+func (s *analyzer) moves(ctx context.Context, sample *mixed.Sample, text string, from float64, columns []formula.Input,
 ) (map[formula.Input]float64, error) {
 	moves := map[formula.Input]float64{}
 	for _, column := range columns {
@@ -117,8 +117,8 @@ func (c unusedColumn) flag() string {
 	return "--adjust"
 }
 
-// unchecked turns a sample that cannot support the model into a note.
-func (s *study) unchecked(err error) error {
+// unchecked adds a note, instead of failing, if the sample is too small to fit the model to.
+func (s *analyzer) unchecked(err error) error {
 	if !usererr.Is(err) {
 		return err
 	}
@@ -132,8 +132,8 @@ func unusedInput(column int) formula.Input {
 }
 
 // headline returns a model's overall savings, or its effect.
-func (s *study) headline(ctx context.Context, model *mixed.Model) (mixed.Range, error) {
-	aside := study{job: s.job} // takes the warnings, which the whole table has given already
+func (s *analyzer) headline(ctx context.Context, model *mixed.Model) (mixed.Range, error) {
+	aside := analyzer{job: s.job} // takes the warnings, which the whole table has given already
 	_, found, err := aside.ask(ctx, model, mixed.Question{Treatments: s.job.Treatments, Seed: s.job.Seed, Effects: s.Effect != nil})
 	switch {
 	case err != nil:

@@ -30,7 +30,7 @@ type Effect struct {
 	Finding[Change]
 }
 
-func (s *study) measureEffect(ctx context.Context, model *mixed.Model, outcome response) error {
+func (s *analyzer) measureEffect(ctx context.Context, model *mixed.Model, outcome response) error {
 	finding, found, err := measure(ctx, s, model, mixed.Question{Effects: true}, func(f mixed.Saving) Change {
 		return Change{exposureOf(f), f.Time / float64(f.Rows), f.Effect}
 	})

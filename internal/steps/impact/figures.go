@@ -21,8 +21,8 @@ const (
 	plottedEffects = 8
 )
 
-// thin returns at most n evenly spaced values, the first and last among them.
-func thin[T any](values []T, n int) []T {
+// subsample returns at most n evenly spaced values, the first and last among them.
+func subsample[T any](values []T, n int) []T {
 	if len(values) <= n {
 		return values
 	}
@@ -41,8 +41,8 @@ func counting(n int) []float64 {
 	return values
 }
 
-// guide is a dashed line y = slope·x across the range of x.
-func guide(x []float64, slope float64) report.Series {
+// referenceLine is a dashed line y = slope·x across the range of x.
+func referenceLine(x []float64, slope float64) report.Series {
 	low, high := slices.Min(x), slices.Max(x)
 	return report.Series{X: []float64{low, high}, Y: []float64{slope * low, slope * high}, Style: report.Dashed}
 }
@@ -62,11 +62,15 @@ func monthFigures(months []Saving) report.Figures {
 	return report.Figures{
 		{
 			Title: "Savings by month", Caption: "The band is the 95% interval.",
-			Chart: report.XY{X: axis, Y: report.Axis{Label: "Time saved", Percent: true}, Series: []report.Series{guide(x, 0), savings}},
+			Chart: report.XY{
+				X:      axis,
+				Y:      report.Axis{Label: "Time saved", Percent: true},
+				Series: []report.Series{referenceLine(x, 0), savings},
+			},
 		},
 		{
 			Title: "Usage and impact by month", Caption: "Savings grow when it is used more, or when each use saves more.",
-			Chart: report.XY{X: axis, Series: []report.Series{guide(x, 0), usage, impact}},
+			Chart: report.XY{X: axis, Series: []report.Series{referenceLine(x, 0), usage, impact}},
 		},
 	}
 }
@@ -101,14 +105,14 @@ func levelFigure(group string, levels []Saving, overall float64) report.Figures 
 }
 
 // groupFigures shows each random effect twice: its levels in order, and how far they were shrunk.
-func (s *study) groupFigures() report.Figures {
+func (s *analyzer) groupFigures() report.Figures {
 	var figures report.Figures
 	for _, effect := range s.diagnostics.Shrinkage[:min(len(s.diagnostics.Shrinkage), plottedEffects)] {
 		name := effect.Term + " by " + effect.Group
 		isOtherEffect := func(m mixed.Mode) bool { return m.Group != effect.Group || m.Term != effect.Term }
 		modes := slices.DeleteFunc(slices.Clone(s.Modes), isOtherEffect)
 		slices.SortStableFunc(modes, func(a, b mixed.Mode) int { return cmp.Compare(b.Estimate, a.Estimate) })
-		shown := thin(modes, namedLevels)
+		shown := subsample(modes, namedLevels)
 		caption := "Each level's departure from the average, with its 95% interval."
 		if len(shown) < len(modes) {
 			caption += fmt.Sprintf(" %d of %s levels, evenly spaced by rank.", len(shown), report.Count(len(modes)))
@@ -128,11 +132,11 @@ func (s *study) groupFigures() report.Figures {
 
 func shrinkageFigure(name string, effect mixed.Shrinkage) report.Figure {
 	const points = plottedPoints / 4
-	sizes, shrunken := steps.Pluck(thin(effect.Rows, points), math.Log10), thin(effect.Shrunken, points)
+	sizes, shrunken := steps.Pluck(subsample(effect.Rows, points), math.Log10), subsample(effect.Shrunken, points)
 	// A level with a few rows can say anything, and would flatten the rest of the plot.
 	reach := 4 * floats.Norm(shrunken, math.Inf(1))
 	alone := report.Series{Name: "From its own rows alone", Style: report.Points, Color: report.Grey}
-	for i, value := range thin(effect.Alone, points) {
+	for i, value := range subsample(effect.Alone, points) {
 		if math.Abs(value) <= reach || reach == 0 {
 			alone.X, alone.Y = append(alone.X, sizes[i]), append(alone.Y, value)
 		}
@@ -144,13 +148,13 @@ func shrinkageFigure(name string, effect mixed.Shrinkage) report.Figure {
 	inModel := report.Series{Name: "In the model", X: sizes, Y: shrunken, Style: report.Points, Color: report.Color(0)}
 	return report.Figure{Title: "Shrinkage: " + name, Caption: caption, Chart: report.XY{
 		X: report.Axis{Label: "Rows in the level (log10)"}, Y: report.Axis{Label: "Departure from the average"},
-		Series: []report.Series{guide(sizes, 0), alone, inModel},
+		Series: []report.Series{referenceLine(sizes, 0), alone, inModel},
 	}}
 }
 
 func residualFigures(d *mixed.Diagnostics) report.Figures {
-	fitted, sorted := thin(d.Fitted, plottedPoints), slices.Sorted(slices.Values(d.Scaled))
-	ranks := thin(counting(len(sorted)), plottedPoints/2)
+	fitted, sorted := subsample(d.Fitted, plottedPoints), slices.Sorted(slices.Values(d.Scaled))
+	ranks := subsample(counting(len(sorted)), plottedPoints/2)
 	normal := steps.Pluck(ranks, func(rank float64) float64 { return distuv.UnitNormal.Quantile((rank + 0.5) / float64(len(sorted))) })
 	scaled := report.Axis{Label: "Scaled residual"}
 	return report.Figures{
@@ -158,14 +162,14 @@ func residualFigures(d *mixed.Diagnostics) report.Figures {
 			Title:   "Residuals against fitted values",
 			Caption: "An even band around zero is good. A funnel or a curve calls for a log, or another term.",
 			Chart: report.XY{X: report.Axis{Label: "Fitted"}, Y: scaled, Series: []report.Series{
-				{X: fitted, Y: thin(d.Scaled, plottedPoints), Style: report.Points}, guide(fitted, 0),
+				{X: fitted, Y: subsample(d.Scaled, plottedPoints), Style: report.Points}, referenceLine(fitted, 0),
 			}},
 		},
 		{
 			Title:   "Residuals against the normal distribution",
 			Caption: "Points off the line at either end are more extreme than the model expects.",
 			Chart: report.XY{X: report.Axis{Label: "Normal quantile"}, Y: scaled, Series: []report.Series{
-				{X: normal, Y: thin(sorted, plottedPoints/2), Style: report.Points}, guide(normal, 1),
+				{X: normal, Y: subsample(sorted, plottedPoints/2), Style: report.Points}, referenceLine(normal, 1),
 			}},
 		},
 	}

@@ -52,7 +52,7 @@ type Finding[L Saving | Change] struct {
 func (f *Finding[L]) subject() string { return strings.Join(f.Treatments, " and ") }
 
 // measure completes a question with the job's treatments and groups, and answers it overall and for each level.
-func measure[L Saving | Change](ctx context.Context, s *study, model *mixed.Model, question mixed.Question, level func(mixed.Saving) L,
+func measure[L Saving | Change](ctx context.Context, s *analyzer, model *mixed.Model, question mixed.Question, level func(mixed.Saving) L,
 ) (Finding[L], *mixed.Savings, error) {
 	groups := s.breakdowns()
 	question.Treatments, question.Breakdowns, question.Seed = s.job.Treatments, groups, s.job.Seed
@@ -86,8 +86,9 @@ func measure[L Saving | Change](ctx context.Context, s *study, model *mixed.Mode
 	return f, found, nil
 }
 
-// ask answers from the model with the groups' habits if the data allow it, and returns the model that it used.
-func (s *study) ask(ctx context.Context, model *mixed.Model, question mixed.Question) (*mixed.Model, *mixed.Savings, error) {
+// ask answers a question from the model that includes the groups' habits, if the data can support that model, and otherwise from
+// the fitted one. It returns the model that it used.
+func (s *analyzer) ask(ctx context.Context, model *mixed.Model, question mixed.Question) (*mixed.Model, *mixed.Savings, error) {
 	if s.job.Habits {
 		var found *mixed.Savings
 		adjusted, unadjusted, err := model.WithHabits(ctx, question.Treatments)
@@ -111,7 +112,7 @@ func (s *study) ask(ctx context.Context, model *mixed.Model, question mixed.Ques
 }
 
 // breakdowns returns the groups that the flags name, and then the formula's others.
-func (s *study) breakdowns() []formula.Group {
+func (s *analyzer) breakdowns() []formula.Group {
 	var groups []formula.Group
 	add := func(group formula.Group) {
 		if group.Name != "" && !slices.ContainsFunc(groups, func(g formula.Group) bool { return formula.SameColumn(g.Name, group.Name) }) {
@@ -127,7 +128,7 @@ func (s *study) breakdowns() []formula.Group {
 	return groups
 }
 
-func (s *study) checkSupport(treatment string, rows mixed.Saving) bool {
+func (s *analyzer) checkSupport(treatment string, rows mixed.Saving) bool {
 	supported := rows.NearZero >= leastSupportRows && float64(rows.NearZero) >= leastSupportShare*float64(rows.Rows)
 	if !supported {
 		s.warn("Too few rows lie near zero usage of %s to support the counterfactual: %s of %s. The estimate is an extrapolation.",
@@ -136,7 +137,7 @@ func (s *study) checkSupport(treatment string, rows mixed.Saving) bool {
 	return supported
 }
 
-func (s *study) noteTrend(months int) {
+func (s *analyzer) noteTrend(months int) {
 	knowsTime := slices.ContainsFunc(s.formula.Inputs(), func(input formula.Input) bool {
 		return input.Role == formula.Month || formula.SameColumn(input.Column, s.job.Time) || formula.SameColumn(input.Column, "month")
 	})

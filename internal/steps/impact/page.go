@@ -12,7 +12,7 @@ import (
 // listedLevels bounds a table of the report; the exported tables have every level.
 const listedLevels = 200
 
-func (s *study) page(title, input string) report.Page {
+func (s *analyzer) page(title, input string) report.Page {
 	page := report.Page{Kind: "Impact report", Title: title, Answer: s.answer(), Input: input, Written: time.Now()}
 	if s.Savings != nil {
 		page.Lead = []report.Block{s.Savings.Facts()}
@@ -90,7 +90,7 @@ func (s *Savings) groupSection() report.Section {
 	return section
 }
 
-func (s *study) modelSection() report.Section {
+func (s *analyzer) modelSection() report.Section {
 	section := report.Section{Title: "The model", Blocks: []report.Block{s.FitFacts(), FixedTable(s.Fixed), s.RandomTable()}}
 	if formula, fixed := s.WithHabits(); formula != s.Formula {
 		why := report.Paragraph("A mixed model shrinks each group towards the average, so part of what sets an agent apart can " +

@@ -56,7 +56,7 @@ type response struct {
 }
 
 // describeResponse takes the response for a time only if the job, its cells or its name say so.
-func (s *study) describeResponse(c contents) response {
+func (s *analyzer) describeResponse(c contents) response {
 	r := response{column: s.formula.Response.Columns()[0]}
 	among := func(names []string) bool {
 		return slices.ContainsFunc(names, func(name string) bool { return formula.SameColumn(name, r.column) })

@@ -26,7 +26,7 @@ type Savings struct {
 	Finding[Saving]
 }
 
-func (s *study) measureSavings(ctx context.Context, model *mixed.Model, time response) error {
+func (s *analyzer) measureSavings(ctx context.Context, model *mixed.Model, time response) error {
 	finding, found, err := measure(ctx, s, model, mixed.Question{Concurrency: s.job.Concurrency}, func(f mixed.Saving) Saving {
 		saving := Saving{exposureOf(f), f.Usage, f.Impact(), f.Share, nil}
 		if f.Time *= time.unit.hours; time.unit.name != "" {

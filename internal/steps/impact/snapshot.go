@@ -40,7 +40,7 @@ func monthInput(j job.Impact) formula.Input {
 }
 
 // inputs lists what the job reads, each with the flag that named it.
-func inputs(j job.Impact) ([]*encoder, error) {
+func inputs(j job.Impact) ([]*columnEncoder, error) {
 	f, err := formula.Parse(j.Model(true, true))
 	if err != nil {
 		return nil, err
@@ -50,10 +50,10 @@ func inputs(j job.Impact) ([]*encoder, error) {
 		wanted = append(wanted, monthInput(j), formula.Input{Column: j.Concurrency, Role: formula.Number},
 			formula.Input{Column: j.Agent, Role: formula.Category}, formula.Input{Column: j.Issue, Role: formula.Category})
 	}
-	var encoders []*encoder
+	var encoders []*columnEncoder
 	for i, input := range wanted {
 		if named := input.Column != "" || i < len(f.Inputs()); named && !slices.Contains(wanted[:i], input) {
-			e := newEncoder(input, flagOf(j, input.Column))
+			e := newColumnEncoder(input, flagOf(j, input.Column))
 			e.response = e.flag != "--handle-time" && f.Response.Mentions(input.Column)
 			encoders = append(encoders, e)
 		}
@@ -75,12 +75,12 @@ func flagOf(j job.Impact, column string) string {
 	return "--formula"
 }
 
-func namesOf(j job.Impact, encoders []*encoder) []string {
-	return append(steps.Pluck(encoders, func(e *encoder) string { return e.Column.Column }), j.Time)
+func namesOf(j job.Impact, encoders []*columnEncoder) []string {
+	return append(steps.Pluck(encoders, func(e *columnEncoder) string { return e.Column.Column }), j.Time)
 }
 
 // open finds the job's columns in its table, which the caller closes. The others that are named can be read too.
-func open(ctx context.Context, j job.Impact, others ...string) (*datasets.Reader, []*encoder, error) {
+func open(ctx context.Context, j job.Impact, others ...string) (*datasets.Reader, []*columnEncoder, error) {
 	encoders, err := inputs(j)
 	if err != nil {
 		return nil, nil, err
@@ -217,7 +217,7 @@ func copyRows(ctx context.Context, env steps.Env, j job.Impact, others []string,
 	return c, err
 }
 
-func encodeBatch(batch *datasets.Batch, encoders []*encoder) (*bundle.Bundle, error) {
+func encodeBatch(batch *datasets.Batch, encoders []*columnEncoder) (*bundle.Bundle, error) {
 	b, rows := bundle.New(), make([]int32, batch.Len())
 	for i := range rows {
 		rows[i] = int32(batch.Row(i))

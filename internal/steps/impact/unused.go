@@ -82,7 +82,8 @@ func unusedNames(ctx context.Context, j job.Impact, used []string) (names []stri
 	return names
 }
 
-// namesHandleTime is true of the handle time and its parts. The use changes them, so adjusting for them would bias any effect.
+// namesHandleTime reports whether a column is the handle time or a part of it. The treatment changes those, so adjusting for them
+// would bias any effect.
 func namesHandleTime(name string) bool {
 	words := wordsOf(name)
 	return len(words) == 1 && unitNamed(name).name != "" || slices.ContainsFunc(words, func(word string) bool {
@@ -111,7 +112,7 @@ func (c *sampledColumn) add(text string) {
 		_, _ = hash.Write([]byte(text)) // A hash never fails.
 		cell.hash = hash.Sum32() | 1
 	}
-	if text != "" && cells.IsFigure(text) {
+	if text != "" && cells.LooksNumeric(text) {
 		if number, ok := cells.ParseNumber(text, cmp.Or(cells.DecimalMarkOf(text), ".")); ok {
 			cell.value = number
 		} else if seconds, ok := cells.ParseDuration(text, cells.MinutesAndSeconds); ok {

@@ -14,7 +14,7 @@ import (
 	"github.com/sluiceml/sluice/models/mixed/formula"
 )
 
-// This file words an analysis, the same way for the terminal and the report.
+// This file puts an analysis into words, the same way for the terminal and the report.
 
 const (
 	naiveDetail = "ignoring who used it, and for what"
@@ -41,7 +41,7 @@ func (a Analysis) answer() string {
 		columns, options := steps.Pluck(a.Confounders, func(c Confounder) string { return c.Column }),
 			steps.Pluck(a.Confounders, Confounder.option)
 		answer += fmt.Sprintf(" But the model ignores %s: with %s, %s.",
-			strings.Join(columns, " and "), strings.Join(options, " "), a.wouldBe(a.Confounders[len(a.Confounders)-1]))
+			strings.Join(columns, " and "), strings.Join(options, " "), a.adjustedEstimate(a.Confounders[len(a.Confounders)-1]))
 	}
 	return answer
 }
@@ -66,8 +66,8 @@ func (s *Savings) answer() string {
 		s.subject(), report.Percent(s.Low), report.Percent(s.High))
 }
 
-// wouldBe says what allowing for a confounder would give.
-func (a Analysis) wouldBe(c Confounder) string {
+// adjustedEstimate says what the estimate would be if the model allowed for a confounder.
+func (a Analysis) adjustedEstimate(c Confounder) string {
 	if a.Effect != nil {
 		return "the effect would be about " + a.Effect.withUnit(a.Effect.signed(c.Estimate))
 	}

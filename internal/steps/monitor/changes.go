@@ -32,7 +32,8 @@ const longestSpike = 48
 // surplus holds, by hour and tag, the rows that a spike added.
 type surplus map[int]map[int]float64
 
-// findSpikes returns the spikes that end after an hour, the newest first, and the surplus of all that drift could meet.
+// findSpikes returns the spikes that end after the hour from, the newest first. It also returns the rows that all spikes added,
+// including earlier ones, so that the test for drift can leave them out.
 func (t *traffic) findSpikes(from int, config spikes.Config) ([]Spike, surplus) {
 	found, added := []Spike{}, surplus{}
 	for tag, name := range t.tags {

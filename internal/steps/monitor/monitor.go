@@ -99,7 +99,7 @@ func (t *traffic) raiseAlerts(spec job.Monitor, calm *traffic, result *Result) {
 		}
 	}
 	result.Alerts = append(result.Alerts, t.findFall(spec)...)
-	// Drift must show both with the spikes and without: a weekly rush can pass for a spike in the first week.
+	// Drift must show both with the spikes and without them, since in the first week a weekly rush looks like a spike.
 	recorded, asRecorded := t.findDrift(spec)
 	drift, drifts := calm.findDrift(spec)
 	drift.Rows, drift.UsualRows = recorded.Rows, recorded.UsualRows

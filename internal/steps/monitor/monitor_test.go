@@ -135,8 +135,8 @@ func TestAnAlertIsPostedOnceWhileItLasts(t *testing.T) {
 	post := func(from, to time.Duration, want int) {
 		t.Helper()
 		alert := Alert{Kind: job.Spike, Subject: "a", From: start.Add(from * time.Hour), To: start.Add(to * time.Hour), Text: "<!channel>"}
-		news := News{Name: "m", Folder: "monitors/m", Alerts: []Alert{alert}}
-		if posted, err := Post(t.Context(), env, news); posted != want || (err != nil) != failing {
+		notification := Notification{Name: "m", Folder: "monitors/m", Alerts: []Alert{alert}}
+		if posted, err := Post(t.Context(), env, notification); posted != want || (err != nil) != failing {
 			t.Errorf("hours %d to %d: %d posted, %v; want %d", from, to, posted, err, want)
 		}
 	}

@@ -140,7 +140,7 @@ func judge(newestFirst []spotCheck, p Precision, labels classifier.Labels, most 
 	return p
 }
 
-// folded splits at every "|", so that it does not matter which of them join tags.
+// folded splits a cell at every "|", so that comparing two cells does not depend on which bars separate tags.
 func folded(labels []string) []string {
 	set := steps.Pluck(datasets.SplitList(strings.Join(labels, "|"), ""), classifier.Fold)
 	slices.Sort(set)

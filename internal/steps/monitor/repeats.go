@@ -6,7 +6,7 @@ import (
 	"slices"
 )
 
-// markRepeats gives the checks of one version that have no text a key by which repeats are known.
+// markRepeats finds repeated texts among one version's spot checks that have no text, and gives the repeats the same key.
 //
 // The server's log holds no text. But a text always gets the same labels and the same confidence, which Sluice writes with
 // six decimals. Other texts seldom share those, unless a table has fewer decimals or the confidences crowd together.

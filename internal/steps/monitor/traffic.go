@@ -23,7 +23,7 @@ import (
 // mostTags is far above any model's labels. It stops a column of free text from being taken for them.
 const mostTags = 20_000
 
-// strayRows are too few to move "now" on their own, after a silence of strayGap.
+// Up to strayRows rows that follow a gap of strayGap are taken for wrong dates, and do not move "now".
 const strayRows, strayGap = 5, 3 * time.Hour
 
 // sums sums up some rows.
@@ -216,9 +216,9 @@ func (c *counter) add(ctx context.Context, env steps.Env, row prediction) error 
 
 const secondsInHour = 3600
 
-// withoutStrays leaves out the last rows if they are set apart from the others, and are few or in the future.
+// withoutWrongDates leaves out the last rows if they are set apart from the others, and are few or in the future.
 // One mistyped date would otherwise become "now", and push every real row out of sight.
-func (c *counter) withoutStrays(begins []int64, now time.Time) []int64 {
+func (c *counter) withoutWrongDates(begins []int64, now time.Time) []int64 {
 	const day, fewerBy = 24 * secondsInHour, 20
 	after := make([]int, len(begins)+1) // the rows from each hour on
 	for i, at := range slices.Backward(begins) {
@@ -238,9 +238,9 @@ func (c *counter) withoutStrays(begins []int64, now time.Time) []int64 {
 	return begins
 }
 
-// layOut puts the hours that matter in a row, ending with the newest.
+// layOut arranges the hours that are needed in order, ending with the newest.
 func (c *counter) layOut(now time.Time) {
-	begins := c.withoutStrays(slices.Sorted(maps.Keys(c.byHour)), now)
+	begins := c.withoutWrongDates(slices.Sorted(maps.Keys(c.byHour)), now)
 	newest := begins[len(begins)-1]
 	oldest, _ := slices.BinarySearch(begins, newest-int64(c.spec.Days+7*spikes.Weeks+1)*24*secondsInHour)
 	begins = begins[oldest:]

@@ -127,7 +127,7 @@ func TestEveryVersionInUseMustKeepItsPromise(t *testing.T) {
 		judging(&spec)
 		spec.Data.Path = tableOf(t, table+strings.Repeat(c.later+",m@2,a,true,a\n", 10))
 		result := must.Get(Watch(t.Context(), env, spec))
-		if broken := (News{Alerts: result.Alerts}).Only([]job.AlertKind{job.Precision}).Alerts; len(broken) != c.alerts {
+		if broken := (Notification{Alerts: result.Alerts}).Only([]job.AlertKind{job.Precision}).Alerts; len(broken) != c.alerts {
 			t.Errorf("%s: got %+v", name, result.Alerts)
 		}
 	}

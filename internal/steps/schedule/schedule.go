@@ -1,11 +1,9 @@
-// Package schedule holds the steps around each run of a schedule: its window of time, and the news of how it ended.
+// Package schedule holds the steps around each run of a schedule: its window of time, and the notification of how it ended.
 package schedule
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"os"
 	"path"
 	"time"
 
@@ -66,44 +64,29 @@ func CloseWindow(ctx context.Context, env steps.Env, in WindowInput) (struct{}, 
 	return struct{}{}, in.Cursor.slot(env.Store).Save(ctx, in.End)
 }
 
-// Webhook holds a schedule's own webhook. Its URL is a secret, so it goes to the workers by the store, and not by Temporal.
-func Webhook(in *store.Store, id string) store.Slot[string] {
-	return store.Slot[string]{Store: in, Key: path.Join("schedules", id, "webhook.json")}
-}
+// EventKind is the reason why a run needs a person's attention.
+type EventKind string
 
-// Trouble is why a run needs a person's attention.
-type Trouble string
-
-// The kinds of trouble.
+// The kinds of event.
 const (
-	Failed   Trouble = "failed"
-	TimedOut Trouble = "timed_out"
-	Kept     Trouble = "kept"
+	Failed   EventKind = "failed"
+	TimedOut EventKind = "timed_out"
+	Kept     EventKind = "kept"
 )
 
 // Event is what a webhook is sent.
 type Event struct {
-	Event    Trouble  `json:"event"`
-	Schedule string   `json:"schedule"`
-	Run      string   `json:"run"` // a receiver can tell by it if an event comes twice
-	Text     string   `json:"text"`
-	Model    string   `json:"model,omitempty"`
-	Current  string   `json:"current,omitempty"`
-	Reasons  []string `json:"reasons,omitempty"`
+	Event    EventKind `json:"event"`
+	Schedule string    `json:"schedule"`
+	Run      string    `json:"run"` // a receiver can tell by it if an event comes twice
+	Text     string    `json:"text"`
+	Model    string    `json:"model,omitempty"`
+	Current  string    `json:"current,omitempty"`
+	Reasons  []string  `json:"reasons,omitempty"`
 }
 
 // Notify posts an event to its schedule's webhook, or else to the worker's. It reports whether there is either.
 func Notify(ctx context.Context, env steps.Env, event Event) (bool, error) {
-	event.Text = webhook.Plain(event.Text) // A reason may quote a label.
-	return Post(ctx, env, event.Schedule, event)
-}
-
-// Post is Notify for the events of a job, whose schedule is "" in a run by hand.
-func Post[E any](ctx context.Context, env steps.Env, id string, event E) (bool, error) {
-	own, err := Webhook(env.Store, id).Load(ctx)
-	address := cmp.Or(own, os.Getenv(webhook.Variable)) // The worker's also serves when the trouble is with the store.
-	if address == "" {
-		return false, err
-	}
-	return true, webhook.Post(ctx, address, event)
+	event.Text = webhook.EscapeMarkup(event.Text) // A reason may quote a label.
+	return steps.PostEvent(ctx, env, event.Schedule, event)
 }

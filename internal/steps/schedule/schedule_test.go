@@ -48,7 +48,7 @@ func TestALabelInAnEventCallsNoChannel(t *testing.T) {
 	}))
 	defer server.Close()
 	env := steps.Env{Store: store.InFolder(t.TempDir())}
-	must.Succeed(t, Webhook(env.Store, "nightly").Save(t.Context(), server.URL))
+	must.Succeed(t, steps.ScheduleWebhook(env.Store, "nightly").Save(t.Context(), server.URL))
 	must.Get(Notify(t.Context(), env, Event{Schedule: "nightly", Text: "dropped <!channel>", Reasons: []string{"dropped <!channel>"}}))
 	if event := <-received; event.Text != "dropped &lt;!channel&gt;" || event.Reasons[0] != "dropped <!channel>" {
 		t.Errorf("%+v", event)

@@ -118,7 +118,7 @@ func (f *Formula) addRandom(bar *Expr) error {
 	}
 	sets := []Terms{terms}
 	if bar.is("||") {
-		sets = terms.apart()
+		sets = terms.uncorrelated()
 	}
 	for _, set := range sets {
 		for _, group := range nested(bar.Args[1]) {
@@ -139,8 +139,8 @@ func (f *Formula) addRandom(bar *Expr) error {
 	return nil
 }
 
-// apart gives the intercept and each term a set of its own, so that they are uncorrelated.
-func (t Terms) apart() []Terms {
+// uncorrelated gives the intercept and each term a set of its own, so that they are uncorrelated.
+func (t Terms) uncorrelated() []Terms {
 	var sets []Terms
 	if t.Intercept {
 		sets = append(sets, Terms{Intercept: true})

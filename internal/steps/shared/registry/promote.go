@@ -92,7 +92,7 @@ func (p Promoter) Promote(ctx context.Context, env steps.Env, in PromoteInput) (
 		return Promotion{}, err
 	}
 	if in.Release.Gate.On && in.Schedule == "" {
-		if err := env.Store.AddGuard(ctx, version.Name, store.ByGate); err != nil {
+		if err := env.Store.AddGuard(ctx, version.Name, store.ByPromotionCheck); err != nil {
 			return Promotion{}, err
 		}
 	}

@@ -31,8 +31,9 @@ type Cut[R any] struct {
 	Declined bool `json:"uncut,omitempty"` // see Job.Declines
 }
 
-// Cut reads the table once, and divides it. It does the whole job if the table is a single shard, or is a query whose
-// raw columns are needed later: those cannot be stored, and would come in another order if they were read again.
+// Cut reads the table once, and divides it into shards. In two cases it does the whole job instead. One is a table of a single
+// shard. The other is a query whose raw columns the output needs: those may not be stored, and a second query could return them
+// in another order.
 func (j Job[S, C, R]) Cut(ctx context.Context, env steps.Env, spec S) (cut Cut[R], err error) {
 	if j.Declines != nil {
 		if cut.Declined, err = j.Declines(ctx, env, spec); cut.Declined || err != nil {

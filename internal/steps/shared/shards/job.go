@@ -116,7 +116,7 @@ func Load[M any](ctx context.Context, env steps.Env, pinned Model, decode func(*
 	return steps.Opened[M]{ID: pinned.ID, Model: model}, err
 }
 
-// OpenTable opens a table that must have rows, unless it is a query: a quiet night is no fault.
+// OpenTable opens a table, which must have rows unless it is a query: a scheduled query may well find none.
 func OpenTable(ctx context.Context, data datasets.Source, needs ...datasets.Need) (*datasets.Reader, error) {
 	if data.IsClickHouse() {
 		return datasets.OpenMaybeEmpty(ctx, data, needs...)
@@ -143,8 +143,8 @@ func (j Job[S, C, R]) open(ctx context.Context, env steps.Env, spec S, pinned Mo
 		return nil, nil, err
 	}
 	if task.Slow {
-		// For a base model a batch is then about a second's work, which lets small tables use every core, and progress
-		// and cancelling keep up. A shard is half a minute's.
+		// With a base-sized encoder, a batch then takes about a second and a shard half a minute. So small tables use every core,
+		// and progress and cancelling respond quickly.
 		layout.Batch, layout.Shard.Bytes = Size{Rows: 128, Bytes: 16 << 10}, 512<<10
 	}
 	return task, &source{table: task.Table, text: task.Text, layout: layout}, nil

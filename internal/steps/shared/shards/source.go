@@ -114,8 +114,8 @@ func (s *source) fill(size Size) float64 {
 	return max(float64(s.inShard.Rows)/float64(limit.Rows), float64(s.inShard.Bytes)/float64(limit.Bytes))
 }
 
-// worked is a piece with what a worker made of it.
-type worked[C any] struct {
+// pieceResult is a piece with what a worker made of it.
+type pieceResult[C any] struct {
 	piece
 	values datasets.Values
 	counts C
@@ -126,16 +126,16 @@ func mapPieces[C any](
 	ctx context.Context, env steps.Env, each func(func(piece) error) error, newWorker func() Worker[C],
 	consume func(piece, datasets.Values, C) error,
 ) error {
-	adapt := func() func(piece) (worked[C], error) {
+	adapt := func() func(piece) (pieceResult[C], error) {
 		work := newWorker()
-		return func(next piece) (done worked[C], err error) {
+		return func(next piece) (done pieceResult[C], err error) {
 			if done.piece, err = next, ctx.Err(); err == nil {
 				done.values, done.counts, err = work(next.Batch)
 			}
 			return done, err
 		}
 	}
-	return steps.MapInOrder(ctx, env.Host.Threads(), each, adapt, func(done worked[C]) error {
+	return steps.MapInOrder(ctx, env.Host.Threads(), each, adapt, func(done pieceResult[C]) error {
 		env.Host.Report(done.progress)
 		return consume(done.piece, done.values, done.counts)
 	})

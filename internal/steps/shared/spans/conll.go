@@ -126,8 +126,9 @@ func isOutside(tag string) bool {
 	return prefix == 'O'
 }
 
-// findColumns takes the tags from the last column that is mostly tags, since chunks come before names, unless it
-// is nested. Bare labels are not known as tags, so the Os among them must do. The words are first, unless that column numbers them.
+// findColumns finds the columns of words and of tags. The tags are in the last column that is mostly tags, since chunk tags come
+// before entity tags, unless that column holds nested entities. Labels with no B- or I- are not recognized as tags, so such a
+// column is known by its O tags. The words are in the first column, unless that one numbers the tokens.
 func findColumns(sentences [][]tokenLine) (word, tag int, found bool) {
 	var tags []int
 	total, numbered := 0, true

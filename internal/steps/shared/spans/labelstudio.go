@@ -82,8 +82,8 @@ func parseAnnotations(text, cell string, where func() string) (row, error) {
 	return row{example: example}, err
 }
 
-// markAnnotations reads what Label Studio's JSON-MIN and CSV add to a row. They have one for each annotation of a
-// task, the newest first, and one with no annotation's id for a task that nobody has done.
+// markAnnotations reads the columns that Label Studio's JSON-MIN and CSV exports add. These exports have one row for each
+// annotation of a task, the newest first. A task that nobody has done has one row, with no annotation id.
 func markAnnotations(table *datasets.Reader, batch *datasets.Batch, rows []row) {
 	tasks, ids := optionalCells(table, batch, "id"), optionalCells(table, batch, "annotation_id")
 	if ids == nil {

@@ -44,7 +44,7 @@ func (c *Collector) readTable(ctx context.Context, source datasets.Source) error
 	if err := c.addRows(table, reader.read); err != nil {
 		return err
 	}
-	// Its spans may be in a form that is not read, and its texts would then teach that there are none.
+	// The table may hold spans in a form that Sluice does not read. Training on it would teach that its texts have none.
 	if !reader.annotated && len(table.Columns()) > 1 {
 		return usererr.New("%s has no column of spans, and no typed span (its columns: %s)", source, strings.Join(table.Columns(), ", ")).
 			Then(`give it a column spans, such as [[3, 7, "city"]], which is [] for a text that has none`)

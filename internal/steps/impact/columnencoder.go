@@ -27,8 +27,8 @@ const (
 
 func columnEntries(b *bundle.Bundle, column int) *bundle.Bundle { return b.Sub(strconv.Itoa(column)) }
 
-// encoder turns one column's cells into numbers or level codes.
-type encoder struct {
+// columnEncoder turns one column's cells into numbers or level codes.
+type columnEncoder struct {
 	mixed.Column
 	flag      string
 	source    datasets.Column
@@ -39,11 +39,11 @@ type encoder struct {
 	measured  bool // it has a number other than 0 and 1
 }
 
-func newEncoder(input formula.Input, flag string) *encoder {
-	return &encoder{Column: mixed.Column{Input: input}, flag: flag, role: input.Role, codes: map[string]int32{}}
+func newColumnEncoder(input formula.Input, flag string) *columnEncoder {
+	return &columnEncoder{Column: mixed.Column{Input: input}, flag: flag, role: input.Role, codes: map[string]int32{}}
 }
 
-func (e *encoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
+func (e *columnEncoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
 	switch e.role {
 	case formula.Month:
 		return e.encodeMonths(batch, into)
@@ -74,7 +74,7 @@ func (e *encoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
 	return err
 }
 
-func (e *encoder) readYesNo(batch *datasets.Batch) ([]float64, error) {
+func (e *columnEncoder) readYesNo(batch *datasets.Batch) ([]float64, error) {
 	numbers := make([]float64, batch.Len())
 	for i, cell := range batch.Strings(e.source) {
 		switch cell = strings.TrimSpace(cell); strings.ToLower(cell) {
@@ -112,7 +112,7 @@ func mostlyNumbers(texts []string) bool {
 	return balance > 0
 }
 
-func (e *encoder) encodeLevels(batch *datasets.Batch, into *bundle.Bundle) error {
+func (e *columnEncoder) encodeLevels(batch *datasets.Batch, into *bundle.Bundle) error {
 	codes := make([]int32, batch.Len())
 	for i, cell := range batch.Strings(e.source) {
 		cell = strings.TrimSpace(cell)
@@ -130,7 +130,7 @@ func (e *encoder) encodeLevels(batch *datasets.Batch, into *bundle.Bundle) error
 	return nil
 }
 
-func (e *encoder) code(level string) int32 {
+func (e *columnEncoder) code(level string) int32 {
 	if level == "" {
 		return missingCode
 	}
@@ -142,7 +142,7 @@ func (e *encoder) code(level string) int32 {
 	return code
 }
 
-func (e *encoder) encodeMonths(batch *datasets.Batch, into *bundle.Bundle) error {
+func (e *columnEncoder) encodeMonths(batch *datasets.Batch, into *bundle.Bundle) error {
 	times, err := batch.Times(e.source)
 	codes, known := make([]int32, len(times)), map[int]int32{}
 	for i, t := range times {
@@ -164,7 +164,7 @@ func (e *encoder) encodeMonths(batch *datasets.Batch, into *bundle.Bundle) error
 }
 
 // notes points out levels that may not be what the user meant. Ids stay as typed.
-func (e *encoder) notes() []string {
+func (e *columnEncoder) notes() []string {
 	var notes []string
 	if e.durations {
 		notes = append(notes, fmt.Sprintf("%s holds durations, which are read as seconds.", e.Column.Column))

@@ -8,21 +8,21 @@ import (
 	"github.com/sluiceml/sluice/models/gates"
 )
 
-// ledger is every gate that the runs of one name have found, by folded place and service.
-type ledger map[string]map[string][]gates.Known
+// knownGates is every gate that the runs of one name have found, by folded place and service.
+type knownGates map[string]map[string][]gates.Known
 
 // keepIDs gives each gate the id that it had in the name's earlier runs, and records the new ones.
 func keepIDs(ctx context.Context, env steps.Env, name string, findings []finding) error {
-	return store.Amend(ctx, env.Store, "gates/"+name+"/ids", func(known ledger) ledger {
+	return store.Amend(ctx, env.Store, "gates/"+name+"/ids", func(known knownGates) knownGates {
 		if known == nil {
-			known = ledger{}
+			known = knownGates{}
 		}
 		known.enter(findings)
 		return known
 	})
 }
 
-func (l ledger) enter(findings []finding) {
+func (l knownGates) enter(findings []finding) {
 	for _, f := range findings {
 		for _, service := range f.Services {
 			if len(service.Gates) == 0 {

@@ -6,16 +6,16 @@ import (
 	"gonum.org/v1/gonum/floats"
 )
 
-// findSpreads fills spreads with the diagonal blocks of the inverse of the system,
-// cut off after the dense unknowns that have been swept.
-func (s *system) findSpreads(swept int) {
+// findCovariances computes the covariances of the random effects: the diagonal blocks of the inverse of the system, cut off after the
+// dense unknowns that have been swept.
+func (s *system) findCovariances(swept int) {
 	var work []float64
 	for i := range s.clusters {
 		c := &s.clusters[i]
 		work = resize(work, c.size*c.width()+len(c.neighbours))
-		s.clusterSpreads(c, swept, work)
+		s.clusterCovariances(c, swept, work)
 	}
-	for g, spreads := range s.spreads {
+	for g, covariances := range s.covariances {
 		if s.home[g] != nil {
 			continue
 		}
@@ -24,15 +24,15 @@ func (s *system) findSpreads(swept int) {
 			corner := s.matrix()[(int(place)-s.sparse)*(s.dense+1):]
 			for i := range width {
 				for j := range width {
-					spreads[(level*width+i)*width+j] = -corner[min(i, j)*s.dense+max(i, j)]
+					covariances[(level*width+i)*width+j] = -corner[min(i, j)*s.dense+max(i, j)]
 				}
 			}
 		}
 	}
 }
 
-// clusterSpreads uses that a cluster's block of the inverse is R⁻¹R⁻ᵀ + V·C·Vᵀ, with V = R⁻¹W and C the dense inverse.
-func (s *system) clusterSpreads(c *cluster, swept int, work []float64) {
+// clusterCovariances computes one cluster's block of the inverse as R⁻¹R⁻ᵀ + V·C·Vᵀ, where V = R⁻¹W and C is the dense inverse.
+func (s *system) clusterCovariances(c *cluster, swept int, work []float64) {
 	panel, width := s.panel(c), c.width()
 	count, _ := slices.BinarySearch(c.neighbours, int32(swept))
 	neighbours, half := c.neighbours[:count], work[c.size*width:][:count]
@@ -49,7 +49,7 @@ func (s *system) clusterSpreads(c *cluster, swept int, work []float64) {
 	}
 	for _, m := range c.members {
 		k, first := s.parts[m.part].width(), int(s.place[m.part][m.level])-c.first
-		spread := s.spreads[m.part][int(m.level)*k*k:][:k*k]
+		spread := s.covariances[m.part][int(m.level)*k*k:][:k*k]
 		clear(spread)
 		for i := range k {
 			// Only C's upper triangle is stored, so sum each product with it both ways round.

@@ -10,8 +10,8 @@ import (
 	"github.com/sluiceml/sluice/worker"
 )
 
-// Polled reports whether a worker has lately asked for work on the shared queue.
-func (c *Client) Polled(ctx context.Context) (bool, error) {
+// HasWorker reports whether a worker has lately asked for work on the shared queue.
+func (c *Client) HasWorker(ctx context.Context) (bool, error) {
 	const lately = 2 * time.Minute // A live worker renews its poll every minute, and the server remembers it for five.
 	queue, err := c.Temporal.DescribeTaskQueue(ctx, worker.SharedQueue, enums.TASK_QUEUE_TYPE_ACTIVITY)
 	for _, poller := range queue.GetPollers() {
@@ -22,9 +22,8 @@ func (c *Client) Polled(ctx context.Context) (bool, error) {
 	return false, err
 }
 
-// isUnattended reports whether an open run is waiting, at this moment, for a worker that is not there.
-// A run that waits for busy workers is attended.
-func (c *Client) isUnattended(ctx context.Context, workflowID string) (bool, error) {
+// lacksWorker reports whether an open run is waiting for a queue that no worker polls. A run that waits for busy workers is not.
+func (c *Client) lacksWorker(ctx context.Context, workflowID string) (bool, error) {
 	described, err := c.Temporal.DescribeWorkflowExecution(ctx, workflowID, "")
 	if err != nil {
 		return false, err
@@ -37,8 +36,8 @@ func (c *Client) isUnattended(ctx context.Context, workflowID string) (bool, err
 			return false, nil
 		}
 	}
-	polled, err := c.Polled(ctx)
-	return !polled && err == nil, err
+	found, err := c.HasWorker(ctx)
+	return !found && err == nil, err
 }
 
 // NoWorker says that nothing polls the shared queue, and what to start.
@@ -52,9 +51,9 @@ func (c *Client) NoWorker() string {
 
 // requireWorker gives workers that are starting a moment to arrive, and then refuses to start a run that would hang.
 func (c *Client) requireWorker(ctx context.Context) error {
-	const interval, patience = 250 * time.Millisecond, 8 * time.Second
-	for range patience / interval {
-		if polled, err := c.Polled(ctx); polled || err != nil {
+	const interval, timeLimit = 250 * time.Millisecond, 8 * time.Second
+	for range timeLimit / interval {
+		if found, err := c.HasWorker(ctx); found || err != nil {
 			return err
 		}
 		if !pause(ctx, interval) {
@@ -64,14 +63,14 @@ func (c *Client) requireWorker(ctx context.Context) error {
 	return fmt.Errorf("the run was not started: %s", c.NoWorker())
 }
 
-// watchFleet fails if a run's workers have all gone, and do not come back as after a restart.
-func (c *Client) watchFleet(ctx context.Context, id string) error {
-	const interval, patience = 2 * time.Second, 30 * time.Second
+// watchWorkers fails if a run's workers have all gone, and do not come back as after a restart.
+func (c *Client) watchWorkers(ctx context.Context, id string) error {
+	const interval, timeLimit = 2 * time.Second, 30 * time.Second
 	for alone := time.Duration(0); pause(ctx, interval); {
-		// A failed look is no proof: waiting for the result reports real faults.
-		if unattended, _ := c.isUnattended(ctx, id); !unattended {
+		// A failed poll proves nothing. Real faults are reported by the wait for the result.
+		if unattended, _ := c.lacksWorker(ctx, id); !unattended {
 			alone = 0
-		} else if alone += interval; alone > patience {
+		} else if alone += interval; alone > timeLimit {
 			return fmt.Errorf("the run %s stays open, but %s", id, c.NoWorker())
 		}
 	}

@@ -22,8 +22,8 @@ const selectCounted = `
 
 func answerFields(a *crowd.Answer) []any { return []any{&a.Task, &a.Worker, &a.Label} }
 
-// settle derives a task's state and label from the answers that count. Nothing else changes them.
-func (t *txn) settle(task int) {
+// updateState derives a task's state and label from the answers that count. Nothing else changes them.
+func (t *txn) updateState(task int) {
 	state, label := Unsettled, ""
 	ruling, ruled := first(t, answerFields, selectCounted+`AND task = ? AND role = 'expert' ORDER BY answered DESC`, task)
 	votes := t.votes(task)

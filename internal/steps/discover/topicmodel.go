@@ -16,17 +16,17 @@ import (
 	"github.com/sluiceml/sluice/models/topics"
 )
 
-// placer gives any text a topic. One that was clustered keeps its own. Any other goes to the nearest centre by the
-// encoder, or else where a linear model puts it that learned from the clustered ones.
-type placer struct {
+// topicModel gives any text a topic. A text that was clustered keeps its own. Any other goes to the topic whose centre is nearest to
+// its vector. Without an encoder, a linear model that was trained on the clustered texts chooses the topic.
+type topicModel struct {
 	keys   []uint64 // of the clustered texts, rising
 	topics []int32  // theirs
 	space  topics.Space
 	linear family.Model // nil if the encoder is used, or there is only one topic
 }
 
-func newPlacer(ctx context.Context, texts []string, c topics.Clustering, fitLinear bool, threads int) (p *placer, err error) {
-	p = &placer{space: c.Space}
+func newTopicModel(ctx context.Context, texts []string, c topics.Clustering, fitLinear bool, threads int) (p *topicModel, err error) {
+	p = &topicModel{space: c.Space}
 	type known struct {
 		key   uint64
 		topic int32
@@ -51,7 +51,7 @@ func newPlacer(ctx context.Context, texts []string, c topics.Clustering, fitLine
 	return p, err
 }
 
-type placerHeader struct {
+type topicModelHeader struct {
 	Format int     `json:"format"`
 	Topics int     `json:"topics"`
 	Width  int     `json:"width"`
@@ -59,7 +59,7 @@ type placerHeader struct {
 	Linear bool    `json:"linear"`
 }
 
-func (p *placer) save(b *bundle.Bundle) error {
+func (p *topicModel) save(b *bundle.Bundle) error {
 	centres := p.space.Centres
 	bundle.PutTensor(b, "keys", p.keys)
 	bundle.PutTensor(b, "topics", p.topics)
@@ -70,11 +70,11 @@ func (p *placer) save(b *bundle.Bundle) error {
 			return err
 		}
 	}
-	return bundle.PutJSON(b, "placer", placerHeader{version, centres.Rows, centres.Cols, p.space.Least, p.linear != nil})
+	return bundle.PutJSON(b, "placer", topicModelHeader{version, centres.Rows, centres.Cols, p.space.Least, p.linear != nil})
 }
 
-func loadPlacer(b *bundle.Bundle) (*placer, error) {
-	header, err := bundle.JSON[placerHeader](b, "placer")
+func loadTopicModel(b *bundle.Bundle) (*topicModel, error) {
+	header, err := bundle.JSON[topicModelHeader](b, "placer")
 	if err := cmp.Or(err, bundle.CheckFormat(header.Format, version)); err != nil {
 		return nil, err
 	}
@@ -85,7 +85,7 @@ func loadPlacer(b *bundle.Bundle) (*placer, error) {
 	if err := cmp.Or(badKeys, badTopics, badMean, badCentres); err != nil {
 		return nil, err
 	}
-	p := &placer{keys: keys, topics: known}
+	p := &topicModel{keys: keys, topics: known}
 	p.space = topics.Space{Mean: mean, Centres: kernels.Dense(centres, header.Topics, header.Width), Least: header.Least}
 	if header.Linear {
 		p.linear, err = linear.Load(b.Sub("linear"))
@@ -93,11 +93,11 @@ func loadPlacer(b *bundle.Bundle) (*placer, error) {
 	return p, err
 }
 
-// placeFunc returns each text's topic. Only one goroutine calls it at a time.
-type placeFunc func(texts []string) ([]int32, error)
+// assignFunc returns each text's topic. Only one goroutine calls it at a time.
+type assignFunc func(texts []string) ([]int32, error)
 
 // newWorker takes the encoder of Clustered, or nil.
-func (p *placer) newWorker(ctx context.Context, e *encoder.Encoder) placeFunc {
+func (p *topicModel) newWorker(ctx context.Context, e *encoder.Encoder) assignFunc {
 	placeOthers := func(texts []string) ([]int32, error) { return make([]int32, len(texts)), nil }
 	if e != nil {
 		placeOthers = p.byEncoder(ctx, e)
@@ -123,7 +123,7 @@ func (p *placer) newWorker(ctx context.Context, e *encoder.Encoder) placeFunc {
 	}
 }
 
-func (p *placer) byEncoder(ctx context.Context, e *encoder.Encoder) placeFunc {
+func (p *topicModel) byEncoder(ctx context.Context, e *encoder.Encoder) assignFunc {
 	session := e.NewSession()
 	var vectors kernels.Matrix
 	return func(texts []string) ([]int32, error) {
@@ -137,7 +137,7 @@ func (p *placer) byEncoder(ctx context.Context, e *encoder.Encoder) placeFunc {
 }
 
 // byWords gives no topic to a text that scores no higher than one with no words.
-func (p *placer) byWords(ctx context.Context) placeFunc {
+func (p *topicModel) byWords(ctx context.Context) assignFunc {
 	scorer := p.linear.NewScorer()
 	var scores kernels.Matrix
 	return func(texts []string) ([]int32, error) {
