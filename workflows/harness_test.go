@@ -167,13 +167,13 @@ func (h *harness) listen(status int) <-chan schedule.Event {
 	return events
 }
 
-// requireBadInput checks that a run failed with an error that the user can mend, and returns that error.
-func requireBadInput(t *testing.T, err error, words string) *usererr.Error {
+// requireBadInput checks that a run failed with an error that the user can mend, and returns its advice.
+func requireBadInput(t *testing.T, err error, words string) (next string) {
 	t.Helper()
 	problem, found := errors.AsType[*usererr.Error](activities.Unwrap(err))
 	require.True(t, found, "not bad input: %v", err)
 	require.Contains(t, problem.Problem, words)
-	return problem
+	return problem.Next
 }
 
 // requireFailure checks the message that a user sees of a run that failed for another reason.

@@ -31,7 +31,7 @@ func TestBadInputInAStepIsNotRetriedAndKeepsItsAdvice(t *testing.T) {
 	spec := h.trainJob(1)
 	spec.Label = []string{"intent"}
 	_, err := h.train(spec)
-	require.Contains(t, requireBadInput(t, err, `"intent"`).Next, "--label")
+	require.Contains(t, requireBadInput(t, err, `"intent"`), "--label")
 	require.Equal(t, []string{"SnapshotAndAnonymize"}, h.started)
 }
 
