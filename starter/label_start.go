@@ -15,7 +15,9 @@ import (
 	"github.com/sluiceml/sluice/workflows"
 )
 
-var labelKind = kind[job.Label, *job.Label, label.Result]{liveInputs: true, check: label.Check, workflow: workflows.Label, print: printLabelled}
+var labelKind = kind[job.Label, *job.Label, label.Result]{
+	liveInputs: true, check: label.Check, workflow: workflows.Label, print: printLabelled,
+}
 
 func (a *app) labelStartCommand() *cobra.Command {
 	spec := labelKind.defaults()
@@ -40,6 +42,7 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.StringArrayVar(&spec.Text, "text", nil, "`column` of text, in both tables (repeats)")
 	flags.StringArrayVar(&spec.Label, "label", nil, "`column` of labels in DATA")
 	flags.StringArrayVar(&spec.Option, "option", nil, "`column` of categories to show and use beside the text (repeats)")
+	flags.StringArrayVar(&spec.Number, "number", nil, "`column` of numbers, such as an amount, to show and use beside the text (repeats)")
 	flags.StringVar(&spec.Name, "name", "", "`name` of the project and of its models")
 	flags.StringVar(&spec.ID, "id", "", "`column` of the pool's ids, for exported labels (default: row numbers)")
 	flags.StringVar(&spec.Test.Path, "test", "", "labelled `table` on which each round is measured (default: the random sample)")
@@ -55,7 +58,8 @@ with "sluice label serve". After Ctrl-C, the same command or "sluice up" carries
 	flags.IntVar(&spec.Budget, "budget", 0, "the most rows to ask about in all (default: no limit)")
 	flags.IntVar(&spec.Quality.Labellers, "labellers", spec.Quality.Labellers, "answers a row")
 	flags.BoolVar(&spec.Solo, "solo", false, "one trusted person labels alone: one answer a row, and no gold")
-	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort), "`level` of each round's search for the best models: quick, standard or thorough")
+	flags.StringVar((*string)(&spec.Effort), "effort", string(spec.Effort),
+		"`level` of each round's search for the best models: quick, standard or thorough")
 	flags.StringVar((*string)(&spec.Model), "model", "", "train one model of this `family` each round: "+familyNames())
 	flags.StringVar(&spec.Encoder, "encoder", spec.Encoder, "pretrained encoder: a Hugging Face `name`, a folder, or none")
 	return labelKind.command(a, command, spec, func(args []string) { spec.Data.Path = strings.Join(args, "") })

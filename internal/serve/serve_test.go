@@ -21,6 +21,7 @@ import (
 
 	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/scoring"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
@@ -47,7 +48,8 @@ func newServer(t *testing.T) *Server {
 	}
 	put(t, model, content)
 	put(t, rules, []byte(`rules: [{when: number("amount") > 100, priority: high}]`))
-	s, err := New(t.Context(), steps.Env{Host: fitting.Cores(2)}, Config{Models: []string{model}, Rules: []string{rules}}, slog.New(slog.DiscardHandler))
+	config := Config{Models: []string{model}, Rules: []string{rules}}
+	s, err := New(t.Context(), steps.Env{Host: fitting.Cores(2)}, config, slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,7 +96,9 @@ func TestRequests(t *testing.T) {
 		// A reader that hides its type has no length, as with chunked encoding.
 		for _, body := range []io.Reader{strings.NewReader(c.body), io.MultiReader(strings.NewReader(c.body))} {
 			got := ask(s, body)
-			if answer := got.Body.String(); got.Code != c.status || !json.Valid(got.Body.Bytes()) || !strings.Contains(answer, c.words) || strings.Contains(answer, "private") {
+			answer := got.Body.String()
+			isWellFormed := json.Valid(got.Body.Bytes()) && !strings.Contains(answer, "private")
+			if got.Code != c.status || !isWellFormed || !strings.Contains(answer, c.words) {
 				t.Errorf("%.60s: got %d %.200s; want %d with %s", c.body, got.Code, answer, c.status, c.words)
 			}
 		}
@@ -134,17 +138,17 @@ func TestShutdownFinishesTheRequestsInHand(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	scoring, resume, stopped := make(chan struct{}), make(chan struct{}), make(chan error, 1)
+	begun, resume, stopped := make(chan struct{}), make(chan struct{}), make(chan error, 1)
 	live := s.endpoints[0].live.Load()
 	genuine, _ := <-live.scorers, <-live.scorers
-	live.scorers <- func(ctx context.Context, rows []row) (answers, error) {
-		close(scoring)
+	live.scorers <- func(ctx context.Context, rows []row, extras scoring.Extras) (answers, error) {
+		close(begun)
 		<-resume
-		return genuine(ctx, rows)
+		return genuine(ctx, rows, extras)
 	}
 	ctx, stop := context.WithCancel(t.Context())
 	go func() { stopped <- s.Serve(ctx, closeWatcher{listener, resume}) }()
-	go func() { <-scoring; stop() }()
+	go func() { <-begun; stop() }()
 	response, err := http.Post("http://"+listener.Addr().String()+path, "application/json", strings.NewReader(oneRow))
 	if err != nil {
 		t.Fatal(err)
@@ -196,7 +200,8 @@ func TestOpenAPINamesEveryKeyOfAnAnswer(t *testing.T) {
 	}
 	var answer struct{ Predictions []map[string]json.RawMessage }
 	text, err := static.ReadFile("static/openapi.json")
-	if err = errors.Join(err, json.Unmarshal(text, &document), json.Unmarshal(ask(newServer(t), strings.NewReader(oneRow)).Body.Bytes(), &answer)); err != nil {
+	response := ask(newServer(t), strings.NewReader(oneRow)).Body.Bytes()
+	if err = errors.Join(err, json.Unmarshal(text, &document), json.Unmarshal(response, &answer)); err != nil {
 		t.Fatal(err)
 	}
 	for key := range answer.Predictions[0] {

@@ -1,7 +1,7 @@
 // Package family is the seam between a kind of classifier and everything that uses one.
 //
 // A family takes anonymized text and options, and owns its trials, tokenizer and engine. The sweep, the vote and the
-// classifier know only the types here, and package families has the table of those that exist.
+// classifier know only the types here, and package catalog has the table of those that exist.
 package family
 
 import (
@@ -31,7 +31,7 @@ type Family struct {
 	// Seedless says that the seed hardly changes its models, so that a config is worth only one trial.
 	Seedless   bool
 	UsesEpochs bool // it reads Settings.Epochs
-	// UsesEncoder says that it needs the job's encoder. Its models are then so costly that the vote seats at most one, and
+	// UsesEncoder says that it needs the job's encoder. Its models are then so costly that the vote takes at most one, and
 	// only if it helps by more than noise. Their top score shows how near a text is to the training rows, and is positive.
 	UsesEncoder bool
 	// Student says that it scores so cheaply that it is worth teaching with the encoder's answers on the corpus.

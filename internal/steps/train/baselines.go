@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -26,7 +27,9 @@ type Baseline struct {
 }
 
 func newBaseline(name string, summary metrics.Summary) Baseline {
-	return Baseline{Name: name, Accuracy: summary.Accuracy, MacroF1: summary.MacroF1, MicroF1: summary.MicroF1, Interval: summary.Intervals.Accuracy}
+	return Baseline{
+		Name: name, Accuracy: summary.Accuracy, MacroF1: summary.MacroF1, MicroF1: summary.MicroF1, Interval: summary.Intervals.Accuracy,
+	}
 }
 
 // FitBaselines measures what the classifier has to beat: the most common label, and the simple model.
@@ -83,7 +86,7 @@ func trySimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 	if err != nil {
 		return metrics.Summary{}, err
 	}
-	model := &classifier.Classifier{Text: fit.Panel}
+	model := &classifier.Classifier{Text: fit.Ensemble}
 	if model.Lexicon, err = novelty.Learn(examples); err != nil {
 		return metrics.Summary{}, err
 	}
@@ -96,6 +99,6 @@ func trySimple(ctx context.Context, env steps.Env, split Split, task calibrate.T
 	if err := model.Tune(ctx, task, calibrate.Targets{Precision: 0.9}, tuning); err != nil {
 		return metrics.Summary{}, err
 	}
-	result, err := measure(ctx, model, stored(ctx, env, split.calibration()), heldOut)
+	result, err := measure(ctx, model, snapshots.Stored(ctx, env, split.calibration()), snapshots.HeldOut)
 	return result.Summary, err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/calibrate"
 	"github.com/sluiceml/sluice/models/classifier"
@@ -24,8 +25,8 @@ type fold struct {
 // loadFolds returns the folds that have rows to judge.
 func (s Split) loadFolds(ctx context.Context, env steps.Env, task calibrate.Task) ([]fold, error) {
 	folds, index, position := make([]fold, s.Folds), classifier.NewIndex(task), 0
-	err := EachExample(ctx, env, s.fit(), func(example *datasets.Example) error {
-		row := asHeldOut(example, index)
+	err := snapshots.EachExample(ctx, env, s.fit(), func(example *datasets.Example) error {
+		row := snapshots.AsHeldOut(example, index)
 		for number := range folds {
 			switch f := &folds[number]; {
 			case example.FitOnly && !example.Chosen || foldOf(example.Unit) != number:
@@ -110,18 +111,22 @@ func (h *foldHost) Report(status fitting.Status) {
 }
 
 // addCrossFit gives a classifier its evidence on each fold's rows, from its members' scores of the tuning rows.
-func addCrossFit(ctx context.Context, env steps.Env, split Split, task calibrate.Task, model *classifier.Classifier, scores [][]float32, blankScores []float32) error {
+func addCrossFit(
+	ctx context.Context, env steps.Env, split Split, task calibrate.Task, model *classifier.Classifier,
+	scores [][]float32, blankScores []float32,
+) error {
 	folds, err := split.loadFolds(ctx, env, task)
 	if err != nil {
 		return err
 	}
 	for _, f := range folds {
-		without := &classifier.Classifier{Text: classifier.Panel{Vote: model.Text.Vote}}
+		without := &classifier.Classifier{Text: classifier.Ensemble{Vote: model.Text.Vote}}
 		for _, own := range scores {
 			without.Text.Members = append(without.Text.Members, classifier.Member{Model: f.replay(own, len(task.Classes), true)})
 		}
 		if model.Blank != nil {
-			without.Blank = &classifier.Panel{Vote: model.Blank.Vote, Members: []classifier.Member{{Model: f.replay(blankScores, len(task.Classes), false)}}}
+			blank := f.replay(blankScores, len(task.Classes), false)
+			without.Blank = &classifier.Ensemble{Vote: model.Blank.Vote, Members: []classifier.Member{{Model: blank}}}
 		}
 		if without.Lexicon, err = novelty.Learn(f.outside); err != nil {
 			return err
