@@ -13,7 +13,7 @@ import (
 
 const mostBars, mostPairs = 20, 20
 
-func newPage(in PublishInput, result Result, all []sized) report.Page {
+func newPage(in PublishInput, result Result, all []countedTopic) report.Page {
 	looked := result.Rows - result.Automatic
 	share := func(rows int64) string { return report.Percent(float64(rows) / float64(max(looked, 1))) }
 	placed := float64(looked-result.NoTopic) / float64(max(looked, 1))
@@ -22,7 +22,8 @@ func newPage(in PublishInput, result Result, all []sized) report.Page {
 		{Label: "Rows with a topic", Value: report.AtLeast(placed), Detail: "of " + report.Count(looked)},
 	}
 	if result.Model != "" {
-		figures = append(figures, report.KeyFigure{Label: "New topics", Value: report.Count(result.NewTopics), Detail: "to " + result.Model})
+		newTopics := report.KeyFigure{Label: "New topics", Value: report.Count(result.NewTopics), Detail: "to " + result.Model}
+		figures = append(figures, newTopics)
 	}
 	page := report.Page{
 		Kind: "Topics report", Title: in.Job.Title(), Answer: result.Answer(), Input: in.Job.Data.String(), Written: time.Now(),
@@ -48,7 +49,7 @@ func newPage(in PublishInput, result Result, all []sized) report.Page {
 	return page
 }
 
-func verdictBlocks(model string, all []sized) []report.Block {
+func verdictBlocks(model string, all []countedTopic) []report.Block {
 	if model == "" {
 		return nil
 	}
@@ -60,14 +61,15 @@ func verdictBlocks(model string, all []sized) []report.Block {
 			looks = "new"
 		}
 		table.Rows = append(table.Rows, []string{
-			t.Name, looks, v.Label, report.Percent(v.Share), report.Percent(v.Confidence), report.Percent(v.Unfamiliar), report.Count(t.rows),
+			t.Name, looks, v.Label,
+			report.Percent(v.Share), report.Percent(v.Confidence), report.Percent(v.Unfamiliar), report.Count(t.rows),
 		})
 	}
 	return []report.Block{report.Paragraph("A new topic probably needs a label of its own. " +
 		"A known one holds the hard rows of labels that " + model + " has, and more examples would help it."), table}
 }
 
-func charts(all []sized, hasModel bool, share func(int64) string) report.Figures {
+func charts(all []countedTopic, hasModel bool, share func(int64) string) report.Figures {
 	bars := report.Bars{Axis: report.Axis{Label: "Rows"}}
 	var bubbles report.Bubbles
 	for i, t := range all {
@@ -88,7 +90,7 @@ func charts(all []sized, hasModel bool, share func(int64) string) report.Figures
 	return report.Figures{{Title: "Map", Caption: caption, Chart: bubbles, Wide: true}, sizes}
 }
 
-func topicTable(all []sized, share func(int64) string) report.Table {
+func topicTable(all []countedTopic, share func(int64) string) report.Table {
 	table := report.Table{Columns: slices.Concat(
 		report.Texts("Topic and id"), report.Numbers("Rows", "Share"), report.Texts("Phrases", "Typical examples"))}
 	for _, t := range all {
@@ -100,19 +102,20 @@ func topicTable(all []sized, share func(int64) string) report.Table {
 	return table
 }
 
-func closeBlocks(all []sized) []report.Block {
+func closeBlocks(all []countedTopic) []report.Block {
 	const leastSimilarity = 0.3
-	all = slices.DeleteFunc(slices.Clone(all), func(t sized) bool { return t.Similarity < leastSimilarity })
+	all = slices.DeleteFunc(slices.Clone(all), func(t countedTopic) bool { return t.Similarity < leastSimilarity })
 	if len(all) == 0 {
 		return []report.Block{report.Paragraph("No two topics are much alike.")}
 	}
-	slices.SortStableFunc(all, func(a, b sized) int { return cmp.Compare(b.Similarity, a.Similarity) })
-	all = slices.CompactFunc(all, func(a, b sized) bool { return a.Name == b.nearest && b.Name == a.nearest })
+	slices.SortStableFunc(all, func(a, b countedTopic) int { return cmp.Compare(b.Similarity, a.Similarity) })
+	all = slices.CompactFunc(all, func(a, b countedTopic) bool { return a.Name == b.nearest && b.Name == a.nearest })
 	return []report.Block{
-		report.Paragraph("People and models will confuse these most easily. To make two into one, give both the same code in the codebook."),
+		report.Paragraph("People and models will confuse these most easily. " +
+			"To make two into one, give both the same code in the codebook."),
 		report.Table{
 			Columns: slices.Concat(report.Texts("Topic", "Nearest topic"), report.Numbers("Similarity")),
-			Rows: steps.Pluck(all[:min(len(all), mostPairs)], func(t sized) []string {
+			Rows: steps.Pluck(all[:min(len(all), mostPairs)], func(t countedTopic) []string {
 				return []string{t.Name, t.nearest, report.Decimal(t.Similarity, 2)}
 			}),
 		},
