@@ -51,6 +51,7 @@ func cases() []benchCase {
 		{"anonymize", benchAnonymize},
 		{"detector", benchDetector},
 		{"audit", benchAudit},
+		{"explain", benchExplain},
 		{"cascade", benchCascade},
 		{"coverage", benchCoverage},
 		{"unfamiliar", benchUnfamiliar},

@@ -47,8 +47,10 @@ func TestANumberIsUsedAsANumber(t *testing.T) {
 		require.Greater(t, got.Coverage, 0.5, label)
 	}
 
-	u.write("new.csv", "text;amount\nmy parcel is late;1.150,50\nmy parcel is late;450,00\nmy parcel is late;\n")
-	u.write("job.yaml", "{kind: predict, model: band, data: new.csv, out: scored.csv, explain: true, shard_rows: 1}")
+	const severalShards = 4000
+	const rows = "my parcel is late;1.150,50\nmy parcel is late;450,00\nmy parcel is late;\n"
+	u.write("new.csv", "text;amount\n"+strings.Repeat(rows, severalShards))
+	u.write("job.yaml", "{kind: predict, model: band, data: new.csv, out: scored.csv, explain: true, shard_rows: 5000}")
 	u.run("run", "job.yaml")
 	server := u.serve("band")
 	for i, amount := range []string{"1150.5", `"450"`, "null"} {
@@ -64,6 +66,7 @@ func TestANumberIsUsedAsANumber(t *testing.T) {
 	u.write("bad.csv", "text,amount\nlate,12\nlate,ten\n")
 	u.refused("is not a number", "predict", "band", "bad.csv", "--out", "-")
 	u.run("audit", "band", "claims.csv", "--out", "audited.csv")
+	require.Greater(t, runJSON[train.Result](u, "calibrate", "band", "later.csv", "--precision", "0.9").Promise, 0.9)
 
 	u.refused("--number", "train", "claims.csv", "--text", "text", "--option", "amount", "--label", "band", "--name", "x")
 	u.refused("--number", "train", "claims.csv", "--text", "text", "--label", "amount", "--name", "x")

@@ -70,11 +70,11 @@ func TestTheGateKeepsTheCurrentModelAndSaysWhy(t *testing.T) {
 		t.Errorf("an equal model: %+v", result)
 	}
 	for words, flags := range map[string][]string{
-		"this run had no gate": nil,
-		"Too few rows":         {"--set", "gate.rows=5000"},
-		"other input columns":  {"--set", "gate=true", "--option", "channel"},
-		"Its promise is":       {"--set", "gate.at_least.promise=0.9999"},
-		"has dropped 1":        {"--set", "gate=true", "--set", "label_map={" + tickets[0].Topic + ": ''}"},
+		"this run had no promotion check": nil,
+		"Too few rows":                    {"--set", "gate.rows=5000"},
+		"other input columns":             {"--set", "gate=true", "--option", "channel"},
+		"Its promise is":                  {"--set", "gate.at_least.promise=0.9999"},
+		"has dropped 1":                   {"--set", "gate=true", "--set", "label_map={" + tickets[0].Topic + ": ''}"},
 	} {
 		if result := train(flags...); !result.keptFor(words) {
 			t.Errorf("want %q; got %+v", words, result)

@@ -19,7 +19,8 @@ type Releaser interface {
 	CheckRelease() error
 }
 
-// Gate is what a version must show to become current. In a job file it is true, or the keys that differ from the default.
+// Gate is the promotion check: what a version must show to become current.
+// In a job file it is true, or the keys that differ from the default.
 type Gate struct {
 	On bool `json:"-"`
 	// Margin is how far its quality may be below the current version's, and CoverageMargin its coverage, as shares of 1.
@@ -31,13 +32,13 @@ type Gate struct {
 	AtLeast map[string]float64 `json:"at_least,omitempty"`
 }
 
-// DefaultGate is the gate of a scheduled job that has none of its own.
+// DefaultGate is the promotion check of a scheduled job that has none of its own.
 func DefaultGate() Gate { return Gate{On: true, Margin: 0.01, CoverageMargin: 0.05, Rows: 50} }
 
-// IsZero reports whether there is no gate.
+// IsZero reports whether there is no promotion check.
 func (g Gate) IsZero() bool { return !g.On }
 
-// UnmarshalJSON reads true, false, or keys that change the gate as it stands.
+// UnmarshalJSON reads true, false, or keys that change the check as it stands.
 func (g *Gate) UnmarshalJSON(data []byte) error {
 	if !g.On {
 		*g = DefaultGate()

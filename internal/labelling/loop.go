@@ -27,7 +27,7 @@ func (p *Project) CheckDriver(ctx context.Context, run string) error {
 // setQuality also settles every task afresh under the new settings.
 func (t *txn) setQuality(quality crowd.Quality) {
 	if gold := t.count(IsGold); gold < quality.EntryQuestions {
-		t.fail(usererr.New("the gateway asks %d gold questions, and there are only %d", quality.EntryQuestions, gold).
+		t.fail(usererr.New("the entry test asks %d gold questions, and there are only %d", quality.EntryQuestions, gold).
 			Then("give more gold rows, or lower quality.gateway"))
 	}
 	if quality == t.quality {

@@ -27,7 +27,7 @@ func (g Guard) String() string {
 	if id, found := g.Schedule(); found {
 		return "the schedule " + id
 	}
-	return "a gate"
+	return "a promotion check"
 }
 
 // AddGuard records a guard, unless it is there.

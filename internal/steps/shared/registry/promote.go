@@ -20,7 +20,7 @@ type PromoteInput struct {
 	Schedule   string      `json:"schedule,omitempty"`
 	HeldOut    []store.Ref `json:"held_out,omitempty"` // rows that it has not learned from, or has cross-fitted
 	Unlabelled Unlabelled  `json:"unlabelled,omitzero"`
-	// Feedback says that it learned from feedback, which is meant to automate more. Its coverage is checked even with no gate.
+	// Feedback says that it learned from feedback, which is meant to automate more. Its coverage is checked even with no promotion check.
 	Feedback bool     `json:"feedback,omitempty"`
 	Verdict  *Verdict `json:"verdict,omitempty"` // Judge's, which Promote carries out
 }
@@ -161,7 +161,7 @@ func findGuard(ctx context.Context, env steps.Env, name string) (store.Guard, er
 	return "", err
 }
 
-// examine adds the gate's findings to a promotion.
+// examine adds the promotion check's findings to a promotion.
 func (p Promoter) examine(ctx context.Context, env steps.Env, version store.Version, in PromoteInput, promotion *Promotion) (err error) {
 	gate := in.Release.Gate
 	if !gate.On && in.Schedule == "" {
@@ -171,7 +171,7 @@ func (p Promoter) examine(ctx context.Context, env steps.Env, version store.Vers
 		}
 		if guard != "" {
 			promotion.Reasons = append(promotion.Reasons,
-				fmt.Sprintf("%s has %s, and this run had no gate; --set gate=true gives it one.", version.Name, guard))
+				fmt.Sprintf("%s has %s, and this run had no promotion check; --set gate=true gives it one.", version.Name, guard))
 		}
 		if err == nil && in.Feedback && promotion.Previous != "" {
 			err = p.examineCoverage(ctx, env, version, in, promotion)
@@ -193,7 +193,7 @@ func (p Promoter) examine(ctx context.Context, env steps.Env, version store.Vers
 	return nil
 }
 
-// examineCoverage is all of the gate that a run with feedback gets unasked.
+// examineCoverage is all of the promotion check that a run with feedback gets unasked.
 func (p Promoter) examineCoverage(ctx context.Context, env steps.Env, version store.Version, in PromoteInput, promotion *Promotion) error {
 	pairing, err := p.pair(ctx, env, version, in, promotion.Previous)
 	if err != nil {

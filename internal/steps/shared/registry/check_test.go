@@ -78,7 +78,7 @@ func TestFeedbackMustNotLoseCoverage(t *testing.T) {
 			t.Errorf("%s: %q", name, reasons)
 		}
 		if _, reasons := judge(job.DefaultGate(), pairing); c.kept && len(reasons) == 0 {
-			t.Errorf("%s: it passes the whole gate", name)
+			t.Errorf("%s: it passes the whole check", name)
 		}
 	}
 }

@@ -41,7 +41,7 @@ type Answer struct {
 	Auto    bool
 }
 
-// Comparison is the figures on which the gate decided.
+// Comparison is the figures on which the promotion check decides.
 type Comparison struct {
 	Rows         int        `json:"rows"`
 	Quality      Difference `json:"quality"`
@@ -62,7 +62,7 @@ func unmetFloors(gate job.Gate, version store.Version) (reasons []string) {
 		if value, known := version.Metrics[name]; !known {
 			reasons = append(reasons, fmt.Sprintf("It has no metric %q, which gate.at_least names.", name))
 		} else if value < gate.AtLeast[name] {
-			reasons = append(reasons, fmt.Sprintf("Its %s is %.3f; the gate asks for %g.", name, value, gate.AtLeast[name]))
+			reasons = append(reasons, fmt.Sprintf("Its %s is %.3f; gate.at_least asks for %g.", name, value, gate.AtLeast[name]))
 		}
 	}
 	return reasons
