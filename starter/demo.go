@@ -65,7 +65,7 @@ func (a *app) demoCommand() *cobra.Command {
 	for _, part := range demoParts() {
 		names = append(names, part.name)
 	}
-	return &cobra.Command{
+	command := &cobra.Command{
 		Use:       "demo [PART]",
 		Short:     "Run the jobs on generated data, with no network",
 		Long:      "Run every job that needs no download on generated data, or one part: " + strings.Join(names, ", ") + ".",
@@ -83,6 +83,8 @@ func (a *app) demoCommand() *cobra.Command {
 			return show(a, result, printDemo)
 		},
 	}
+	command.AddCommand(a.demoTutorialCommand(), a.demoAnswerCommand())
+	return command
 }
 
 func (a *app) runDemo(ctx context.Context, only []string) (demoResult, error) {

@@ -42,7 +42,7 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 	root.SetOut(a.stdout)
 	root.SetErr(a.stderr)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		if args := command.Flags().Args(); command.HasSubCommands() && len(args) > 0 {
+		if args := command.Flags().Args(); command.HasSubCommands() && command.Args(command, args) != nil {
 			return command.Args(command, args) // It is the command that is unknown, and so its flags are.
 		}
 		return misuse(command, "%v", err)
