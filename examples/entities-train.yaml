@@ -1,4 +1,4 @@
-# Train a base tagger. See docs/entities.md.
+# Train a base entity model. See docs/entities.md.
 kind: entities-train
 name: requests
 data: [requests.txt]  # `sluice demo entities` generates one; also JSON Lines of spans, CoNLL, Label Studio

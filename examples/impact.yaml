@@ -11,7 +11,7 @@ agent: agent
 issue: issue
 time: started_at         # gives savings by month, and keeps a general trend out of them
 concurrency: concurrency # gives the change in throughput
-# adjust: [channel]      # columns that go with both usage and time
+# adjust: [channel]      # columns that affect both the usage and the time
 # outcome: resolved      # measures the effect on this column, in place of handle_time
 
 # Or write the model yourself, in place of handle_time:

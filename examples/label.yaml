@@ -13,7 +13,7 @@ pool: ticket-pool.csv   # the rows that may be asked about
 id: id                  # exported labels carry it
 batch: 100              # rows a round
 sample: 0.5             # this share of them is a random sample, which measures and calibrates
-spread: 0               # the rest are drawn from this least confident share of the pool; 0 follows the model's error rate
+spread: 0               # the rest come from the least confident rows; this is their share of the pool (0: the model's error rate)
 
 # The loop stops at whichever comes first.
 goal: 0.8               # the share of rows to automate, at the job's precision
@@ -23,7 +23,7 @@ plateau: {rounds: 2, gain: 0.01}
 
 quality:
   labellers: 4          # answers a row
-  gateway: 5            # gold questions before any work
+  gateway: 5            # gold questions in the entry test
   pass_mark: 0.6        # share of gold that must be right, then and later
   gold_share: 0.1       # share of later questions that are gold
   gold_window: 30       # a labeller is judged on this many of their latest gold answers

@@ -13,5 +13,5 @@ precision: 0.96         # leave it out to test each version's own promise
 spikes: {false_alarms: 1, min_ratio: 1.75, min_rows: 10}
 drift: {label_mix: 0.15, confidence: 0.05, auto_share: 0.05}
 
-# retrain: nightly      # a schedule to trigger
+# retrain: train-nightly   # a schedule to trigger
 retrain_on: [label_mix, confidence, auto_share, precision]

@@ -21,7 +21,7 @@ feedback:
 text: [text]
 label: [topic]
 precision: 0.96
-gate:
+gate:                       # the promotion check
   margin: 0.01              # quality may be one point below the current version's
   coverage_margin: 0.05
   rows: 200                 # the fewest held-out rows to decide on
