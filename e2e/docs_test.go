@@ -110,14 +110,15 @@ func exampleCommands(t *testing.T) (lines []string) {
 	return lines
 }
 
-// documentedCommands returns the sluice commands in the sh blocks of the README and the docs.
+// documentedCommands returns the sluice commands of the pages that run in the demo's folder.
 func documentedCommands(t *testing.T) (lines []string) {
 	for _, page := range pages(t) {
-		for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)```").FindAllStringSubmatch(page.text, -1) {
-			for line := range strings.SplitSeq(strings.ReplaceAll(block[1], "\\\n", ""), "\n") {
-				if line, _, _ = strings.Cut(line, " #"); strings.HasPrefix(line, "sluice ") && !strings.HasPrefix(line, "sluice demo") {
-					lines = append(lines, strings.TrimSpace(line))
-				}
+		if slices.Contains(tutorialPages, page.path) {
+			continue
+		}
+		for _, line := range page.commands() {
+			if strings.HasPrefix(line, "sluice ") && !strings.HasPrefix(line, "sluice demo") {
+				lines = append(lines, line)
 			}
 		}
 	}
@@ -129,18 +130,35 @@ func documentedCommands(t *testing.T) (lines []string) {
 
 type page struct{ path, text string }
 
-// pages returns the README, then the docs by name.
-func pages(t *testing.T) (all []page) {
-	paths, err := filepath.Glob("../docs/*.md")
+func readPage(t *testing.T, path string) page {
+	text, err := os.ReadFile(path)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, path := range append([]string{"../README.md"}, paths...) {
-		text, err := os.ReadFile(path)
-		if err != nil {
-			t.Fatal(err)
+	return page{path, string(text)}
+}
+
+// commands returns the lines of the page's sh blocks, without their comments.
+func (p page) commands() (lines []string) {
+	for _, block := range regexp.MustCompile("(?s)```sh\n(.*?)\n```").FindAllStringSubmatch(p.text, -1) {
+		for line := range strings.SplitSeq(strings.ReplaceAll(block[1], "\\\n", ""), "\n") {
+			line, _, _ = strings.Cut(line, " #")
+			lines = append(lines, strings.TrimSpace(line))
 		}
-		all = append(all, page{filepath.FromSlash(path), string(text)})
+	}
+	return lines
+}
+
+// pages returns the README, the changelog, and then the docs by name.
+func pages(t *testing.T) (all []page) {
+	for _, pattern := range []string{"../README.md", "../CHANGELOG.md", "../docs/*.md", "../docs/*/*.md"} {
+		paths, err := filepath.Glob(pattern)
+		if err != nil || len(paths) == 0 {
+			t.Fatalf("no page matches %s: %v", pattern, err)
+		}
+		for _, path := range paths {
+			all = append(all, readPage(t, path))
+		}
 	}
 	return all
 }

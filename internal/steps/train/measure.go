@@ -60,6 +60,9 @@ func EvaluateModel(ctx context.Context, env steps.Env, in EvaluateInput) (store.
 			return "", err
 		}
 		e := evaluation{MultiLabel: model.Task().MultiLabel, Promised: model.Promised(), Promise: model.Text.Promise, RestsOn: model.RestsOn}
+		if e.Promised == 0 {
+			e.RestsOn = withoutPromise.Replace(e.RestsOn)
+		}
 		if model.Blank != nil && model.Blank.Promise.LowerBound > 0 {
 			e.Promise.Shortfalls = e.Promise.ShortfallsOfText()
 		}

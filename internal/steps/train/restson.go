@@ -3,6 +3,7 @@ package train
 import (
 	"cmp"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/sluiceml/sluice/models/calibrate"
@@ -47,3 +48,10 @@ func restsOnRecalibrated(dates string, promise calibrate.Promise) string {
 	}
 	return sentence
 }
+
+// withoutPromise rewords a model's RestsOn for when it has too few rows to promise anything.
+var withoutPromise = strings.NewReplacer(
+	"The promise holds", "A promise would hold",
+	"the promise holds", "a promise would hold",
+	"It rests on", "It would rest on",
+)
