@@ -120,7 +120,9 @@ func (p *rowsParser) readRequest() error {
 		if err != nil {
 			return err
 		}
-		if name := key.String(); name != "rows" {
+		if name := key.String(); name == "explain" || name == "scores" {
+			return badField(name, "belongs in the address, as ?"+name+"=true")
+		} else if name != "rows" {
 			return badField(fmt.Sprintf("%.40s", name), "is not a key of a request, which has only rows; "+shape)
 		}
 		found = true
@@ -141,7 +143,8 @@ func (p *rowsParser) readRequest() error {
 func (p *rowsParser) readRow() error {
 	next := row{number: len(p.rows), cells: make([]string, len(p.columns))}
 	if next.number == MaxRows {
-		return &refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("rows has more than %d rows; send them in several requests", MaxRows), "rows"}
+		problem := fmt.Sprintf("rows has more than %d rows; send them in several requests", MaxRows)
+		return &refusal{http.StatusRequestEntityTooLarge, problem, "rows"}
 	}
 	clear(p.matched)
 	notObject := func() error { return badRow(next.number, "must be an object; "+shape) }

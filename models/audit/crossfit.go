@@ -8,6 +8,7 @@ import (
 	"github.com/sluiceml/sluice/models/classifier"
 	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/family/bins"
 	"github.com/sluiceml/sluice/models/fitting"
 	"github.com/sluiceml/sluice/models/linear"
 	"github.com/sluiceml/sluice/models/pretrained"
@@ -34,7 +35,7 @@ type crossFit struct {
 	models  []family.Model
 	heads   []family.Model // on the encoder, whose scores are added to those of the models; nil without one
 	vectors *pretrained.Vectors
-	judge   *judge
+	noise   *noiseModel
 }
 
 // fold keeps duplicates together, or a row would be judged by a model that has learned its twin's label.
@@ -68,7 +69,7 @@ func fitAcross(ctx context.Context, model *classifier.Classifier, rows []Row, pr
 			host.Report(status)
 			status.Done++
 			err := fit.add(ctx, config, family.Training{
-				Task:     family.Task{Classes: task.Classes, MultiLabel: task.MultiLabel, Options: len(rows[0].Options)},
+				Task:     model.FamilyTask(),
 				Examples: outside(fold, round.folds, trusted),
 				Host:     fitting.Cores(host.Threads()),
 			})
@@ -77,15 +78,15 @@ func fitAcross(ctx context.Context, model *classifier.Classifier, rows []Row, pr
 			}
 		}
 		scorer := fit.newScorer(task)
-		var lessons []scored
-		for _, row := range lessonRows(task, rows) {
+		var scoredRows []scored
+		for _, row := range learningRows(task, rows) {
 			scores, err := scorer.score(ctx, row)
 			if err != nil {
 				return nil, err
 			}
-			lessons = append(lessons, scored{slices.Clone(scores), row.Labels})
+			scoredRows = append(scoredRows, scored{slices.Clone(scores), row.Labels})
 		}
-		fit.judge = fitJudge(task, lessons, precision)
+		fit.noise = fitNoiseModel(task, scoredRows, precision)
 	}
 	return fit, nil
 }
@@ -94,7 +95,7 @@ func fitAcross(ctx context.Context, model *classifier.Classifier, rows []Row, pr
 func encode(ctx context.Context, model *classifier.Classifier, rows []Row, host fitting.Host) (*pretrained.Vectors, error) {
 	const mostSeconds = 300 // of one core
 	for _, member := range model.Text.Members {
-		if e := pretrained.EncoderOf(member.Model); e != nil && float64(len(rows))*member.Model.Cost() <= mostSeconds*1e6 {
+		if e := pretrained.EncoderOf(bins.Unwrap(member.Model)); e != nil && float64(len(rows))*member.Model.Cost() <= mostSeconds*1e6 {
 			texts := make([]string, len(rows))
 			for i, row := range rows {
 				texts[i] = row.Text
@@ -107,12 +108,12 @@ func encode(ctx context.Context, model *classifier.Classifier, rows []Row, host 
 
 // add fits the models of the next fold.
 func (c *crossFit) add(ctx context.Context, config linear.Config, training family.Training) error {
-	model, err := config.Fit(ctx, training)
+	model, err := bins.Fit(ctx, config, training)
 	if c.models = append(c.models, model); err != nil || c.vectors == nil {
 		return err
 	}
 	training.Encoder = c.vectors.Encoder
-	head, err := pretrained.LinearHead().Fit(c.vectors.Offer(ctx), training)
+	head, err := bins.Fit(c.vectors.Offer(ctx), pretrained.LinearHead(), training)
 	c.heads = append(c.heads, head)
 	return err
 }
@@ -127,16 +128,16 @@ func outside(fold, folds int, rows []Row) family.InMemory {
 	return examples
 }
 
-// cleaned gives each suspect the judge's own answer if that is probably right, and leaves the other suspects out.
+// cleaned gives each suspect the noise model's own answer if that is probably right, and leaves the other suspects out.
 func (c *crossFit) cleaned(ctx context.Context, rows []Row) ([]Row, error) {
 	const probably = 0.7
-	scorer, kept := c.newScorer(c.judge.task), make([]Row, 0, len(rows))
+	scorer, kept := c.newScorer(c.noise.task), make([]Row, 0, len(rows))
 	for _, row := range rows {
 		scores, err := scorer.score(ctx, row)
 		if err != nil {
 			return nil, err
 		}
-		if o := c.judge.consider(scores, row.Labels); o.suspect {
+		if o := c.noise.consider(scores, row.Labels); o.suspect {
 			if o.right < probably {
 				continue
 			}
@@ -147,8 +148,8 @@ func (c *crossFit) cleaned(ctx context.Context, rows []Row) ([]Row, error) {
 	return kept, nil
 }
 
-// lessonRows returns the first rows: enough for a judge to learn its few numbers from.
-func lessonRows(task calibrate.Task, rows []Row) []Row {
+// learningRows returns the first rows: enough for a judge to learn its few numbers from.
+func learningRows(task calibrate.Task, rows []Row) []Row {
 	const cells, fewest, most = 1 << 20, 2000, 10_000
 	return rows[:min(len(rows), max(cells/len(task.Classes), fewest), most)]
 }
