@@ -63,7 +63,7 @@ func (p *Project) Status(ctx context.Context) (s Status, err error) {
 		if alpha, defined := crowd.New(answers).Alpha(); defined {
 			s.Alpha = &alpha
 		}
-		s.Doing = t.doing(s)
+		s.Doing = t.waitingFor(s)
 	})
 	return s, err
 }
@@ -75,7 +75,7 @@ func share(part, whole int) *float64 {
 	return new(float64(part) / float64(whole))
 }
 
-func (t *txn) doing(s Status) string {
+func (t *txn) waitingFor(s Status) string {
 	labellers := t.number(`SELECT count(*) FROM people WHERE role = 'labeller' AND standing IN ('gateway', 'active') AND link IS NOT NULL`)
 	switch {
 	case s.Stopped != "":
@@ -129,7 +129,8 @@ func (t *txn) records() []Record {
 		FROM people LEFT JOIN turns ON person = people.id AND turns.label IS NOT NULL LEFT JOIN tasks ON tasks.id = task
 		GROUP BY people.id ORDER BY role DESC, name`)
 	for i, r := range records {
-		if times := all(t, only[float64], `SELECT (answered - shown) / 1e3 FROM turns WHERE person = ? AND answered >= shown`, r.id); len(times) > 0 {
+		const seconds = `SELECT (answered - shown) / 1e3 FROM turns WHERE person = ? AND answered >= shown`
+		if times := all(t, only[float64], seconds, r.id); len(times) > 0 {
 			slices.Sort(times)
 			records[i].Seconds = &times[len(times)/2]
 		}

@@ -12,7 +12,7 @@ import (
 // listedLevels bounds a table of the report; the exported tables have every level.
 const listedLevels = 200
 
-func (s *study) page(title, input string) report.Page {
+func (s *analyzer) page(title, input string) report.Page {
 	page := report.Page{Kind: "Impact report", Title: title, Answer: s.answer(), Input: input, Written: time.Now()}
 	if s.Savings != nil {
 		page.Lead = []report.Block{s.Savings.Facts()}
@@ -59,7 +59,8 @@ func (s *Savings) causeSection() report.Section {
 		s.naiveFigure(),
 		report.Note(fmt.Sprintf("The savings are causal only if, among conversations that are alike in all that the model knows, "+
 			"the use of %s has nothing to do with how long they would have taken anyway. If agents reach for it in the easy conversations "+
-			"of an issue type, the savings are overstated; if in the hard ones, understated. Only a randomized trial can rule that out.", s.subject())),
+			"of an issue type, the savings are overstated; if in the hard ones, understated. "+
+			"Only a randomized trial can rule that out.", s.subject())),
 		s.Total.support(),
 	}}
 }
@@ -89,7 +90,7 @@ func (s *Savings) groupSection() report.Section {
 	return section
 }
 
-func (s *study) modelSection() report.Section {
+func (s *analyzer) modelSection() report.Section {
 	section := report.Section{Title: "The model", Blocks: []report.Block{s.FitFacts(), FixedTable(s.Fixed), s.RandomTable()}}
 	if formula, fixed := s.WithHabits(); formula != s.Formula {
 		why := report.Paragraph("A mixed model shrinks each group towards the average, so part of what sets an agent apart can " +

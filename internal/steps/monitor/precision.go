@@ -79,7 +79,8 @@ func (t *traffic) judgePromises(ctx context.Context, env steps.Env, spec job.Mon
 		case err != nil:
 			return nil, err
 		case model == nil && spec.Precision == 0: // Spikes and drift are still worth telling.
-			t.notes = append(t.notes, fmt.Sprintf("The precision of %q is not judged, as that version is not in the store; give its promise with --precision.", version))
+			const note = "The precision of %q is not judged, as that version is not in the store; give its promise with --precision."
+			t.notes = append(t.notes, fmt.Sprintf(note, version))
 			continue
 		case model == nil:
 			model = &known{labels: classifier.Labels{MultiLabel: true}}
@@ -139,7 +140,7 @@ func judge(newestFirst []spotCheck, p Precision, labels classifier.Labels, most 
 	return p
 }
 
-// folded splits at every "|", so that it does not matter which of them join tags.
+// folded splits a cell at every "|", so that comparing two cells does not depend on which bars separate tags.
 func folded(labels []string) []string {
 	set := steps.Pluck(datasets.SplitList(strings.Join(labels, "|"), ""), classifier.Fold)
 	slices.Sort(set)

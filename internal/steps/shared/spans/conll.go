@@ -28,7 +28,8 @@ func (c *Collector) parseColumns(lines []string) error {
 		var builder spanBuilder
 		for _, line := range sentence {
 			if len(line.fields) <= tag || !isTag(line.fields[tag]) && !strings.ContainsFunc(line.fields[tag], unicode.IsLetter) {
-				return usererr.New("%s, line %d has no tag in column %d", c.source, line.number, tag+1).Then("give every token a tag, such as O or B-LOC")
+				return usererr.New("%s, line %d has no tag in column %d", c.source, line.number, tag+1).
+					Then("give every token a tag, such as O or B-LOC")
 			}
 			builder.add(line.fields[word], respell(line.fields[tag]))
 		}
@@ -125,8 +126,9 @@ func isOutside(tag string) bool {
 	return prefix == 'O'
 }
 
-// findColumns takes the tags from the last column that is mostly tags, since chunks come before names, unless it
-// is nested. Bare labels are not known as tags, so the Os among them must do. The words are first, unless that column numbers them.
+// findColumns finds the columns of words and of tags. The tags are in the last column that is mostly tags, since chunk tags come
+// before entity tags, unless that column holds nested entities. Labels with no B- or I- are not recognized as tags, so such a
+// column is known by its O tags. The words are in the first column, unless that one numbers the tokens.
 func findColumns(sentences [][]tokenLine) (word, tag int, found bool) {
 	var tags []int
 	total, numbered := 0, true

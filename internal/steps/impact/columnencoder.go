@@ -27,8 +27,8 @@ const (
 
 func columnEntries(b *bundle.Bundle, column int) *bundle.Bundle { return b.Sub(strconv.Itoa(column)) }
 
-// encoder turns one column's cells into numbers or level codes.
-type encoder struct {
+// columnEncoder turns one column's cells into numbers or level codes.
+type columnEncoder struct {
 	mixed.Column
 	flag      string
 	source    datasets.Column
@@ -39,11 +39,11 @@ type encoder struct {
 	measured  bool // it has a number other than 0 and 1
 }
 
-func newEncoder(input formula.Input, flag string) *encoder {
-	return &encoder{Column: mixed.Column{Input: input}, flag: flag, role: input.Role, codes: map[string]int32{}}
+func newColumnEncoder(input formula.Input, flag string) *columnEncoder {
+	return &columnEncoder{Column: mixed.Column{Input: input}, flag: flag, role: input.Role, codes: map[string]int32{}}
 }
 
-func (e *encoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
+func (e *columnEncoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
 	switch e.role {
 	case formula.Month:
 		return e.encodeMonths(batch, into)
@@ -74,7 +74,7 @@ func (e *encoder) encode(batch *datasets.Batch, into *bundle.Bundle) error {
 	return err
 }
 
-func (e *encoder) readYesNo(batch *datasets.Batch) ([]float64, error) {
+func (e *columnEncoder) readYesNo(batch *datasets.Batch) ([]float64, error) {
 	numbers := make([]float64, batch.Len())
 	for i, cell := range batch.Strings(e.source) {
 		switch cell = strings.TrimSpace(cell); strings.ToLower(cell) {
@@ -93,7 +93,8 @@ func (e *encoder) readYesNo(batch *datasets.Batch) ([]float64, error) {
 
 // namesPeriods is true of a column such as a service level, whose "1 day" and "4 hours" are categories.
 func namesPeriods(batch *datasets.Batch, column datasets.Column) bool {
-	return batch.HasDurations(column) && !slices.ContainsFunc(batch.Strings(column), func(cell string) bool { return strings.Contains(cell, ":") })
+	isClock := func(cell string) bool { return strings.Contains(cell, ":") }
+	return batch.HasDurations(column) && !slices.ContainsFunc(batch.Strings(column), isClock)
 }
 
 // mostlyNumbers tells a column of numbers with a slip in it, which R would silently make a category, from a category.
@@ -111,7 +112,7 @@ func mostlyNumbers(texts []string) bool {
 	return balance > 0
 }
 
-func (e *encoder) encodeLevels(batch *datasets.Batch, into *bundle.Bundle) error {
+func (e *columnEncoder) encodeLevels(batch *datasets.Batch, into *bundle.Bundle) error {
 	codes := make([]int32, batch.Len())
 	for i, cell := range batch.Strings(e.source) {
 		cell = strings.TrimSpace(cell)
@@ -129,7 +130,7 @@ func (e *encoder) encodeLevels(batch *datasets.Batch, into *bundle.Bundle) error
 	return nil
 }
 
-func (e *encoder) code(level string) int32 {
+func (e *columnEncoder) code(level string) int32 {
 	if level == "" {
 		return missingCode
 	}
@@ -141,7 +142,7 @@ func (e *encoder) code(level string) int32 {
 	return code
 }
 
-func (e *encoder) encodeMonths(batch *datasets.Batch, into *bundle.Bundle) error {
+func (e *columnEncoder) encodeMonths(batch *datasets.Batch, into *bundle.Bundle) error {
 	times, err := batch.Times(e.source)
 	codes, known := make([]int32, len(times)), map[int]int32{}
 	for i, t := range times {
@@ -163,7 +164,7 @@ func (e *encoder) encodeMonths(batch *datasets.Batch, into *bundle.Bundle) error
 }
 
 // notes points out levels that may not be what the user meant. Ids stay as typed.
-func (e *encoder) notes() []string {
+func (e *columnEncoder) notes() []string {
 	var notes []string
 	if e.durations {
 		notes = append(notes, fmt.Sprintf("%s holds durations, which are read as seconds.", e.Column.Column))
@@ -178,7 +179,8 @@ func (e *encoder) notes() []string {
 	folded := make(map[string]string, len(e.Levels))
 	for _, level := range e.Levels {
 		if other, found := folded[strings.ToLower(level)]; found {
-			return append(notes, fmt.Sprintf("%s has values that differ only in case, such as %q and %q; they are kept apart.", e.Column.Column, other, level))
+			const note = "%s has values that differ only in case, such as %q and %q; they are kept apart."
+			return append(notes, fmt.Sprintf(note, e.Column.Column, other, level))
 		}
 		folded[strings.ToLower(level)] = level
 	}
