@@ -121,7 +121,7 @@ func printTrained(w io.Writer, result train.Result) {
 		printSegments(w, result.By)
 		fmt.Fprintln(w)
 	}
-	if len(result.Members) > 1 {
+	if len(result.Members) > 1 && result.Metrics.Rows > 0 {
 		var members []string
 		for _, member := range result.Members {
 			members = append(members, fmt.Sprintf("%s (%.0f%%)", member.Name, 100*member.Weight))

@@ -83,7 +83,7 @@ func (t *txn) waitingFor(s Status) string {
 	case s.Round < len(s.Rounds) && t.pending() == 0:
 		return fmt.Sprintf("Choosing the rows of round %d.", s.Round+1)
 	case t.pending() == 0:
-		return "Ready to train: the loop does so as soon as it is running."
+		return "The round has all its answers. The loop is training on them, or will as soon as it is running."
 	case s.Open == 0:
 		return fmt.Sprintf("Round %d waits for an expert. Rows in review: %d.", s.Round, s.Review)
 	case labellers < t.quality.Labellers:
