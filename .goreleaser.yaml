@@ -10,6 +10,14 @@ builds:
       - -s -w
       - -X github.com/sluiceml/sluice/internal/buildinfo.release={{ .Version }}
       - -X github.com/sluiceml/sluice/internal/buildinfo.commit={{ .FullCommit }}
+    hooks:
+      post: # a wheel around each binary
+        - cmd: python3 -m pip wheel --quiet --no-deps --wheel-dir dist/wheels ./python
+          env:
+            - SLUICE_BINARY={{ .Path }}
+            - SLUICE_VERSION={{ .Version }}
+            - GOOS={{ .Os }}
+            - GOARCH={{ .Arch }}
 
 archives:
   - formats: [tar.gz]

@@ -12,7 +12,7 @@ import (
 
 // listParts returns the path itself, or the table files under a folder in name order, and their total size.
 func listParts(path string) (parts []string, size int64, err error) {
-	if path == standardStream {
+	if path == standardStream || InMemory(path) {
 		return []string{path}, 0, nil
 	}
 	info, err := os.Stat(path)

@@ -18,6 +18,7 @@ import (
 func (v Values) Rewrite(column Column, edited []string) (Values, error) {
 	i := slices.IndexFunc(v.columns, func(c tabular.Column) bool { return c.Kept && c.From == int(column) })
 	old := v.columns[i]
+	old.Edited = true
 	switch {
 	case cells.RawJSON.Of(old.Field):
 		old.Values = rewriteRawJSON(old, edited)

@@ -79,6 +79,8 @@ func (s Source) String() string {
 	switch {
 	case s.IsStdin():
 		return "standard input"
+	case InMemory(s.Path):
+		return "the " + strings.TrimPrefix(s.Path, MemoryPrefix) + " frame"
 	case s.IsClickHouse() && s.query().IsSelect():
 		return "the ClickHouse query"
 	default:
@@ -103,7 +105,7 @@ func (s Source) Absolute() Source {
 
 // AbsolutePath makes the path of a source or destination absolute, if it names a file.
 func AbsolutePath(path string) string {
-	if path == "" || path == standardStream || strings.HasPrefix(path, clickhouse.Prefix) {
+	if path == "" || path == standardStream || InMemory(path) || strings.HasPrefix(path, clickhouse.Prefix) {
 		return path
 	}
 	absolute, err := filepath.Abs(path)

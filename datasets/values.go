@@ -36,6 +36,7 @@ func (v Values) Replace(column Column, values []string) Values {
 	for i, old := range columns {
 		if old.Kept && old.From == int(column) {
 			columns[i].Field, columns[i].Values = cells.TextField(old.Field.Name), cells.TextArray(values)
+			columns[i].Edited = true
 		}
 	}
 	return Values{columns}
@@ -45,6 +46,7 @@ func (v Values) Replace(column Column, values []string) Values {
 func (v Values) Take(rows []int) (_ Values, err error) {
 	columns := slices.Clone(v.columns)
 	for i := 0; i < len(columns) && err == nil; i++ {
+		columns[i].Subset = true
 		parts := []arrow.Array{array.NewSlice(columns[i].Values, 0, 0)}
 		for _, row := range rows {
 			parts = append(parts, array.NewSlice(columns[i].Values, int64(row), int64(row)+1))
@@ -119,4 +121,26 @@ func SpanList(name string, values [][]Span) Values {
 		}
 	}
 	return newValues(name, lists.NewArray())
+}
+
+// TextList is a new column of lists of strings.
+func TextList(name string, values [][]string) Values {
+	lists := array.NewListBuilder(cells.Heap, cells.TextField(name).Type)
+	items := lists.ValueBuilder().(*array.StringBuilder)
+	for _, list := range values {
+		lists.Append(true)
+		items.AppendValues(list, nil)
+	}
+	return newValues(name, lists.NewArray())
+}
+
+// Override returns the same columns, with those of others in place of the ones that have their names.
+func (v Values) Override(others Values) Values {
+	columns := slices.Clone(v.columns)
+	for _, other := range others.columns {
+		if i := slices.IndexFunc(columns, func(c tabular.Column) bool { return c.Field.Name == other.Field.Name }); i >= 0 {
+			columns[i] = other
+		}
+	}
+	return Values{columns}
 }

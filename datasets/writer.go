@@ -37,6 +37,9 @@ func (d Destination) Check() error {
 	if d.IsClickHouse() {
 		return d.table().Check()
 	}
+	if InMemory(d.Path) {
+		return nil
+	}
 	_, err := d.checkFile()
 	return err
 }
@@ -45,7 +48,7 @@ func (d Destination) table() clickhouse.Destination {
 	input := d.Input.Absolute().query()
 	switch {
 	case d.Input.IsClickHouse():
-	case d.Input.IsStdin() || isDevice(input.Path):
+	case d.Input.IsStdin() || InMemory(input.Path) || isDevice(input.Path):
 		input.Path = ""
 	case d.Input.Sheet != "" && input.Path != "":
 		input.Path += "\x00" + tabular.FoldName(d.Input.Sheet)
@@ -72,6 +75,9 @@ func Create(ctx context.Context, destination Destination) (*Writer, error) {
 			return nil, err
 		}
 		return &Writer{ctx: ctx, sink: sink, log: destination.Append}, nil
+	}
+	if memory := memoryOf(destination.Path); memory != nil {
+		return &Writer{ctx: ctx, sink: memory.create(destination)}, nil
 	}
 	sink, err := createFile(destination)
 	if err != nil {

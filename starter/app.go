@@ -24,6 +24,8 @@ type app struct {
 	json                                           bool
 	threads                                        int
 
+	summary io.Writer // if set, it gets the result for people while stdout gets JSON
+
 	brief bool // progress leaves out the steps that end at once
 
 	home       home.Folder

@@ -14,6 +14,7 @@ import (
 
 	"github.com/sluiceml/sluice/activities"
 	"github.com/sluiceml/sluice/internal/report"
+	"github.com/sluiceml/sluice/internal/stdio"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/models/fitting"
 )
@@ -23,10 +24,13 @@ type display struct {
 	mutex  sync.Mutex
 	out    io.Writer
 	bars   *mpb.Progress // nil without a terminal
+	client stepListener  // set if out is a program, which shows the steps in its own way
 	steps  map[string]*shownStep
 	brief  bool // a step that ends within a second leaves no line
 	closed bool
 }
+
+type stepListener interface{ Step(stdio.Step) }
 
 type shownStep struct {
 	name     string
@@ -46,6 +50,7 @@ const (
 
 func newDisplay(out io.Writer, brief bool) *display {
 	d := &display{out: out, brief: brief, steps: map[string]*shownStep{}}
+	d.client, _ = out.(stepListener)
 	if isTerminal(out) {
 		d.bars = mpb.New(mpb.WithOutput(out), mpb.WithWidth(20))
 		d.out = d.bars // Lines appear above the bars.
@@ -67,6 +72,8 @@ func (d *display) Update(id string, beat activities.Heartbeat) {
 	detail := step.describe(beat.Status, now)
 	step.detail.Store(&detail)
 	switch {
+	case d.client != nil:
+		d.client.Step(stdio.Step{ID: id, Name: step.name, Detail: detail, Done: beat.Done, Total: beat.Total})
 	case step.bar != nil && beat.Total > 0:
 		step.bar.SetCurrent(min(barSteps*beat.Done/beat.Total, barSteps-1))
 	case step.bar == nil && now.After(step.nextLine):
@@ -96,7 +103,9 @@ func (d *display) Finish(id string) {
 		if step.bar != nil {
 			step.bar.Abort(true)
 		}
-		if took := time.Since(step.began); !d.brief || took >= time.Second {
+		if took := time.Since(step.began); d.client != nil {
+			d.client.Step(stdio.Step{ID: id, Name: step.name, Detail: fmt.Sprintf("%.1fs", took.Seconds()), Finished: true})
+		} else if !d.brief || took >= time.Second {
 			fmt.Fprintf(d.out, "%s (%.1fs)\n", step.name, took.Seconds())
 		}
 	}

@@ -1,6 +1,8 @@
 package starter
 
 import (
+	"context"
+	"encoding/json"
 	"io"
 	"slices"
 
@@ -32,24 +34,28 @@ func (k kind[S, P, R]) command(a *app, command *cobra.Command, spec P, fill func
 		if err := ready(spec); err != nil {
 			return err
 		}
-		writesClickHouse := slices.ContainsFunc(spec.Paths().Outputs, func(out *string) bool {
-			return datasets.Destination{Path: *out}.IsClickHouse()
-		})
-		switch {
-		case overrides.printJob:
+		if overrides.printJob {
 			return a.printJob(spec)
-		case k.direct != nil && (a.temporalAddress == "" || readsOnlyFiles(spec) && !writesClickHouse):
-			return k.runAtOnce(command.Context(), a, spec)
-		default:
-			return k.run(command.Context(), a, spec)
 		}
+		return k.perform(command.Context(), a, spec)
 	}
 	return command
+}
+
+func (k kind[S, P, R]) perform(ctx context.Context, a *app, spec job.Spec) error {
+	writesClickHouse := slices.ContainsFunc(spec.Paths().Outputs, func(out *string) bool {
+		return datasets.Destination{Path: *out}.IsClickHouse()
+	})
+	if k.direct != nil && (a.temporalAddress == "" || readsOnlyFiles(spec) && !writesClickHouse) {
+		return k.runAtOnce(ctx, a, spec.(P))
+	}
+	return k.run(ctx, a, spec)
 }
 
 // overrides are the flags of every command that takes a job.
 type overrides struct {
 	assignments []string
+	keys        json.RawMessage // from a client, in place of assignments
 	printJob    bool
 }
 
@@ -64,7 +70,7 @@ func (o *overrides) apply(spec job.Spec) error {
 			return err
 		}
 	}
-	return nil
+	return job.SetKeys(spec, o.keys)
 }
 
 // addReadingFlags adds the flags that settle what a table's bytes leave open.

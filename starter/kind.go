@@ -44,6 +44,8 @@ type jobKind interface {
 	examine(ctx context.Context, a *app, spec job.Spec) ([]string, error)
 	// run runs a job as a workflow, and prints its result.
 	run(ctx context.Context, a *app, spec job.Spec) error
+	// perform is run, unless the job can be done at once in this process.
+	perform(ctx context.Context, a *app, spec job.Spec) error
 	// workflowName is the name by which any client starts the job.
 	workflowName() string
 	// showEncoded prints the result of a run that a schedule started.

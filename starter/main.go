@@ -40,10 +40,15 @@ func Main(args []string, stdout, stderr io.Writer) int {
 	root := a.rootCommand()
 	root.SetArgs(args)
 	err := steps.WithoutPanic(func() error { return root.ExecuteContext(ctx) })
-	switch {
-	case err == nil:
+	if err == nil {
 		return exitDone
-	case ctx.Err() != nil:
+	}
+	return a.fail(a.explain(ctx, err))
+}
+
+// explain returns the error that the user should see in place of a command's, and logs the stack of a panic.
+func (a *app) explain(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
 	if bug, panicked := errors.AsType[*steps.Bug](err); panicked && a.home != "" {
@@ -51,7 +56,7 @@ func Main(args []string, stdout, stderr io.Writer) int {
 			log.Error("command panicked", "cause", bug.Cause, "stack", bug.Stack)
 		}
 	}
-	return a.fail(disk.Explain(err, string(a.home)))
+	return disk.Explain(err, string(a.home))
 }
 
 // fail tells the user what went wrong, and returns the exit status that goes with it.

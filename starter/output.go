@@ -17,6 +17,9 @@ import (
 
 // show prints a command's result: as one JSON object with --json, and otherwise for people.
 func show[R any](a *app, result R, forPeople func(io.Writer, R)) error {
+	if a.summary != nil {
+		forPeople(a.summary, result)
+	}
 	if a.json {
 		return a.printJSON(result)
 	}

@@ -83,7 +83,7 @@ after Ctrl-C or a crash, the same command carries on where it stopped.`
 		a.upCommand(),
 		a.workerCommand(),
 	)
-	root.AddCommand(a.versionCommand())
+	root.AddCommand(a.versionCommand(), a.stdioCommand())
 	return root
 }
 

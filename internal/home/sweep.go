@@ -23,7 +23,24 @@ func (f Folder) Scratch() (path string, remove func(), err error) {
 		return "", nil, err
 	}
 	lock := flock.New(filepath.Join(path, inUseFile))
-	return path, func() { _, _ = lock.Close(), os.RemoveAll(path) }, lock.Lock() // Sweep gets what stays behind.
+	return path, removal(path, lock), lock.Lock()
+}
+
+// NamedScratch is Scratch for work that a later process resumes, unless the folder was removed.
+// If another process has the name, the folder is a new one.
+func (f Folder) NamedScratch(name string) (path string, remove func(), err error) {
+	if path, err = f.Make("scratch", name); err != nil {
+		return "", nil, err
+	}
+	lock := flock.New(filepath.Join(path, inUseFile))
+	if locked, _ := lock.TryLock(); !locked {
+		return f.Scratch()
+	}
+	return path, removal(path, lock), nil
+}
+
+func removal(path string, lock *flock.Flock) func() {
+	return func() { _, _, _ = os.RemoveAll(path), lock.Close(), os.RemoveAll(path) } // Windows keeps a file while it is locked.
 }
 
 // Sweep removes the scratch files and locks that no process holds, and that have not changed since before.

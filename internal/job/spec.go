@@ -74,7 +74,7 @@ func Anchor(spec Spec, folder string) {
 		*encoder = anchorEncoder(*encoder, folder)
 	}
 	for _, location := range locations {
-		if IsFile(*location) && !filepath.IsAbs(*location) {
+		if IsFile(*location) && !filepath.IsAbs(*location) && !datasets.InMemory(*location) {
 			*location = filepath.Join(folder, *location)
 		}
 	}
@@ -108,7 +108,7 @@ func Seal(spec Spec) {
 
 // AnchorModel makes a model's path absolute, if it is one. A bare name with an extension is, if folder has such a file.
 func AnchorModel(model, folder string) string {
-	if filepath.IsAbs(model) {
+	if filepath.IsAbs(model) || datasets.InMemory(model) {
 		return model
 	}
 	path := filepath.Join(folder, model)

@@ -26,6 +26,7 @@ type Train struct {
 	Labels      string            `json:"labels,omitempty"`
 	Separator   string            `json:"separator,omitempty"`
 	LabelMap    map[string]string `json:"label_map,omitempty"`
+	LabelType   []string          `json:"label_type,omitempty"`
 	LabelSource LabelSource       `json:"label_source,omitzero"`
 	Codebook    datasets.Source   `json:"codebook,omitzero"`
 
@@ -123,7 +124,7 @@ func (t *Train) Inputs() classifier.Inputs {
 // Answers returns how the job reads a row's labels.
 func (t *Train) Answers() classifier.Labels {
 	labels := classifier.Labels{
-		Columns: t.Label, Separator: t.Separator, Map: t.LabelMap,
+		Columns: t.Label, Separator: t.Separator, Map: t.LabelMap, Types: t.LabelType,
 		SourceColumn: t.LabelSource.Column, People: t.LabelSource.People,
 	}
 	if t.Labels != "" {
@@ -157,6 +158,7 @@ func (t *Train) Validate() error {
 		checkModelName(t.Name),
 		usererr.Between("members", t.Members, 1, mostMembers),
 		t.checkRoles(),
+		t.checkLabelType(),
 		t.checkFeedback(t.Answers().Columns),
 		usererr.OneOf("vote", []ensemble.Rule{ensemble.Probability, ensemble.Majority}, t.Vote),
 		t.Anonymize.Check(),

@@ -1,10 +1,13 @@
 package steps
 
 import (
+	"bytes"
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -27,6 +30,14 @@ func OpenModel[M any](ctx context.Context, env Env, name string, decode func(*bu
 		opened.ID = opened.Version.ID()
 		opened.Model, err = store.Load(ctx, env.Store, opened.Version.Model, decode)
 		return opened, err
+	}
+	if content, held := datasets.ReadMemory(name); held {
+		opened.ID = strings.TrimSuffix(filepath.Base(name), job.ModelExtension) // A client names it after its version.
+		b, err := bundle.Read(bytes.NewReader(content), int64(len(content)))
+		if err == nil {
+			opened.Model, err = decode(b)
+		}
+		return opened, store.Refuse(opened.ID, err)
 	}
 	file, err := os.Open(name)
 	if err != nil {

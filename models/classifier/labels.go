@@ -13,6 +13,7 @@ type Labels struct {
 	MultiLabel bool              `json:"multi_label,omitempty"`
 	Separator  string            `json:"separator,omitempty"` // between tags; "" means "|"
 	Map        map[string]string `json:"map,omitempty"`       // renames labels; one that becomes "" is dropped
+	Types      []string          `json:"types,omitempty"`     // by column, the type in which a typed client gives labels back
 	// If SourceColumn is set, only rows in which it has one of the values in People count as labelled.
 	SourceColumn string   `json:"source_column,omitempty"`
 	People       []string `json:"people,omitempty"`

@@ -84,6 +84,8 @@ type Column struct {
 	Values arrow.Array
 	Kept   bool // it comes from the input
 	From   int  // its place there, if it is kept
+	Edited bool // it is kept, but with other values
+	Subset bool // it has only some of the input's rows
 }
 
 // NewColumn returns a column that is not kept.
