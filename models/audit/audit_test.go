@@ -134,3 +134,14 @@ func TestASampleIsBoundedAndIgnoresOrderAndRepeats(t *testing.T) {
 		t.Error("the samples differ")
 	}
 }
+
+func TestAFewLabelsDoNotOutvoteTheModel(t *testing.T) {
+	rows := []scored{{scores: []float32{0, -6, -9}, given: []int32{1}}, {scores: []float32{-9, -9, 0}, given: []int32{2}}}
+	model := fitNoiseModel(calibrate.Task{Classes: []string{"a", "b", "c"}}, rows, 0.96)
+	if wrong := model.opinionOf(rows[0].scores, rows[0].given); wrong.Labels[0] != 0 || !wrong.Suspect {
+		t.Errorf("a wrong label gets %+v", wrong)
+	}
+	if right := model.opinionOf(rows[1].scores, rows[1].given); right.Labels[0] != 2 || right.Suspect {
+		t.Errorf("a right label gets %+v", right)
+	}
+}

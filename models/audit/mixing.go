@@ -28,7 +28,7 @@ func (m mixing) shift(class int, scores []float32) float64 {
 func (m *noiseModel) fitMixing(rows []scored) {
 	const ridge = 20 // a few hundred rows leave it near nothing
 	classes := len(m.task.Classes)
-	if m.task.MultiLabel || classes > mostMixedClasses || len(rows) == 0 {
+	if m.task.MultiLabel || classes > mostMixedClasses {
 		return
 	}
 	probabilities, gradient := make([]float32, classes), make([]float64, classes*(classes+1))

@@ -40,11 +40,17 @@ type assessment struct {
 	right      float64 // the probability that labels is right, going by the given label too
 }
 
+// usualNoise is the share of wrong labels that a table is taken to have, until its rows show otherwise.
+const usualNoise = 0.03
+
 func fitNoiseModel(task calibrate.Task, rows []scored, precision float64) *noiseModel {
 	m := &noiseModel{task: task, precision: precision, shares: labelShares(len(task.Classes), rows)}
-	m.knee = knee(rows)
-	m.fitNoise(rows)
-	m.fitMixing(rows)
+	m.scaling, m.noise = ensemble.Scaling{Scale: 1}, usualNoise
+	if len(rows) >= FewestRows { // Fewer would bend the scores until they agreed with the very labels that are in doubt.
+		m.knee = knee(rows)
+		m.fitNoise(rows)
+		m.fitMixing(rows)
+	}
 	assessments := make([]assessment, len(rows))
 	for i, row := range rows {
 		assessments[i] = m.consider(row.scores, row.given)
@@ -59,9 +65,6 @@ func knee(rows []scored) float32 {
 	var scores []float32
 	for _, row := range rows {
 		scores = append(scores, row.scores...)
-	}
-	if len(scores) == 0 {
-		return 0
 	}
 	slices.Sort(scores)
 	return scores[len(scores)-len(rows)]
@@ -83,10 +86,7 @@ func labelShares(classes int, rows []scored) []float64 {
 
 // fitNoise finds the scaling and the noise under which the given labels are likeliest.
 func (m *noiseModel) fitNoise(rows []scored) {
-	const (
-		usualNoise = 0.03 // what a few rows leave it at
-		mostNoise  = 0.5  // beyond it the model, not the labels, is at fault
-	)
+	const mostNoise = 0.5 // beyond it the model, not the labels, is at fault
 	set := func(x []float64) {
 		m.scaling = ensemble.Scaling{Scale: float32(math.Exp(x[0]))}
 		if m.task.MultiLabel {
