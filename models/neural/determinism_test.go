@@ -25,7 +25,7 @@ type restless struct {
 	counted    []int64 // the rows reported before training
 }
 
-func (h *restless) Threads() int        { return 1 + h.steps%5 }
+func (h *restless) Threads() int        { return []int{1, 2, 3, 8, 5}[h.steps%5] }
 func (h *restless) CheckpointDue() bool { return h.steps%4 == 0 }
 
 func (h *restless) Report(status fitting.Status) {

@@ -21,17 +21,17 @@ func (n *Network) BatchNorm(name string, x *Node) *Node {
 
 type batchNorm struct {
 	mean, variance []float32 // running
-	inverse        []float32 // of the standard deviations in use
+	inverse        []float32 // of the standardized deviations in use
 	zeros          []float32
 	sums           Matrix // two rows of scratch
-	standard       Matrix
+	standardized   Matrix
 }
 
 func (b *batchNorm) forward(p *pass, in []Matrix, out *Matrix) {
 	x, mean, variance := in[0], b.mean, b.variance
-	b.standard.Resize(x.Rows, x.Cols)
+	b.standardized.Resize(x.Rows, x.Cols)
 	out.Resize(x.Rows, x.Cols)
-	copy(b.standard.Data, x.Data)
+	copy(b.standardized.Data, x.Data)
 	if p.training {
 		clear(b.sums.Data)
 		mean, variance = b.sums.Row(0), b.sums.Row(1)
@@ -39,7 +39,7 @@ func (b *batchNorm) forward(p *pass, in []Matrix, out *Matrix) {
 		kernels.Affine(mean, 1/float32(x.Rows), 0)
 	}
 	for i := range x.Rows {
-		row := b.standard.Row(i)
+		row := b.standardized.Row(i)
 		kernels.Axpy(-1, mean, row)
 		if p.training {
 			kernels.MulAdd(variance, row, row, variance)
@@ -47,20 +47,20 @@ func (b *batchNorm) forward(p *pass, in []Matrix, out *Matrix) {
 	}
 	if p.training {
 		kernels.Affine(variance, 1/float32(x.Rows), 0)
-		b.remember(p, mean, variance, x.Rows)
+		b.updateRunning(p, mean, variance, x.Rows)
 	}
 	for j, v := range variance {
 		b.inverse[j] = 1 / float32(math.Sqrt(float64(v+1e-5)))
 	}
 	for i := range x.Rows {
-		row := b.standard.Row(i)
+		row := b.standardized.Row(i)
 		kernels.MulAdd(row, row, b.inverse, b.zeros)
 		kernels.MulAdd(out.Row(i), row, in[1].Data, in[2].Data)
 	}
 }
 
-// remember moves the running statistics towards those of a batch.
-func (b *batchNorm) remember(p *pass, mean, variance []float32, rows int) {
+// updateRunning moves the running statistics towards those of a batch.
+func (b *batchNorm) updateRunning(p *pass, mean, variance []float32, rows int) {
 	if p.perturbed || rows < 2 {
 		return
 	}
@@ -77,18 +77,18 @@ func (b *batchNorm) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix)
 	dScale, dShift := b.sums.Row(0), b.sums.Row(1)
 	addRows(dShift, dOut)
 	for i := range dOut.Rows {
-		kernels.MulAdd(dScale, dOut.Row(i), b.standard.Row(i), dScale)
+		kernels.MulAdd(dScale, dOut.Row(i), b.standardized.Row(i), dScale)
 	}
 	kernels.Axpy(1, dScale, dIn[1].Data)
 	kernels.Axpy(1, dShift, dIn[2].Data)
 
-	// dx = scale/deviation * (dOut - mean(dOut) - standard*mean(dOut*standard))
+	// dx = scale/deviation * (dOut - mean(dOut) - standardized*mean(dOut*standardized))
 	kernels.Affine(b.sums.Data, -1/float32(dOut.Rows), 0)
-	p.team.own.scratch.Resize(2, dOut.Cols)
-	gain, centred := p.team.own.scratch.Row(0), p.team.own.scratch.Row(1)
+	p.pool.caller.scratch.Resize(2, dOut.Cols)
+	gain, centred := p.pool.caller.scratch.Row(0), p.pool.caller.scratch.Row(1)
 	kernels.MulAdd(gain, in[1].Data, b.inverse, b.zeros)
 	for i := range dOut.Rows {
-		kernels.MulAdd(centred, b.standard.Row(i), dScale, dShift)
+		kernels.MulAdd(centred, b.standardized.Row(i), dScale, dShift)
 		kernels.Axpy(1, dOut.Row(i), centred)
 		kernels.MulAdd(dIn[0].Row(i), centred, gain, dIn[0].Row(i))
 	}

@@ -28,15 +28,15 @@ func (t *trainer) tensors() map[string][]float32 {
 	}
 	for _, table := range t.tables {
 		delete(tensors, "weights/"+table.name)
-		tensors["square/"+table.name], tensors["cold/"+table.name] = table.square, table.cold
+		tensors["square/"+table.name], tensors["cold/"+table.name] = table.square, table.decay
 	}
 	return tensors
 }
 
 // trained returns the rows of a table that have been updated.
 func (s sparse) trained() (rows []int) {
-	for row, cold := range s.cold {
-		if cold < 1 {
+	for row, decay := range s.decay {
+		if decay < 1 {
 			rows = append(rows, row)
 		}
 	}

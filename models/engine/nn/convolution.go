@@ -15,17 +15,22 @@ func (n *Network) MaxConvolution(name string, tokens *Node, widths []int, filter
 		c.firstTap, taps = append(c.firstTap, taps), taps+width*filters
 	}
 	for from := 0; from < filters; from += bandFilters {
-		c.bands = append(c.bands, band{taps: make([]Matrix, len(widths)), winners: make([][]int32, len(widths))})
+		c.bands = append(c.bands, band{winners: make([][]int32, len(widths))})
 	}
 	weights := n.param(name+"/weights", taps, tokens.cols, fanIn(tokens.cols*taps/filters/len(widths)))
-	weights.home = func(index int) int { return index / tokens.cols % filters / bandFilters * 2 / len(c.bands) }
+	weights.affinity = func(index int) float64 {
+		band := index / tokens.cols % filters / bandFilters
+		return (float64(band) + float64(index)/float64(taps*tokens.cols)) / float64(len(c.bands))
+	}
 	return n.apply(c, len(widths)*filters, tokens, weights, n.param(name+"/bias", 1, len(widths)*filters, Constant(0)))
 }
 
-// bandFilters is the size of a band: the filters, of every width, that one thread takes through a whole training step.
-// Their products, weights and gradients then stay in its cache; between cores that share none, moving those would cost
+// bandFilters is the size of a band: the filters, of every width, that the same threads take through a whole training step.
+// Their products, weights and gradients then stay in cache; between cores that share none, moving those would cost
 // more than the arithmetic. It is fixed, since the tokens' gradient is summed by band.
-const bandFilters = 64
+//
+// Threads that share a band divide its filters in the forward pass, and the embedding's columns in the backward pass.
+const bandFilters, bandGrain = 64, 32
 
 type convolution struct {
 	widths   []int
@@ -41,11 +46,8 @@ type convolution struct {
 
 // band is one band's scratch space.
 type band struct {
-	taps    []Matrix  // by width: its rows of the weights, side by side for one product
 	winners [][]int32 // by width, (B, its filters): the window with the highest response
 	dTokens Matrix    // (U, E)
-	slopes  []float32 // (B): the gradient of one filter's result
-	under   []int32   // (width, B): the token under each tap of that filter's winning window
 }
 
 func (c *convolution) forward(p *pass, in []Matrix, out *Matrix) {
@@ -53,9 +55,7 @@ func (c *convolution) forward(p *pass, in []Matrix, out *Matrix) {
 	rows := p.Texts.Len()
 	out.Resize(rows, len(c.widths)*c.filters)
 	if p.training {
-		p.team.do(len(c.bands)*len(c.widths), func(w *worker, task int) {
-			c.forwardBand(p, w, in, *out, task/len(c.widths), task%len(c.widths))
-		})
+		c.forwardBands(p, in, *out)
 	} else {
 		c.infer(p, in, *out)
 	}
@@ -67,7 +67,7 @@ func (c *convolution) forward(p *pass, in []Matrix, out *Matrix) {
 // infer is forward without the bias, from the table.
 func (c *convolution) infer(p *pass, in []Matrix, out Matrix) {
 	products := c.table.extend(p, in[0], c.packed.get(in[1].T(), p.precision), in[1].Rows, nil)
-	words, best := c.table.words(), &p.team.own.scratch
+	words, best := c.table.words(), &p.pool.caller.scratch
 	best.Resize(1, 2*words)
 	for row := range out.Rows {
 		for i, width := range c.widths {
@@ -84,21 +84,38 @@ func (c *convolution) span(band int) (from, count int) {
 	return band * bandFilters, min(bandFilters, c.filters-band*bandFilters)
 }
 
-// forwardBand computes a band's filters of the i-th width.
-func (c *convolution) forwardBand(p *pass, w *worker, in []Matrix, out Matrix, band, i int) {
-	from, count := c.span(band)
-	width, winners := c.widths[i], &c.bands[band].winners[i]
-	taps := &c.bands[band].taps[i]
-	taps.Resize(width*count, in[1].Cols)
-	for row := range taps.Rows {
-		copy(taps.Row(row), in[1].Row(c.firstTap[i]+row/count*c.filters+from+row%count))
+// forwardBands is forward without the bias, in training.
+func (c *convolution) forwardBands(p *pass, in []Matrix, out Matrix) {
+	for number, b := range c.bands {
+		_, count := c.span(number)
+		for i := range b.winners {
+			b.winners[i] = resized(b.winners[i], out.Rows*count)
+		}
 	}
-	w.scratch.Resize(in[0].Rows, taps.Rows)
-	w.Product(w.scratch, in[0].N(), taps.T(), p.precision, false)
-	*winners = resized(*winners, out.Rows*count)
-	for row := range out.Rows {
-		kernels.WindowMax(out.Row(row)[i*c.filters+from:][:count], (*winners)[row*count:], w.scratch, c.windows(p, row, width))
+	widths, parts := len(c.widths), min(p.pool.partsEach(len(c.bands)), bandFilters/bandGrain)
+	p.pool.do(len(c.bands)*parts*widths, func(w *worker, task int) {
+		band, i := task/widths/parts, task%widths
+		first, count := c.span(band)
+		if left, right := cut(count, bandGrain, task/widths%parts, parts); left < right {
+			winners := c.bands[band].winners[i][left:]
+			products := c.multiply(p, w, in, i, first+left, right-left)
+			for row := range out.Rows {
+				best := out.Row(row)[i*c.filters+first:][left:right]
+				kernels.WindowMax(best, winners[row*count:], products, c.windows(p, row, c.widths[i]))
+			}
+		}
+	})
+}
+
+// multiply returns each distinct token times each tap of some filters of the i-th width.
+func (c *convolution) multiply(p *pass, w *worker, in []Matrix, i, first, count int) Matrix {
+	w.taps.Resize(c.widths[i]*count, in[1].Cols)
+	for row := range w.taps.Rows {
+		copy(w.taps.Row(row), in[1].Row(c.firstTap[i]+row/count*c.filters+first+row%count))
 	}
+	w.scratch.Resize(in[0].Rows, w.taps.Rows)
+	w.Product(w.scratch, in[0].N(), w.taps.T(), p.precision, false)
+	return w.scratch
 }
 
 // windows returns a text with the blanks that its first and last windows reach into.
@@ -118,43 +135,54 @@ func (c *convolution) pad(texts *Ragged) {
 
 // backward visits only the winning window of each filter and text, so its cost does not grow with the texts' length.
 func (c *convolution) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
-	tokens, weights, rows := in[0], in[1], dOut.Rows
+	tokens := in[0]
 	addRows(dIn[2].Data, dOut)
-	p.team.do(len(c.bands), func(_ *worker, number int) {
-		b := &c.bands[number]
-		b.dTokens.Resize(tokens.Rows, tokens.Cols)
-		clear(b.dTokens.Data)
-		b.slopes, b.under = resized(b.slopes, rows), resized(b.under, slices.Max(c.widths)*rows)
-		from, count := c.span(number)
-		for i, width := range c.widths {
-			for j := range count {
-				c.trace(b, i, j, dOut.ColRange(i*c.filters+from, i*c.filters+from+count))
-				for k := range width {
-					tap, under := c.firstTap[i]+k*c.filters+from+j, b.under[k*rows:][:rows]
-					kernels.Gather(dIn[1].Row(tap), tokens, under, b.slopes)
-					kernels.Scatter(weights.Row(tap), b.dTokens, under, b.slopes)
-				}
-			}
-		}
+	for i := range c.bands {
+		c.bands[i].dTokens.Resize(tokens.Rows, tokens.Cols)
+	}
+	parts := min(p.pool.partsEach(len(c.bands)), max(tokens.Cols/bandGrain, 1))
+	p.pool.do(len(c.bands)*parts, func(w *worker, task int) {
+		left, right := cut(tokens.Cols, bandGrain, task%parts, parts)
+		c.backwardBand(w, task/parts, left, right, in, dOut, dIn[1])
 	})
-	p.team.split(tokens.Rows, 16, func(_ *worker, from, to int) {
+	p.pool.split(tokens.Rows, 16, func(_ *worker, from, to int) {
 		for _, b := range c.bands {
-			for token := from; token < to; token++ {
-				kernels.Axpy(1, b.dTokens.Row(token), dIn[0].Row(token))
-			}
+			kernels.Axpy(1, b.dTokens.RowRange(from, to).Data, dIn[0].RowRange(from, to).Data)
 		}
 	})
 }
 
-// trace fills in under and slopes for a band's j-th filter of the i-th width. dOut has the columns of those filters.
-func (c *convolution) trace(b *band, i, j int, dOut Matrix) {
-	width, rows := c.widths[i], dOut.Rows
-	slopes, under, winners := b.slopes, b.under, b.winners[i]
-	for row := range slopes {
-		slopes[row] = dOut.Data[row*dOut.Stride+j]
+// backwardBand finds some columns of a band's gradients: those of its weights, and its part of those of the tokens.
+func (c *convolution) backwardBand(w *worker, band, left, right int, in []Matrix, dOut, dWeights Matrix) {
+	b, rows := &c.bands[band], dOut.Rows
+	tokens, dTokens := in[0].ColRange(left, right), b.dTokens.ColRange(left, right)
+	for token := range dTokens.Rows {
+		clear(dTokens.Row(token))
+	}
+	w.scratch.Resize(1, rows)
+	w.winningWindows = resized(w.winningWindows, slices.Max(c.widths)*rows)
+	first, count := c.span(band)
+	for i, width := range c.widths {
+		for j := range count {
+			c.trace(w, width, b.winners[i], j, dOut.ColRange(i*c.filters+first, i*c.filters+first+count))
+			for k := range width {
+				tap, under := c.firstTap[i]+k*c.filters+first+j, w.winningWindows[k*rows:][:rows]
+				kernels.Gather(dWeights.Row(tap)[left:], tokens, under, w.scratch.Data)
+				kernels.Scatter(in[1].Row(tap)[left:], dTokens, under, w.scratch.Data)
+			}
+		}
+	}
+}
+
+// trace looks up a band's j-th filter of one width; dOut has the columns of those filters. It sets w.scratch to the
+// gradient of the filter's result in each text, and w.winningWindows, (width, B), to the tokens that gave that result.
+func (c *convolution) trace(w *worker, width int, winners []int32, j int, dOut Matrix) {
+	gradients, under := w.scratch.Data, w.winningWindows
+	for row := range gradients {
+		gradients[row] = dOut.Data[row*dOut.Stride+j]
 		window := c.padded[int(c.starts[row]+winners[row*dOut.Cols+j])-width/2:][:width]
 		for k, token := range window {
-			under[k*rows+row] = token
+			under[k*dOut.Rows+row] = token
 		}
 	}
 }

@@ -25,7 +25,7 @@ func (n *Network) dense(op *dense, name string, x *Node, units int, bias Init) *
 	weights := n.param(name+"/weights", x.cols, units, fanIn(x.cols))
 	op.packed = n.weights.shared(name)
 	if op.table == nil && x.cols*units*usualBatch <= smallProduct {
-		weights.home = func(int) int { return 0 }
+		weights.affinity = func(int) float64 { return 0 }
 	}
 	return n.apply(op, units, x, weights, n.param(name+"/bias", 1, units, bias))
 }
@@ -53,7 +53,7 @@ func (d *dense) forward(p *pass, in []Matrix, out *Matrix) {
 	out.Resize(x.Rows, weights.Cols)
 	if !p.training {
 		setRows(*out, bias)
-		p.team.own.Mul(*out, x.N(), d.packed.get(weights.N(), p.precision), true)
+		p.pool.caller.Mul(*out, x.N(), d.packed.get(weights.N(), p.precision), true)
 		return
 	}
 	p.tiles(*out, x.Cols, func(w *worker, top, bottom, left, right int) {
@@ -83,12 +83,12 @@ func (d *dense) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
 func (p *pass) tiles(c Matrix, depth int, run func(w *worker, top, bottom, left, right int)) {
 	const tileRows = 6
 	if c.Rows*c.Cols*depth <= smallProduct {
-		run(&p.team.own, 0, c.Rows, 0, c.Cols)
+		run(&p.pool.caller, 0, c.Rows, 0, c.Cols)
 		return
 	}
-	across := p.team.parts(c.Cols, panelGrain)
-	down := min(p.team.threads()/across, (c.Rows+tileRows-1)/tileRows)
-	p.team.do(across*down, func(w *worker, task int) {
+	across := p.pool.parts(c.Cols, panelGrain)
+	down := min(p.pool.size()/across, (c.Rows+tileRows-1)/tileRows)
+	p.pool.do(across*down, func(w *worker, task int) {
 		top, bottom := cut(c.Rows, tileRows, task/across, down)
 		left, right := cut(c.Cols, panelGrain, task%across, across)
 		run(w, top, bottom, left, right)
@@ -98,12 +98,12 @@ func (p *pass) tiles(c Matrix, depth int, run func(w *worker, top, bottom, left,
 // zero makes m a matrix of zeros.
 func (p *pass) zero(m *Matrix, rows, cols int) {
 	m.Resize(rows, cols)
-	p.team.split(len(m.Data), 1<<15, func(_ *worker, from, to int) { clear(m.Data[from:to]) })
+	p.pool.split(len(m.Data), 1<<15, func(_ *worker, from, to int) { clear(m.Data[from:to]) })
 }
 
 // add adds term to sum. Both are dense.
 func (p *pass) add(sum, term Matrix) {
-	p.team.split(len(sum.Data), 1<<15, func(_ *worker, from, to int) { kernels.Axpy(1, term.Data[from:to], sum.Data[from:]) })
+	p.pool.split(len(sum.Data), 1<<15, func(_ *worker, from, to int) { kernels.Axpy(1, term.Data[from:to], sum.Data[from:]) })
 }
 
 func setRows(m Matrix, row []float32) {

@@ -8,7 +8,7 @@ import (
 
 // Embed adds a table, and returns the weighted sum of its rows for each bag of the batch's next lookup.
 func (n *Network) Embed(name string, rows, cols int, init Init) *Node {
-	e := &embedding{Node: &Node{cols: cols, learns: true}, name: name, table: n.weights.get(name, rows, cols, init)}
+	e := &embedding{Node: &Node{cols: cols, needsGradient: true}, name: name, table: n.weights.get(name, rows, cols, init)}
 	n.embeddings = append(n.embeddings, e)
 	return e.Node
 }
@@ -25,7 +25,7 @@ func (e *embedding) lookUp(p *pass, bags *Bags) {
 	if p.training {
 		e.grad.Resize(bags.Len(), e.cols)
 	}
-	p.team.split(bags.Len(), 16, func(_ *worker, from, to int) {
+	p.pool.split(bags.Len(), 16, func(_ *worker, from, to int) {
 		clear(e.value.RowRange(from, to).Data)
 		if p.training {
 			clear(e.grad.RowRange(from, to).Data)
@@ -39,9 +39,9 @@ func (e *embedding) lookUp(p *pass, bags *Bags) {
 
 // perturb moves the tokens along their gradient, by a share of their norm. The blank stays as it is.
 func (e *embedding) perturb(share float64) {
-	values, slopes := e.value.Data[e.cols:], e.grad.Data[e.cols:]
-	if steepness := kernels.Dot(slopes, slopes); steepness > 1e-20 {
-		kernels.Axpy(float32(share*math.Sqrt(float64(kernels.Dot(values, values))/float64(steepness))), slopes, values)
+	values, gradients := e.value.Data[e.cols:], e.grad.Data[e.cols:]
+	if squaredNorm := kernels.Dot(gradients, gradients); squaredNorm > 1e-20 {
+		kernels.Axpy(float32(share*math.Sqrt(float64(kernels.Dot(values, values))/float64(squaredNorm))), gradients, values)
 	}
 }
 

@@ -48,7 +48,7 @@ type harness struct {
 func newHarness(t *testing.T, build func(n *Network, tokens *Node)) harness {
 	n := New(NewWeights(1))
 	build(n, n.Embed("tokens", testTokens, 5, Uniform(1)))
-	p := &pass{Batch: testBatch(), team: new(team), precision: kernels.Full, training: true, seed: 3}
+	p := &pass{Batch: testBatch(), pool: new(threadPool), precision: kernels.Full, training: true, seed: 3}
 	newOptimizer(n, Schedule{})
 	for i, e := range n.embeddings {
 		e.lookUp(p, &p.Lookups[i])

@@ -22,28 +22,28 @@ type loss struct {
 	// row replaces a copy of the logits by probabilities, and returns the loss at targets of zero.
 	row       func(x []float32) float64
 	smoothing float32
-	slopes    Matrix // probabilities less targets
+	gradients Matrix // probabilities less targets
 	losses    []float64
 }
 
 func (l *loss) forward(p *pass, in []Matrix, out *Matrix) {
 	logits := in[0]
-	l.slopes.Resize(logits.Rows, logits.Cols)
+	l.gradients.Resize(logits.Rows, logits.Cols)
 	l.losses = resized(l.losses, logits.Rows)
 	const fewestLogits = 1 << 14 // that are worth moving to another core
-	p.team.split(logits.Rows, max(fewestLogits/logits.Cols, 1), func(w *worker, from, to int) {
+	p.pool.split(logits.Rows, max(fewestLogits/logits.Cols, 1), func(w *worker, from, to int) {
 		w.scratch.Resize(1, logits.Cols)
 		targets := w.scratch.Data
 		for i := from; i < to; i++ {
-			labels, slopes := p.Labels.At(i), l.slopes.Row(i)
+			labels, gradients := p.Labels.At(i), l.gradients.Row(i)
 			clear(targets)
 			kernels.Affine(targets, 0, l.smoothing*float32(len(labels))/float32(len(targets)))
 			for _, label := range labels {
 				targets[label] += 1 - l.smoothing
 			}
-			copy(slopes, logits.Row(i))
-			l.losses[i] = l.row(slopes) - float64(kernels.Dot(targets, logits.Row(i)))
-			kernels.Axpy(-1, targets, slopes)
+			copy(gradients, logits.Row(i))
+			l.losses[i] = l.row(gradients) - float64(kernels.Dot(targets, logits.Row(i)))
+			kernels.Axpy(-1, targets, gradients)
 		}
 	})
 	var sum float64
@@ -55,7 +55,7 @@ func (l *loss) forward(p *pass, in []Matrix, out *Matrix) {
 }
 
 func (l *loss) backward(_ *pass, _ []Matrix, _, dOut Matrix, dIn []Matrix) {
-	kernels.Axpy(dOut.Data[0]/float32(l.slopes.Rows), l.slopes.Data, dIn[0].Data)
+	kernels.Axpy(dOut.Data[0]/float32(l.gradients.Rows), l.gradients.Data, dIn[0].Data)
 }
 
 // Softmax replaces logits by probabilities, and returns the logarithm of the sum of their exponentials.

@@ -28,7 +28,7 @@ type op interface {
 // pass is one run of a network over a batch.
 type pass struct {
 	*Batch
-	team      *team
+	pool      *threadPool
 	precision kernels.Precision
 	training  bool
 	perturbed bool   // this is the second, adversarial pass of a step
@@ -46,16 +46,17 @@ func (p *pass) coarse() kernels.Precision {
 
 // Node is a value in a network. It may feed any number of others.
 type Node struct {
-	cols    int
-	value   Matrix
-	grad    Matrix // of a leaf
-	op      op     // nil in a leaf
-	inputs  []*Node
-	in, dIn []Matrix // scratch; each input that has an op has a gradient of its own here
-	learns  bool     // a weight lies at or below it
-	rate    float32  // for a parameter, its share of the learning rate
-	// home says, for a parameter, which half of the team works with a value. If nil, each has half of the rows.
-	home func(index int) (half int)
+	cols          int
+	value         Matrix
+	grad          Matrix // of a leaf
+	op            op     // nil in a leaf
+	inputs        []*Node
+	in, dIn       []Matrix // scratch; each input that has an op has a gradient of its own here
+	needsGradient bool     // a weight lies at or below it
+	rate          float32  // for a parameter, its share of the learning rate
+	// affinity says, for a parameter, which thread's cache holds a value: 0 is the first thread, and just under 1 the
+	// last. If it is nil, the threads have equal runs of the values.
+	affinity func(index int) float64
 }
 
 // Network is a graph whose last node is its result. It holds one goroutine's scratch space; its weights may be shared.
@@ -70,7 +71,7 @@ type Network struct {
 
 // New returns an empty network that takes its weights from the given set.
 func New(weights *Weights) *Network {
-	return &Network{weights: weights, rate: 1, inference: pass{team: new(team), precision: kernels.Fast}}
+	return &Network{weights: weights, rate: 1, inference: pass{pool: new(threadPool), precision: kernels.Fast}}
 }
 
 // Weights returns the set that the network was built on.
@@ -80,14 +81,14 @@ func (n *Network) Weights() *Weights { return n.weights }
 func (n *Network) SetRate(factor float64) { n.rate = float32(factor) }
 
 func (n *Network) param(name string, rows, cols int, init Init) *Node {
-	node := &Node{cols: cols, value: n.weights.get(name, rows, cols, init), learns: true, rate: n.rate}
+	node := &Node{cols: cols, value: n.weights.get(name, rows, cols, init), needsGradient: true, rate: n.rate}
 	n.params = append(n.params, node)
 	return node
 }
 
 func (n *Network) apply(op op, cols int, inputs ...*Node) *Node {
 	node := &Node{cols: cols, op: op, inputs: inputs, in: make([]Matrix, len(inputs)), dIn: make([]Matrix, len(inputs))}
-	node.learns = slices.ContainsFunc(inputs, func(input *Node) bool { return input.learns })
+	node.needsGradient = slices.ContainsFunc(inputs, func(input *Node) bool { return input.needsGradient })
 	n.nodes = append(n.nodes, node)
 	return node
 }

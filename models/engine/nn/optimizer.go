@@ -7,19 +7,20 @@ import (
 )
 
 const (
-	beta1         = 0.9
-	beta2         = 0.999
-	epsilon       = 1e-8
-	embeddingRate = 3    // times the learning rate: a row of a table is seldom updated
-	shardSize     = 8192 // weights in one chore; fixed, since the gradient's norm is summed by shard
-	rowsPerChore  = 64
-	lookAhead     = 4 // rows of a table that are on their way from memory
+	beta1          = 0.9
+	beta2          = 0.999
+	epsilon        = 1e-8
+	embeddingRate  = 3    // times the learning rate: a row of a table is seldom updated
+	shardSize      = 8192 // weights in a shard; fixed, since the gradient's norm is summed by shard
+	tasksPerThread = 4    // enough for an idle thread to take some over; claiming each moves a cache line
+	lookAhead      = 4    // rows of a table that are on their way from memory
 )
 
 // shard is a run of dense weights, with their gradient and its moments.
 type shard struct {
 	weights, grad, mean, square []float32
 	rate                        float32 // its share of the learning rate
+	affinity                    float64 // as in Node
 }
 
 // sparse is the optimizer's state for an embedding table. Each row has one mean square and no momentum, which takes a
@@ -27,20 +28,15 @@ type shard struct {
 type sparse struct {
 	*embedding
 	square []float32
-	cold   []float32 // beta1 to the power of the row's number of updates
+	decay  []float32 // by row: beta1 to the power of its number of updates
 }
-
-// rowChore is a run of the rows that a batch reads from a table.
-type rowChore struct{ table, from int }
 
 type optimizer struct {
 	Schedule
-	moments   []float32 // of all shards
-	shards    []shard
-	homes     [2][]int // the shards that each half of the team works with
-	tables    []sparse
-	norms     []float32     // scratch
-	rowChores [2][]rowChore // scratch
+	moments []float32 // of all shards
+	shards  []shard
+	tables  []sparse
+	norms   []float32 // scratch
 }
 
 func newOptimizer(n *Network, schedule Schedule) *optimizer {
@@ -54,20 +50,19 @@ func newOptimizer(n *Network, schedule Schedule) *optimizer {
 		param.grad = kernels.NewMatrix(param.value.Rows, param.value.Cols)
 		for from := 0; from < len(param.value.Data); from += shardSize {
 			count := min(shardSize, len(param.value.Data)-from)
-			half := 2 * from / len(param.value.Data)
-			if param.home != nil {
-				half = param.home(from)
+			affinity := float64(from) / float64(len(param.value.Data))
+			if param.affinity != nil {
+				affinity = param.affinity(from)
 			}
-			o.homes[half] = append(o.homes[half], len(o.shards))
 			o.shards = append(o.shards, shard{
-				param.value.Data[from:][:count], param.grad.Data[from:][:count], free[:count], free[count:][:count], param.rate,
+				param.value.Data[from:][:count], param.grad.Data[from:][:count], free[:count], free[count:][:count], param.rate, affinity,
 			})
 			free = free[2*count:]
 		}
 	}
 	for _, e := range n.embeddings {
 		table := sparse{e, make([]float32, e.table.Rows), make([]float32, e.table.Rows)}
-		kernels.Affine(table.cold, 0, 1)
+		kernels.Affine(table.decay, 0, 1)
 		o.tables = append(o.tables, table)
 	}
 	o.norms = make([]float32, len(o.shards))
@@ -99,9 +94,9 @@ func (o *optimizer) clipping(p *pass) float32 {
 	if o.Clip == 0 {
 		return 1
 	}
-	p.team.byHalves([2]int{len(o.homes[0]), len(o.homes[1])}, func(_ *worker, half, chore int) {
-		i := o.homes[half][chore]
-		o.norms[i] = kernels.Dot(o.shards[i].grad, o.shards[i].grad)
+	tasks := tasksPerThread * p.pool.size()
+	p.pool.do(tasks, func(_ *worker, task int) {
+		o.eachShard(task, tasks, func(i int, s *shard) { o.norms[i] = kernels.Dot(s.grad, s.grad) })
 	})
 	var sum float64
 	for _, norm := range o.norms {
@@ -113,30 +108,32 @@ func (o *optimizer) clipping(p *pass) float32 {
 	return float32(min(o.Clip/math.Sqrt(sum), 1))
 }
 
-// step updates all weights and zeroes the dense gradients. The second half of the team runs meanwhile first.
-func (o *optimizer) step(p *pass, u update, inverses []inverse, meanwhile func()) {
-	o.rowChores = [2][]rowChore{o.rowChores[0][:0], o.rowChores[1][:0]}
-	for table, v := range inverses {
-		for from := 0; from < len(v.rows); from += rowsPerChore {
-			half := 2 * from / len(v.rows) // Rows come in the order of their bags, which were looked up by halves.
-			o.rowChores[half] = append(o.rowChores[half], rowChore{table, from})
+// eachShard visits the shards that belong to one of several tasks, which the threads take in equal runs.
+func (o *optimizer) eachShard(task, tasks int, visit func(i int, s *shard)) {
+	for i := range o.shards {
+		if s := &o.shards[i]; int(s.affinity*float64(tasks)) == task {
+			visit(i, s)
 		}
 	}
-	counts := [2]int{len(o.homes[0]) + len(o.rowChores[0]), 1 + len(o.homes[1]) + len(o.rowChores[1])}
-	p.team.byHalves(counts, func(w *worker, half, chore int) {
-		switch chore -= half; {
-		case chore < 0:
-			meanwhile()
-		case chore < len(o.homes[half]):
-			o.updateShard(u, o.shards[o.homes[half][chore]])
-		default:
-			rows := o.rowChores[half][chore-len(o.homes[half])]
-			o.updateRows(w, u, o.tables[rows.table], &inverses[rows.table], rows.from)
+}
+
+// step updates all weights and zeroes the dense gradients. The last thread runs prepareNext before its share.
+func (o *optimizer) step(p *pass, u update, inverses []inverse, prepareNext func()) {
+	tasks := tasksPerThread * p.pool.size()
+	p.pool.do(tasks, func(w *worker, task int) {
+		if task == tasks-tasksPerThread {
+			prepareNext()
+		}
+		o.eachShard(task, tasks, func(_ int, s *shard) { o.updateShard(u, s) })
+		for i, table := range o.tables {
+			// Rows come in the order of their bags, so each goes to about the thread that looked it up.
+			from, to := cut(len(inverses[i].rows), 1, task, tasks)
+			o.updateRows(w, u, table, &inverses[i], from, to)
 		}
 	})
 }
 
-func (o *optimizer) updateShard(u update, s shard) {
+func (o *optimizer) updateShard(u update, s *shard) {
 	u.rate, u.adam.Rate = u.rate*s.rate, u.adam.Rate*s.rate
 	if o.Optimizer != "sgd" {
 		u.adam.Apply(s.weights, s.grad, s.mean, s.square)
@@ -148,23 +145,23 @@ func (o *optimizer) updateShard(u update, s shard) {
 	clear(s.grad)
 }
 
-func (o *optimizer) updateRows(w *worker, u update, t sparse, v *inverse, from int) {
-	rows := v.rows[from:min(from+rowsPerChore, len(v.rows))]
+func (o *optimizer) updateRows(w *worker, u update, t sparse, v *inverse, from, to int) {
+	rows := v.rows[from:to]
 	kernels.Prefetch(&t.table, rows[:min(lookAhead, len(rows))])
 	w.scratch.Resize(1, t.cols)
-	slope, rate := w.scratch.Data, embeddingRate*u.rate*u.scale
+	gradient, rate := w.scratch.Data, embeddingRate*u.rate*u.scale
 	for i, row := range rows {
 		kernels.Prefetch(&t.table, rows[min(i+lookAhead, len(rows)):min(i+lookAhead+1, len(rows))])
-		clear(slope)
+		clear(gradient)
 		bags, weights := v.bags.At(from + i)
-		kernels.Gather(slope, t.grad, bags, weights)
-		t.cold[row] = max(beta1*t.cold[row], 1e-9)
+		kernels.Gather(gradient, t.grad, bags, weights)
+		t.decay[row] = max(beta1*t.decay[row], 1e-9)
 		size := rate / (1 - beta1) // what momentum would add up to
 		if o.Optimizer != "sgd" {
-			t.square[row] = beta2*t.square[row] + (1-beta2)*u.scale*u.scale*kernels.Dot(slope, slope)/float32(t.cols) + 1e-30
+			t.square[row] = beta2*t.square[row] + (1-beta2)*u.scale*u.scale*kernels.Dot(gradient, gradient)/float32(t.cols) + 1e-30
 			// A row's first steps are damped as Adam's momentum would damp them.
-			size = rate * u.unbias * (1 - t.cold[row]) / (float32(math.Sqrt(float64(t.square[row]))) + epsilon)
+			size = rate * u.unbias * (1 - t.decay[row]) / (float32(math.Sqrt(float64(t.square[row]))) + epsilon)
 		}
-		kernels.Axpy(-size, slope, t.table.Row(int(row)))
+		kernels.Axpy(-size, gradient, t.table.Row(int(row)))
 	}
 }

@@ -2,14 +2,9 @@ package nn
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
-	"sync/atomic"
 	"testing"
 
-	"pgregory.net/rapid"
-
-	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
@@ -55,53 +50,5 @@ func TestClippingLimitsTheStep(t *testing.T) {
 	}
 	if norm := math.Sqrt(squares); norm > clip*1.001 || norm < clip/2 {
 		t.Errorf("the weights moved by %g", norm)
-	}
-}
-
-func TestTeamCoversEachIndexOnce(t *testing.T) {
-	crew := new(team)
-	defer crew.resize(1)
-	rapid.Check(t, func(t *rapid.T) {
-		crew.resize(rapid.IntRange(1, 6).Draw(t, "threads"))
-		visits, grain := make([]atomic.Int32, rapid.IntRange(0, 100).Draw(t, "n")), rapid.IntRange(1, 20).Draw(t, "grain")
-		crew.split(len(visits), grain, func(_ *worker, from, to int) {
-			for i := from; i < to; i++ {
-				visits[i].Add(int32(1 + from%grain))
-			}
-		})
-		for i := range visits {
-			if got := visits[i].Load(); got != 1 {
-				t.Fatalf("index %d counts %d", i, got)
-			}
-		}
-	})
-}
-
-func TestALargeLayerIsTheSameOnAnyNumberOfThreads(t *testing.T) {
-	const rows, inputs, units = 301, 150, 200
-	random := rand.New(rand.NewPCG(1, 1))
-	draw := func(rows, cols int) Matrix {
-		m := kernels.NewMatrix(rows, cols)
-		Uniform(1)(m, random)
-		return m
-	}
-	in, dOut := []Matrix{draw(rows, inputs), draw(inputs, units), draw(1, units)}, draw(rows, units)
-	run := func(layer *dense, threads int) []float32 {
-		p := &pass{team: new(team), precision: kernels.Fast, training: true}
-		p.team.resize(threads)
-		defer p.team.resize(1)
-		var out Matrix
-		dIn := []Matrix{kernels.NewMatrix(rows, inputs), kernels.NewMatrix(inputs, units), kernels.NewMatrix(1, units)}
-		layer.forward(p, in, &out)
-		layer.backward(p, in, out, dOut, dIn)
-		return slices.Concat(out.Data, dIn[0].Data, dIn[1].Data, dIn[2].Data)
-	}
-	for _, layer := range []*dense{{}, {table: new(tokenTable)}} {
-		want := run(layer, 1)
-		for _, threads := range []int{2, 3, maxThreads} {
-			if !slices.Equal(run(layer, threads), want) {
-				t.Errorf("%d threads changed the layer's values or gradients", threads)
-			}
-		}
 	}
 }

@@ -98,10 +98,10 @@ func (r *recurrent) output(d, t, rank int) (row int, found bool) {
 	return r.position(d, t, rank), true
 }
 
-// parts is the number of threads for each direction.
-func (r *recurrent) parts(p *pass) int { return max(p.team.threads()/len(r.directions), 1) }
+// parts is the number of tasks for each direction.
+func (r *recurrent) parts(p *pass) int { return p.pool.partsEach(len(r.directions)) }
 
-// groups cuts each direction into ranges of ranks with about as many tokens each, one for each thread.
+// groups cuts each direction into ranges of ranks with about as many tokens each.
 func (r *recurrent) groups(p *pass, run func(w *worker, d, from, to int)) {
 	parts, tokens := r.parts(p), len(p.Texts.Values)
 	bound := func(part int) (rank int) {
@@ -110,7 +110,7 @@ func (r *recurrent) groups(p *pass, run func(w *worker, d, from, to int)) {
 		}
 		return rank
 	}
-	p.team.do(parts*len(r.directions), func(w *worker, task int) {
+	p.pool.do(parts*len(r.directions), func(w *worker, task int) {
 		if from, to := bound(task%parts), bound(task%parts+1); from < to {
 			run(w, task/parts, from, to)
 		}
@@ -128,7 +128,7 @@ func (r *recurrent) forward(p *pass, in []Matrix, out *Matrix) {
 	if p.training {
 		rows = len(p.Texts.Values)
 	}
-	p.team.do(len(r.directions), func(_ *worker, d int) {
+	p.pool.do(len(r.directions), func(_ *worker, d int) {
 		dir := &r.directions[d]
 		dir.gates.Resize(rows, 4*h)
 		dir.before.Resize(rows, h)
@@ -146,8 +146,8 @@ func (r *recurrent) forward(p *pass, in []Matrix, out *Matrix) {
 	})
 }
 
-// lead is how many ranks ahead of its use a row is fetched from memory.
-const lead = 2
+// prefetchRanks is how many ranks ahead of its use a row is fetched from memory.
+const prefetchRanks = 2
 
 // first is the first row of a step in a direction's matrices.
 func (r *recurrent) first(p *pass, t int) int {
@@ -180,7 +180,7 @@ func (r *recurrent) step(p *pass, w *worker, d, t, from, to int, inputs, states 
 	for rank := from; rank < to; rank++ {
 		input := inputs.Row(r.token(p, d, t, rank))
 		ahead := input
-		if later := rank + lead; later < to {
+		if later := rank + prefetchRanks; later < to {
 			ahead = inputs.Row(r.token(p, d, t, later))
 		} else if later += from - to; later < to && t+1 < r.length(later) {
 			ahead = inputs.Row(r.token(p, d, t+1, later))

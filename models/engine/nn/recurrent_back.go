@@ -4,7 +4,7 @@ import "github.com/sluiceml/sluice/models/engine/kernels"
 
 func (r *recurrent) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
 	h, parts := r.hidden, r.parts(p)
-	p.team.do(len(r.directions), func(_ *worker, d int) {
+	p.pool.do(len(r.directions), func(_ *worker, d int) {
 		dir := &r.directions[d]
 		dir.weights.Pack(in[1].RowRange(d*h, (d+1)*h).T(), p.coarse())
 		for _, m := range []*Matrix{&dir.dState, &dir.dMemory} {
@@ -34,7 +34,7 @@ func (r *recurrent) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix)
 		return
 	}
 	bands := min(parts, (4*h+panelGrain-1)/panelGrain)
-	p.team.do(bands*len(r.directions), func(w *worker, task int) {
+	p.pool.do(bands*len(r.directions), func(w *worker, task int) {
 		left, right := cut(4*h, panelGrain, task%bands, bands)
 		c := newCollector(w, task/bands, left, right)
 		for t := r.length(0) - 1; t >= 0; t-- {
@@ -55,8 +55,8 @@ func (r *recurrent) stepBack(w *worker, d, t, from, to int, dStates Matrix) {
 			kernels.Axpy(1, dStates.Row(output), dir.dState.Row(rank))
 		}
 		ahead := row
-		if later := rank + lead; later < to {
-			ahead += lead
+		if later := rank + prefetchRanks; later < to {
+			ahead += prefetchRanks
 		} else if later += from - to; later < to && t > 0 {
 			ahead = r.steps[t-1] + later
 		}

@@ -30,7 +30,7 @@ func (t *tokenTable) extend(p *pass, tokens Matrix, weights *kernels.Packed, pro
 		if bias != nil {
 			setRows(t.fresh, bias)
 		}
-		p.team.own.Mul(t.fresh, block.N(), weights, bias != nil)
+		p.pool.caller.Mul(t.fresh, block.N(), weights, bias != nil)
 		pairs := t.pairs.Data[(p.Known+top)*groups*words:]
 		for group := range block.Rows * groups {
 			kernels.Pair(pairs[group*words:], t.fresh.Data[group*t.group:][:t.group])

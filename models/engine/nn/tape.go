@@ -141,7 +141,7 @@ func (t *tape) backwardOp(node *Node) gorgonia.Op {
 		for i, input := range node.inputs {
 			if input.op == nil {
 				node.dIn[i] = input.grad
-			} else if input.learns {
+			} else if input.needsGradient {
 				t.pass.zero(&node.dIn[i], input.value.Rows, input.value.Cols)
 			}
 		}

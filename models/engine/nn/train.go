@@ -4,13 +4,14 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"time"
 
 	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
-// maxThreads is as many as one batch keeps busy.
-const maxThreads = 8
+// textsPerThread is the least part of a batch that is worth moving to another core.
+const textsPerThread = 4
 
 // Schedule says how to train.
 type Schedule struct {
@@ -47,14 +48,15 @@ type trainer struct {
 	pass          pass
 	current, next *prepared
 	progress      progress
+	throttle      throttle
 }
 
 // Train fits the weights of a network whose result is a loss. To resume from the host's checkpoint, the weights must
 // start as they did at first. It returns fitting.ErrDiverged if the loss or a weight stops being finite.
 func Train(ctx context.Context, network *Network, source Source, schedule Schedule, host fitting.Host) (err error) {
 	t := &trainer{optimizer: newOptimizer(network, schedule), network: network, source: source}
-	t.pass = pass{team: new(team), precision: kernels.Fast, training: true}
-	defer t.pass.team.resize(1)
+	t.pass = pass{pool: new(threadPool), precision: kernels.Fast, training: true}
+	defer t.pass.pool.close()
 	if t.tape, err = compile(network, &t.pass); err != nil {
 		return err
 	}
@@ -71,10 +73,13 @@ func Train(ctx context.Context, network *Network, source Source, schedule Schedu
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		t.pass.team.resize(min(host.Threads(), maxThreads))
+		start, pool := time.Now(), t.pass.pool
+		pool.resize(t.throttle.threads(min(host.Threads(), max(t.next.Texts.Len()/textsPerThread, 2))))
+		pool.saved = 0
 		if err := t.advance(); err != nil {
 			return err
 		}
+		t.throttle.record(pool.size(), time.Since(start), pool.saved)
 		host.Report(t.status())
 		if host.CheckpointDue() {
 			if err := t.checkpoint(host); err != nil {

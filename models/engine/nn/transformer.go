@@ -24,7 +24,7 @@ type add struct{}
 
 func (add) forward(p *pass, in []Matrix, out *Matrix) {
 	out.Resize(in[0].Rows, in[0].Cols)
-	p.team.split(out.Rows, rowGrain, func(_ *worker, from, to int) {
+	p.pool.split(out.Rows, rowGrain, func(_ *worker, from, to int) {
 		sum := out.RowRange(from, to).Data
 		copy(sum, in[0].RowRange(from, to).Data)
 		kernels.Axpy(1, in[1].RowRange(from, to).Data, sum)
@@ -43,13 +43,13 @@ type gelu struct{}
 
 func (gelu) forward(p *pass, in []Matrix, out *Matrix) {
 	out.Resize(in[0].Rows, in[0].Cols)
-	p.team.split(out.Rows, rowGrain, func(_ *worker, from, to int) {
+	p.pool.split(out.Rows, rowGrain, func(_ *worker, from, to int) {
 		kernels.GELU(out.RowRange(from, to).Data, in[0].RowRange(from, to).Data)
 	})
 }
 
 func (gelu) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
-	p.team.split(dIn[0].Rows, rowGrain, func(w *worker, from, to int) {
+	p.pool.split(dIn[0].Rows, rowGrain, func(w *worker, from, to int) {
 		w.scratch.Resize(1, dOut.Cols)
 		for i := from; i < to; i++ {
 			kernels.GELUBack(w.scratch.Data, in[0].Row(i), dOut.Row(i))
@@ -80,7 +80,7 @@ func (a attention) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) 
 
 // eachText gives the number of each text of the batch, and the range of its tokens.
 func (p *pass) eachText(run func(w *worker, text, from, to int)) {
-	p.team.split(p.Texts.Len(), 1, func(w *worker, first, last int) {
+	p.pool.split(p.Texts.Len(), 1, func(w *worker, first, last int) {
 		for text := first; text < last; text++ {
 			from, to := p.Texts.Span(text)
 			run(w, text, from, to)
@@ -95,41 +95,41 @@ func (n *Network) LayerNorm(name string, x *Node, epsilon float32) *Node {
 }
 
 type layerNorm struct {
-	epsilon  float32
-	standard Matrix
-	inverses []float32 // of each row's standard deviation
+	epsilon      float32
+	standardized Matrix
+	inverses     []float32 // of each row's standardized deviation
 }
 
 func (l *layerNorm) forward(p *pass, in []Matrix, out *Matrix) {
 	x := in[0]
 	out.Resize(x.Rows, x.Cols)
-	l.standard.Resize(x.Rows, x.Cols)
+	l.standardized.Resize(x.Rows, x.Cols)
 	l.inverses = resized(l.inverses, x.Rows)
-	p.team.split(x.Rows, rowGrain, func(_ *worker, from, to int) {
+	p.pool.split(x.Rows, rowGrain, func(_ *worker, from, to int) {
 		for i := from; i < to; i++ {
-			l.inverses[i] = kernels.Standardize(l.standard.Row(i), x.Row(i), l.epsilon)
-			kernels.MulAdd(out.Row(i), l.standard.Row(i), in[1].Data, in[2].Data)
+			l.inverses[i] = kernels.Standardize(l.standardized.Row(i), x.Row(i), l.epsilon)
+			kernels.MulAdd(out.Row(i), l.standardized.Row(i), in[1].Data, in[2].Data)
 		}
 	})
 }
 
 func (l *layerNorm) backward(p *pass, in []Matrix, _, dOut Matrix, dIn []Matrix) {
-	// With d = scale*dOut, dx = (d - mean(d) - standard*mean(d*standard)) / deviation.
-	p.team.split(dIn[0].Rows, rowGrain, func(w *worker, from, to int) {
+	// With d = scale*dOut, dx = (d - mean(d) - standardized*mean(d*standardized)) / deviation.
+	p.pool.split(dIn[0].Rows, rowGrain, func(w *worker, from, to int) {
 		w.scratch.Resize(1, dOut.Cols)
 		d, share := w.scratch.Data, 1/float32(dOut.Cols)
 		for i := from; i < to; i++ {
 			clear(d)
 			kernels.MulAdd(d, dOut.Row(i), in[1].Data, d)
-			kernels.Axpy(-share*kernels.Dot(d, l.standard.Row(i)), l.standard.Row(i), d)
+			kernels.Axpy(-share*kernels.Dot(d, l.standardized.Row(i)), l.standardized.Row(i), d)
 			kernels.Affine(d, 1, -share*kernels.Dot(dOut.Row(i), in[1].Data))
 			kernels.Axpy(l.inverses[i], d, dIn[0].Row(i))
 		}
 	})
-	p.team.split(dOut.Cols, 2*panelGrain, func(_ *worker, left, right int) {
+	p.pool.split(dOut.Cols, 2*panelGrain, func(_ *worker, left, right int) {
 		dScale := dIn[1].Data[left:right]
 		for i := range dOut.Rows {
-			kernels.MulAdd(dScale, dOut.Row(i)[left:], l.standard.Row(i)[left:], dScale)
+			kernels.MulAdd(dScale, dOut.Row(i)[left:], l.standardized.Row(i)[left:], dScale)
 		}
 		addRows(dIn[2].Data[left:right], dOut.ColRange(left, right))
 	})

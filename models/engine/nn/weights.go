@@ -109,7 +109,7 @@ func Constant(value float32) Init {
 	return func(m Matrix, _ *rand.Rand) { kernels.Affine(m.Data, 0, value) }
 }
 
-// Uniform fills a matrix with values of mean 0 and the given standard deviation.
+// Uniform fills a matrix with values of mean 0 and the given standardized deviation.
 func Uniform(deviation float64) Init {
 	return func(m Matrix, r *rand.Rand) {
 		width := float32(deviation * math.Sqrt(12))

@@ -24,7 +24,7 @@ func (m *maxPool) forward(p *pass, in []Matrix, out *Matrix) {
 	}
 	p.zero(out, p.Texts.Len(), m.cols)
 	m.winners = resized(m.winners, out.Rows*states.Cols)
-	p.team.split(out.Rows, 1, func(_ *worker, first, last int) {
+	p.pool.split(out.Rows, 1, func(_ *worker, first, last int) {
 		for i := first; i < last; i++ {
 			from, to := p.Texts.Span(i)
 			kernels.WindowMax(out.Row(i)[:states.Cols], m.winners[i*states.Cols:], states, m.positions[from:to])
@@ -38,15 +38,15 @@ func (m *maxPool) forward(p *pass, in []Matrix, out *Matrix) {
 
 func (m *maxPool) backward(p *pass, _ []Matrix, _, dOut Matrix, dIn []Matrix) {
 	dStates := dIn[0]
-	p.team.split(dOut.Rows, 1, func(_ *worker, first, last int) {
+	p.pool.split(dOut.Rows, 1, func(_ *worker, first, last int) {
 		for i := first; i < last; i++ {
 			from, to := p.Texts.Span(i)
-			slopes, dText := dOut.Row(i), dStates.RowRange(from, to).Data
-			if dMean := slopes[dStates.Cols:]; len(dMean) > 0 {
+			gradients, dText := dOut.Row(i), dStates.RowRange(from, to).Data
+			if dMean := gradients[dStates.Cols:]; len(dMean) > 0 {
 				kernels.Scatter(dMean, dStates, m.positions[from:to], m.shares[from:to])
 			}
 			for j, t := range m.winners[i*dStates.Cols:][:dStates.Cols] {
-				dText[int(t)*dStates.Cols+j] += slopes[j]
+				dText[int(t)*dStates.Cols+j] += gradients[j]
 			}
 		}
 	})
