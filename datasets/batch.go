@@ -22,14 +22,6 @@ type Batch struct {
 	chunk  tabular.Chunk
 }
 
-// Span marks part of a text, in code points, End exclusive.
-type Span struct {
-	Start      int     `json:"start"`
-	End        int     `json:"end"`
-	Label      string  `json:"label"`
-	Confidence float64 `json:"confidence,omitempty"`
-}
-
 // Len returns the number of rows.
 func (b *Batch) Len() int { return b.chunk.Length }
 

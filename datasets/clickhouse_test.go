@@ -126,14 +126,14 @@ func testReadsTypes(t *testing.T, server *clickhousetest.Server) {
 }
 
 func testWritesTypes(t *testing.T, server *clickhousetest.Server) {
-	const name, text = "it's, a name?", "'); DROP TABLE tickets; --"
+	const name, value = "it's, a name?", "'); DROP TABLE tickets; --"
 	destination := Destination{Path: "clickhouse:typed", Input: Source{Path: "a.csv"}, ID: "ID"}
 	ids := Text("id", []string{"007", "008"})
 	must.Succeed(t, writeTable(t, destination, ids))
-	must.Succeed(t, writeTable(t, destination, ids, Text(name, []string{text, ""}), Number("number", []float64{0.5, math.NaN()}), Bool("flag", []bool{true, false}),
-		Time("at", []time.Time{time.Unix(1767225600, 0), {}}), SpanList("spans", [][]Span{{{Start: 0, End: 1, Label: "A"}}, nil})))
+	must.Succeed(t, writeTable(t, destination, ids, Text(name, []string{value, ""}), Number("number", []float64{0.5, math.NaN()}), Bool("flag", []bool{true, false}),
+		Time("at", []time.Time{time.Unix(1767225600, 0), {}}), SpanList("spans", [][]text.Span{{{Start: 0, End: 1, Label: "A"}}, nil})))
 	equal(t, server.Rows(t, "SELECT id, "+quoted(name)+", number, toUInt8(flag), toUInt32(at), spans FROM typed ORDER BY id"), [][]string{
-		{"007", text, "0.5", "1", "1767225600", `[{"start":0,"end":1,"label":"A"}]`},
+		{"007", value, "0.5", "1", "1767225600", `[{"start":0,"end":1,"label":"A"}]`},
 		{"008", "", "NULL", "0", "NULL", "[]"},
 	})
 	refused(t, writeTable(t, destination, ids, Text("number", []string{"a", "b"})), `"number"`, "Float64")

@@ -103,7 +103,7 @@ func TestEveryFormatRoundTripsEveryType(t *testing.T) {
 	text := []string{"007", "=1+1, \"NA\"\n\t界"}
 	numbers := []float64{-0.125, math.NaN()}
 	times := []time.Time{time.Date(2026, 1, 31, 14, 30, 0, 0, time.UTC), {}}
-	spans := [][]Span{{{Start: 0, End: 2, Label: "A"}, {Start: 2, End: 3, Label: "B", Confidence: 0.5}}, nil}
+	spans := [][]text.Span{{{Start: 0, End: 2, Label: "A"}, {Start: 2, End: 3, Label: "B", Confidence: 0.5}}, nil}
 	for _, name := range tableNames {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), name)
@@ -118,7 +118,7 @@ func TestEveryFormatRoundTripsEveryType(t *testing.T) {
 			must.Succeed(t, err)
 			equal(t, gotTimes, times)
 			for row, cell := range batch.Strings(3) {
-				var got []Span
+				var got []text.Span
 				must.Succeed(t, json.Unmarshal([]byte(cell), &got))
 				equal(t, slices.Equal(got, spans[row]), true)
 			}

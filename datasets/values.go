@@ -10,6 +10,7 @@ import (
 
 	"github.com/sluiceml/sluice/datasets/cells"
 	"github.com/sluiceml/sluice/datasets/internal/tabular"
+	"github.com/sluiceml/sluice/models/text"
 )
 
 // Values is one or more columns for Writer.Write. Its constructors copy their slices, and are safe on any goroutine.
@@ -85,7 +86,7 @@ func Time(name string, values []time.Time) Values {
 }
 
 // SpanList is a new column of spans: a list of structs in Parquet and Arrow, and JSON elsewhere.
-func SpanList(name string, values [][]Span) Values {
+func SpanList(name string, values [][]text.Span) Values {
 	lists := array.NewListBuilder(cells.Heap, arrow.StructOf(
 		arrow.Field{Name: "start", Type: arrow.PrimitiveTypes.Int64, Nullable: true},
 		arrow.Field{Name: "end", Type: arrow.PrimitiveTypes.Int64, Nullable: true},

@@ -6,7 +6,6 @@ import (
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/encoder"
 	"github.com/sluiceml/sluice/models/engine/kernels"
-	"github.com/sluiceml/sluice/models/engine/nn"
 )
 
 // Checkpoint finds spans with an encoder that was trained to classify tokens, such as dslim/bert-base-NER. It is read-only.
@@ -88,7 +87,7 @@ func (f *CheckpointFinder) classify(row int) (kind int, probability float64) {
 		return len(f.types), 1
 	}
 	f.encoder.TagScores(f.tags, f.vectors.Row(row))
-	nn.Softmax(f.tags)
+	kernels.Softmax(f.tags)
 	clear(f.totals)
 	for tag, p := range f.tags {
 		f.totals[f.kinds[tag]] += p

@@ -18,7 +18,6 @@ import (
 	"github.com/sluiceml/sluice/models/encoder/encodertest"
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
 	"github.com/sluiceml/sluice/models/engine/kernels"
-	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
@@ -164,7 +163,7 @@ func TestACheckpointTagsEachWordByItsFirstPiece(t *testing.T) {
 		for i, piece := range pieces {
 			if p := make([]float32, 4); piece.End > 0 && (piece.Start == 0 || text[piece.Start-1] == ' ') {
 				e.TagScores(p, vectors.Row(i))
-				nn.Softmax(p)
+				kernels.Softmax(p)
 				if best := max(p[0], p[1]+p[2], p[3]); best != p[0] {
 					want[int(piece.Start)] = map[bool]string{true: "LOC", false: "PER"}[best == p[3]]
 				}

@@ -185,7 +185,7 @@ func (e *featurizer) consultBase(sentences []sentence, inContext kernels.Matrix,
 			copy(out.states.Row(row), states.Row(next))
 			setLength(out.states.Row(row), 1)
 			kernels.Axpy(1, named[outputLayer+"/bias"].Data, e.chances.Row(next))
-			nn.Softmax(e.chances.Row(next))
+			kernels.Softmax(e.chances.Row(next))
 			summarize(e.chances.Row(next), out.verdicts.Row(row), out.leanings.Row(row))
 		}
 	}

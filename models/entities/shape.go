@@ -30,7 +30,7 @@ func formOf(kind tokenize.Kind, written string) form {
 	switch kind {
 	case tokenize.Number:
 		return formDigit + form(min(len(written), 5)-1)
-	case tokenize.Han:
+	case tokenize.Unspaced:
 		return formHan
 	case tokenize.Punctuation:
 		return formMark

@@ -14,15 +14,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/sluiceml/sluice/models/text"
 )
 
-// Span is a typed piece of a text, in code points, End exclusive.
-type Span struct {
-	Start      int     `json:"start"`
-	End        int     `json:"end"`
-	Label      string  `json:"label"`
-	Confidence float64 `json:"confidence,omitempty"` // of a found span: the model's probability for exactly this span
-}
+// Span is an entity in a text. Its label is its type.
+type Span = text.Span
 
 // Example is a text with all its spans, which are in order and do not overlap.
 type Example struct {
@@ -53,7 +50,7 @@ func CutTag(tag string) (prefix byte, label string) {
 	return 0, tag
 }
 
-func (s Span) covers(other Span) bool { return s.Start <= other.Start && other.End <= s.End }
+func contains(outer, inner Span) bool { return outer.Start <= inner.Start && inner.End <= outer.End }
 
 // withoutCovered deletes from spans those that lie within one of covers. Both are in order.
 func withoutCovered(spans, covers []Span) []Span {
@@ -62,7 +59,7 @@ func withoutCovered(spans, covers []Span) []Span {
 		for len(covers) > 0 && covers[0].End <= span.Start {
 			covers = covers[1:]
 		}
-		if len(covers) == 0 || !covers[0].covers(span) {
+		if len(covers) == 0 || !contains(covers[0], span) {
 			kept = append(kept, span)
 		}
 	}

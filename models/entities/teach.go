@@ -55,7 +55,8 @@ func (m *Model) renamedTypes(examples []Example) (types []string) {
 	for _, example := range examples {
 		_, familiar := finder.findBased([]string{example.Text})
 		for _, span := range familiar[0] {
-			if !slices.Contains(types, span.Label) && slices.ContainsFunc(example.Spans, span.covers) {
+			marksIt := func(own Span) bool { return contains(span, own) }
+			if !slices.Contains(types, span.Label) && slices.ContainsFunc(example.Spans, marksIt) {
 				types = append(types, span.Label)
 			}
 		}

@@ -97,7 +97,7 @@ func labelAt(spans []anonymize.Span, start, end int) string {
 
 func (t *tally) count(token tokenize.Token, written string, cased, marked bool) {
 	t.uses++
-	t.unspaced = token.Kind == tokenize.Han
+	t.unspaced = token.Kind == tokenize.Unspaced
 	if marked {
 		t.suspect++
 	}

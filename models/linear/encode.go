@@ -6,6 +6,7 @@ import (
 
 	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/text/hashindex"
 )
 
 const (
@@ -55,7 +56,7 @@ type encoder struct {
 	features *features
 	maxWords int
 
-	wordIndex keyIndex
+	wordIndex hashindex.Index
 	spellings []spelling // one for each key of wordIndex
 	spelled   sparse
 
@@ -68,17 +69,17 @@ type encoder struct {
 }
 
 func newEncoder(config Config, f *features, maxWords int) *encoder {
-	marks := make([]mark, len(f.keys))
+	marks := make([]mark, len(f.Keys))
 	for i, idf := range f.idf {
 		marks[i].idf = idf
 	}
-	return &encoder{reader: newReader(config), features: f, maxWords: maxWords, wordIndex: newKeyIndex(nil), marks: marks}
+	return &encoder{reader: newReader(config), features: f, maxWords: maxWords, marks: marks}
 }
 
 // encode sets rowWords and rowTerms. It reports whether it first forgot its words, which renumbers spellings.
 func (e *encoder) encode(row family.Row) (forgot bool) {
 	if forgot = len(e.spellings) > e.maxWords; forgot {
-		e.wordIndex.truncate(0)
+		e.wordIndex.Truncate(0)
 		e.spellings, e.spelled = e.spellings[:0], e.spelled.slice(0, 0)
 	}
 	e.read(row.Text)
@@ -93,7 +94,7 @@ func (e *encoder) encode(row family.Row) (forgot bool) {
 		}
 	}
 	for column, value := range row.Options {
-		if feature := family.FindOption(value, func(value string) int32 { return e.features.find(optionKey(column, value)) }); feature >= 0 {
+		if feature := family.FindOption(value, func(value string) int32 { return e.features.Find(optionKey(column, value)) }); feature >= 0 {
 			e.rowTerms.push(feature, option)
 		}
 	}
@@ -105,7 +106,7 @@ func (e *encoder) encode(row family.Row) (forgot bool) {
 func (e *encoder) weighWords() (square float32) {
 	e.rowWords, e.repeats = e.rowWords.slice(0, 0), e.repeats[:0]
 	for i, word := range e.words {
-		index, isNew := e.wordIndex.add(word)
+		index, isNew := e.wordIndex.Add(word)
 		if isNew {
 			e.spell(word, e.tokens[i].Text)
 		}
@@ -131,10 +132,10 @@ func (s *sparse) holds(place, index int32) bool {
 // weighPhrases sets rowTerms, and returns their squared norm.
 func (e *encoder) weighPhrases() (unknown float32) {
 	// Look-ups wait for memory together only in loops whose branches do not depend on them.
-	e.touched += e.features.touch(e.phrases)
+	e.touch(&e.features.Index)
 	found, known := slices.Grow(e.found[:0], len(e.phrases))[:len(e.phrases)], 0
 	for _, p := range e.phrases {
-		feature := e.features.find(p.key)
+		feature := e.features.Find(p.key)
 		missing := feature >> 31 & 1
 		found[known] = term{feature, p.weight}
 		known += int(1 - missing)
@@ -171,11 +172,11 @@ func (e *encoder) spell(word key, text []byte) {
 	e.grams = e.config.charGrams(e.grams[:0], text)
 	weight := charWeight / float32(math.Sqrt(math.Sqrt(float64(max(1, len(e.grams)))))) // so that long words do not drown short ones
 	for _, k := range e.grams {
-		if feature := e.features.find(k); feature >= 0 {
+		if feature := e.features.Find(k); feature >= 0 {
 			e.spelled.push(feature, weight*e.features.idf[feature])
 		}
 	}
-	if feature := e.features.find(word); feature >= 0 {
+	if feature := e.features.Find(word); feature >= 0 {
 		e.spelled.push(feature, e.features.idf[feature])
 	}
 	to := len(e.spelled.indices)

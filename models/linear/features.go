@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/text/hashindex"
 	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
@@ -22,7 +23,7 @@ const (
 
 // features numbers the keys that a model knows. Feature 0 is the bias.
 type features struct {
-	keyIndex
+	hashindex.Index
 	idf []float32
 }
 
@@ -36,7 +37,7 @@ type sample struct {
 type census struct {
 	sample
 	words   tokenize.Counter
-	index   keyIndex
+	index   hashindex.Index
 	tallies []tally // one for each key of index
 }
 
@@ -50,7 +51,7 @@ func (t tally) isUseful() bool { return !t.loose || t.rows > 1 }
 
 // takeCensus reads the first examples. It tells report how far it is, from 0 to 1.
 func takeCensus(ctx context.Context, config Config, training family.Training, report func(share float64)) (*census, error) {
-	c := &census{words: tokenize.Counter{Cap: maxCountedWords}, index: newKeyIndex(nil)}
+	c := &census{words: tokenize.Counter{Cap: maxCountedWords}}
 	c.classRows = make([]int, len(training.Task.Classes))
 	r := newReader(config)
 	for example, err := range each(ctx, training.Examples) {
@@ -88,7 +89,7 @@ func (c *census) add(r *reader, example family.Example) {
 			c.words.Add(r.tokens[i].Text, 1)
 		}
 	}
-	r.touched += c.index.touch(r.phrases)
+	r.touch(&c.index)
 	for _, p := range r.phrases {
 		c.count(p.key, p.loose)
 	}
@@ -99,7 +100,7 @@ func (c *census) add(r *reader, example family.Example) {
 }
 
 func (c *census) tally(k key) *tally {
-	number, isNew := c.index.add(k)
+	number, isNew := c.index.Add(k)
 	if isNew {
 		c.tallies = append(c.tallies, tally{})
 	}
@@ -118,7 +119,7 @@ func (c *census) count(k key, loose bool) bool {
 
 func (c *census) trim() {
 	if len(c.tallies) > maxCountedKeys {
-		c.index.truncate(c.keepCommonest(maxCountedKeys / 2))
+		c.index.Truncate(c.keepCommonest(maxCountedKeys / 2))
 	}
 }
 
@@ -133,7 +134,7 @@ func (c *census) keepCommonest(limit int) int {
 	least, kept := int32(cutoff(keysWith, limit)), 0
 	for i, t := range c.tallies {
 		if t.rows >= least && t.isUseful() {
-			c.tallies[kept], c.index.keys[kept] = t, c.index.keys[i]
+			c.tallies[kept], c.index.Keys[kept] = t, c.index.Keys[i]
 			kept++
 		}
 	}
@@ -167,12 +168,12 @@ func (c *census) features(config Config) *features {
 	slices.SortFunc(ranking, func(a, b ranked) int { return cmp.Or(int(b.rows-a.rows), int(a.number-b.number)) })
 	keys, idf := make([]key, 1, 1+len(ranking)), slices.Repeat([]float32{1}, 1+len(ranking))
 	for i, r := range ranking {
-		keys = append(keys, c.index.keys[r.number])
+		keys = append(keys, c.index.Keys[r.number])
 		if i > 0 && r.rows == ranking[i-1].rows {
 			idf[i+1] = idf[i]
 		} else if !config.Presence {
 			idf[i+1] = inverseFrequency(c.rows, int(r.rows))
 		}
 	}
-	return &features{newKeyIndex(keys), idf}
+	return &features{hashindex.New(keys), idf}
 }

@@ -50,7 +50,7 @@ func (c Config) fit(ctx context.Context, training family.Training, chunkTerms in
 		return nil, err
 	}
 	f.sample, f.features = counted.sample, counted.features(c)
-	if f.state, err = restore(training.Host.Restore(), groupsOf(training.Task), len(f.features.keys)); err != nil {
+	if f.state, err = restore(training.Host.Restore(), groupsOf(training.Task), len(f.features.Keys)); err != nil {
 		return nil, err
 	}
 	if f.sample.rows == training.Examples.Len() && f.sample.rows <= maxChunkRows {
@@ -131,7 +131,7 @@ func (f *fit) learn(ctx context.Context, c *chunk) error {
 			c.rows[i].weight = float32(f.Examples.Len()-f.Rows-i) / float32(f.Examples.Len())
 		}
 	} else if f.config.Bayes > 0 && !f.Task.MultiLabel {
-		f.bayes = newBayes(c.rows, len(f.features.keys), f.config.Bayes*evenness(f.sample))
+		f.bayes = newBayes(c.rows, len(f.features.Keys), f.config.Bayes*evenness(f.sample))
 	}
 	for f.Group < len(f.groups) {
 		threads := f.Host.Threads()
@@ -161,7 +161,7 @@ func (f *fit) learnGroups(ctx context.Context, c *chunk, end, threads int) error
 	var panics fitting.Relay
 	for thread := range min(threads, end-f.Group) {
 		if thread == len(f.solvers) {
-			f.solvers = append(f.solvers, &solver{weights: kernels.NewMatrix(len(f.features.keys), width)})
+			f.solvers = append(f.solvers, &solver{weights: kernels.NewMatrix(len(f.features.Keys), width)})
 		}
 		s := f.solvers[thread]
 		workers.Go(func() (err error) {

@@ -4,6 +4,7 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/sluiceml/sluice/models/text/hashindex"
 	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
@@ -80,7 +81,7 @@ type reader struct {
 	tokens   []tokenize.Token
 	words    []key // one per token
 	phrases  []phrase
-	touched  uint64 // what keyIndex.touch returned, or the compiler would drop its reads
+	touched  uint64 // what Index.Touch returned
 }
 
 func newReader(config Config) reader {
@@ -97,6 +98,15 @@ func (r *reader) read(text string) {
 	}
 	r.addSkips()
 	r.addLength()
+}
+
+// touch brings the phrases' slots of an index into the cache, all at once.
+func (r *reader) touch(index *hashindex.Index) {
+	var sum uint64
+	for _, p := range r.phrases {
+		sum += index.Touch(p.key)
+	}
+	r.touched += sum
 }
 
 // addLength tells how long the text is, to within about a fifth. TF-IDF scales that away, and classes often differ in it.
@@ -125,7 +135,7 @@ func (r *reader) addRuns() {
 	r.phrases = append(r.phrases, phrase{key: join(previous, edgeKey), weight: 1})
 }
 
-func (r *reader) unspaced(i int) bool { return r.tokens[i].Kind == tokenize.Han }
+func (r *reader) unspaced(i int) bool { return r.tokens[i].Kind == tokenize.Unspaced }
 
 // addSkips pairs nearby words in either order.
 func (r *reader) addSkips() {

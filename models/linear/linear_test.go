@@ -249,7 +249,7 @@ func TestScoresAreTheProductOfVectorAndWeights(t *testing.T) {
 			t.Fatal(diff)
 		}
 	}
-	if m.common.Rows == 0 || m.common.Rows == len(m.features.keys) {
+	if m.common.Rows == 0 || m.common.Rows == len(m.features.Keys) {
 		t.Errorf("%d features are expanded, so one way of scoring is untested", m.common.Rows)
 	}
 }
@@ -295,23 +295,4 @@ func TestBadSettingsAreNamed(t *testing.T) {
 			t.Errorf("%s: the error is %v", name, err)
 		}
 	}
-}
-
-func TestKeyIndexAgreesWithAMap(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
-		index, want := newKeyIndex(nil), map[key]int32{}
-		for _, n := range rapid.SliceOf(rapid.IntRange(0, 60)).Draw(t, "words") {
-			k := extend(wordSeed, word(n))
-			number, seen := want[k]
-			if found := index.find(k); seen && found != number || !seen && found != -1 {
-				t.Fatalf("word %d is found at %d", n, found)
-			}
-			if !seen {
-				want[k] = int32(len(want))
-			}
-			if got, isNew := index.add(k); got != want[k] || isNew == seen {
-				t.Fatalf("word %d is added as %d, %v", n, got, isNew)
-			}
-		}
-	})
 }

@@ -8,11 +8,13 @@ import (
 	"github.com/sluiceml/sluice/models/bundle"
 	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/text/hashindex"
 )
 
 const (
-	format     = 2       // which added Config.Length
-	maxWeights = 1 << 24 // 64 MiB; beyond it the smallest are dropped
+	format        = 2
+	maxStoredKeys = 1 << 24
+	maxWeights    = 1 << 24 // 64 MiB; beyond it the smallest are dropped
 )
 
 type header struct {
@@ -43,7 +45,7 @@ func assemble(h header, f *features, groups []group) *model {
 	}
 	smallest := half(cutoff(histogram, maxWeights))
 
-	m := &model{header: h, features: f, starts: make([]uint32, len(f.keys)+1)}
+	m := &model{header: h, features: f, starts: make([]uint32, len(f.Keys)+1)}
 	for _, g := range groups {
 		for at, value := range g.all() {
 			if value&magnitude >= smallest {
@@ -51,10 +53,10 @@ func assemble(h header, f *features, groups []group) *model {
 			}
 		}
 	}
-	for feature := range f.keys {
+	for feature := range f.Keys {
 		m.starts[feature+1] += m.starts[feature]
 	}
-	m.weights = make([]uint32, m.starts[len(f.keys)])
+	m.weights = make([]uint32, m.starts[len(f.Keys)])
 	next := slices.Clone(m.starts)
 	for i, g := range groups {
 		for at, value := range g.all() {
@@ -75,7 +77,7 @@ func (m *model) Cost() float64 {
 
 // Save implements family.Model.
 func (m *model) Save(b *bundle.Bundle) error {
-	bundle.PutTensor(b, "keys", m.features.keys)
+	bundle.PutTensor(b, "keys", m.features.Keys)
 	bundle.PutTensor(b, "idf", m.features.idf)
 	bundle.PutTensor(b, "starts", m.starts)
 	bundle.PutTensor(b, "weights", m.weights)
@@ -110,10 +112,10 @@ func Load(b *bundle.Bundle) (family.Model, error) {
 		return nil, err
 	}
 	strayClass := func(weight uint32) bool { return int(uint16(weight)) >= h.Classes }
-	if len(keys) == 0 || len(keys) >= numberMask || h.Classes < 1 || h.Classes > maxClasses || h.Config.Validate() != nil ||
+	if len(keys) == 0 || len(keys) > maxStoredKeys || h.Classes < 1 || h.Classes > maxClasses || h.Config.Validate() != nil ||
 		!slices.IsSorted(m.starts) || slices.ContainsFunc(m.weights, strayClass) {
 		return nil, fmt.Errorf("%w: the parts of a linear model do not agree", bundle.ErrCorrupt)
 	}
-	m.features = &features{newKeyIndex(keys), idf}
+	m.features = &features{hashindex.New(keys), idf}
 	return m, nil
 }

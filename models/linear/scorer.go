@@ -48,7 +48,7 @@ func (s *scorer) Score(ctx context.Context, rows []family.Row, out []float32) er
 // expandCommon copies the weights of the commonest features, which come first, into a matrix. It takes as many as
 // have a weight for a third of the classes on average: the kernels read those far faster than a list.
 func (m *model) expandCommon() {
-	features := min(len(m.features.keys), commonWeights/m.Classes)
+	features := min(len(m.features.Keys), commonWeights/m.Classes)
 	for 3*int(m.starts[features]) < features*m.Classes {
 		features--
 	}

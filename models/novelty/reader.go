@@ -66,7 +66,7 @@ func (l *Lexicon) intelligible(tokens []tokenize.Token, words []key) bool {
 	var sense, nonsense int
 	for i, word := range words {
 		token, known := &tokens[i], l.filter.has(word)
-		if token.Kind == tokenize.Han {
+		if token.Kind == tokenize.Unspaced {
 			if known && !stutters(words, i) {
 				sense += hanLength
 			} else {

@@ -12,6 +12,7 @@ import (
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
 	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/fitting"
+	"github.com/sluiceml/sluice/models/text/hashindex"
 )
 
 // features is a text's two unit vectors, of the last layer and then of the middle one, as bfloat16.
@@ -56,9 +57,8 @@ func (r *reader) read(ctx context.Context, texts []string, out []features) error
 // Vectors holds an encoder with the features of a run's texts, so that each is computed once. It is read-only.
 type Vectors struct {
 	Encoder *encoder.Encoder
-	keys    []uint64
+	texts   hashindex.Index
 	values  []uint16
-	rows    map[uint64]int
 }
 
 const vectorsFormat = 1
@@ -83,9 +83,9 @@ func (h encoderHeader) load(b *bundle.Bundle, newestFormat int) (*encoder.Encode
 
 // Encode computes the features of the texts, and of the classes' names. It reports and checkpoints through the host.
 func Encode(ctx context.Context, e *encoder.Encoder, texts, classes []string, host fitting.Host) (*Vectors, error) {
-	v, distinct := &Vectors{Encoder: e, rows: map[uint64]int{}}, []string(nil)
+	v, distinct := &Vectors{Encoder: e}, []string(nil)
 	for _, text := range slices.Concat(texts, namesOf(classes)) {
-		if key := xxhash.Sum64String(text); v.add(key) {
+		if _, isNew := v.texts.Add(xxhash.Sum64String(text)); isNew {
 			distinct = append(distinct, text)
 		}
 	}
@@ -119,14 +119,6 @@ func Encode(ctx context.Context, e *encoder.Encoder, texts, classes []string, ho
 	})
 }
 
-func (v *Vectors) add(key uint64) (isNew bool) {
-	if _, known := v.rows[key]; known {
-		return false
-	}
-	v.rows[key], v.keys = len(v.keys), append(v.keys, key)
-	return true
-}
-
 func (v *Vectors) width() int { return 2 * v.Encoder.Width() }
 
 func (v *Vectors) row(i int) features { return v.values[i*v.width():][:v.width()] }
@@ -134,8 +126,8 @@ func (v *Vectors) row(i int) features { return v.values[i*v.width():][:v.width()
 // find returns nil if v, which may be nil, lacks the text.
 func (v *Vectors) find(text string) features {
 	if v != nil {
-		if i, found := v.rows[xxhash.Sum64String(text)]; found {
-			return v.row(i)
+		if i := v.texts.Find(xxhash.Sum64String(text)); i >= 0 {
+			return v.row(int(i))
 		}
 	}
 	return nil
@@ -144,8 +136,8 @@ func (v *Vectors) find(text string) features {
 // Save puts the vectors into b, with the encoder as a shared part.
 func (v *Vectors) Save(b *bundle.Bundle) error {
 	v.Encoder.Share(b)
-	bundle.PutTensor(b, "keys", v.keys)
-	bundle.PutTensor(b, "values", v.values, len(v.keys), v.width())
+	bundle.PutTensor(b, "keys", v.texts.Keys)
+	bundle.PutTensor(b, "values", v.values, len(v.texts.Keys), v.width())
 	return bundle.PutJSON(b, "vectors", encoderHeader{vectorsFormat, v.Encoder.ID(), v.Encoder.MaxTokens})
 }
 
@@ -155,17 +147,16 @@ func LoadVectors(b *bundle.Bundle) (*Vectors, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := &Vectors{rows: map[uint64]int{}}
+	v := new(Vectors)
 	if v.Encoder, err = header.load(b, vectorsFormat); err != nil {
 		return nil, err
 	}
-	if v.keys, err = bundle.Tensor[uint64](b, "keys"); err != nil {
+	keys, err := bundle.Tensor[uint64](b, "keys")
+	if err != nil {
 		return nil, err
 	}
-	for i, key := range v.keys {
-		v.rows[key] = i
-	}
-	v.values, err = bundle.Tensor[uint16](b, "values", len(v.keys), v.width())
+	v.texts = hashindex.New(keys)
+	v.values, err = bundle.Tensor[uint16](b, "values", len(v.texts.Keys), v.width())
 	return v, err
 }
 

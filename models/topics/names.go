@@ -76,10 +76,10 @@ func (l *lexicon) read(splitter *tokenize.Splitter, text string) (words []phrase
 		}
 		switch {
 		case letters == "-":
-		case token.Kind != tokenize.Word && token.Kind != tokenize.Han, len(letters) > longestWord:
+		case token.Kind != tokenize.Word && token.Kind != tokenize.Unspaced, len(letters) > longestWord:
 			words = append(words, phrases.Gap)
 		default:
-			words = append(words, l.add(letters, token.Kind == tokenize.Han))
+			words = append(words, l.add(letters, token.Kind == tokenize.Unspaced))
 		}
 	}
 	return words

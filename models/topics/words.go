@@ -86,7 +86,7 @@ func weighTerms(texts []string) (rows []sparse, terms int) {
 			}
 			letters := []rune(string(token.Text))
 			found = append(found, int32(vocabulary.Add([]byte(string(letters[:min(len(letters), stemLength)])))))
-			if at > 0 && token.Kind == tokenize.Han && tokens[at-1].Kind == tokenize.Han {
+			if at > 0 && token.Kind == tokenize.Unspaced && tokens[at-1].Kind == tokenize.Unspaced {
 				found = append(found, int32(vocabulary.Add(slices.Concat(tokens[at-1].Text, token.Text))))
 			}
 		}

@@ -28,7 +28,7 @@ func (r *reader) binaryRecord() error {
 			return refuse("vector %d has a value that is not finite", r.records+1)
 		}
 	}
-	r.add(string(bytes.TrimLeft(ahead[:space], "\n")))
+	r.add(bytes.TrimLeft(ahead[:space], "\n"))
 	_, err = r.in.Discard(space + 1 + size)
 	return err
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
 const (
@@ -27,7 +28,7 @@ const (
 // first maxWords words, or all if that is 0, and the first vector of a word that has two. Memory follows what has
 // been read, not what a header claims. A fault in the content is a usererr, to which the caller adds the file's name.
 func Read(source io.Reader, maxWords int) (*Table, error) {
-	r := reader{in: bufio.NewReaderSize(source, maxLineBytes), limit: math.MaxInt, seen: map[string]struct{}{}}
+	r := reader{in: bufio.NewReaderSize(source, maxLineBytes), limit: math.MaxInt}
 	if maxWords > 0 {
 		r.limit = maxWords
 	}
@@ -50,7 +51,7 @@ type reader struct {
 	in       *bufio.Reader
 	table    Table
 	row      []float32
-	seen     map[string]struct{}
+	seen     tokenize.Vocabulary
 	limit    int
 	declared int // 0 with no header
 	records  int
@@ -144,17 +145,16 @@ func (r *reader) textRecord() error {
 	case !parsed:
 		return refuse("vector %d is not a word and %d finite numbers", r.records+1, r.table.Dim)
 	}
-	r.add(string(word))
+	r.add(word)
 	return nil
 }
 
-func (r *reader) add(word string) {
+func (r *reader) add(word []byte) {
 	r.records++
-	if _, repeated := r.seen[word]; repeated {
+	t := &r.table
+	if r.seen.Add(word) < len(t.Words) {
 		return
 	}
-	r.seen[word] = struct{}{}
-	t := &r.table
 	if len(t.Values)+t.Dim > cap(t.Values) {
 		// Doubling copies a third as much as append's own growth.
 		rows := min(len(t.Words)+1, r.limit-len(t.Words))
@@ -163,5 +163,5 @@ func (r *reader) add(word string) {
 		}
 		t.Values = slices.Grow(t.Values, rows*t.Dim)
 	}
-	t.Words, t.Values = append(t.Words, word), append(t.Values, r.row...)
+	t.Words, t.Values = append(t.Words, string(word)), append(t.Values, r.row...)
 }

@@ -114,15 +114,11 @@ func (r *rewriter) rewrite(batch *datasets.Batch, detect func([]string) []anonym
 	values := r.replacePersonal(batch, &out)
 	var spanColumns datasets.Values
 	for c, column := range r.columns {
-		texts, spans := batch.Strings(column), make([][]datasets.Span, batch.Len())
+		texts, spans := batch.Strings(column), make([][]anonymize.Span, batch.Len())
 		for i, detected := range detect(texts) {
-			var found []anonymize.Span
-			texts[i], found = r.anonymizer.RewriteWith(texts[i], detected, values[i]...)
-			out.counts.Add(found)
-			out.changed[i] = out.changed[i] || len(found) > 0
-			if r.spanNames != nil {
-				spans[i] = tableSpans(found)
-			}
+			texts[i], spans[i] = r.anonymizer.RewriteWith(texts[i], detected, values[i]...)
+			out.counts.Add(spans[i])
+			out.changed[i] = out.changed[i] || len(spans[i]) > 0
 		}
 		if out.columns = datasets.Join(out.columns, datasets.Text("text", texts)); r.spanNames != nil {
 			spanColumns = datasets.Join(spanColumns, datasets.SpanList(r.spanNames[c], spans))
@@ -150,12 +146,4 @@ func (r *rewriter) output(source, results *datasets.Batch) (out datasets.Values,
 	}
 	_, spans := datasets.Added(results).Split(len(r.personal) + len(r.columns))
 	return datasets.Join(out, spans), nil
-}
-
-func tableSpans(found []anonymize.Span) []datasets.Span {
-	spans := make([]datasets.Span, len(found))
-	for i, span := range found {
-		spans[i] = datasets.Span{Start: span.Start, End: span.End, Label: span.Label}
-	}
-	return spans
 }

@@ -42,7 +42,8 @@ func isPunctuation(r rune) bool {
 
 func isHan(r rune) bool { return unicode.Is(han, r) }
 
-// han is the blocks of ideographs that BERT's normalizer lists, which are not all of the script.
+// han is the blocks of ideographs that BERT's normalizer lists, which are not all of the script. Token ids must
+// equal those of Hugging Face, so this cannot be text.IsHan.
 var han = &unicode.RangeTable{
 	R16: []unicode.Range16{{0x3400, 0x4DBF, 1}, {0x4E00, 0x9FFF, 1}, {0xF900, 0xFAFF, 1}},
 	R32: []unicode.Range32{{0x20000, 0x2A6DF, 1}, {0x2A700, 0x2B81F, 1}, {0x2B920, 0x2CEAF, 1}, {0x2F800, 0x2FA1F, 1}},

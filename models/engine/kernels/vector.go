@@ -49,6 +49,23 @@ func expGo(x []float32) {
 	}
 }
 
+// Softmax replaces logits by probabilities. It returns the highest logit, and the sum of the exponentials of the logits less that.
+func Softmax(x []float32) (highest, sum float32) {
+	highest = x[0]
+	for _, v := range x {
+		if v > highest {
+			highest = v
+		}
+	}
+	Affine(x, 1, -highest)
+	Exp(x)
+	for _, v := range x {
+		sum += v
+	}
+	Affine(x, 1/sum, 0)
+	return highest, sum
+}
+
 // flush rounds values below about 1e-18 to zero. What decays step after step would otherwise become denormal, and many
 // processors take a hundred times longer over such numbers.
 func flush(x float32) float32 {

@@ -164,7 +164,7 @@ func TestGraphsBuiltAtOnceAgree(t *testing.T) {
 
 func TestSoftmaxSurvivesLargeLogits(t *testing.T) {
 	row := []float32{-3000, 2000, 1990}
-	if got := Softmax(row); math.Abs(got-2000) > 1e-3 || math.Abs(float64(row[1])-1) > 1e-4 {
+	if got := softmaxRow(row); math.Abs(got-2000) > 1e-3 || math.Abs(float64(row[1])-1) > 1e-4 {
 		t.Errorf("the log of the sum is %g, and the probabilities are %v", got, row)
 	}
 }

@@ -9,7 +9,7 @@ import (
 // SoftmaxLoss is the mean cross-entropy of the rows of logits, each of which has one label. A share smoothing of each
 // target is spread over all classes. Gorgonia's own softmax takes the row maximum wrongly, and can overflow.
 func (n *Network) SoftmaxLoss(logits *Node, smoothing float64) *Node {
-	return n.apply(&loss{row: Softmax, smoothing: float32(smoothing)}, 1, logits)
+	return n.apply(&loss{row: softmaxRow, smoothing: float32(smoothing)}, 1, logits)
 }
 
 // SigmoidLoss is the mean over rows of the summed cross-entropies of independent tags. A share smoothing is taken
@@ -58,21 +58,8 @@ func (l *loss) backward(_ *pass, _ []Matrix, _, dOut Matrix, dIn []Matrix) {
 	kernels.Axpy(dOut.Data[0]/float32(l.gradients.Rows), l.gradients.Data, dIn[0].Data)
 }
 
-// Softmax replaces logits by probabilities, and returns the logarithm of the sum of their exponentials.
-func Softmax(x []float32) float64 {
-	highest := x[0]
-	for _, v := range x {
-		if v > highest {
-			highest = v
-		}
-	}
-	kernels.Affine(x, 1, -highest)
-	kernels.Exp(x)
-	var sum float32
-	for _, v := range x {
-		sum += v
-	}
-	kernels.Affine(x, 1/sum, 0)
+func softmaxRow(x []float32) float64 {
+	highest, sum := kernels.Softmax(x)
 	return float64(highest) + math.Log(float64(sum))
 }
 

@@ -66,7 +66,7 @@ func newKeyer(limit int, punctuation, pairs bool) keyer {
 
 // pairKey returns the key of the pair that starts at token i, valid until the next call, or nil if there is none.
 func (k *keyer) pairKey(tokens []tokenize.Token, i int) []byte {
-	if !k.pairs || tokens[i].Kind != tokenize.Han || i+1 == len(tokens) || tokens[i+1].Kind != tokenize.Han {
+	if !k.pairs || tokens[i].Kind != tokenize.Unspaced || i+1 == len(tokens) || tokens[i+1].Kind != tokenize.Unspaced {
 		return nil
 	}
 	k.pair = append(append(append(k.pair[:0], tokens[i].Text...), pairSeparator), tokens[i+1].Text...)

@@ -20,6 +20,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/text"
 )
 
 const (
@@ -33,12 +34,8 @@ const (
 	maxPooledTokens = 1 << 16
 )
 
-// Span is a piece of personal data, in code points of the original text. End is exclusive.
-type Span struct {
-	Start int    `json:"start"`
-	End   int    `json:"end"`
-	Label string `json:"label"`
-}
+// Span is where a piece of personal data stood in the original text.
+type Span = text.Span
 
 // Counts is the number of spans of each type.
 type Counts map[string]int64

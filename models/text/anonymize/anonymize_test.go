@@ -66,7 +66,7 @@ func TestRewrite(t *testing.T) {
 
 func TestSpansCountCodePoints(t *testing.T) {
 	text, spans := mustNew(t, Settings{}).Rewrite("😀 电话：１３８１２３４５６７８，é")
-	if diff := cmp.Diff([]Span{{5, 16, Phone}}, spans); diff != "" || text != "😀 电话：<PHONE>，é" {
+	if diff := cmp.Diff([]Span{{Start: 5, End: 16, Label: Phone}}, spans); diff != "" || text != "😀 电话：<PHONE>，é" {
 		t.Error(text, diff)
 	}
 }

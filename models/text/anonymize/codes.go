@@ -20,7 +20,8 @@ var nationalIDs = map[string]bool{
 // LP/0048213/B, but not in a path.
 func (d *document) codeAround(i int) (first, last int) {
 	first = d.runStart(i, "-_")
-	if prefix := d.at(first - 2); d.joined(first-1, '/') && prefix.shape == upper && prefix.size() <= 4 && !prefix.is(labels) && !prefix.taken {
+	prefix := d.at(first - 2)
+	if d.joined(first-1, '/') && prefix.shape == upper && prefix.size() <= 4 && !prefix.is(labels) && !prefix.taken {
 		return first - 2, d.runEnd(i, "-_/")
 	}
 	return first, d.runEnd(i, "-_")
@@ -41,16 +42,7 @@ func (d *document) isCode(first, last int) bool {
 func (d *document) classifyCode(first, last int) int {
 	text := d.source(first, last)
 	var buffer [24]byte
-	layout, digits := buffer[:0], 0
-	for i := range min(len(text), len(buffer)) {
-		c := text[i]
-		if isDigit(c) {
-			c, digits = '9', digits+1
-		} else if isASCIILetter(c) {
-			c = 'A'
-		}
-		layout = append(layout, c)
-	}
+	layout, digits := layoutOf(buffer[:0], text[:min(len(text), len(buffer))])
 	label, distance := d.labelBefore(first)
 	switch prefix := d.at(first); {
 	case label&postcodeLabel != 0 && distance <= 1 && len(text) <= 8:
@@ -59,15 +51,41 @@ func (d *document) classifyCode(first, last int) int {
 	case prefix.is(thingLabel) || label == thingLabel && distance <= 1:
 	case label&phoneLabel != 0 && distance == 0 && strings.HasPrefix(text, "x") && digits == len(text)-1: // an extension
 		d.report(first, last, Phone)
-	case nationalIDs[string(layout)],
-		prefix.is(idLabel) && digits >= 4,
-		label&(idLabel|cardLabel) != 0 && (distance == 0 && digits >= 3 && len(text) >= 5 || distance <= 2 && digits >= 6):
-		for d.at(last+1).gap == space && d.at(last+1).hasDigit() && d.at(last+1).size() >= 3 && last < first+maxRun {
-			last++
+	case nationalIDs[string(layout)], prefix.is(idLabel) && digits >= 4, isLabelledID(label, distance, digits, len(text)):
+		last = d.groupsEnd(first, last)
+		d.report(first, last, ID)
+	case isEthereumAccount(text):
+		d.report(first, last, ID)
+	}
+	return last
+}
+
+// layoutOf appends a code's layout as nationalIDs has it, and counts its digits.
+func layoutOf(layout []byte, text string) (_ []byte, digits int) {
+	for _, c := range []byte(text) {
+		if isDigit(c) {
+			c, digits = '9', digits+1
+		} else if isASCIILetter(c) {
+			c = 'A'
 		}
-		d.report(first, last, ID)
-	case len(text) == 42 && text[:2] == "0x" && isHex(text[2:]): // an Ethereum account
-		d.report(first, last, ID)
+		layout = append(layout, c)
+	}
+	return layout, digits
+}
+
+// isLabelledID wants more digits in a code that is further from its label.
+func isLabelledID(label cue, distance, digits, size int) bool {
+	return label&(idLabel|cardLabel) != 0 && (distance == 0 && digits >= 3 && size >= 5 || distance <= 2 && digits >= 6)
+}
+
+func isEthereumAccount(text string) bool {
+	return len(text) == 42 && text[:2] == "0x" && isHex(text[2:])
+}
+
+// groupsEnd extends a code over the groups with digits that follow it, as in "AB12 3456 789".
+func (d *document) groupsEnd(first, last int) int {
+	for d.at(last+1).gap == space && d.at(last+1).hasDigit() && d.at(last+1).size() >= 3 && last < first+maxRun {
+		last++
 	}
 	return last
 }
@@ -104,20 +122,15 @@ func (d *document) isNumberBesideWord(first, last int) bool {
 // isInsuranceNumber recognizes a British one, such as "QQ 12 34 56 C", by its digits.
 func (d *document) isInsuranceNumber(n *digitGroups) bool {
 	prefix, suffix := d.at(n.first-1), d.at(n.last+1)
-	return n.length == 6 && prefix.shape == upper && prefix.size() == 2 && suffix.size() == 1 && suffix.shape == title && !d.spells(n.last+1, "i")
+	oneCapital := suffix.size() == 1 && suffix.shape == title && !d.spells(n.last+1, "i")
+	return n.length == 6 && prefix.shape == upper && prefix.size() == 2 && oneCapital
 }
 
 // ibanEnd recognizes an IBAN, whole or in groups of four. A valid checksum settles where it ends; without one it
 // must be mostly digits.
 func (d *document) ibanEnd(first int) (last int, found bool) {
-	head := d.source(first, first)
-	if len(head) > 20 && head[0] < 'a' {
-		head = strings.TrimRight(head, "abcdefghijklmnopqrstuvwxyz")
-	}
-	if len(head) > 8 && strings.EqualFold(head[:4], "iban") {
-		head = head[4:]
-	}
-	if len(head) < 4 || !isASCIILetter(head[0]) || !isASCIILetter(head[1]) || !isDigit(head[2]) || !isDigit(head[3]) || len(head) >= 32 && isHex(head) {
+	head := ibanHead(d.source(first, first))
+	if head == "" {
 		return 0, false
 	}
 	length, digits, remainder := 4, 2, 0
@@ -132,15 +145,36 @@ func (d *document) ibanEnd(first int) (last int, found bool) {
 		if length >= 15 && mod97(remainder, head[:4]) == 1 && (d.at(i+1).kind != number || d.at(i+1).gap > wide) {
 			return i, true
 		}
-		if length >= 15 && digits >= length-6 && d.at(i).hasDigit() && !isHex(head[:2]) || length >= 15 && digits == length-2 {
+		mostlyDigits := digits == length-2 || digits >= length-6 && d.at(i).hasDigit() && !isHex(head[:2])
+		if length >= 15 && mostlyDigits {
 			last, found = i, true
 		}
 		i += 1 + count(d.at(i+1).char == '-' || d.joined(i+1, '.'))
-		if next := d.at(i); len(head) >= 15 || !next.alphanumeric() || next.gap > wide && (found || next.gap > line) || next.size() > 4 && next.kind != number {
+		if len(head) >= 15 || !d.at(i).continuesIBAN(found) {
 			break
 		}
 	}
 	return last, found
+}
+
+// ibanHead returns a token without the words that are glued to it, if it starts with a country and check digits, or else "".
+func ibanHead(head string) string {
+	if len(head) > 20 && head[0] < 'a' {
+		head = strings.TrimRight(head, "abcdefghijklmnopqrstuvwxyz")
+	}
+	if len(head) > 8 && strings.EqualFold(head[:4], "iban") {
+		head = head[4:]
+	}
+	isHash := len(head) >= 32 && isHex(head)
+	if len(head) < 4 || !isASCIILetter(head[0]) || !isASCIILetter(head[1]) || !isDigit(head[2]) || !isDigit(head[3]) || isHash {
+		return ""
+	}
+	return head
+}
+
+// continuesIBAN reports whether t may be the next group. It may be on the next line only if the IBAN is still too short.
+func (t *token) continuesIBAN(longEnough bool) bool {
+	return t.alphanumeric() && (t.gap <= wide || t.gap == line && !longEnough) && (t.size() <= 4 || t.kind == number)
 }
 
 func mod97(remainder int, text string) int {

@@ -31,15 +31,21 @@ func (d *document) findContacts() {
 				continue
 			}
 		}
-		if d.isHomeFolder(i) {
-			d.report(i+2, d.runEnd(i+2, "._-"), Handle)
-		} else if d.spells(i, "publickey", "password") && d.spells(i+1, "for") && d.spells(i+3, "from") && !d.at(i+2).ordinary() {
-			d.report(i+2, i+2, Handle) // as sshd logs it
-		} else if t.is(userLabel) {
-			d.userName(i)
-		} else if t.asked&userLabel != 0 && t.inRun() && (t.kind == code || t.kind == word && t.entry() == 0 || d.joined(i+1, '_')) {
-			d.report(i, d.runEnd(i, "._-"), Handle)
-		}
+		d.findHandle(i)
+	}
+}
+
+// findHandle finds a user's name at token i, or one that token i introduces.
+func (d *document) findHandle(i int) {
+	switch t := d.at(i); {
+	case d.isHomeFolder(i):
+		d.report(i+2, d.runEnd(i+2, "._-"), Handle)
+	case d.spells(i, "publickey", "password") && d.spells(i+1, "for") && d.spells(i+3, "from") && !d.at(i+2).ordinary():
+		d.report(i+2, i+2, Handle) // as sshd logs it
+	case t.is(userLabel):
+		d.userName(i)
+	case t.asked&userLabel != 0 && t.inRun() && (t.kind == code || t.kind == word && t.entry() == 0 || d.joined(i+1, '_')):
+		d.report(i, d.runEnd(i, "._-"), Handle)
 	}
 }
 
@@ -79,6 +85,9 @@ func (d *document) runStart(last int, marks string) int {
 	return first
 }
 
+// fileExtensions tell icon@2x.png from an email address.
+var fileExtensions = []string{"png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "ttf", "woff", "pdf", "js", "css"}
+
 func (d *document) atSign(at int) {
 	before, after := d.at(at-1), d.at(at+1)
 	if !after.alphanumeric() && after.char != '_' {
@@ -88,21 +97,29 @@ func (d *document) atSign(at int) {
 	host := d.runEnd(at+1, ".-")
 	dotted := strings.Contains(d.source(at+1, host), ".") && d.at(host).kind == word
 	switch {
-	case dotted && d.spells(host, "png", "jpg", "jpeg", "gif", "svg", "webp", "avif", "ico", "ttf", "woff", "pdf", "js", "css"): // icon@2x.png
+	case dotted && d.spells(host, fileExtensions...):
 	case touches && after.gap == glued && (dotted || after.kind == word && !after.ordinary() && before.size() > 1),
 		before.alphanumeric() && after.gap == space && dotted && d.at(host).is(topDomain):
 		d.reportEmail(d.runStart(at-1, "._-+%'"), at, host)
-	case !touches && after.gap == space && d.isMention(at+1): // as tokenized text has it
-		last := at + 1
+	case !touches:
+		d.findMention(at)
+	}
+}
+
+// findMention finds @ann_b, and the "@ ann _ b" of tokenized text.
+func (d *document) findMention(at int) {
+	after, last := d.at(at+1), at+1
+	if after.gap == space && d.isMention(last) {
 		for d.at(last+1).char == '_' && d.at(last+2).alphanumeric() && last < at+maxRun {
 			last += 2
 		}
 		d.report(at, last, Handle)
-	case !touches && after.gap == glued && (after.size() > 1 || d.runEnd(at+1, "._-") > at+1) && !isDigit(d.text[after.start]) &&
-		!d.spells(at+1, "override", "param", "return", "import", "media", "test", "deprecated", "here", "channel", "all", "home"):
-		if last := d.runEnd(at+1, "._-"); !d.joined(last+1, '/') {
-			d.report(at, last, Handle)
-		}
+		return
+	}
+	last = d.runEnd(last, "._-")
+	keyword := d.spells(at+1, "override", "param", "return", "import", "media", "test", "deprecated", "here", "channel", "all", "home")
+	if after.gap == glued && (after.size() > 1 || last > at+1) && !isDigit(d.text[after.start]) && !keyword && !d.joined(last+1, '/') {
+		d.report(at, last, Handle)
 	}
 }
 
@@ -162,25 +179,34 @@ func (d *document) networkName(i int) (last int, label string) {
 			return last, IP
 		}
 	}
-	if d.joined(i-1, '-') {
-		return 0, ""
-	}
-	last = d.runEnd(i, ".-")
-	ending := d.at(last)
-	if last == i || ending.kind != word || d.at(last-1).char != '.' || ending.shape == title {
-		return 0, ""
-	}
-	if isLogin := last == i+2 && (t.size() == 1 || t.entry().IsName()) && ending.shape == lower && ending.size() > 3; isLogin && ending.entry().IsName() {
-		return last, Handle // a.kowalska
-	}
+	return d.dottedName(i)
+}
+
+// dottedName recognizes example.com/help, example.co.nz and the login a.kowalska.
+func (d *document) dottedName(first int) (last int, label string) {
+	last = d.runEnd(first, ".-")
+	t, ending := d.at(first), d.at(last)
 	hasPath := d.joined(last+1, '/') && d.at(last+2).alphanumeric()
 	switch {
-	case hasPath && (ending.is(topDomain) || ending.size() == 2 && !d.joined(i-1, '/')):
-		return d.urlEnd(i), URL
-	case ending.is(topDomain) && !t.is(brand) && t.size() > 1 && ending.shape == lower, d.at(last-2).is(topDomain) && ending.size() == 2 && last > i+2:
+	case d.joined(first-1, '-') || last == first || ending.kind != word || d.at(last-1).char != '.' || ending.shape == title:
+	case last == first+2 && isLogin(t, ending):
+		return last, Handle
+	case hasPath && (ending.is(topDomain) || ending.size() == 2 && !d.joined(first-1, '/')):
+		return d.urlEnd(first), URL
+	case d.isHostName(first, last):
 		return last, URL
 	}
 	return 0, ""
+}
+
+func isLogin(given, surname *token) bool {
+	return (given.size() == 1 || given.entry().IsName()) && surname.shape == lower && surname.size() > 3 && surname.entry().IsName()
+}
+
+func (d *document) isHostName(first, last int) bool {
+	t, ending := d.at(first), d.at(last)
+	countryEnding := d.at(last-2).is(topDomain) && ending.size() == 2 && last > first+2
+	return countryEnding || ending.is(topDomain) && !t.is(brand) && t.size() > 1 && ending.shape == lower
 }
 
 // urlEnd runs to the next space, and gives back the punctuation of the sentence.
@@ -230,14 +256,7 @@ func isHex(text string) bool {
 
 // userName finds the value after a label such as "username:" or "my login is".
 func (d *document) userName(label int) {
-	first, assigned := label+1, false
-	for ; first < label+5; first++ {
-		if t := d.at(first); t.isMark(":=|") || t.is(copula) {
-			assigned = true
-		} else if !t.isMark(`"'`) && !t.is(numberWord) && !d.spells(first, "name", "id", "handle") {
-			break
-		}
-	}
+	first, assigned := d.userNameStart(label)
 	value := d.at(first)
 	touches := value.gap == glued && d.at(label).kind != han
 	if !value.alphanumeric() || value.taken || !assigned && (value.gap >= line || touches) {
@@ -249,11 +268,26 @@ func (d *document) userName(label int) {
 	}
 	madeUp := value.kind == code || last > first && d.at(first+1).char != '-'
 	entry := value.entry()
-	unknown := value.shape == lower && value.size() > 3 && !value.is(brand) && !entry.IsOrdinary()
 	introduced := assigned || d.spells(label, "user", "username", "login") && (entry == 0 || entry.IsName())
-	if value.kind != number && !d.isLabel(last) && (madeUp || unknown && introduced) {
+	if value.kind != number && !d.isLabel(last) && (madeUp || value.isRareWord() && introduced) {
 		d.report(first, last, Handle)
 	}
+}
+
+func (t *token) isRareWord() bool {
+	return t.shape == lower && t.size() > 3 && !t.is(brand) && !t.entry().IsOrdinary()
+}
+
+// userNameStart skips the words and marks after a label, and reports whether they assign a value.
+func (d *document) userNameStart(label int) (first int, assigned bool) {
+	for first = label + 1; first < label+5; first++ {
+		if t := d.at(first); t.isMark(":=|") || t.is(copula) {
+			assigned = true
+		} else if !t.isMark(`"'`) && !t.is(numberWord) && !d.spells(first, "name", "id", "handle") {
+			break
+		}
+	}
+	return first, assigned
 }
 
 // followsProduct reports whether the number at token i is a version, as in Chrome/120.0.0.0 or "build 1.2.3.4".

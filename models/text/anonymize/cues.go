@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
+	"github.com/sluiceml/sluice/models/text/hashindex"
 )
 
 // cue is the set of things that a word says about itself or its neighbours.
@@ -41,38 +42,24 @@ const (
 	brand
 )
 
-// cueIndex maps the hash of a word, or of one or two Chinese characters, to its cues. It is asked twice for each
-// character, and mostly has no answer: sparse slots say so several times faster than a map does.
+// cueIndex maps the hash of a word, or of one or two Chinese characters, to its cues.
 type cueIndex struct {
-	slots   [1 << 16]uint16 // into entries, by linear probing; 0 is empty
-	entries []cueEntry
+	words hashindex.Index
+	cues  []cue // by number plus one; the first is that of any other word
 }
 
-type cueEntry struct {
-	hash uint64
-	cues cue
-}
-
-func (x *cueIndex) slot(hash uint64) *uint16 {
-	for i := uint16(hash * 0x9e3779b97f4a7c15 >> 48); ; i++ {
-		if slot := &x.slots[i]; *slot == 0 || x.entries[*slot].hash == hash {
-			return slot
-		}
-	}
-}
-
-func (x *cueIndex) of(hash uint64) cue { return x.entries[*x.slot(hash)].cues }
+func (x *cueIndex) of(hash uint64) cue { return x.cues[x.words.Find(hash)+1] }
 
 var cueTable = sync.OnceValue(func() *cueIndex {
-	table := &cueIndex{entries: make([]cueEntry, 1)}
+	table := &cueIndex{cues: make([]cue, 1)}
+	table.words.Reserve(16_000) // far more than it needs, since it is asked twice for each character, mostly in vain
 	for _, list := range cueLists {
 		for word := range strings.FieldsSeq(list.words) {
-			hash := lexicon.Hash(word)
-			slot := table.slot(hash)
-			if *slot == 0 {
-				*slot, table.entries = uint16(len(table.entries)), append(table.entries, cueEntry{hash: hash})
+			number, isNew := table.words.Add(lexicon.Hash(word))
+			if isNew {
+				table.cues = append(table.cues, 0)
 			}
-			table.entries[*slot].cues |= list.cue
+			table.cues[number+1] |= list.cue
 		}
 	}
 	return table
@@ -91,7 +78,8 @@ func compoundCues(word string, written shape) cue {
 		return 0
 	}
 	for _, ending := range labelEndings {
-		if cut := len(word) - len(ending.words); cut > 0 && word[cut]|0x20 == ending.words[0] && strings.EqualFold(word[cut:], ending.words) {
+		cut := len(word) - len(ending.words)
+		if cut > 0 && word[cut]|0x20 == ending.words[0] && strings.EqualFold(word[cut:], ending.words) {
 			return ending.cue
 		}
 	}

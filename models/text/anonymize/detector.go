@@ -28,7 +28,8 @@ func Detect(detector Detector, texts []string) []Detected {
 		}
 		starts = append(starts, len(views[i]))
 		for _, span := range spans {
-			detected[i].findings = append(detected[i].findings, finding{start: starts[span.Start], end: starts[span.End], label: span.Label})
+			f := finding{start: starts[span.Start], end: starts[span.End], label: span.Label}
+			detected[i].findings = append(detected[i].findings, f)
 		}
 	}
 	return detected

@@ -1,6 +1,7 @@
 package anonymize
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
@@ -64,7 +65,7 @@ func (d *document) nextGroup(i int, spaced spacing) (next int, separator byte) {
 	}
 	for ; next < i+3 && d.at(next).gap <= widest; next++ {
 		t := d.at(next)
-		odd := t.isMark("_*|~,") || t.char == '·' || t.char == '•' || t.char == '—' || t.char == '・' || t.hash == longVowel
+		odd := t.isOddSeparator()
 		if !t.isMark("-./()") && (!odd || spaced == tight) {
 			break
 		}
@@ -84,6 +85,10 @@ func (d *document) nextGroup(i int, spaced spacing) (next int, separator byte) {
 	return next, separator
 }
 
+func (t *token) isOddSeparator() bool {
+	return t.isMark("_*|~,") || t.char == '·' || t.char == '•' || t.char == '—' || t.char == '・' || t.hash == longVowel
+}
+
 // longVowel is the kana that Japanese keyboards give for a hyphen.
 var longVowel = lexicon.Hash("ー")
 
@@ -93,7 +98,7 @@ func (d *document) startsQuantity(i int) bool {
 	return d.joined(i+1, ':') || thousands || d.at(i+1).is(measure) && d.at(i).size() <= 2
 }
 
-// completes reports whether n is whole before the group at next: a date, or a number in another rhythm.
+// completes reports whether n is whole before the group at next: a date, or a number that is grouped in another way.
 func (d *document) completes(n *digitGroups, next int, separator byte) bool {
 	last := n.groups - 1
 	switch {
@@ -106,7 +111,8 @@ func (d *document) completes(n *digitGroups, next int, separator byte) bool {
 	case n.length >= 15:
 		return d.at(next).size() != 3 && n.sizes[last] > 2
 	case n.length >= 9:
-		return n.sizes[last] >= 9 || d.joined(next+1, '/') && d.at(next).size() != 4 || n.separators[last] != ' ' && n.separators[last] != ')'
+		dateFollows := d.joined(next+1, '/') && d.at(next).size() != 4
+		return n.sizes[last] >= 9 || dateFollows || n.separators[last] != ' ' && n.separators[last] != ')'
 	}
 	return n.isDate()
 }
@@ -127,19 +133,21 @@ func (n *digitGroups) dropGroup() {
 	n.length, n.last = n.length-int(n.sizes[n.groups]), int(n.ends[n.groups-1])
 }
 
-func (n *digitGroups) shaped(sizes ...int32) bool {
-	if n.groups != len(sizes) {
-		return false
-	}
-	for i, size := range sizes {
-		if n.sizes[i] != size {
-			return false
-		}
-	}
-	return true
-}
+// shaped reports whether the groups have exactly these sizes.
+func (n *digitGroups) shaped(sizes ...int32) bool { return slices.Equal(n.sizes[:n.groups], sizes) }
 
 func (n *digitGroups) startsWith(prefix string) bool { return string(n.digits[:len(prefix)]) == prefix }
+
+func (n *digitGroups) endsWith(suffix string) bool {
+	return string(n.digits[n.length-len(suffix):n.length]) == suffix
+}
+
+func (n *digitGroups) isDecimal() bool { return n.groups == 2 && n.separators[1] == '.' }
+
+// isInThousands recognizes 12 500 000.
+func (n *digitGroups) isInThousands() bool {
+	return n.sizes[0] <= 3 && !slices.ContainsFunc(n.sizes[1:n.groups], func(size int32) bool { return size != 3 })
+}
 
 // yearAt reports whether the digits at offset could be a year of this century or the last.
 func (n *digitGroups) yearAt(offset int) bool {

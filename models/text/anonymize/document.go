@@ -30,7 +30,7 @@ type document struct {
 	links  bool // an at sign, or a mark between two tokens as in a URL or a path
 
 	tagger tagger.Tagger
-	known  []tagger.Span
+	known  []Span // in bytes
 	spare  []token
 	mac    hash.Hash
 }

@@ -17,15 +17,18 @@ func plainForm(r rune) rune {
 		return r
 	case r >= '！' && r <= '～':
 		return r - '！' + '!'
-	case r == '’' || r == '‘' || r == 'ʼ' || r == '´':
+	}
+	switch r {
+	case '’', '‘', 'ʼ', '´':
 		return '\''
-	case r == '“' || r == '”':
+	case '“', '”':
 		return '"'
-	case r >= '‐' && r <= '–' || r == '−':
+	case '‐', '‑', '‒', '–', '−':
 		return '-'
-	case r == '\u2028' || r == '\u2029':
+	case '\u2028', '\u2029':
 		return '\n'
-	case unicode.IsSpace(r) || r == '\u200B' || r == '\uFEFF' || r >= '\u202A' && r <= '\u202E':
+	}
+	if unicode.IsSpace(r) || r == '\u200B' || r == '\uFEFF' || r >= '\u202A' && r <= '\u202E' {
 		return ' '
 	}
 	for _, zero := range zeros {

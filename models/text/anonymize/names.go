@@ -5,11 +5,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/sluiceml/sluice/models/text"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
-	"github.com/sluiceml/sluice/models/text/anonymize/internal/tagger"
 )
-
-var taggedTypes = [tagger.Labels]string{tagger.Person: Person, tagger.Address: Address, tagger.Postcode: Postcode}
 
 // maxUnspacedNames bounds how often one text is searched for a name in a script without spaces.
 const maxUnspacedNames = 64
@@ -25,7 +23,7 @@ func (d *document) findNamesAndAddresses(detected Detected) {
 			return
 		}
 		name := d.text[start:end]
-		if initial := firstRune(name); !isHan(initial) && !unspaced(initial) {
+		if initial := firstRune(name); !text.IsHan(initial) && !unspaced(initial) {
 			for i := d.tokenAt(start); i < len(d.tokens) && d.tokens[i].end <= end; i++ {
 				d.rememberName(&d.tokens[i])
 			}
@@ -36,10 +34,10 @@ func (d *document) findNamesAndAddresses(detected Detected) {
 	for _, span := range d.tagger.Find(d.text, d.known) {
 		first := d.tokenAt(span.Start)
 		isLabel := d.at(first).end == span.End && d.at(first).kind == word && d.at(first).shape != title && d.at(first).is(askable)
-		if isLabel || span.Label == tagger.Postcode && d.isThingsNumber(first) {
+		if isLabel || span.Label == Postcode && d.isThingsNumber(first) {
 			continue
 		}
-		report(span.Start, span.End, taggedTypes[span.Label])
+		report(span.Start, span.End, span.Label)
 	}
 	for _, f := range detected.findings {
 		report(f.start, f.end, f.label)
@@ -47,6 +45,11 @@ func (d *document) findNamesAndAddresses(detected Detected) {
 	if d.cues&(nameLabel|addressLabel) != 0 {
 		d.findBareAnswers()
 	}
+	d.findRepeatedNames(unspacedNames)
+}
+
+// findRepeatedNames finds the other places of the remembered names, and of those in scripts without spaces.
+func (d *document) findRepeatedNames(unspacedNames []string) {
 	for _, name := range unspacedNames {
 		for start := range occurrences(d.text, name) {
 			d.reportBytes(start, start+len(name), Person)
@@ -70,7 +73,7 @@ func (d *document) noteKnown() {
 		if last := len(d.known) - 1; last >= 0 && d.known[last].End == d.at(i-1).end {
 			d.known[last].End = t.end
 		} else {
-			d.known = append(d.known, tagger.Span{Start: t.start, End: t.end})
+			d.known = append(d.known, Span{Start: t.start, End: t.end})
 		}
 	}
 }

@@ -72,25 +72,15 @@ func (d *document) isThingsNumber(i int) bool {
 func (d *document) labelBefore(i int) (label cue, distance int) {
 	numbered := false
 	for j := i - 1; j >= max(0, i-labelReach); j-- {
-		t, after := d.at(j), d.at(j+1)
-		endsSentence := t.isMark(".!?") && after.gap != glued && d.at(j-1).size() > 4 && j < i-1
-		if endsSentence || t.hasDigit() && !t.taken || after.gap >= line && j < i-1 {
+		t := d.at(j)
+		if t.hasDigit() && !t.taken || j < i-1 && d.endsSentence(j) {
 			break
 		}
 		if d.spells(j, "c") && d.joined(j-1, '/') && d.spells(j-2, "a") { // a/c, for an account
 			return idLabel, distance
 		}
-		if label = t.cues & labels; label != 0 {
-			if d.spells(j, "bank") && d.isLabel(j) {
-				return idLabel, distance
-			}
-			// An "order id" is not a person's, but a "bank account" is.
-			if owner := d.at(j - 1 - count(d.at(j-1).isMark("_-"))); owner.is(thingLabel) && d.spells(j, "id", "ids", "identifier", "record") {
-				label = thingLabel
-			} else if owner.is(idLabel) && d.spells(j, "card", "file", "reference") && !d.spells(j-1, "customer") {
-				label = idLabel // a "tax file number", an "insurance card"
-			}
-			return label, distance
+		if t.is(labels) {
+			return d.labelAt(j), distance
 		}
 		numbered = numbered || distance == 0 && d.spells(j, "number", "nomor", "número", "numéro", "nummer")
 		distance += count(t.kind == han || t.kind == word && !t.is(numberWord|copula))
@@ -104,6 +94,24 @@ func (d *document) labelBefore(i int) (label cue, distance int) {
 	return 0, 0
 }
 
+// endsSentence takes the full stop after a short word for that of an abbreviation, as in "acct. no.".
+func (d *document) endsSentence(i int) bool {
+	return d.at(i+1).gap >= line || d.at(i).isMark(".!?") && d.at(i+1).gap != glued && d.at(i-1).size() > 4
+}
+
+// labelAt returns what the label at token i means beside its neighbours.
+func (d *document) labelAt(i int) cue {
+	switch owner := d.at(i - 1 - count(d.at(i-1).isMark("_-"))); {
+	case d.spells(i, "bank") && d.isLabel(i):
+		return idLabel
+	case owner.is(thingLabel) && d.spells(i, "id", "ids", "identifier", "record"): // An "order id" is not a person's.
+		return thingLabel
+	case owner.is(idLabel) && d.spells(i, "card", "file", "reference") && !d.spells(i-1, "customer"): // an "insurance card"
+		return idLabel
+	}
+	return d.at(i).cues & labels
+}
+
 // isQuantity recognizes prices, measures, decimals and ranges of years.
 func (d *document) isQuantity(n *digitGroups) bool {
 	before, after := d.at(n.first-1), d.at(n.last+1)
@@ -114,69 +122,99 @@ func (d *document) isQuantity(n *digitGroups) bool {
 	case n.isYears():
 		return true
 	}
-	continues := d.at(n.first-2).kind == number && (d.joined(n.first-1, ',') && n.sizes[0] == 3 || d.joined(n.first-1, ':') && n.sizes[0] == 2)
-	return continues && !n.brackets && !n.shaped(3, 3, 4)
+	return d.continuesQuantity(n) && !n.brackets && !n.shaped(3, 3, 4)
+}
+
+// continuesQuantity recognizes the 500 of 12,500 and the 30 of 10:30.
+func (d *document) continuesQuantity(n *digitGroups) bool {
+	mark := n.first - 1
+	return d.at(mark-1).kind == number && (d.joined(mark, ',') && n.sizes[0] == 3 || d.joined(mark, ':') && n.sizes[0] == 2)
 }
 
 func (d *document) classifyNumber(n *digitGroups) string {
-	if n.plus && n.length >= 7 && (n.groups != 2 || n.separators[1] != '.' || n.sizes[1] >= 9) {
+	switch {
+	case n.plus && n.length >= 7 && (!n.isDecimal() || n.sizes[1] >= 9):
 		d.trimInternational(n)
 		d.addExtension(n)
 		return Phone
-	}
-	if n.length < 3 || n.separators[1] == '.' && d.followsProduct(n.first) || n.isDate() || d.isQuantity(n) {
+	case n.length < 3 || n.separators[1] == '.' && d.followsProduct(n.first) || n.isDate() || d.isQuantity(n):
 		return ""
-	}
-	if d.isInsuranceNumber(n) {
+	case d.isInsuranceNumber(n):
 		n.first, n.last = n.first-1, n.last+1
 		return ID
+	case d.isIdahoPostcode(n):
+		return ""
 	}
+	label := d.classifyInContext(n)
+	if label == Phone {
+		if d.isJapanesePostcode(n) {
+			return ""
+		}
+		d.addExtension(n)
+	}
+	return label
+}
+
+// classifyInContext goes by a number's label, and failing that by its shape.
+func (d *document) classifyInContext(n *digitGroups) string {
 	label, distance := d.labelBefore(n.first)
-	if d.at(n.first-2).char == ',' && d.at(n.first-3).shape == title && d.source(n.first-1, n.first-1) == "ID" && n.sizes[0] == 5 {
-		return "" // Idaho
-	}
 	if after := d.at(n.last + 1 + count(d.at(n.last+1).isMark("(-"))); label == 0 && after.is(phoneLabel) && after.gap <= space {
 		label = phoneLabel
 	}
-	verdict := d.classifyByLabel(n, label, distance)
-	if verdict == "" && (label != thingLabel || distance > 1 || n.brackets || n.isCard() && n.passesLuhn()) {
-		verdict = n.classifyByShape()
-		if before := d.at(n.first - 1); before.char == '#' && verdict != Card && label == 0 {
-			return ""
-		}
+	if byLabel := d.classifyByLabel(n, label, distance); byLabel != "" {
+		return byLabel
 	}
-	if before := d.at(n.first - 1); verdict == Phone && n.shaped(3, 4) && (before.char == '〒' || before.shape == title && before.entry()&lexicon.Place != 0) {
-		return "" // a Japanese postcode
+	if label == thingLabel && distance <= 1 && !n.brackets && (!n.isCard() || !n.passesLuhn()) {
+		return ""
 	}
-	if verdict == Phone {
-		d.addExtension(n)
+	byShape := n.classifyByShape()
+	if d.at(n.first-1).char == '#' && byShape != Card && label == 0 {
+		return ""
 	}
-	return verdict
+	return byShape
+}
+
+// isIdahoPostcode recognizes "Boise, ID 83702", where ID is no label.
+func (d *document) isIdahoPostcode(n *digitGroups) bool {
+	return d.at(n.first-2).char == ',' && d.at(n.first-3).shape == title && d.source(n.first-1, n.first-1) == "ID" && n.sizes[0] == 5
+}
+
+// isJapanesePostcode recognizes 〒100-0001 and "Tokyo 100-0001".
+func (d *document) isJapanesePostcode(n *digitGroups) bool {
+	before := d.at(n.first - 1)
+	return n.shaped(3, 4) && (before.char == '〒' || before.shape == title && before.entry()&lexicon.Place != 0)
 }
 
 func (d *document) classifyByLabel(n *digitGroups, label cue, distance int) string {
-	decimal := n.groups == 2 && n.separators[1] == '.'
-	year := n.length == 4 && n.yearAt(0)
 	switch {
-	case decimal:
+	case n.isDecimal():
 	case label&postcodeLabel != 0 && distance <= 1 && n.length <= 9:
 		n.last += count(d.at(n.last+1).shape == upper && d.at(n.last+1).size() == 2 && n.length == 4) // Dutch
 		return Postcode
+	case n.length == 4:
+		return d.classifyLastFour(n.first, label)
 	case label&cardLabel != 0 && n.length >= 12 && n.length <= 23:
 		return Card
-	case n.length == 4 && d.endsAccount(n.first):
-		return Card
-	case n.length == 4 && label&(cardLabel|idLabel) != 0 && d.followsLastFour(n.first):
-		if label&cardLabel != 0 {
-			return Card
-		}
-		return ID
 	case label&phoneLabel != 0 && n.length >= 7 && n.length <= 15:
 		return Phone
-	case label&idLabel != 0 && !year && (distance == 0 && n.length >= 5 || distance <= 3 && n.length >= 7 || n.length >= 9):
+	case label&idLabel != 0 && n.length >= shortestID(distance):
 		if shape := n.classifyByShape(); distance > count(n.groups == 1) && shape != "" {
 			return shape
 		}
+		return ID
+	}
+	return ""
+}
+
+// shortestID is the fewest digits that make an id at some distance from its label.
+func shortestID(distance int) int { return 5 + 2*count(distance > 0) + 2*count(distance > 3) }
+
+// classifyLastFour judges four digits at token i, which may be the end of a card or an id.
+func (d *document) classifyLastFour(i int, label cue) string {
+	switch {
+	case d.endsAccount(i), label&cardLabel != 0 && d.followsLastFour(i):
+		return Card
+	case label&idLabel != 0 && d.followsLastFour(i):
 		return ID
 	}
 	return ""
@@ -225,7 +263,7 @@ func (n *digitGroups) classifyByShape() string {
 // isMachineNumber recognizes round numbers and timestamps.
 func (n *digitGroups) isMachineNumber() bool {
 	unixTime := n.digits[0] == '1' && n.digits[1] >= '3' && (n.length == 10 || n.length == 13)
-	return unixTime || n.startsWith("20") && n.digits[2] <= '3' && n.digits[4] <= '1' || string(n.digits[n.length-4:n.length]) == "0000"
+	return unixTime || n.startsWith("20") && n.digits[2] <= '3' && n.digits[4] <= '1' || n.endsWith("0000")
 }
 
 // isCard asks for the checksum only where the layout is not a card's own, since a mistyped card is still personal.

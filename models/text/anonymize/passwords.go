@@ -9,8 +9,10 @@ import (
 
 const (
 	secretLabels = passwordLabel | pinLabel | keyLabel
+	fillers      = numberWord | secretLabels | filler
 	secretReach  = 12  // tokens between a label and its secret
 	maxValue     = 512 // tokens in a secret
+	quoteMarks   = `"'` + "`"
 )
 
 // link is how firmly a value is tied to the label before it.
@@ -70,51 +72,76 @@ func (d *document) kindOfCode(i int) cue {
 func (d *document) secretAfter(label int) {
 	kind, tie := d.at(label).cues, adjacent
 	for i := label + 1; i < min(label+secretReach, len(d.tokens)); i++ {
-		t, before := d.at(i), d.at(i-1)
+		t, next := d.at(i), d.at(i+1)
 		switch {
-		case t.gap >= line && tie < stated && (i > label+1 || d.at(i+1).gap < line && d.at(i+1).gap != glued):
+		case t.gap >= line && tie < stated && (i > label+1 || next.gap < line && next.gap != glued):
 			return
 		case t.isMark(":=") || t.char == '>' && t.gap == glued:
 			tie = assigned
-			continue
-		case t.is(copula) && (t.kind == han || d.at(i+1).gap != glued || d.at(i+1).isMark(":")), t.char == '-' && t.gap != glued && d.at(i+1).gap != glued:
+		case d.statesValue(i):
 			tie = max(tie, stated)
-			continue
-		case t.isMark(`"'*`+"`") && tie != assigned && d.at(i+1).kind == mark, t.isMark("_-") && t.gap == glued && tie == adjacent:
-			continue
-		case t.is(numberWord | secretLabels | filler):
-			if next := d.at(i + 1); next.gap < line && (tie != assigned || next.gap != glued) {
-				continue
-			}
-		case t.isMark(".!?;") && d.at(i+1).gap != glued, t.char == '。', t.is(thingLabel) && tie != assigned:
+		case d.isFiller(i, tie):
+		case d.endsSearch(label, i, tie):
 			return
-		case tie < stated && d.spells(label, "pass"): // a boarding pass
-			return
-		}
-		if t.gap == glued && tie < stated && before.inRun() && t.kind != han {
+		case d.continuesRun(i, tie):
 			if t.kind == mark && !t.isMark(`,)"'`) { // password.txt, password/reset
 				return
 			}
-			continue
-		}
-		first, last := d.valueAt(i)
-		if last >= first && d.isSecret(first, last, kind, tie) {
-			d.report(first, d.secretEnd(last, kind, tie), Secret)
-			return
-		}
-		if tie == assigned && t.kind != mark && t.kind != han {
-			if last, found := d.passphrase(i, kind); found {
-				d.report(i, last, Secret)
+		default:
+			last, done := d.trySecret(i, kind, tie)
+			if done {
+				return
 			}
-			return
+			i, tie = max(i, last), nearby
 		}
-		i, tie = max(i, last), nearby
 	}
+}
+
+// statesValue recognizes the link in "password is x" and "password - x".
+func (d *document) statesValue(i int) bool {
+	t, next := d.at(i), d.at(i+1)
+	return t.is(copula) && (t.kind == han || next.gap != glued || next.isMark(":")) || t.char == '-' && t.gap != glued && next.gap != glued
+}
+
+// isFiller recognizes what may stand between a label and its secret: markup, and the words of "PIN number of my card".
+func (d *document) isFiller(i int, tie link) bool {
+	t, next := d.at(i), d.at(i+1)
+	return t.isMark(quoteMarks+"*") && tie != assigned && next.kind == mark ||
+		t.isMark("_-") && t.gap == glued && tie == adjacent ||
+		t.is(fillers) && next.gap < line && (tie != assigned || next.gap != glued)
+}
+
+// endsSearch recognizes the end of the label's sentence, another thing's label, and the "pass" of a boarding pass.
+func (d *document) endsSearch(label, i int, tie link) bool {
+	t := d.at(i)
+	endsSentence := t.isMark(".!?;") && d.at(i+1).gap != glued || t.char == '。'
+	return !t.is(fillers) && (endsSentence || t.is(thingLabel) && tie != assigned || tie < stated && d.spells(label, "pass"))
+}
+
+// continuesRun reports whether token i is glued to the word before it, and so starts no value.
+func (d *document) continuesRun(i int, tie link) bool {
+	return d.at(i).gap == glued && tie < stated && d.at(i-1).inRun() && d.at(i).kind != han
+}
+
+// trySecret reports the value at token i if it is a secret. It returns the value's last token, and whether the search is over.
+func (d *document) trySecret(i int, kind cue, tie link) (last int, done bool) {
+	first, last := d.valueAt(i)
+	if last >= first && d.isSecret(first, last, kind, tie) {
+		d.report(first, d.secretEnd(last, kind, tie), Secret)
+		return last, true
+	}
+	if t := d.at(i); tie != assigned || t.kind == mark || t.kind == han {
+		return last, false
+	}
+	if end, found := d.passphrase(i, kind); found {
+		d.report(i, end, Secret)
+	}
+	return last, true
 }
 
 // valueAt returns the quoted text, or else the run up to a space, that starts at token i.
 func (d *document) valueAt(i int) (first, last int) {
-	if quote := d.at(i); quote.isMark(`"'`+"`") && d.at(i+1).gap == glued {
+	if quote := d.at(i); quote.isMark(quoteMarks) && d.at(i+1).gap == glued {
 		for last = i + 1; last < i+maxRun && d.at(last+1).gap < line; last++ {
 			if d.at(last+1).char == quote.char {
 				return i + 1, last
@@ -122,12 +149,8 @@ func (d *document) valueAt(i int) (first, last int) {
 		}
 		i++
 	}
-	for last = i - 1; last < i+maxValue && (last < i || d.at(last+1).gap == glued); last++ {
-		t := d.at(last + 1)
-		nextField := t.isMark("&;,") && d.at(last+2).kind == word && d.isLabel(last+2) || t.char == '<' && d.at(last+2).char == '/'
-		if nextField || t.kind == none || t.kind == han || t.kind == placeholder || t.char > '~' || t.kind == word && unspaced(firstRune(d.source(last+1, last+1))) {
-			break
-		}
+	for last = i - 1; last < i+maxValue && (last < i || d.at(last+1).gap == glued) && !d.endsValue(last+1); {
+		last++
 	}
 	for last >= i && d.at(last).isMark(`.,;:)]}"'`) {
 		last--
@@ -135,33 +158,56 @@ func (d *document) valueAt(i int) (first, last int) {
 	return i, last
 }
 
-// isSecret asks the more of a value, the looser its tie to the label.
+// endsValue recognizes the start of another field, as in "&user=" and "</", and text that no password has.
+func (d *document) endsValue(i int) bool {
+	t, next := d.at(i), d.at(i+1)
+	nextField := t.isMark("&;,") && next.kind == word && d.isLabel(i+1) || t.char == '<' && next.char == '/'
+	otherScript := t.kind == han || t.char > '~' || t.kind == word && unspaced(firstRune(d.source(i, i)))
+	return nextField || otherScript || t.kind == none || t.kind == placeholder
+}
+
+// isSecret is stricter about a value, the looser its tie to the label.
 func (d *document) isSecret(first, last int, kind cue, tie link) bool {
-	text, t := d.source(first, last), d.at(first)
+	text := d.source(first, last)
 	var words, numbers, codes, marks int
 	for _, part := range d.tokens[first : last+1] {
 		words, numbers, codes = words+count(part.kind == word), numbers+count(part.kind == number), codes+count(part.kind == code)
 		marks += count(part.kind == mark && !part.isMark(`-/.'?!()`))
 	}
-	if d.at(first - 1).isMark(`"'` + "`") {
+	if d.at(first - 1).isMark(quoteMarks) {
 		tie = min(tie+1, assigned)
 	}
 	isContact := strings.Contains(text, "://") || strings.Contains(text, "@") && d.at(last-1).char == '.' && d.at(last).kind == word
 	switch {
-	case words+numbers+codes == 0, t.kind == placeholder, isContact && (tie < assigned || kind&passwordLabel == 0):
+	case words+numbers+codes == 0, d.at(first).kind == placeholder, isContact && (tie < assigned || kind&passwordLabel == 0):
 		return false
 	case words+codes == 0:
 		return d.isSecretNumber(first, last, kind, tie)
 	case kind&(passwordLabel|pinLabel) == 0:
-		madeUp := codes > 0 || t.shape == camel && !t.ordinary()
-		return madeUp && len(text) >= 16-4*int(tie) && len(text) >= 6 || tie == assigned && len(text) >= 8 && t.entry() == 0
+		return isKey(d.at(first), len(text), codes > 0, tie)
 	case tie < stated && d.spells(first-1, "on", "in", "from", "since", "after"): // on iPhone12
 		return false
 	case codes+numbers+marks > 0:
 		return len(text) >= 6 || len(text) >= 3 && tie >= stated
-	case t.is(state) && first == last || len(text) < 4-count(tie == assigned) || d.isLabel(last):
-		return false
 	}
+	return d.mayBeSecretWord(first, last, tie) && d.isSecretWord(first, last, kind, tie)
+}
+
+// isKey judges a value of size bytes that starts with token t, after a label such as "token" or "API key".
+func isKey(t *token, size int, mixesDigits bool, tie link) bool {
+	madeUp := mixesDigits || t.shape == camel && !t.ordinary()
+	return madeUp && size >= max(16-4*int(tie), 6) || tie == assigned && size >= 8 && t.entry() == 0
+}
+
+// mayBeSecretWord rules out "expired", very short words, and the label of the next field.
+func (d *document) mayBeSecretWord(first, last int, tie link) bool {
+	isState := d.at(first).is(state) && first == last
+	return !isState && len(d.source(first, last)) >= 4-count(tie == assigned) && !d.isLabel(last)
+}
+
+// isSecretWord judges a value of letters alone, by how rare it is and whether its clause ends with it.
+func (d *document) isSecretWord(first, last int, kind cue, tie link) bool {
+	text, t := d.source(first, last), d.at(first)
 	alone := d.at(last+1).gap >= line || d.at(last+1).isMark(`.,;"')&<`) || d.spells(last+1, "and", "but")
 	frequency := t.entry().Get(lexicon.Frequency)
 	switch {
@@ -200,7 +246,7 @@ func (d *document) secretEnd(last int, kind cue, tie link) int {
 	return last
 }
 
-// passphrase recognizes a line of words none of which is one of grammar, as in "correct horse battery staple".
+// passphrase recognizes a line with hardly any function words, as in "correct horse battery staple".
 func (d *document) passphrase(first int, kind cue) (last int, found bool) {
 	common := 0
 	for last = first; last < first+maxRun && d.at(last).kind == word; last++ {
@@ -241,7 +287,8 @@ func (d *document) passwordAnywhere(i int) {
 		return
 	}
 	text := d.source(first, last)
-	mixed := strings.ContainsAny(text, "0123456789") && strings.ContainsFunc(text, unicode.IsLower) && strings.ContainsFunc(text, unicode.IsUpper)
+	mixedCase := strings.ContainsFunc(text, unicode.IsLower) && strings.ContainsFunc(text, unicode.IsUpper)
+	mixed := mixedCase && strings.ContainsAny(text, "0123456789")
 	if mixed && len(text) >= 8 && !strings.ContainsAny(text, `/\=:.`) && d.isSecret(first, last, passwordLabel, nearby) {
 		d.report(first, last, Secret)
 	}
@@ -260,7 +307,8 @@ func (d *document) passwordOfCommand(user int) {
 func (d *document) secretAnswer(i int) {
 	first, last := d.valueAt(i)
 	tie, before := nearby, d.at(i-1)
-	if whole := d.at(last+1).gap >= line || d.at(last+1).char == '.'; whole && (before.char == ':' || before.is(copula) || d.at(i).gap >= line) {
+	introduced := before.char == ':' || before.is(copula) || d.at(i).gap >= line
+	if introduced && (d.at(last+1).gap >= line || d.at(last+1).char == '.') {
 		tie = stated
 	}
 	if last >= first && d.isSecret(first, last, d.at(i).asked, tie) {

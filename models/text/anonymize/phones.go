@@ -49,38 +49,53 @@ func (d *document) trimInternational(n *digitGroups) {
 
 // isPhone judges a number that has neither a plus sign nor a label.
 func (n *digitGroups) isPhone() bool {
-	if n.length < 7 || n.length > 15 {
-		return false
-	}
-	trunk := n.digits[0] == '0' && n.sizes[0] > 1
-	if n.groups == 1 {
-		chineseMobile := n.length == 11 && n.digits[0] == '1' && n.digits[1] >= '3'
-		return trunk && n.length >= 9 || chineseMobile ||
-			n.length >= 10 && !n.isMachineNumber() && (n.length == 10 || isInternational(n.digits[:n.length]))
-	}
-	thousands := n.sizes[0] <= 3
-	for i := 1; i < n.groups; i++ {
-		version := n.separators[i] == '.' && !n.brackets && (n.sizes[i] == 1 || n.separators[i] != n.separators[1]) // 10.0.22621
-		if version || n.sizes[i] == 1 && i > 1 || n.separators[i] == '/' && !trunk {
-			return false
-		}
-		thousands = thousands && n.sizes[i] == 3
-	}
 	switch {
+	case n.length < 7 || n.length > 15 || !n.hasPhoneSeparators():
+		return false
+	case n.groups == 1:
+		return n.isUngroupedPhone()
 	case n.brackets:
 		return true
-	case n.groups == 2 && n.separators[1] == '.', n.shaped(5, 4), n.shaped(5, 3): // a decimal, or a postcode
+	case n.isDecimal(), n.shaped(5, 4), n.shaped(5, 3): // the last two are postcodes
 		return false
-	case trunk:
+	case n.hasTrunkPrefix():
 		return n.length >= 8
-	case thousands:
-		return n.length >= 9 && n.separators[1] != '.' && string(n.digits[n.length-3:n.length]) != "000"
+	case n.isInThousands():
+		return n.length >= 9 && n.separators[1] != '.' && !n.endsWith("000")
 	case n.groups == 2:
-		round := n.digits[n.sizes[0]-1] == '0' && string(n.digits[n.length-2:n.length]) == "00" // a range
-		years := n.shaped(4, 4) && n.digits[0] == '1' && n.digits[4] <= '2' && n.separators[1] == '-'
-		return !round && !years && !n.yearAt(0) && (n.shaped(3, 4) || n.shaped(4, 4) || n.length >= 9 && n.sizes[0] > 1 && n.sizes[1] > 4)
+		return n.isTwoGroupPhone()
 	}
 	return n.length >= 8 && (n.sizes[0] != 4 || !n.yearAt(0))
+}
+
+// hasTrunkPrefix recognizes the 0 with which national numbers start in most countries.
+func (n *digitGroups) hasTrunkPrefix() bool { return n.digits[0] == '0' && n.sizes[0] > 1 }
+
+func (n *digitGroups) isChineseMobile() bool {
+	return n.length == 11 && n.digits[0] == '1' && n.digits[1] >= '3'
+}
+
+// hasPhoneSeparators rules out versions such as 10.0.22621, single digits after the area code, and fractions.
+func (n *digitGroups) hasPhoneSeparators() bool {
+	for i := 1; i < n.groups; i++ {
+		version := n.separators[i] == '.' && !n.brackets && (n.sizes[i] == 1 || n.separators[i] != n.separators[1])
+		if version || n.sizes[i] == 1 && i > 1 || n.separators[i] == '/' && !n.hasTrunkPrefix() {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *digitGroups) isUngroupedPhone() bool {
+	return n.hasTrunkPrefix() && n.length >= 9 || n.isChineseMobile() ||
+		n.length >= 10 && !n.isMachineNumber() && (n.length == 10 || isInternational(n.digits[:n.length]))
+}
+
+func (n *digitGroups) isTwoGroupPhone() bool {
+	roundRange := n.digits[n.sizes[0]-1] == '0' && n.endsWith("00") // 500-1000
+	years := n.shaped(4, 4) && n.digits[0] == '1' && n.digits[4] <= '2' && n.separators[1] == '-'
+	usual := n.shaped(3, 4) || n.shaped(4, 4) || n.length >= 9 && n.sizes[0] > 1 && n.sizes[1] > 4
+	return usual && !roundRange && !years && !n.yearAt(0)
 }
 
 func (d *document) addExtension(n *digitGroups) {

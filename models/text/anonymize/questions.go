@@ -13,14 +13,7 @@ func (d *document) noteQuestions() {
 	var seen, wanted cue // in this sentence
 	for i := range d.tokens {
 		t, next := &d.tokens[i], d.at(i+1)
-		if seen |= t.cues; t.hasDigit() && t.size() > 3 || t.is(thingLabel) && wanted&^idLabel == 0 {
-			wanted = 0 // The value was given, or it is an order's.
-		} else if !d.at(i - 1).is(thingLabel) {
-			wanted |= t.cues & askable
-		}
-		if t.is(codeWord) && (d.at(i-1).is(oneTime) || next.is(oneTime) || d.spells(i-1, "the", "digit")) {
-			wanted |= pinLabel
-		}
+		seen, wanted = seen|t.cues, d.askedFor(i, wanted)
 		asks := t.char == '?' || t.char == '؟'
 		if !asks && next.gap < line && t.char != '。' && (!t.isMark(".!") || next.gap == glued) {
 			continue
@@ -33,6 +26,20 @@ func (d *document) noteQuestions() {
 		}
 		seen, wanted = 0, 0
 	}
+}
+
+// askedFor updates what a sentence asks for with its token i.
+func (d *document) askedFor(i int, wanted cue) cue {
+	t := d.at(i)
+	if t.hasDigit() && t.size() > 3 || t.is(thingLabel) && wanted&^idLabel == 0 {
+		wanted = 0 // The value was given, or it is an order's.
+	} else if !d.at(i - 1).is(thingLabel) {
+		wanted |= t.cues & askable
+	}
+	if t.is(codeWord) && (d.at(i-1).is(oneTime) || d.at(i+1).is(oneTime) || d.spells(i-1, "the", "digit")) {
+		wanted |= pinLabel
+	}
+	return wanted
 }
 
 // markAnswer counts words from the speaker's name, after which an answer comes soon.
@@ -53,18 +60,12 @@ func (d *document) markAnswer(first int, wanted cue) {
 // findBareAnswers takes a turn that holds nothing else for the name or address that was asked for, however ordinary its
 // words are: "Your name? Customer: hope stone".
 func (d *document) findBareAnswers() {
-	const longest = 8 // tokens
 	for first := range d.tokens {
 		t := &d.tokens[first]
 		if t.asked&(nameLabel|addressLabel) == 0 || !d.startsTurn(first) {
 			continue
 		}
-		last, numbers, common := first-1, 0, false
-		for last+1 < first+longest && d.at(last+1).inRun() && !d.at(last+1).taken && (last < first || d.at(last+1).gap < line) {
-			last++
-			numbers += count(d.at(last).hasDigit())
-			common = common || d.at(last).is(state) || d.at(last).kind == word && d.at(last).entry().Get(lexicon.Frequency) == 7
-		}
+		last, numbers, common := d.readAnswer(first)
 		switch next := d.at(last + 1); {
 		case last < first || common || next.gap < line && next.char != '.':
 		case t.asked&addressLabel != 0 && numbers > 0 && last-first >= numbers:
@@ -73,6 +74,20 @@ func (d *document) findBareAnswers() {
 			d.report(first, last, Person)
 		}
 	}
+}
+
+// readAnswer returns the end of the words and numbers from first on, how many are numbers, and whether any is a very common word.
+func (d *document) readAnswer(first int) (last, numbers int, common bool) {
+	const longest = 8 // tokens
+	for last = first - 1; last+1 < first+longest; last++ {
+		t := d.at(last + 1)
+		if !t.inRun() || t.taken || last >= first && t.gap >= line {
+			break
+		}
+		numbers += count(t.hasDigit())
+		common = common || t.is(state) || t.kind == word && t.entry().Get(lexicon.Frequency) == 7
+	}
+	return last, numbers, common
 }
 
 // startsTurn reports whether token i follows a speaker's name, or starts the line after a question.

@@ -6,6 +6,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/sluiceml/sluice/models/text"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
 )
 
@@ -62,22 +63,22 @@ type token struct {
 // Sealed phrases are digests of these tokens, so they must stay as they are.
 func (d *document) scan(original string, unescape bool) {
 	d.read(original, unescape)
-	text := d.text
+	read := d.text
 	d.tokens, d.findings = d.tokens[:0], d.findings[:0]
-	if len(text) > longText {
-		d.tokens = slices.Grow(d.tokens, aboutTokens(text))
+	if len(read) > longText {
+		d.tokens = slices.Grow(d.tokens, aboutTokens(read))
 	}
 	before := paragraph
-	for i := 0; i < len(text); {
-		r, size := rune(text[i]), 1
+	for i := 0; i < len(read); {
+		r, size := rune(read[i]), 1
 		if r >= utf8.RuneSelf {
-			if char, found := leadingHan(text[i:]); found {
-				t := d.addToken(i, hanSize, before)
+			if char, found := text.LeadingHan(read[i:]); found {
+				t := d.addToken(i, text.HanSize, before)
 				t.kind, t.char, t.hash = han, char, lexicon.Mix(lexicon.Seed, char)
 				i, before = t.end, glued
 				continue
 			}
-			r, size = utf8.DecodeRuneInString(text[i:])
+			r, size = utf8.DecodeRuneInString(read[i:])
 		}
 		if r <= ' ' {
 			before = before.after(r)
@@ -87,9 +88,9 @@ func (d *document) scan(original string, unescape bool) {
 		t := d.addToken(i, size, before)
 		switch {
 		case inWord(r):
-			t.scanWord(text)
-		case r == '<' && placeholderSize(text[i:]) > 0:
-			t.kind, t.end, t.taken = placeholder, i+placeholderSize(text[i:]), true
+			t.scanWord(read)
+		case r == '<' && placeholderSize(read[i:]) > 0:
+			t.kind, t.end, t.taken = placeholder, i+placeholderSize(read[i:]), true
 		default:
 			t.kind, t.char, t.hash = mark, r, lexicon.Mix(lexicon.Seed, r)
 		}
@@ -131,53 +132,76 @@ func (g gap) after(blank rune) gap {
 	return g + 1
 }
 
+// letterCounts is what a word is made of.
+type letterCounts struct{ smalls, capitals, digits int }
+
+func (c *letterCounts) total() int { return c.smalls + c.capitals + c.digits }
+
+// addOther counts a letter outside ASCII, and returns its lower case.
+func (c *letterCounts) addOther(r rune) rune {
+	small := unicode.ToLower(r)
+	if small != r {
+		c.capitals++
+	} else if unicode.IsLower(r) {
+		c.smalls++
+	}
+	return small
+}
+
 func (t *token) scanWord(text string) {
 	hash, i := lexicon.Seed, t.start
-	var smalls, capitals, digits int
+	var c letterCounts
 	for i < len(text) {
 		r, size := rune(text[i]), 1
 		switch {
 		case 'a' <= r && r <= 'z':
-			smalls++
+			c.smalls++
 		case 'A' <= r && r <= 'Z':
-			capitals++
+			c.capitals++
 			r += 'a' - 'A'
 		case '0' <= r && r <= '9':
-			digits++
-		case r == '\'' && digits == 0 && continuesWord(text[i+1:]):
+			c.digits++
+		case r == '\'' && c.digits == 0 && continuesWord(text[i+1:]):
 		case r < utf8.RuneSelf:
 			size = 0
 		default:
-			r, size = utf8.DecodeRuneInString(text[i:])
 			// Scripts that have no spaces run straight into Latin words and numbers.
-			if !inWord(r) || i > t.start && unspaced(r) && smalls+capitals+digits > 0 {
+			if r, size = utf8.DecodeRuneInString(text[i:]); !inWord(r) || unspaced(r) && c.total() > 0 {
 				size = 0
-			} else if small := unicode.ToLower(r); small != r {
-				capitals++
-				r = small
-			} else if unicode.IsLower(r) {
-				smalls++
+			} else {
+				r = c.addOther(r)
 			}
 		}
-		if size == 0 || i > t.start && smalls+capitals+digits == 1 && r < utf8.RuneSelf && text[i-1] >= utf8.RuneSelf && unspaced(firstRune(text[t.start:])) {
+		if size == 0 || c.total() == 1 && i > t.start && leavesUnspaced(text[t.start:i], r) {
 			break
 		}
 		hash, i = lexicon.Mix(hash, r), i+size
 	}
-	t.end, t.hash, t.kind, t.ascii = i, hash, word, smalls+capitals+digits == i-t.start
-	if digits == i-t.start {
+	t.end, t.hash = i, hash
+	t.describe(text[t.start:], c)
+}
+
+// leavesUnspaced reports whether ASCII follows a word in a script without spaces.
+func leavesUnspaced(word string, next rune) bool {
+	return word[len(word)-1] >= utf8.RuneSelf && next < utf8.RuneSelf && unspaced(firstRune(word))
+}
+
+// describe sets the kind and shape of the word or number with which text starts.
+func (t *token) describe(text string, c letterCounts) {
+	t.kind, t.ascii = word, c.total() == t.size()
+	if c.digits == t.size() {
 		t.kind = number
-	} else if digits > 0 && isASCIIAlnum(text[t.start]) {
+	} else if c.digits > 0 && isASCIIAlnum(text[0]) {
 		t.kind = code
 	}
 	switch {
-	case capitals == 0 && smalls == 0, !t.ascii && unspaced(firstRune(text[t.start:])):
+	case c.capitals == 0 && c.smalls == 0, !t.ascii && unspaced(firstRune(text)):
 		t.shape = caseless
-	case capitals == 0:
+	case c.capitals == 0:
 		t.shape = lower
-	case capitals == 1 && unicode.IsUpper(firstRune(text[t.start:])):
+	case c.capitals == 1 && unicode.IsUpper(firstRune(text)):
 		t.shape = title
-	case smalls == 0:
+	case c.smalls == 0:
 		t.shape = upper
 	default:
 		t.shape = camel
@@ -214,20 +238,7 @@ func inWord(r rune) bool {
 	if r < utf8.RuneSelf {
 		return isASCIIAlnum(byte(r))
 	}
-	return !isHan(r) && (unicode.IsLetter(r) || unicode.Is(unicode.M, r) && r < 0xFE00)
-}
-
-func isHan(r rune) bool { return r >= 0x3400 && r <= 0x9FFF }
-
-const hanSize = 3 // bytes
-
-// leadingHan returns the Chinese character with which text starts. It is inlined, where the library's decoder is not.
-func leadingHan(text string) (rune, bool) {
-	if len(text) < hanSize {
-		return 0, false
-	}
-	r := rune(text[0]&0x0F)<<12 | rune(text[1]&0x3F)<<6 | rune(text[2]&0x3F)
-	return r, text[0]&0xF0 == 0xE0 && text[1]&0xC0 == 0x80 && text[2]&0xC0 == 0x80 && isHan(r)
+	return !text.IsHan(r) && (unicode.IsLetter(r) || unicode.Is(unicode.M, r) && r < 0xFE00)
 }
 
 // unspaced reports whether r is Thai, kana or Hangul, whose words or particles touch their neighbours.

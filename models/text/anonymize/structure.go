@@ -58,9 +58,10 @@ func (v *view) readStructure() {
 
 // labelsNumber reports whether a key says that its number is personal. Other numbers are ids, times and amounts.
 func labelsNumber(key string) bool {
+	const personal = phoneLabel | cardLabel | postcodeLabel | birthLabel | passwordLabel | pinLabel | documentLabel
 	for word := range strings.FieldsFuncSeq(strings.ToLower(key), func(r rune) bool { return !inWord(r) }) {
 		word = strings.TrimSuffix(word, "number")
-		if cues := cueTable().of(lexicon.Hash(word)); cues&(phoneLabel|cardLabel|postcodeLabel|birthLabel|passwordLabel|pinLabel|documentLabel) != 0 {
+		if cueTable().of(lexicon.Hash(word))&personal != 0 {
 			return !strings.HasSuffix(key, "id") && !strings.HasSuffix(key, "Id")
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/sluiceml/sluice/models/text"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
 )
 
@@ -65,13 +66,13 @@ func (d *document) classify(text string) string {
 	return label
 }
 
-// skeleton is the letters and digits of a text, without case or accents, so that "JOSE O'NEIL" is "José ONeil".
-type skeleton struct {
+// foldedText is the letters and digits of a text, without case or accents, so that "JOSE O'NEIL" is "José ONeil".
+type foldedText struct {
 	text   []byte
 	starts []int // by byte of text: where its character starts in the view
 }
 
-func skeletonOf(text string) (s skeleton) {
+func foldText(text string) (s foldedText) {
 	for at, r := range text {
 		if !unicode.In(r, unicode.L, unicode.N) {
 			continue
@@ -88,20 +89,20 @@ func skeletonOf(text string) (s skeleton) {
 
 // findValues finds a row's own values in its text, however they are spaced, and the parts that stand for them.
 func (d *document) findValues(values []Value) {
-	bones := skeletonOf(d.text)
-	text := string(bones.text)
+	folded := foldText(d.text)
+	haystack := string(folded.text)
 	for _, value := range values {
 		var plain view
 		plain.read(value.text, true)
 		for i, part := range partsOf(plain.text, value.label) {
-			sought := string(skeletonOf(part).text)
+			sought := string(foldText(part).text)
 			if utf8.RuneCountInString(sought) < 2 {
 				continue
 			}
-			for at := range occurrences(text, sought) {
-				start, end := bones.starts[at], bones.starts[at+len(sought)-1]
+			for at := range occurrences(haystack, sought) {
+				start, end := folded.starts[at], folded.starts[at+len(sought)-1]
 				_, size := utf8.DecodeRuneInString(d.text[end:])
-				if start, end, found := d.settle(start, end+size, i > 0); found {
+				if start, end, found := d.confirmMatch(start, end+size, i > 0); found {
 					d.findings = append(d.findings, finding{start: start, end: end, label: value.label})
 				}
 			}
@@ -115,8 +116,8 @@ func partsOf(value, label string) []string {
 	parts := []string{value}
 	switch label {
 	case Person:
-		parts = slices.AppendSeq(parts, strings.FieldsFuncSeq(value, func(r rune) bool { return !inWord(r) && !isHan(r) && r != '\'' }))
-		if surname, size := utf8.DecodeRuneInString(value); isHan(surname) || unspaced(surname) {
+		parts = slices.AppendSeq(parts, strings.FieldsFuncSeq(value, func(r rune) bool { return !inWord(r) && !text.IsHan(r) && r != '\'' }))
+		if surname, size := utf8.DecodeRuneInString(value); text.IsHan(surname) || unspaced(surname) {
 			parts = append(parts, value[size:])
 		}
 	case Address:
@@ -125,18 +126,18 @@ func partsOf(value, label string) []string {
 		mailbox, _, _ := strings.Cut(value, "@")
 		parts = append(parts, mailbox)
 	case Phone:
-		digits := skeletonOf(value).text // with or without the country
+		digits := foldText(value).text // with or without the country
 		parts = append(parts, string(digits[max(0, len(digits)-subscriberDigits):]))
 	}
 	return parts
 }
 
-// settle decides whether a match of letters is the value, and widens it to whole tokens where it must. Ann is not in
+// confirmMatch decides whether a match of letters is the value, and widens it to whole tokens where it must. Ann is not in
 // "planned", and a part that is an ordinary word, as in Will Young, needs its capital.
-func (d *document) settle(start, end int, part bool) (int, int, bool) {
+func (d *document) confirmMatch(start, end int, part bool) (int, int, bool) {
 	first, last := d.at(d.tokenAt(start)), d.at(d.tokenAt(end-1))
 	switch initial := firstRune(d.text[start:]); {
-	case isHan(initial) || unspaced(initial):
+	case text.IsHan(initial) || unspaced(initial):
 		return start, end, true
 	case first.hasDigit() && end-start >= 7:
 		return first.start, last.end, true

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode/utf8"
 	"unsafe"
+
+	"github.com/sluiceml/sluice/models/text"
 )
 
 // view is a text as a person would read it, with its escapes undone and its characters in their plain forms.
@@ -56,48 +58,59 @@ func (v *view) inOriginal(at int) int {
 
 // readText reads a part of the original. In a JSON string every escape becomes one character, so no finding can cut it.
 func (v *view) readText(from, to int, unescape, inJSON bool) {
-	text := v.original[:to]
+	part := v.original[:to]
 	var inPath, inURL bool // until the next space
 	for i := from; i < to; {
-		r, size, escaped := rune(text[i]), 1, false
+		r, size, escaped := rune(part[i]), 1, false
 		switch {
 		case r >= utf8.RuneSelf:
-			if _, found := leadingHan(text[i:]); found {
-				i += hanSize
+			if _, found := text.LeadingHan(part[i:]); found {
+				i += text.HanSize
 				continue
 			}
-			r, size = utf8.DecodeRuneInString(text[i:])
+			r, size = utf8.DecodeRuneInString(part[i:])
 		case r <= ' ':
 			i, inPath, inURL = i+1, false, false
 			continue
 		case r == ':':
-			inURL = inURL || strings.HasPrefix(text[i:], "://")
+			inURL = inURL || strings.HasPrefix(part[i:], "://")
 		case !startsEscape[r] || !unescape:
 			i++
 			continue
 		case r == '\\' && inPath: // C:\Users\tom holds no tab.
 		default:
-			if decoded, length := leadingEscape(text[i:]); length > 0 {
+			if decoded, length := leadingEscape(part[i:]); length > 0 {
 				r, size, escaped = decoded, length, true
 			} else if r == '\\' {
-				inPath = i+1 < to && isASCIILetter(text[i+1]) || i+2 < to && text[i+1] == '\\' && isASCIILetter(text[i+2])
+				inPath = startsPath(part[i:])
 			}
 		}
 		if inJSON && r == '\\' && !escaped {
-			r, size = jsonEscape(text[i:])
+			r, size = jsonEscape(part[i:])
 			escaped = true
 		}
-		plain := plainForm(r)
-		if inURL && text[i] == '%' && plain <= ' ' {
-			plain = '+'
-		}
-		if unescape && isInvisible(r) {
-			v.substitute(i, i+size, "")
-			v.unescaped = true
-		} else if escaped || plain != r {
-			v.substitute(i, i+size, string(plain))
-			v.unescaped = v.unescaped || escaped
-		}
+		v.show(i, i+size, r, escaped, unescape, inURL)
 		i += size
+	}
+}
+
+// startsPath recognizes a backslash, single or doubled, before the name of a folder.
+func startsPath(text string) bool {
+	name := strings.TrimPrefix(text[1:], `\`)
+	return name != "" && isASCIILetter(name[0])
+}
+
+// show puts the plain form of r in place of the original's bytes from start to end, if they differ.
+func (v *view) show(start, end int, r rune, escaped, unescape, inURL bool) {
+	plain := plainForm(r)
+	if inURL && v.original[start] == '%' && plain <= ' ' {
+		plain = '+'
+	}
+	if unescape && isInvisible(r) {
+		v.substitute(start, end, "")
+		v.unescaped = true
+	} else if escaped || plain != r {
+		v.substitute(start, end, string(plain))
+		v.unescaped = v.unescaped || escaped
 	}
 }

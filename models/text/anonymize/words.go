@@ -22,9 +22,9 @@ var unspacedLabels = []cueList{
 }
 
 var cueLists = []cueList{
-	{phoneLabel, `phone phones telephone tel ph mobile mob cell cellphone fax call ring called calling dial text sms whatsapp wa reach reached
-		contact landline hotline office desk hp telp telepon ponsel hubungi telefon handy teléfono telefono telefone téléphone tél móvil
-		celular callback tlf telefoon телефон 电话 手机 致电 联系 传真 電話 手機`},
+	{phoneLabel, `phone phones telephone tel ph mobile mob cell cellphone fax call ring called calling dial text sms whatsapp wa reach
+		reached contact landline hotline office desk hp telp telepon ponsel hubungi telefon handy teléfono telefono telefone téléphone
+		tél móvil celular callback tlf telefoon телефон 电话 手机 致电 联系 传真 電話 手機`},
 	{cardLabel, `card cards cc visa mastercard amex maestro debit kartu tarjeta carte karte cartão 卡号 行卡 用卡`},
 	{idLabel, `id ids ssn sin social passport license licence dl account acct acc iban routing sort aba bsb tax tin ein itin vat nino
 		insurance national identity identification identifier member membership policy patient mrn medicare medicaid nhs record employee
@@ -37,8 +37,9 @@ var cueLists = []cueList{
 	{documentLabel, `ssn passport iban nric nik cpf dni pesel bsn aadhaar`},
 	{userLabel, `username user userid login handle instagram ig twitter telegram skype discord snap insta snapchat tiktok wechat
 		gamertag benutzername usuario identifiant 微信 信号 qq`},
-	{birthLabel, `dob birth born birthdate birthday dateofbirth lahir naissance nacimiento nascimento nascita geburtsdatum geboortedatum 出生 生日
-		geboren geb née né nacido nacida nascido nascida nato nata urodzenia doğum födelsedatum рождения الميلاد जन्म 月日`},
+	{birthLabel, `dob birth born birthdate birthday dateofbirth lahir naissance nacimiento nascimento nascita geburtsdatum
+		geboortedatum 出生 生日 geboren geb née né nacido nacida nascido nascida nato nata urodzenia doğum födelsedatum
+		рождения الميلاد जन्म 月日`},
 	{postcodeLabel, `eircode zip zipcode postcode postal pincode plz cep cp pos kodepos postleitzahl 邮编`},
 	{thingLabel, `order orders invoice inv ticket booking reservation confirmation tracking shipment parcel awb ref reference case claim
 		transaction txn receipt po sku item product part model serial version build release commit error errno status request trace
@@ -46,8 +47,8 @@ var cueLists = []cueList{
 		file host domain server table column company business project app device event brand bank pesanan resi transaksi 订单 单号 金额
 		sha hash checksum digest uuid bestellung bestellnummer rechnung rechnungsnummer pedido factura commande facture ordine`},
 	{passwordLabel, `password passwords passwd pwd pw pass passcode passphrase passwort kennwort contraseña contrasena clave senha passe mdp
-		wachtwoord hasło haslo heslo jelszó lösenord passord adgangskode salasana parola şifre şifrem sifre sifrem sandi sandinya passwordnya
-		khẩu пароль κωδικός المرور السر סיסמה पासवर्ड 密码 密碼 口令`},
+		wachtwoord hasło haslo heslo jelszó lösenord passord adgangskode salasana parola şifre şifrem sifre sifrem sandi
+		sandinya passwordnya khẩu пароль κωδικός المرور السر סיסמה पासवर्ड 密码 密碼 口令`},
 	{pinLabel, `pin pins puk otp totp 2fa mfa cvv cvc cvv2 cvc2 mtan geheimzahl пин 证码 證碼 验码 态码 全码 暗証 認証`},
 	{keyLabel, `key keys apikey token tokens secret bearer basic authorization credential credentials cookie session sessionid
 		jwt clé chave chiave llave
@@ -60,11 +61,11 @@ var cueLists = []cueList{
 		vérification sécurité
 		accès verifica sicurezza weryfikacyjny verifikasi doğrulama подтверждения проверочный xác التحقق सत्यापन`},
 	{promotion, `promo promotion discount coupon voucher referral offer country area source exit qr bar hs descuento desconto`},
-	{state, `wrong incorrect invalid correct right valid required expired forgotten forgot lost gone missing weak strong empty blank null none
-		true false unknown failed reset changed change secure insecure safe fine okay help error issue problem hidden redacted broken stolen
-		useless unsafe inactive temporary mandatory sure yes done thanks falsch ungültig abgelaufen vergessen gesperrt korrekt incorrecta
-		incorrecto inválida caducada bloqueada olvidada expiré invalide oublié bloqué incorreta errada expirada errata sbagliata scaduta
-		onjuist verlopen vergeten nieprawidłowe błędne salah lupa yanlış hatalı неверный неправильный`},
+	{state, `wrong incorrect invalid correct right valid required expired forgotten forgot lost gone missing weak strong empty blank null
+		none true false unknown failed reset changed change secure insecure safe fine okay help error issue problem hidden redacted broken
+		stolen useless unsafe inactive temporary mandatory sure yes done thanks falsch ungültig abgelaufen vergessen gesperrt korrekt
+		incorrecta incorrecto inválida caducada bloqueada olvidada expiré invalide oublié bloqué incorreta errada expirada errata
+		sbagliata scaduta onjuist verlopen vergeten nieprawidłowe błędne salah lupa yanlış hatalı неверный неправильный`},
 	{copula, `is was are be to it's its ist lautet war auf es era est é è jest är er adalah là это هي هو है 是 为 為 成`},
 	{filler, `the my your our a new old now still just date on of de del da di am le el em il op saya anda я 日 期 生`},
 	{request, `your please confirm provide verify ihr ihre ihren dein deine su tu votre ton seu sua suo tuo uw je anda kamu ваш

@@ -19,7 +19,7 @@ type Kind uint8
 const (
 	Word        Kind = iota // letters, with any digits, underscores and combining marks
 	Number                  // digits only
-	Han                     // one character of a script without spaces: Han, kana, Thai and the like
+	Unspaced                // one character of a script without spaces: Han, kana, Thai and the like
 	Punctuation             // one punctuation mark, symbol or emoji
 	Placeholder             // the anonymizer's <PERSON>; <PERSON_3fa2c1> has the same Text, "<person>"
 )
@@ -55,7 +55,7 @@ func (s *Splitter) Split(text string, limit int) []Token {
 			at = s.asciiWord(text, at)
 		case isPlainHan(text[at:]):
 			s.folded = append(s.folded, c, text[at+1], text[at+2])
-			s.emit(len(s.folded)-3, at, at+3, Han)
+			s.emit(len(s.folded)-3, at, at+3, Unspaced)
 			at += 3
 		case c >= utf8.RuneSelf:
 			at = s.unicodeToken(text, at)

@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/sluiceml/sluice/internal/must"
 	_ "github.com/sluiceml/sluice/internal/rapidseed"
 	"github.com/sluiceml/sluice/models/bundle"
 )
@@ -48,7 +49,7 @@ func TestKindsAndLimit(t *testing.T) {
 	for _, token := range s.Split("a1 12 ３ 字 ! <EMAIL> dropped", 6) {
 		kinds = append(kinds, token.Kind)
 	}
-	if want := []Kind{Word, Number, Number, Han, Punctuation, Placeholder}; !slices.Equal(kinds, want) {
+	if want := []Kind{Word, Number, Number, Unspaced, Punctuation, Placeholder}; !slices.Equal(kinds, want) {
 		t.Errorf("kinds are %v; want %v", kinds, want)
 	}
 }
@@ -107,7 +108,7 @@ func TestWarmSplitterDoesNotAllocate(t *testing.T) {
 	}
 }
 
-func TestVocabularyAgreesWithMapAfterSaving(t *testing.T) {
+func TestVocabularyAgreesWithAMap(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		var v Vocabulary
 		want := map[string]int{}
@@ -117,14 +118,11 @@ func TestVocabularyAgreesWithMapAfterSaving(t *testing.T) {
 			}
 			v.Add([]byte(word))
 		}
-		b := bundle.New()
-		v.Save(b)
-		loaded, err := LoadVocabulary(b)
-		if err != nil || loaded.Len() != len(want) || loaded.Index([]byte("z")) != -1 {
-			t.Fatalf("loaded %v, %v", loaded, err)
+		if v.Len() != len(want) || v.Index([]byte("z")) != -1 {
+			t.Fatalf("it holds %v", v)
 		}
 		for word, index := range want {
-			if loaded.Index([]byte(word)) != index || string(loaded.Word(index)) != word {
+			if v.Index([]byte(word)) != index || string(v.Word(index)) != word {
 				t.Fatalf("%q is not at %d", word, index)
 			}
 		}
@@ -173,15 +171,17 @@ func TestDigestsKeepIndicesAndHideWords(t *testing.T) {
 			words.Add([]byte(word))
 		}
 		older, newer := bundle.New(), bundle.New()
-		words.Save(older)
+		bundle.PutTensor(older, "text", words.text)
+		bundle.PutTensor(older, "ends", words.ends)
 		words.Digests().Save(newer)
+		saved := must.Get(bundle.Tensor[uint8](newer, "digests"))
 		for _, stored := range []*bundle.Bundle{older, newer} {
 			digests, err := LoadDigests(stored)
 			if err != nil || digests.Len() != words.Len() || digests.Index([]byte("0")) != -1 {
 				t.Fatalf("loaded %v, %v", digests, err)
 			}
 			for i := range words.Len() {
-				if digests.Index(words.Word(i)) != i || bytes.Contains(digests.digests.text, words.Word(i)) {
+				if digests.Index(words.Word(i)) != i || bytes.Contains(saved, words.Word(i)) {
 					t.Fatalf("%q is readable, or is not at %d", words.Word(i), i)
 				}
 			}
@@ -190,7 +190,7 @@ func TestDigestsKeepIndicesAndHideWords(t *testing.T) {
 }
 
 func TestTheDigestOfAWordNeverChanges(t *testing.T) {
-	if got := fmt.Sprintf("%x", DigestOf([]byte("a"))); got != "5b6e8ca9f1c44e" { // of XXH64, the low bytes first
+	if got := fmt.Sprintf("%x", DigestOf([]byte("a")).appendTo(nil)); got != "5b6e8ca9f1c44e" { // of XXH64, the low bytes first
 		t.Error(got)
 	}
 }
@@ -213,7 +213,7 @@ func TestTheQuickWayForChineseAgreesWithTheGeneralOne(t *testing.T) {
 			continue
 		}
 		var general Splitter
-		if end := general.unicodeToken(text, 0); end != 3 || general.tokens[0].Kind != Han || string(general.tokens[0].Text) != string(r) {
+		if end := general.unicodeToken(text, 0); end != 3 || general.tokens[0].Kind != Unspaced || string(general.tokens[0].Text) != string(r) {
 			t.Fatalf("%U is not plain: %v", r, general.tokens)
 		}
 	}

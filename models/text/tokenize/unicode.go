@@ -8,6 +8,8 @@ import (
 
 	"github.com/clipperhouse/uax29/v2/graphemes"
 	"golang.org/x/text/unicode/norm"
+
+	"github.com/sluiceml/sluice/models/text"
 )
 
 type runeClass uint8
@@ -57,6 +59,10 @@ func describe(r rune) runeInfo {
 // lower goes through the upper case, so that a final sigma folds as any other does.
 func lower(r rune) rune { return unicode.ToLower(unicode.ToUpper(r)) }
 
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Yi,
+}
+
 func classOf(r rune) runeClass {
 	const zeroWidthSpace = '\u200b'
 	switch {
@@ -70,21 +76,21 @@ func classOf(r rune) runeClass {
 		return digit
 	case r != '_' && !unicode.In(r, unicode.L, unicode.Nl):
 		return symbol
-	case r == 'ー' || unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar, unicode.Yi):
+	case r == 'ー' || unicode.In(r, unspacedScripts...):
 		return unspaced
 	}
 	return letter
 }
 
-// isPlainHan is a quick way for most of Chinese. It reports whether text starts with an ideograph from U+4E00 to
-// U+9FFF, which folds to itself, and goes on with another or with ASCII, neither of which can join it.
-func isPlainHan(text string) bool {
-	return len(text) > 3 && startsIdeograph(text) && text[2]&0xc0 == 0x80 &&
-		(text[3] < utf8.RuneSelf || len(text) > 4 && startsIdeograph(text[3:]))
-}
-
-func startsIdeograph(text string) bool {
-	return (uint16(text[0])<<8|uint16(text[1]))-0xe4b8 <= 0xe9bf-0xe4b8 && text[1]&0xc0 == 0x80
+// isPlainHan is a quick way for most of Chinese. It reports whether s starts with a Han character that folds to itself,
+// and goes on with another or with ASCII, neither of which can join it.
+func isPlainHan(s string) bool {
+	const lastHexagram = 0x4DFF // These symbols lie between the blocks of ideographs.
+	if r, found := text.LeadingHan(s); !found || r <= lastHexagram || len(s) == text.HanSize {
+		return false
+	}
+	_, hanFollows := text.LeadingHan(s[text.HanSize:])
+	return hanFollows || s[text.HanSize] < utf8.RuneSelf
 }
 
 func (s *Splitter) unicodeToken(text string, start int) int {
@@ -94,7 +100,7 @@ func (s *Splitter) unicodeToken(text string, start int) int {
 		return s.unicodeWord(text, start)
 	case unspaced:
 		end := clusterEnd(text, start, size)
-		s.fold(text, start, end, Han)
+		s.fold(text, start, end, Unspaced)
 		return end
 	case symbol:
 		end := clusterEnd(text, start, size)

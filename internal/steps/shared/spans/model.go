@@ -74,15 +74,7 @@ func findText(table *datasets.Reader, asked, preferred string) (datasets.Column,
 }
 
 // Values is the column that holds what a model has found.
-func Values(found [][]entities.Span) datasets.Values {
-	cells := make([][]datasets.Span, len(found))
-	for i, spans := range found {
-		for _, span := range spans {
-			cells[i] = append(cells[i], datasets.Span(span))
-		}
-	}
-	return datasets.SpanList("spans", cells)
-}
+func Values(found [][]entities.Span) datasets.Values { return datasets.SpanList("spans", found) }
 
 // EncoderName is nil if the model has no encoder.
 func (m Model) EncoderName() *string {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/sluiceml/sluice/models/text"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/tagger"
 )
@@ -20,7 +21,7 @@ var labels = map[string]tagger.Label{"PERSON": tagger.Person, "ADDRESS": tagger.
 type example struct {
 	text   string
 	labels []tagger.Label // by byte
-	known  []tagger.Span
+	known  []text.Span
 }
 
 func readExamples(path string) ([]example, error) {
@@ -37,7 +38,7 @@ func readExamples(path string) ([]example, error) {
 		var e example
 		for _, piece := range pieces {
 			if piece.Label == "FOUND" {
-				e.known = append(e.known, tagger.Span{Start: len(e.text), End: len(e.text) + len(piece.Text)})
+				e.known = append(e.known, text.Span{Start: len(e.text), End: len(e.text) + len(piece.Text)})
 			}
 			e.text += piece.Text
 			e.labels = append(e.labels, slices.Repeat([]tagger.Label{labels[piece.Label]}, len(piece.Text))...)

@@ -9,6 +9,7 @@ import (
 	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/tagger"
+	"github.com/sluiceml/sluice/models/text/hashindex"
 )
 
 const (
@@ -41,10 +42,7 @@ type moments struct{ gradient, mean, square kernels.Matrix }
 
 func newTrainer(table lexicon.Table, words []uint64) *trainer {
 	t := &trainer{reader: tagger.Reader{Words: table}, random: rand.New(rand.NewPCG(1, 1)), touched: map[int32]bool{}}
-	t.network.Vocabulary = map[uint64]int32{}
-	for i, hash := range words {
-		t.network.Vocabulary[hash] = int32(tagger.VocabularyRows + i)
-	}
+	t.network.Vocabulary = hashindex.New(words)
 	t.network.Embeddings, t.embeddings = t.newWeights(tagger.VocabularyRows+len(words), tagger.Width, 0.03)
 	t.network.Dense, t.dense = t.newWeights(tagger.DenseRows, tagger.Hidden, 0.08)
 	t.network.Pack()
@@ -97,15 +95,16 @@ func (t *trainer) describe(e example) {
 	for i := range t.reader.Tokens {
 		token := &t.reader.Tokens[i]
 		draw, isName := t.random.Float64(), e.labels[token.Start] == tagger.Person
-		unknown := e.text[token.Start] < 0xE3 && (draw < unknownWords && token.Entry.Get(lexicon.Frequency) < 5 || isName && draw < unknownNames)
+		hidden := draw < unknownWords && token.Entry.Get(lexicon.Frequency) < 5 || isName && draw < unknownNames
+		unknown := hidden && e.text[token.Start] < 0xE3 // Chinese, Japanese and Korean start at this byte.
 		if unknown {
 			token.Entry = 0
 		} else if isName && draw < unlistedNames {
 			token.Entry &^= lexicon.Given | lexicon.Surname
 		}
 		t.features[i] = t.reader.AppendFeatures(t.features[i][:0], i)
-		if row, known := t.network.Vocabulary[token.Hash]; known && !unknown && t.random.Float64() > withoutEmbedding {
-			t.features[i] = append(t.features[i], row)
+		if word := t.network.Vocabulary.Find(token.Hash); word >= 0 && !unknown && t.random.Float64() > withoutEmbedding {
+			t.features[i] = append(t.features[i], int32(tagger.VocabularyRows)+word)
 		}
 	}
 }
@@ -122,8 +121,8 @@ func (t *trainer) addGradient(e example) (loss float64) {
 		kernels.Gather(embedded.Row(i), n.Embeddings, rows, tagger.Ones[:len(rows)])
 	}
 	n.Forward(p)
-	tagger.Softmax(p.Scores)
 	for i, token := range tokens {
+		kernels.Softmax(p.Scores.Row(i))
 		if label := e.labels[token.Start]; label == unsure {
 			clear(p.Scores.Row(i))
 		} else {

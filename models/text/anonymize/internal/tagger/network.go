@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/text/hashindex"
 )
 
 // The shape of the network.
@@ -24,8 +25,8 @@ var Dilations = [...]int{1, 2, 4}
 
 // Network scores each token for each label. It is read-only once packed.
 type Network struct {
-	Vocabulary map[uint64]int32 // from a token's hash to its row
-	Embeddings kernels.Matrix   // (rows, Width)
+	Vocabulary hashindex.Index // of the tokens that have a row of their own, from VocabularyRows on
+	Embeddings kernels.Matrix  // (rows, Width)
 	// Dense holds, row after row: for each layer, its taps (Width, Hidden) and its bias; then the output's weights
 	// (Width, Hidden), of whose columns the first Labels count. The embeddings stand in for the output's bias.
 	Dense kernels.Matrix
@@ -33,6 +34,9 @@ type Network struct {
 	taps   [len(Dilations)][Taps]kernels.Packed
 	output kernels.Packed
 }
+
+// maxScore bounds the scores, as it did when the stored network was trained.
+const maxScore = 40
 
 const layerRows = Taps*Width + 1
 
@@ -113,7 +117,9 @@ func (n *Network) Forward(p *Pass) {
 	p.multiplier.Mul(p.active, Shifted(p.States[len(Dilations)], 0).N(), &n.output, false)
 	p.Scores.Resize(tokens, int(Labels))
 	for i := range tokens {
-		*(*[Labels]float32)(p.Scores.Data[i*int(Labels):]) = [Labels]float32(p.active.Data[i*Hidden:])
+		for label, score := range p.active.Row(i)[:Labels] {
+			p.Scores.Data[i*int(Labels)+label] = min(max(score, -maxScore), maxScore)
+		}
 	}
 }
 
@@ -126,9 +132,10 @@ func decode(data []byte) *Network {
 	}
 	size := 4 * len(n.Dense.Data)
 	words := int(binary.LittleEndian.Uint32(data[size:]))
-	data, n.Vocabulary = data[size+4:], make(map[uint64]int32, words)
+	data = data[size+4:]
+	n.Vocabulary.Reserve(words)
 	for i := range words {
-		n.Vocabulary[binary.LittleEndian.Uint64(data[8*i:])] = int32(VocabularyRows + i)
+		n.Vocabulary.Add(binary.LittleEndian.Uint64(data[8*i:]))
 	}
 	n.Embeddings = kernels.NewMatrix(VocabularyRows+words, Width)
 	for i, value := range data[8*words:] {

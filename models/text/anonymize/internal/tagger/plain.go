@@ -12,7 +12,8 @@ var (
 
 	// announcing words make a name or a street of the everyday word beside them: "my name is will".
 	announcing = []uint64{
-		lexicon.Hash("name"), lexicon.Hash("mr"), lexicon.Hash("mrs"), lexicon.Hash("ms"), lexicon.Hash("dr"), lexicon.Hash("road"), lexicon.Hash("street"),
+		lexicon.Hash("name"), lexicon.Hash("mr"), lexicon.Hash("mrs"), lexicon.Hash("ms"), lexicon.Hash("dr"),
+		lexicon.Hash("road"), lexicon.Hash("street"),
 	}
 )
 

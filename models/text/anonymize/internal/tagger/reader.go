@@ -1,6 +1,9 @@
 package tagger
 
-import "github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
+import (
+	"github.com/sluiceml/sluice/models/text"
+	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
+)
 
 // Reader cuts a text into tokens and describes them. It is one goroutine's scratch space.
 type Reader struct {
@@ -24,16 +27,16 @@ const (
 	casings
 )
 
-// Read forgets the previous text. Each of known, which are in order and do not overlap, becomes one token.
-func (r *Reader) Read(text string, known []Span) {
-	r.text, r.Tokens = text, r.Tokens[:0]
+// Read forgets the previous text. Each of known, which are in bytes, in order and do not overlap, becomes one token.
+func (r *Reader) Read(message string, known []text.Span) {
+	r.text, r.Tokens = message, r.Tokens[:0]
 	from, before := 0, paragraph
 	for _, span := range known {
-		r.Tokens, before = appendTokens(r.Tokens, text, from, span.Start, before)
+		r.Tokens, before = appendTokens(r.Tokens, message, from, span.Start, before)
 		r.Tokens = append(r.Tokens, Token{Start: span.Start, End: span.End, Hash: lexicon.Seed, shape: found, gap: before})
 		from, before = span.End, glued
 	}
-	r.Tokens, _ = appendTokens(r.Tokens, text, from, len(text), before)
+	r.Tokens, _ = appendTokens(r.Tokens, message, from, len(message), before)
 	r.lookUp()
 	r.chooseLanguage()
 	r.judgeCasing()

@@ -3,6 +3,7 @@ package tagger
 import (
 	"sync"
 
+	"github.com/sluiceml/sluice/models/text"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
 )
 
@@ -38,14 +39,14 @@ func (t *Tagger) collect(label Label) {
 		for first <= last && !t.mayBeEdge(last, label, first < last) {
 			last--
 		}
-		if first <= last && t.stands(first, last, label) {
+		if first <= last && t.isSpan(first, last, label) {
 			first, last = wholeNames(tokens, first, last)
-			t.spans = append(t.spans, Span{tokens[first].Start, tokens[last].End, label})
+			t.spans = append(t.spans, text.Span{Start: tokens[first].Start, End: tokens[last].End, Label: Names[label]})
 		}
 	}
 }
 
-// mayBeInside asks little of what continues an address, or of a capitalized word beside a name.
+// mayBeInside has a lower threshold for what continues an address, or of a capitalized word beside a name.
 func (t *Tagger) mayBeInside(i int, label Label) bool {
 	if label == Address || t.reader.Tokens[i].shape == title {
 		return t.probability(i, label) >= possible
@@ -65,8 +66,8 @@ func (t *Tagger) mayBeEdge(i int, label Label, besideOthers bool) bool {
 	return token.shape != mark && token.shape != found && !contracted && t.probability(i, label) >= least
 }
 
-// stands reports whether the tokens from first to last are probable enough together.
-func (t *Tagger) stands(first, last int, label Label) bool {
+// isSpan reports whether the tokens from first to last are probable enough together.
+func (t *Tagger) isSpan(first, last int, label Label) bool {
 	var best, inAddress float32
 	uncapitalized := true
 	for i := first; i <= last; i++ {
@@ -76,14 +77,10 @@ func (t *Tagger) stands(first, last int, label Label) bool {
 	}
 	token := &t.reader.Tokens[first]
 	switch {
-	case first == last && token.isWord() && token.End-token.Start <= 2 && (token.shape != title || label != Person):
-		return false // a letter
-	case first == last && label == Address && !token.isWord(), first == last && label == Postcode && token.shape == longNumber:
+	case first == last && !t.reader.mayStandAlone(token, label):
 		return false
 	case label == Address && last-first < 4 && (token.shape == character || t.reader.Tokens[last].shape == character):
 		return false // A road and a number take five characters.
-	case first == last && label == Person && t.reader.isTypo(token):
-		return false
 	case first == last && token.shape == character, // a Chinese surname
 		label == Address && (first == last || token.shape == character),
 		label == Person && inAddress > sure, // a street named after someone
@@ -92,6 +89,20 @@ func (t *Tagger) stands(first, last int, label Label) bool {
 		return best >= certain
 	}
 	return best >= sure
+}
+
+// mayStandAlone rules out a letter or two, a bare number as an address, a long one as a postcode, and a typo as a name.
+func (r *Reader) mayStandAlone(t *Token, label Label) bool {
+	if t.isWord() && t.End-t.Start <= 2 {
+		return t.shape == title && label == Person
+	}
+	switch label {
+	case Address:
+		return t.isWord()
+	case Postcode:
+		return t.shape != longNumber
+	}
+	return !r.isTypo(t)
 }
 
 // wholeNames widens a span that cuts a name in the lexicon, as one that leaves out the 欧 of 欧阳 does.

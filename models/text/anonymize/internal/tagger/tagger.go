@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/text"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
 )
 
@@ -25,11 +26,8 @@ const (
 	Labels
 )
 
-// Span is a piece of a text, in bytes.
-type Span struct {
-	Start, End int
-	Label      Label
-}
+// Names are the labels as a span has them.
+var Names = [Labels]string{Person: "PERSON", Address: "ADDRESS", Postcode: "POSTCODE"}
 
 const (
 	chunk = 512 // tokens in one pass
@@ -47,14 +45,14 @@ type Tagger struct {
 	pass          Pass
 	rows          []int32
 	probabilities [][Labels]float32 // by token
-	spans         []Span
+	spans         []text.Span
 }
 
-// Find returns the names, addresses and postcodes in text, around what rules have found there (see Reader.Read).
-// The result is valid until the next call.
-func (t *Tagger) Find(text string, known []Span) []Span {
+// Find returns the names, addresses and postcodes in a message, around what rules have found there (see Reader.Read).
+// All offsets are in bytes. The result is valid until the next call.
+func (t *Tagger) Find(message string, known []text.Span) []text.Span {
 	t.reader.Words = lexicon.Words()
-	t.reader.Read(text, known)
+	t.reader.Read(message, known)
 	t.probabilities, t.spans = t.probabilities[:0], t.spans[:0]
 	if isPlain(t.reader.Tokens) {
 		t.reader.Tokens = t.reader.Tokens[:0]
@@ -75,26 +73,14 @@ func (t *Tagger) score(from, to int) {
 	embedded := t.pass.Begin(end - first)
 	for i := first; i < end; i++ {
 		t.rows = t.reader.AppendFeatures(t.rows[:0], i)
-		if row, known := n.Vocabulary[t.reader.Tokens[i].Hash]; known {
-			t.rows = append(t.rows, row)
+		if word := n.Vocabulary.Find(t.reader.Tokens[i].Hash); word >= 0 {
+			t.rows = append(t.rows, int32(VocabularyRows)+word)
 		}
 		kernels.Gather(embedded.Row(i-first), n.Embeddings, t.rows, Ones[:len(t.rows)])
 	}
 	n.Forward(&t.pass)
-	Softmax(t.pass.Scores)
 	for i := from; i < to; i++ {
+		kernels.Softmax(t.pass.Scores.Row(i - first))
 		t.probabilities = append(t.probabilities, [Labels]float32(t.pass.Scores.Row(i-first)))
-	}
-}
-
-// Softmax turns each row of scores into probabilities.
-func Softmax(scores kernels.Matrix) {
-	kernels.Exp(scores.Data)
-	for i := range scores.Rows {
-		p := (*[Labels]float32)(scores.Row(i))
-		share := 1 / (p[Other] + p[Person] + p[Address] + p[Postcode])
-		for label := range p {
-			p[label] *= share
-		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/sluiceml/sluice/models/text"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
 )
 
@@ -97,7 +98,7 @@ func joinSerial(tokens []Token) []Token {
 func (t *Token) inSerial() bool { return t.shape < caseless || t.shape >= serial }
 
 func isCharacter(r rune) bool {
-	return r >= 0x3041 && (r <= 0x30FF && r != '・' || r >= 0x3400 && r <= 0x9FFF || r >= 0xAC00 && r <= 0xD7AF)
+	return r >= 0x3041 && (r <= 0x30FF && r != '・' || text.IsHan(r) || r >= 0xAC00 && r <= 0xD7AF)
 }
 
 func isLetter(r rune) bool {

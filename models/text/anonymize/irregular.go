@@ -24,7 +24,7 @@ func (n *digitGroups) startsAnother(group int) bool {
 	return n.separators[group] == ' ' || n.separators[group] == '/'
 }
 
-// classifyOdd returns the type of a number that is oddly written, if its layout or its label vouches for all of it.
+// classifyOdd returns the type of a number that is oddly written, if its layout or its label accounts for all of it.
 func (d *document) classifyOdd(n *digitGroups) string {
 	if label := n.classifyUnmistakable(); label != "" || n.length < 7 || n.isDate() || n.isYears() {
 		return label
@@ -40,21 +40,24 @@ func (d *document) classifyOdd(n *digitGroups) string {
 
 // classifyUnmistakable knows the layouts that a row of figures seldom has by chance.
 func (n *digitGroups) classifyUnmistakable() string {
-	issued := n.digits[0] >= '3' && n.digits[0] <= '6'
-	even := n.groups > 1 && n.sizes[0] == n.sizes[n.groups-2] && n.sizes[0] <= 4
-	trunk := n.digits[0] == '0' && n.digits[1] != '0' && n.sizes[0] > 1
 	switch {
 	case n.length > 19:
-	case issued && n.isCard(), (issued || n.digits[0] == '2') && n.length >= 15 && (n.groups == 1 || even) && n.passesLuhn():
+	case n.isUnmistakableCard():
 		return Card
 	case n.shaped(3, 2, 4) && n.separators[1] == '-' && n.separators[2] == '-':
 		return ID
-	case n.shaped(3, 3, 4) && n.digits[0] >= '2', n.shaped(1, 3, 3, 4) && n.digits[0] == '1',
-		trunk && n.length >= 10 && n.length <= 12 && n.isPhone() && !n.startsWithDate(),
-		n.length == 11 && n.digits[0] == '1' && n.digits[1] >= '3' && (n.groups == 1 || n.shaped(3, 4, 4)):
+	case n.shaped(3, 3, 4) && n.digits[0] >= '2', n.shaped(1, 3, 3, 4) && n.digits[0] == '1', // North America
+		n.hasTrunkPrefix() && n.digits[1] != '0' && n.length >= 10 && n.length <= 12 && n.isPhone() && !n.startsWithDate(),
+		n.isChineseMobile() && (n.groups == 1 || n.shaped(3, 4, 4)):
 		return Phone
 	}
 	return ""
+}
+
+func (n *digitGroups) isUnmistakableCard() bool {
+	issued := n.digits[0] >= '3' && n.digits[0] <= '6'
+	even := n.groups == 1 || n.groups > 1 && n.sizes[0] == n.sizes[n.groups-2] && n.sizes[0] <= 4
+	return issued && n.isCard() || (issued || n.digits[0] == '2') && n.length >= 15 && even && n.passesLuhn()
 }
 
 func (n *digitGroups) startsWithDate() bool {
