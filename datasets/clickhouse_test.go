@@ -18,6 +18,7 @@ import (
 	"github.com/sluiceml/sluice/datasets/clickhousetest"
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/text"
 )
 
 // score copies a source's ids to a table beside one answer, as a prediction job does.

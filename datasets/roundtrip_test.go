@@ -15,6 +15,7 @@ import (
 
 	"github.com/sluiceml/sluice/internal/must"
 	"github.com/sluiceml/sluice/internal/usererr"
+	"github.com/sluiceml/sluice/models/text"
 )
 
 func equal[T any](t must.Test, got, want T) {
@@ -100,17 +101,17 @@ func writeTable(t testing.TB, destination Destination, values ...Values) error {
 var tableNames = []string{"t.csv", "t.tsv", "t.csv.gz", "t.jsonl", "t.parquet", "t.arrow", "t.xlsx"}
 
 func TestEveryFormatRoundTripsEveryType(t *testing.T) {
-	text := []string{"007", "=1+1, \"NA\"\n\t界"}
+	texts := []string{"007", "=1+1, \"NA\"\n\t界"}
 	numbers := []float64{-0.125, math.NaN()}
 	times := []time.Time{time.Date(2026, 1, 31, 14, 30, 0, 0, time.UTC), {}}
 	spans := [][]text.Span{{{Start: 0, End: 2, Label: "A"}, {Start: 2, End: 3, Label: "B", Confidence: 0.5}}, nil}
 	for _, name := range tableNames {
 		t.Run(name, func(t *testing.T) {
 			path := filepath.Join(t.TempDir(), name)
-			must.Succeed(t, writeTable(t, Destination{Path: path}, Text("text", text), Number("number", numbers), Time("time", times),
+			must.Succeed(t, writeTable(t, Destination{Path: path}, Text("text", texts), Number("number", numbers), Time("time", times),
 				SpanList("spans", spans), Integer("count", []int{-3, 1 << 60}), Bool("flag", []bool{true, false})))
 			batch := firstBatch(t, Source{Path: path})
-			equal(t, batch.Strings(0), text)
+			equal(t, batch.Strings(0), texts)
 			gotNumbers, err := batch.Floats(1)
 			must.Succeed(t, err)
 			equal(t, gotNumbers, numbers)

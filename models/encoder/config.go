@@ -149,7 +149,8 @@ func (c checkpoint) settings() (s Settings, err error) {
 
 func (m modelConfig) settings() (Settings, error) {
 	s := Settings{
-		Layers: m.Layers, Hidden: m.Hidden, Heads: m.Heads, Inner: m.Inner, Vocabulary: m.Vocabulary, Positions: m.Positions, Epsilon: m.Epsilon,
+		Layers: m.Layers, Hidden: m.Hidden, Heads: m.Heads, Inner: m.Inner,
+		Vocabulary: m.Vocabulary, Positions: m.Positions, Epsilon: m.Epsilon,
 	}
 	switch m.Type {
 	case "bert":

@@ -165,6 +165,6 @@ const UsualTokens = 256
 func (e *Encoder) Reading(tokens int) *Encoder {
 	other := e.derived()
 	tokens = cmp.Or(tokens, min(e.MaxTokens, UsualTokens))
-	other.MaxTokens = min(max(tokens, fewestTokens), e.Positions-e.FirstPosition)
+	other.MaxTokens = min(max(tokens, minTokens), e.Positions-e.FirstPosition)
 	return other
 }

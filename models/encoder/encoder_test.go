@@ -45,14 +45,14 @@ func embed(e *encoder.Encoder, texts ...string) kernels.Matrix {
 	return vectors
 }
 
-func (r reference) check(t *testing.T, e *encoder.Encoder, leastCosine float32) {
+func (r reference) check(t *testing.T, e *encoder.Encoder, minCosine float32) {
 	texts := readJSON[[]string](t, "texts.json")
 	vectors := embed(e, texts...)
 	must.Succeed(t, e.NewSession().Read(t.Context(), texts, func(i int, tokens []tokenizer.Token, _ kernels.Matrix) {
 		if !slices.EqualFunc(tokens, r.IDs[i], func(token tokenizer.Token, id int32) bool { return token.ID == id }) {
 			t.Errorf("text %d has the tokens %v, want %v", i, tokens, r.IDs[i])
 		}
-		if cosine := kernels.Dot(vectors.Row(i), r.Vectors[i]) / 1000; cosine < leastCosine || cosine > 1.005 {
+		if cosine := kernels.Dot(vectors.Row(i), r.Vectors[i]) / 1000; cosine < minCosine || cosine > 1.005 {
 			t.Errorf("text %d has a cosine of %v with its reference", i, cosine)
 		}
 	}))
@@ -178,7 +178,8 @@ func TestSettingsAndContentDecideTheIDAndTheVectors(t *testing.T) {
 		t.Error("the same content is loaded twice")
 	}
 	prompted := open(func(files fstest.MapFS) {
-		files["config_sentence_transformers.json"] = &fstest.MapFile{Data: []byte(`{"prompts": {"q": "query "}, "default_prompt_name": "q"}`)}
+		const prompts = `{"prompts": {"q": "query "}, "default_prompt_name": "q"}`
+		files["config_sentence_transformers.json"] = &fstest.MapFile{Data: []byte(prompts)}
 	})
 	if prompted.ID() == plain.ID() || !slices.Equal(embed(prompted, "card").Data, embed(plain, "query card").Data) {
 		t.Error("the default prompt is not put in front")
@@ -208,7 +209,8 @@ func TestIsEnglish(t *testing.T) {
 		texts []string
 		want  bool
 	}{
-		"English": {english, true}, "German": {german, false}, "Chinese": {[]string{"我的卡还没有到"}, false}, "nothing": {[]string{"", "42"}, true},
+		"English": {english, true}, "German": {german, false},
+		"Chinese": {[]string{"我的卡还没有到"}, false}, "nothing": {[]string{"", "42"}, true},
 		"names":          {slices.Repeat([]string{"play Kwame Oyelaran from my playlist", "play Zawadi Mwangi by Kaya Maalum"}, 20), true},
 		"a third German": {slices.Repeat(slices.Concat(english, german), 20), false},
 	} {

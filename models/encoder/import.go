@@ -62,9 +62,12 @@ type layerNames struct {
 
 var (
 	bertNames = layerNames{
-		[3]string{"attention.self.query", "attention.self.key", "attention.self.value"}, "attention.output.dense", "attention.output.LayerNorm",
+		[3]string{"attention.self.query", "attention.self.key", "attention.self.value"},
+		"attention.output.dense", "attention.output.LayerNorm",
 	}
-	mpnetNames = layerNames{[3]string{"attention.attn.q", "attention.attn.k", "attention.attn.v"}, "attention.attn.o", "attention.LayerNorm"}
+	mpnetNames = layerNames{
+		[3]string{"attention.attn.q", "attention.attn.k", "attention.attn.v"}, "attention.attn.o", "attention.LayerNorm",
+	}
 )
 
 // convert puts the weights into b under the names, and in the layout, that package nn gives them.

@@ -16,8 +16,8 @@ const (
 	FirstToken Pooling = "cls"
 )
 
-// fewestTokens leaves room for a word between the tokens that open and close a text.
-const fewestTokens = 3
+// minTokens leaves room for a word between the tokens that open and close a text.
+const minTokens = 3
 
 // Settings is the shape of an encoder, and how it reads a text.
 type Settings struct {
@@ -45,9 +45,9 @@ func (s Settings) validate() error {
 		usererr.Between("num_attention_heads", s.Heads, 1, 64),
 		usererr.Between("intermediate_size", s.Inner, 1, 16384),
 		usererr.Between("vocab_size", s.Vocabulary, 1, 1<<22),
-		usererr.Between("max_position_embeddings", s.Positions, fewestTokens, 16384),
-		usererr.Between("pad_token_id", s.FirstPosition-1, -1, s.Positions-fewestTokens-1),
-		usererr.Between("max_seq_length", s.MaxTokens, fewestTokens, s.Positions-s.FirstPosition),
+		usererr.Between("max_position_embeddings", s.Positions, minTokens, 16384),
+		usererr.Between("pad_token_id", s.FirstPosition-1, -1, s.Positions-minTokens-1),
+		usererr.Between("max_seq_length", s.MaxTokens, minTokens, s.Positions-s.FirstPosition),
 		usererr.Between("layer_norm_eps", float64(s.Epsilon), 1e-20, 1),
 		usererr.OneOf("pooling", []Pooling{Mean, FirstToken}, s.Pooling),
 	)

@@ -68,14 +68,14 @@ type contextual struct {
 
 // newContextual measures the encoder's values on a sample.
 func newContextual(e Encoder, sample []sentence) *contextual {
-	// A few tokens of mean zero and common variance are imagined too, so that one short example can be a sample.
-	const imagined = 10
+	// A prior of a few tokens with mean zero and the common variance is added, so that one short example can be a sample.
+	const priorTokens = 10
 	c := &contextual{Encoder: e, layers: e.header().Layers, scale: make([]float32, e.Width()), shift: make([]float32, e.Width())}
 	var vectors kernels.Matrix
 	newPieceReader(e.Lower(c.layers)).read(sample, &vectors)
 	common := float64(kernels.Dot(vectors.Data, vectors.Data)+1) / float64(len(vectors.Data)+1)
 	for j := range vectors.Cols {
-		sum, squares, count := 0.0, imagined*common, float64(vectors.Rows+imagined)
+		sum, squares, count := 0.0, priorTokens*common, float64(vectors.Rows+priorTokens)
 		for i := range vectors.Rows {
 			value := float64(vectors.Row(i)[j])
 			sum, squares = sum+value, squares+value*value

@@ -14,8 +14,8 @@ const (
 	// stay in memory at a byte a value.
 	MaxEncodedTokens = 2_000_000
 
-	sampleTokens    = 4000 // on which the encoder's values are measured
-	stepsADeviation = 24   // so a byte holds five standard deviations
+	sampleTokens      = 4000 // on which the encoder's values are measured
+	stepsPerDeviation = 24   // so a byte holds five standard deviations
 )
 
 // Encodable reports whether examples have at most MaxEncodedTokens.
@@ -31,7 +31,7 @@ func Encodable(examples []Example) bool {
 }
 
 // encode gives the tagger an encoder, and runs it over all the sentences.
-func (l *lessons) encode(ctx context.Context, enc Encoder, host fitting.Host) error {
+func (l *trainingSet) encode(ctx context.Context, enc Encoder, host fitting.Host) error {
 	// An encoder may read capitals, so the same sentences go without them in every epoch.
 	random := rand.New(rand.NewPCG(l.Config.Seed, math.MaxUint64))
 	for i, m := range l.sentences {
@@ -64,11 +64,11 @@ func (l *lessons) encode(ctx context.Context, enc Encoder, host fitting.Host) er
 }
 
 // step is what one stands for in an encoded vector. The values of a vector of length 1 have a variance of 1/width.
-func (l *lessons) step() float64 {
-	return 1 / (stepsADeviation * math.Sqrt(float64(l.context.Width())))
+func (l *trainingSet) step() float64 {
+	return 1 / (stepsPerDeviation * math.Sqrt(float64(l.context.Width())))
 }
 
-func (l *lessons) quantize(values []float32) []int8 {
+func (l *trainingSet) quantize(values []float32) []int8 {
 	steps, step := make([]int8, len(values)), l.step()
 	for i, value := range values {
 		steps[i] = int8(min(max(math.RoundToEven(float64(value)/step), -math.MaxInt8), math.MaxInt8))
@@ -76,7 +76,7 @@ func (l *lessons) quantize(values []float32) []int8 {
 	return steps
 }
 
-func (l *lessons) fillEncoded(batch *nn.Batch, rows []int) {
+func (l *trainingSet) fillEncoded(batch *nn.Batch, rows []int) {
 	values, step := l.contextRows(batch).Data, float32(vectorGain*l.step())
 	for _, row := range rows {
 		for i, steps := range l.encoded[row] {

@@ -113,7 +113,7 @@ func TestALessonMayHaveAnyEncoderOverAnyBase(t *testing.T) {
 
 	for _, base := range []*Model{base, smallBase()} {
 		for _, e := range []Encoder{own, other, {}} {
-			m, err := base.Teach(t.Context(), typed(lessonOnLockers...), e, Teaching{KeepBase: true})
+			m, err := base.Teach(t.Context(), typed(lockerExamples...), e, Teaching{KeepBase: true})
 			require.NoError(t, err)
 			loaded, err := Load(read(t, stored(t, m)))
 			require.NoError(t, err)
@@ -123,11 +123,11 @@ func TestALessonMayHaveAnyEncoderOverAnyBase(t *testing.T) {
 			require.Equal(t, m.NewFinder().Find(texts), loaded.NewFinder().Find(texts))
 		}
 	}
-	checkSpans(t, teach(t, base, Teaching{KeepBase: true}, lessonOnLockers...))
+	checkSpans(t, teach(t, base, Teaching{KeepBase: true}, lockerExamples...))
 }
 
 func TestADamagedEncoderIsRefused(t *testing.T) {
-	m, err := Untaught(NewWordVectors(nil)).Teach(t.Context(), typed(lessonOnLockers...), tinyEncoder(t, encodertest.BERT), Teaching{})
+	m, err := Untaught(NewWordVectors(nil)).Teach(t.Context(), typed(lockerExamples...), tinyEncoder(t, encodertest.BERT), Teaching{})
 	require.NoError(t, err)
 	for _, damage := range []func(*encoderHeader){func(h *encoderHeader) { h.Layers = 9 }, func(h *encoderHeader) { h.ID = "other" }} {
 		b := read(t, stored(t, m))
@@ -141,7 +141,7 @@ func TestADamagedEncoderIsRefused(t *testing.T) {
 
 func TestTheDefaultEncoderFollowsTheLanguage(t *testing.T) {
 	require.Equal(t, EnglishEncoder, DefaultEncoders(typed(generate.Requests(1, 30)...))[0])
-	require.Equal(t, EnglishEncoder, DefaultEncoders(typed(lessonOnLockers...))[0])
+	require.Equal(t, EnglishEncoder, DefaultEncoders(typed(lockerExamples...))[0])
 	require.Contains(t, DefaultEncoders(typed("我要去[北京](city)开会"))[0], "multilingual")
 }
 

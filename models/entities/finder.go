@@ -37,12 +37,12 @@ func (f *Finder) Find(texts []string) [][]Span {
 		f.reader.eachGroup(texts, len(taught.supports), func(which int, g *group) { f.findTaught(g, taught.supports[which], found) })
 	}
 	if taught == nil || taught.KeepBase {
-		based, familiar := f.findBased(texts)
+		fromBase, familiar := f.findBaseSpans(texts)
 		for i := range found {
 			if taught != nil {
 				found[i] = withoutCovered(found[i], slices.DeleteFunc(familiar[i], taught.overrules))
 			}
-			found[i] = addSpans(found[i], based[i])
+			found[i] = addSpans(found[i], fromBase[i])
 		}
 	}
 	return found
@@ -88,9 +88,9 @@ func (f *Finder) findTaught(g *group, s *support, found [][]Span) {
 	f.collect(g, f.model.taught.types, decode, func(text int, span Span, _ sentence) { found[text] = append(found[text], span) })
 }
 
-// findBased returns the base's spans of each text, and those of them that it is sure of, in words that it was trained on.
-// The base gives one of its types to any new name, so only these familiar spans speak against a taught type.
-func (f *Finder) findBased(texts []string) (found, familiar [][]Span) {
+// findBaseSpans returns the base's spans of each text, and those of them that it is sure of, in words that it was trained on.
+// The base gives one of its types to any new name, so only these familiar spans override a taught type.
+func (f *Finder) findBaseSpans(texts []string) (found, familiar [][]Span) {
 	const sure = 0.9
 	base := f.model.base
 	isNew := func(t token) bool { return !base.lexicon.Has([]byte(t.key)) }
@@ -98,7 +98,7 @@ func (f *Finder) findBased(texts []string) (found, familiar [][]Span) {
 	f.reader.eachGroup(texts, 0, func(_ int, g *group) {
 		f.featurizer.encodeForBase(g.sentences, &f.encoded)
 		f.encoded.baseScores(&f.scores)
-		f.lattice.moves = freeMoves
+		f.lattice.moves = unitMoves
 		f.collect(g, base.Types, f.viterbi, func(text int, span Span, words sentence) {
 			found[text] = append(found[text], span)
 			if span.Confidence >= sure && !slices.ContainsFunc(words, isNew) {

@@ -31,7 +31,7 @@ func (s *scores) rows(from, to int) (part scores) {
 	return part
 }
 
-// transitions are the chances of what follows a token, whatever the types.
+// transitions are the probabilities of what follows a token, whatever the types.
 type transitions struct {
 	Enter    float64 `json:"enter"`    // after an outside token: a span
 	Continue float64 `json:"continue"` // after a token of a span: more of it
@@ -52,7 +52,8 @@ func countTransitions(sentences []marked) transitions {
 			}
 		}
 	}
-	return transitions{Enter: (entered + 1) / (outside + 2), Continue: (continued + 1) / (within + 3), Switch: (switched + 1) / (within + 3)}
+	outside, within = outside+2, within+3 // add-one smoothing
+	return transitions{Enter: (entered + 1) / outside, Continue: (continued + 1) / within, Switch: (switched + 1) / within}
 }
 
 func (t transitions) valid() bool {
@@ -62,12 +63,12 @@ func (t transitions) valid() bool {
 // moves are the factors by which a path's weight changes from one token to the next.
 type moves struct{ stay, enter, extend, leave, change float64 }
 
-// freeMoves leaves all to the scores.
-var freeMoves = moves{1, 1, 1, 1, 1}
+// unitMoves leaves all to the scores.
+var unitMoves = moves{1, 1, 1, 1, 1}
 
-// moves shares the chance of a new span evenly among the types, and flattens all chances by a power.
+// moves shares the probability of a new span evenly among the types, and flattens all probabilities by a power.
 func (t transitions) moves(types int, power float64) moves {
-	flat := func(chance float64) float64 { return math.Pow(chance, power) }
+	flat := func(probability float64) float64 { return math.Pow(probability, power) }
 	return moves{
 		stay: flat(1 - t.Enter), enter: flat(t.Enter / float64(types)),
 		extend: flat(t.Continue), leave: flat(1 - t.Continue - t.Switch), change: flat(t.Switch / float64(types)),
@@ -154,8 +155,8 @@ func (l *lattice) backward(total float64) {
 	}
 }
 
-// chances sets out to the probability that each score counts. It follows sum.
-func (l *lattice) chances(out scores) {
+// marginals sets out to the probability that each score counts. It follows sum.
+func (l *lattice) marginals(out scores) {
 	for i, step := range l.steps {
 		in, opens, closes := l.at(i)
 		pIn, pOpens, pCloses := out[inside].Row(i), out[opening].Row(i), out[closing].Row(i)
@@ -169,15 +170,15 @@ func (l *lattice) chances(out scores) {
 }
 
 // flushed keeps denormal numbers, which are slow, out of later products.
-func flushed(chance float64) float32 {
-	if chance < 1e-12 {
+func flushed(probability float64) float32 {
+	if probability < 1e-12 {
 		return 0
 	}
-	return float32(chance)
+	return float32(probability)
 }
 
-// chance is the probability of exactly this mention. It follows sum.
-func (l *lattice) chance(m mention) float64 {
+// probability is that of exactly this mention. It follows sum.
+func (l *lattice) probability(m mention) float64 {
 	weight := l.steps[m.from].start * float64(l.factors[opening].Row(m.from)[m.kind]) / l.extend
 	for i := m.from; i < m.to; i++ {
 		weight *= l.extend * float64(l.factors[inside].Row(i)[m.kind]) / l.steps[i].scale
@@ -218,7 +219,7 @@ func (l *lattice) best() []mention {
 	}
 	var mentions []mention
 	for at := heavier(outside, l.stay, closed, l.leave).last; at >= 0; at = links[at].before {
-		links[at].confidence = l.chance(links[at].mention)
+		links[at].confidence = l.probability(links[at].mention)
 		mentions = append(mentions, links[at].mention)
 	}
 	slices.Reverse(mentions)

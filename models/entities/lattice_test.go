@@ -62,7 +62,7 @@ func TestLatticeAgreesWithEnumeration(t *testing.T) {
 		}
 		l := lattice{moves: transitions{0.1, 0.5, 0.05}.moves(types, rapid.Float64Range(0, 1).Draw(t, "power"))}
 		l.sum(s)
-		l.chances(got)
+		l.marginals(got)
 
 		paths := everyPath(0, tokens, types)
 		var total, heaviest float64
@@ -95,16 +95,16 @@ func TestLatticeAgreesWithEnumeration(t *testing.T) {
 func TestLatticeSurvivesExtremeScores(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const tokens, types = 30, 2
-		var s, chances scores
+		var s, probabilities scores
 		s.resize(tokens, types)
-		chances.resize(tokens, types)
+		probabilities.resize(tokens, types)
 		for head := range s {
 			copy(s[head].Data, rapid.SliceOfN(rapid.SampledFrom([]float32{-500, 0, 500}), tokens*types, tokens*types).Draw(t, "scores"))
 		}
-		l := lattice{moves: freeMoves}
+		l := lattice{moves: unitMoves}
 		l.sum(s)
-		l.chances(chances)
-		for _, part := range chances {
+		l.marginals(probabilities)
+		for _, part := range probabilities {
 			require.False(t, slices.ContainsFunc(part.Data, func(p float32) bool { return !(p >= 0 && p <= 1.001) }))
 		}
 	})

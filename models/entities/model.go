@@ -8,7 +8,7 @@ import (
 	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
-// format covers the stored form, and also the weights of likeness, under which the stored votes were fitted.
+// format covers the stored form, and also the weights of the similarity, under which the stored coefficients were fitted.
 const (
 	format     = 3
 	headerName = "entities"
@@ -50,7 +50,7 @@ func (m *Model) Teaching() Teaching {
 	return m.taught.Teaching
 }
 
-// Encoder returns the encoder of the model's last lesson, or in a base its own. It may be none.
+// Encoder returns the encoder with which the model was last taught, or in a base its own. It may be none.
 func (m *Model) Encoder() Encoder {
 	switch {
 	case m.taught != nil && m.taught.context != nil:
@@ -89,13 +89,13 @@ func (m *Model) Save(b *bundle.Bundle) error {
 			m.taught.context.save(b.Sub("lesson"))
 		}
 		for i, s := range m.taught.supports {
-			bundle.PutTensor(b, votesName(i), s.votes, heads, s.rows(), s.types)
+			bundle.PutTensor(b, coefficientsName(i), s.coefficients, heads, s.rows(), s.types)
 		}
 	}
 	return bundle.PutJSON(b, headerName, h)
 }
 
-func votesName(support int) string { return fmt.Sprintf("votes/%d", support) }
+func coefficientsName(support int) string { return fmt.Sprintf("votes/%d", support) }
 
 // Load reads what Save stored. The model shares the bundle's memory.
 func Load(b *bundle.Bundle) (*Model, error) {
@@ -132,11 +132,11 @@ func Load(b *bundle.Bundle) (*Model, error) {
 		}
 	}
 	err = m.learn(*h.Taught, written, inContext, func(i int, s *support, _ []marked, _ *encoding) ([]float32, error) {
-		votes, err := bundle.Tensor[float32](b, votesName(i), heads, s.rows(), s.types)
-		if err == nil && !(kernels.Dot(votes, votes) < 1e30) {
-			err = fmt.Errorf("%w: its votes are not finite", bundle.ErrCorrupt)
+		coefficients, err := bundle.Tensor[float32](b, coefficientsName(i), heads, s.rows(), s.types)
+		if err == nil && !(kernels.Dot(coefficients, coefficients) < 1e30) {
+			err = fmt.Errorf("%w: its coefficients are not finite", bundle.ErrCorrupt)
 		}
-		return votes, err
+		return coefficients, err
 	})
 	return m, err
 }

@@ -83,7 +83,7 @@ func train(texts, epochs, threads int) *Model {
 
 var smallBase = sync.OnceValue(func() *Model { return train(500, 30, 1) })
 
-var lessonOnLockers = []string{
+var lockerExamples = []string{
 	"leave it in locker [B12](locker) please", "my parcel is in [C7](locker)", "open locker [A33](locker) for me tomorrow in Leeds",
 }
 
@@ -115,7 +115,7 @@ func TestCapitalsInExamplesAreNotNeededInText(t *testing.T) {
 }
 
 func TestTeachingAgainAdds(t *testing.T) {
-	first := teach(t, smallBase(), Teaching{}, lessonOnLockers...)
+	first := teach(t, smallBase(), Teaching{}, lockerExamples...)
 	second := teach(t, first, Teaching{}, "the code for B12 is [4471](pin)", "I typed [9020](pin) twice")
 	require.Equal(t, []string{"locker"}, first.Types())
 	require.Equal(t, []string{"locker", "pin"}, second.Types())
@@ -128,17 +128,19 @@ func TestTeachingAgainAdds(t *testing.T) {
 
 func TestKeepBase(t *testing.T) {
 	const text = "open locker D4 for me tomorrow"
-	require.Equal(t, "open locker [D4](locker) for me tomorrow", tag(teach(t, smallBase(), Teaching{}, lessonOnLockers...), text))
-	require.Equal(t, "open locker [D4](locker) for me [tomorrow](date)", tag(teach(t, smallBase(), Teaching{KeepBase: true}, lessonOnLockers...), text))
+	require.Equal(t, "open locker [D4](locker) for me tomorrow", tag(teach(t, smallBase(), Teaching{}, lockerExamples...), text))
+	keeping := teach(t, smallBase(), Teaching{KeepBase: true}, lockerExamples...)
+	require.Equal(t, "open locker [D4](locker) for me [tomorrow](date)", tag(keeping, text))
 }
 
-func TestALessonTakesFamiliarSpansFromTheBaseOnlyIfItMarksOne(t *testing.T) {
-	// The base takes these new names for people, so the lesson finds people like them.
-	nicknames := teach(t, smallBase(), Teaching{KeepBase: true}, "add [Night Owl](nickname) to my account", "put [Lazy Fox](nickname) on my account")
+func TestTeachingTakesFamiliarSpansFromTheBaseOnlyIfItMarksOne(t *testing.T) {
+	// The base takes these new names for people, so the taught type finds people like them.
+	keep := Teaching{KeepBase: true}
+	nicknames := teach(t, smallBase(), keep, "add [Night Owl](nickname) to my account", "put [Lazy Fox](nickname) on my account")
 	require.Equal(t, "add [Quiet Kestrel](nickname) to my account", tag(nicknames, "add Quiet Kestrel to my account"))
 	require.Equal(t, "add [Priya Tanaka](person) to my account", tag(nicknames, "add Priya Tanaka to my account"))
 
-	guests := teach(t, smallBase(), Teaching{KeepBase: true}, "add [Helen Okafor](guest) to my account", "put [Marcus Moreno](guest) on my account")
+	guests := teach(t, smallBase(), keep, "add [Helen Okafor](guest) to my account", "put [Marcus Moreno](guest) on my account")
 	require.Equal(t, "add [Priya Tanaka](guest) to my account", tag(guests, "add Priya Tanaka to my account"))
 }
 
@@ -152,7 +154,7 @@ func TestTeachingRefusals(t *testing.T) {
 }
 
 func TestSpansAreInOrderAndIndependentOfOtherTexts(t *testing.T) {
-	checkSpans(t, teach(t, smallBase(), Teaching{KeepBase: true}, lessonOnLockers...))
+	checkSpans(t, teach(t, smallBase(), Teaching{KeepBase: true}, lockerExamples...))
 }
 
 func checkSpans(t *testing.T, m *Model) {
@@ -160,7 +162,8 @@ func checkSpans(t *testing.T, m *Model) {
 	require.NoError(t, err)
 	together, alone := m.NewFinder(), loaded.NewFinder()
 	long := strings.Join(textsOf(typed(generate.Requests(5, 30)...)), " ")
-	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom([]string{"😀 locker B12 ", "in Leeds ", "\xff", "https://a.example/x ", "，北京", "½ ﬁ ", long}))
+	awkward := []string{"😀 locker B12 ", "in Leeds ", "\xff", "https://a.example/x ", "，北京", "½ ﬁ ", long}
+	piece := rapid.OneOf(rapid.String(), rapid.SampledFrom(awkward))
 	text := rapid.Map(rapid.SliceOfN(piece, 0, 3), func(pieces []string) string { return strings.Join(pieces, "") })
 	rapid.Check(t, func(t *rapid.T) {
 		texts := rapid.SliceOfN(text, 1, 4).Draw(t, "texts")
@@ -183,7 +186,7 @@ func TestOffsetsAreCodePoints(t *testing.T) {
 }
 
 func TestDamagedModelsAreRefused(t *testing.T) {
-	file := stored(t, teach(t, smallBase(), Teaching{}, lessonOnLockers...))
+	file := stored(t, teach(t, smallBase(), Teaching{}, lockerExamples...))
 	for name, damage := range map[string]func(*header){
 		"hidden":      func(h *header) { h.Base.Config.Hidden++ },
 		"types":       func(h *header) { h.Base.Types = nil },
@@ -206,7 +209,7 @@ func TestDamagedModelsAreRefused(t *testing.T) {
 	}
 }
 
-// The file is a tiny base for dates that was taught lessonOnLockers. It must never be written again.
+// The file is a tiny base for dates that was taught the examples of lockers. It must never be written again.
 func TestStoredModelStillOpens(t *testing.T) {
 	file, err := os.ReadFile("testdata/format-1.sluice")
 	require.NoError(t, err)
@@ -231,7 +234,8 @@ func FuzzParseTyped(f *testing.F) {
 }
 
 func BenchmarkFind(b *testing.B) {
-	finder, texts := teach(b, smallBase(), Teaching{}, generate.Requests(3, 45)...).NewFinder(), textsOf(typed(generate.Requests(4, 1000)...))
+	finder := teach(b, smallBase(), Teaching{}, generate.Requests(3, 45)...).NewFinder()
+	texts := textsOf(typed(generate.Requests(4, 1000)...))
 	for b.Loop() {
 		finder.Find(texts)
 	}

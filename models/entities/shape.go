@@ -63,16 +63,16 @@ const (
 	shapeHandle  // @, or the token after it
 	shapeHashtag // #, or the token after it
 	shapeShort
-	shapeUnknown  // to the word vectors
-	shapeCaseless // in a sentence with no telling capital
-	shapeShouted  // in a sentence in which most words have one
-	shapeRarity   // and after it the further steps of rarity
-	shapeSize     = shapeRarity + raritySteps
-	raritySteps   = 5
+	shapeUnknown        // to the word vectors
+	shapeCaseless       // in a sentence with no informative capital
+	shapeMostlyCapitals // in a sentence in which most words have one
+	shapeRarity         // and after it the further steps of rarity
+	shapeSize           = shapeRarity + raritySteps
+	raritySteps         = 5
 )
 
 // style is how a whole sentence uses capitals.
-type style struct{ caseless, shouted bool }
+type style struct{ caseless, mostlyCapitals bool }
 
 func (s sentence) style() style {
 	balance := 0
@@ -83,7 +83,7 @@ func (s sentence) style() style {
 			balance -= 3
 		}
 	}
-	return style{caseless: !s.hasCapitals(), shouted: balance > 2}
+	return style{caseless: !s.hasCapitals(), mostlyCapitals: balance > 2}
 }
 
 // shape fills values with what token i looks like. rank is its place among the word vectors, or negative.
@@ -107,7 +107,7 @@ func (s sentence) shape(values []float32, i, rank int, style style) {
 	set(shapeHashtag, t.key == "#" || before == "#")
 	set(shapeShort, t.form <= formMixed && t.end-t.start <= 2)
 	set(shapeCaseless, style.caseless)
-	set(shapeShouted, style.shouted)
+	set(shapeMostlyCapitals, style.mostlyCapitals)
 	if t.form > formCode {
 		return
 	}

@@ -5,7 +5,7 @@
 // tokens of the examples, and Viterbi decodes with transitions that know only outside, same type and other type.
 //
 // We depart from it in three ways. The pretrained encoder stays frozen, and the tagger is a BiLSTM on its vectors; with no
-// encoder, likeness draws on word vectors, spelling and neighbouring words. Each example token gets weights, fitted as in
+// encoder, similarity draws on word vectors, spelling and neighbouring words. Each example token gets weights, fitted as in
 // a kernel conditional random field (Lafferty, Zhu and Liu 2004), which add to the nearest-neighbour score. And a span's
 // first and last tokens are scored apart from its inside.
 package entities

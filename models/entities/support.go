@@ -6,19 +6,19 @@ import (
 	"github.com/sluiceml/sluice/models/engine/kernels"
 )
 
-// support is the examples, ready to be compared with. It is read-only once fitted.
+// support is the support set: the examples, ready to be compared with. It is read-only once fitted.
 // Its rows are those of their encoding without the outer margins.
 type support struct {
 	*weighting
-	encoding *packedEncoding
-	kinds    []int // by row: a type, or one past the last type outside, or two past it for a blank
-	types    int
-	moves    moves
-	foreign  []float32      // for each type of the base, from 0 to 1: how far no example span is of it
-	names    kernels.Matrix // the vector of each type's name
-	votes    []float32      // (heads, rows, types): what likeness to a row adds to each score
-	packed   [heads]kernels.Packed
-	shared   [heads][]float32 // by row: the sum of its votes
+	encoding     *packedEncoding
+	kinds        []int // by row: a type, or one past the last type outside, or two past it for a blank
+	types        int
+	moves        moves
+	untaught     []float32      // for each type of the base, from 0 to 1: how far no example span is of it
+	names        kernels.Matrix // the vector of each type's name
+	coefficients []float32      // (heads, rows, types): what similarity to a row adds to each score
+	packed       [heads]kernels.Packed
+	shared       [heads][]float32 // by row: the sum of its coefficients
 }
 
 func (s *support) rows() int { return len(s.kinds) }
@@ -42,24 +42,24 @@ func newSupport(examples []marked, encoded *encoding, types int, t transitions, 
 			}
 		}
 	}
-	for k := range encoded.verdicts.Cols {
-		foreign := float32(1)
+	for k := range encoded.baseTypes.Cols {
+		untaught := float32(1)
 		for row, kind := range s.kinds {
-			if root := encoded.verdicts.Row(margin + row)[k]; kind < types {
-				foreign -= root * root
+			if root := encoded.baseTypes.Row(margin + row)[k]; kind < types {
+				untaught -= root * root
 			}
 		}
-		s.foreign = append(s.foreign, max(foreign, 0))
+		s.untaught = append(s.untaught, max(untaught, 0))
 	}
 	return s
 }
 
-func (s *support) setVotes(flat []float32) {
-	s.votes = flat
-	votes := s.view(flat)
-	for head := range votes {
-		s.packed[head].Pack(votes[head].N(), kernels.Full)
-		s.shared[head] = rowSums(nil, votes[head])
+func (s *support) setCoefficients(flat []float32) {
+	s.coefficients = flat
+	coefficients := s.view(flat)
+	for head := range coefficients {
+		s.packed[head].Pack(coefficients[head].N(), kernels.Full)
+		s.shared[head] = rowSums(nil, coefficients[head])
 	}
 }
 
@@ -74,22 +74,22 @@ func rowSums(sums []float32, m kernels.Matrix) []float32 {
 	return sums
 }
 
-// addPrior adds what is believed of a text's rows before any example is looked at: that a span is likelier where the
-// base leans to one, and on a word that is like the name of its type. It is less likely where the base sees a type
-// that it sees in no example: otherwise a lesson on plans alone would make a plan of every person.
+// addPrior adds the scores that need no example. A span is likelier where the base finds one, and on a word that is
+// like the name of its type. It is less likely where the base finds a type that it finds in no example: otherwise
+// teaching plans alone would make a plan of every person.
 func (s *support) addPrior(text *encoding, out scores) {
 	for i := range out[inside].Rows {
 		row := margin + i
-		for head := range text.leanings.Cols {
-			kernels.Affine(out[head].Row(i), 1, s.baseTrust[head]*min(max(text.leanings.Row(row)[head], -surestLeaning), surestLeaning))
+		for head := range text.baseOdds.Cols {
+			kernels.Affine(out[head].Row(i), 1, s.baseWeight[head]*min(max(text.baseOdds.Row(row)[head], -maxBaseOdds), maxBaseOdds))
 		}
-		var foreign float32
-		for k, share := range s.foreign {
-			root := text.verdicts.Row(row)[k]
-			foreign += share * root * root
+		var untaught float32
+		for k, share := range s.untaught {
+			root := text.baseTypes.Row(row)[k]
+			untaught += share * root * root
 		}
 		for t := range s.types {
-			out[inside].Row(i)[t] += s.nameGain*kernels.Dot(s.names.Row(t), text.words.Row(row)) - foreignCost*foreign
+			out[inside].Row(i)[t] += s.nameGain*kernels.Dot(s.names.Row(t), text.words.Row(row)) - untaughtPenalty*untaught
 		}
 	}
 }
@@ -97,8 +97,8 @@ func (s *support) addPrior(text *encoding, out scores) {
 // matcher scores text against a support. It holds one goroutine's scratch space.
 type matcher struct {
 	comparison
-	likeness kernels.Matrix
-	nearest  []float32
+	similarity kernels.Matrix
+	nearest    []float32
 }
 
 // score sets out to the scores of a text's rows. With fitted false it has only the nearest neighbours' part.
@@ -111,39 +111,39 @@ func (m *matcher) score(text *encoding, s *support, fitted bool, out *scores) {
 		s.addPrior(text, out.rows(margin, text.rows-margin))
 	}
 	m.eachBlock(text, s.encoding, func(from, to int) {
-		m.likeness.Resize(to-from, s.rows())
+		m.similarity.Resize(to-from, s.rows())
 		block := out.rows(from, to)
 		m.addNearest(s, block[inside])
 		if fitted {
-			m.addVotes(s, block)
+			m.addFitted(s, block)
 		}
 	})
 }
 
 // addNearest adds by how much each type's nearest example token is nearer than the nearest outside one.
 func (m *matcher) addNearest(s *support, out kernels.Matrix) {
-	likeness := m.likeness.Row(0)
+	similarity := m.similarity.Row(0)
 	for i := range out.Rows {
-		m.blend(likeness, margin+i, &s.nearestBlend)
+		m.blend(similarity, margin+i, &s.nearestBlend)
 		m.nearest = append(m.nearest[:0], make([]float32, s.types+2)...)
 		for row, kind := range s.kinds {
-			if likeness[row] > m.nearest[kind] {
-				m.nearest[kind] = likeness[row]
+			if similarity[row] > m.nearest[kind] {
+				m.nearest[kind] = similarity[row]
 			}
 		}
-		for t, likeness := range m.nearest[:s.types] {
-			out.Row(i)[t] += nearestGain * (likeness - m.nearest[s.types])
+		for t, similarity := range m.nearest[:s.types] {
+			out.Row(i)[t] += nearestGain * (similarity - m.nearest[s.types])
 		}
 	}
 }
 
-func (m *matcher) addVotes(s *support, out scores) {
+func (m *matcher) addFitted(s *support, out scores) {
 	for head := range out {
-		m.blendRows(m.likeness, &s.typedBlends[head])
-		m.multiplier.Mul(out[head], m.likeness.N(), &s.packed[head], true)
+		m.blendRows(m.similarity, &s.typedBlends[head])
+		m.multiplier.Mul(out[head], m.similarity.N(), &s.packed[head], true)
 		for i := range out[head].Rows {
-			m.blend(m.likeness.Row(0), margin+i, &s.sharedBlends[head])
-			kernels.Affine(out[head].Row(i), 1, kernels.Dot(m.likeness.Row(0), s.shared[head])+s.eagerness[head]*(1-1/float32(s.types)))
+			m.blend(m.similarity.Row(0), margin+i, &s.sharedBlends[head])
+			kernels.Affine(out[head].Row(i), 1, kernels.Dot(m.similarity.Row(0), s.shared[head])+s.recallBias[head]*(1-1/float32(s.types)))
 		}
 	}
 }
@@ -151,16 +151,16 @@ func (m *matcher) addVotes(s *support, out scores) {
 // nearestMentions gives each token the type of its nearest example token, and joins runs of one type.
 // A mention's confidence is the least of its tokens' softmax over the types.
 func nearestMentions(advantages kernels.Matrix) (mentions []mention) {
-	const steepness = 3
+	const inverseTemperature = 3
 	for i := range advantages.Rows {
 		kind, best, total := -1, float32(0), 1.0
 		for t, advantage := range advantages.Row(i) {
-			if total += math.Exp(float64(steepness * advantage)); advantage > best {
+			if total += math.Exp(float64(inverseTemperature * advantage)); advantage > best {
 				kind, best = t, advantage
 			}
 		}
 		if kind >= 0 {
-			mentions = extend(mentions, i, kind, math.Exp(float64(steepness*best))/total)
+			mentions = extend(mentions, i, kind, math.Exp(float64(inverseTemperature*best))/total)
 		}
 	}
 	return mentions

@@ -74,33 +74,33 @@ func (t *tagger) logits(first nn.Init) (*nn.Network, *nn.Node) {
 	return n, n.Dense(outputLayer, n.Dropout(states, t.Config.Dropout), t.tags(), nn.Constant(0))
 }
 
-// feeder fills batches for a tagger. Shapes depend on the sentence, so no two tokens share a bag.
-type feeder struct {
+// batcher fills batches for a tagger. Shapes depend on the sentence, so no two tokens share a bag.
+type batcher struct {
 	*tagger
 	values []float32 // a shape, then a word vector
 }
 
-func (t *tagger) newFeeder() feeder { return feeder{t, make([]float32, shapeSize+t.vectors.dim)} }
+func (t *tagger) newBatcher() batcher { return batcher{t, make([]float32, shapeSize+t.vectors.dim)} }
 
-func (feeder) begin(batch *nn.Batch) {
+func (batcher) begin(batch *nn.Batch) {
 	batch.Texts.Reset()
 	batch.Labels.Reset()
 	batch.Lookups[0].Reset()
 	batch.Lookups[0].End() // the blank
 }
 
-// add appends a sentence. In training, random withholds part of what is known of some tokens; otherwise it is nil.
-func (f feeder) add(batch *nn.Batch, s sentence, random *rand.Rand) {
+// add appends a sentence. In training, random drops part of what is known of some tokens; otherwise it is nil.
+func (f batcher) add(batch *nn.Batch, s sentence, random *rand.Rand) {
 	bags, style := &batch.Lookups[0], s.style()
-	withhold := func(share float64) bool { return random != nil && random.Float64() < share }
+	drop := func(share float64) bool { return random != nil && random.Float64() < share }
 	for i, t := range s {
 		key := t.key
-		if withhold(vectorDropout) {
+		if drop(vectorDropout) {
 			key = ""
 		}
 		rank := f.vectors.lookUp(key, f.values[shapeSize:])
 		s.shape(f.values[:shapeSize], i, rank, style)
-		if f.context == nil && (rank >= 0 && !withhold(spellingDropout) || rank < 0 && !withhold(wordDropout)) {
+		if f.context == nil && (rank >= 0 && !drop(spellingDropout) || rank < 0 && !drop(wordDropout)) {
 			f.lexicon.Describe([]byte(t.key), bags)
 		}
 		for at, value := range f.values {
@@ -118,7 +118,7 @@ func (f feeder) add(batch *nn.Batch, s sentence, random *rand.Rand) {
 }
 
 // contextRows returns the place for the encoder's vector of each token that has been added. It is empty with no encoder.
-func (f feeder) contextRows(batch *nn.Batch) kernels.Matrix {
+func (f batcher) contextRows(batch *nn.Batch) kernels.Matrix {
 	if f.context == nil {
 		return kernels.Matrix{}
 	}

@@ -13,7 +13,7 @@ const MaxTaughtTokens = 6000
 
 // The ways to decode.
 const (
-	Viterbi = "viterbi" // the best sequence, by the nearest neighbours, the fitted votes and the transitions
+	Viterbi = "viterbi" // the best sequence, by the nearest neighbours, the fitted coefficients and the transitions
 	Nearest = "nearest" // each token alone, by its nearest neighbour
 )
 
@@ -42,18 +42,18 @@ type taught struct {
 	taughtHeader
 	types   []string
 	context *contextual // nil with no encoder; the base's own if that has the same
-	// The first is the examples without capitals. If they have any that tell, a second has them as they were written.
+	// The first is the examples without capitals. If they have informative ones, a second has them as they were written.
 	supports []*support
-	renamed  []string // the base's types of which an example marks a familiar span, as a lesson on "origin" does with cities
+	renamed  []string // the base's types of which an example marks a familiar span, as "origin" does with cities
 }
 
 // overrules reports whether taught spans replace even the familiar spans of this one's type.
-func (t *taught) overrules(based Span) bool { return slices.Contains(t.renamed, based.Label) }
+func (t *taught) overrules(fromBase Span) bool { return slices.Contains(t.renamed, fromBase.Label) }
 
 func (m *Model) renamedTypes(examples []Example) (types []string) {
 	finder := m.NewFinder()
 	for _, example := range examples {
-		_, familiar := finder.findBased([]string{example.Text})
+		_, familiar := finder.findBaseSpans([]string{example.Text})
 		for _, span := range familiar[0] {
 			marksIt := func(own Span) bool { return contains(span, own) }
 			if !slices.Contains(types, span.Label) && slices.ContainsFunc(example.Spans, marksIt) {
@@ -91,7 +91,7 @@ func (m *Model) Teach(ctx context.Context, examples []Example, enc Encoder, teac
 	h.Encoder = enc.header()
 	next := &Model{vectors: m.vectors, base: m.base}
 	err = next.learn(h, written, inContext, func(_ int, s *support, sentences []marked, encoded *encoding) ([]float32, error) {
-		return s.fitVotes(ctx, sentences, encoded)
+		return s.fitCoefficients(ctx, sentences, encoded)
 	})
 	return next, err
 }
@@ -114,11 +114,11 @@ func (h taughtHeader) sentences() ([]marked, error) {
 	return sentences, usererr.First(err, CheckTypes(TypesOf(h.Examples)))
 }
 
-// voteSource fits or loads the votes of a lesson's i-th support.
-type voteSource func(i int, s *support, examples []marked, encoded *encoding) ([]float32, error)
+// coefficientSource fits or loads the coefficients of the i-th support.
+type coefficientSource func(i int, s *support, examples []marked, encoded *encoding) ([]float32, error)
 
-// learn sets m.taught, with the votes that it is given for each support.
-func (m *Model) learn(h taughtHeader, written []marked, inContext *contextual, votesFor voteSource) error {
+// learn sets m.taught, with the coefficients that it is given for each support.
+func (m *Model) learn(h taughtHeader, written []marked, inContext *contextual, coefficientsFor coefficientSource) error {
 	lowered := slices.Clone(written)
 	for i := range lowered {
 		lowered[i].sentence = lowered[i].lowered()
@@ -145,11 +145,11 @@ func (m *Model) learn(h taughtHeader, written []marked, inContext *contextual, v
 		featurizer.encode(unmarked(examples), &encoded)
 		s := newSupport(examples, &encoded, len(m.taught.types), transitions, weights)
 		s.names = names
-		votes, err := votesFor(i, s, examples, &encoded)
+		coefficients, err := coefficientsFor(i, s, examples, &encoded)
 		if err != nil {
 			return err
 		}
-		s.setVotes(votes)
+		s.setCoefficients(coefficients)
 		m.taught.supports = append(m.taught.supports, s)
 	}
 	return nil
@@ -157,7 +157,7 @@ func (m *Model) learn(h taughtHeader, written []marked, inContext *contextual, v
 
 // combine adds newer examples to older ones. A text that comes again replaces its older self.
 // People mark only the types that they are teaching, so each side also gets the other's phrases marked, for the types
-// that it lacks: otherwise a lesson would unteach the one before.
+// that it lacks: otherwise new examples would undo the old ones.
 func combine(older, newer []Example) []Example {
 	repeated := map[string]bool{}
 	for _, example := range newer {

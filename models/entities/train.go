@@ -17,7 +17,7 @@ const (
 	MaxTypes = 200
 
 	batchSentences = 32
-	leastSteps     = 600 // which a small set takes more epochs to reach
+	minSteps       = 600 // which a small set takes more epochs to reach
 	usualEpochs    = 10
 	maxWords       = 100_000
 	// Requests are often typed without capitals, and new names have no row or vector. Training imitates both.
@@ -65,7 +65,8 @@ func CheckTypes(types []string) error {
 		return usererr.New("no example has a span").Then("mark at least one, as in: upgrade me to [Unlimited Plus](plan)")
 	}
 	if len(types) > MaxTypes {
-		return usererr.New("the examples have %d types of span; the limit is %d", len(types), MaxTypes).Then("check that each label names a type")
+		return usererr.New("the examples have %d types of span; the limit is %d", len(types), MaxTypes).
+			Then("check that each label names a type")
 	}
 	return nil
 }
@@ -84,7 +85,7 @@ func Train(ctx context.Context, examples []Example, vectors *WordVectors, enc En
 		taggerHeader: taggerHeader{Config: config, Types: types, Transitions: countTransitions(sentences)},
 		vectors:      vectors, lexicon: newLexicon(sentences), weights: nn.NewWeights(config.Seed),
 	}
-	source := &lessons{feeder: t.newFeeder(), sentences: sentences}
+	source := &trainingSet{batcher: t.newBatcher(), sentences: sentences}
 	if enc.Encoder != nil {
 		if err := source.encode(ctx, enc, host); err != nil {
 			return nil, err
@@ -92,9 +93,12 @@ func Train(ctx context.Context, examples []Example, vectors *WordVectors, enc En
 	}
 	network, logits := t.logits(t.firstTable)
 	network.SoftmaxLoss(logits, 0)
-	schedule := nn.Schedule{Seed: config.Seed, Epochs: config.Epochs, Optimizer: "adam", LearningRate: config.LearningRate, Clip: 5, Adversarial: config.Adversarial}
+	schedule := nn.Schedule{
+		Seed: config.Seed, Epochs: config.Epochs,
+		Optimizer: "adam", LearningRate: config.LearningRate, Clip: 5, Adversarial: config.Adversarial,
+	}
 	if schedule.Epochs == 0 {
-		schedule.Epochs = max(usualEpochs, leastSteps/source.Steps())
+		schedule.Epochs = max(usualEpochs, minSteps/source.Steps())
 	}
 	if err := nn.Train(ctx, network, source, schedule, host); err != nil {
 		return nil, err
@@ -121,9 +125,9 @@ func (t *tagger) firstTable(table nn.Matrix, r *rand.Rand) {
 	nn.Uniform(lexicon.Scale)(table.RowRange(own, table.Rows), r)
 }
 
-// lessons implements nn.Source.
-type lessons struct {
-	feeder
+// trainingSet implements nn.Source.
+type trainingSet struct {
+	batcher
 	sentences []marked
 	encoded   [][]int8 // by sentence, if there is an encoder
 	order     []int
@@ -131,13 +135,13 @@ type lessons struct {
 }
 
 // Rows implements nn.Source.
-func (l *lessons) Rows() int { return len(l.sentences) }
+func (l *trainingSet) Rows() int { return len(l.sentences) }
 
 // Steps implements nn.Source.
-func (l *lessons) Steps() int { return (len(l.sentences) + batchSentences - 1) / batchSentences }
+func (l *trainingSet) Steps() int { return (len(l.sentences) + batchSentences - 1) / batchSentences }
 
 // Fill implements nn.Source.
-func (l *lessons) Fill(batch *nn.Batch, epoch, step int) error {
+func (l *trainingSet) Fill(batch *nn.Batch, epoch, step int) error {
 	random := func(index int) *rand.Rand {
 		return rand.New(rand.NewPCG(l.Config.Seed, uint64(epoch)<<32|uint64(index)))
 	}

@@ -1,4 +1,4 @@
-// Package fitting is what a long computation needs from whoever runs it: cores, checkpoints and an audience.
+// Package fitting is what a long computation needs from whoever runs it: cores, checkpoints and a place to report progress.
 package fitting
 
 import (
@@ -34,7 +34,7 @@ type Status struct {
 	Loss   float64 `json:"loss,omitempty"` // finite, since it travels as JSON
 }
 
-// Cores is a Host that lends that many cores, and neither watches nor checkpoints.
+// Cores is a Host with that many cores, which ignores reports and keeps no checkpoint.
 type Cores int
 
 // Threads implements Host.
@@ -52,7 +52,7 @@ func (Cores) CheckpointDue() bool { return false }
 // Checkpoint implements Host.
 func (Cores) Checkpoint(*bundle.Bundle) error { return nil }
 
-// Unsaved is a Host for a short computation within another: it lends cores and shows progress, but keeps no checkpoint.
+// Unsaved is a Host for a short computation within another: it gives cores and shows progress, but keeps no checkpoint.
 type Unsaved struct{ Host }
 
 // Restore implements Host.

@@ -8,6 +8,27 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
+// Each does the tasks numbered from 0 to tasks-1 in any order, until one fails or ctx ends. It numbers its threads from
+// 0 too, so that each may have scratch space of its own.
+func Each(ctx context.Context, threads, tasks int, work func(thread, task int) error) error {
+	var next atomic.Int64
+	var panics Relay
+	group, running := errgroup.WithContext(ctx)
+	for thread := range min(threads, tasks) {
+		group.Go(func() (err error) {
+			panics.Do(func() {
+				for task := int(next.Add(1)) - 1; task < tasks && err == nil && running.Err() == nil; task = int(next.Add(1)) - 1 {
+					err = work(thread, task)
+				}
+			})
+			return err
+		})
+	}
+	err := group.Wait()
+	panics.Raise()
+	return cmp.Or(err, ctx.Err())
+}
+
 // InParallel hands the items from first to count-1 to the host's threads, in short runs. Each thread has a worker of its
 // own. After each round of runs, when all items before done are finished and no worker is busy, it calls between.
 func InParallel(ctx context.Context, host Host, first, count int,
@@ -20,25 +41,12 @@ func InParallel(ctx context.Context, host Host, first, count int,
 		for len(workers) < threads {
 			workers = append(workers, newWorker())
 		}
-		var next atomic.Int64
-		var group errgroup.Group
-		var panics Relay
 		end := min(done+threads*runsPerThread*run, count)
-		for _, work := range workers[:threads] {
-			group.Go(func() (err error) {
-				for err == nil && ctx.Err() == nil {
-					from := done + int(next.Add(run)) - run
-					if from >= end {
-						break
-					}
-					panics.Do(func() { err = work(from, min(from+run, end)) })
-				}
-				return err
-			})
-		}
-		err := group.Wait()
-		if panics.Raise(); err != nil || ctx.Err() != nil {
-			return cmp.Or(err, ctx.Err())
+		err := Each(ctx, threads, (end-done+run-1)/run, func(thread, task int) error {
+			return workers[thread](done+task*run, min(done+(task+1)*run, end))
+		})
+		if err != nil {
+			return err
 		}
 		done = end
 		if err := between(done); err != nil {

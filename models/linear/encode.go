@@ -31,15 +31,15 @@ func (s sparse) slice(from, to int) sparse { return sparse{s.indices[from:to], s
 
 func (s sparse) square() float32 { return kernels.Dot(s.values, s.values) }
 
-// spelling is a word as a vector: its own feature and its character n-grams.
-type spelling struct {
-	from, to int32 // in encoder.spelled
+// wordVector is a word as a sparse vector: its own feature and its character n-grams.
+type wordVector struct {
+	from, to int32 // in encoder.wordTerms
 	square   float32
 	place    int32 // in encoder.rowWords, if the word there agrees
 }
 
-// mark keeps in one cache line all that the encoder needs of a feature.
-type mark struct {
+// featureState keeps in one cache line all that the encoder needs of a feature.
+type featureState struct {
 	idf   float32
 	place int32 // in encoder.rowTerms, if the term there agrees
 }
@@ -56,31 +56,31 @@ type encoder struct {
 	features *features
 	maxWords int
 
-	wordIndex hashindex.Index
-	spellings []spelling // one for each key of wordIndex
-	spelled   sparse
+	wordIndex   hashindex.Index
+	wordVectors []wordVector // one for each key of wordIndex
+	wordTerms   sparse
 
-	// The current row is the sum of rowWords, which index spellings, and of rowTerms, which index features.
+	// The current row is the sum of rowWords, which index wordVectors, and of rowTerms, which index features.
 	rowWords, rowTerms sparse
-	marks              []mark // per feature
+	states             []featureState // per feature
 	found              []term
 	repeats            []int32
 	grams              []key
 }
 
 func newEncoder(config Config, f *features, maxWords int) *encoder {
-	marks := make([]mark, len(f.Keys))
+	states := make([]featureState, len(f.Keys))
 	for i, idf := range f.idf {
-		marks[i].idf = idf
+		states[i].idf = idf
 	}
-	return &encoder{reader: newReader(config), features: f, maxWords: maxWords, marks: marks}
+	return &encoder{reader: newReader(config), features: f, maxWords: maxWords, states: states}
 }
 
-// encode sets rowWords and rowTerms. It reports whether it first forgot its words, which renumbers spellings.
+// encode sets rowWords and rowTerms. It reports whether it first forgot its words, which renumbers wordVectors.
 func (e *encoder) encode(row family.Row) (forgot bool) {
-	if forgot = len(e.spellings) > e.maxWords; forgot {
+	if forgot = len(e.wordVectors) > e.maxWords; forgot {
 		e.wordIndex.Truncate(0)
-		e.spellings, e.spelled = e.spellings[:0], e.spelled.slice(0, 0)
+		e.wordVectors, e.wordTerms = e.wordVectors[:0], e.wordTerms.slice(0, 0)
 	}
 	e.read(row.Text)
 	square := e.weighWords() + e.weighPhrases()
@@ -94,7 +94,8 @@ func (e *encoder) encode(row family.Row) (forgot bool) {
 		}
 	}
 	for column, value := range row.Options {
-		if feature := family.FindOption(value, func(value string) int32 { return e.features.Find(optionKey(column, value)) }); feature >= 0 {
+		find := func(value string) int32 { return e.features.Find(optionKey(column, value)) }
+		if feature := family.FindOption(value, find); feature >= 0 {
 			e.rowTerms.push(feature, option)
 		}
 	}
@@ -108,9 +109,9 @@ func (e *encoder) weighWords() (square float32) {
 	for i, word := range e.words {
 		index, isNew := e.wordIndex.Add(word)
 		if isNew {
-			e.spell(word, e.tokens[i].Text)
+			e.addWord(word, e.tokens[i].Text)
 		}
-		if s := &e.spellings[index]; e.rowWords.holds(s.place, index) {
+		if s := &e.wordVectors[index]; e.rowWords.holds(s.place, index) {
 			e.repeats[s.place]++
 		} else {
 			s.place, e.repeats = int32(len(e.repeats)), append(e.repeats, 1)
@@ -119,7 +120,7 @@ func (e *encoder) weighWords() (square float32) {
 	}
 	e.dampRepeats(e.rowWords.values)
 	for i, value := range e.rowWords.values {
-		square += value * value * e.spellings[e.rowWords.indices[i]].square
+		square += value * value * e.wordVectors[e.rowWords.indices[i]].square
 	}
 	return square
 }
@@ -143,11 +144,11 @@ func (e *encoder) weighPhrases() (unknown float32) {
 	}
 	e.found = found[:known]
 	for i, t := range e.found {
-		e.found[i].value *= e.marks[t.feature].idf
+		e.found[i].value *= e.states[t.feature].idf
 	}
 	e.rowTerms, e.repeats = e.rowTerms.slice(0, 0), e.repeats[:0]
 	for _, t := range e.found {
-		if m := &e.marks[t.feature]; e.rowTerms.holds(m.place, t.feature) {
+		if m := &e.states[t.feature]; e.rowTerms.holds(m.place, t.feature) {
 			e.repeats[m.place]++
 		} else {
 			m.place, e.repeats = int32(len(e.repeats)), append(e.repeats, 1)
@@ -166,38 +167,38 @@ func (e *encoder) dampRepeats(values []float32) {
 	}
 }
 
-// spell adds a new word's spelling.
-func (e *encoder) spell(word key, text []byte) {
-	from := len(e.spelled.indices)
+// addWord adds a new word's vector.
+func (e *encoder) addWord(word key, text []byte) {
+	from := len(e.wordTerms.indices)
 	e.grams = e.config.charGrams(e.grams[:0], text)
 	weight := charWeight / float32(math.Sqrt(math.Sqrt(float64(max(1, len(e.grams)))))) // so that long words do not drown short ones
 	for _, k := range e.grams {
 		if feature := e.features.Find(k); feature >= 0 {
-			e.spelled.push(feature, weight*e.features.idf[feature])
+			e.wordTerms.push(feature, weight*e.features.idf[feature])
 		}
 	}
 	if feature := e.features.Find(word); feature >= 0 {
-		e.spelled.push(feature, e.features.idf[feature])
+		e.wordTerms.push(feature, e.features.idf[feature])
 	}
-	to := len(e.spelled.indices)
-	e.spellings = append(e.spellings, spelling{from: int32(from), to: int32(to), square: e.spelled.slice(from, to).square()})
+	to := len(e.wordTerms.indices)
+	e.wordVectors = append(e.wordVectors, wordVector{from: int32(from), to: int32(to), square: e.wordTerms.slice(from, to).square()})
 }
 
-func (e *encoder) spellingOf(word int) sparse {
-	return e.spelled.slice(int(e.spellings[word].from), int(e.spellings[word].to))
+func (e *encoder) termsOf(word int) sparse {
+	return e.wordTerms.slice(int(e.wordVectors[word].from), int(e.wordVectors[word].to))
 }
 
 // vector returns the row with each feature once. It is valid until the next call.
 func (e *encoder) vector(row family.Row) sparse {
 	e.encode(row)
 	for i, word := range e.rowWords.indices {
-		spelled := e.spellingOf(int(word))
-		for j, feature := range spelled.indices {
-			value := spelled.values[j] * e.rowWords.values[i]
-			if place := e.marks[feature].place; e.rowTerms.holds(place, feature) {
+		wordTerms := e.termsOf(int(word))
+		for j, feature := range wordTerms.indices {
+			value := wordTerms.values[j] * e.rowWords.values[i]
+			if place := e.states[feature].place; e.rowTerms.holds(place, feature) {
 				e.rowTerms.values[place] += value
 			} else {
-				e.marks[feature].place = int32(len(e.rowTerms.indices))
+				e.states[feature].place = int32(len(e.rowTerms.indices))
 				e.rowTerms.push(feature, value)
 			}
 		}

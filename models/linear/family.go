@@ -41,7 +41,7 @@ func triesBayes(p family.Planning) bool {
 }
 
 func trial(p family.Planning, number int, pick family.Pick, _ *rand.Rand) family.Trial {
-	config, changes := suited(p.Profile), variants()
+	config, changes := defaultsFor(p.Profile), variants()
 	config.MaxTokens = cmp.Or(p.MaxTokens, config.MaxTokens)
 	if triesBayes(p) {
 		changes = slices.Insert(changes, 0, mostlyBayes)
@@ -53,8 +53,8 @@ func trial(p family.Planning, number int, pick family.Pick, _ *rand.Rand) family
 	return family.Trial{Config: config, Keep: number == 1 && triesBayes(p)}
 }
 
-// suited returns the best known settings for a table.
-func suited(profile family.Profile) Config {
+// defaultsFor returns the best known settings for a table.
+func defaultsFor(profile family.Profile) Config {
 	config := Default()
 	switch {
 	case profile.HasLongTexts():

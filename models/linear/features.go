@@ -33,25 +33,25 @@ type sample struct {
 	classRows    []int
 }
 
-// census is what a first reading learns of the examples.
-type census struct {
+// featureCounter counts the features of the examples, in a first pass.
+type featureCounter struct {
 	sample
 	words   tokenize.Counter
 	index   hashindex.Index
 	tallies []tally // one for each key of index
 }
 
-// tally counts the rows that have a feature.
+// tally is a document frequency: the number of rows that have a feature.
 type tally struct {
 	rows, lastRow int32
-	loose         bool // A loose phrase of one row alone teaches nothing, and those are half of all keys.
+	loose         bool // A loose phrase that only one row has is of no use, and those are half of all keys.
 }
 
 func (t tally) isUseful() bool { return !t.loose || t.rows > 1 }
 
-// takeCensus reads the first examples. It tells report how far it is, from 0 to 1.
-func takeCensus(ctx context.Context, config Config, training family.Training, report func(share float64)) (*census, error) {
-	c := &census{words: tokenize.Counter{Cap: maxCountedWords}}
+// countFeatures reads the first examples. It tells report how far it is, from 0 to 1.
+func countFeatures(ctx context.Context, config Config, training family.Training, report func(share float64)) (*featureCounter, error) {
+	c := &featureCounter{words: tokenize.Counter{Cap: maxCountedWords}}
 	c.classRows = make([]int, len(training.Task.Classes))
 	r := newReader(config)
 	for example, err := range each(ctx, training.Examples) {
@@ -78,7 +78,7 @@ func takeCensus(ctx context.Context, config Config, training family.Training, re
 	return c, nil
 }
 
-func (c *census) add(r *reader, example family.Example) {
+func (c *featureCounter) add(r *reader, example family.Example) {
 	r.read(example.Text)
 	c.rows, c.tokens = c.rows+1, c.tokens+len(r.tokens)
 	for _, label := range example.Labels {
@@ -99,7 +99,7 @@ func (c *census) add(r *reader, example family.Example) {
 	c.trim()
 }
 
-func (c *census) tally(k key) *tally {
+func (c *featureCounter) tally(k key) *tally {
 	number, isNew := c.index.Add(k)
 	if isNew {
 		c.tallies = append(c.tallies, tally{})
@@ -108,7 +108,7 @@ func (c *census) tally(k key) *tally {
 }
 
 // count reports whether this is the first time that the current row has the key.
-func (c *census) count(k key, loose bool) bool {
+func (c *featureCounter) count(k key, loose bool) bool {
 	t := c.tally(k)
 	if t.lastRow == int32(c.rows) {
 		return false
@@ -117,14 +117,14 @@ func (c *census) count(k key, loose bool) bool {
 	return true
 }
 
-func (c *census) trim() {
+func (c *featureCounter) trim() {
 	if len(c.tallies) > maxCountedKeys {
 		c.index.Truncate(c.keepCommonest(maxCountedKeys / 2))
 	}
 }
 
 // keepCommonest drops all but at most limit tallies, moves their keys to the front, and returns how many are left.
-func (c *census) keepCommonest(limit int) int {
+func (c *featureCounter) keepCommonest(limit int) int {
 	keysWith := make([]int, c.rows+1)
 	for _, t := range c.tallies {
 		if t.isUseful() {
@@ -157,9 +157,9 @@ func inverseFrequency(rows, rowsWithFeature int) float32 {
 	return float32(math.Pow(1+math.Log(float64(1+rows)/float64(1+rowsWithFeature)), 0.7))
 }
 
-// features ends the census. It returns the commonest keys in falling order, so that the busiest weights share the
+// features ends the counting. It returns the commonest keys in falling order, so that the busiest weights share the
 // processor's cache; those of equal count stay in the order of their first rows.
-func (c *census) features(config Config) *features {
+func (c *featureCounter) features(config Config) *features {
 	type ranked struct{ rows, number int32 }
 	ranking := make([]ranked, c.keepCommonest(min(maxFeatures, maxCells/max(1, len(c.classRows)))))
 	for i, t := range c.tallies {

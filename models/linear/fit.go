@@ -6,8 +6,6 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/engine/kernels"
 	"github.com/sluiceml/sluice/models/family"
@@ -19,7 +17,7 @@ const (
 	chunkTerms      = 32 << 20 // 256 MiB
 	wholeAllowance  = 3        // times that for data that may then be one chunk, since streaming costs a point or two
 	maxChunkRows    = 1 << 18
-	fitWords        = 1 << 17 // spellings that a fit remembers
+	fitWords        = 1 << 17 // word vectors that a fit remembers
 	smallestWeight  = 0.01
 	groupsPerThread = 2 // fitted between two chances to checkpoint
 
@@ -45,7 +43,7 @@ func (c Config) fit(ctx context.Context, training family.Training, chunkTerms in
 			Then("check that the label column is not an id or free text")
 	}
 	f := &fit{config: c, Training: training, progress: newProgress(training)}
-	counted, err := takeCensus(ctx, c, training, f.progress.counted)
+	counted, err := countFeatures(ctx, c, training, f.progress.counted)
 	if err != nil {
 		return nil, err
 	}
@@ -152,30 +150,11 @@ func (f *fit) learn(ctx context.Context, c *chunk) error {
 }
 
 func (f *fit) learnGroups(ctx context.Context, c *chunk, end, threads int) error {
-	waiting := make(chan int, end-f.Group)
-	for group := f.Group; group < end; group++ {
-		waiting <- group
+	for len(f.solvers) < min(threads, end-f.Group) {
+		f.solvers = append(f.solvers, &solver{weights: kernels.NewMatrix(len(f.features.Keys), width)})
 	}
-	close(waiting)
-	var workers errgroup.Group
-	var panics fitting.Relay
-	for thread := range min(threads, end-f.Group) {
-		if thread == len(f.solvers) {
-			f.solvers = append(f.solvers, &solver{weights: kernels.NewMatrix(len(f.features.Keys), width)})
-		}
-		s := f.solvers[thread]
-		workers.Go(func() (err error) {
-			panics.Do(func() { err = f.learnWaiting(ctx, c, s, waiting) })
-			return err
-		})
-	}
-	err := workers.Wait()
-	panics.Raise()
-	return err
-}
-
-func (f *fit) learnWaiting(ctx context.Context, c *chunk, s *solver, waiting <-chan int) error {
-	for group := range waiting {
+	return fitting.Each(ctx, threads, end-f.Group, func(thread, task int) error {
+		s, group := f.solvers[thread], f.Group+task
 		f.groups[group].expand(s.weights)
 		if err := s.solve(ctx, f.problem(c, group)); err != nil {
 			return err
@@ -184,8 +163,8 @@ func (f *fit) learnWaiting(ctx context.Context, c *chunk, s *solver, waiting <-c
 			f.bayes.addWeights(s.weights, group*width)
 		}
 		f.groups[group].set(s.weights, smallestWeight)
-	}
-	return nil
+		return nil
+	})
 }
 
 func (f *fit) problem(c *chunk, group int) problem {

@@ -41,7 +41,8 @@ func topics(seed uint64, rows, classes int) []family.Example {
 }
 
 func training(examples []family.Example, classes int) family.Training {
-	return family.Training{Task: family.Task{Classes: make([]string, classes)}, Examples: family.InMemory(examples), Seed: 1, Host: fitting.Cores(1)}
+	task := family.Task{Classes: make([]string, classes)}
+	return family.Training{Task: task, Examples: family.InMemory(examples), Seed: 1, Host: fitting.Cores(1)}
 }
 
 func scores(m family.Model, classes int, examples ...family.Example) []float32 {

@@ -23,7 +23,7 @@ const (
 
 const (
 	shortestCharGram = 2
-	longestSpelling  = 40  // bytes of a word that give character n-grams
+	maxWordBytes     = 40  // bytes of a word that give character n-grams
 	leadTokens       = 10  // after which half of Config.Lead is left
 	looseWeight      = 0.5 // of triples and skipping pairs, beside a word's 1
 )
@@ -49,8 +49,8 @@ func (c Config) charGrams(keys []key, word []byte) []key {
 	if first, size := utf8.DecodeRune(word); c.CharGrams == 0 || size == len(word) || first == '<' {
 		return keys
 	}
-	var buffer [longestSpelling + 2]byte
-	padded := append(append(append(buffer[:0], ' '), word[:min(len(word), longestSpelling)]...), ' ')
+	var buffer [maxWordBytes + 2]byte
+	padded := append(append(append(buffer[:0], ' '), word[:min(len(word), maxWordBytes)]...), ' ')
 	for start := range padded {
 		if !utf8.RuneStart(padded[start]) {
 			continue
@@ -148,7 +148,8 @@ func (r *reader) addSkips() {
 		}
 		for j := max(0, i-r.config.SkipGrams-1); j < i; j++ {
 			if r.tokens[j].Kind != tokenize.Punctuation {
-				r.phrases = append(r.phrases, phrase{join(skipSeed+min(word, r.words[j]), max(word, r.words[j])), looseWeight * r.lead(j), true})
+				pair := join(skipSeed+min(word, r.words[j]), max(word, r.words[j]))
+				r.phrases = append(r.phrases, phrase{pair, looseWeight * r.lead(j), true})
 			}
 		}
 	}

@@ -43,7 +43,10 @@ func TestBayesLearnsWhereTheMarginsDoNot(t *testing.T) {
 
 func TestReadsWordOrderTyposAndChinese(t *testing.T) {
 	for name, c := range map[string]struct{ seen, unseen [2]string }{
-		"order":   {[2]string{"from savings to current", "from current to savings"}, [2]string{"move from savings to current", "move from current to savings"}},
+		"order": {
+			[2]string{"from savings to current", "from current to savings"},
+			[2]string{"move from savings to current", "move from current to savings"},
+		},
 		"typos":   {[2]string{"reimbursement", "cancellation"}, [2]string{"reimbursment", "cancelation"}},
 		"Chinese": {[2]string{"我想去上海", "我想去海上"}, [2]string{"明天到上海吗", "明天到海上吗"}},
 	} {
@@ -91,14 +94,14 @@ func TestOptionsDecideWhereTheTextCannot(t *testing.T) {
 }
 
 func TestAnOptionLearnedWithAZeroFractionIsKnownWithoutIt(t *testing.T) {
-	spelled := func(fraction string) (examples []family.Example) {
+	wordTerms := func(fraction string) (examples []family.Example) {
 		for i := range 60 {
 			examples = append(examples, example("please help", int32(i%2)))
 			examples[i].Options = []string{[]string{"1", "2"}[i%2] + fraction}
 		}
 		return examples
 	}
-	if got := accuracy(must.Get(Default().Fit(t.Context(), training(spelled(".0"), 2))), spelled(""), 2); got != 1 {
+	if got := accuracy(must.Get(Default().Fit(t.Context(), training(wordTerms(".0"), 2))), wordTerms(""), 2); got != 1 {
 		t.Errorf("the accuracy is %.2f", got)
 	}
 }
@@ -291,7 +294,8 @@ func TestBadSettingsAreNamed(t *testing.T) {
 	} {
 		config := Default()
 		change(&config)
-		if _, err := config.Fit(t.Context(), training(nil, 2)); !usererr.Is(err) || !strings.Contains(err.Error(), fmt.Sprintf("'s %s is", name)) {
+		_, err := config.Fit(t.Context(), training(nil, 2))
+		if !usererr.Is(err) || !strings.Contains(err.Error(), fmt.Sprintf("'s %s is", name)) {
 			t.Errorf("%s: the error is %v", name, err)
 		}
 	}

@@ -28,7 +28,7 @@ type model struct {
 	header
 	features *features
 	starts   []uint32 // feature f has weights[starts[f]:starts[f+1]]
-	weights  []uint32 // a half above the index of its class
+	weights  []uint32 // a bfloat16 above the index of its class
 
 	expanded sync.Once
 	common   kernels.Matrix // (the first features, classes), once a scorer is made
@@ -43,7 +43,7 @@ func assemble(h header, f *features, groups []group) *model {
 			histogram[value&magnitude]++
 		}
 	}
-	smallest := half(cutoff(histogram, maxWeights))
+	smallest := bfloat16(cutoff(histogram, maxWeights))
 
 	m := &model{header: h, features: f, starts: make([]uint32, len(f.Keys)+1)}
 	for _, g := range groups {

@@ -17,7 +17,7 @@ type scorer struct {
 	model      *model
 	encoder    *encoder
 	picked     sparse
-	wordScores []float32 // (spellings, classes)
+	wordScores []float32 // (wordVectors, classes)
 }
 
 // NewScorer implements family.Model.
@@ -33,13 +33,13 @@ func (s *scorer) Score(ctx context.Context, rows []family.Row, out []float32) er
 		if forgot := e.encode(row); forgot {
 			s.wordScores = s.wordScores[:0]
 		}
-		for word := len(s.wordScores) / classes; word < len(e.spellings); word++ {
+		for word := len(s.wordScores) / classes; word < len(e.wordVectors); word++ {
 			s.wordScores = append(s.wordScores, make([]float32, classes)...)
-			s.addScores(s.wordScores[word*classes:], e.spellingOf(word))
+			s.addScores(s.wordScores[word*classes:], e.termsOf(word))
 		}
 		scores := out[i*classes:][:classes]
 		clear(scores)
-		kernels.Gather(scores, kernels.Dense(s.wordScores, len(e.spellings), classes), e.rowWords.indices, e.rowWords.values)
+		kernels.Gather(scores, kernels.Dense(s.wordScores, len(e.wordVectors), classes), e.rowWords.indices, e.rowWords.values)
 		s.addScores(scores, e.rowTerms)
 	}
 	return ctx.Err()
@@ -60,7 +60,7 @@ func (m *model) expandCommon() {
 
 func (m *model) addFeature(scores []float32, feature int32, value float32) {
 	for _, weight := range m.weights[m.starts[feature]:m.starts[feature+1]] {
-		scores[uint16(weight)] += value * kernels.FromBfloat16(half(weight>>16))
+		scores[uint16(weight)] += value * kernels.FromBfloat16(bfloat16(weight>>16))
 	}
 }
 

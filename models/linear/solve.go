@@ -31,26 +31,26 @@ type solver struct {
 	problem
 	weights      kernels.Matrix // (features, width)
 	earlier      []float32      // the sum of the weights after some earlier passes
-	remembered   float32        // how many those are
+	averaged     float32        // how many those are
 	scores, step lanes
 	duals        []lanes // per row
-	idle         []bool  // per row: whether it was far from every margin when last seen
+	shrunk       []bool  // per row: whether it was far from every margin when last seen, and so is skipped (shrinking)
 	runs         []int   // the first row of each run
 	moved, total float32 // the squared norms of the current pass's steps and duals
 }
 
 const (
-	runRows    = 8 // visited in their order, since memory delivers those faster than rows at random
-	wakePeriod = 3 // one pass in so many also visits the idle rows
-	tolerance  = 0.02
-	nearMargin = 1.1
-	sureLogit  = 8 // beyond it the logistic loss counts as flat
+	runRows        = 8 // visited in their order, since memory delivers those faster than rows at random
+	visitAllPeriod = 3 // one pass in so many also visits the skipped rows
+	tolerance      = 0.02
+	nearMargin     = 1.1
+	sureLogit      = 8 // beyond it the logistic loss counts as flat
 )
 
 // solve moves the weights to minimize the loss plus half their squared distance from where they start.
 func (s *solver) solve(ctx context.Context, p problem) error {
 	s.problem = p
-	s.duals, s.idle = append(s.duals[:0], make([]lanes, len(p.rows))...), append(s.idle[:0], make([]bool, len(p.rows))...)
+	s.duals, s.shrunk = append(s.duals[:0], make([]lanes, len(p.rows))...), append(s.shrunk[:0], make([]bool, len(p.rows))...)
 	s.runs = s.runs[:0]
 	for first := 0; first < len(p.rows); first += runRows {
 		s.runs = append(s.runs, first)
@@ -61,18 +61,18 @@ func (s *solver) solve(ctx context.Context, p problem) error {
 			return err
 		}
 		if pass > p.passes/2 {
-			s.remember()
+			s.addToAverage()
 		}
-		wake := pass%wakePeriod == 0
+		visitAll := pass%visitAllPeriod == 0
 		s.moved, s.total = 0, 0
 		for _, first := range s.runs {
 			for i := first; i < min(first+runRows, len(p.rows)); i++ {
-				if wake || !s.idle[i] {
-					s.idle[i] = !s.update(&p.rows[i], &s.duals[i])
+				if visitAll || !s.shrunk[i] {
+					s.shrunk[i] = !s.update(&p.rows[i], &s.duals[i])
 				}
 			}
 		}
-		if wake && s.moved < tolerance*tolerance*s.total {
+		if visitAll && s.moved < tolerance*tolerance*s.total {
 			break
 		}
 		// The first pass needs no shuffle: examples come shuffled.
@@ -80,20 +80,20 @@ func (s *solver) solve(ctx context.Context, p problem) error {
 	}
 	if len(s.earlier) > 0 {
 		kernels.Axpy(1, s.earlier, s.weights.Data)
-		kernels.Affine(s.weights.Data, 1/(s.remembered+1), 0)
+		kernels.Affine(s.weights.Data, 1/(s.averaged+1), 0)
 	}
 	return nil
 }
 
-// remember adds the weights to those that the result is the mean of. Short of convergence, the last few steps can leave
+// addToAverage adds the weights to those that the result is the mean of. Short of convergence, the last few steps can leave
 // one class's common features so high that it takes a twentieth of all rows.
-func (s *solver) remember() {
+func (s *solver) addToAverage() {
 	if len(s.earlier) == 0 {
-		s.earlier, s.remembered = append(s.earlier, s.weights.Data...), 1
+		s.earlier, s.averaged = append(s.earlier, s.weights.Data...), 1
 		return
 	}
 	kernels.Axpy(1, s.weights.Data, s.earlier)
-	s.remembered++
+	s.averaged++
 }
 
 // update takes one step for a row in every class of the group, and reports whether it is near or inside any margin.

@@ -11,13 +11,13 @@ import (
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
-// half is a bfloat16: weights need no more than its three digits.
-type half = uint16
+// bfloat16 is enough for a weight, which needs no more than three digits.
+type bfloat16 = uint16
 
 // group holds the weights of width classes, less those too small to matter. Its zero value is all zeros.
 type group struct {
 	masks  []uint16 // per feature, a bit for each lane that has a weight
-	values []half
+	values []bfloat16
 }
 
 // set makes the group hold the weights, which are (features, width). It reuses the group's memory.
@@ -38,8 +38,8 @@ func (g *group) set(weights kernels.Matrix, smallest float32) {
 // cell is the place of a weight in a group.
 type cell struct{ feature, lane int }
 
-func (g group) all() iter.Seq2[cell, half] {
-	return func(yield func(cell, half) bool) {
+func (g group) all() iter.Seq2[cell, bfloat16] {
+	return func(yield func(cell, bfloat16) bool) {
 		next := 0
 		for feature, mask := range g.masks {
 			for ; mask != 0; mask, next = mask&(mask-1), next+1 {
@@ -115,7 +115,7 @@ func restore(b *bundle.Bundle, groups, features int) (*state, error) {
 		for _, mask := range g.masks {
 			count += bits.OnesCount16(mask)
 		}
-		if g.values, err = bundle.Tensor[half](part, "values", count); err != nil {
+		if g.values, err = bundle.Tensor[bfloat16](part, "values", count); err != nil {
 			return nil, err
 		}
 	}

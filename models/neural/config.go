@@ -88,12 +88,14 @@ func (c Config) Validate() error {
 		usererr.Between("the network's epochs", c.Epochs, 1, 100000),
 	}
 	if c.Architecture == CNN {
-		checks = append(checks, usererr.Between("the network's filters", c.Filters, 1, 1024), usererr.Between("the network's number of widths", len(c.Widths), 1, 8))
+		checks = append(checks, usererr.Between("the network's filters", c.Filters, 1, 1024),
+			usererr.Between("the network's number of widths", len(c.Widths), 1, 8))
 		for _, width := range c.Widths {
 			checks = append(checks, usererr.Between("one of the network's widths", width, 1, 16))
 		}
 	} else {
-		checks = append(checks, usererr.Between("the network's hidden", c.Hidden, 1, 1024), usererr.OneOf("the network's pooling", []string{"last", "max", "max_mean"}, c.Pooling))
+		checks = append(checks, usererr.Between("the network's hidden", c.Hidden, 1, 1024),
+			usererr.OneOf("the network's pooling", []string{"last", "max", "max_mean"}, c.Pooling))
 	}
 	return usererr.First(checks...)
 }

@@ -40,8 +40,8 @@ type corpus struct {
 	classCounts  []int
 }
 
-// survey counts the words, option values and classes of a training set.
-func survey(ctx context.Context, c Config, training family.Training) (*corpus, error) {
+// countCorpus counts the words, option values and classes of a training set.
+func countCorpus(ctx context.Context, c Config, training family.Training) (*corpus, error) {
 	s := &corpus{config: c, task: training.Task, examples: training.Examples, classCounts: make([]int, len(training.Task.Classes))}
 	s.options.Cap = 4 * maxOptionValues
 	weight := 0

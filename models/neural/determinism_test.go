@@ -89,7 +89,7 @@ func TestBlocksReadAgainEqualThoseKept(t *testing.T) {
 	training := trainingOn(nil)
 	training.Examples = blocks{tickets(30, 1, topics), tickets(30, 2, topics)}
 	m := fit(t, small(CNN), training)
-	data, err := survey(t.Context(), m.Config, training)
+	data, err := countCorpus(t.Context(), m.Config, training)
 	if err != nil {
 		t.Fatal(err)
 	}

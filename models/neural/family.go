@@ -33,8 +33,8 @@ type kind struct {
 }
 
 func (k kind) byDefault(p family.Planning) bool {
-	const mostRecurrentTokens = 40 // past which a cross-fitted BiLSTM would take most of the run's time
-	tooSlow := p.Profile.CrossFitted && p.Effort != family.Thorough && p.Profile.MeanTokens > mostRecurrentTokens
+	const maxRecurrentTokens = 40 // past which a cross-fitted BiLSTM would take most of the run's time
+	tooSlow := p.Profile.CrossFitted && p.Effort != family.Thorough && p.Profile.MeanTokens > maxRecurrentTokens
 	return k.architecture == CNN || k.architecture == BiLSTM && !tooSlow
 }
 
@@ -56,7 +56,7 @@ func (k kind) trial(p family.Planning, number int, pick family.Pick, random *ran
 	const varied = 0.35 // the share of the settings that a trial draws afresh
 	c := Reference(k.architecture)
 	if p.Preset != family.Reference {
-		c = suited(k.architecture, p.Profile)
+		c = defaultsFor(k.architecture, p.Profile)
 	}
 	c.Epochs, c.MaxTokens, c.Optimizer = cmp.Or(p.Epochs, c.Epochs), cmp.Or(p.MaxTokens, c.MaxTokens), cmp.Or(p.Optimizer, c.Optimizer)
 
@@ -77,16 +77,16 @@ func (k kind) trial(p family.Planning, number int, pick family.Pick, random *ran
 	return family.Trial{Config: c, Start: start}
 }
 
-// suited gives a small table more passes, smaller batches and more regularization, and a large one fewer.
-func suited(architecture string, profile family.Profile) Config {
+// defaultsFor gives a small table more passes, smaller batches and more regularization, and a large one fewer.
+func defaultsFor(architecture string, profile family.Profile) Config {
 	const typicalRows = 8000 // the size of table that Default suits
-	const mostEpochs, smallRows, hugeRows, rowsPerSmallClass = 20, 3000, 200_000, 150
+	const maxEpochs, smallRows, hugeRows, rowsPerSmallClass = 20, 3000, 200_000, 150
 	config := Default(architecture)
 	epochs := float64(config.Epochs) * math.Sqrt(typicalRows/float64(max(profile.Rows, 1)))
 	if architecture == CNN && profile.Rows < rowsPerSmallClass*profile.Classes {
 		epochs *= 1.5 // Classes with few rows are learned last.
 	}
-	config.Epochs = min(max(int(math.Round(epochs)), 1), mostEpochs)
+	config.Epochs = min(max(int(math.Round(epochs)), 1), maxEpochs)
 	if profile.CrossFitted {
 		config.Hidden /= 2 // So few rows need no more, and each fold then takes half the time.
 	}
@@ -99,7 +99,7 @@ func suited(architecture string, profile family.Profile) Config {
 	return config
 }
 
-// startOf gives most trials the richest start there is, and every third from the second on the next best.
+// startOf gives most trials the best start there is, and every third from the second on the next best.
 func startOf(number int, resources family.Resources) family.Start {
 	best, next := family.Random, family.Word2Vec
 	switch {

@@ -23,7 +23,7 @@ func (c Config) Fit(ctx context.Context, training family.Training) (family.Model
 	if err != nil {
 		return nil, err
 	}
-	data, err := survey(ctx, c, training)
+	data, err := countCorpus(ctx, c, training)
 	if err != nil {
 		return nil, err
 	}
@@ -50,7 +50,8 @@ func (c Config) Fit(ctx context.Context, training family.Training) (family.Model
 		network.SoftmaxLoss(logits, c.LabelSmoothing)
 	}
 	schedule := nn.Schedule{
-		Seed: training.Seed, Epochs: c.Epochs, Optimizer: c.Optimizer, LearningRate: c.LearningRate, Clip: c.Clip, Adversarial: c.Adversarial,
+		Seed: training.Seed, Epochs: c.Epochs,
+		Optimizer: c.Optimizer, LearningRate: c.LearningRate, Clip: c.Clip, Adversarial: c.Adversarial,
 	}
 	if err := nn.Train(ctx, network, &batches{corpus: data, model: m, seed: training.Seed}, schedule, training.Host); err != nil {
 		return nil, err

@@ -10,8 +10,8 @@ import (
 
 const (
 	longestHistory = 4
-	mostWords      = 6
-	mostTokens     = 12 // a word of a script without spaces is about two tokens
+	maxWords       = 6
+	maxTokens      = 12 // a word of a script without spaces is about two tokens
 )
 
 // Word is a position in the caller's vocabulary.
@@ -30,7 +30,7 @@ type Note struct {
 }
 
 // phrase is words padded with gaps, so that it can be a map's key.
-type phrase [mostTokens]Word
+type phrase [maxTokens]Word
 
 func phraseOf(words ...Word) (p phrase) {
 	copy(p[:], words)

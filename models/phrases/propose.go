@@ -60,7 +60,7 @@ func (p proposer) grow(words []Word, towards side) []Word {
 			longer = slices.Concat(words, []Word{next})
 		}
 		voters := p.Count(longer...)
-		if length(p, longer) > mostWords || voters < p.VotersNeeded(longer) {
+		if length(p, longer) > maxWords || voters < p.VotersNeeded(longer) {
 			return p.trim(words)
 		}
 		common := !p.Distinguishes(next) && !p.IsLink(next)

@@ -71,7 +71,7 @@ func countEverywhere(groups []Group, candidates [][]Candidate) map[phrase]int {
 		lastVoter := map[phrase]Voter{}
 		for _, n := range group.notes {
 			for start := range n.Words {
-				for end := start + 1; end <= min(len(n.Words), start+mostTokens) && n.Words[end-1] != Gap; end++ {
+				for end := start + 1; end <= min(len(n.Words), start+maxTokens) && n.Words[end-1] != Gap; end++ {
 					p := phraseOf(n.Words[start:end]...)
 					total, wanted := totals[p]
 					if !wanted {

@@ -28,7 +28,7 @@ type Config struct {
 	BatchSize    int     `json:"batch_size,omitempty"`
 }
 
-// LinearHead returns the config of a plain and quick head, which wrong labels sway little.
+// LinearHead returns the config of a plain and quick head, on which wrong labels have little effect.
 func LinearHead() Config { return Config{Middle: 0.5, Dropout: 0.2} }
 
 // Validate implements family.Config.

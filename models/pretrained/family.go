@@ -40,7 +40,7 @@ func trial(p family.Planning, number int, pick family.Pick, _ *rand.Rand) family
 			c = tuned(p, layers)
 		}
 	}
-	// These keys are shared with the networks, whose rates would wreck an encoder.
+	// These keys are shared with the networks, whose rates are far too high for an encoder.
 	if p.Model == Name || slices.Equal(p.Search.Families, []family.Name{Name}) {
 		family.Take(&c.LearningRate, p.Search.LearningRate, pick)
 		family.Take(&c.BatchSize, p.Search.BatchSize, pick)
@@ -97,8 +97,8 @@ func tuned(p family.Planning, layers int) Config {
 }
 
 func tuningEpochs(p family.Planning) int {
-	const fewestRows = 5000 // in all epochs together
-	return cmp.Or(p.Epochs, min(max(fewestRows/max(p.Profile.Rows, 1), 2), 10))
+	const minRows = 5000 // in all epochs together
+	return cmp.Or(p.Epochs, min(max(minRows/max(p.Profile.Rows, 1), 2), 10))
 }
 
 // affordableLayers returns how many layers there is time to fine-tune. On a small table that gains a few tenths of a point

@@ -30,7 +30,7 @@ func (c Config) Fit(ctx context.Context, training family.Training) (family.Model
 		return nil, err
 	}
 	m := newModel(c, training, examples)
-	data := &lessons{model: m, examples: append(examples, nameExamples(training.Task)...), seed: training.Seed}
+	data := &trainingSet{model: m, examples: append(examples, nameExamples(training.Task)...), seed: training.Seed}
 	if data.features, err = featuresOf(ctx, m.base, textsOf(data.examples), training.Host); err != nil {
 		return nil, err
 	}
@@ -93,8 +93,8 @@ func nameExamples(task family.Task) (examples []family.Example) {
 	return examples
 }
 
-// lessons is a training set. It implements nn.Source.
-type lessons struct {
+// trainingSet implements nn.Source.
+type trainingSet struct {
 	*model
 	examples []family.Example
 	features []features
@@ -106,10 +106,10 @@ type lessons struct {
 	order     []int // of the examples in that epoch
 }
 
-func (l *lessons) Rows() int  { return len(l.examples) }
-func (l *lessons) Steps() int { return (l.Rows() + l.batchSize - 1) / l.batchSize }
+func (l *trainingSet) Rows() int  { return len(l.examples) }
+func (l *trainingSet) Steps() int { return (l.Rows() + l.batchSize - 1) / l.batchSize }
 
-func (l *lessons) Fill(batch *nn.Batch, epoch, step int) error {
+func (l *trainingSet) Fill(batch *nn.Batch, epoch, step int) error {
 	if len(l.order) != l.Rows() || l.epoch != epoch {
 		l.epoch, l.order = epoch, rand.New(rand.NewPCG(l.seed, uint64(epoch))).Perm(l.Rows())
 	}
@@ -130,10 +130,10 @@ func (l *lessons) Fill(batch *nn.Batch, epoch, step int) error {
 }
 
 // fitHead takes a second or so, and so is neither reported nor checkpointed.
-func (l *lessons) fitHead(ctx context.Context, host fitting.Host) error {
-	const batchSize, epochs, fewestSteps, mostSteps = 64, 12, 500, 8000
+func (l *trainingSet) fitHead(ctx context.Context, host fitting.Host) error {
+	const batchSize, epochs, minSteps, maxSteps = 64, 12, 500, 8000
 	l.batchSize = batchSize
-	steps := min(max(epochs*l.Steps(), fewestSteps), mostSteps)
+	steps := min(max(epochs*l.Steps(), minSteps), maxSteps)
 	schedule := nn.Schedule{Seed: l.seed, Epochs: max(steps/l.Steps(), 1), Optimizer: "adam", LearningRate: 0.002}
 	start := bundle.New()
 	if l.Config.Hidden == 0 {
@@ -143,14 +143,14 @@ func (l *lessons) fitHead(ctx context.Context, host fitting.Host) error {
 		schedule.LearningRate = 0.005
 	}
 	if l.Config.TunedLayers > 0 { // A head that already fits the rows would leave the encoder little to learn from.
-		schedule.Epochs, schedule.LearningRate = max(fewestSteps/4/l.Steps(), 1), 0.01
+		schedule.Epochs, schedule.LearningRate = max(minSteps/4/l.Steps(), 1), 0.01
 	}
 	network := nn.New(nn.WeightsFrom(start, l.seed))
 	return l.train(ctx, network, network.Input(l.inputWidth()), schedule, fitting.Cores(host.Threads()))
 }
 
 // train puts the head on x, fits the network, and keeps its weights.
-func (l *lessons) train(ctx context.Context, network *nn.Network, x *nn.Node, schedule nn.Schedule, host fitting.Host) error {
+func (l *trainingSet) train(ctx context.Context, network *nn.Network, x *nn.Node, schedule nn.Schedule, host fitting.Host) error {
 	if logits := l.head(network, x, l.outputBias); l.Task.MultiLabel {
 		network.SigmoidLoss(logits, 0)
 	} else {
@@ -161,7 +161,7 @@ func (l *lessons) train(ctx context.Context, network *nn.Network, x *nn.Node, sc
 	return err
 }
 
-func (l *lessons) outputBias(bias nn.Matrix, random *rand.Rand) {
+func (l *trainingSet) outputBias(bias nn.Matrix, random *rand.Rand) {
 	if !l.Task.MultiLabel {
 		return
 	}

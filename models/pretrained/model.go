@@ -45,7 +45,8 @@ type model struct {
 func newModel(c Config, training family.Training, examples []family.Example) *model {
 	const measuredRows = 1000
 	e := training.Encoder
-	m := &model{header: header{encoderHeader: encoderHeader{format, e.ID(), e.MaxTokens}, Config: c, Task: training.Task}, stored: bundle.New(), base: e}
+	h := header{encoderHeader: encoderHeader{format, e.ID(), e.MaxTokens}, Config: c, Task: training.Task}
+	m := &model{header: h, stored: bundle.New(), base: e}
 	measured := textsOf(examples[:min(len(examples), measuredRows)])
 	measured = append(measured, training.Unlabelled[:min(len(training.Unlabelled), measuredRows-len(measured))]...)
 	var tokens []tokenizer.Token

@@ -12,34 +12,34 @@ import (
 // these find out-of-scope text better than either. A prototype is the centre of several rows of one class, so a model
 // holds no row's own vector unless a class has no other.
 const (
-	rowsPerPrototype, mostPrototypes = 5, 8 // for each class
-	logitShare                       = 0.5
+	rowsPerPrototype, maxPrototypes = 5, 8 // for each class
+	logitShare                      = 0.5
 )
 
-func (m *model) learnNearness(data *lessons) {
-	const mostRows = 400 // of a class, and for the usual logit
-	s, sample := m.newScorer(), data.examples[:min(data.Rows(), mostRows)]
+func (m *model) learnNearness(data *trainingSet) {
+	const maxRows = 400 // of a class, and for the usual logit
+	s, sample := m.newScorer(), data.examples[:min(data.Rows(), maxRows)]
 	rows := make([]family.Row, len(sample))
 	for i, example := range sample {
 		rows[i] = example.Row
 	}
 	logits := s.logits(rows, data.features)
 	for i := range logits.Rows {
-		m.UsualLogit += lead(logits.Row(i)) / float32(logits.Rows)
+		m.UsualLogit += topMargin(logits.Row(i)) / float32(logits.Rows)
 	}
 	if m.Config.TunedLayers > 0 {
 		return // Its training rows' vectors would have to be computed again.
 	}
 	byClass := make([][]features, m.Width())
 	for i, example := range data.examples {
-		if class := example.Labels[0]; len(byClass[class]) < mostRows {
+		if class := example.Labels[0]; len(byClass[class]) < maxRows {
 			byClass[class] = append(byClass[class], data.features[i])
 		}
 	}
 	var prototypes []float32
 	for _, own := range byClass {
 		if points := m.lastVectors(own); points.Rows > 0 {
-			count := min(max(points.Rows/rowsPerPrototype, 1), mostPrototypes)
+			count := min(max(points.Rows/rowsPerPrototype, 1), maxPrototypes)
 			centres := kernels.Dense(slices.Clone(points.RowRange(0, count).Data), count, points.Cols)
 			moveCentres(centres, points, 0)
 			prototypes = append(prototypes, centres.Data...)
@@ -68,8 +68,8 @@ func (m *model) lastVectors(texts []features) kernels.Matrix {
 	return vectors
 }
 
-// lead is how far the top logit is above the mean.
-func lead(logits []float32) float32 {
+// topMargin is how far the top logit is above the mean.
+func topMargin(logits []float32) float32 {
 	var sum float32
 	for _, logit := range logits {
 		sum += logit
@@ -85,7 +85,7 @@ func (s *scorer) shiftToNearness(logits kernels.Matrix, texts []features) {
 	}
 	for i := range logits.Rows {
 		row := logits.Row(i)
-		nearness := 1 + logitShare*lead(row)/max(s.UsualLogit, 1e-3) // The 1 keeps it positive.
+		nearness := 1 + logitShare*topMargin(row)/max(s.UsualLogit, 1e-3) // The 1 keeps it positive.
 		if s.Prototypes > 0 {
 			nearness += slices.Max(s.cosine.Row(i))
 		}

@@ -31,7 +31,8 @@ func tickets(rows int, seed uint64) (examples family.InMemory) {
 	for i := range rows {
 		own := topics[i%len(topics)]
 		words := []string{own[random.IntN(3)], fillers[random.IntN(4)], own[random.IntN(3)], own[random.IntN(3)]}
-		examples = append(examples, family.Example{Row: family.Row{Text: strings.Join(words, " ")}, Labels: []int32{int32(i % len(topics))}})
+		row := family.Row{Text: strings.Join(words, " ")}
+		examples = append(examples, family.Example{Row: row, Labels: []int32{int32(i % len(topics))}})
 	}
 	return examples
 }
@@ -97,11 +98,11 @@ func TestFineTuningLearnsWhatALinearHeadCannot(t *testing.T) {
 	}
 	training, c := trainingOn(examples), fine
 	training.Task, c.TunedLayers, c.Epochs = family.Task{Classes: []string{"0", "1"}}, 2, 12
-	lead := func(c Config) float32 {
+	topMargin := func(c Config) float32 {
 		scores := scoresOf(t.Context(), t, must.Get(c.Fit(t.Context(), training)), examples[:4])
 		return min(scores[0]-scores[1], scores[3]-scores[2], scores[5]-scores[4], scores[6]-scores[7])
 	}
-	if frozen, tuned := lead(Config{Dropout: 0.1}), lead(c); frozen > 1 || tuned < 3 {
+	if frozen, tuned := topMargin(Config{Dropout: 0.1}), topMargin(c); frozen > 1 || tuned < 3 {
 		t.Errorf("the right class leads by %v when frozen, and by %v when tuned", frozen, tuned)
 	}
 }
@@ -210,7 +211,8 @@ func TestThreadsAndInterruptionsChangeNothing(t *testing.T) {
 
 func TestWords(t *testing.T) {
 	for label, want := range map[string]string{
-		"CARD_ARRIVAL": "card arrival", "topUpFailed": "top up failed", "Billing > Refund": "billing refund", "体育": "体育", "A1": "", "424420": "",
+		"CARD_ARRIVAL": "card arrival", "topUpFailed": "top up failed", "Billing > Refund": "billing refund",
+		"体育": "体育", "A1": "", "424420": "",
 	} {
 		if got := family.Words(label); got != want {
 			t.Errorf("%s is %q, want %q", label, got, want)

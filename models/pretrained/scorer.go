@@ -29,7 +29,8 @@ type scorer struct {
 func (m *model) NewScorer() family.Scorer { return m.newScorer() }
 
 func (m *model) newScorer() *scorer {
-	return &scorer{model: m, reader: newReader(m.encoder), network: m.newHead(), batch: nn.Batch{Lookups: make([]nn.Bags, min(m.Task.Options, 1))}}
+	batch := nn.Batch{Lookups: make([]nn.Bags, min(m.Task.Options, 1))}
+	return &scorer{model: m, reader: newReader(m.encoder), network: m.newHead(), batch: batch}
 }
 
 // Score implements family.Scorer. Unless the task is multi-label, a row's top score is its nearness.

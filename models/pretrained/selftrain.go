@@ -9,10 +9,10 @@ import (
 	"github.com/sluiceml/sluice/models/family"
 )
 
-// addSelfLabelled labels the unlabelled rows by seeded k-means (Basu et al. 2002), and adds them to the lessons. From
+// addSelfLabelled labels the unlabelled rows by seeded k-means (Basu et al. 2002), and adds them to the examples. From
 // little more than the classes' names, that gains several times as much as learning from the head's own sure answers.
-func (l *lessons) addSelfLabelled(ctx context.Context, training family.Training) error {
-	const pull = 0.3 // of a class's own examples on its centre
+func (l *trainingSet) addSelfLabelled(ctx context.Context, training family.Training) error {
+	const seedWeight = 0.3 // of a class's own examples on its centre
 	unlabelled, err := featuresOf(ctx, l.base, training.Unlabelled, training.Host)
 	if err != nil {
 		return err
@@ -22,9 +22,9 @@ func (l *lessons) addSelfLabelled(ctx context.Context, training family.Training)
 		kernels.Axpy(1, labelled.Row(i), centres.Row(int(example.Labels[0])))
 	}
 	for class := range centres.Rows {
-		shorten(centres.Row(class), 0)
+		normalize(centres.Row(class), 0)
 	}
-	for i, class := range moveCentres(centres, l.lastVectors(unlabelled), pull) {
+	for i, class := range moveCentres(centres, l.lastVectors(unlabelled), seedWeight) {
 		l.examples = append(l.examples, family.Example{Row: family.Row{Text: training.Unlabelled[i]}, Labels: []int32{int32(class)}})
 	}
 	l.features = append(l.features, unlabelled...)
@@ -33,8 +33,8 @@ func (l *lessons) addSelfLabelled(ctx context.Context, training family.Training)
 
 // moveCentres runs a few rounds of spherical k-means, in which each centre is also drawn to where it started, and
 // returns the nearest centre of each point. All are of unit length.
-func moveCentres(centres, points kernels.Matrix, pull float32) (nearest []int) {
-	const rounds, blockRows, doubt = 5, 384, 2 // A centre with doubt points moves half as far as one with many.
+func moveCentres(centres, points kernels.Matrix, seedWeight float32) (nearest []int) {
+	const rounds, blockRows, priorPoints = 5, 384, 2 // A centre with priorPoints points moves half as far as one with many.
 	var multiplier kernels.Multiplier
 	var packed kernels.Packed
 	starts, cosines := slices.Clone(centres.Data), kernels.NewMatrix(min(blockRows, points.Rows), centres.Rows)
@@ -52,15 +52,15 @@ func moveCentres(centres, points kernels.Matrix, pull float32) (nearest []int) {
 			}
 		}
 		for i := range centres.Rows {
-			shorten(centres.Row(i), doubt)
-			kernels.Axpy(pull, starts[i*centres.Cols:][:centres.Cols], centres.Row(i))
-			shorten(centres.Row(i), 0)
+			normalize(centres.Row(i), priorPoints)
+			kernels.Axpy(seedWeight, starts[i*centres.Cols:][:centres.Cols], centres.Row(i))
+			normalize(centres.Row(i), 0)
 		}
 	}
 	return nearest
 }
 
-// shorten divides a vector by its length plus extra.
-func shorten(vector []float32, extra float32) {
+// normalize divides a vector by its length plus extra.
+func normalize(vector []float32, extra float32) {
 	kernels.Affine(vector, 1/(float32(math.Sqrt(float64(kernels.Dot(vector, vector))))+extra+1e-12), 0)
 }

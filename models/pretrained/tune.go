@@ -10,16 +10,16 @@ import (
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
-// mostStates bounds the values of the frozen layers' states that are kept in memory, at two bytes each.
-const mostStates = 1 << 30
+// maxStates bounds the values of the frozen layers' states that are kept in memory, at two bytes each.
+const maxStates = 1 << 30
 
 func (m *model) frozenLayers() int { return max(m.base.Layers-m.Config.TunedLayers, 0) }
 
 // fineTune trains the upper layers together with the head that is roughly fitted.
-func (l *lessons) fineTune(ctx context.Context, host fitting.Host) error {
+func (l *trainingSet) fineTune(ctx context.Context, host fitting.Host) error {
 	const headRate = 30 // times the encoder's
 	c := l.Config
-	l.examples = l.examples[:min(l.Rows(), max(mostStates/(l.base.Width()*int(l.Tokens+1)), 1))]
+	l.examples = l.examples[:min(l.Rows(), max(maxStates/(l.base.Width()*int(l.Tokens+1)), 1))]
 	if err := l.readLowerLayers(ctx, host); err != nil {
 		return err
 	}
@@ -34,7 +34,7 @@ func (l *lessons) fineTune(ctx context.Context, host fitting.Host) error {
 	return l.train(ctx, network, network.UnitLength(pooled, inputLength), schedule, host)
 }
 
-func (l *lessons) readLowerLayers(ctx context.Context, host fitting.Host) error {
+func (l *trainingSet) readLowerLayers(ctx context.Context, host fitting.Host) error {
 	texts := textsOf(l.examples)
 	l.states = make([][]uint16, len(texts))
 	newWorker := func() func(from, to int) error {
@@ -48,7 +48,7 @@ func (l *lessons) readLowerLayers(ctx context.Context, host fitting.Host) error 
 	return fitting.InParallel(ctx, host, 0, len(texts), newWorker, func(int) error { return nil })
 }
 
-func (l *lessons) fillStates(batch *nn.Batch, rows []int) {
+func (l *trainingSet) fillStates(batch *nn.Batch, rows []int) {
 	width := l.base.Width()
 	for _, i := range rows {
 		batch.Texts.Values = append(batch.Texts.Values, make([]int32, len(l.states[i])/width)...)

@@ -29,7 +29,8 @@ func TestEveryFamilyHasTrialsThatCanBeStored(t *testing.T) {
 			settings := DefaultSettings()
 			settings.Effort, settings.Search.Families = effort, []family.Name{name}
 			must.Succeed(t, settings.Validate())
-			plan := must.Get(settings.Plan(family.Profile{Rows: 8000, Classes: 2}, Resources{Resources: family.Resources{Encoder: tiny.Settings}}))
+			withTiny := Resources{Resources: family.Resources{Encoder: tiny.Settings}}
+			plan := must.Get(settings.Plan(family.Profile{Rows: 8000, Classes: 2}, withTiny))
 			var stored Plan
 			must.Succeed(t, json.Unmarshal(must.Get(json.Marshal(plan)), &stored))
 			if diff := cmp.Diff(plan, stored); diff != "" || len(plan.Trials) == 0 {
@@ -54,7 +55,8 @@ func TestEveryFamilyLearnsAndScoresAlikeWhenLoaded(t *testing.T) {
 		t.Run(string(name), func(t *testing.T) {
 			settings := DefaultSettings()
 			settings.Model = name
-			recipe := must.Get(settings.Plan(family.Profile{Rows: training.Examples.Len(), Classes: 2}, Resources{Resources: family.Resources{Encoder: tiny.Settings}})).Trials[0].Recipe
+			profile := family.Profile{Rows: training.Examples.Len(), Classes: 2}
+			recipe := must.Get(settings.Plan(profile, Resources{Resources: family.Resources{Encoder: tiny.Settings}})).Trials[0].Recipe
 			training.Host = fitting.Cores(1)
 			together := make([]float32, 2*len(rows))
 			must.Succeed(t, must.Get(recipe.Fit(t.Context(), training)).NewScorer().Score(t.Context(), rows, together))

@@ -14,7 +14,7 @@ import (
 // Resources says what the job gives trials to start from.
 type Resources struct {
 	family.Resources
-	From []catalog.Recipe `json:"from,omitempty"` // of an earlier model's members, the weightiest first
+	From []catalog.Recipe `json:"from,omitempty"` // of an earlier model's members, the highest weight first
 }
 
 // entry is a family's part in a sweep.
@@ -109,7 +109,7 @@ func (t Trial) differsOnlyInSeed(other Trial) bool {
 }
 
 func rungs(entries []entry, profile family.Profile) []Rung {
-	const shrink, fewestRows = 3, 1000
+	const shrink, minRows = 3, 1000
 	deepest := slices.MaxFunc(entries, func(a, b entry) int { return len(a.quota) - len(b.quota) })
 	survivors := make([]map[family.Name]int, len(deepest.quota)-1) // of each rung but the last
 	for rung := range survivors {
@@ -129,7 +129,7 @@ func rungs(entries []entry, profile family.Profile) []Rung {
 	}
 	rungs := []Rung{{Rows: profile.Rows}}
 	for _, own := range slices.Backward(survivors) {
-		rungs = slices.Insert(rungs, 0, Rung{Rows: max(rows, min(fewestRows, profile.Rows)), Survivors: own})
+		rungs = slices.Insert(rungs, 0, Rung{Rows: max(rows, min(minRows, profile.Rows)), Survivors: own})
 		rows /= shrink
 	}
 	return rungs

@@ -9,7 +9,7 @@ import (
 	"github.com/sluiceml/sluice/models/family/catalog"
 )
 
-// Settings is the user's say in the plan.
+// Settings is what the user chooses of the plan.
 type Settings family.Settings
 
 // DefaultSettings returns the settings of a job that sets none.

@@ -24,7 +24,8 @@ func TestEveryPlanIsSound(t *testing.T) {
 			Rows: rapid.IntRange(1, 10_000_000).Draw(t, "rows"), Classes: rapid.IntRange(2, 5000).Draw(t, "classes"),
 			MeanTokens: rapid.Float64Range(0, 5000).Draw(t, "tokens"), MultiLabel: rapid.Bool().Draw(t, "multi"),
 		}
-		resources := Resources{Resources: family.Resources{Vectors: rapid.Bool().Draw(t, "vectors"), Corpus: rapid.Bool().Draw(t, "corpus")}}
+		var resources Resources
+		resources.Vectors, resources.Corpus = rapid.Bool().Draw(t, "vectors"), rapid.Bool().Draw(t, "corpus")
 		plan := must.Get(settings.Plan(profile, resources))
 		if diff := cmp.Diff(plan, must.Get(settings.Plan(profile, resources))); diff != "" {
 			t.Fatalf("the plan is not repeatable: %s", diff)
@@ -34,7 +35,8 @@ func TestEveryPlanIsSound(t *testing.T) {
 				t.Fatalf("%+v: %v", trial, err)
 			}
 		}
-		if !slices.IsSortedFunc(plan.Rungs, func(a, b Rung) int { return a.Rows - b.Rows }) || plan.Rungs[len(plan.Rungs)-1].Rows != profile.Rows {
+		growing := slices.IsSortedFunc(plan.Rungs, func(a, b Rung) int { return a.Rows - b.Rows })
+		if !growing || plan.Rungs[len(plan.Rungs)-1].Rows != profile.Rows {
 			t.Fatalf("the rungs do not rise to all %d rows: %+v", profile.Rows, plan.Rungs)
 		}
 		if settings.Effort == family.Thorough && len(plan.Trials) < 30 {
@@ -73,7 +75,8 @@ func TestNaiveBayesReachesTheVoteHoweverItDoesAlone(t *testing.T) {
 			}
 		}
 		survivors := plan.Rungs[0].Halve(standings)
-		bayesian := slices.DeleteFunc(slices.Clone(survivors), func(trial Trial) bool { return trial.Recipe.Config.(linear.Config).Bayes < 2 })
+		littleBayes := func(trial Trial) bool { return trial.Recipe.Config.(linear.Config).Bayes < 2 }
+		bayesian := slices.DeleteFunc(slices.Clone(survivors), littleBayes)
 		if len(bayesian) != want || len(survivors) != 2+want {
 			t.Errorf("%+v: of %d linear survivors, %d are mostly naive Bayes", profile, len(survivors), len(bayesian))
 		}

@@ -10,15 +10,15 @@ import (
 )
 
 const (
-	namedTokens   = 100 // read from the start of a text
-	longestWord   = 30  // bytes
-	leastShare    = 0.05
-	leastRatio    = 2 // how much commoner in a topic than in the others a word must be to name it
-	mostPhrases   = 6
-	namePhrases   = 3
-	nameWords     = 4 // from which a name takes no further phrase
-	mostKeywords  = 30
-	leastRelative = 0.25 // of the texts with a name's first phrase, for each later one
+	maxTokens   = 100 // read from the start of a text
+	longestWord = 30  // bytes
+	minShare    = 0.05
+	minRatio    = 2 // how much commoner in a topic than in the others a word must be to name it
+	maxPhrases  = 6
+	namePhrases = 3
+	nameWords   = 4 // from which a name takes no further phrase
+	maxKeywords = 30
+	minRelative = 0.25 // of the texts with a name's first phrase, for each later one
 )
 
 // Description is what a topic's texts have in common. Each word in it is in two or more of them.
@@ -44,18 +44,18 @@ func isMinor(word string) bool {
 	return isNegation(word) || stem != "" && slices.Contains(minorWords, stem)
 }
 
-// lexicon implements phrases.Language.
-type lexicon struct {
+// language implements phrases.Language.
+type language struct {
 	tokenize.Vocabulary
 	unspaced, minor []bool
 }
 
-func (l *lexicon) IsMinor(word phrases.Word) bool    { return l.minor[word] }
-func (l *lexicon) IsLink(word phrases.Word) bool     { return l.minor[word] }
-func (l *lexicon) IsUnspaced(word phrases.Word) bool { return l.unspaced[word] }
-func (*lexicon) VotersNeeded([]phrases.Word) int     { return 2 }
+func (l *language) IsMinor(word phrases.Word) bool    { return l.minor[word] }
+func (l *language) IsLink(word phrases.Word) bool     { return l.minor[word] }
+func (l *language) IsUnspaced(word phrases.Word) bool { return l.unspaced[word] }
+func (*language) VotersNeeded([]phrases.Word) int     { return 2 }
 
-func (l *lexicon) add(text string, unspaced bool) phrases.Word {
+func (l *language) add(text string, unspaced bool) phrases.Word {
 	word := l.Add([]byte(text))
 	if word == len(l.minor) {
 		l.unspaced, l.minor = append(l.unspaced, unspaced), append(l.minor, isMinor(text))
@@ -65,8 +65,8 @@ func (l *lexicon) add(text string, unspaced bool) phrases.Word {
 
 // read numbers a text's words. Punctuation, numbers and placeholders end a phrase. A hyphen does not, and an apostrophe
 // does not even end a word.
-func (l *lexicon) read(splitter *tokenize.Splitter, text string) (words []phrases.Word) {
-	tokens := splitter.Split(text, namedTokens)
+func (l *language) read(splitter *tokenize.Splitter, text string) (words []phrases.Word) {
+	tokens := splitter.Split(text, maxTokens)
 	for i := 0; i < len(tokens); i++ {
 		token, letters := tokens[i], string(tokens[i].Text)
 		if i+2 < len(tokens) && tokens[i+2].Kind == tokenize.Word {
@@ -86,7 +86,7 @@ func (l *lexicon) read(splitter *tokenize.Splitter, text string) (words []phrase
 }
 
 // spell writes a phrase from its first word that says something.
-func (l *lexicon) spell(words []phrases.Word) string {
+func (l *language) spell(words []phrases.Word) string {
 	var text strings.Builder
 	for _, word := range words {
 		letters := string(l.Word(int(word)))
@@ -103,7 +103,7 @@ func (l *lexicon) spell(words []phrases.Word) string {
 
 // Describe returns the description of each topic, given the positions of its texts.
 func Describe(texts []string, members [][]int) []Description {
-	l, splitter := &lexicon{}, &tokenize.Splitter{Punctuation: true}
+	l, splitter := &language{}, &tokenize.Splitter{Punctuation: true}
 	l.add(" ", false) // the Gap
 	groups, everywhere, all := make([]phrases.Group, len(members)), map[phrases.Word]int{}, 0
 	contrast := func(model *phrases.Model, word phrases.Word) (here, elsewhere float64) {
@@ -122,7 +122,7 @@ func Describe(texts []string, members [][]int) []Description {
 		all += len(rows)
 		groups[topic] = phrases.Group{Model: model, Distinguishes: func(word phrases.Word) bool {
 			here, elsewhere := contrast(model, word)
-			return !l.minor[word] && here >= min(leastShare, 10/float64(len(rows))) && here >= leastRatio*elsewhere
+			return !l.minor[word] && here >= min(minShare, 10/float64(len(rows))) && here >= minRatio*elsewhere
 		}}
 	}
 	descriptions := make([]Description, len(members))
@@ -134,7 +134,7 @@ func Describe(texts []string, members [][]int) []Description {
 }
 
 // hasFormOf reports whether words hold word, or one that starts alike, as "cards" and "card" do.
-func (l *lexicon) hasFormOf(words []phrases.Word, word phrases.Word) bool {
+func (l *language) hasFormOf(words []phrases.Word, word phrases.Word) bool {
 	return slices.ContainsFunc(words, func(other phrases.Word) bool {
 		a, b := []rune(string(l.Word(int(word)))), []rune(string(l.Word(int(other))))
 		shared := min(len(a), len(b), stemLength)
@@ -143,17 +143,17 @@ func (l *lexicon) hasFormOf(words []phrases.Word, word phrases.Word) bool {
 }
 
 // describe takes the best candidates that each say something new.
-func (l *lexicon) describe(candidates []phrases.Candidate) (d Description) {
+func (l *language) describe(candidates []phrases.Candidate) (d Description) {
 	var said phrases.Candidate
 	var name []string
 	var named int
 	for _, c := range candidates {
 		repeats := slices.ContainsFunc(c.Keys, func(word phrases.Word) bool { return l.hasFormOf(said.Words, word) })
-		if len(d.Phrases) == mostPhrases || c.Within(said) || len(c.Words) == 1 && l.unspaced[c.Words[0]] && len(d.Phrases) > 0 {
+		if len(d.Phrases) == maxPhrases || c.Within(said) || len(c.Words) == 1 && l.unspaced[c.Words[0]] && len(d.Phrases) > 0 {
 			continue
 		}
 		text := l.spell(c.Words)
-		common := float64(c.Voters) >= leastRelative*float64(candidates[0].Voters)
+		common := float64(c.Voters) >= minRelative*float64(candidates[0].Voters)
 		if !repeats && common && len(name) < namePhrases && named < nameWords {
 			name, named = append(name, text), named+len(strings.Fields(text))
 		}
@@ -164,7 +164,7 @@ func (l *lexicon) describe(candidates []phrases.Candidate) (d Description) {
 }
 
 // keywords returns a group's commonest distinctive words, each with the share of its texts that have it.
-func (l *lexicon) keywords(group phrases.Group) map[string]float32 {
+func (l *language) keywords(group phrases.Group) map[string]float32 {
 	type keyword struct {
 		text  string
 		count int
@@ -177,7 +177,7 @@ func (l *lexicon) keywords(group phrases.Group) map[string]float32 {
 	}
 	slices.SortFunc(found, func(a, b keyword) int { return cmp.Or(cmp.Compare(b.count, a.count), strings.Compare(a.text, b.text)) })
 	shares := map[string]float32{}
-	for _, k := range found[:min(len(found), mostKeywords)] {
+	for _, k := range found[:min(len(found), maxKeywords)] {
 		shares[k.text] = float32(k.count) / float32(group.Voters())
 	}
 	return shares

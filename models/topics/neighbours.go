@@ -22,18 +22,19 @@ func findNeighbours(ctx context.Context, vectors kernels.Matrix, k int, host fit
 	found := neighbours{k, make([]int32, vectors.Rows*k)}
 	var all kernels.Packed
 	all.Pack(vectors.T(), kernels.Fast)
-	return found, fitting.Each(ctx, host, (vectors.Rows+block-1)/block, func() func(int) {
-		var multiplier kernels.Multiplier
-		var similarities kernels.Matrix
-		best := make([]float32, k)
-		return func(number int) {
-			from, to := number*block, min((number+1)*block, vectors.Rows)
-			similarities.Resize(to-from, vectors.Rows)
-			multiplier.Mul(similarities, vectors.RowRange(from, to).N(), &all, false)
-			for row := from; row < to; row++ {
-				keepLargest(found.of(row), best, similarities.Row(row-from), row)
-			}
+	scratch := make([]struct {
+		kernels.Multiplier
+		similarities kernels.Matrix
+	}, host.Threads())
+	return found, fitting.Each(ctx, len(scratch), (vectors.Rows+block-1)/block, func(thread, number int) error {
+		own, best := &scratch[thread], make([]float32, k)
+		from, to := number*block, min((number+1)*block, vectors.Rows)
+		own.similarities.Resize(to-from, vectors.Rows)
+		own.Mul(own.similarities, vectors.RowRange(from, to).N(), &all, false)
+		for row := from; row < to; row++ {
+			keepLargest(found.of(row), best, own.similarities.Row(row-from), row)
 		}
+		return nil
 	})
 }
 

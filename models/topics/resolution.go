@@ -11,29 +11,29 @@ import (
 
 const (
 	smallestTopic = 3 // texts
-	mostFound     = 500
+	maxFound      = 500
 	levels        = 36 // of resolution, a third of a doubling apart
 	restarts      = 8  // at the chosen level
 )
 
 func resolutionAt(level int) float64 { return math.Exp2(float64(level)/3) / 32 }
 
-// reach returns the number of neighbours to which a text is linked, and the number in its wider circle. They grow with
-// the table, or a large one's links would all stay among texts of the same wording.
-func reach(rows int) (linked, circle int) {
+// neighbourCounts returns the number of neighbours to which a text is linked, and the larger number by which a division is judged.
+// They grow with the table, or a large one's links would all stay among texts of the same wording.
+func neighbourCounts(rows int) (linked, judged int) {
 	root := math.Sqrt(float64(rows))
 	linked = int(max(min(root, 20), root/3.5))
 	return linked, max(min(5*linked/2, 50), 2*linked)
 }
 
-// divide returns count groups, or the clearest division if count is 0.
+// divide returns count groups, or the best separated division if count is 0.
 func divide(ctx context.Context, vectors kernels.Matrix, count int, host fitting.Host) (partition, error) {
 	rows := vectors.Rows
 	if rows < 2*smallestTopic {
 		return singletons(rows).merge(vectors, max(count, 1), 0), nil
 	}
-	k, circle := reach(rows)
-	near, err := findNeighbours(ctx, vectors, circle, host)
+	k, judged := neighbourCounts(rows)
+	near, err := findNeighbours(ctx, vectors, judged, host)
 	if err != nil {
 		return partition{}, err
 	}
@@ -42,13 +42,12 @@ func divide(ctx context.Context, vectors kernels.Matrix, count int, host fitting
 		return g.divideInto(ctx, vectors, count, host)
 	}
 	scores := make([]float64, levels)
-	err = fitting.Each(ctx, host, levels, func() func(int) {
-		return func(level int) {
-			p := g.communities(resolutionAt(level), rand.New(rand.NewPCG(uint64(level), 0)))
-			if p.count <= min(mostFound, rows/smallestTopic) {
-				scores[level] = clarity(p, vectors, near)
-			}
+	err = fitting.Each(ctx, host.Threads(), levels, func(_, level int) error {
+		p := g.communities(resolutionAt(level), rand.New(rand.NewPCG(uint64(level), 0)))
+		if p.count <= min(maxFound, rows/smallestTopic) {
+			scores[level] = separation(p, vectors, near)
 		}
+		return nil
 	})
 	if err != nil {
 		return partition{}, err
@@ -57,12 +56,12 @@ func divide(ctx context.Context, vectors kernels.Matrix, count int, host fitting
 	if err != nil {
 		return p, err
 	}
-	return p.merge(vectors, mostFound, smallestTopic), nil
+	return p.merge(vectors, maxFound, smallestTopic), nil
 }
 
-// clarity scores a division. The silhouette alone would make a topic of each wording of a request, so it is weighed by
-// how many of a text's wider circle of neighbours share its group, beyond chance.
-func clarity(p partition, vectors kernels.Matrix, near neighbours) float64 {
+// separation scores a division. The silhouette alone would make a topic of each wording of a request, so it is weighed by
+// how many of a text's nearest neighbours share its group, beyond chance.
+func separation(p partition, vectors kernels.Matrix, near neighbours) float64 {
 	var kept float64
 	for row, group := range p.of {
 		for _, other := range near.of(row) {
@@ -78,7 +77,7 @@ func clarity(p partition, vectors kernels.Matrix, near neighbours) float64 {
 	return max(p.silhouette(vectors), 0) * math.Sqrt(max(kept, 0))
 }
 
-// peak returns the level around which the scores are highest. One level's own score is too much a matter of chance.
+// peak returns the level around which the scores are highest. One level's own score is too noisy.
 func peak(scores []float64) int {
 	const span = 3
 	smoothed := make([]float64, len(scores))
@@ -92,11 +91,10 @@ func peak(scores []float64) int {
 
 func (g graph) bestOfRestarts(ctx context.Context, resolution float64, host fitting.Host) (partition, error) {
 	found, modularities := make([]partition, restarts), make([]float64, restarts)
-	err := fitting.Each(ctx, host, restarts, func() func(int) {
-		return func(i int) {
-			found[i] = g.communities(resolution, rand.New(rand.NewPCG(uint64(i), 1)))
-			modularities[i] = g.modularity(found[i], resolution)
-		}
+	err := fitting.Each(ctx, host.Threads(), restarts, func(_, i int) error {
+		found[i] = g.communities(resolution, rand.New(rand.NewPCG(uint64(i), 1)))
+		modularities[i] = g.modularity(found[i], resolution)
+		return nil
 	})
 	return found[descending(modularities)[0]], err
 }

@@ -1,8 +1,8 @@
 // Package topics groups texts by subject, without being told how many subjects there are.
 //
 // Each text is linked to its nearest neighbours by the cosine of their centred vectors. The Louvain method (Blondel et al.
-// 2008) divides that graph at a series of resolutions (Reichardt and Bornholdt 2006), and the clearest division wins:
-// see clarity. Unlike density methods, it gives nearly every text a topic.
+// 2008) divides that graph at a series of resolutions (Reichardt and Bornholdt 2006), and the best separated division wins:
+// see separation. Unlike density methods, it gives nearly every text a topic.
 package topics
 
 import (
@@ -20,8 +20,8 @@ const None = -1
 // Most is the largest number of topics.
 const Most = 1000
 
-// leastFit is how similar a text must be to its topic's centre, as a share of the median text's similarity.
-const leastFit = 0.25
+// minRelativeSimilarity is how similar a text must be to its topic's centre, as a share of the median text's similarity.
+const minRelativeSimilarity = 0.25
 
 // Space places a text's vector among the topics.
 type Space struct {
@@ -68,7 +68,7 @@ func Cluster(ctx context.Context, vectors kernels.Matrix, count int, host fittin
 		c.Least = -2
 		return c, nil
 	}
-	c.Least = min(leastFit*slices.Sorted(slices.Values(c.Similarity))[vectors.Rows/2], slices.Min(best))
+	c.Least = min(minRelativeSimilarity*slices.Sorted(slices.Values(c.Similarity))[vectors.Rows/2], slices.Min(best))
 	for i, similarity := range c.Similarity {
 		if similarity < c.Least && similarity < best[c.Topic[i]] {
 			c.Topic[i], c.Similarity[i] = c.nearest(vectors.Row(i))

@@ -36,8 +36,8 @@ func (r *reader) binaryRecord() error {
 // wordEnd returns the space that stands before a record's values. The format does not mark a space inside a word, as
 // in "new york". But values that are read from there have letters for exponents, and so sizes that no vector has.
 func wordEnd(record []byte, firstSpace, size int) int {
-	const fewestValues = 8 // Fewer may have usual sizes by chance.
-	for space := firstSpace; size >= 4*fewestValues && space+size < len(record); {
+	const minValues = 8 // Fewer may have usual sizes by chance.
+	for space := firstSpace; size >= 4*minValues && space+size < len(record); {
 		if rest := record[space+1:]; hasUsualSizes(rest[:size]) && (space == firstSpace || startsRecord(rest[size:], size)) {
 			return space
 		}

@@ -68,7 +68,8 @@ func TestReadsTheUsualFormats(t *testing.T) {
 func TestWordsMayHoldSpacesAndNumbers(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		want := &Table{Dim: rapid.IntRange(25, 60).Draw(t, "dim")}
-		phrases := rapid.SliceOfNDistinct(rapid.StringMatching(`[a-zé车]{1,5}( ([a-zé车]{1,5}|66|2\.0)){1,2}`), 1, 3, rapid.ID).Draw(t, "phrases")
+		phrase := rapid.StringMatching(`[a-zé车]{1,5}( ([a-zé车]{1,5}|66|2\.0)){1,2}`)
+		phrases := rapid.SliceOfNDistinct(phrase, 1, 3, rapid.ID).Draw(t, "phrases")
 		want.Words = rapid.Permutation(append(phrases, "bus", "taxi", "tram", "7")).Draw(t, "words")
 		random := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 1))
 		for range len(want.Words) * want.Dim {

@@ -42,9 +42,9 @@ func newModel(config Config, corpus *encodedCorpus) *model {
 type learner struct {
 	*model
 	random       random
-	lessons      []kernels.Lesson // a word and its noise words, in groups of the kernel's size
-	words        []int32          // the document at hand, after subsampling
-	targets      []int32          // for each of words: itself, its noise words, and padding
+	labelGroups  []kernels.ContrastLabels // a word and its noise words, in groups of the kernel's size
+	words        []int32                  // the document at hand, after subsampling
+	targets      []int32                  // for each of words: itself, its noise words, and padding
 	neighbours   []int32
 	hidden, step []float32 // as long as a row
 	ones         []float32
@@ -53,22 +53,22 @@ type learner struct {
 
 func newLearner(m *model) *learner {
 	l := &learner{
-		model:   m,
-		lessons: make([]kernels.Lesson, m.config.Negatives/kernels.ContrastRows+1),
+		model:       m,
+		labelGroups: make([]kernels.ContrastLabels, m.config.Negatives/kernels.ContrastRows+1),
 		// The spare room keeps it off the cache lines of other learners.
 		neighbours: make([]int32, 0, 2*m.config.Window+64),
 		hidden:     make([]float32, m.input.Cols),
 		step:       make([]float32, m.input.Cols),
 		ones:       slices.Repeat([]float32{1}, 2*m.config.Window),
 	}
-	l.lessons[0].Labels[0] = 1
+	l.labelGroups[0].Labels[0] = 1
 	return l
 }
 
 func (l *learner) learn(chunk []int32, rate float32, random random) {
 	l.random = random
 	for i := range l.config.Negatives + 1 {
-		l.lessons[i/kernels.ContrastRows].Rates[i%kernels.ContrastRows] = rate
+		l.labelGroups[i/kernels.ContrastRows].Rates[i%kernels.ContrastRows] = rate
 	}
 	for len(chunk) > 0 {
 		end := slices.Index(chunk, boundary)
@@ -90,7 +90,7 @@ func (l *learner) sample(document []int32) {
 			kept++
 		}
 	}
-	width := len(l.lessons) * kernels.ContrastRows
+	width := len(l.labelGroups) * kernels.ContrastRows
 	l.words, l.targets = words[:kept], slices.Grow(l.targets[:0], kept*width)[:kept*width]
 	for i, word := range l.words {
 		targets := l.targets[i*width : (i+1)*width]
@@ -103,7 +103,7 @@ func (l *learner) sample(document []int32) {
 }
 
 func (l *learner) learnDocument() {
-	words, width := l.words, len(l.lessons)*kernels.ContrastRows
+	words, width := l.words, len(l.labelGroups)*kernels.ContrastRows
 	if len(words) < 2 {
 		return
 	}
@@ -144,7 +144,7 @@ func (l *learner) learnFromMean(targets []int32) {
 }
 
 func (l *learner) contrast(step, vector []float32, targets []int32) {
-	for i := range l.lessons {
-		kernels.Contrast(step, vector, &l.output, (*[kernels.ContrastRows]int32)(targets[i*kernels.ContrastRows:]), &l.lessons[i])
+	for i := range l.labelGroups {
+		kernels.Contrast(step, vector, &l.output, (*[kernels.ContrastRows]int32)(targets[i*kernels.ContrastRows:]), &l.labelGroups[i])
 	}
 }

@@ -59,7 +59,7 @@ type position struct {
 	Words int64 `json:"words"` // trained on so far, in all epochs
 }
 
-// training deals chunks out to learners.
+// training hands chunks to learners.
 type training struct {
 	*model
 	corpus *encodedCorpus
@@ -111,14 +111,15 @@ func (t *training) step(chunk []int32) error {
 			t.next.Words++
 		}
 	}
-	t.host.Report(fitting.Status{Done: min(t.next.Words, total), Total: total, Unit: "words", Epoch: t.next.Epoch + 1, Epochs: t.config.Epochs})
+	done := min(t.next.Words, total)
+	t.host.Report(fitting.Status{Done: done, Total: total, Unit: "words", Epoch: t.next.Epoch + 1, Epochs: t.config.Epochs})
 	if t.host.CheckpointDue() {
 		return t.checkpoint()
 	}
 	return nil
 }
 
-// idleLearner waits for a learner, of which there are as many as the host now lends cores.
+// idleLearner waits for a learner, of which there are as many as the host now has threads.
 func (t *training) idleLearner() *learner {
 	wanted := t.host.Threads()
 	if t.config.Deterministic {

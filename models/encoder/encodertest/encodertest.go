@@ -115,9 +115,10 @@ func tokenizerFile(kind Kind, words []string) (file string, size int) {
 		model = `"pre_tokenizer": {"type": "Metaspace", "replacement": "▁", "prepend_scheme": "always", "split": true},
 			"model": {"type": "Unigram", "unk_id": 3, "vocab": [%s]}`
 	}
-	return fmt.Sprintf(`{"added_tokens": [],
+	const head = `{"added_tokens": [],
 		"normalizer": {"type": "BertNormalizer", "clean_text": true, "handle_chinese_chars": true, "lowercase": true},
-		"post_processor": {"type": "BertProcessing", "cls": ["<s>", 0], "sep": ["</s>", 2]}, `+model+"}", strings.Join(entries, ", ")), len(pieces)
+		"post_processor": {"type": "BertProcessing", "cls": ["<s>", 0], "sep": ["</s>", 2]}, `
+	return fmt.Sprintf(head+model+"}", strings.Join(entries, ", ")), len(pieces)
 }
 
 func weightsFile(kind Kind, vocabulary, tags int) []byte {

@@ -67,7 +67,8 @@ func TestGELUIsClose(t *testing.T) {
 		got, gate := []float32{float32(x), 1}, (1+math.Erf(x/math.Sqrt2))/2
 		GELUBack(got[1:], got, got[1:])
 		GELU(got[:1], got)
-		if slope := gate + x*math.Exp(-x*x/2)/math.Sqrt(2*math.Pi); math.Abs(float64(got[0])-x*gate) > 3e-4 || math.Abs(float64(got[1])-slope) > 3e-3 {
+		slope := gate + x*math.Exp(-x*x/2)/math.Sqrt(2*math.Pi)
+		if math.Abs(float64(got[0])-x*gate) > 3e-4 || math.Abs(float64(got[1])-slope) > 3e-3 {
 			t.Fatalf("at %g, GELU and its slope are %v", x, got)
 		}
 	}

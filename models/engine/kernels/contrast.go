@@ -3,14 +3,14 @@ package kernels
 // ContrastRows is the number of rows that Contrast takes at once.
 const ContrastRows = 6
 
-// Lesson is, for each row of a Contrast, the wanted answer (0 or 1) and the learning rate. The last two are padding.
-type Lesson struct{ Labels, Rates [8]float32 }
+// ContrastLabels is, for each row, the label (0 or 1) and the learning rate. The last two are padding.
+type ContrastLabels struct{ Labels, Rates [8]float32 }
 
 // Contrast is one step of logistic regression between x and some rows of table, as in word2vec's negative sampling.
 // With g[i] = Rates[i] * (Labels[i] - sigmoid(x . row i)), it adds g[i] times row i to step, and g[i] times x to
 // row i. step may be x itself. The caller must check the row numbers.
-func Contrast(step, x []float32, table *Matrix, rows *[ContrastRows]int32, lesson *Lesson) {
-	active.contrast(step[:table.Cols], x[:table.Cols], table.Data, table.Stride, rows, &lesson.Labels, &lesson.Rates)
+func Contrast(step, x []float32, table *Matrix, rows *[ContrastRows]int32, labels *ContrastLabels) {
+	active.contrast(step[:table.Cols], x[:table.Cols], table.Data, table.Stride, rows, &labels.Labels, &labels.Rates)
 }
 
 func contrastGo(step, x, table []float32, stride int, rows *[ContrastRows]int32, labels, rates *[8]float32) {

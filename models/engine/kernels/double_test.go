@@ -13,7 +13,8 @@ import (
 func TestAddProduct64IsThePlainSum(t *testing.T) {
 	const stride = 43
 	rapid.Check(t, func(t *rapid.T) {
-		rows, columns, depth := rapid.IntRange(0, 20).Draw(t, "rows"), rapid.IntRange(0, 40).Draw(t, "columns"), rapid.IntRange(0, 9).Draw(t, "depth")
+		rows, columns := rapid.IntRange(0, 20).Draw(t, "rows"), rapid.IntRange(0, 40).Draw(t, "columns")
+		depth := rapid.IntRange(0, 9).Draw(t, "depth")
 		values := make([]float64, 22*stride)
 		for i := range values {
 			values[i] = float64(i*i%17 - 8)

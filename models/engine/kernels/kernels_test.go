@@ -56,9 +56,9 @@ var calls = map[string]func(m Matrix, n int){
 	"gather":  func(m Matrix, n int) { Gather(m.Row(0), m.ColRange(3, 3+n), []int32{4, 2, 4}, m.Row(1)) },
 	"scatter": func(m Matrix, n int) { Scatter(m.Row(0), m.ColRange(3, 3+n), []int32{4, 2, 4}, m.Row(1)) },
 	"contrast": func(m Matrix, n int) {
-		table, lesson := m.ColRange(3, 3+n), Lesson{[8]float32{1, 0, 0, 1}, [8]float32{0.1, 0.2, 0.3, 0.1, 0, 0.05}}
+		table, labels := m.ColRange(3, 3+n), ContrastLabels{[8]float32{1, 0, 0, 1}, [8]float32{0.1, 0.2, 0.3, 0.1, 0, 0.05}}
 		Prefetch(&table, []int32{4, 2})
-		Contrast(m.Row(n%2), m.Row(0), &table, &[ContrastRows]int32{4, 2, 4, 3, 2, 3}, &lesson)
+		Contrast(m.Row(n%2), m.Row(0), &table, &[ContrastRows]int32{4, 2, 4, 3, 2, 3}, &labels)
 	},
 	"pairs": func(m Matrix, n int) {
 		Pair(m.Row(0), m.Row(1)[:n])

@@ -128,10 +128,10 @@ func mulUnpacked(c Matrix, a Operand, b Matrix, add bool) {
 
 func plainTiles() (tiles tiles) {
 	for last := range tiles {
-		tiles[last] = func(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, startRow int) {
+		tiles[last] = func(c []float32, cRow int, a []float32, aRow, aCol int, b []float32, bRow, depth int, start []float32, step int) {
 			for i := range last + 1 {
 				var sums [plainPanel]float32
-				copy(sums[:], start[i*startRow:])
+				copy(sums[:], start[i*step:])
 				*(*[plainPanel]float32)(c[i*cRow:]) = tileRowGo(sums, a[i*aRow:], aCol, b, bRow, depth)
 			}
 		}

@@ -64,7 +64,8 @@ func TestProductMatchesTheDefinitionInAnyPart(t *testing.T) {
 	for _, v := range supported() {
 		t.Run(v.name, rapid.MakeCheck(func(t *rapid.T) {
 			r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
-			rows, depth, cols := rapid.IntRange(1, 110).Draw(t, "rows"), rapid.IntRange(1, 300).Draw(t, "depth"), rapid.IntRange(1, 140).Draw(t, "cols")
+			rows, depth := rapid.IntRange(1, 110).Draw(t, "rows"), rapid.IntRange(1, 300).Draw(t, "depth")
+			cols := rapid.IntRange(1, 140).Draw(t, "cols")
 			precision, add := rapid.SampledFrom([]Precision{Full, Fast, Coarse}).Draw(t, "precision"), rapid.Bool().Draw(t, "add")
 			aRows, a := drawOperand(t, r, rows, depth)
 			bColumns, b := drawOperand(t, r, cols, depth)

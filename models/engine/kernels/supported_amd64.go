@@ -18,7 +18,9 @@ func supported() []version {
 		return versions
 	}
 	wide.name = "avx512vnni"
-	wide.formats[Fast].tiles = tiles{vnni16Tile1AVX512, vnni16Tile2AVX512, vnni16Tile3AVX512, vnni16Tile4AVX512, vnni16Tile5AVX512, vnni16Tile6AVX512}
+	wide.formats[Fast].tiles = tiles{
+		vnni16Tile1AVX512, vnni16Tile2AVX512, vnni16Tile3AVX512, vnni16Tile4AVX512, vnni16Tile5AVX512, vnni16Tile6AVX512,
+	}
 	wide.formats[Coarse] = format{
 		terms: 4, integer: true, across: int8AcrossAVX512, down: int8DownAVX512,
 		tiles: tiles{vnni8Tile1AVX512, vnni8Tile2AVX512, vnni8Tile3AVX512, vnni8Tile4AVX512, vnni8Tile5AVX512, vnni8Tile6AVX512},
@@ -30,7 +32,9 @@ func supported() []version {
 	wide.name = "avx512bf16"
 	wide.formats[Fast] = format{
 		terms: 2, across: bfloat16AcrossAVX512, down: bfloat16DownAVX512,
-		tiles: tiles{bfloat16Tile1AVX512, bfloat16Tile2AVX512, bfloat16Tile3AVX512, bfloat16Tile4AVX512, bfloat16Tile5AVX512, bfloat16Tile6AVX512},
+		tiles: tiles{
+			bfloat16Tile1AVX512, bfloat16Tile2AVX512, bfloat16Tile3AVX512, bfloat16Tile4AVX512, bfloat16Tile5AVX512, bfloat16Tile6AVX512,
+		},
 	}
 	return append(versions, wide)
 }
@@ -57,7 +61,9 @@ func versionAVX2() version {
 }
 
 func versionAVX512() version {
-	floats := format{terms: 1, tiles: tiles{floatTile1AVX512, floatTile2AVX512, floatTile3AVX512, floatTile4AVX512, floatTile5AVX512, floatTile6AVX512}}
+	floats := format{terms: 1, tiles: tiles{
+		floatTile1AVX512, floatTile2AVX512, floatTile3AVX512, floatTile4AVX512, floatTile5AVX512, floatTile6AVX512,
+	}}
 	int16s := format{
 		terms: 2, integer: true, across: int16AcrossAVX512, down: int16DownAVX512,
 		tiles: tiles{int16Tile1AVX512, int16Tile2AVX512, int16Tile3AVX512, int16Tile4AVX512, int16Tile5AVX512, int16Tile6AVX512},
@@ -74,7 +80,9 @@ func versionAVX512() version {
 		strips: []strip{
 			{64, floats.tiles},
 			{32, tiles{halfTile1AVX512, halfTile2AVX512, halfTile3AVX512, halfTile4AVX512, halfTile5AVX512, halfTile6AVX512}},
-			{16, tiles{quarterTile1AVX512, quarterTile2AVX512, quarterTile3AVX512, quarterTile4AVX512, quarterTile5AVX512, quarterTile6AVX512}},
+			{16, tiles{
+				quarterTile1AVX512, quarterTile2AVX512, quarterTile3AVX512, quarterTile4AVX512, quarterTile5AVX512, quarterTile6AVX512,
+			}},
 		},
 		panel: 64, formats: [precisions]format{Full: floats, Fast: int16s, Coarse: int16s},
 		peaks: peaksAVX512, transpose8: transpose8AVX2,

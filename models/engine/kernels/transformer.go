@@ -30,13 +30,13 @@ type gateCoefficients = [7]float32
 // gateReach is where the polynomials end. Beyond it they keep their last value.
 const gateReach = 3.8
 
-// normalGate is a minimax fit to the normal distribution function that is 1 at gateReach. slopeGate is the derivative of x times it.
-var normalGate, slopeGate = func() (normal, slope gateCoefficients) {
+// normalGate is a minimax fit to the normal distribution function that is 1 at gateReach. derivativeGate is the derivative of x times it.
+var normalGate, derivativeGate = func() (normal, derivative gateCoefficients) {
 	normal = gateCoefficients{0.397473135, -0.0640075918, 0.00851851094, -0.000762475708, 4.27324248e-05, -1.34081667e-06, 1.78465357e-08}
 	for k, c := range normal {
-		slope[k] = float32(2*k+2) * c
+		derivative[k] = float32(2*k+2) * c
 	}
-	return normal, slope
+	return normal, derivative
 }()
 
 // LowestGELU is just under every value of GELU.
@@ -46,7 +46,9 @@ const LowestGELU = -0.171
 func GELU(dst, x []float32) { active.gate(dst, x[:len(dst)], x[:len(dst)], &normalGate) }
 
 // GELUBack sets dst to dOut times the derivative of GELU at x.
-func GELUBack(dst, x, dOut []float32) { active.gate(dst, x[:len(dst)], dOut[:len(dst)], &slopeGate) }
+func GELUBack(dst, x, dOut []float32) {
+	active.gate(dst, x[:len(dst)], dOut[:len(dst)], &derivativeGate)
+}
 
 func gateGo(dst, x, factor []float32, coefficients *gateCoefficients) {
 	for i := range dst {

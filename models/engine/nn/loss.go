@@ -30,8 +30,8 @@ func (l *loss) forward(p *pass, in []Matrix, out *Matrix) {
 	logits := in[0]
 	l.gradients.Resize(logits.Rows, logits.Cols)
 	l.losses = resized(l.losses, logits.Rows)
-	const fewestLogits = 1 << 14 // that are worth moving to another core
-	p.pool.split(logits.Rows, max(fewestLogits/logits.Cols, 1), func(w *worker, from, to int) {
+	const minLogits = 1 << 14 // that are worth moving to another core
+	p.pool.split(logits.Rows, max(minLogits/logits.Cols, 1), func(w *worker, from, to int) {
 		w.scratch.Resize(1, logits.Cols)
 		targets := w.scratch.Data
 		for i := from; i < to; i++ {

@@ -143,12 +143,12 @@ func (n *Network) MeanPool(states *Node) *Node {
 // FirstToken takes the first of each text's tokens.
 func (n *Network) FirstToken(states *Node) *Node { return n.apply(meanPool{1}, states.cols, states) }
 
-type meanPool struct{ mostTokens int }
+type meanPool struct{ maxTokens int }
 
 func (m meanPool) forward(p *pass, in []Matrix, out *Matrix) {
 	p.zero(out, p.Texts.Len(), in[0].Cols)
 	p.eachText(func(_ *worker, text, from, to int) {
-		tokens := min(to-from, m.mostTokens)
+		tokens := min(to-from, m.maxTokens)
 		addRows(out.Row(text), in[0].RowRange(from, from+tokens))
 		kernels.Affine(out.Row(text), 1/float32(tokens), 0)
 	})
@@ -156,7 +156,7 @@ func (m meanPool) forward(p *pass, in []Matrix, out *Matrix) {
 
 func (m meanPool) backward(p *pass, _ []Matrix, _, dOut Matrix, dIn []Matrix) {
 	p.eachText(func(_ *worker, text, from, to int) {
-		tokens := min(to-from, m.mostTokens)
+		tokens := min(to-from, m.maxTokens)
 		for i := range tokens {
 			kernels.Axpy(1/float32(tokens), dOut.Row(text), dIn[0].Row(from+i))
 		}

@@ -64,11 +64,11 @@ func TestAnyTextHasTheSameRowsAfterLoading(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		text, roster := texts.Draw(t, "text"), loaded.NewRoster(0, true)
+		text, tokenCache := texts.Draw(t, "text"), loaded.NewCache(0, true)
 		var read nn.Ragged
 		var bags nn.Bags
 		bags.End() // the blank
-		roster.Read(text, &read, &bags)
+		tokenCache.Read(text, &read, &bags)
 		var got [][]int32
 		for _, token := range read.Values {
 			rows, _ := bags.At(int(token))
@@ -83,14 +83,14 @@ func TestAnyTextHasTheSameRowsAfterLoading(t *testing.T) {
 
 func TestBorrowingIsCappedButOwnWordsGetTheirVectors(t *testing.T) {
 	source := &vectors.Table{Dim: 1}
-	for i := range MaxBorrowed + 10 {
+	for i := range MaxExtraWords + 10 {
 		source.Words, source.Values = append(source.Words, strconv.Itoa(i)), append(source.Values, 0)
 	}
 	source.Words, source.Values = append(source.Words, "RARE"), append(source.Values, 1)
 	l, fill := learn("rare", Origin{Vectors: source})
 	table := kernels.NewMatrix(l.Rows(), 2)
 	fill(table, rand.New(rand.NewPCG(1, 1)))
-	if l.words.Len() != 1+MaxBorrowed || table.Row(0)[0] < 1 {
+	if l.words.Len() != 1+MaxExtraWords || table.Row(0)[0] < 1 {
 		t.Errorf("%d words, and the first starts at %v", l.words.Len(), table.Row(0))
 	}
 }

@@ -13,13 +13,13 @@ import (
 const (
 	// Scale is the standard deviation of a random embedding.
 	Scale = 0.1
-	// Word vectors start louder than that, and the random rows among them quieter, so that training leans on the vectors.
-	vectorScale, strangerScale = 0.25, 0.03
-	// MaxBorrowed is the most words, beyond those of the training texts, that are kept from an Origin: its commonest.
-	MaxBorrowed = 30_000
+	// Word vectors start larger than that, and the random rows among them smaller, so that training relies on the vectors.
+	vectorScale, noVectorScale = 0.25, 0.03
+	// MaxExtraWords is the most words, beyond those of the training texts, that are kept from an Origin: its commonest.
+	MaxExtraWords = 30_000
 )
 
-// Origin is where the rows of a table start from: word vectors, an earlier table, or if it is empty, chance.
+// Origin is where the rows of a table start from: word vectors, an earlier table, or random values if it is empty.
 type Origin struct {
 	Vectors      *vectors.Table // of at most as many dimensions as the table
 	Earlier      *Lexicon
@@ -32,11 +32,11 @@ func New(words *tokenize.Vocabulary, subwords bool, origin Origin) (*Lexicon, nn
 	own := words.Len()
 	var vectorOf []int
 	if origin.Earlier == nil && origin.Vectors != nil {
-		vectorOf = borrow(words, origin.Vectors)
+		vectorOf = addVectorWords(words, origin.Vectors)
 	}
 	l := &Lexicon{words: words.Digests()}
 	if earlier := origin.Earlier; earlier != nil {
-		for i := 0; i < earlier.words.Len() && l.words.Len() < own+MaxBorrowed; i++ {
+		for i := 0; i < earlier.words.Len() && l.words.Len() < own+MaxExtraWords; i++ {
 			l.words.Add(earlier.words.At(i))
 		}
 	}
@@ -50,7 +50,7 @@ func New(words *tokenize.Vocabulary, subwords bool, origin Origin) (*Lexicon, nn
 			randomize(table.RowRange(0, own), words, Scale, r)
 			l.copyShared(table, origin.Earlier, origin.EarlierTable)
 		case origin.Vectors != nil:
-			randomize(table.RowRange(0, own), words, strangerScale, r)
+			randomize(table.RowRange(0, own), words, noVectorScale, r)
 			copyVectors(table, origin.Vectors, vectorOf)
 		default:
 			randomize(table, words, Scale, r)
@@ -58,10 +58,10 @@ func New(words *tokenize.Vocabulary, subwords bool, origin Origin) (*Lexicon, nn
 	}
 }
 
-// borrow adds the commonest words of a table, and returns for each word of the lexicon its vector's index, or absent.
+// addVectorWords adds the commonest words of a table, and returns for each word of the lexicon its vector's index, or absent.
 // Of the spellings that fold to one token, the commonest counts.
-func borrow(words *tokenize.Vocabulary, table *vectors.Table) []int {
-	vectorOf, limit := make([]int, words.Len()), words.Len()+MaxBorrowed
+func addVectorWords(words *tokenize.Vocabulary, table *vectors.Table) []int {
+	vectorOf, limit := make([]int, words.Len()), words.Len()+MaxExtraWords
 	for row := range vectorOf {
 		vectorOf[row] = absent
 	}

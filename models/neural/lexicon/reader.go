@@ -15,12 +15,12 @@ const (
 type Reader struct {
 	Keys tokenize.Vocabulary
 
-	keyer
+	keySplitter
 }
 
 // NewReader returns a reader of the first limit tokens of each text.
 func NewReader(limit int, punctuation, pairs bool) *Reader {
-	r := &Reader{keyer: newKeyer(limit, punctuation, pairs)}
+	r := &Reader{keySplitter: newKeySplitter(limit, punctuation, pairs)}
 	r.Reset()
 	return r
 }
@@ -52,20 +52,20 @@ func (r *Reader) ReadTokens(tokens []tokenize.Token, texts *nn.Ragged) {
 	texts.End()
 }
 
-// keyer splits texts, and gives their tokens keys.
-type keyer struct {
+// keySplitter splits texts, and gives their tokens keys.
+type keySplitter struct {
 	splitter tokenize.Splitter
 	limit    int
 	pairs    bool
 	pair     []byte
 }
 
-func newKeyer(limit int, punctuation, pairs bool) keyer {
-	return keyer{splitter: tokenize.Splitter{Punctuation: punctuation}, limit: limit, pairs: pairs}
+func newKeySplitter(limit int, punctuation, pairs bool) keySplitter {
+	return keySplitter{splitter: tokenize.Splitter{Punctuation: punctuation}, limit: limit, pairs: pairs}
 }
 
 // pairKey returns the key of the pair that starts at token i, valid until the next call, or nil if there is none.
-func (k *keyer) pairKey(tokens []tokenize.Token, i int) []byte {
+func (k *keySplitter) pairKey(tokens []tokenize.Token, i int) []byte {
 	if !k.pairs || tokens[i].Kind != tokenize.Unspaced || i+1 == len(tokens) || tokens[i+1].Kind != tokenize.Unspaced {
 		return nil
 	}

@@ -16,8 +16,11 @@ import (
 )
 
 // repetitiveUnits make the texts on which a detector that looks too far would take quadratic time.
-var repetitiveUnits = []string{"1 ", "1-", "a.", "a@", "A ", "Ann ", "van ", "1 Mill St ", "a://", "<", "王路1号", "a1:", "pin ", "GB12 ", "Apt 1 ", "12 Aa ", "Aa 1, 1234 ", "dob 1 ",
-	"password ", "password: a ", "your pin? ", "code ", "\\n", "&amp;", "-----BEGIN PRIVATE KEY", "key-a1b2c3d4e5f6g7 ", "1  ", "tel123", "@ ", "last 4 card 1234 ", "我叫王明。", "[1,"}
+var repetitiveUnits = []string{
+	"1 ", "1-", "a.", "a@", "A ", "Ann ", "van ", "1 Mill St ", "a://", "<", "王路1号", "a1:", "pin ", "GB12 ",
+	"Apt 1 ", "12 Aa ", "Aa 1, 1234 ", "dob 1 ", "password ", "password: a ", "your pin? ", "code ", "\\n", "&amp;",
+	"-----BEGIN PRIVATE KEY", "key-a1b2c3d4e5f6g7 ", "1  ", "tel123", "@ ", "last 4 card 1234 ", "我叫王明。", "[1,",
+}
 
 func mustNew(t testing.TB, settings Settings) *Anonymizer {
 	t.Helper()
@@ -52,8 +55,14 @@ func TestRewrite(t *testing.T) {
 		{Settings{Off: []string{"ADDRESS"}}, "9 Victoria Road, Leeds LS6 1AS", "9 Victoria Road, Leeds <POSTCODE>"},
 		{Settings{Off: []string{"URL"}}, "https://example.com/?to=ann@example.org", "https://example.com/?to=<EMAIL>"},
 		{Settings{Patterns: booking}, "Booking ADR-1234 was late", "Booking <BOOKING_CODE> was late"},
-		{Settings{Deny: []string{"Blue Heron", "蓝鹭"}}, "the BLUE  heron plan, blue herons, 是蓝鹭吗", "the <REDACTED> plan, blue herons, 是<REDACTED>吗"},
-		{Settings{Allow: []string{"Ralph Lauren", "help@example.com"}}, "Lauren got Ralph Lauren from help@example.com", "<PERSON> got Ralph Lauren from help@example.com"},
+		{
+			Settings{Deny: []string{"Blue Heron", "蓝鹭"}},
+			"the BLUE  heron plan, blue herons, 是蓝鹭吗", "the <REDACTED> plan, blue herons, 是<REDACTED>吗",
+		},
+		{
+			Settings{Allow: []string{"Ralph Lauren", "help@example.com"}},
+			"Lauren got Ralph Lauren from help@example.com", "<PERSON> got Ralph Lauren from help@example.com",
+		},
 		{Settings{Allow: []string{"Anna"}}, "Anna is anna@example.com", "Anna is <EMAIL>"},
 	} {
 		for _, settings := range []Settings{c.settings, c.settings.Sealed().Sealed()} {
@@ -199,7 +208,8 @@ func FuzzRewrite(f *testing.F) {
 
 // Stored models hold sealed entries, so the digest of a phrase must never change.
 func TestSealedEntriesOfStoredModelsStillMatch(t *testing.T) {
-	if got, _ := mustNew(t, Settings{Deny: []string{"sealed:2:e4c5350db9ea8ccb"}}).Rewrite("the blue heron plan"); got != "the <REDACTED> plan" {
+	stored := Settings{Deny: []string{"sealed:2:e4c5350db9ea8ccb"}}
+	if got, _ := mustNew(t, stored).Rewrite("the blue heron plan"); got != "the <REDACTED> plan" {
 		t.Error(got)
 	}
 }

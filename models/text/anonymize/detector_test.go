@@ -17,7 +17,7 @@ func detectFirst(phrase, label string) Detector {
 		for i, text := range texts {
 			if before, _, ok := strings.Cut(text, phrase); ok {
 				start := utf8.RuneCountInString(before)
-				found[i] = []Span{{start, start + utf8.RuneCountInString(phrase), label}}
+				found[i] = []Span{{Start: start, End: start + utf8.RuneCountInString(phrase), Label: label}}
 			}
 		}
 		return found
@@ -53,7 +53,7 @@ func TestWhateverIsDetectedJSONStaysJSON(t *testing.T) {
 		anywhere := func(texts []string) [][]Span {
 			length := utf8.RuneCountInString(texts[0])
 			start := rapid.IntRange(0, length-1).Draw(t, "start")
-			return [][]Span{{{start, rapid.IntRange(start+1, length).Draw(t, "end"), Person}}}
+			return [][]Span{{{Start: start, End: rapid.IntRange(start+1, length).Draw(t, "end"), Label: Person}}}
 		}
 		got, _ := a.RewriteWith(string(text), Detect(anywhere, []string{string(text)})[0])
 		require.True(t, json.Valid([]byte(got)), got)

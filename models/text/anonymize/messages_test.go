@@ -31,7 +31,7 @@ func readMessages(t testing.TB) []message {
 			m.text += source[read:at[0]]
 			start := utf8.RuneCountInString(m.text)
 			m.text, read = m.text+source[at[4]:at[5]], at[1]
-			m.spans = append(m.spans, Span{start, utf8.RuneCountInString(m.text), source[at[2]:at[3]]})
+			m.spans = append(m.spans, Span{Start: start, End: utf8.RuneCountInString(m.text), Label: source[at[2]:at[3]]})
 		}
 		m.text += source[read:]
 		messages = append(messages, m)

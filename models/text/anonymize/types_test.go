@@ -148,7 +148,10 @@ func TestPatternsMatchEitherWidth(t *testing.T) {
 func TestARowsOwnValues(t *testing.T) {
 	a := mustNew(t, Settings{Off: builtInTypes})
 	for _, c := range []struct{ cell, label, replaced, text, want string }{
-		{"Will Zoë-Marsh", "", "<PERSON>", "I will tell Will that ZOE marsh planned it", "I will tell <PERSON> that <PERSON> <PERSON> planned it"},
+		{
+			"Will Zoë-Marsh", "", "<PERSON>",
+			"I will tell Will that ZOE marsh planned it", "I will tell <PERSON> that <PERSON> <PERSON> planned it",
+		},
 		{"Ann", "", "<PERSON>", "ann planned Ann's day", "<PERSON> planned <PERSON>'s day"},
 		{"高兴国", "", "<PERSON>", "请找高兴国，兴国很高兴", "请找<PERSON>，<PERSON>很高兴"},
 		{"+44 7700 900461", "", "<PHONE>", "not 07700-900461", "not <PHONE>"},

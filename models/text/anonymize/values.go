@@ -116,7 +116,8 @@ func partsOf(value, label string) []string {
 	parts := []string{value}
 	switch label {
 	case Person:
-		parts = slices.AppendSeq(parts, strings.FieldsFuncSeq(value, func(r rune) bool { return !inWord(r) && !text.IsHan(r) && r != '\'' }))
+		separates := func(r rune) bool { return !inWord(r) && !text.IsHan(r) && r != '\'' }
+		parts = slices.AppendSeq(parts, strings.FieldsFuncSeq(value, separates))
 		if surname, size := utf8.DecodeRuneInString(value); text.IsHan(surname) || unspaced(surname) {
 			parts = append(parts, value[size:])
 		}

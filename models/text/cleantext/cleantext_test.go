@@ -65,7 +65,8 @@ func TestAForwardedMessageIsKeptWhateverStandsAboveIt(t *testing.T) {
 		}
 		require.Contains(t, Strip(text), message)
 	})
-	const apple = `<div>Yours</div><blockquote type="cite"><div>Begin forwarded message:</div><div>From: Ann</div><p>Blocked</p></blockquote>`
+	const apple = `<div>Yours</div><blockquote type="cite"><div>Begin forwarded message:</div>` +
+		`<div>From: Ann</div><p>Blocked</p></blockquote>`
 	require.Equal(t, "Yours\n> Begin forwarded message:\n> From: Ann\n> Blocked", Strip(apple))
 }
 
@@ -96,9 +97,11 @@ func TestTallySaysHowMuchWasRemoved(t *testing.T) {
 }
 
 var stripped = map[string]string{
-	"<p>My card&nbsp;is <b>bloc</b>ked &amp; lost.</p><p>Help</p>":                          "My card is blocked & lost.\nHelp",
-	"<HTML><style>p {color: red}</style><script>a<b</script><!-- x --><o:p>Late</o:p>":      "Late",
-	"one<br>two<BR/>three <PERSON> at <ADDRESS> <PERSON_3fa2c1>":                            "one\ntwo\nthree <PERSON> at <ADDRESS> <PERSON_3fa2c1>",
+	"<p>My card&nbsp;is <b>bloc</b>ked &amp; lost.</p><p>Help</p>":                     "My card is blocked & lost.\nHelp",
+	"<HTML><style>p {color: red}</style><script>a<b</script><!-- x --><o:p>Late</o:p>": "Late",
+
+	"one<br>two<BR/>three <PERSON> at <ADDRESS> <PERSON_3fa2c1>": "one\ntwo\nthree <PERSON> at <ADDRESS> <PERSON_3fa2c1>",
+
 	"<table><tr><td>fare</td><td>12</td></tr></table>":                                      "fare 12",
 	"Still broken.\n\nOn Mon, 4 Jan 2027 at 10:02, Help <\nh@example.com> wrote:\n> Fixed?": "Still broken.",
 	"On 4/1/27, Help wrote:\r\n> Which card?\r\nThe blue one.\r\n> When?\r\nToday.":         "The blue one.\r\nToday.",

@@ -32,5 +32,6 @@ func (t *Tally) Notes(source string) []string {
 		return nil
 	}
 	percent := 100 * float64(t.removed.Load()) / float64(t.characters.Load())
-	return []string{fmt.Sprintf("%s: stripping quoted replies removed %.1f%% of the text (cells shortened: %d)", source, percent, shortened)}
+	note := fmt.Sprintf("%s: stripping quoted replies removed %.1f%% of the text (cells shortened: %d)", source, percent, shortened)
+	return []string{note}
 }

@@ -213,7 +213,8 @@ func TestTheQuickWayForChineseAgreesWithTheGeneralOne(t *testing.T) {
 			continue
 		}
 		var general Splitter
-		if end := general.unicodeToken(text, 0); end != 3 || general.tokens[0].Kind != Unspaced || string(general.tokens[0].Text) != string(r) {
+		end := general.unicodeToken(text, 0)
+		if end != 3 || general.tokens[0].Kind != Unspaced || string(general.tokens[0].Text) != string(r) {
 			t.Fatalf("%U is not plain: %v", r, general.tokens)
 		}
 	}

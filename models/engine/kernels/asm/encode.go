@@ -24,7 +24,8 @@ var (
 
 func encodeKernels(s isa) {
 	for _, e := range map[isa][]encoding{avx2: {int16s}, avx512: {int16s, int8s, bfloat16s}}[s] {
-		s.function(e.name+"Across", "(dst []float32, dstStride int, src []float32, srcStride, rows, words int, limit, floor, zero float32, signs uint32)",
+		s.function(e.name+"Across",
+			"(dst []float32, dstStride int, src []float32, srcStride, rows, words int, limit, floor, zero float32, signs uint32)",
 			func() { s.across(e) })
 		s.function(e.name+"Down", "(dst []float32, skip int, src []float32, termStride int, gains []float32, signs uint32)",
 			func() { s.down(e) })
@@ -77,8 +78,8 @@ func (p span) loadEach(slices []Register) (vectors []VecVirtual) {
 	return vectors
 }
 
-// leastPeak keeps the gain of a row of zeros finite.
-const leastPeak = 1e-20
+// minPeak keeps the gain of a row of zeros finite.
+const minPeak = 1e-20
 
 // raise lifts peak to the magnitude of x. It compares them as integers, among which NaN is the greatest.
 func (s isa) raise(peak, x, magnitude VecVirtual) {
@@ -157,7 +158,7 @@ func (s isa) peaks() {
 	s.blocks(length("gains"), []int{8, 1}, func(spans []span) {
 		var peaks []VecVirtual
 		for range spans {
-			peaks = append(peaks, s.constant(leastPeak))
+			peaks = append(peaks, s.constant(minPeak))
 		}
 		row := base("src")
 		repeat(rows, func(Register) {

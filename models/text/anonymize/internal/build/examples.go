@@ -51,7 +51,7 @@ func readExamples(path string) ([]example, error) {
 // chooseVocabulary returns the hashes of the tokens that get an embedding of their own: the common ones, but no names,
 // which the network must learn to know without having seen them.
 func chooseVocabulary(table lexicon.Table, examples []example) []uint64 {
-	const fewestUses = 50
+	const minUses = 50
 	uses := map[uint64]int{}
 	reader := tagger.Reader{Words: table}
 	for _, e := range examples {
@@ -65,6 +65,6 @@ func chooseVocabulary(table lexicon.Table, examples []example) []uint64 {
 			}
 		}
 	}
-	maps.DeleteFunc(uses, func(_ uint64, count int) bool { return count < fewestUses })
+	maps.DeleteFunc(uses, func(_ uint64, count int) bool { return count < minUses })
 	return slices.Sorted(maps.Keys(uses))
 }

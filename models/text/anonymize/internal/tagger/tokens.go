@@ -82,13 +82,13 @@ func appendTokens(tokens []Token, text string, from, to int, before gap) ([]Toke
 
 // joinSerial makes one token of the last ones if they are a code such as 7f3a9c12, whose parts mean nothing.
 func joinSerial(tokens []Token) []Token {
-	const fewestParts = 4 // K1P and SW1A are parts of postcodes.
+	const minParts = 4 // K1P and SW1A are parts of postcodes.
 	last := len(tokens) - 1
 	first := last
 	for first > 0 && tokens[first].gap == glued && tokens[first].inSerial() && tokens[first-1].inSerial() {
 		first--
 	}
-	if last-first+1 < fewestParts && (first == last || tokens[first].shape != serial) {
+	if last-first+1 < minParts && (first == last || tokens[first].shape != serial) {
 		return tokens
 	}
 	tokens[first].End, tokens[first].Hash, tokens[first].shape = tokens[last].End, lexicon.Seed, serial

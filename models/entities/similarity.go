@@ -4,16 +4,16 @@ import "github.com/sluiceml/sluice/models/engine/kernels"
 
 // comparison holds how alike each row of some text is to each row of the examples, part by part.
 type comparison struct {
-	words, same, shapes, states, verdicts kernels.Matrix
-	based                                 bool
-	multiplier                            kernels.Multiplier
+	words, same, shapes, states, baseTypes kernels.Matrix
+	fromBase                               bool
+	multiplier                             kernels.Multiplier
 }
 
 // packedEncoding is the examples' side of a comparison.
 type packedEncoding struct {
-	rows                            int
-	sharpens                        bool // as in weighting
-	words, shapes, states, verdicts kernels.Packed
+	rows                             int
+	sharpens                         bool // as in weighting
+	words, shapes, states, baseTypes kernels.Packed
 }
 
 func (e *encoding) pack(sharpens bool) *packedEncoding {
@@ -22,7 +22,7 @@ func (e *encoding) pack(sharpens bool) *packedEncoding {
 	p.shapes.Pack(e.shapes.T(), kernels.Fast)
 	if e.states.Cols > 0 {
 		p.states.Pack(e.states.T(), kernels.Fast)
-		p.verdicts.Pack(e.verdicts.T(), kernels.Full)
+		p.baseTypes.Pack(e.baseTypes.T(), kernels.Full)
 	}
 	return p
 }
@@ -35,9 +35,9 @@ func (c *comparison) compare(text *encoding, from, to int, examples *packedEncod
 	}
 	multiply(&c.words, text.words, &examples.words)
 	multiply(&c.shapes, text.shapes, &examples.shapes)
-	if c.based = text.states.Cols > 0; c.based {
+	if c.fromBase = text.states.Cols > 0; c.fromBase {
 		multiply(&c.states, text.states, &examples.states)
-		multiply(&c.verdicts, text.verdicts, &examples.verdicts)
+		multiply(&c.baseTypes, text.baseTypes, &examples.baseTypes)
 	}
 	if !examples.sharpens {
 		return
@@ -48,8 +48,8 @@ func (c *comparison) compare(text *encoding, from, to int, examples *packedEncod
 	kernels.Exp(c.same.Data)
 }
 
-// blend sets out to the likeness of a row to each row of the examples, both without their outer margins.
-// The likeness of two tokens' neighbours is that of the words, one step along the diagonal.
+// blend sets out to the similarity of a row to each row of the examples, both without their outer margins.
+// The similarity of two tokens' neighbours is that of the words, one step along the diagonal.
 func (c *comparison) blend(out []float32, row int, w *blend) {
 	clear(out)
 	add := func(weight float32, part kernels.Matrix, shift int) {
@@ -64,9 +64,9 @@ func (c *comparison) blend(out []float32, row int, w *blend) {
 		add(w.word[at], c.words, at-1)
 		add(w.shape[at], c.shapes, at-1)
 	}
-	if c.based {
+	if c.fromBase {
 		add(w.state, c.states, 0)
-		add(w.verdict, c.verdicts, 0)
+		add(w.baseType, c.baseTypes, 0)
 	}
 	kernels.Affine(out, 1, w.constant)
 }

@@ -8,14 +8,14 @@ import (
 
 const (
 	maxRounds = 60
-	// tolerance is the share of the gradient's first squared length at which the votes are good enough.
+	// tolerance is the share of the gradient's first squared length at which the coefficients are good enough.
 	tolerance = 1e-4
 )
 
-// voting finds the votes v that minimize ½ v·Kv - log P(the examples' spans | scores = prior + Kv), where K is the
-// likeness of the examples' tokens. The problem is convex. It is solved by conjugate gradients in K's own metric, where
-// a round costs one product with K, and a line search none. Vectors are (heads, rows, types), flat.
-type voting struct {
+// kernelFit finds the coefficients v that minimize ½ v·Kv - log P(the examples' spans | scores = prior + Kv), where
+// the kernel K is the similarity of the examples' tokens. The problem is convex. It is solved by conjugate gradients in K's
+// own metric, where a round costs one product with K, and a line search none. Vectors are (heads, rows, types), flat.
+type kernelFit struct {
 	*support
 	examples      []marked
 	starts        []int
@@ -35,9 +35,9 @@ func (s *support) view(flat []float32) (view scores) {
 
 func (s *support) vector() []float32 { return make([]float32, heads*s.rows()*s.types) }
 
-// fitVotes returns the votes of the examples from which s was made.
-func (s *support) fitVotes(ctx context.Context, examples []marked, encoded *encoding) ([]float32, error) {
-	v := &voting{support: s, examples: examples, starts: encoded.starts, truth: s.vector(), lattice: lattice{moves: s.moves}}
+// fitCoefficients returns the coefficients of the examples from which s was made.
+func (s *support) fitCoefficients(ctx context.Context, examples []marked, encoded *encoding) ([]float32, error) {
+	v := &kernelFit{support: s, examples: examples, starts: encoded.starts, truth: s.vector(), lattice: lattice{moves: s.moves}}
 	v.compareExamples(encoded)
 	truth := s.view(v.truth)
 	for at, m := range examples {
@@ -54,7 +54,7 @@ func (s *support) fitVotes(ctx context.Context, examples []marked, encoded *enco
 	return v.solve(ctx, prior)
 }
 
-func (v *voting) compareExamples(encoded *encoding) {
+func (v *kernelFit) compareExamples(encoded *encoding) {
 	for head := range heads {
 		v.typed[head], v.shared[head] = kernels.NewMatrix(v.rows(), v.rows()), kernels.NewMatrix(v.rows(), v.rows())
 	}
@@ -67,12 +67,12 @@ func (v *voting) compareExamples(encoded *encoding) {
 	})
 }
 
-// spread sets out to Kx.
-func (v *voting) spread(out, x []float32) {
-	votes, scores := v.view(x), v.view(out)
+// applyKernel sets out to Kx.
+func (v *kernelFit) applyKernel(out, x []float32) {
+	coefficients, scores := v.view(x), v.view(out)
 	for head := range heads {
-		v.multiplier.Product(scores[head], v.typed[head].N(), votes[head].N(), kernels.Full, false)
-		v.sums = rowSums(v.sums[:0], votes[head])
+		v.multiplier.Product(scores[head], v.typed[head].N(), coefficients[head].N(), kernels.Full, false)
+		v.sums = rowSums(v.sums[:0], coefficients[head])
 		for row := range v.rows() {
 			kernels.Affine(scores[head].Row(row), 1, kernels.Dot(v.shared[head].Row(row), v.sums))
 		}
@@ -80,56 +80,56 @@ func (v *voting) spread(out, x []float32) {
 }
 
 // errors sets out to the probabilities under the scores, less the truth.
-func (v *voting) errors(out, flat []float32) {
+func (v *kernelFit) errors(out, flat []float32) {
 	clear(out)
-	scores, chances := v.view(flat), v.view(out)
+	scores, marginals := v.view(flat), v.view(out)
 	for at, m := range v.examples {
 		from := v.starts[at] - margin
 		v.lattice.sum(scores.rows(from, from+len(m.sentence)))
-		v.lattice.chances(chances.rows(from, from+len(m.sentence)))
+		v.lattice.marginals(marginals.rows(from, from+len(m.sentence)))
 	}
 	kernels.Axpy(-1, v.truth, out)
 }
 
-func (v *voting) solve(ctx context.Context, scores []float32) ([]float32, error) {
-	votes, gradient, image := v.vector(), v.vector(), v.vector()
+func (v *kernelFit) solve(ctx context.Context, scores []float32) ([]float32, error) {
+	coefficients, gradient, image := v.vector(), v.vector(), v.vector()
 	direction, shift, trial := v.vector(), v.vector(), v.vector() // shift is K times direction, as image is of gradient
 	var first, previous float32
 	length := float32(1e-3)
 	v.errors(gradient, scores)
 	for round := 0; round < maxRounds && ctx.Err() == nil; round++ {
-		kernels.Axpy(1, votes, gradient)
+		kernels.Axpy(1, coefficients, gradient)
 		overlap := kernels.Dot(gradient, image)
-		v.spread(image, gradient)
-		steepness, keep := kernels.Dot(gradient, image), float32(0)
-		if first = max(first, steepness); !(steepness > tolerance*min(first, 1e4)) {
+		v.applyKernel(image, gradient)
+		squaredNorm, keep := kernels.Dot(gradient, image), float32(0)
+		if first = max(first, squaredNorm); !(squaredNorm > tolerance*min(first, 1e4)) {
 			break
 		}
 		if round > 0 { // Polak and Ribière's rule, unless that leads uphill.
-			if keep = max((steepness-overlap)/previous, 0); keep*kernels.Dot(gradient, shift) >= steepness {
+			if keep = max((squaredNorm-overlap)/previous, 0); keep*kernels.Dot(gradient, shift) >= squaredNorm {
 				keep = 0
 			}
 		}
-		previous = steepness
+		previous = squaredNorm
 		kernels.Affine(direction, keep, 0)
 		kernels.Axpy(-1, gradient, direction)
 		kernels.Affine(shift, keep, 0)
 		kernels.Axpy(-1, image, shift)
-		fixed, growing := kernels.Dot(votes, shift), kernels.Dot(direction, shift)
-		length = findLevel(kernels.Dot(gradient, shift), length, func(length float32) float32 {
+		fixed, growing := kernels.Dot(coefficients, shift), kernels.Dot(direction, shift)
+		length = lineSearch(kernels.Dot(gradient, shift), length, func(length float32) float32 {
 			copy(trial, scores)
 			kernels.Axpy(length, shift, trial)
 			v.errors(gradient, trial)
 			return fixed + length*growing + kernels.Dot(gradient, shift)
 		})
-		kernels.Axpy(length, direction, votes)
+		kernels.Axpy(length, direction, coefficients)
 		scores, trial = trial, scores
 	}
-	return votes, ctx.Err()
+	return coefficients, ctx.Err()
 }
 
-// findLevel returns a length at which a rising slope, negative at 0, is near zero. It is the last that it has tried.
-func findLevel(atZero, length float32, slopeAt func(float32) float32) float32 {
+// lineSearch returns a step length at which a rising slope, negative at 0, is near zero. It is the last that it has tried.
+func lineSearch(atZero, length float32, slopeAt func(float32) float32) float32 {
 	const tries, nearZero = 20, 0.2
 	low, lowSlope, high, highSlope := float32(0), atZero, float32(0), float32(0)
 	for try := 1; ; try++ {

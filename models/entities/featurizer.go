@@ -10,46 +10,46 @@ import (
 )
 
 const (
-	// margin is the number of blank rows around each sentence: as far as likeness looks to either side.
-	margin       = 2
-	spellingSize = 63
-	faintest     = 1e-6 // added to probabilities before their logarithm
+	// margin is the number of blank rows around each sentence: as far as similarity looks to either side.
+	margin         = 2
+	spellingSize   = 63
+	minProbability = 1e-6 // added to probabilities before their logarithm
 )
 
-// encoding is a few sentences as vectors, a row for each token and each blank between them. Teaching and tagging know
-// no more of a text than this.
+// encoding is a few sentences as vectors, a row for each token and each blank between them. It is all that teaching and
+// tagging use of a text.
 type encoding struct {
 	starts []int // the first row of each sentence
 	rows   int
 	words  kernels.Matrix // of length 1: meaning, and with no encoder spelling
 	shapes kernels.Matrix
 	// The rest is the base's, and has no columns without one.
-	states   kernels.Matrix // of length 1
-	verdicts kernels.Matrix // the root of each type's probability
-	leanings kernels.Matrix // for each head, the log-odds that it holds, whatever the type
+	states    kernels.Matrix // of length 1
+	baseTypes kernels.Matrix // the root of each type's probability
+	baseOdds  kernels.Matrix // for each head, the log-odds that it holds, whatever the type
 }
 
 // featurizer makes encodings. It holds one goroutine's scratch space.
 type featurizer struct {
 	vectors          *WordVectors
 	base             *tagger        // or nil
-	ofLesson, ofBase *contextReader // nil with no encoder, and the same if both have the same
-	feeder           feeder
+	ofTaught, ofBase *contextReader // nil with no encoder, and the same if both have the same
+	batcher          batcher
 	network          *nn.Network
 	batch            nn.Batch
-	chances          kernels.Matrix // (tokens, tags)
+	probabilities    kernels.Matrix // (tokens, tags)
 	multiplier       kernels.Multiplier
 }
 
 func (m *Model) newFeaturizer() *featurizer {
 	e := &featurizer{vectors: m.vectors, base: m.base, batch: nn.Batch{Lookups: make([]nn.Bags, 1)}}
 	if m.base != nil {
-		e.feeder, e.ofBase = m.base.newFeeder(), m.base.context.newReader()
+		e.batcher, e.ofBase = m.base.newBatcher(), m.base.context.newReader()
 		e.network, _ = m.base.states(nil)
 	}
 	if m.taught != nil {
-		if e.ofLesson = e.ofBase; m.base == nil || m.base.context != m.taught.context {
-			e.ofLesson = m.taught.context.newReader()
+		if e.ofTaught = e.ofBase; m.base == nil || m.base.context != m.taught.context {
+			e.ofTaught = m.taught.context.newReader()
 		}
 	}
 	return e
@@ -62,12 +62,12 @@ func (e *encoding) layOut(sentences []sentence) {
 	}
 }
 
-// encode sets all parts of out, for a lesson.
+// encode sets all parts of out, for the taught types.
 func (e *featurizer) encode(sentences []sentence, out *encoding) {
 	out.layOut(sentences)
-	inContext := e.ofLesson.read(sentences)
+	inContext := e.ofTaught.read(sentences)
 	zero(&out.shapes, out.rows, shapeSize)
-	if e.ofLesson != nil {
+	if e.ofTaught != nil {
 		zero(&out.words, out.rows, inContext.Cols+e.vectors.dim)
 	} else {
 		zero(&out.words, out.rows, e.vectors.dim+spellingSize+1)
@@ -80,7 +80,7 @@ func (e *featurizer) encode(sentences []sentence, out *encoding) {
 		style := s.style()
 		for i, t := range s {
 			row, rank := out.starts[at]+i, 0
-			if e.ofLesson != nil {
+			if e.ofTaught != nil {
 				rank = e.describeInContext(t, inContext.Row(next), out.words.Row(row))
 			} else {
 				rank = e.describeWord(t, out.words.Row(row))
@@ -89,29 +89,29 @@ func (e *featurizer) encode(sentences []sentence, out *encoding) {
 			next++
 		}
 	}
-	if e.ofBase != e.ofLesson {
+	if e.ofBase != e.ofTaught {
 		inContext = e.ofBase.read(sentences)
 	}
 	if e.base != nil {
-		e.consultBase(sentences, inContext, out)
+		e.runBase(sentences, inContext, out)
 	}
 }
 
 // encodeForBase sets only the base's parts of out.
 func (e *featurizer) encodeForBase(sentences []sentence, out *encoding) {
 	out.layOut(sentences)
-	e.consultBase(sentences, e.ofBase.read(sentences), out)
+	e.runBase(sentences, e.ofBase.read(sentences), out)
 }
 
 // describeNames returns the direction of each type's name, to compare with the first columns of an encoding's words.
 func (e *featurizer) describeNames(types []string) kernels.Matrix {
-	if e.ofLesson == nil {
+	if e.ofTaught == nil {
 		return e.vectors.ofNames(types)
 	}
 	var r reader
-	names := kernels.NewMatrix(len(types), e.ofLesson.Width())
+	names := kernels.NewMatrix(len(types), e.ofTaught.Width())
 	for i, name := range types {
-		words := e.ofLesson.read(cut(r.tokens(tokenize.Normalize(strings.ReplaceAll(name, "_", " ")))))
+		words := e.ofTaught.read(cut(r.tokens(tokenize.Normalize(strings.ReplaceAll(name, "_", " ")))))
 		for word := range words.Rows {
 			kernels.Axpy(1, words.Row(word), names.Row(i))
 		}
@@ -140,7 +140,7 @@ func (e *featurizer) describeWord(t token, word []float32) (rank int) {
 	rank = e.vectors.lookUp(t.key, word[:e.vectors.dim])
 	spelling := word[e.vectors.dim:][:spellingSize]
 	count := func(gram uint32) {
-		for range 2 { // Two places make a collision half as telling.
+		for range 2 { // Hashing to two places halves the harm of a collision.
 			gram = (gram ^ gram>>15) * 0x9e3779b1
 			spelling[(gram>>8)%spellingSize] += float32(gram>>31)*2 - 1
 		}
@@ -166,57 +166,58 @@ func (e *featurizer) describeWord(t token, word []float32) (rank int) {
 	return rank
 }
 
-func (e *featurizer) consultBase(sentences []sentence, inContext kernels.Matrix, out *encoding) {
-	e.feeder.begin(&e.batch)
+func (e *featurizer) runBase(sentences []sentence, inContext kernels.Matrix, out *encoding) {
+	e.batcher.begin(&e.batch)
 	for _, s := range sentences {
-		e.feeder.add(&e.batch, s, nil)
+		e.batcher.add(&e.batch, s, nil)
 	}
 	kernels.Affine(inContext.Data, vectorGain, 0)
-	copy(e.feeder.contextRows(&e.batch).Data, inContext.Data)
+	copy(e.batcher.contextRows(&e.batch).Data, inContext.Data)
 	states, named := e.network.Infer(&e.batch), e.base.weights.Named()
-	e.chances.Resize(states.Rows, e.base.tags())
-	e.multiplier.Product(e.chances, states.N(), named[outputLayer+"/weights"].N(), kernels.Full, false)
+	e.probabilities.Resize(states.Rows, e.base.tags())
+	e.multiplier.Product(e.probabilities, states.N(), named[outputLayer+"/weights"].N(), kernels.Full, false)
 	zero(&out.states, out.rows, states.Cols)
-	zero(&out.verdicts, out.rows, len(e.base.Types))
-	zero(&out.leanings, out.rows, heads)
+	zero(&out.baseTypes, out.rows, len(e.base.Types))
+	zero(&out.baseOdds, out.rows, heads)
 	next := 0
 	for at, s := range sentences {
 		for row := out.starts[at]; row < out.starts[at]+len(s); row, next = row+1, next+1 {
 			copy(out.states.Row(row), states.Row(next))
 			setLength(out.states.Row(row), 1)
-			kernels.Axpy(1, named[outputLayer+"/bias"].Data, e.chances.Row(next))
-			kernels.Softmax(e.chances.Row(next))
-			summarize(e.chances.Row(next), out.verdicts.Row(row), out.leanings.Row(row))
+			kernels.Axpy(1, named[outputLayer+"/bias"].Data, e.probabilities.Row(next))
+			kernels.Softmax(e.probabilities.Row(next))
+			summarize(e.probabilities.Row(next), out.baseTypes.Row(row), out.baseOdds.Row(row))
 		}
 	}
 }
 
-// summarize turns the probabilities of a token's tags into its verdicts and leanings.
-func summarize(tags, verdicts, leanings []float32) {
+// summarize turns the probabilities of a token's tags into the root of each type's probability, and each head's log-odds.
+func summarize(tags, baseTypes, baseOdds []float32) {
 	var within, first, last float32
-	for t := range verdicts {
+	for t := range baseTypes {
 		p := tags[1+places*t:][:places]
 		all := p[0] + p[placeFirst] + p[placeLast] + p[placeFirst+placeLast]
-		verdicts[t] = float32(math.Sqrt(float64(all)))
+		baseTypes[t] = float32(math.Sqrt(float64(all)))
 		within, first, last = within+all, first+p[placeFirst]+p[placeFirst+placeLast], last+p[placeLast]+p[placeFirst+placeLast]
 	}
-	leanings[inside], leanings[opening], leanings[closing] = logOdds(within, tags[0]), logOdds(first, within-first), logOdds(last, within-last)
+	baseOdds[inside] = logOdds(within, tags[0])
+	baseOdds[opening], baseOdds[closing] = logOdds(first, within-first), logOdds(last, within-last)
 }
 
 func logOdds(yes, no float32) float32 {
-	return float32(math.Log((float64(max(yes, 0)) + faintest) / (float64(max(no, 0)) + faintest)))
+	return float32(math.Log((float64(max(yes, 0)) + minProbability) / (float64(max(no, 0)) + minProbability)))
 }
 
-// baseScores sets out to the scores under which a path weighs as its tags do by the base.
+// baseScores sets out to the scores under which a path's weight is the base's probability of its tags.
 func (e *encoding) baseScores(out *scores) {
-	out.resize(e.rows, e.verdicts.Cols)
+	out.resize(e.rows, e.baseTypes.Cols)
 	for row := range e.rows {
-		leanings, verdicts := e.leanings.Row(row), e.verdicts.Row(row)
-		middle := leanings[inside] - softplus(leanings[opening]) - softplus(leanings[closing])
-		within := kernels.Dot(verdicts, verdicts)
-		for t, root := range verdicts {
+		baseOdds, baseTypes := e.baseOdds.Row(row), e.baseTypes.Row(row)
+		middle := baseOdds[inside] - softplus(baseOdds[opening]) - softplus(baseOdds[closing])
+		within := kernels.Dot(baseTypes, baseTypes)
+		for t, root := range baseTypes {
 			out[inside].Row(row)[t] = middle + logOdds(root*root, within)
-			out[opening].Row(row)[t], out[closing].Row(row)[t] = leanings[opening], leanings[closing]
+			out[opening].Row(row)[t], out[closing].Row(row)[t] = baseOdds[opening], baseOdds[closing]
 		}
 	}
 }
