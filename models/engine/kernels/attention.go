@@ -40,7 +40,7 @@ func (a *Attention) Forward(out, qkv Matrix, heads Heads) {
 			from, to := h*size, (h+1)*size
 			own := headOf(qkv, from, to)
 			a.weigh(own.keys, heads, h, top, bottom)
-			mulUnpacked(out.view(top, bottom, from, to), a.scores.ColRange(0, bottom-top).T(), own.values, false)
+			MulUnpacked(out.view(top, bottom, from, to), a.scores.ColRange(0, bottom-top).T(), own.values, false)
 		}
 	}
 }
@@ -56,13 +56,13 @@ func (a *Attention) Backward(dQKV, qkv, dOut Matrix, heads Heads) {
 			from, to := h*size, (h+1)*size
 			own, grads := headOf(qkv, from, to), headOf(dQKV, from, to)
 			a.weigh(own.keys, heads, h, top, bottom)
-			mulUnpacked(grads.values, a.scores.ColRange(0, bottom-top).N(), dOut.view(top, bottom, from, to), true)
+			MulUnpacked(grads.values, a.scores.ColRange(0, bottom-top).N(), dOut.view(top, bottom, from, to), true)
 			a.dScores.Resize(a.scores.Rows, a.scores.Cols)
-			mulUnpacked(a.dScores, own.values.N(), a.dOuts.RowRange(from, to), false)
+			MulUnpacked(a.dScores, own.values.N(), a.dOuts.RowRange(from, to), false)
 			a.softmaxBack(scoreScale(size))
 			dScores := a.dScores.ColRange(0, bottom-top)
-			mulUnpacked(grads.keys, dScores.N(), own.queries.RowRange(top, bottom), true)
-			mulUnpacked(grads.queries.RowRange(top, bottom), dScores.T(), own.keys, true)
+			MulUnpacked(grads.keys, dScores.N(), own.queries.RowRange(top, bottom), true)
+			MulUnpacked(grads.queries.RowRange(top, bottom), dScores.T(), own.keys, true)
 		}
 	}
 }
@@ -79,7 +79,7 @@ func (a *Attention) weigh(keys Matrix, heads Heads, h, top, bottom int) {
 			copy(a.scores.Row(key), heads.Bias.Row(h)[heads.Bias.Cols/2+top-key:][:bottom-top])
 		}
 	}
-	mulUnpacked(a.scores, keys.N(), a.queries.RowRange(h*keys.Cols, (h+1)*keys.Cols), biased)
+	MulUnpacked(a.scores, keys.N(), a.queries.RowRange(h*keys.Cols, (h+1)*keys.Cols), biased)
 	for left := 0; left < a.scores.Cols; left += softmaxColumn {
 		active.softmaxColumns(a.scores.Data[left:], a.scores.Stride, a.scores.Rows, scoreScale(keys.Cols))
 	}

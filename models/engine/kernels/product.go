@@ -105,8 +105,8 @@ type strip struct {
 	tiles tiles
 }
 
-// mulUnpacked is Product in float32 for factors so small that packing would take longer than multiplying.
-func mulUnpacked(c Matrix, a Operand, b Matrix, add bool) {
+// MulUnpacked is Product in float32 for factors so small that packing would take longer than multiplying.
+func MulUnpacked(c Matrix, a Operand, b Matrix, add bool) {
 	left := 0
 	for s := range active.strips {
 		for strip := &active.strips[s]; left+strip.cols <= c.Cols; left += strip.cols {

@@ -81,6 +81,12 @@ func Locate(hash uint64) (slot int, check uint32) {
 	return int(hash >> 32 * Slots >> 32), uint32(hash) >> EntryBits << EntryBits
 }
 
+// Touch brings a word's slot into the cache. The caller must keep the result, or the compiler drops the read.
+func (t Table) Touch(hash uint64) byte {
+	slot, _ := Locate(hash)
+	return t[4*slot]
+}
+
 // Lookup returns the entry of the word with the given hash, for the language in which it is commonest.
 func (t Table) Lookup(hash uint64) Entry {
 	for slot, check := Locate(hash); ; slot = (slot + 1) % Slots {

@@ -31,8 +31,7 @@ type Network struct {
 	// (Width, Hidden), of whose columns the first Labels count. The embeddings stand in for the output's bias.
 	Dense kernels.Matrix
 
-	taps   [len(Dilations)][Taps]kernels.Packed
-	output kernels.Packed
+	taps [len(Dilations)][Taps]kernels.Packed
 }
 
 // maxScore bounds the scores, as it did when the stored network was trained.
@@ -63,7 +62,6 @@ func (n *Network) Pack() {
 			n.taps[layer][tap].Pack(Tap(n.Dense, layer, tap).N(), kernels.Full)
 		}
 	}
-	n.output.Pack(Output(n.Dense).N(), kernels.Full)
 }
 
 // Pass holds the values of one text on its way through a network. It is one goroutine's scratch space.
@@ -97,11 +95,8 @@ func (n *Network) Forward(p *Pass) {
 	for layer, dilation := range Dilations {
 		input, sums, next := p.States[layer], &p.Sums[layer], &p.States[layer+1]
 		sums.Resize(tokens, Hidden)
-		copy(sums.Data, Bias(n.Dense, layer))
-		for filled := Hidden; filled < len(sums.Data); filled *= 2 {
-			copy(sums.Data[filled:], sums.Data[:filled])
-		}
-		for tap := range Taps {
+		p.multiplier.MulBias(*sums, Shifted(input, -dilation).N(), &n.taps[layer][0], Bias(n.Dense, layer))
+		for tap := 1; tap < Taps; tap++ {
 			p.multiplier.Mul(*sums, Shifted(input, (tap-1)*dilation).N(), &n.taps[layer][tap], true)
 		}
 		clear(p.active.Data)
@@ -114,7 +109,9 @@ func (n *Network) Forward(p *Pass) {
 			kernels.Axpy(-1, active[Width:Hidden], state[:])
 		}
 	}
-	p.multiplier.Mul(p.active, Shifted(p.States[len(Dilations)], 0).N(), &n.output, false)
+	const narrowest = 16 // columns that every kernel multiplies at once
+	last := Shifted(p.States[len(Dilations)], 0)
+	kernels.MulUnpacked(p.active.ColRange(0, narrowest), last.N(), Output(n.Dense).ColRange(0, narrowest), false)
 	p.Scores.Resize(tokens, int(Labels))
 	for i := range tokens {
 		for label, score := range p.active.Row(i)[:Labels] {

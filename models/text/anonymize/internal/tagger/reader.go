@@ -15,6 +15,7 @@ type Reader struct {
 	coverage int // in quarters: how many words the language has
 	casing   int
 	steps    []step
+	touched  byte // what Table.Touch returned
 }
 
 // How a text uses capitals.

@@ -21,6 +21,10 @@ type step struct {
 // entry and its place in it.
 func (r *Reader) segment(run []Token) {
 	r.steps = append(r.steps[:0], make([]step, len(run)+1)...)
+	// Most look-ups are of one or two characters. In a loop of their own, they wait for memory together.
+	for i := range run {
+		r.touched += r.Words.Touch(run[i].Hash) + r.Words.Touch(lexicon.Mix(run[max(i-1, 0)].Hash, run[i].char))
+	}
 	for first := range run {
 		hash, surname := lexicon.Seed, false
 		for length := 1; length <= min(longestWord, len(run)-first); length++ {
