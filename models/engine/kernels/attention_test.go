@@ -8,7 +8,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// attendGo is the twin of Attention.Forward.
+// attendGo is the counterpart of Attention.Forward.
 func attendGo(out, qkv Matrix, heads Heads) {
 	size := out.Cols / heads.Count
 	clear(out.Data)

@@ -1,7 +1,7 @@
 // Package kernels is the arithmetic, nearly all float32, in which the models spend their time.
 //
-// Each kernel has a plain Go twin, which is both the oracle of its tests and the fallback; rounded products fall back
-// to float32, so their twin is among the tests. The fastest version that the processor runs is chosen at start;
+// Each kernel has a plain Go version, which is both the oracle of its tests and the fallback; rounded products fall back
+// to float32, so their plain version is among the tests. The fastest version that the processor runs is chosen at start;
 // SLUICE_KERNELS names a slower one. Versions round differently, but within one version a value never depends on which
 // other values are computed in the same call.
 //

@@ -80,7 +80,7 @@ var calls = map[string]func(m Matrix, n int){
 	},
 }
 
-func TestKernelsMatchTheirTwins(t *testing.T) {
+func TestKernelsMatchPlainGo(t *testing.T) {
 	for _, v := range supported()[1:] {
 		for name, call := range calls {
 			t.Run(v.name+"/"+name, rapid.MakeCheck(func(t *rapid.T) {

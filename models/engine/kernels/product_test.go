@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 )
 
-// rounded is the twin of the encoding kernels: the values that a format holds for the terms of one sum.
+// rounded is the counterpart of the encoding kernels: the values that a format holds for the terms of one sum.
 func rounded(f *format, terms []float32) []float64 {
 	peak := max(slices.Max(terms), -slices.Min(terms), 1e-20)
 	limit, values := f.limit(len(terms)), make([]float64, len(terms))
@@ -27,7 +27,7 @@ func rounded(f *format, terms []float32) []float64 {
 	return values
 }
 
-// addProductGo is the twin of the tiles. It adds a times the transpose of b to c, as Product does.
+// addProductGo is the counterpart of the tiles. It adds a times the transpose of b to c, as Product does.
 func addProductGo(f *format, c, a, b Matrix) {
 	for from := 0; from < a.Cols; from += blockDepth {
 		to := min(from+blockDepth, a.Cols)

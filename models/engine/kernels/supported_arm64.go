@@ -4,7 +4,7 @@ package kernels
 const neonBlock = 16
 
 // supported lists the versions that this processor runs, slowest first. Every arm64 processor has NEON.
-// Its version replaces the kernels that take most of the time, and keeps the plain twins of the rest.
+// Its version replaces the kernels that take most of the time, and keeps the plain Go versions of the rest.
 func supported() []version {
 	neon := plain
 	neon.name, neon.panel = "neon", neonBlock

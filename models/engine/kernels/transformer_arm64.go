@@ -2,7 +2,7 @@ package kernels
 
 import "math"
 
-// neonLanes is the number of values in a vector. These kernels take whole vectors, and leave the rest to their twins.
+// neonLanes is the number of values in a vector. These kernels take whole vectors, and leave the rest to plain Go.
 const neonLanes = 4
 
 func standardizeBlocks(dst, x []float32, epsilon float32) float32 {

@@ -105,7 +105,7 @@ func (s isa) polynomial(x Op, coefficients ...float32) VecVirtual {
 	return sum
 }
 
-// flush is the twin of kernels.flush.
+// flush is the counterpart of kernels.flush.
 func (s isa) flush(x Op) VecVirtual {
 	tiny := s.constant(1e-11)
 	return s.sub(s.add(x, tiny), tiny)

@@ -11,7 +11,7 @@ func lstmKernels(s isa) {
 	s.function("cellBack", "(gates, before, memory, dState, dMemory, ahead []float32)", s.cellBack)
 }
 
-// stretchedTanh returns a function for tanh(x/width)/width, the twin of kernels.tanh. It holds its constants in registers.
+// stretchedTanh returns a function for tanh(x/width)/width, the counterpart of kernels.tanh. It holds its constants in registers.
 func (s isa) stretchedTanh(width float32) func(x VecVirtual) VecVirtual {
 	const reach, p, q, k, r = 5, 152.55213, 1488.425, 19.106259, 648.29796
 	w2 := width * width
