@@ -2,7 +2,6 @@ package encoder
 
 import (
 	"context"
-	"math"
 	"strings"
 
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
@@ -103,7 +102,7 @@ func (p Pooling) Pool(vector []float32, tokens kernels.Matrix) {
 	for i := range tokens.Rows {
 		kernels.Axpy(1, tokens.Row(i), vector)
 	}
-	kernels.Affine(vector, 1/float32(math.Sqrt(float64(kernels.Dot(vector, vector))+1e-24)), 0)
+	kernels.SetLength(vector, 1)
 }
 
 // TagScores sets scores to the logit of each of Tags for a token's vector.

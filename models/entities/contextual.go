@@ -138,7 +138,7 @@ func (r *contextReader) read(sentences []sentence) kernels.Matrix {
 	for i := range r.vectors.Rows {
 		vector := r.vectors.Row(i)
 		kernels.MulAdd(vector, vector, r.scale, r.shift)
-		setLength(vector, 1)
+		kernels.SetLength(vector, 1)
 	}
 	return r.vectors
 }

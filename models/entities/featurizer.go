@@ -115,7 +115,7 @@ func (e *featurizer) describeNames(types []string) kernels.Matrix {
 		for word := range words.Rows {
 			kernels.Axpy(1, words.Row(word), names.Row(i))
 		}
-		setLength(names.Row(i), 1)
+		kernels.SetLength(names.Row(i), 1)
 	}
 	return names
 }
@@ -124,8 +124,8 @@ func (e *featurizer) describeNames(types []string) kernels.Matrix {
 func (e *featurizer) describeInContext(t token, inContext, word []float32) (rank int) {
 	vector := word[copy(word, inContext):]
 	rank = e.vectors.lookUp(t.key, vector)
-	setLength(vector, wordVectorLength)
-	setLength(word, 1)
+	kernels.SetLength(vector, wordVectorLength)
+	kernels.SetLength(word, 1)
 	return rank
 }
 
@@ -161,8 +161,8 @@ func (e *featurizer) describeWord(t token, word []float32) (rank int) {
 			count(pattern & threeBytes)
 		}
 	}
-	setLength(spelling, spellingLength)
-	setLength(word, 1)
+	kernels.SetLength(spelling, spellingLength)
+	kernels.SetLength(word, 1)
 	return rank
 }
 
@@ -183,7 +183,7 @@ func (e *featurizer) runBase(sentences []sentence, inContext kernels.Matrix, out
 	for at, s := range sentences {
 		for row := out.starts[at]; row < out.starts[at]+len(s); row, next = row+1, next+1 {
 			copy(out.states.Row(row), states.Row(next))
-			setLength(out.states.Row(row), 1)
+			kernels.SetLength(out.states.Row(row), 1)
 			kernels.Axpy(1, named[outputLayer+"/bias"].Data, e.probabilities.Row(next))
 			kernels.Softmax(e.probabilities.Row(next))
 			summarize(e.probabilities.Row(next), out.baseTypes.Row(row), out.baseOdds.Row(row))

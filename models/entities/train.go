@@ -47,16 +47,14 @@ func (c Config) Check() error {
 	switch {
 	case c.Epochs < 0 || c.Epochs > 1000:
 		return usererr.New("epochs is %d; it must be from 1 to 1000, or 0 to let Sluice choose", c.Epochs)
-	case c.Hidden < 1 || c.Hidden > 1024:
-		return usererr.New("hidden is %d; it must be from 1 to 1024", c.Hidden)
-	case !(c.Dropout >= 0 && c.Dropout <= 0.9):
-		return usererr.New("dropout is %g; it must be from 0 to 0.9", c.Dropout)
-	case !(c.Adversarial >= 0 && c.Adversarial <= 1):
-		return usererr.New("adversarial is %g; it must be from 0 to 1", c.Adversarial)
 	case !(c.LearningRate > 0 && c.LearningRate <= 1):
 		return usererr.New("learning_rate is %g; it must be above 0 and at most 1", c.LearningRate)
 	}
-	return nil
+	return usererr.First(
+		usererr.Between("hidden", c.Hidden, 1, 1024),
+		usererr.Between("dropout", c.Dropout, 0, 0.9),
+		usererr.Between("adversarial", c.Adversarial, 0, 1),
+	)
 }
 
 // CheckTypes refuses examples with no type, or too many.

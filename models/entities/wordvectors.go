@@ -70,7 +70,7 @@ func (w *WordVectors) lookUp(key string, vector []float32) (rank int) {
 	for i, v := range w.values[rank*w.dim:][:w.dim] {
 		vector[i] = float32(v)
 	}
-	setLength(vector, 1)
+	kernels.SetLength(vector, 1)
 	return rank
 }
 
@@ -82,16 +82,9 @@ func (w *WordVectors) ofNames(names []string) kernels.Matrix {
 			w.lookUp(word, vector)
 			kernels.Axpy(1, vector, sums.Row(i))
 		}
-		setLength(sums.Row(i), 1)
+		kernels.SetLength(sums.Row(i), 1)
 	}
 	return sums
-}
-
-// setLength scales a vector, unless it is zero.
-func setLength(vector []float32, length float32) {
-	if square := kernels.Dot(vector, vector); square > 0 {
-		kernels.Affine(vector, length/float32(math.Sqrt(float64(square))), 0)
-	}
 }
 
 // Save stores the vectors in b.

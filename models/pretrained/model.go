@@ -103,7 +103,7 @@ func (m *model) setInput(input []float32, text features) {
 	expand(input, text[:len(input)])
 	if middle := input[width:]; len(middle) > 0 {
 		kernels.MulAdd(middle, middle, m.middle.Row(0), m.middle.Row(1))
-		kernels.Affine(middle, weight/float32(math.Sqrt(float64(kernels.Dot(middle, middle))+1e-20)), 0)
+		kernels.SetLength(middle, weight)
 	}
 	kernels.Affine(input, inputLength/float32(math.Hypot(1, m.Config.Middle)), 0)
 }

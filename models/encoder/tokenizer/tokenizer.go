@@ -34,9 +34,6 @@ type Tokenizer struct {
 // Size is one more than the greatest id.
 func (t *Tokenizer) Size() int { return int(t.IDs) }
 
-// Unknown returns the id of the unknown token, or -1.
-func (t *Tokenizer) Unknown() int32 { return t.UnknownID }
-
 const (
 	bytesPerToken = 6       // a generous guess, which decides how much of a long text is read first
 	maxPooled     = 1 << 18 // bytes of text, above which a scratch is not kept

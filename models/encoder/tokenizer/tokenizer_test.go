@@ -101,12 +101,12 @@ func TestScoresAreRoundedAsInPython(t *testing.T) {
 }
 
 func TestSizeAndUnknown(t *testing.T) {
-	if mpnet := parsed("mpnet"); mpnet.Size() != 32 || mpnet.Unknown() != 1 {
-		t.Errorf("size %d, unknown %d", mpnet.Size(), mpnet.Unknown())
+	if mpnet := parsed("mpnet"); mpnet.Size() != 32 || mpnet.UnknownID != 1 {
+		t.Errorf("size %d, unknown %d", mpnet.Size(), mpnet.UnknownID)
 	}
 	bare := must.Get(Parse([]byte(`{"model": {"vocab": [["a", -1]]}}`)))
-	if got := show(bare.Append(nil, "aza", 0)); bare.Unknown() != -1 || got != "0:0-1 0:2-3" {
-		t.Errorf("unknown %d, tokens %s", bare.Unknown(), got)
+	if got := show(bare.Append(nil, "aza", 0)); bare.UnknownID != -1 || got != "0:0-1 0:2-3" {
+		t.Errorf("unknown %d, tokens %s", bare.UnknownID, got)
 	}
 }
 

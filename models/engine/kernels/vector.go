@@ -31,6 +31,13 @@ func affineGo(x []float32, a, b float32) {
 	}
 }
 
+// SetLength scales a vector to a Euclidean length, unless it is zero.
+func SetLength(x []float32, length float32) {
+	if square := Dot(x, x); square > 0 {
+		Affine(x, length/float32(math.Sqrt(float64(square))), 0)
+	}
+}
+
 // MulAdd sets dst to x*y + z, value by value. Any of them may be dst itself.
 func MulAdd(dst, x, y, z []float32) { active.mulAdd(dst, x[:len(dst)], y[:len(dst)], z[:len(dst)]) }
 

@@ -21,23 +21,13 @@ type Reader struct {
 // NewReader returns a reader of the first limit tokens of each text.
 func NewReader(limit int, punctuation, pairs bool) *Reader {
 	r := &Reader{keySplitter: newKeySplitter(limit, punctuation, pairs)}
-	r.Reset()
+	r.Keys.Add(nil) // the blank
 	return r
-}
-
-// Reset forgets all keys but the blank's.
-func (r *Reader) Reset() {
-	r.Keys.Reset()
-	r.Keys.Add(nil)
 }
 
 // Read appends a text to texts. One without tokens is a single blank.
 func (r *Reader) Read(text string, texts *nn.Ragged) {
-	r.ReadTokens(r.splitter.Split(text, r.limit), texts)
-}
-
-// ReadTokens is Read for a text that is already split.
-func (r *Reader) ReadTokens(tokens []tokenize.Token, texts *nn.Ragged) {
+	tokens := r.splitter.Split(text, r.limit)
 	if len(tokens) == 0 {
 		texts.Append(0)
 		return
