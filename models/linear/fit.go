@@ -19,7 +19,7 @@ const (
 	maxChunkRows    = 1 << 18
 	fitWords        = 1 << 17 // word vectors that a fit remembers
 	smallestWeight  = 0.01
-	groupsPerThread = 2 // fitted between two chances to checkpoint
+	groupsPerThread = 2 // fitted between two possible checkpoints
 
 	// The more rows there are, the fewer passes they need. A fit makes as many as keep it within maxUpdates, counted
 	// over all groups of classes.

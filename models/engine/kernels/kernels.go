@@ -75,6 +75,3 @@ func choose(versions []version, name string) version {
 	}
 	return versions[len(versions)-1]
 }
-
-// Name is the version in use: "avx512bf16", "avx512vnni", "avx512", "avx2", "neon" or "go".
-func Name() string { return active.name }

@@ -71,7 +71,10 @@ func help(inbox <-chan *job, thread int) {
 
 // poll returns when ready does, or after pollTime.
 func poll(ready func() bool) {
-	for start := time.Now(); !ready() && time.Since(start) < pollTime; {
+	for start := time.Now(); time.Since(start) < pollTime; {
+		if ready() {
+			return
+		}
 	}
 }
 
