@@ -36,7 +36,10 @@ var subjects = []subject{
 	{"embed", "new.csv", "text: text, dim: 16, deterministic: true", "vectors.txt"},
 	{"audit", "new.csv", "model: topics", "audited.csv"},
 	{"gates", "bookings.csv", "lat: lat, lon: lon, place: place, note: note", "gates.geojson"},
-	{"impact", "conversations.csv", "handle_time: handle_seconds, treatment: suggested, agent: agent, issue: issue, time: started_at", "savings.csv"},
+	{
+		"impact", "conversations.csv",
+		"handle_time: handle_seconds, treatment: suggested, agent: agent, issue: issue, time: started_at", "savings.csv",
+	},
 	{"entities-train", "requests.txt", "name: requests, hidden: 8, epochs: 2", ""},
 	{"monitor", "predictions.csv", "time: time", "dashboard.html"},
 }
@@ -202,7 +205,7 @@ func TestAnOutputNeverReplacesWhatTheJobReads(t *testing.T) {
 }
 
 func TestTextLikeAFormulaStaysTextInASpreadsheet(t *testing.T) {
-	u := withOldHome(t, "home-1")
+	u := withOldHome(t, "home-released")
 	texts := []string{"=1+1", "+SUM(A1:A2) was charged", "-2+3 days late", "@(1+1)"}
 	u.write("odd.csv", "id,amount,channel,text\n007,-1.5,web,"+strings.Join(texts, "\n007,-1.5,web,")+"\n")
 	for _, command := range [][]string{{"predict", "topics", "odd.csv"}, {"anonymize", "odd.csv", "--text", "text"}} {

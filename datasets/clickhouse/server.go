@@ -72,8 +72,8 @@ func connect(ctx context.Context) (*server, error) {
 // longestRun is how long a read may take, and a staging table may stand.
 const longestRun = 48 * time.Hour
 
-// exceptionAdvice sorts the server's error codes. Only those in which the user can act are final; the rest are retried.
-// A message is shown only if it comes before any row is read, because others quote values.
+// exceptionAdvice classifies the server's error codes. Only those that the user can act on are final, and the rest are retried.
+// The server's message is shown only for errors that come before any row is read, because the others quote values.
 func exceptionAdvice(code int32) (next string, quotable bool) {
 	switch code {
 	case 60, 81:
@@ -91,7 +91,7 @@ func exceptionAdvice(code int32) (next string, quotable bool) {
 	}
 }
 
-// explain words a driver's error with neither credentials nor rows in it.
+// explain rewrites a driver's error so that it has neither credentials nor rows in it.
 func (s *server) explain(doing string, err error) error {
 	if err == nil || usererr.Is(err) {
 		return err
@@ -123,7 +123,8 @@ func (s *server) explain(doing string, err error) error {
 		err = request.Err
 	}
 	// Not wrapped: a cut connection is often io.EOF underneath, which must never pass for the end of a table.
-	return fmt.Errorf("ClickHouse: cannot %s: %s\nNext: check that the server in %s is running and reachable", doing, s.redact(err.Error()), Variable)
+	const message = "ClickHouse: cannot %s: %s\nNext: check that the server in %s is running and reachable"
+	return fmt.Errorf(message, doing, s.redact(err.Error()), Variable)
 }
 
 func (s *server) redact(message string) string {
@@ -198,7 +199,8 @@ func (s *server) lookUp(ctx context.Context, table tableName, expression string)
 		database = quoteText(table.database)
 	}
 	// The driver binds no arguments to a query whose context has a window's parameters.
-	query := fmt.Sprintf("SELECT groupArray(%s) FROM system.tables WHERE database = %s AND name = %s", expression, database, quoteText(table.table))
+	const lookUp = "SELECT groupArray(%s) FROM system.tables WHERE database = %s AND name = %s"
+	query := fmt.Sprintf(lookUp, expression, database, quoteText(table.table))
 	err = s.conn.QueryRow(ctx, query).Scan(&values)
 	return values, err
 }

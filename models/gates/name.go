@@ -43,7 +43,7 @@ func Name(place string, service Service, clustering Clustering, lexicon Lexicon,
 	}
 	candidates := hood.rank()
 	if usage.Gates < enoughGates && len(slices.Concat(candidates...)) == 0 {
-		hood.usage = NewUsage() // Two or three gates that share a name do not make it chatter.
+		hood.usage = NewUsage() // A name that only two or three gates share is not chatter.
 		candidates = hood.rank()
 	}
 	hood.assign(clustering.Gates, candidates)
@@ -90,7 +90,9 @@ func (h *neighbourhood) assign(gates []Gate, candidates [][]phrases.Candidate) {
 }
 
 // choose returns the best candidate; or, if that is another gate's name, a later one that is clearly this gate's own.
-func (n namer) choose(candidates []phrases.Candidate, taken map[Word][]phrases.Candidate, loose bool) (chosen phrases.Candidate, reason Reason) {
+func (n namer) choose(
+	candidates []phrases.Candidate, taken map[Word][]phrases.Candidate, loose bool,
+) (chosen phrases.Candidate, reason Reason) {
 	reason = TooFewNotes
 	for _, c := range candidates {
 		switch {

@@ -39,13 +39,14 @@ func NotUTF8(name string, row int) error {
 // ErrUnpacksTooFar is the cause with which a decoder gives up past its Allowance.
 var ErrUnpacksTooFar = errors.New("it unpacks too far")
 
-// Damaged words any error of a decoder for the user. kind names the format.
+// Damaged explains any error of a decoder to the user. kind names the format.
 func Damaged(name, kind string, cause error) error {
 	switch {
 	case usererr.Is(cause):
 		return cause
 	case errors.Is(cause, ErrUnpacksTooFar):
-		return usererr.New("%s has a part that unpacks to more than the limit of %d MiB, or of %d times the file's size", name, leastAllowance>>20, mostExpansion).
+		const problem = "%s has a part that unpacks to more than the limit of %d MiB, or of %d times the file's size"
+		return usererr.New(problem, name, leastAllowance>>20, mostExpansion).
 			Then("write it again in smaller row groups or batches, or as CSV")
 	}
 	return usererr.New("%s is cut short or is not a valid %s file (%v)", name, kind, cause).

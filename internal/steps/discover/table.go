@@ -39,7 +39,8 @@ func openTable(ctx context.Context, env steps.Env, spec job.Discover, kept datas
 		if t.model, err = scoring.Open(ctx, env, spec.Model); err != nil {
 			return nil, err
 		}
-		if reading.Options = t.model.Model.Inputs.Options; len(spec.Text) == 0 {
+		reading.Options, reading.Numbers = t.model.Model.Inputs.Options, t.model.Model.Inputs.Numbers
+		if len(spec.Text) == 0 {
 			reading.Text = t.model.Model.Inputs.Text
 		}
 	}
@@ -95,7 +96,8 @@ func (t *table) newReader(ctx context.Context) func([]classifier.Input) ([]row, 
 			return nil, failure
 		}
 		rows, prepared := make([]row, len(inputs)), predictor.Prepare(inputs)
-		predictions, err := predictor.PredictPrepared(ctx, prepared, 1, func(i int, v classifier.Verdict) { rows[i].Unfamiliar = v.Strange })
+		noteUnfamiliar := func(i int, v classifier.Verdict) { rows[i].Unfamiliar = v.OutOfScope }
+		predictions, err := predictor.PredictPrepared(ctx, prepared, 1, noteUnfamiliar)
 		for i, p := range predictions {
 			if rows[i].automatic = p.Auto && !rows[i].Unfamiliar; !rows[i].automatic {
 				// Both the model's rules for personal data and the job's apply.

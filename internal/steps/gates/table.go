@@ -53,7 +53,13 @@ type rows struct {
 }
 
 func (t *table) rows(batch *datasets.Batch) (rows, error) {
-	r := rows{places: steps.Texts(batch, t.place), services: steps.Texts(batch, t.service), notes: steps.Texts(batch, t.note), riders: steps.Texts(batch, t.rider), needsPlace: t.place != steps.Absent}
+	r := rows{
+		places:     steps.Texts(batch, t.place),
+		services:   steps.Texts(batch, t.service),
+		notes:      steps.Texts(batch, t.note),
+		riders:     steps.Texts(batch, t.rider),
+		needsPlace: t.place != steps.Absent,
+	}
 	var err error
 	if r.lats, err = batch.FloatsOrMissing(t.lat); err == nil {
 		r.lons, err = batch.FloatsOrMissing(t.lon)
@@ -61,17 +67,17 @@ func (t *table) rows(batch *datasets.Batch) (rows, error) {
 	return r, err
 }
 
-// flaw is why a row cannot be used, in words that complete "3 rows ...".
-type flaw string
+// skipReason is why a row cannot be used, in words that complete "3 rows ...".
+type skipReason string
 
 const (
-	usable     flaw = ""
-	noPosition flaw = "skipped for coordinates that are missing, off the globe or (0, 0)"
-	noPlace    flaw = "skipped for having no place"
+	usable     skipReason = ""
+	noPosition skipReason = "skipped for coordinates that are missing, off the globe or (0, 0)"
+	noPlace    skipReason = "skipped for having no place"
 )
 
 // record returns row i, with its place and service folded.
-func (r rows) record(i int) (gates.Record, flaw) {
+func (r rows) record(i int) (gates.Record, skipReason) {
 	pin, valid := gates.PinAt(r.lats[i], r.lons[i])
 	record := gates.Record{Place: fold(r.places[i]), Service: fold(r.services[i]), Pin: pin, Rider: r.riders[i], Note: r.notes[i]}
 	switch {
