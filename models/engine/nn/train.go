@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"runtime"
 	"time"
 
 	"github.com/sluiceml/sluice/models/engine/kernels"
@@ -74,7 +75,8 @@ func Train(ctx context.Context, network *Network, source Source, schedule Schedu
 			return err
 		}
 		start, pool := time.Now(), t.pass.pool
-		pool.resize(t.throttle.threads(min(host.Threads(), max(t.next.Texts.Len()/textsPerThread, 2))))
+		available := min(host.Threads(), runtime.GOMAXPROCS(0), max(t.next.Texts.Len()/textsPerThread, 2))
+		pool.resize(t.throttle.threads(available))
 		pool.saved = 0
 		if err := t.advance(); err != nil {
 			return err
