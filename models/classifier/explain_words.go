@@ -65,9 +65,9 @@ func wordsOf(text string, tokens []tokenize.Token) iter.Seq2[string, place] {
 			switch kind := tokens[i].Kind; {
 			case kind == tokenize.Placeholder:
 				folded = strings.ToUpper(folded) // as a text must have it
-			case kind == tokenize.Han && joins(i, ""):
+			case kind == tokenize.Unspaced && joins(i, ""):
 				folded, at.end = folded+string(tokens[i+1].Text), tokens[i+1].End
-			case kind == tokenize.Han && joins(i-1, ""):
+			case kind == tokenize.Unspaced && joins(i-1, ""):
 				continue
 			case kind == tokenize.Word && joins(i, "'", "’"):
 				i++

@@ -18,7 +18,6 @@ import (
 	"github.com/sluiceml/sluice/models/encoder/encodertest"
 	"github.com/sluiceml/sluice/models/encoder/tokenizer"
 	"github.com/sluiceml/sluice/models/engine/kernels"
-	"github.com/sluiceml/sluice/models/engine/nn"
 	"github.com/sluiceml/sluice/models/fitting"
 )
 
@@ -114,7 +113,7 @@ func TestALessonMayHaveAnyEncoderOverAnyBase(t *testing.T) {
 
 	for _, base := range []*Model{base, smallBase()} {
 		for _, e := range []Encoder{own, other, {}} {
-			m, err := base.Teach(t.Context(), typed(lessonOnLockers...), e, Teaching{KeepBase: true})
+			m, err := base.Teach(t.Context(), typed(lockerExamples...), e, Teaching{KeepBase: true})
 			require.NoError(t, err)
 			loaded, err := Load(read(t, stored(t, m)))
 			require.NoError(t, err)
@@ -124,11 +123,11 @@ func TestALessonMayHaveAnyEncoderOverAnyBase(t *testing.T) {
 			require.Equal(t, m.NewFinder().Find(texts), loaded.NewFinder().Find(texts))
 		}
 	}
-	checkSpans(t, teach(t, base, Teaching{KeepBase: true}, lessonOnLockers...))
+	checkSpans(t, teach(t, base, Teaching{KeepBase: true}, lockerExamples...))
 }
 
 func TestADamagedEncoderIsRefused(t *testing.T) {
-	m, err := Untaught(NewWordVectors(nil)).Teach(t.Context(), typed(lessonOnLockers...), tinyEncoder(t, encodertest.BERT), Teaching{})
+	m, err := Untaught(NewWordVectors(nil)).Teach(t.Context(), typed(lockerExamples...), tinyEncoder(t, encodertest.BERT), Teaching{})
 	require.NoError(t, err)
 	for _, damage := range []func(*encoderHeader){func(h *encoderHeader) { h.Layers = 9 }, func(h *encoderHeader) { h.ID = "other" }} {
 		b := read(t, stored(t, m))
@@ -142,7 +141,7 @@ func TestADamagedEncoderIsRefused(t *testing.T) {
 
 func TestTheDefaultEncoderFollowsTheLanguage(t *testing.T) {
 	require.Equal(t, EnglishEncoder, DefaultEncoders(typed(generate.Requests(1, 30)...))[0])
-	require.Equal(t, EnglishEncoder, DefaultEncoders(typed(lessonOnLockers...))[0])
+	require.Equal(t, EnglishEncoder, DefaultEncoders(typed(lockerExamples...))[0])
 	require.Contains(t, DefaultEncoders(typed("我要去[北京](city)开会"))[0], "multilingual")
 }
 
@@ -164,7 +163,7 @@ func TestACheckpointTagsEachWordByItsFirstPiece(t *testing.T) {
 		for i, piece := range pieces {
 			if p := make([]float32, 4); piece.End > 0 && (piece.Start == 0 || text[piece.Start-1] == ' ') {
 				e.TagScores(p, vectors.Row(i))
-				nn.Softmax(p)
+				kernels.Softmax(p)
 				if best := max(p[0], p[1]+p[2], p[3]); best != p[0] {
 					want[int(piece.Start)] = map[bool]string{true: "LOC", false: "PER"}[best == p[3]]
 				}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/models/family"
+	"github.com/sluiceml/sluice/models/text/hashindex"
 	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
@@ -22,7 +23,7 @@ const (
 
 // features numbers the keys that a model knows. Feature 0 is the bias.
 type features struct {
-	keyIndex
+	hashindex.Index
 	idf []float32
 }
 
@@ -32,25 +33,25 @@ type sample struct {
 	classRows    []int
 }
 
-// census is what a first reading learns of the examples.
-type census struct {
+// featureCounter counts the features of the examples, in a first pass.
+type featureCounter struct {
 	sample
 	words   tokenize.Counter
-	index   keyIndex
+	index   hashindex.Index
 	tallies []tally // one for each key of index
 }
 
-// tally counts the rows that have a feature.
+// tally is a document frequency: the number of rows that have a feature.
 type tally struct {
 	rows, lastRow int32
-	loose         bool // A loose phrase of one row alone teaches nothing, and those are half of all keys.
+	loose         bool // A loose phrase that only one row has is of no use, and those are half of all keys.
 }
 
 func (t tally) isUseful() bool { return !t.loose || t.rows > 1 }
 
-// takeCensus reads the first examples. It tells report how far it is, from 0 to 1.
-func takeCensus(ctx context.Context, config Config, training family.Training, report func(share float64)) (*census, error) {
-	c := &census{words: tokenize.Counter{Cap: maxCountedWords}, index: newKeyIndex(nil)}
+// countFeatures reads the first examples. It tells report how far it is, from 0 to 1.
+func countFeatures(ctx context.Context, config Config, training family.Training, report func(share float64)) (*featureCounter, error) {
+	c := &featureCounter{words: tokenize.Counter{Cap: maxCountedWords}}
 	c.classRows = make([]int, len(training.Task.Classes))
 	r := newReader(config)
 	for example, err := range each(ctx, training.Examples) {
@@ -77,7 +78,7 @@ func takeCensus(ctx context.Context, config Config, training family.Training, re
 	return c, nil
 }
 
-func (c *census) add(r *reader, example family.Example) {
+func (c *featureCounter) add(r *reader, example family.Example) {
 	r.read(example.Text)
 	c.rows, c.tokens = c.rows+1, c.tokens+len(r.tokens)
 	for _, label := range example.Labels {
@@ -88,7 +89,7 @@ func (c *census) add(r *reader, example family.Example) {
 			c.words.Add(r.tokens[i].Text, 1)
 		}
 	}
-	r.touched += c.index.touch(r.phrases)
+	r.touch(&c.index)
 	for _, p := range r.phrases {
 		c.count(p.key, p.loose)
 	}
@@ -98,8 +99,8 @@ func (c *census) add(r *reader, example family.Example) {
 	c.trim()
 }
 
-func (c *census) tally(k key) *tally {
-	number, isNew := c.index.add(k)
+func (c *featureCounter) tally(k key) *tally {
+	number, isNew := c.index.Add(k)
 	if isNew {
 		c.tallies = append(c.tallies, tally{})
 	}
@@ -107,7 +108,7 @@ func (c *census) tally(k key) *tally {
 }
 
 // count reports whether this is the first time that the current row has the key.
-func (c *census) count(k key, loose bool) bool {
+func (c *featureCounter) count(k key, loose bool) bool {
 	t := c.tally(k)
 	if t.lastRow == int32(c.rows) {
 		return false
@@ -116,14 +117,14 @@ func (c *census) count(k key, loose bool) bool {
 	return true
 }
 
-func (c *census) trim() {
+func (c *featureCounter) trim() {
 	if len(c.tallies) > maxCountedKeys {
-		c.index.truncate(c.keepCommonest(maxCountedKeys / 2))
+		c.index.Truncate(c.keepCommonest(maxCountedKeys / 2))
 	}
 }
 
 // keepCommonest drops all but at most limit tallies, moves their keys to the front, and returns how many are left.
-func (c *census) keepCommonest(limit int) int {
+func (c *featureCounter) keepCommonest(limit int) int {
 	keysWith := make([]int, c.rows+1)
 	for _, t := range c.tallies {
 		if t.isUseful() {
@@ -133,7 +134,7 @@ func (c *census) keepCommonest(limit int) int {
 	least, kept := int32(cutoff(keysWith, limit)), 0
 	for i, t := range c.tallies {
 		if t.rows >= least && t.isUseful() {
-			c.tallies[kept], c.index.keys[kept] = t, c.index.keys[i]
+			c.tallies[kept], c.index.Keys[kept] = t, c.index.Keys[i]
 			kept++
 		}
 	}
@@ -156,9 +157,9 @@ func inverseFrequency(rows, rowsWithFeature int) float32 {
 	return float32(math.Pow(1+math.Log(float64(1+rows)/float64(1+rowsWithFeature)), 0.7))
 }
 
-// features ends the census. It returns the commonest keys in falling order, so that the busiest weights share the
+// features ends the counting. It returns the commonest keys in falling order, so that the busiest weights share the
 // processor's cache; those of equal count stay in the order of their first rows.
-func (c *census) features(config Config) *features {
+func (c *featureCounter) features(config Config) *features {
 	type ranked struct{ rows, number int32 }
 	ranking := make([]ranked, c.keepCommonest(min(maxFeatures, maxCells/max(1, len(c.classRows)))))
 	for i, t := range c.tallies {
@@ -167,12 +168,12 @@ func (c *census) features(config Config) *features {
 	slices.SortFunc(ranking, func(a, b ranked) int { return cmp.Or(int(b.rows-a.rows), int(a.number-b.number)) })
 	keys, idf := make([]key, 1, 1+len(ranking)), slices.Repeat([]float32{1}, 1+len(ranking))
 	for i, r := range ranking {
-		keys = append(keys, c.index.keys[r.number])
+		keys = append(keys, c.index.Keys[r.number])
 		if i > 0 && r.rows == ranking[i-1].rows {
 			idf[i+1] = idf[i]
 		} else if !config.Presence {
 			idf[i+1] = inverseFrequency(c.rows, int(r.rows))
 		}
 	}
-	return &features{newKeyIndex(keys), idf}
+	return &features{hashindex.New(keys), idf}
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"unicode/utf8"
 
+	"github.com/sluiceml/sluice/models/text/hashindex"
 	"github.com/sluiceml/sluice/models/text/tokenize"
 )
 
@@ -22,7 +23,7 @@ const (
 
 const (
 	shortestCharGram = 2
-	longestSpelling  = 40  // bytes of a word that give character n-grams
+	maxWordBytes     = 40  // bytes of a word that give character n-grams
 	leadTokens       = 10  // after which half of Config.Lead is left
 	looseWeight      = 0.5 // of triples and skipping pairs, beside a word's 1
 )
@@ -48,8 +49,8 @@ func (c Config) charGrams(keys []key, word []byte) []key {
 	if first, size := utf8.DecodeRune(word); c.CharGrams == 0 || size == len(word) || first == '<' {
 		return keys
 	}
-	var buffer [longestSpelling + 2]byte
-	padded := append(append(append(buffer[:0], ' '), word[:min(len(word), longestSpelling)]...), ' ')
+	var buffer [maxWordBytes + 2]byte
+	padded := append(append(append(buffer[:0], ' '), word[:min(len(word), maxWordBytes)]...), ' ')
 	for start := range padded {
 		if !utf8.RuneStart(padded[start]) {
 			continue
@@ -80,7 +81,7 @@ type reader struct {
 	tokens   []tokenize.Token
 	words    []key // one per token
 	phrases  []phrase
-	touched  uint64 // what keyIndex.touch returned, or the compiler would drop its reads
+	touched  uint64 // what Index.Touch returned
 }
 
 func newReader(config Config) reader {
@@ -97,6 +98,15 @@ func (r *reader) read(text string) {
 	}
 	r.addSkips()
 	r.addLength()
+}
+
+// touch brings the phrases' slots of an index into the cache, all at once.
+func (r *reader) touch(index *hashindex.Index) {
+	var sum uint64
+	for _, p := range r.phrases {
+		sum += index.Touch(p.key)
+	}
+	r.touched += sum
 }
 
 // addLength tells how long the text is, to within about a fifth. TF-IDF scales that away, and classes often differ in it.
@@ -125,7 +135,7 @@ func (r *reader) addRuns() {
 	r.phrases = append(r.phrases, phrase{key: join(previous, edgeKey), weight: 1})
 }
 
-func (r *reader) unspaced(i int) bool { return r.tokens[i].Kind == tokenize.Han }
+func (r *reader) unspaced(i int) bool { return r.tokens[i].Kind == tokenize.Unspaced }
 
 // addSkips pairs nearby words in either order.
 func (r *reader) addSkips() {
@@ -138,7 +148,8 @@ func (r *reader) addSkips() {
 		}
 		for j := max(0, i-r.config.SkipGrams-1); j < i; j++ {
 			if r.tokens[j].Kind != tokenize.Punctuation {
-				r.phrases = append(r.phrases, phrase{join(skipSeed+min(word, r.words[j]), max(word, r.words[j])), looseWeight * r.lead(j), true})
+				pair := join(skipSeed+min(word, r.words[j]), max(word, r.words[j]))
+				r.phrases = append(r.phrases, phrase{pair, looseWeight * r.lead(j), true})
 			}
 		}
 	}

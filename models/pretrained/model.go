@@ -45,7 +45,8 @@ type model struct {
 func newModel(c Config, training family.Training, examples []family.Example) *model {
 	const measuredRows = 1000
 	e := training.Encoder
-	m := &model{header: header{encoderHeader: encoderHeader{format, e.ID(), e.MaxTokens}, Config: c, Task: training.Task}, stored: bundle.New(), base: e}
+	h := header{encoderHeader: encoderHeader{format, e.ID(), e.MaxTokens}, Config: c, Task: training.Task}
+	m := &model{header: h, stored: bundle.New(), base: e}
 	measured := textsOf(examples[:min(len(examples), measuredRows)])
 	measured = append(measured, training.Unlabelled[:min(len(training.Unlabelled), measuredRows-len(measured))]...)
 	var tokens []tokenizer.Token
@@ -102,7 +103,7 @@ func (m *model) setInput(input []float32, text features) {
 	expand(input, text[:len(input)])
 	if middle := input[width:]; len(middle) > 0 {
 		kernels.MulAdd(middle, middle, m.middle.Row(0), m.middle.Row(1))
-		kernels.Affine(middle, weight/float32(math.Sqrt(float64(kernels.Dot(middle, middle))+1e-20)), 0)
+		kernels.SetLength(middle, weight)
 	}
 	kernels.Affine(input, inputLength/float32(math.Hypot(1, m.Config.Middle)), 0)
 }

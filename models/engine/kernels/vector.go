@@ -31,6 +31,13 @@ func affineGo(x []float32, a, b float32) {
 	}
 }
 
+// SetLength scales a vector to a Euclidean length, unless it is zero.
+func SetLength(x []float32, length float32) {
+	if square := Dot(x, x); square > 0 {
+		Affine(x, length/float32(math.Sqrt(float64(square))), 0)
+	}
+}
+
 // MulAdd sets dst to x*y + z, value by value. Any of them may be dst itself.
 func MulAdd(dst, x, y, z []float32) { active.mulAdd(dst, x[:len(dst)], y[:len(dst)], z[:len(dst)]) }
 
@@ -47,6 +54,23 @@ func expGo(x []float32) {
 	for i, v := range x {
 		x[i] = float32(math.Exp(float64(min(max(v, -40), 40))))
 	}
+}
+
+// Softmax replaces logits by probabilities. It returns the highest logit, and the sum of the exponentials of the logits less that.
+func Softmax(x []float32) (highest, sum float32) {
+	highest = x[0]
+	for _, v := range x {
+		if v > highest {
+			highest = v
+		}
+	}
+	Affine(x, 1, -highest)
+	Exp(x)
+	for _, v := range x {
+		sum += v
+	}
+	Affine(x, 1/sum, 0)
+	return highest, sum
 }
 
 // flush rounds values below about 1e-18 to zero. What decays step after step would otherwise become denormal, and many

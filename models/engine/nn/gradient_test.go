@@ -48,7 +48,7 @@ type harness struct {
 func newHarness(t *testing.T, build func(n *Network, tokens *Node)) harness {
 	n := New(NewWeights(1))
 	build(n, n.Embed("tokens", testTokens, 5, Uniform(1)))
-	p := &pass{Batch: testBatch(), team: new(team), precision: kernels.Full, training: true, seed: 3}
+	p := &pass{Batch: testBatch(), pool: new(threadPool), precision: kernels.Full, training: true, seed: 3}
 	newOptimizer(n, Schedule{})
 	for i, e := range n.embeddings {
 		e.lookUp(p, &p.Lookups[i])
@@ -164,7 +164,7 @@ func TestGraphsBuiltAtOnceAgree(t *testing.T) {
 
 func TestSoftmaxSurvivesLargeLogits(t *testing.T) {
 	row := []float32{-3000, 2000, 1990}
-	if got := Softmax(row); math.Abs(got-2000) > 1e-3 || math.Abs(float64(row[1])-1) > 1e-4 {
+	if got := softmaxRow(row); math.Abs(got-2000) > 1e-3 || math.Abs(float64(row[1])-1) > 1e-4 {
 		t.Errorf("the log of the sum is %g, and the probabilities are %v", got, row)
 	}
 }

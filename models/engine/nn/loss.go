@@ -9,7 +9,7 @@ import (
 // SoftmaxLoss is the mean cross-entropy of the rows of logits, each of which has one label. A share smoothing of each
 // target is spread over all classes. Gorgonia's own softmax takes the row maximum wrongly, and can overflow.
 func (n *Network) SoftmaxLoss(logits *Node, smoothing float64) *Node {
-	return n.apply(&loss{row: Softmax, smoothing: float32(smoothing)}, 1, logits)
+	return n.apply(&loss{row: softmaxRow, smoothing: float32(smoothing)}, 1, logits)
 }
 
 // SigmoidLoss is the mean over rows of the summed cross-entropies of independent tags. A share smoothing is taken
@@ -22,28 +22,28 @@ type loss struct {
 	// row replaces a copy of the logits by probabilities, and returns the loss at targets of zero.
 	row       func(x []float32) float64
 	smoothing float32
-	slopes    Matrix // probabilities less targets
+	gradients Matrix // probabilities less targets
 	losses    []float64
 }
 
 func (l *loss) forward(p *pass, in []Matrix, out *Matrix) {
 	logits := in[0]
-	l.slopes.Resize(logits.Rows, logits.Cols)
+	l.gradients.Resize(logits.Rows, logits.Cols)
 	l.losses = resized(l.losses, logits.Rows)
-	const fewestLogits = 1 << 14 // that are worth moving to another core
-	p.team.split(logits.Rows, max(fewestLogits/logits.Cols, 1), func(w *worker, from, to int) {
+	const minLogits = 1 << 14 // that are worth moving to another core
+	p.pool.split(logits.Rows, max(minLogits/logits.Cols, 1), func(w *worker, from, to int) {
 		w.scratch.Resize(1, logits.Cols)
 		targets := w.scratch.Data
 		for i := from; i < to; i++ {
-			labels, slopes := p.Labels.At(i), l.slopes.Row(i)
+			labels, gradients := p.Labels.At(i), l.gradients.Row(i)
 			clear(targets)
 			kernels.Affine(targets, 0, l.smoothing*float32(len(labels))/float32(len(targets)))
 			for _, label := range labels {
 				targets[label] += 1 - l.smoothing
 			}
-			copy(slopes, logits.Row(i))
-			l.losses[i] = l.row(slopes) - float64(kernels.Dot(targets, logits.Row(i)))
-			kernels.Axpy(-1, targets, slopes)
+			copy(gradients, logits.Row(i))
+			l.losses[i] = l.row(gradients) - float64(kernels.Dot(targets, logits.Row(i)))
+			kernels.Axpy(-1, targets, gradients)
 		}
 	})
 	var sum float64
@@ -55,24 +55,11 @@ func (l *loss) forward(p *pass, in []Matrix, out *Matrix) {
 }
 
 func (l *loss) backward(_ *pass, _ []Matrix, _, dOut Matrix, dIn []Matrix) {
-	kernels.Axpy(dOut.Data[0]/float32(l.slopes.Rows), l.slopes.Data, dIn[0].Data)
+	kernels.Axpy(dOut.Data[0]/float32(l.gradients.Rows), l.gradients.Data, dIn[0].Data)
 }
 
-// Softmax replaces logits by probabilities, and returns the logarithm of the sum of their exponentials.
-func Softmax(x []float32) float64 {
-	highest := x[0]
-	for _, v := range x {
-		if v > highest {
-			highest = v
-		}
-	}
-	kernels.Affine(x, 1, -highest)
-	kernels.Exp(x)
-	var sum float32
-	for _, v := range x {
-		sum += v
-	}
-	kernels.Affine(x, 1/sum, 0)
+func softmaxRow(x []float32) float64 {
+	highest, sum := kernels.Softmax(x)
 	return float64(highest) + math.Log(float64(sum))
 }
 

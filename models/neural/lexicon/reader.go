@@ -15,29 +15,19 @@ const (
 type Reader struct {
 	Keys tokenize.Vocabulary
 
-	keyer
+	keySplitter
 }
 
 // NewReader returns a reader of the first limit tokens of each text.
 func NewReader(limit int, punctuation, pairs bool) *Reader {
-	r := &Reader{keyer: newKeyer(limit, punctuation, pairs)}
-	r.Reset()
+	r := &Reader{keySplitter: newKeySplitter(limit, punctuation, pairs)}
+	r.Keys.Add(nil) // the blank
 	return r
-}
-
-// Reset forgets all keys but the blank's.
-func (r *Reader) Reset() {
-	r.Keys.Reset()
-	r.Keys.Add(nil)
 }
 
 // Read appends a text to texts. One without tokens is a single blank.
 func (r *Reader) Read(text string, texts *nn.Ragged) {
-	r.ReadTokens(r.splitter.Split(text, r.limit), texts)
-}
-
-// ReadTokens is Read for a text that is already split.
-func (r *Reader) ReadTokens(tokens []tokenize.Token, texts *nn.Ragged) {
+	tokens := r.splitter.Split(text, r.limit)
 	if len(tokens) == 0 {
 		texts.Append(0)
 		return
@@ -52,21 +42,21 @@ func (r *Reader) ReadTokens(tokens []tokenize.Token, texts *nn.Ragged) {
 	texts.End()
 }
 
-// keyer splits texts, and gives their tokens keys.
-type keyer struct {
+// keySplitter splits texts, and gives their tokens keys.
+type keySplitter struct {
 	splitter tokenize.Splitter
 	limit    int
 	pairs    bool
 	pair     []byte
 }
 
-func newKeyer(limit int, punctuation, pairs bool) keyer {
-	return keyer{splitter: tokenize.Splitter{Punctuation: punctuation}, limit: limit, pairs: pairs}
+func newKeySplitter(limit int, punctuation, pairs bool) keySplitter {
+	return keySplitter{splitter: tokenize.Splitter{Punctuation: punctuation}, limit: limit, pairs: pairs}
 }
 
 // pairKey returns the key of the pair that starts at token i, valid until the next call, or nil if there is none.
-func (k *keyer) pairKey(tokens []tokenize.Token, i int) []byte {
-	if !k.pairs || tokens[i].Kind != tokenize.Han || i+1 == len(tokens) || tokens[i+1].Kind != tokenize.Han {
+func (k *keySplitter) pairKey(tokens []tokenize.Token, i int) []byte {
+	if !k.pairs || tokens[i].Kind != tokenize.Unspaced || i+1 == len(tokens) || tokens[i+1].Kind != tokenize.Unspaced {
 		return nil
 	}
 	k.pair = append(append(append(k.pair[:0], tokens[i].Text...), pairSeparator), tokens[i+1].Text...)

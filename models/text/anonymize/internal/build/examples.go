@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/sluiceml/sluice/models/text"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/lexicon"
 	"github.com/sluiceml/sluice/models/text/anonymize/internal/tagger"
 )
@@ -20,7 +21,7 @@ var labels = map[string]tagger.Label{"PERSON": tagger.Person, "ADDRESS": tagger.
 type example struct {
 	text   string
 	labels []tagger.Label // by byte
-	known  []tagger.Span
+	known  []text.Span
 }
 
 func readExamples(path string) ([]example, error) {
@@ -37,7 +38,7 @@ func readExamples(path string) ([]example, error) {
 		var e example
 		for _, piece := range pieces {
 			if piece.Label == "FOUND" {
-				e.known = append(e.known, tagger.Span{Start: len(e.text), End: len(e.text) + len(piece.Text)})
+				e.known = append(e.known, text.Span{Start: len(e.text), End: len(e.text) + len(piece.Text)})
 			}
 			e.text += piece.Text
 			e.labels = append(e.labels, slices.Repeat([]tagger.Label{labels[piece.Label]}, len(piece.Text))...)
@@ -50,7 +51,7 @@ func readExamples(path string) ([]example, error) {
 // chooseVocabulary returns the hashes of the tokens that get an embedding of their own: the common ones, but no names,
 // which the network must learn to know without having seen them.
 func chooseVocabulary(table lexicon.Table, examples []example) []uint64 {
-	const fewestUses = 50
+	const minUses = 50
 	uses := map[uint64]int{}
 	reader := tagger.Reader{Words: table}
 	for _, e := range examples {
@@ -64,6 +65,6 @@ func chooseVocabulary(table lexicon.Table, examples []example) []uint64 {
 			}
 		}
 	}
-	maps.DeleteFunc(uses, func(_ uint64, count int) bool { return count < fewestUses })
+	maps.DeleteFunc(uses, func(_ uint64, count int) bool { return count < minUses })
 	return slices.Sorted(maps.Keys(uses))
 }

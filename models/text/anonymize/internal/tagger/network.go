@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/sluiceml/sluice/models/engine/kernels"
+	"github.com/sluiceml/sluice/models/text/hashindex"
 )
 
 // The shape of the network.
@@ -24,15 +25,17 @@ var Dilations = [...]int{1, 2, 4}
 
 // Network scores each token for each label. It is read-only once packed.
 type Network struct {
-	Vocabulary map[uint64]int32 // from a token's hash to its row
-	Embeddings kernels.Matrix   // (rows, Width)
+	Vocabulary hashindex.Index // of the tokens that have a row of their own, from VocabularyRows on
+	Embeddings kernels.Matrix  // (rows, Width)
 	// Dense holds, row after row: for each layer, its taps (Width, Hidden) and its bias; then the output's weights
 	// (Width, Hidden), of whose columns the first Labels count. The embeddings stand in for the output's bias.
 	Dense kernels.Matrix
 
-	taps   [len(Dilations)][Taps]kernels.Packed
-	output kernels.Packed
+	taps [len(Dilations)][Taps]kernels.Packed
 }
+
+// maxScore bounds the scores, as it did when the stored network was trained.
+const maxScore = 40
 
 const layerRows = Taps*Width + 1
 
@@ -59,7 +62,6 @@ func (n *Network) Pack() {
 			n.taps[layer][tap].Pack(Tap(n.Dense, layer, tap).N(), kernels.Full)
 		}
 	}
-	n.output.Pack(Output(n.Dense).N(), kernels.Full)
 }
 
 // Pass holds the values of one text on its way through a network. It is one goroutine's scratch space.
@@ -93,11 +95,8 @@ func (n *Network) Forward(p *Pass) {
 	for layer, dilation := range Dilations {
 		input, sums, next := p.States[layer], &p.Sums[layer], &p.States[layer+1]
 		sums.Resize(tokens, Hidden)
-		copy(sums.Data, Bias(n.Dense, layer))
-		for filled := Hidden; filled < len(sums.Data); filled *= 2 {
-			copy(sums.Data[filled:], sums.Data[:filled])
-		}
-		for tap := range Taps {
+		p.multiplier.MulBias(*sums, Shifted(input, -dilation).N(), &n.taps[layer][0], Bias(n.Dense, layer))
+		for tap := 1; tap < Taps; tap++ {
 			p.multiplier.Mul(*sums, Shifted(input, (tap-1)*dilation).N(), &n.taps[layer][tap], true)
 		}
 		clear(p.active.Data)
@@ -110,10 +109,14 @@ func (n *Network) Forward(p *Pass) {
 			kernels.Axpy(-1, active[Width:Hidden], state[:])
 		}
 	}
-	p.multiplier.Mul(p.active, Shifted(p.States[len(Dilations)], 0).N(), &n.output, false)
+	const narrowest = 16 // columns that every kernel multiplies at once
+	last := Shifted(p.States[len(Dilations)], 0)
+	kernels.MulUnpacked(p.active.ColRange(0, narrowest), last.N(), Output(n.Dense).ColRange(0, narrowest), false)
 	p.Scores.Resize(tokens, int(Labels))
 	for i := range tokens {
-		*(*[Labels]float32)(p.Scores.Data[i*int(Labels):]) = [Labels]float32(p.active.Data[i*Hidden:])
+		for label, score := range p.active.Row(i)[:Labels] {
+			p.Scores.Data[i*int(Labels)+label] = min(max(score, -maxScore), maxScore)
+		}
 	}
 }
 
@@ -126,9 +129,10 @@ func decode(data []byte) *Network {
 	}
 	size := 4 * len(n.Dense.Data)
 	words := int(binary.LittleEndian.Uint32(data[size:]))
-	data, n.Vocabulary = data[size+4:], make(map[uint64]int32, words)
+	data = data[size+4:]
+	n.Vocabulary.Reserve(words)
 	for i := range words {
-		n.Vocabulary[binary.LittleEndian.Uint64(data[8*i:])] = int32(VocabularyRows + i)
+		n.Vocabulary.Add(binary.LittleEndian.Uint64(data[8*i:]))
 	}
 	n.Embeddings = kernels.NewMatrix(VocabularyRows+words, Width)
 	for i, value := range data[8*words:] {
