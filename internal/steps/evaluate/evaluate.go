@@ -164,8 +164,9 @@ func (m *measurement) page(result Evaluation) report.Page {
 	model := m.model.classifier()
 	page := report.Evaluation{Missed: result.Missed, Performance: report.Performance{
 		Model: result.Model, Input: m.spec.Data.String(), Written: time.Now(), MultiLabel: model.Task().MultiLabel, Top: m.spec.Top,
-		Promise: model.Text.Promise, Promised: result.Promise, RestsOn: "The promise and the thresholds are those that the model came with.",
-		Result: result.Result, Blank: m.blank, BlankAuto: m.blankAuto, Notes: result.Notes,
+		Promise: model.Text.Promise, Promised: result.Promise, Result: result.Result,
+		RestsOn: "The promise and the thresholds are those that the model came with.",
+		Blank:   m.blank, BlankAuto: m.blankAuto, Notes: result.Notes,
 	}}
 	if result.Against != "" {
 		page.Against, page.Verdict, page.Comparison = result.Against, result.Verdict(), result.ComparisonTable()
