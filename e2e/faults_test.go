@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
@@ -53,7 +54,7 @@ func (s subject) result(u *user, stdout string) string {
 	case s.out != "":
 		return u.read("out/" + s.out)
 	case s.kind == "evaluate":
-		return stdout
+		return regexp.MustCompile(`"report": ".*"`).ReplaceAllString(stdout, "") // Each run writes its own.
 	case s.kind == "entities-train":
 		return u.run("entities", "tag", decodeJSON[struct{ Model string }](u.t, stdout).Model, "new.csv")
 	}
