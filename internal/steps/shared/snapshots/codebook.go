@@ -24,6 +24,7 @@ type CodebookInput struct {
 	Reading  Reading         `json:"reading"`
 }
 
+// Codebook is the stored rows of a codebook.
 type Codebook []codeEntry
 
 type codeEntry struct {

@@ -16,6 +16,7 @@ import (
 // Scan visits a table's rows, in the same order each time.
 type Scan func(visit func(*datasets.Example) error) error
 
+// OpenExamples opens a stored file of examples.
 func OpenExamples(ctx context.Context, env steps.Env, ref store.Ref) (*datasets.ExampleFile, error) {
 	file, err := env.Store.Open(ctx, ref)
 	if err != nil {
@@ -65,14 +66,17 @@ func Walk(ctx context.Context, env steps.Env, ref store.Ref, report func(done, b
 	return nil
 }
 
+// AsRow returns what a model sees of an example.
 func AsRow(example *datasets.Example) family.Row {
 	return family.Row{Text: example.Text, Options: example.Options}
 }
 
+// AsExample is AsRow with the classes of its labels.
 func AsExample(example *datasets.Example, index classifier.Index) family.Example {
 	return family.Example{Row: AsRow(example), Labels: index.Classes(example.Labels)}
 }
 
+// AsHeldOut is AsExample with its unit and time.
 func AsHeldOut(example *datasets.Example, index classifier.Index) classifier.HeldOut {
 	return classifier.HeldOut{Example: AsExample(example, index), Unit: example.Unit, Time: example.Time}
 }
@@ -109,6 +113,7 @@ func Detached(example datasets.Example) datasets.Example {
 	return example
 }
 
+// CloneAll returns copies that share no memory with the values.
 func CloneAll(values []string) []string {
 	clones := make([]string, len(values))
 	for i, value := range values {

@@ -16,10 +16,13 @@ type Repeats struct {
 	answers map[int32][]calibrate.Answer // by text
 }
 
+// NewRepeats has counted no row.
 func NewRepeats(u *Units) Repeats { return Repeats{units: u, answers: map[int32][]calibrate.Answer{}} }
 
+// Wants reports whether a row's text is repeated.
 func (r Repeats) Wants(row *UnitRow) bool { return row.Text >= 0 && r.units.Texts[row.Text].copies > 1 }
 
+// Add counts the labels of a row that Wants names. It sorts them.
 func (r Repeats) Add(row *UnitRow, labels []int32) {
 	slices.Sort(labels)
 	answer := calibrate.Answer{Labels: labels, Rows: 1, Chosen: int(metrics.Indicator(row.Chosen))}

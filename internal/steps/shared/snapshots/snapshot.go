@@ -20,7 +20,7 @@ import (
 
 const snapshotVersion = 3
 
-// SnapshotInput names the tables to read.
+// Input names the tables to read.
 type Input struct {
 	Data     datasets.Source   `json:"data"`
 	FitOnly  []datasets.Source `json:"fit_only,omitempty"`
@@ -46,7 +46,7 @@ type Snapshot struct {
 	Notes      []string             `json:"notes,omitempty"`
 }
 
-// TakeSnapshot reads the tables once, anonymizing as it goes. Files that have been read this way before are not read again.
+// Take reads the tables once, anonymizing as it goes. Files that have been read this way before are not read again.
 func Take(ctx context.Context, env steps.Env, in Input) (Snapshot, error) {
 	preparer, err := in.Reading.Inputs.NewPreparer(steps.PseudonymKey())
 	if err != nil {

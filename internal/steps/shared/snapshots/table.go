@@ -55,7 +55,7 @@ type table struct {
 	time, group     *datasets.Column
 	fitOnly         bool
 	timeIsGuess     bool                   // the job names no time column, so one that cannot be read is no fault
-	earlier         *classifier.Classifier // as in SnapshotInput, or nil
+	earlier         *classifier.Classifier // as in Input, or nil
 	keepsUnlabelled bool
 	blankIsNoAnswer bool // even among tags
 }

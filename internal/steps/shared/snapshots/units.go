@@ -20,6 +20,7 @@ type Units struct {
 	frequentFrom int32
 }
 
+// UnitRow is what is kept of each row, without its text.
 type UnitRow struct {
 	Unit    uint64
 	Order   uint64 // its place in the shuffle
@@ -30,6 +31,7 @@ type UnitRow struct {
 	Grouped bool
 }
 
+// UnitText is one of the table's different texts.
 type UnitText struct {
 	Hash   uint64
 	copies int32
@@ -136,6 +138,7 @@ func (u *Units) identicalRows() map[uint64]uint32 {
 	return counters
 }
 
+// IsFrequent reports whether a row's text is a stock phrase.
 func (u *Units) IsFrequent(row *UnitRow) bool {
 	return row.Text >= 0 && u.Texts[row.Text].copies >= u.frequentFrom
 }

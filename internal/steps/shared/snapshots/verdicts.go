@@ -13,7 +13,10 @@ import (
 type VerdictMode bool
 
 // The modes.
-const Live, HeldOut VerdictMode = false, true
+const (
+	Live    VerdictMode = false
+	HeldOut VerdictMode = true
+)
 
 // EachVerdict visits a classifier's verdict on each row, in order.
 func EachVerdict(ctx context.Context, model *classifier.Classifier, rows Scan, mode VerdictMode,
