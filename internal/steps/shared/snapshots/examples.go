@@ -36,7 +36,7 @@ func ignoreEnough(err error) error {
 	return err
 }
 
-// EachExample visits a stored file's examples in order, until visit returns an error or errEnough.
+// EachExample visits a stored file's examples in order, until visit returns an error or ErrEnough.
 func EachExample(ctx context.Context, env steps.Env, ref store.Ref, visit func(*datasets.Example) error) error {
 	return Walk(ctx, env, ref, func(int, int) {}, visit)
 }
