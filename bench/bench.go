@@ -18,9 +18,9 @@ import (
 type bench struct {
 	environment []string // added to that of the commands being measured
 
-	binary, python, peers, peerCommand, dataFolder, vectors string
-	atExit                                                  func() // if set, it stops what a case has running
-	scratch, home                                           string
+	binary, python, client, peers, peerCommand, dataFolder, vectors string
+	atExit                                                          func() // if set, it stops what a case has running
+	scratch, home                                                   string
 }
 
 // measured is what a finished command took and printed.

@@ -30,7 +30,7 @@ func benchInterfaces(b *bench) {
 		report("by command"+on, fastest(3, command), b.scoringRate(many, flag))
 		report("by workflow"+on, b.scoreByWorkflow(few, flag), rows/b.scoreByWorkflow(many, flag).wall)
 
-		s, one := b.serve("--threads", flag), b.bodies(few, 100)
+		s, one := b.serve("bench", "--threads", flag), b.bodies(few, 100)
 		small := fastest(3, func() measured { return timed(func() { s.post(one) }) })
 		report("over HTTP"+on, small, s.batchRate(b.bodies(many, 1000), 1000))
 		b.atExit()

@@ -8,10 +8,12 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"runtime"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -32,23 +34,25 @@ function done(summary, latency)
 end
 `
 
-// server is a running `sluice serve` of the model "bench".
+// server is a running `sluice serve` of one model.
 type server struct {
 	*bench
 	url    string
+	path   string // to which rows are posted
 	answer *bytes.Buffer
 }
 
 // serve starts a server, which runs until b.atExit is called.
-func (b *bench) serve(flags ...string) server {
-	args := append([]string{"--home", b.home, "--json", "serve", "bench", "--listen", "127.0.0.1:0"}, flags...)
+func (b *bench) serve(model string, flags ...string) server {
+	args := append([]string{"--home", b.home, "--json", "serve", model, "--listen", "127.0.0.1:0"}, flags...)
 	command := exec.Command(b.binary, args...)
 	stdout, err := command.StdoutPipe()
 	b.must(errors.Join(err, command.Start()))
 	b.atExit = func() { _ = command.Process.Kill() } // It may have ended already.
 	var started struct{ URL string }
 	b.must(json.NewDecoder(stdout).Decode(&started))
-	return server{b, started.URL, new(bytes.Buffer)}
+	name := strings.TrimSuffix(filepath.Base(model), ".sluice")
+	return server{b, started.URL, "/v1/models/" + name + "/predict", new(bytes.Buffer)}
 }
 
 func benchServe(b *bench) {
@@ -58,7 +62,7 @@ func benchServe(b *bench) {
 	b.sluice("models", "promote", "bench@1")
 	many := b.repeated(test)
 	fileRate := b.scoringRate(many, strconv.Itoa(runtime.GOMAXPROCS(0)))
-	s := b.serve()
+	s := b.serve("bench")
 	defer b.atExit()
 
 	singles := b.bodies(test, 1)
@@ -97,8 +101,6 @@ func (b *bench) bodies(table string, rows int) (bodies [][]byte) {
 	return bodies
 }
 
-func (s server) predictURL() string { return s.url + "/v1/models/bench/predict" }
-
 // read returns an answer, which is valid until the next. The client shares the server's cores, so it makes no garbage.
 func (s server) read(response *http.Response, err error) []byte {
 	s.must(err)
@@ -115,7 +117,7 @@ func (s server) read(response *http.Response, err error) []byte {
 func (s server) post(bodies [][]byte) (times []float64) {
 	for _, body := range bodies {
 		start := time.Now()
-		s.read(http.Post(s.predictURL(), "application/json", bytes.NewReader(body)))
+		s.read(http.Post(s.url+s.path, "application/json", bytes.NewReader(body)))
 		times = append(times, time.Since(start).Seconds())
 	}
 	return times
@@ -138,7 +140,7 @@ func (s server) wrk(bodies [][]byte, connections, seconds int) loadRun {
 	script, lines := s.temp("load.lua"), s.temp("bodies.jsonl")
 	s.must(errors.Join(os.WriteFile(script, []byte(loadScript), 0o600), os.WriteFile(lines, bytes.Join(bodies, []byte("\n")), 0o600)))
 	wrk := exec.Command("wrk", "-t1", "-c", strconv.Itoa(connections), "-d", strconv.Itoa(seconds),
-		"-s", script, s.predictURL(), "--", lines)
+		"-s", script, s.url+s.path, "--", lines)
 	output := s.measure(wrk).stdout
 	return decode[loadRun](s.bench, measured{stdout: output[bytes.LastIndexByte(output, '\n'):]})
 }
