@@ -12,7 +12,6 @@ import (
 
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/job"
-	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/steps"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -85,9 +84,14 @@ func Watch(ctx context.Context, env steps.Env, spec job.Monitor) (Result, error)
 			return Result{}, err
 		}
 	}
+	result.Folder = path.Join("monitors", store.Digest([]string{result.Name, spec.Data.Path})[:12])
+	silence, err := t.findSilence(ctx, env, spec, result.Folder)
+	if err != nil {
+		return Result{}, err
+	}
+	result.Alerts = append(result.Alerts, silence...)
 	t.raiseAlerts(spec, calm, &result)
 	result.Notes = t.notes
-	result.Folder = path.Join("monitors", store.Digest([]string{result.Name, spec.Data.Path})[:12])
 	result.Report, err = publish(ctx, env, spec, result.Folder, t.page(spec, calm, result).Render)
 	return result, err
 }
@@ -119,10 +123,6 @@ func (t *traffic) raiseAlerts(spec job.Monitor, calm *traffic, result *Result) {
 		t.notes = append(t.notes, fmt.Sprintf(note, len(result.Alerts), len(result.Spikes), mostAlerts, mostSpikes))
 		result.Spikes = result.Spikes[:min(len(result.Spikes), mostSpikes)]
 		result.Alerts = result.Alerts[:min(len(result.Alerts), mostAlerts)]
-	}
-	if silence := int(time.Since(result.To).Hours()); silence > spec.RecentHours {
-		t.notes = append(t.notes, fmt.Sprintf("The newest row is %s hours old. If this table is live, predictions have stopped.",
-			report.Count(silence)))
 	}
 	if !t.knowsUsualLevels() {
 		t.notes = append(t.notes, "Spikes are not judged yet: that takes more than a week of predictions.")

@@ -3,6 +3,7 @@ package monitor
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -208,6 +209,41 @@ func TestMoreReviewsPointToDiscover(t *testing.T) {
 		result.Alerts = slices.DeleteFunc(result.Alerts, func(a Alert) bool { return !strings.Contains(a.Text, "sluice discover") })
 		if got := kindsOf(result); all == 0 || !slices.Equal(got, c.want) {
 			t.Errorf("%s: of %d alerts, %v point to discover; want %v", name, all, got, c.want)
+		}
+	}
+}
+
+func TestALiveTableThatFallsSilentRaisesAnAlert(t *testing.T) {
+	const silence = 30 // hours
+	for name, c := range map[string]struct {
+		ages           []int // in hours, of the newest row at each earlier run
+		silentLastWeek bool
+		want           []job.AlertKind
+	}{
+		"it grew between runs":         {[]int{40, silence}, false, []job.AlertKind{job.Volume}},
+		"it is an export":              {[]int{silence, silence}, false, nil},
+		"it was as silent a week back": {[]int{40, silence}, true, nil},
+	} {
+		var spec job.Monitor
+		spec.SetDefaults()
+		spec.Data.Path = tableOf(t, "")
+		env, now := newEnv(t), time.Now().UTC()
+		run := func(newest, recentHours int) Result {
+			table := "time,predicted\n"
+			for age := newest; age < 400; age++ {
+				if !c.silentLastWeek || age < 165 || age >= 168+silence {
+					table += strings.Repeat(now.Add(-time.Duration(age)*time.Hour).Format(time.DateTime)+",refund\n", 5)
+				}
+			}
+			must.Succeed(t, os.WriteFile(spec.Data.Path, []byte(table), 0o600))
+			spec.RecentHours = recentHours
+			return must.Get(Watch(t.Context(), env, spec))
+		}
+		for _, age := range c.ages {
+			run(age, 48) // To these runs, the newest row is recent.
+		}
+		if result := run(silence, 24); !slices.Equal(kindsOf(result), c.want) {
+			t.Errorf("%s: got %+v, want %v", name, result.Alerts, c.want)
 		}
 	}
 }
