@@ -12,6 +12,7 @@ import (
 	"github.com/sluiceml/sluice/datasets"
 	"github.com/sluiceml/sluice/internal/home"
 	"github.com/sluiceml/sluice/internal/job"
+	"github.com/sluiceml/sluice/internal/report"
 	"github.com/sluiceml/sluice/internal/stdio"
 	"github.com/sluiceml/sluice/internal/store"
 	"github.com/sluiceml/sluice/internal/usererr"
@@ -53,7 +54,11 @@ func (s *stdioServer) runJob(ctx context.Context, request stdio.Job, memory *dat
 		}
 	}
 	reply.Result, reply.Summary, reply.Reusable = result.Bytes(), summary.String(), a.connection == nil
-	return a.addProducts(ctx, request, reply)
+	err = a.addProducts(ctx, request, reply)
+	if page, has := reply.Files[stdio.ReportFile]; has && request.Unregistered {
+		reply.AddFile(stdio.ReportFile, report.WithStatus(page, "Not registered: this model was fitted without a name."))
+	}
+	return err
 }
 
 // requestedJob returns the valid job that a client asks for.

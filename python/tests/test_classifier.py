@@ -113,6 +113,13 @@ def test_cross_validation_leaves_the_store_alone(routing: sluice.Classifier, lab
     assert sluice.load("routing").version_ == "routing@1"
 
 
+def test_an_unnamed_fit_claims_no_promotion(labelled: pd.DataFrame) -> None:
+    result = sluice.Classifier(text="body", model="linear").fit(labelled, "topic").result_
+    assert result is not None and result.html is not None
+    assert "Not registered" in result.html
+    assert "Promoted" not in result.html
+
+
 def test_a_pipeline_in_parallel(labelled: pd.DataFrame) -> None:
     pipeline = make_pipeline(ColumnTransformer([("body", "passthrough", ["body"])]), sluice.Classifier(model="linear"))
     assert min(cross_val_score(pipeline, labelled, labelled["topic"], cv=2, n_jobs=2, error_score="raise")) > 0.85
