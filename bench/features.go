@@ -75,7 +75,8 @@ func (b *bench) features() []feature {
 		{
 			name: "`impact --adjust`", table: conversations,
 			command: []string{
-				"impact", conversations, "--handle-time", "handle_seconds", "--treatment", "suggested", "--agent", "agent", "--adjust", "issue",
+				"impact", conversations, "--handle-time", "handle_seconds", "--treatment", "suggested",
+				"--agent", "agent", "--adjust", "issue",
 			},
 			python: `sluice.impact(frame, handle_time="handle_seconds", treatment="suggested", agent="agent", adjust="issue")`,
 		},

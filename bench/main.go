@@ -82,7 +82,7 @@ func main() {
 	b := &bench{}
 	flag.StringVar(&b.binary, "sluice", "", "the binary to measure (default: build this checkout)")
 	flag.StringVar(&b.python, "python", "python3", "the Python that has the peers' libraries")
-	flag.StringVar(&b.client, "client", "python/.venv/bin/python", "the Python that has Sluice's package, which make python-package installs")
+	flag.StringVar(&b.client, "client", "python/.venv/bin/python", "the Python that has Sluice's package, from make python-package")
 	flag.StringVar(&b.peers, "peers", "", "the folder of the peers' scripts")
 	flag.StringVar(&b.peerCommand, "peer", "", "a whole command, such as 'python3 torch_nets.py', to run as the chosen case's peer instead")
 	flag.StringVar(&b.dataFolder, "data", "", "the folder of data sets, with text/, geo/, mixed/ and so on")
