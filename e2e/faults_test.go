@@ -47,12 +47,17 @@ var subjects = []subject{
 
 func (s subject) command() []string { return []string{"run", s.kind + ".yaml", "--json"} }
 
+var clockReadings = regexp.MustCompile(`Written on [^,]+ UTC|is [\d,]+ hours old`)
+
+// withoutClock drops what a report says of the moment at which it was written, since equal runs may be a minute apart.
+func withoutClock(output string) string { return clockReadings.ReplaceAllString(output, "") }
+
 // result is what the job has given the user, in a form that equal runs share.
 func (s subject) result(u *user, stdout string) string {
 	u.t.Helper()
 	switch {
 	case s.out != "":
-		return u.read("out/" + s.out)
+		return withoutClock(u.read("out/" + s.out))
 	case s.kind == "evaluate":
 		return regexp.MustCompile(`"report": ".*"`).ReplaceAllString(stdout, "") // Each run writes its own.
 	case s.kind == "entities-train":
@@ -124,7 +129,7 @@ func TestEveryWorkflowGivesItsCleanResultAfterFaults(t *testing.T) {
 				if p.wait() > 0 && !strings.Contains(p.stderr.String(), "the same command carries on") {
 					t.Errorf("after the signal %q:\n%s", signal, p.stderr.String())
 				}
-				if found, err := os.ReadFile(u.path("out/" + s.out)); err == nil && string(found) != want {
+				if found, err := os.ReadFile(u.path("out/" + s.out)); err == nil && withoutClock(string(found)) != want {
 					t.Errorf("the signal %q left a wrong output", signal)
 				}
 			}

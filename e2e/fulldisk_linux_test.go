@@ -130,8 +130,13 @@ func TestAFullDiskIsNamedAndNothingIsLost(t *testing.T) {
 			u.home = newUser(t).home
 			must.Succeed(t, os.CopyFS(filepath.Join(u.home, "store"), os.DirFS(filepath.Join(original.home, "store"))))
 			if want := s.result(u, u.run(s.command()...)); got != want {
+				same := 0
+				for same < min(len(got), len(want)) && got[same] == want[same] {
+					same++
+				}
+				from := max(same-80, 0)
 				t.Errorf("the result differs from that of an unbroken run:\n%.400s\n%.400s\nThe run on the full disk said:\n%s",
-					got, want, p.stderr.String())
+					got[from:], want[from:], p.stderr.String())
 			}
 		})
 	}
