@@ -123,3 +123,17 @@ func TestATargetOutOfReachNamesOneWithinIt(t *testing.T) {
 		t.Errorf("%+v was said to be within reach, and covers %v", reach, got)
 	}
 }
+
+func TestNoTestIsPlannedThatTheWrongCopiesAloneWouldFail(t *testing.T) {
+	var rows []candidate
+	for i := range 400 { // All are right, and the less sure ones make a short first test look safest.
+		rows = append(rows, candidate{score: float64(400 - i), confidence: 1 - float64(i)/5000, unit: uint64(i)})
+	}
+	for wrong := range 6 {
+		var accepted trials
+		accepted.addCopies(float64(wrong), true)
+		if cut := loosestCut(slices.Clone(rows), accepted, test{0.96, exactRisk}, 0, 0); cut != 0 {
+			t.Errorf("beside %d wrong copies, the cut is %v", wrong, cut)
+		}
+	}
+}

@@ -23,8 +23,7 @@ func floorFor(target float64) float64 { return logit(target / 2) }
 func loosestCut(rows []candidate, accepted trials, test test, floor, excessError float64) float64 {
 	rows = slices.DeleteFunc(rows, func(row candidate) bool { return row.score < floor })
 	slices.SortStableFunc(rows, func(a, b candidate) int { return cmp.Compare(b.score, a.score) })
-	ofCopies := max(accepted.wrongCopies-(1-test.target)*(accepted.rightCopies+accepted.wrongCopies), 0)
-	plan := planner{excessError: excessError, expectedErrors: ofCopies}
+	plan := planner{excessError, accepted.copies}
 	sizes, _ := plan.tests(rows, test)
 	cut, fallback := float64(never), test
 	fallback.risk *= fallbackShare
@@ -60,8 +59,8 @@ const fallbackShare = 0.3
 
 // planner fixes the order of the tests.
 type planner struct {
-	excessError    float64 // as in Policy
-	expectedErrors float64 // the errors that copies bring beyond their share, whatever the cut
+	excessError float64 // as in Policy
+	copies      copies  // Their errors are known beforehand, and leave fewer for the rows.
 }
 
 // fallbackSize returns how many rows that cut accepts, or 0 if they are so few that its test would likely fail.
@@ -94,7 +93,7 @@ func (p planner) tests(rows []candidate, test test) (sizes []int, leastRisk floa
 	target := test.target
 	excessError := min(max(p.excessError, (1-target)/8), (1-target)/2)
 	units := map[uint64]bool{}
-	expectedErrors, allowed, leastRisk := p.expectedErrors, -1.0, 2.0
+	expectedErrors, allowed, leastRisk := 0.0, -1.0, 2.0
 	for i, row := range rows {
 		units[row.unit] = true
 		expectedErrors += excessError + caution*(1-row.confidence)
@@ -103,7 +102,7 @@ func (p planner) tests(rows []candidate, test test) (sizes []int, leastRisk floa
 			continue
 		}
 		n, before := float64(len(units)), allowed
-		for test.passes(n-allowed-1, allowed+1) {
+		for p.copies.pass(test, n-allowed-1, allowed+1) {
 			allowed++
 		}
 		if allowed < 0 {

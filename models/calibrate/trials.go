@@ -43,8 +43,15 @@ type trials struct {
 	units       map[uint64]outcomes
 	failedUnits float64
 	all         outcomes
-	// The copies of repeated texts that would come beside those units, by whether they would be right.
-	rightCopies, wrongCopies float64
+	copies      copies
+}
+
+// copies counts the rows of repeated texts that would come beside some trials.
+type copies struct{ right, wrong float64 }
+
+// pass reports whether trials with these outcomes pass the test both without the copies and with them.
+func (c copies) pass(test test, right, wrong float64) bool {
+	return test.passes(right, wrong) && (c.wrong == 0 || test.passes(right+c.right, wrong+c.wrong))
 }
 
 type outcomes struct{ rows, wrong int }
@@ -81,9 +88,9 @@ func (t *trials) recount(unit uint64, change func(*outcomes)) {
 
 func (t *trials) addCopies(rows float64, wrong bool) {
 	if wrong {
-		t.wrongCopies += rows
+		t.copies.wrong += rows
 	} else {
-		t.rightCopies += rows
+		t.copies.right += rows
 	}
 }
 
@@ -95,10 +102,9 @@ func (t *trials) counts() (right, wrong float64) {
 	return n - wrong, wrong
 }
 
-// pass reports whether the test passes both without the copies and with them.
 func (t *trials) pass(test test) bool {
 	right, wrong := t.counts()
-	return test.passes(right, wrong) && (t.wrongCopies == 0 || test.passes(right+t.rightCopies, wrong+t.wrongCopies))
+	return t.copies.pass(test, right, wrong)
 }
 
 // lowerBound is Clopper and Pearson's, on the worse of the two readings.
@@ -107,7 +113,7 @@ func (t *trials) lowerBound(risk float64) float64 {
 	if right <= tiny {
 		return 0
 	}
-	return min(mathext.InvRegIncBeta(right, wrong+1, risk), mathext.InvRegIncBeta(right+t.rightCopies, wrong+t.wrongCopies+1, risk))
+	return min(mathext.InvRegIncBeta(right, wrong+1, risk), mathext.InvRegIncBeta(right+t.copies.right, wrong+t.copies.wrong+1, risk))
 }
 
 // promised returns what is promised of trials that a cut was chosen on. It is the target, unless they are so far above
