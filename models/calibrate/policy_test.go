@@ -187,6 +187,17 @@ func TestTagCutsFindTagsWhoseProbabilitiesRunLow(t *testing.T) {
 	}
 }
 
+func TestARareTagsCutStaysLowIfItsOnePositiveRowWasEasy(t *testing.T) {
+	rows := make([]Judged, 800)
+	for i := range rows {
+		rows[i].Probabilities, rows[i].Truth = []float32{0.99, 0.0001}, []int32{0}
+	}
+	rows[0].Probabilities[1], rows[0].Truth = 0.9, []int32{0, 1}
+	if cuts := TagCuts(Task{Classes: []string{"common", "rare"}, MultiLabel: true}, rows); cuts[1] > 0.1 || cuts[0] < 0.5 {
+		t.Errorf("the cuts are %v", cuts)
+	}
+}
+
 func TestRecalibratingLeavesTheOldPolicyAlone(t *testing.T) {
 	old, _ := certified(t, flatTask, Targets{Precision: 0.9}, ordinary.rows(seeded(0), 500), ordinary.rows(seeded(1), 500))
 	before := throughJSON(t, old)

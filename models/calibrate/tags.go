@@ -20,7 +20,8 @@ const (
 //
 // A rare tag has next to no positive tuning row, and its own best cut would be noise. So each tag's curve of F1
 // against the cut is smoothed, and blended with the mean curve of tags about as rare, as if that were
-// worth a few positives.
+// worth a few positives. Even those can be too few, so a normal prior pulls the cut towards half the log-odds of the
+// tag's rate: the rarer a tag is, the more its probabilities err low.
 func TagCuts(task Task, tuning []Judged) []float32 {
 	const sharedWorth = 30
 	curves, positives := f1Curves(task, tuning)
@@ -29,9 +30,10 @@ func TagCuts(task Task, tuning []Judged) []float32 {
 	for tag, curve := range curves {
 		floats.Scale(float64(positives[tag]), curve)
 		floats.AddScaled(curve, sharedWorth, shared[rarity(positives[tag])])
-		// Where the rows cannot tell cuts apart, lean to one half.
+		prior := logit((float64(positives[tag])+0.5)/float64(len(tuning)+1)) / 2
 		for i := range curve {
-			curve[i] -= 0.01 * math.Abs(gridLowest+gridStep*float64(i))
+			distance := gridLowest + gridStep*float64(i) - prior
+			curve[i] -= distance * distance
 		}
 		cuts[tag] = float32(sigmoid(gridLowest + gridStep*float64(floats.MaxIdx(curve))))
 	}
