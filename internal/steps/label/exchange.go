@@ -14,6 +14,7 @@ import (
 	"github.com/sluiceml/sluice/internal/job"
 	"github.com/sluiceml/sluice/internal/labelling"
 	"github.com/sluiceml/sluice/internal/steps"
+	"github.com/sluiceml/sluice/internal/steps/shared/snapshots"
 	"github.com/sluiceml/sluice/internal/usererr"
 	"github.com/sluiceml/sluice/models/crowd"
 )
@@ -78,22 +79,32 @@ func exportLabels(ctx context.Context, project *labelling.Project, to datasets.D
 	if err != nil {
 		return 0, err
 	}
-	to.ID = "id"
-	return len(rows), datasets.WriteTable(ctx, to, slices.Concat(
+	training, err := project.Training(ctx)
+	if err != nil {
+		return 0, err
+	}
+	table := slices.Concat(
 		[]datasets.Values{datasets.Text("id", steps.Pluck(rows, func(i labelling.Item) string { return i.Source }))},
 		rowColumns(project, rows),
 		[]datasets.Values{
 			datasets.Text("label", steps.Pluck(rows, func(i labelling.Item) string { return i.Label })),
-			datasets.Text("status", steps.Pluck(rows, func(i labelling.Item) string { return string(i.State) })),
-			datasets.Integer("round", steps.Pluck(rows, func(i labelling.Item) int { return i.Round })),
-			datasets.Bool("sampled", steps.Pluck(rows, func(i labelling.Item) bool { return i.Drawn > 0 })),
-		})...)
+			datasets.Text(snapshots.StatusColumn, steps.Pluck(rows, func(i labelling.Item) string { return string(i.State) })),
+			datasets.Integer(snapshots.RoundColumn, steps.Pluck(rows, func(i labelling.Item) int { return i.Round })),
+		})
+	// Without its disputed rows the sample is too easy, and a promise that rested on it alone would be too high.
+	if !slices.ContainsFunc(training.Sample, func(i labelling.Item) bool { return i.State == labelling.InReview }) {
+		table = append(table, datasets.Bool(snapshots.SampledColumn, steps.Pluck(rows, func(i labelling.Item) bool { return i.Drawn > 0 })))
+	}
+	to.ID = "id"
+	return len(rows), datasets.WriteTable(ctx, to, table...)
 }
 
 // rowColumns returns the text and the options of items. An option whose name an export uses becomes input_NAME.
 func rowColumns(project *labelling.Project, items []labelling.Item) []datasets.Values {
 	columns := []datasets.Values{datasets.Text("text", steps.Pluck(items, func(i labelling.Item) string { return i.Text }))}
-	taken := []string{"id", "task", "text", "choices", "worker", "label", "status", "round", "sampled"}
+	taken := []string{
+		"id", "task", "text", "choices", "worker", "label", snapshots.StatusColumn, snapshots.RoundColumn, snapshots.SampledColumn,
+	}
 	for at, name := range project.Options {
 		if slices.Contains(taken, strings.ToLower(name)) {
 			name = "input_" + name

@@ -74,6 +74,34 @@ func TestARoundsAnswersBecomeAnAnonymizedTrainingTable(t *testing.T) {
 	require.FileExists(t, result.Report)
 }
 
+func TestAnExportMarksTheSampleOnlyIfNoneOfItIsDisputed(t *testing.T) {
+	for _, disputed := range []bool{false, true} {
+		project, _ := labellingtest.New(t, defaultJob().Quality, 10)
+		answerAll := func(dispute bool) {
+			var answers []labelling.Incoming
+			for _, task := range must.Get(project.Tasks(t.Context())) {
+				for worker := range 4 {
+					answer := crowd.Answer{Task: task.Key, Worker: fmt.Sprint("seat", worker), Label: labellingtest.Truth(task.Text)}
+					if dispute && worker%2 == 0 && !labellingtest.IsGold(task.Text) {
+						answer.Label = labellingtest.Wrong(task.Text, 1)
+					}
+					answers = append(answers, labelling.Incoming{Answer: answer})
+				}
+			}
+			must.Get(project.Import(t.Context(), answers, true))
+		}
+		answerAll(false)
+		must.Succeed(t, project.Record(t.Context(), labelling.Result{Round: 1, Model: "groceries@2"}))
+		must.Get(project.OpenRound(t.Context(), labelling.Batch{Round: 2, Size: 5, Random: 5}, labellingtest.Guess))
+		answerAll(disputed)
+
+		path := filepath.Join(t.TempDir(), "labels.csv")
+		require.GreaterOrEqual(t, must.Get(Export(t.Context(), project, "labels", datasets.Destination{Path: path})), 10)
+		header, _, _ := strings.Cut(string(must.Get(os.ReadFile(path))), "\n")
+		require.Equal(t, !disputed, strings.Contains(header, "status,round,sampled"), header)
+	}
+}
+
 func TestALoopEndsIfItsProjectIsNoLongerItsOwn(t *testing.T) {
 	env, spec := newLoop(t)
 	later := env

@@ -317,3 +317,15 @@ func TestSplitReportsOneRisingFigure(t *testing.T) {
 		t.Errorf("the reports are %+v", host.reports)
 	}
 }
+
+func TestOnlyTheSampledRowsOfALabellingExportAreHeldOut(t *testing.T) {
+	rows := each(600, func(i int) string {
+		return fmt.Sprintf("item w%d,class%d,reliable,1,%s", i, i%3, []string{"true", "false", "FALSE", ""}[i%4])
+	})
+	for header, heldOut := range map[string]int{"text,label,status,round,sampled": 300, "text,label,status,week,sampled": 600} {
+		d := must.Get(deal(t, newJob(writeTable(t, header, rows))))
+		if d.Rows.Fit != 600 || d.Rows.Calibration != heldOut {
+			t.Errorf("%s: %+v", header, d.Rows)
+		}
+	}
+}

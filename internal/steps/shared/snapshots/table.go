@@ -53,6 +53,7 @@ type table struct {
 	inputs          columns.Inputs
 	answers         *columns.Answers // nil in a corpus
 	time, group     *datasets.Column
+	sampled         *datasets.Column // in an export of labels
 	fitOnly         bool
 	timeIsGuess     bool                   // the job names no time column, so one that cannot be read is no fault
 	earlier         *classifier.Classifier // as in Input, or nil
@@ -61,7 +62,10 @@ type table struct {
 }
 
 func (r Reading) needs(fitOnly bool) []datasets.Need {
-	needs := []datasets.Need{columns.NeedInputs(r.Inputs), columns.NeedAnswers(r.Labels), datasets.Named(r.Time, r.Group)}
+	needs := []datasets.Need{
+		columns.NeedInputs(r.Inputs), columns.NeedAnswers(r.Labels), datasets.Named(r.Time, r.Group),
+		datasets.Named(StatusColumn, RoundColumn, SampledColumn),
+	}
 	if isCorpus := len(r.Labels.Columns) == 0; isCorpus { // Its only column may have any name.
 		needs = append(needs, datasets.All())
 	} else if r.Time == "" && !fitOnly {
@@ -102,7 +106,9 @@ func (t *table) find(r Reading) (err error) {
 	if t.time, err = t.optional(r.Time, "--time"); err != nil {
 		return err
 	}
-	t.group, err = t.optional(r.Group, "--group")
+	if t.group, err = t.optional(r.Group, "--group"); err == nil && !t.fitOnly && t.isExport() {
+		t.sampled, err = t.optional(SampledColumn, "")
+	}
 	return err
 }
 
@@ -143,6 +149,12 @@ type remark struct {
 	what string // completes "3 rows ..."
 }
 
+func (r *readBatch) remarkIf(holds bool, row int, what string) {
+	if holds {
+		r.remarks = append(r.remarks, remark{row, what})
+	}
+}
+
 // read anonymizes a batch, and keeps only its examples.
 func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (readBatch, error) {
 	answers := make([]columns.Answer, batch.Len())
@@ -162,7 +174,7 @@ func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (read
 		groups = batch.Strings(*t.group)
 	}
 	read := readBatch{examples: make([]datasets.Example, 0, batch.Len()), found: anonymize.Counts{}}
-	learned := t.learnedEarlier(preparer)
+	learned, chosen := t.learnedEarlier(preparer), t.chosen(batch)
 	for i, input := range inputs {
 		if t.blankIsNoAnswer && len(answers[i].Labels) == 0 {
 			continue
@@ -181,21 +193,15 @@ func (t *table) read(batch *datasets.Batch, preparer *classifier.Preparer) (read
 					Then("check that --label names the labels, and not free text")
 			}
 		}
-		undated := t.time != nil && !t.timeIsGuess && times[i] == 0
-		if undated {
-			read.remarks = append(read.remarks, remark{batch.Row(i), "used only for fitting, for having no time"})
-		}
-		if answers[i].Padded {
-			read.remarks = append(read.remarks, remark{batch.Row(i), "with spaces around the label, which are ignored"})
-		}
-		row := preparer.Prepare(input, read.found)
-		if t.answers != nil && strings.TrimSpace(row.Text) == "" {
-			read.remarks = append(read.remarks, remark{batch.Row(i), "with no text to learn from"})
-		}
+		row, undated := preparer.Prepare(input, read.found), t.time != nil && !t.timeIsGuess && times[i] == 0
+		read.remarkIf(undated, batch.Row(i), "used only for fitting, for having no time")
+		read.remarkIf(chosen[i], batch.Row(i), "chosen by the labelling loop for being hard, and so no part of the random sample")
+		read.remarkIf(answers[i].Padded, batch.Row(i), "with spaces around the label, which are ignored")
+		read.remarkIf(t.answers != nil && strings.TrimSpace(row.Text) == "", batch.Row(i), "with no text to learn from")
 		read.numbers, read.positions = append(read.numbers, batch.Row(i)), append(read.positions, i)
 		read.examples = append(read.examples, datasets.Example{
-			Text: row.Text, Options: row.Options, Labels: answers[i].Labels,
-			Unit: unitOf(groups[i], row.Text, row.Options), Time: times[i], FitOnly: t.fitOnly || undated || learned(input, row),
+			Text: row.Text, Options: row.Options, Labels: answers[i].Labels, Unit: unitOf(groups[i], row.Text, row.Options), Time: times[i],
+			FitOnly: t.fitOnly || undated || chosen[i] || learned(input, row), Chosen: chosen[i],
 		})
 	}
 	return read, nil
