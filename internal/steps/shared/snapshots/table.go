@@ -62,16 +62,17 @@ type table struct {
 }
 
 func (r Reading) needs(fitOnly bool) []datasets.Need {
-	needs := []datasets.Need{
-		columns.NeedInputs(r.Inputs), columns.NeedAnswers(r.Labels), datasets.Named(r.Time, r.Group),
-		datasets.Named(StatusColumn, RoundColumn, SampledColumn),
-	}
+	needs := []datasets.Need{columns.NeedInputs(r.Inputs), columns.NeedAnswers(r.Labels), datasets.Named(r.Time, r.Group)}
 	if isCorpus := len(r.Labels.Columns) == 0; isCorpus { // Its only column may have any name.
-		needs = append(needs, datasets.All())
-	} else if r.Time == "" && !fitOnly {
+		return append(needs, datasets.All())
+	}
+	if fitOnly {
+		return needs
+	}
+	if r.Time == "" {
 		needs = append(needs, datasets.Times())
 	}
-	return needs
+	return append(needs, datasets.Named(StatusColumn, RoundColumn, SampledColumn))
 }
 
 // open finds the columns in a source. One whose rows only train needs no time, group or source of labels.
