@@ -127,3 +127,11 @@ func (t *txn) putTask(item Item, round int, choices []string) {
 func (p *Project) Labelled(ctx context.Context) ([]Item, error) {
 	return p.items(ctx, (*Item).taskFields, selectTask+`WHERE state IN ('reliable', 'ruled') ORDER BY id`)
 }
+
+// SampleIsDisputed reports whether any row of the random sample is in review.
+func (p *Project) SampleIsDisputed(ctx context.Context) (disputed bool, err error) {
+	err = p.read(ctx, func(t *txn) {
+		disputed = t.number(`SELECT count(*) FROM tasks WHERE drawn > 0 AND state = ?`, InReview) > 0
+	})
+	return disputed, err
+}

@@ -79,7 +79,7 @@ func exportLabels(ctx context.Context, project *labelling.Project, to datasets.D
 	if err != nil {
 		return 0, err
 	}
-	training, err := project.Training(ctx)
+	disputed, err := project.SampleIsDisputed(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -92,7 +92,7 @@ func exportLabels(ctx context.Context, project *labelling.Project, to datasets.D
 			datasets.Integer(snapshots.RoundColumn, steps.Pluck(rows, func(i labelling.Item) int { return i.Round })),
 		})
 	// Without its disputed rows the sample is too easy, and a promise that rested on it alone would be too high.
-	if !slices.ContainsFunc(training.Sample, func(i labelling.Item) bool { return i.State == labelling.InReview }) {
+	if !disputed {
 		table = append(table, datasets.Bool(snapshots.SampledColumn, steps.Pluck(rows, func(i labelling.Item) bool { return i.Drawn > 0 })))
 	}
 	to.ID = "id"
